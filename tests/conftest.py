@@ -1,0 +1,68 @@
+"""Fixtures for every suite, and the collection of `.test` scripts."""
+
+import sqlite3
+
+import pytest
+
+import sqltest
+from project import DATA, EXTENSION, SHELL
+
+
+def pytest_report_header():
+    return f"extension {EXTENSION}, SQLite {sqlite3.sqlite_version}, shell {SHELL}"
+
+
+def public_data():
+    if not DATA.is_dir():
+        pytest.skip("the public data sets are absent; ALMANAC_DATA names their folder")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public data sets."""
+    return public_data()
+
+
+@pytest.fixture
+def connect():
+    """Opens autocommit connections with the extension, and closes them after the test."""
+    opened = []
+
+    def open_connection(path=":memory:", **options):
+        opened.append(sqltest.connect([EXTENSION], path, **{"check_same_thread": False, **options}))
+        return opened[-1]
+
+    yield open_connection
+    for connection in opened:
+        connection.close()
+
+
+@pytest.fixture
+def db(connect):
+    return connect()
+
+
+class ScriptFile(pytest.File):
+    def collect(self):
+        yield ScriptItem.from_parent(self, name=self.path.stem)
+
+
+class ScriptItem(pytest.Item):
+    def runtest(self):
+        records = sqltest.parse(self.path.read_text(encoding="utf-8"))
+        data = public_data() if any(record.is_import for record in records) else self.path.parent
+        failures = sqltest.run_script(records, [EXTENSION], data)
+        if failures:
+            reports = (f"{self.path}:{line}:\n{report}" for line, report in failures.items())
+            pytest.fail("\n\n".join(reports), pytrace=False)
+
+    def repr_failure(self, excinfo, style=None):
+        return str(excinfo.value)
+
+    def reportinfo(self):
+        return self.path, 0, self.name
+
+
+def pytest_collect_file(parent, file_path):
+    return ScriptFile.from_parent(parent, path=file_path) if file_path.suffix == ".test" else None
