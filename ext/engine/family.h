@@ -1,0 +1,125 @@
+// Declarations of what the extension registers. almanac_help lists them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/operator.h"
+#include "options/options.h"
+#include "sqlite/database.h"
+
+namespace almanac {
+
+class Workshop;
+
+using Define = std::unique_ptr<Operator> (*)(Workshop&);
+
+template <class Definition>
+std::unique_ptr<Operator> define(Workshop& workshop) {
+  return std::make_unique<Definition>(workshop);
+}
+
+struct Module {
+  std::string_view name;
+  std::string_view help;
+  OptionList options = {};  // add common_options() where they apply
+  // For CREATE VIRTUAL TABLE. Null for a table that is always there, or a table-valued function.
+  Define table = nullptr;
+  // For use without CREATE. Its Workshop has no options.
+  Define eponymous = nullptr;
+  bool eponymous_in_views = true;  // false where it reads tables that its arguments name
+  bool stores = false;             // takes writes, and hears of transactions
+  // All that it may own beside its input views; those that are absent are passed over. The tables are shadow tables,
+  // read-only under SQLITE_DBCONFIG_DEFENSIVE, if their suffix is in `shadows` too. A suffix has no underscore.
+  std::vector<Companion> companions = {};
+  std::vector<std::string_view> shadows = {};
+};
+
+// One call of an SQL function. An exception becomes an error that starts with the function's name.
+class Call {
+ public:
+  Call(Connection& connection, sqlite3_context* context, std::span<sqlite3_value*> arguments)
+      : connection_(connection), context_(context), arguments_(arguments) {}
+
+  std::size_t size() const { return arguments_.size(); }
+  // NULL past the last.
+  Value operator[](std::size_t position) const {
+    return position < size() ? sqlite::view(arguments_[position]) : Value{};
+  }
+  // As CAST(x AS TEXT); empty for NULL and past the last.
+  std::string_view text(std::size_t position) const;
+  void result(Value value) const { sqlite::set_result(context_, value); }
+
+  // What make() gives for the argument at `position`, made once per statement where that argument is a constant.
+  // Scalar functions only. A position has one type.
+  template <class T, class Make>
+  std::shared_ptr<T> cached(std::size_t position, const Make& make) const {
+    if (const std::shared_ptr<void>* kept = recall(position)) return std::static_pointer_cast<T>(*kept);
+    auto made = std::make_shared<T>(make());
+    remember(position, made);
+    return made;
+  }
+
+  Connection& connection() const { return connection_; }
+  sqlite3_context* context() const { return context_; }
+  sqlite3_value* raw(std::size_t position) const { return arguments_[position]; }
+
+ private:
+  const std::shared_ptr<void>* recall(std::size_t position) const;
+  void remember(std::size_t position, std::shared_ptr<void> kept) const;
+
+  Connection& connection_;
+  sqlite3_context* context_;
+  std::span<sqlite3_value*> arguments_;
+};
+
+// The state of an aggregate and window function for one group.
+class Aggregate {
+ public:
+  virtual ~Aggregate() = default;
+  virtual void add(const Call& call) = 0;
+  // Takes away the oldest row that is still there, whose arguments `call` repeats.
+  virtual void remove(const Call& call) = 0;
+  // Calls call.result(). There may have been no row.
+  virtual void result(const Call& call) = 0;
+};
+
+template <class State>
+std::unique_ptr<Aggregate> aggregate() {
+  return std::make_unique<State>();
+}
+
+enum class Effect : std::uint8_t {
+  kPure,    // deterministic and harmless: serves in indexes, generated columns and untrusted views
+  kWarns,   // harmless, not deterministic
+  kReads,   // neither flag: serves in views and triggers of trusted schemas
+  kDirect,  // never from a view or trigger
+};
+
+struct Function {
+  static constexpr int kAny = 1 << 20;
+
+  std::string_view name;
+  std::string_view arguments;  // for help and errors: "value, unit[, options]"
+  std::string_view help;       // empty for one that is internal
+  int least;
+  int most;
+  Effect effect = Effect::kPure;
+  void (*scalar)(const Call&) = nullptr;
+  std::unique_ptr<Aggregate> (*aggregate)() = nullptr;
+  OptionList options = {};  // of its options argument, for help
+};
+
+struct Family {
+  std::vector<Module> modules = {};
+  std::vector<Function> functions = {};
+};
+
+// Registers everything with `db`. `families` must outlive the connection.
+void install(sqlite3* db, const std::vector<Family>& families);
+
+}  // namespace almanac

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "sqlite/database.h"
+
+namespace almanac {
+
+// Writes JSON with SQLite's own functions. Text stays a string whatever it looks like; a blob becomes {"hex": ...}.
+class JsonWriter {
+ public:
+  explicit JsonWriter(sqlite::Database db) : db_(db) {}
+
+  // From the first names.size() values. The result lasts until the next call.
+  const std::string& object(std::span<const std::string> names, Row values);
+  const std::string& array(Row values);
+
+ private:
+  void append(Value value);
+
+  sqlite::Database db_;
+  sqlite::Statement quote_;
+  std::string json_;
+};
+
+}  // namespace almanac

@@ -1,0 +1,73 @@
+// The shape of an operator's result.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "intervals/interval.h"
+#include "values/time.h"
+#include "values/value.h"
+
+namespace almanac {
+
+class Input;
+
+struct InputColumn {
+  const Input* input;
+  std::size_t column;
+};
+
+struct Column {
+  std::string name;
+  std::string type = {};  // as declared
+  Collation collation = Collation::kBinary;
+  bool hidden = false;
+  // Where its values come from, for almanac_lineage.
+  std::vector<InputColumn> sources = {};
+  // Input columns to which the engine may pass a query's filters on this column. List one only where filtering the
+  // input so leaves every result row that meets the filter as it was, and adds none that meets it.
+  std::vector<InputColumn> filters = {};
+
+  Affinity affinity() const;
+};
+
+// How an operator writes valid_from and valid_to.
+struct Validity {
+  Bounds bounds = Bounds::kClosed;
+  TimeFormat format = {};
+};
+
+// A row holds a value per column; then, with `validity`, the two counts of its Interval as integers; then, with
+// `own_rowid`, its rowid.
+struct Schema {
+  std::vector<Column> columns;
+  // Columns that tell the rows apart, where some do.
+  std::vector<std::size_t> key = {};
+  // Gives the table the filter-only column valid_on, which the engine serves, and lets it bring its own bounds as an
+  // input.
+  std::optional<Validity> validity = {};
+  // For tables that take DELETE. Otherwise the engine makes up rowids.
+  bool own_rowid = false;
+  // For a table-valued function: the names of its arguments.
+  std::vector<std::string> arguments = {};
+
+  // Appends a column, and returns its position.
+  std::size_t add(Column column);
+  // A column of an input, with its name, type and collation.
+  std::size_t pass_through(const Input& input, std::size_t column);
+  // The same, and filters on it reach the input.
+  std::size_t add_dimension(const Input& input, std::size_t column);
+
+  std::size_t row_width() const { return columns.size() + (validity ? 2 : 0) + (own_rowid ? 1 : 0); }
+  void put_validity(std::span<Value> row, Interval interval) const {
+    row[columns.size()] = Value::of_integer(interval.from.time_since_epoch().count());
+    row[columns.size() + 1] = Value::of_integer(interval.to.time_since_epoch().count());
+  }
+  Interval validity_of(Row row) const {
+    return {Instant{Duration{row[columns.size()].integer()}}, Instant{Duration{row[columns.size() + 1].integer()}}};
+  }
+};
+
+}  // namespace almanac

@@ -1,0 +1,7 @@
+#include "engine/family.h"
+
+namespace almanac {
+
+Family lineage_family() { return {}; }
+
+}  // namespace almanac

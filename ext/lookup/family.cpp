@@ -1,0 +1,7 @@
+#include "engine/family.h"
+
+namespace almanac {
+
+Family lookup_family() { return {}; }
+
+}  // namespace almanac

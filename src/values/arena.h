@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "values/value.h"
+
+namespace almanac {
+
+// Keeps copies of bytes, at addresses that never move, until it is destroyed.
+class Arena {
+ public:
+  char* allocate(std::size_t size) {
+    if (size > left_) grow(size);
+    char* start = next_;
+    next_ += size;
+    left_ -= size;
+    return start;
+  }
+  std::string_view keep(std::string_view bytes) {
+    char* start = allocate(bytes.size());
+    bytes.copy(start, bytes.size());
+    return {start, bytes.size()};
+  }
+  Value keep(Value value) { return value.has_bytes() ? Value::of_bytes(value.type(), keep(value.bytes())) : value; }
+
+ private:
+  void grow(std::size_t size);
+
+  struct Free {
+    void operator()(char* block) const { ::operator delete(block); }
+  };
+  std::vector<std::unique_ptr<char, Free>> blocks_;
+  char* next_ = nullptr;
+  std::size_t left_ = 0;
+};
+
+}  // namespace almanac

@@ -1,0 +1,38 @@
+// Numbers as people type and save them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "values/value.h"
+
+namespace almanac {
+
+// How reading a cell as a number or a time went.
+enum class Outcome : std::uint8_t {
+  kOk,
+  kBlank,
+  kNoDigits,  // text such as 'n/a'
+  kUnreadable,
+};
+
+struct NumberFormat {
+  char decimal_mark = 0;  // 0: a point, and no grouping
+  std::vector<OwnedValue> missing_values;
+};
+
+struct ParsedNumber {
+  Outcome outcome;
+  Value number;  // an integer or a real when kOk, else NULL
+};
+
+ParsedNumber parse_number(Value value, const NumberFormat& format);
+
+// What would make an unreadable value readable.
+std::string number_advice(Value value, const NumberFormat& format);
+
+// What a numeric column affinity makes of a value: text that is a number in SQL's own syntax becomes that number.
+Value with_numeric_affinity(Value value);
+
+}  // namespace almanac

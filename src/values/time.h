@@ -1,0 +1,82 @@
+// Days and instants, and how they are written.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+#include "values/value.h"
+
+namespace almanac {
+
+using Duration = std::chrono::microseconds;
+using Day = std::chrono::sys_days;
+// UTC. Under time_format=number the count is the user's plain integer.
+using Instant = std::chrono::sys_time<Duration>;
+
+inline constexpr Day kFirstDay{std::chrono::days{-719162}};  // 0001-01-01
+inline constexpr Day kLastDay{std::chrono::days{2932896}};   // 9999-12-31
+
+struct CivilDate {
+  int year;
+  int month;
+  int day;
+};
+
+inline Day day_of(Instant instant) { return std::chrono::floor<std::chrono::days>(instant); }
+CivilDate civil_date(Day day);
+// Precondition: is_valid(date).
+Day day_of(CivilDate date);
+bool is_valid(CivilDate date);
+int days_in_month(int year, int month);
+// Stops at the month's end: 31 August and one month is 30 September. Throws far outside the years 1 to 9999.
+Day add_months(Day day, std::int64_t months);
+
+// The stretch of time that a written value stands for.
+enum class Precision : std::uint8_t {
+  kMonth,  // only where the caller allows months
+  kDay,
+  kSecond,
+  kTick,  // a microsecond, a millisecond under unixepoch_ms, or one under time_format=number
+};
+
+// A time as it was read.
+struct Time {
+  Instant instant;
+  std::int32_t offset_seconds = 0;
+  Precision precision = Precision::kDay;
+  bool has_offset = false;  // also true for Unix and Julian times, which are instants by definition
+
+  // The date as written, which decides the calendar period.
+  Day written_day() const { return day_of(instant + std::chrono::seconds{offset_seconds}); }
+};
+
+enum class DateOrder : std::uint8_t { kUnknown, kDayFirst, kMonthFirst };
+enum class TimeEncoding : std::uint8_t { kText, kUnixSeconds, kUnixMilliseconds, kJulianDay, kExcel, kNumber };
+
+// The options date_order and time_format.
+struct TimeFormat {
+  DateOrder date_order = DateOrder::kUnknown;
+  TimeEncoding encoding = TimeEncoding::kText;
+};
+
+// The first instant after the stretch that `time` stands for: the half-open form of a closed `to`.
+Instant end_of(Time time, TimeEncoding encoding);
+// The length of a day, a second or a tick.
+Duration length_of(Precision precision, TimeEncoding encoding);
+
+// Writes times into its own buffer: a result lasts until the next call. Throws outside the years 1 to 9999.
+class TimeWriter {
+ public:
+  std::string_view date(Day day);
+  // YYYY-MM-DD HH:MM:SS, with a fraction of three or six digits where there is one.
+  std::string_view timestamp(Instant instant);
+  // A number in a numeric encoding; else a date if the precision is a day and the instant a midnight; else a timestamp.
+  Value write(Instant instant, Precision precision, TimeEncoding encoding);
+
+ private:
+  std::array<char, 32> buffer_{};
+};
+
+}  // namespace almanac

@@ -1,0 +1,88 @@
+// SQL values, and their order.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace almanac {
+
+enum class Type : std::uint8_t { kNull, kInteger, kReal, kText, kBlob };
+enum class Collation : std::uint8_t { kBinary, kNoCase, kRTrim };
+enum class Affinity : std::uint8_t { kNone, kText, kNumeric };
+
+// A value that does not own its bytes. Text is UTF-8. An accessor may be called only for its own type.
+class Value {
+ public:
+  Value() = default;
+  static Value of_integer(std::int64_t n) { return {Type::kInteger, 0, {.integer = n}}; }
+  static Value of_real(double x) { return {Type::kReal, 0, {.real = x}}; }
+  static Value of_text(std::string_view text) { return of_bytes(Type::kText, text); }
+  static Value of_blob(std::string_view bytes) { return of_bytes(Type::kBlob, bytes); }
+  static Value of_bytes(Type type, std::string_view bytes) {
+    return {type, static_cast<std::uint32_t>(bytes.size()), {.bytes = bytes.data()}};
+  }
+
+  Type type() const { return type_; }
+  bool is_null() const { return type_ == Type::kNull; }
+  bool is_integer() const { return type_ == Type::kInteger; }
+  bool is_real() const { return type_ == Type::kReal; }
+  bool is_number() const { return is_integer() || is_real(); }
+  bool is_text() const { return type_ == Type::kText; }
+  bool has_bytes() const { return type_ >= Type::kText; }
+  // NULL, or text that is empty or only white space.
+  bool is_blank() const { return is_null() || (is_text() && (size_ == 0 || (may_be_space() && only_space()))); }
+
+  std::int64_t integer() const { return payload_.integer; }
+  double real() const { return payload_.real; }
+  double number() const { return is_integer() ? static_cast<double>(integer()) : real(); }
+  std::string_view bytes() const { return {payload_.bytes, size_}; }
+
+ private:
+  union Payload {
+    std::int64_t integer;
+    double real;
+    const char* bytes;
+  };
+  Value(Type type, std::uint32_t size, Payload payload) : type_(type), size_(size), payload_(payload) {}
+  bool may_be_space() const { return static_cast<signed char>(payload_.bytes[0]) <= ' '; }
+  bool only_space() const;
+
+  Type type_ = Type::kNull;
+  std::uint32_t size_ = 0;
+  Payload payload_{.integer = 0};
+};
+
+using Row = std::span<const Value>;
+
+// A value with its own copy of the bytes. Assigning reuses the storage.
+class OwnedValue {
+ public:
+  OwnedValue() = default;
+  explicit OwnedValue(Value value) { assign(value); }
+
+  void assign(Value value) {
+    if (value.has_bytes()) bytes_.assign(value.bytes());
+    value_ = value;
+  }
+  Value get() const { return value_.has_bytes() ? Value::of_bytes(value_.type(), bytes_) : value_; }
+
+ private:
+  Value value_;
+  std::string bytes_;
+};
+
+// SQLite's ORDER BY in a UTF-8 database: NULL, numbers, text, blobs. Negative, zero or positive.
+int compare(Value a, Value b, Collation collation = Collation::kBinary);
+
+// The integer that equals `x`, where there is one.
+bool whole_number(double x, std::int64_t& integer);
+
+// The value as an SQL literal.
+std::string literal(Value value);
+
+// The value for a message: a literal, cut short if it is long.
+std::string describe(Value value);
+
+}  // namespace almanac
