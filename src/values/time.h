@@ -18,6 +18,11 @@ using Instant = std::chrono::sys_time<Duration>;
 inline constexpr Day kFirstDay{std::chrono::days{-719162}};  // 0001-01-01
 inline constexpr Day kLastDay{std::chrono::days{2932896}};   // 9999-12-31
 
+inline constexpr Instant kJulianEpoch = Day{std::chrono::days{-2440588}} + std::chrono::hours{12};
+// Excel counts days from 1899-12-30, but only after its day 60, a 29 February 1900 that never was.
+inline constexpr Instant kExcelEpoch = Day{std::chrono::days{-25569}};
+inline constexpr int kExcelPhantomDay = 60;
+
 struct CivilDate {
   int year;
   int month;

@@ -1,0 +1,18 @@
+#include "values/arena.h"
+
+#include <algorithm>
+
+namespace almanac {
+
+// Blocks double, so that a small result stays small and a large one makes few allocations.
+void Arena::grow(std::size_t size) {
+  constexpr std::size_t kFirstBlock = 256;
+  constexpr std::size_t kMostDoublings = 12;
+  size = std::max(size, kFirstBlock << std::min(blocks_.size(), kMostDoublings));
+  std::unique_ptr<char, Free> block(static_cast<char*>(::operator new(size)));
+  blocks_.push_back(std::move(block));
+  next_ = blocks_.back().get();
+  left_ = size;
+}
+
+}  // namespace almanac

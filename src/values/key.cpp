@@ -1,0 +1,98 @@
+#include "values/key.h"
+
+#include <tsl/robin_set.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "values/arena.h"
+#include "values/error.h"
+#include "values/packing.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+// A key as the table keeps it: its number, its size, then its bytes, so that a match touches one place in memory.
+struct KeptKey {
+  static constexpr std::size_t kHeader = 8;
+  const char* start;
+
+  std::uint32_t field(std::size_t offset) const {
+    const char* in = start + offset;
+    return packing::take<std::uint32_t>(in);
+  }
+  std::uint32_t id() const { return field(0); }
+  std::string_view bytes() const { return {start + kHeader, field(4)}; }
+};
+
+struct KeyHash {
+  std::size_t operator()(std::string_view key) const { return XXH3_64bits(key.data(), key.size()); }
+  std::size_t operator()(KeptKey key) const { return (*this)(key.bytes()); }
+};
+
+struct KeyEquality {
+  using is_transparent = void;
+  bool operator()(KeptKey a, std::string_view b) const { return a.bytes() == b; }
+  bool operator()(KeptKey a, KeptKey b) const { return a.bytes() == b.bytes(); }
+};
+
+}  // namespace
+
+void KeyBuilder::add(Value value, Collation collation) {
+  if (std::int64_t whole = 0; value.is_real() && whole_number(value.real(), whole)) value = Value::of_integer(whole);
+  if (collation == Collation::kRTrim && value.is_text()) {
+    value = Value::of_text(value.bytes().substr(0, value.bytes().find_last_not_of(' ') + 1));
+  }
+  const std::size_t needed = size_ + packing::size_of(value);
+  if (needed > buffer_.size()) buffer_.resize(2 * needed);
+  char* end = packing::pack(&buffer_[size_], value);
+  size_ = needed;
+  if (collation == Collation::kNoCase && value.is_text()) {
+    for (char& c : std::span(end - value.bytes().size(), end)) c = to_lower(c);
+  }
+}
+
+struct KeyTable::Table {
+  tsl::robin_set<KeptKey, KeyHash, KeyEquality, std::allocator<KeptKey>, /*StoreHash=*/true> set;
+  std::vector<KeptKey> keys;
+  Arena arena;
+};
+
+KeyTable::KeyTable() : table_(std::make_unique<Table>()) {}
+KeyTable::KeyTable(KeyTable&&) noexcept = default;
+KeyTable& KeyTable::operator=(KeyTable&&) noexcept = default;
+KeyTable::~KeyTable() = default;
+
+KeyTable::Entry KeyTable::insert(std::string_view key) {
+  if (const std::optional<std::uint32_t> id = find(key)) return {*id, false};
+  if (size() == UINT32_MAX - 1) throw Error("more than the limit of 4 billion groups in memory; filter the input");
+  const std::array<std::uint32_t, 2> header{size(), static_cast<std::uint32_t>(key.size())};
+  char* start = table_->arena.allocate(KeptKey::kHeader + key.size());
+  std::memcpy(start, header.data(), KeptKey::kHeader);
+  key.copy(start + KeptKey::kHeader, key.size());
+  table_->keys.push_back({start});
+  table_->set.insert(KeptKey{start});
+  return {header[0], true};
+}
+
+std::optional<std::uint32_t> KeyTable::find(std::string_view key) const {
+  const auto found = table_->set.find(key);
+  if (found == table_->set.end()) return std::nullopt;
+  return found->id();
+}
+
+std::string_view KeyTable::key(std::uint32_t id) const { return table_->keys[id].bytes(); }
+std::uint32_t KeyTable::size() const { return static_cast<std::uint32_t>(table_->keys.size()); }
+
+KeyTable::Entry Groups::insert(Row row) {
+  key_.clear();
+  for (std::size_t i = 0; i < width(); ++i) key_.add(row[i], collations_[i]);
+  const KeyTable::Entry entry = table_.insert(key_.bytes());
+  if (entry.is_new) spellings_.add(row.first(width()));
+  return entry;
+}
+
+}  // namespace almanac

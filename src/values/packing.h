@@ -1,0 +1,71 @@
+// The packed form of a value, in memory only: a tag byte, then the payload.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "values/value.h"
+
+namespace almanac::packing {
+
+enum Tag : std::uint8_t { kNull, kInt32, kInt64, kReal, kText, kBlob, kShortText /* plus its size */ };
+inline constexpr std::size_t kLongestShortText = 255 - kShortText;
+
+inline bool is_short_text(Value value) { return value.is_text() && value.bytes().size() <= kLongestShortText; }
+inline bool fits_32_bits(Value value) {
+  return value.is_integer() && value.integer() == static_cast<std::int32_t>(value.integer());
+}
+
+inline std::size_t size_of(Value value) {
+  if (value.has_bytes()) return (is_short_text(value) ? 1 : 5) + value.bytes().size();
+  if (value.is_null()) return 1;
+  return fits_32_bits(value) ? 5 : 9;
+}
+
+template <class T>
+char* put(char* out, Tag tag, T payload) {
+  *out = static_cast<char>(tag);
+  std::memcpy(out + 1, &payload, sizeof payload);
+  return out + 1 + sizeof payload;
+}
+
+// Returns the end of what it wrote.
+inline char* pack(char* out, Value value) {
+  if (value.has_bytes()) {
+    const std::string_view bytes = value.bytes();
+    if (is_short_text(value)) {
+      *out++ = static_cast<char>(kShortText + bytes.size());
+    } else {
+      out = put(out, value.is_text() ? kText : kBlob, static_cast<std::uint32_t>(bytes.size()));
+    }
+    return out + bytes.copy(out, bytes.size());
+  }
+  if (fits_32_bits(value)) return put(out, kInt32, static_cast<std::int32_t>(value.integer()));
+  if (value.is_integer()) return put(out, kInt64, value.integer());
+  if (value.is_real()) return put(out, kReal, value.real());
+  *out = kNull;
+  return out + 1;
+}
+
+template <class T>
+T take(const char*& in) {
+  T payload;
+  std::memcpy(&payload, in, sizeof payload);
+  in += sizeof payload;
+  return payload;
+}
+
+// Moves `in` past the value.
+inline Value unpack(const char*& in) {
+  const auto tag = take<std::uint8_t>(in);
+  if (tag >= kText) {
+    const std::size_t size = tag >= kShortText ? tag - kShortText : take<std::uint32_t>(in);
+    in += size;
+    return Value::of_bytes(tag == kBlob ? Type::kBlob : Type::kText, {in - size, size});
+  }
+  if (tag == kInt32) return Value::of_integer(take<std::int32_t>(in));
+  if (tag == kInt64) return Value::of_integer(take<std::int64_t>(in));
+  return tag == kReal ? Value::of_real(take<double>(in)) : Value{};
+}
+
+}  // namespace almanac::packing
