@@ -1,0 +1,54 @@
+// The format version of an operator that stores rows, and the few named values that it keeps beside them.
+//
+//   <operator>_meta(name TEXT PRIMARY KEY, value) WITHOUT ROWID      the row 'format' holds the version
+//
+// A definition never looks here while it is built, so a table of any version can be connected. It calls check() before
+// each read and each write instead.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/connection.h"
+#include "engine/operator.h"
+
+namespace almanac {
+
+// Cheap to make; each call prepares a statement or two.
+class StoredFormat {
+ public:
+  // List it in Module::companions, as a table, and in Module::shadows.
+  static constexpr const char* kSuffix = "meta";
+
+  // `version` is what this release writes. It reads every version from 1 up to that.
+  StoredFormat(sqlite::Database db, Identity table, std::int64_t version);
+  StoredFormat(const Operator& owner, std::int64_t version)
+      : StoredFormat(owner.connection().db(), owner.identity(), version) {}
+
+  void create() const;
+  // Throws if the stored version is newer or unreadable. Writes nothing.
+  void check() const;
+  // Throws unless the companion <operator>_<suffix> is a table.
+  void require_table(std::string_view suffix) const;
+
+  // NULL when absent.
+  OwnedValue get(std::string_view name) const;
+  // `fallback` when absent. Throws if the value is not an integer.
+  std::int64_t integer(std::string_view name, std::int64_t fallback) const;
+  void set(std::string_view name, Value value) const;
+
+ private:
+  sqlite::Database db_;
+  Identity table_;
+  std::int64_t version_;
+};
+
+// Stored rows that cannot be what this extension wrote. It reaches the caller as SQLITE_CORRUPT_VTAB.
+class Damaged : public sqlite::Failure {
+ public:
+  explicit Damaged(const std::string& problem)
+      : Failure(SQLITE_CORRUPT_VTAB, "the stored data is damaged: " + problem + "; restore it from a backup") {}
+};
+
+}  // namespace almanac
