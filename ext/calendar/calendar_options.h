@@ -1,0 +1,53 @@
+// The options that describe a calendar, for every operator and function that cuts time into periods.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "calendar/calendar.h"
+#include "engine/read.h"
+#include "engine/workshop.h"
+#include "options/options.h"
+
+namespace almanac {
+
+// fiscal_end, fiscal_year_name, week_start and calendar.
+OptionList calendar_options();
+
+// day, week, month, quarter, year, fiscal_week, fiscal_period, fiscal_quarter or fiscal_year.
+Unit unit_of(const Option& option);
+Unit unit_named(std::string_view name);
+
+// A calendar as a definition holds it. Copies share one calendar table.
+class CalendarSource {
+ public:
+  // ISO weeks, and fiscal years that are calendar years.
+  CalendarSource() = default;
+  // What `options` leave out is as in `outer`; their fiscal_end or calendar replaces both of its. A calendar table
+  // becomes the workshop's next input, so ask for the operator's main input first. The table's dates are read under its
+  // own date_order and time_format, else under `format`.
+  CalendarSource(const Options& options, Workshop& workshop, TimeFormat format, const CalendarSource& outer);
+  CalendarSource(const Options& options, Workshop& workshop, TimeFormat format = {});
+
+  // A calendar table is read once per Read. Throws if it has a gap or an overlap, naming the periods.
+  Calendar load(Read& read) const;
+  // Reads no table unless the unit is a fiscal one.
+  Periods periods(Read& read, Unit unit) const { return {is_fiscal(unit) ? load(read) : rules_, unit}; }
+
+  bool has_table() const { return table_ != nullptr; }
+  bool follows_months() const { return !has_table() && rules_.follows_months(); }
+  // All of the calendar but its table.
+  const Calendar& rules() const { return rules_; }
+
+ private:
+  void define_table(const Options& record, Workshop& workshop, TimeFormat format);
+  std::shared_ptr<const CalendarTable> read_table(Read& read) const;
+
+  Calendar rules_;
+  const Input* table_ = nullptr;
+  std::vector<std::size_t> columns_;  // year, period, from, to, and perhaps quarter
+  TimeFormat format_;
+};
+
+}  // namespace almanac
