@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(almanac VERSION 0.1.0 LANGUAGES C CXX)
+project(almanac VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Time series reports, temporal joins, derived series and durable keys for SQLite")
 
 option(ALMANAC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ALMANAC_STATIC "Build the static library, for programs that compile SQLite in" ON)
 option(ALMANAC_WERROR "Treat compiler warnings as errors" OFF)
 option(ALMANAC_UNITY "Compile each folder as one unit, which is several times faster" ON)
 
@@ -42,13 +44,36 @@ almanac_sources(almanac_core ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(almanac_core PUBLIC src)
 target_link_libraries(almanac_core PUBLIC date::date-tz FastFloat::fast_float tsl::robin_map ${MD_LIBRARY})
 
+# Makes `target` the whole extension: the binding to SQLite, and the algorithms.
+function(almanac_extension target)
+  almanac_sources(${target} ${PROJECT_SOURCE_DIR}/ext)
+  target_include_directories(${target} PRIVATE ext ${SQLITE_INCLUDE_DIR})
+  target_compile_definitions(${target} PRIVATE ALMANAC_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:almanac_core>)
+endfunction()
+
+# SQLite opens extensions with RTLD_GLOBAL, so any other exported name could displace one of the host's.
 add_library(almanac MODULE)
-almanac_sources(almanac ${PROJECT_SOURCE_DIR}/ext)
-target_include_directories(almanac PRIVATE ext ${SQLITE_INCLUDE_DIR})
-target_compile_definitions(almanac PRIVATE ALMANAC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(almanac PRIVATE almanac_core)
-target_link_options(almanac PRIVATE -Wl,--no-undefined)
-set_target_properties(almanac PROPERTIES PREFIX "")
+almanac_extension(almanac)
+target_link_options(almanac PRIVATE LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(almanac PROPERTIES PREFIX "" INSTALL_RPATH $ORIGIN)
+
+# SQLITE_CORE makes the same sources call SQLite directly, which works even where extension loading is compiled out.
+if(ALMANAC_STATIC)
+  add_library(almanac_static STATIC)
+  add_library(almanac::static ALIAS almanac_static)
+  almanac_extension(almanac_static)
+  target_compile_definitions(almanac_static PRIVATE SQLITE_CORE)
+  target_include_directories(almanac_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/ext/packages/c>)
+  target_link_libraries(almanac_static PRIVATE $<INSTALL_INTERFACE:date::date-tz> $<INSTALL_INTERFACE:md>)
+  set_target_properties(almanac_static PROPERTIES OUTPUT_NAME almanac EXPORT_NAME static)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/packages.cmake)
+else()
+  set_target_properties(almanac PROPERTIES EXCLUDE_FROM_ALL ${ALMANAC_STATIC})
+endif()
 
 if(ALMANAC_TESTS)
   enable_testing()
@@ -57,4 +82,7 @@ if(ALMANAC_TESTS)
   almanac_sources(unit_tests ${PROJECT_SOURCE_DIR}/tests/unit)
   target_link_libraries(unit_tests PRIVATE almanac_core GTest::gtest_main)
   add_test(NAME unit COMMAND unit_tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/tests/stress/CMakeLists.txt)
+    add_subdirectory(tests/stress)
+  endif()
 endif()

@@ -1,0 +1,65 @@
+# Short names for the common jobs. Each installs what it needs (scripts/setup); the build itself is plain CMake.
+BUILD ?= build
+# The system's Python, since one built by hand often cannot load SQLite extensions.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+# An environment with the programs of scripts/tools.yml. micromamba makes it if it is not there.
+TOOLS ?= build-tools
+STATIC = OFF
+
+export CMAKE_GENERATOR ?= Ninja
+export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
+export ALMANAC_EXTENSION = $(abspath $(BUILD))/almanac
+# ccache, where there is one, lets the wheel's build reuse this one's objects.
+export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
+export CCACHE_BASEDIR ?= $(CURDIR)
+
+.PHONY: all configure demo test lint bench stress dist test-dist clean
+
+all: configure
+	cmake --build $(BUILD) --target almanac
+
+configure:
+	@scripts/setup build
+	cmake -S . -B $(BUILD) -DCMAKE_BUILD_TYPE=Release -DALMANAC_STATIC=$(STATIC) --log-level=WARNING $(CMAKE_ARGS)
+
+demo: all
+	@scripts/setup demo
+	sqlite3 -bail -cmd ".load '$(ALMANAC_EXTENSION)'" < sql/demo.sql
+
+test: configure
+	@scripts/setup test
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --output-on-failure
+	$(PYTHON) -m pytest -q $(ARGS)
+
+lint: $(TOOLS)/bin/python
+	@scripts/setup build lint
+	scripts/lint $(TOOLS)
+
+bench: all
+	@scripts/setup bench
+	$(PYTHON) tests/bench/run.py $(ARGS)
+
+stress: all
+	@scripts/setup test
+	tests/stress/run $(ARGS)
+
+dist: $(TOOLS)/bin/python
+	@scripts/setup dist
+	@$(MAKE) --no-print-directory configure STATIC=ON
+	cmake --build $(BUILD) --target almanac almanac_static
+	scripts/dist $(BUILD) $(TOOLS)
+
+test-dist: dist
+	@scripts/setup test hosts
+	ALMANAC_SYSTEM_PYTHON=$(PYTHON) $(TOOLS)/bin/python -m pytest -q tests/hosts $(ARGS)
+
+build-tools/bin/python: scripts/tools.yml
+	@command -v micromamba >/dev/null || \
+	  { echo "Please install micromamba, or set TOOLS to an environment with the programs of $<" >&2; exit 1; }
+	@echo "Installing the programs of $< into build-tools"
+	micromamba create --quiet --yes --prefix $(abspath build-tools) --file $<
+	@touch $@
+
+clean:
+	rm -rf $(BUILD) build-sanitize build-wheel dist

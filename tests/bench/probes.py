@@ -1,0 +1,206 @@
+"""How cost grows: each probe runs almanac alone, on tables from shapes.sql, and holds one figure against a limit."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from engines import BenchError, Sample, Sqlite, median_of
+
+SHAPES = Path(__file__).with_name("shapes.sql").read_text().split("\n\n")[1:]
+COUNT = "SELECT count(*) FROM result;"
+
+
+@dataclass(frozen=True)
+class Bench:
+    sqlite: Sqlite
+    scratch: Path
+    repeats: int
+
+    def sample(self, rows: int, timed: str, before: str = "", check: str = COUNT) -> Sample:
+        """`before` is run once, untimed. The check must not start with 0, so that no figure is that of doing nothing."""
+        named = set(re.findall(r"\w+", before + " " + timed))
+        tables = [shape for shape in SHAPES if re.split(r"\W+", shape)[2] in named]
+        with TemporaryDirectory(dir=self.scratch) as folder:
+            database = Path(folder, "probe.db")
+            database.touch()
+            self.sqlite.execute(database, self.sqlite.load() + "\n".join([*tables, before]).format(rows=rows))
+            runs = [self.sqlite.measure(database, timed.format(rows=rows), check) for _ in range(self.repeats)]
+        if runs[0].answer[0] == 0:
+            raise BenchError("it gave no rows")
+        return median_of(runs)
+
+
+@dataclass(frozen=True)
+class Finding:
+    detail: str
+    figure: float
+    limit: float
+    unit: str
+
+
+@dataclass(frozen=True)
+class Probe:
+    group: str
+    name: str
+    run: Callable[[Bench], Finding]
+
+
+def create(definition: str) -> str:
+    return f"CREATE VIRTUAL TABLE op USING {definition};\n"
+
+
+def read(definition: str) -> str:
+    return create(definition) + "CREATE TEMP TABLE result AS SELECT * FROM op;"
+
+
+def scaling(name: str, sql: str) -> Probe:
+    def run(bench: Bench) -> Finding:
+        small, large = (bench.sample(rows, sql).cpu_seconds for rows in (100_000, 1_000_000))
+        return Finding(f"{small:.3f} s for 100,000 rows, {large:.3f} s for 1,000,000", large / small, 13, "×")
+
+    return Probe("scaling", name, run)
+
+
+def flat_memory(name: str, sql: str) -> Probe:
+    def run(bench: Bench) -> Finding:
+        small, large = (bench.sample(rows, sql).peak_mb for rows in (500_000, 5_000_000))
+        return Finding(f"{small:.0f} MB for 500,000 rows, {large:.0f} MB for 5,000,000", large / small, 1.2, "×")
+
+    return Probe("memory", name, run)
+
+
+def capped_memory(name: str, rows: int, limit_mb: float, sql: str) -> Probe:
+    return Probe(
+        "memory", name, lambda bench: Finding(f"{rows:,} rows", bench.sample(rows, sql).peak_mb, limit_mb, "MB")
+    )
+
+
+def join_memory(bench: Bench) -> Finding:
+    """The limit is twice the bytes of the columns read, a number counting as 8, and 64 bytes a row."""
+    size = "SELECT count(*), sum(2 * (16 + length(since) + length(until)) + 64) FROM "
+    size += "(SELECT since, until FROM prices UNION ALL SELECT since, until FROM contracts);"
+    sample = bench.sample(1_000_000, read(JOIN), check=size)
+    return Finding("two inputs of 1,000,000 rows", sample.peak_mb, sample.answer[1] / 2**20, "MB")
+
+
+def local(name: str, detail: str, rows: int, before: str, sql: str) -> Probe:
+    """Work that should touch a few rows only. Reading all of the smallest of these inputs takes over 25,000 KB."""
+
+    def run(bench: Bench) -> Finding:
+        return Finding(f"{detail}, among {rows:,} rows", bench.sample(rows, sql, before).read_kb, 2000, "KB read")
+
+    return Probe("locality", name, run)
+
+
+def one_key(name: str, definition: str) -> Probe:
+    sql = "CREATE TEMP TABLE result AS SELECT * FROM op WHERE k = 4321;"
+    return local(f"{name}-one-key", "one key of 100 rows", 1_000_000, create(definition), sql)
+
+
+def inside_join(bench: Bench) -> Finding:
+    joined = create(SQUASH) + (
+        "CREATE TEMP TABLE result AS SELECT * FROM generate_series(0, 999) CROSS JOIN op\n"
+        "ON region = 'region-' || (value % 20) AND product = 'product-' || (value / 20);"
+    )
+    alone, inner = (bench.sample(1_000_000, sql).cpu_seconds for sql in (read(SQUASH), joined))
+    return Finding(f"{inner:.3f} s under 1,000 outer rows, {alone:.3f} s alone", inner / alone, 3, "×")
+
+
+SQUASH = "squash(input=sales, dimensions=(region, product), summary=(qty, amount), std_dev_columns=amount)"
+REPORT = "timeseries(input=sales, input_period_column=day, dimensions=(region, product), summary=(qty, amount), period_types=(MONTH, YTD, R12))"
+WIDE_TYPES = ", ".join(f"R{length}" for length in range(2, 252))
+JOIN = "temporal_join(bounds=closed, input=(table=prices, from=since, to=until), input=(table=contracts, from=since, to=until, on=k))"
+SELF_JOIN = "temporal_join(bounds=half_open, input=(table=versions, as=a, from=since, to=until), input=(table=versions, as=b, from=since, to=until, on=k))"
+INTERVALS = "input=contracts, dimensions=k, from=since, to=until, bounds=closed"
+LOOKUP = "conditional_lookup(input=accounts, field=(name=price, lookup=(table=prices, column=price, on=(k = k), valid_on=day, from=since, to=until, bounds=closed)))"
+HOURLY = "derive_series(input=readings, dimensions=series, time_column=taken, value_column=reading, frequency=hh, value='avg(?)'"
+DERIVE = "SELECT derive_series('op');\n"
+ITSELF = "CREATE TEMP VIEW result AS SELECT * FROM op;"
+KEYS = create("key_store()") + "CREATE TABLE result AS SELECT supernatural_key('op', id) FROM orders;"
+
+PROBES = [
+    scaling("squash", read(SQUASH)),
+    scaling("squash-text", read(SQUASH.replace("sales", "imported"))),
+    scaling("squash-group-per-row", read("squash(input=orders, dimensions=id, summary=amount)")),
+    scaling("squash-adjacent", read("squash(input=stream, dimensions=run, summary=qty, adjacent=true)")),
+    scaling(
+        "sliding-std-dev",
+        "CREATE TEMP TABLE result AS SELECT squash_std_dev(amount) OVER (ROWS {rows} / 10 PRECEDING) FROM sales;",
+    ),
+    scaling("timeseries", read(REPORT)),
+    scaling("timeseries-text", read(REPORT.replace("sales", "imported"))),
+    scaling(
+        "timeseries-group-per-row",
+        read(
+            "timeseries(input=orders, input_period_column=day, dimensions=id, summary=amount, period_types=R12, end=last)"
+        ),
+    ),
+    scaling(
+        "timeseries-500-columns",
+        read(
+            f"timeseries(input=sales, input_period_column=day, dimensions=product, summary=(qty, amount), period_types=({WIDE_TYPES}))"
+        ),
+    ),
+    scaling(
+        "timeseries-dimcounts",
+        read(
+            "timeseries(input=sales, input_period_column=day, dimensions=region, dimcounts=customer, period_types=(YTD, R12))"
+        ),
+    ),
+    scaling("temporal-join", read(JOIN)),
+    scaling("temporal-join-one-history", read(SELF_JOIN)),
+    scaling("asof-join", read("asof_join(input=(table=accounts, time=day), input=(table=prices, time=since, on=k))")),
+    scaling("temporal-merge", read(f"temporal_merge({INTERVALS})")),
+    scaling("temporal-check", read(f"temporal_check({INTERVALS})")),
+    scaling("temporal-squash", read(f"temporal_squash({INTERVALS}, summary=fee)")),
+    scaling("temporal-split", read(f"temporal_split({INTERVALS}, unit=month)")),
+    scaling("conditional-lookup", read(LOOKUP)),
+    scaling("derive-series", create(HOURLY + ")") + DERIVE + ITSELF),
+    scaling("key-store", KEYS),
+    scaling(
+        "history",
+        create("history(input=orders, business_key=id, type2=(day, amount))")
+        + "SELECT history_load('op', '2025-01-01');\n"
+        + ITSELF,
+    ),
+    flat_memory("squash-rows", read(SQUASH)),
+    flat_memory("timeseries-rows", read(REPORT)),
+    capped_memory(
+        "squash-adjacent-stream",
+        20_000_000,
+        20,
+        read("squash(input=stream, dimensions=run, summary=qty, adjacent=true)"),
+    ),
+    capped_memory(
+        "timeseries-sparse-days",
+        100_000,
+        500,
+        read(
+            "timeseries(input=orders, input_period_column=day, dimensions=id, summary=amount, period_unit=day, period_types=ITD, end=last)"
+        ),
+    ),
+    Probe("memory", "temporal-join-inputs", join_memory),
+    capped_memory("key-store-cache", 5_000_000, 256, KEYS),
+    one_key("squash", "squash(input=accounts, dimensions=k, summary=amount)"),
+    one_key(
+        "timeseries",
+        "timeseries(input=accounts, input_period_column=day, dimensions=k, summary=amount, period_types=YTD, start=2001-01, end=2001-12)",
+    ),
+    one_key("temporal-join", JOIN),
+    one_key("temporal-merge", f"temporal_merge({INTERVALS})"),
+    Probe("locality", "squash-inside-join", inside_join),
+    local(
+        "derive-nothing-new", "a run with no new reading", 10_000_000, create(HOURLY + ")") + DERIVE, DERIVE + ITSELF
+    ),
+    local(
+        "derive-late-reading",
+        "a run after one late reading",
+        1_000_000,
+        create(HOURLY + ", track_changes=true)")
+        + DERIVE
+        + "INSERT INTO readings VALUES (7, '2020-02-01 10:02:00', 1e6);",
+        DERIVE + "CREATE TEMP VIEW result AS SELECT * FROM op WHERE reading > 100;",
+    ),
+]
