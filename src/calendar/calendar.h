@@ -31,6 +31,8 @@ enum class Unit : std::uint8_t {
 // As the options take it: "fiscal_period".
 std::string_view keyword(Unit unit);
 inline bool is_fiscal(Unit unit) { return unit >= Unit::kFiscalWeek; }
+// On a calendar that follows months; 0 for days and weeks.
+int months_in(Unit unit);
 
 // One period of one Periods. Neighbours have consecutive indexes.
 struct Period {
@@ -50,6 +52,8 @@ struct Period {
 struct PeriodLabel {
   int year;
   int number;
+
+  auto operator<=>(const PeriodLabel&) const = default;
 };
 
 // Fiscal years of 52 or 53 whole weeks.
@@ -76,6 +80,8 @@ struct Calendar {
   std::shared_ptr<const CalendarTable> table = {};
 
   bool follows_months() const { return !pattern && !table; }
+  // A calendar whose fiscal years are the years that this one's weeks are numbered in.
+  Calendar week_years() const;
 };
 
 // Cheap to copy. It does not refer to the Calendar that it was made from.
@@ -92,7 +98,8 @@ class Periods {
   Period last() const { return last_; }
   bool covers(Day day) const { return begin_ <= day && day < end_; }
 
-  // Throws, naming the day, unless covers(day).
+  // These two throw, naming the day, unless covers(day).
+  void require(Day day) const;
   Period of(Day day) const;
   // Total: a period before first() begins where first() does, and one after last() where last() has ended. The days
   // stay within the years 1 to 9999, but for the first_day() after the last.
@@ -106,7 +113,7 @@ class Periods {
   // 2024-08-31, 2024-W35, 2024-08, 2024-Q3, 2024 or 2024-P07. Short enough never to allocate.
   std::string spell(Period period) const;
   // The same date (28 February for the 29th), or the period of the same number, if that year has one.
-  std::optional<Period> year_before(Period period) const;
+  std::optional<Period> years_before(Period period, int years = 1) const;
 
   std::optional<Period> find(PeriodLabel label) const;
 
@@ -114,7 +121,9 @@ class Periods {
   // that lies within one period, the period that holds it. Nothing for a blank or an unreadable cell, which
   // cell.is_blank() tells apart. Throws for a date or a year outside a calendar table.
   std::optional<Period> read(Value cell, TimeFormat format = {}) const;
-  // The first of those alone: a name of a period of this unit.
+  // The period that holds all that `time` stands for.
+  std::optional<Period> holding(Time time) const;
+  // Only the name of a period of this unit.
   std::optional<Period> read_name(Value cell) const;
   // For Checks::unreadable: "a fiscal period", and what would make the cell readable.
   std::string expected() const;

@@ -1,0 +1,128 @@
+#include "calendar/calendar.h"
+
+#include <algorithm>
+
+#include "calendar/calendar_table.h"
+#include "calendar/division.h"
+#include "calendar/period_names.h"
+#include "values/error.h"
+#include "values/time_parser.h"
+
+namespace almanac {
+namespace {
+
+constexpr std::chrono::days kOneDay{1};
+
+[[noreturn]] void outside_table(const std::string& what, Day begin, Day end) {
+  throw Error(what + " is outside the calendar table, which runs from " + spell_day(begin) + " to " +
+              spell_day(end - kOneDay) + "; add the periods that are missing");
+}
+
+// Under a time_format, 45003 is a day of 2023 sooner than the third quarter of 4500, while 202405 remains a name.
+bool counts_time(Value cell, Unit unit, TimeEncoding encoding) {
+  if (encoding == TimeEncoding::kText || encoding == TimeEncoding::kNumber || unit == Unit::kDay) return false;
+  const Value number = with_numeric_affinity(cell);
+  if (!number.is_number()) return false;
+  if (encoding == TimeEncoding::kExcel && unit == Unit::kMonth && number.number() < 100'000) return true;
+  const std::optional<PeriodLabel> name = parse_label(unit, cell);
+  return !name || name->year < 1900 || name->year >= 2200;
+}
+
+}  // namespace
+
+Periods::Periods(const Calendar& calendar, Unit unit)
+    : unit_(unit),
+      whole_months_(months_in(unit) > 0 && (!is_fiscal(unit) || calendar.follows_months())),
+      listed_(is_fiscal(unit) && calendar.table != nullptr),
+      division_(make_division(calendar, unit)),
+      begin_(listed_ ? calendar.table->begin() : kFirstDay),
+      end_(listed_ ? calendar.table->end() : kLastDay + kOneDay),
+      first_(division_->of(begin_)),
+      last_(division_->of(end_ - kOneDay)) {}
+
+void Periods::require(Day day) const {
+  if (covers(day)) return;
+  // Spelling a day outside the years 1 to 9999 throws by itself.
+  outside_table("the date " + spell_day(day), begin_, end_);
+}
+
+Period Periods::of(Day day) const {
+  require(day);
+  return division_->of(day);
+}
+
+Day Periods::first_day(Period period) const {
+  if (period <= first_) return begin_;
+  return period > last_ ? end_ : division_->first_day(period);
+}
+
+Day Periods::nth_day(Period period, std::int64_t n) const {
+  const Day first = first_day(period);
+  return first + std::chrono::days{std::min<std::int64_t>(n - 1, (last_day(period) - first).count())};
+}
+
+PeriodLabel Periods::label(Period period) const { return division_->label(period); }
+
+std::string Periods::spell(Period period) const {
+  return unit_ == Unit::kDay ? spell_day(first_day(period)) : spell_label(unit_, label(period));
+}
+
+std::optional<Period> Periods::years_before(Period period, int years) const {
+  const PeriodLabel name = label(period);
+  if (unit_ != Unit::kDay) return find({name.year - years, name.number});
+  if (name.year <= years) return std::nullopt;
+  return of(add_months(first_day(period), -12 * years));
+}
+
+std::optional<Period> Periods::find(PeriodLabel label) const {
+  if (label.year < 0 || label.year > 10'000 || label.number < 1 || label.number > 999) return std::nullopt;
+  const std::optional<Period> period = division_->find(label);
+  return period && first_ <= *period && *period <= last_ ? period : std::nullopt;
+}
+
+std::optional<Period> Periods::holding(Time time) const {
+  const Day day = time.written_day();
+  const Period period = of(day);
+  if (time.precision == Precision::kMonth && first_day(period + 1) < add_months(day, 1)) return std::nullopt;
+  return period;
+}
+
+std::optional<Period> Periods::read_name(Value cell) const {
+  const std::optional<PeriodLabel> name = unit_ == Unit::kDay ? std::nullopt : parse_label(unit_, cell);
+  if (!name) return std::nullopt;
+  if (listed_ && (*name < label(first_) || *name > label(last_))) {
+    outside_table("the period " + spell_label(unit_, *name), begin_, end_);
+  }
+  return find(*name);
+}
+
+std::optional<Period> Periods::read(Value cell, TimeFormat format) const {
+  if (!counts_time(cell, unit_, format.encoding)) {
+    if (const std::optional<Period> named = read_name(cell)) return named;
+    // 202407 may be meant as July or as the seventh period.
+    if (unit_ == Unit::kFiscalPeriod && parse_label(Unit::kMonth, cell)) return std::nullopt;
+  }
+  if (format.encoding == TimeEncoding::kNumber) return std::nullopt;
+  const ParsedTime parsed = parse_time(cell, format, Months::kAllowed);
+  return parsed.outcome == Outcome::kOk ? holding(parsed.time) : std::nullopt;
+}
+
+std::string Periods::expected() const {
+  std::string name(keyword(unit_));
+  std::ranges::replace(name, '_', ' ');
+  return "a " + name;
+}
+
+std::string Periods::advice(Value cell, TimeFormat format) const {
+  if (unit_ == Unit::kDay) return time_advice(cell, format);
+  if (const std::optional<PeriodLabel> name = parse_label(unit_, cell)) {
+    return "the year " + std::to_string(name->year) + " has no number " + std::to_string(name->number);
+  }
+  const auto reads = [&](DateOrder order) {
+    return parse_time(cell, {order, format.encoding}).outcome == Outcome::kOk;
+  };
+  if (reads(DateOrder::kDayFirst) || reads(DateOrder::kMonthFirst)) return time_advice(cell, format);
+  return "write it as " + spell_label(unit_, {2024, 3}) + " or as a date, or set time_format if it counts time";
+}
+
+}  // namespace almanac

@@ -1,0 +1,129 @@
+#include "calendar/period_names.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "values/number.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+struct UnitFacts {
+  std::string_view keyword;
+  int months;
+  std::string_view letter;    // before the number
+  std::size_t digits;         // of the number, as it is written
+  std::size_t packed_digits;  // of the number, straight after the year
+};
+
+// In the order of the enumeration.
+constexpr std::array<UnitFacts, 9> kUnitFacts{{
+    {"day", 0, "", 0, 0},
+    {"week", 0, "W", 2, 2},
+    {"month", 1, "", 2, 2},
+    {"quarter", 3, "Q", 1, 1},
+    {"year", 12, "", 0, 0},
+    {"fiscal_week", 0, "W", 2, 2},
+    {"fiscal_period", 1, "P", 2, 3},
+    {"fiscal_quarter", 3, "Q", 1, 1},
+    {"fiscal_year", 12, "", 0, 0},
+}};
+
+const UnitFacts& facts_of(Unit unit) { return kUnitFacts[static_cast<std::size_t>(unit)]; }
+
+std::string zero_padded(int number, std::size_t width) {
+  const std::string digits = std::to_string(number);
+  return std::string(width - std::min(width, digits.size()), '0') + digits;
+}
+
+// Takes the parts of a name off its front. Each returns whether it was there.
+class LabelScanner {
+ public:
+  explicit LabelScanner(std::string_view text) : rest_(text) {}
+
+  bool word(std::string_view text) {
+    if (text.empty() || !same_name(rest_.substr(0, text.size()), text)) return false;
+    rest_.remove_prefix(text.size());
+    return true;
+  }
+  bool number(int& out, std::size_t fewest, std::size_t most) {
+    std::size_t size = 0;
+    while (size < std::min(most, rest_.size()) && is_digit(rest_[size])) ++size;
+    if (size < fewest) return false;
+    std::from_chars(rest_.data(), rest_.data() + size, out);
+    rest_.remove_prefix(size);
+    return true;
+  }
+  bool separator() {
+    const std::size_t size = std::min(rest_.find_first_not_of(" -/._"), rest_.size());
+    rest_.remove_prefix(size);
+    return size > 0;
+  }
+  bool year(int& out, Unit unit) {
+    if (is_fiscal(unit) && word("FY")) separator();
+    return number(out, 4, 4);
+  }
+  bool done() const { return rest_.empty(); }
+
+ private:
+  std::string_view rest_;
+};
+
+// 092004
+std::optional<PeriodLabel> month_then_year(std::string_view text) {
+  LabelScanner in(text);
+  PeriodLabel label{};
+  const bool read = in.number(label.number, 2, 2) && in.number(label.year, 4, 4) && in.done();
+  return read && label.number >= 1 && label.number <= 12 ? std::optional(label) : std::nullopt;
+}
+
+// 2024, 2024-Q3, 20243 and Q3 2024
+std::optional<PeriodLabel> year_and_number(Unit unit, std::string_view text) {
+  const UnitFacts& facts = facts_of(unit);
+  LabelScanner in(text);
+  PeriodLabel label{0, 1};
+  if (in.word(facts.letter)) {
+    if (!in.number(label.number, 1, 3) || !in.separator() || !in.year(label.year, unit)) return std::nullopt;
+  } else if (!in.year(label.year, unit)) {
+    return std::nullopt;
+  } else if (facts.digits > 0 && !in.number(label.number, facts.packed_digits, facts.packed_digits)) {
+    in.separator();
+    if (!in.word(facts.letter) || !in.number(label.number, 1, 3)) return std::nullopt;
+  }
+  return in.done() ? std::optional(label) : std::nullopt;
+}
+
+}  // namespace
+
+std::string_view keyword(Unit unit) { return facts_of(unit).keyword; }
+int months_in(Unit unit) { return facts_of(unit).months; }
+
+std::string spell_day(Day day) { return std::string(TimeWriter().date(day)); }
+
+std::string spell_label(Unit unit, PeriodLabel label) {
+  const UnitFacts& facts = facts_of(unit);
+  std::string name = zero_padded(label.year, 4);
+  if (facts.digits > 0) name.append("-").append(facts.letter).append(zero_padded(label.number, facts.digits));
+  return name;
+}
+
+std::optional<PeriodLabel> parse_label(Unit unit, Value cell) {
+  std::string_view text = cell.is_text() ? trim(cell.bytes()) : std::string_view{};
+  // A spreadsheet makes 202405 a real, and saves it as 202405.0.
+  if (text.ends_with(".0")) text.remove_suffix(2);
+  std::array<char, 24> digits{'0'};
+  std::int64_t whole = cell.is_integer() ? cell.integer() : 0;
+  if (cell.is_integer() || (cell.is_real() && whole_number(cell.real(), whole))) {
+    const char* end = std::to_chars(&digits[1], digits.data() + digits.size(), whole).ptr;
+    // As a number, 092004 has lost its zero.
+    text = {&digits[unit == Unit::kMonth && end == &digits[6] ? 0 : 1], end};
+  }
+  if (unit == Unit::kMonth) {
+    if (const std::optional<PeriodLabel> label = month_then_year(text)) return label;
+  }
+  return year_and_number(unit, text);
+}
+
+}  // namespace almanac

@@ -1,0 +1,18 @@
+// How periods are written and typed.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "calendar/calendar.h"
+
+namespace almanac {
+
+std::string spell_day(Day day);
+
+// Precondition, for both: a unit other than the day.
+std::string spell_label(Unit unit, PeriodLabel label);
+// Goes by the form alone: the calendar may have no such period.
+std::optional<PeriodLabel> parse_label(Unit unit, Value cell);
+
+}  // namespace almanac
