@@ -1,7 +1,111 @@
+// almanac_sparkline and almanac_timeline.
 #include "engine/family.h"
 
-namespace almanac {
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
 
-Family drawing_family() { return {}; }
+#include "drawing/drawing.h"
+#include "engine/checks.h"
+#include "options/formats.h"
+#include "values/time_parser.h"
+
+namespace almanac {
+namespace {
+
+class Sparkline : public Aggregate {
+ public:
+  void add(const Call& call) override {
+    if (!checks_) checks_.emplace(call.connection(), "almanac_sparkline", Settings{});
+    const Value number = checks_->number(call[0], {}, "x", {});
+    points_.push_back({number.is_null() ? std::nullopt : std::optional(number.number()), OwnedValue(call[1])});
+  }
+
+  void remove(const Call&) override { points_.pop_front(); }
+
+  void result(const Call& call) override {
+    if (points_.empty()) return call.result({});
+    std::vector<const Point*> ordered;
+    ordered.reserve(points_.size());
+    for (const Point& point : points_) ordered.push_back(&point);
+    std::ranges::stable_sort(ordered, [](auto* a, auto* b) { return compare(a->order.get(), b->order.get()) < 0; });
+    std::vector<std::optional<double>> values(ordered.size());
+    std::ranges::transform(ordered, values.begin(), &Point::value);
+    call.result(Value::of_text(sparkline(values)));
+  }
+
+ private:
+  struct Point {
+    std::optional<double> value;
+    OwnedValue order;
+  };
+  std::optional<Checks> checks_;
+  std::deque<Point> points_;
+};
+
+const OptionList& timeline_options() {
+  static const OptionList options =
+      OptionList{{"width", "Characters in the line, from 1 to 1000; default 40"},
+                 {"bounds", "closed (default) includes `to` and `last`; half_open leaves them out"}} +
+      time_options();
+  return options;
+}
+
+struct TimelineStyle {
+  explicit TimelineStyle(const Options& options)
+      : width(static_cast<int>(options.integer("width", 1, 1000, 40))),
+        bounds(options.has("bounds") ? bounds_of(options.required("bounds")) : Bounds::kClosed),
+        format(time_format(options)) {}
+
+  // A blank end is unbounded.
+  Interval interval(Value from, Value to) const {
+    Interval read;
+    if (!from.is_blank()) read.from = time(from).instant;
+    if (!to.is_blank()) read.to = bounds == Bounds::kClosed ? end_of(time(to), format.encoding) : time(to).instant;
+    return read;
+  }
+
+  Time time(Value value) const {
+    const ParsedTime parsed = parse_time(value, format);
+    if (parsed.outcome != Outcome::kOk) throw Error(describe(value) + " is not a time; " + time_advice(value, format));
+    return parsed.time;
+  }
+
+  int width;
+  Bounds bounds;
+  TimeFormat format;
+};
+
+void draw_timeline(const Call& call) {
+  const auto style =
+      call.cached<TimelineStyle>(4, [&] { return TimelineStyle(Options(call.text(4), timeline_options())); });
+  if (call[2].is_blank() || call[3].is_blank()) return call.result({});
+  const Interval axis = style->interval(call[2], call[3]);
+  if (axis.empty()) {
+    throw Error("there is no time from " + describe(call[2]) + " to " + describe(call[3]) + "; put first before last");
+  }
+  call.result(Value::of_text(timeline(style->interval(call[0], call[1]), axis, style->width)));
+}
+
+}  // namespace
+
+Family drawing_family() {
+  return {.functions = {{.name = "almanac_sparkline",
+                         .arguments = "x[, order]",
+                         .help = "Aggregate: the values as a line of small bars",
+                         .least = 1,
+                         .most = 2,
+                         .effect = Effect::kWarns,
+                         .aggregate = aggregate<Sparkline>},
+                        {.name = "almanac_timeline",
+                         .arguments = "from, to, first, last[, options]",
+                         .help = "An interval as a bar on an axis that runs from first to last",
+                         .least = 4,
+                         .most = 5,
+                         .scalar = draw_timeline,
+                         .options = timeline_options()}}};
+}
 
 }  // namespace almanac
