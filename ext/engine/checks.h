@@ -66,6 +66,9 @@ class Checks {
   // The other columns of a group: a row that differs from the group's first.
   void conflict(std::string_view column, Value first, Value other, RowKey key);
 
+  // Forgets what was found, before the same rows are read again.
+  void restart();
+
   // Records a row that enters or leaves, while the trace has room for it.
   bool traces(bool entering) const {
     return entering ? traced_in_ < settings_.trace_before : traced_out_ < settings_.trace_after;

@@ -63,4 +63,25 @@ class Connection {
   std::size_t expanded_inputs_ = 0;
 };
 
+// Counts how deep operators are stacked, while one is being built or is computing.
+class Nesting {
+ public:
+  explicit Nesting(Connection& connection) : connection_(connection) {
+    if (connection.depth_ == kDeepest) too_deep();
+    if (connection.depth_++ == 0) connection.expanded_inputs_ = 0;
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --connection_.depth_; }
+
+  // Counts the inputs of one more operator in the stack.
+  static void expand(Connection& connection, std::size_t inputs);
+  static bool is_inside(const Connection& connection) { return connection.depth_ > 0; }
+
+ private:
+  static constexpr int kDeepest = 32;
+  [[noreturn]] static void too_deep();
+  Connection& connection_;
+};
+
 }  // namespace almanac

@@ -51,26 +51,42 @@ class Call {
     return position < size() ? sqlite::view(arguments_[position]) : Value{};
   }
   // As CAST(x AS TEXT); empty for NULL and past the last.
-  std::string_view text(std::size_t position) const;
+  std::string_view text(std::size_t position) const {
+    return position < size() ? sqlite::text_of(arguments_[position]) : std::string_view{};
+  }
   void result(Value value) const { sqlite::set_result(context_, value); }
 
   // What make() gives for the argument at `position`, made once per statement where that argument is a constant.
   // Scalar functions only. A position has one type.
   template <class T, class Make>
   std::shared_ptr<T> cached(std::size_t position, const Make& make) const {
-    if (const std::shared_ptr<void>* kept = recall(position)) return std::static_pointer_cast<T>(*kept);
-    auto made = std::make_shared<T>(make());
-    remember(position, made);
-    return made;
+    return kept<T>(static_cast<int>(position), make);
   }
+
+  // What make() gives, made once for all calls of this function in the statement. A function has one such type.
+  template <class T, class Make>
+  std::shared_ptr<T> per_statement(const Make& make) const {
+    return kept<T>(statement_slot(), make);
+  }
+
+  std::string_view function_name() const;
 
   Connection& connection() const { return connection_; }
   sqlite3_context* context() const { return context_; }
   sqlite3_value* raw(std::size_t position) const { return arguments_[position]; }
 
  private:
-  const std::shared_ptr<void>* recall(std::size_t position) const;
-  void remember(std::size_t position, std::shared_ptr<void> kept) const;
+  template <class T, class Make>
+  std::shared_ptr<T> kept(int slot, const Make& make) const {
+    if (const void* found = sqlite3_get_auxdata(context_, slot)) {
+      return std::static_pointer_cast<T>(*static_cast<const std::shared_ptr<void>*>(found));
+    }
+    auto made = std::make_shared<T>(make());
+    remember(slot, made);
+    return made;
+  }
+  void remember(int slot, std::shared_ptr<void> kept) const;
+  int statement_slot() const;
 
   Connection& connection_;
   sqlite3_context* context_;

@@ -13,6 +13,8 @@ namespace almanac {
 
 enum class Comparison : std::uint8_t { kEqual, kIn, kIs, kLess, kLessOrEqual, kGreater, kGreaterOrEqual, kNotEqual };
 
+bool is_equality(Comparison comparison);
+
 struct Filter {
   std::size_t column;
   Comparison comparison;

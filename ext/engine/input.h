@@ -1,6 +1,6 @@
 // A table, view or query that an operator reads.
 //
-// At CREATE each input becomes a companion view, <operator>_input, <operator>_input2, ... So the user's SQL is under
+// At CREATE each input becomes a companion view, <operator>:input, <operator>:input2, ... So the user's SQL is under
 // SQLite's rules for views, binds to the operator's schema and follows renames. The view names the columns that the
 // definition used, under fixed aliases, so the definition can be built again even while the input is gone.
 #pragma once
@@ -66,11 +66,16 @@ class Input {
   bool missing() const { return !problem_.empty(); }
   const std::string& problem() const { return problem_; }
 
+  // The columns that are known: all at CREATE, and later at least the used ones.
+  std::size_t size() const { return columns_.size(); }
+  bool is_computed(std::size_t column) const { return columns_[column].computed; }
+
   // For an operator that writes its own SQL. Valid once the definition is complete.
   const Relation& relation() const { return relation_; }
 
  private:
   friend class InputBinder;
+  friend class Workshop;
   struct Entry {
     Column column;
     std::string source_name;

@@ -34,6 +34,7 @@ struct Warning {
   OwnedValue value;
   std::string message;
   std::size_t tally;  // position in Findings::tallies
+  bool deleted = false;
 };
 
 struct TraceRow {
@@ -41,6 +42,7 @@ struct TraceRow {
   bool entering;
   std::int64_t number;
   std::string row;
+  bool deleted = false;
 };
 
 // What one read of one operator found.

@@ -12,6 +12,7 @@
 #include "engine/connection.h"
 #include "engine/input.h"
 #include "engine/schema.h"
+#include "sqlite/virtual_table.h"
 #include "values/row_store.h"
 
 namespace almanac {
@@ -61,8 +62,7 @@ struct Change {
   Row values;          // by column; empty for kDelete
 };
 
-// As SQLite tells a virtual table, once a statement has written to it in the transaction.
-enum class TransactionEvent : std::uint8_t { kBegin, kSync, kCommit, kRollback, kSavepoint, kRelease, kRollbackTo };
+using sqlite::TransactionEvent;
 
 // A definition: options, parsed once.
 class Operator {
@@ -76,6 +76,9 @@ class Operator {
   // For operators that store. create() makes the companions, at CREATE; if it throws, the engine drops them.
   virtual void create() {}
   virtual void write(const Change& change);
+  // Where a companion of the module is optional: is it this operator's? If not, that name is the user's, and is left
+  // alone.
+  virtual bool owns(std::string_view /*suffix*/) const { return true; }
   // Before the engine drops, or after it has renamed, the companions. identity() is still the old one.
   virtual void dropping() {}
   virtual void renamed(const Identity& /*now*/) {}
@@ -103,6 +106,7 @@ class Operator {
   Connection* connection_ = nullptr;
   std::vector<std::unique_ptr<Input>> inputs_;
   std::vector<std::unique_ptr<Input>> stored_;
+  std::shared_ptr<const Options> options_;  // a definition may point into them
 };
 
 }  // namespace almanac

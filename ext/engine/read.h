@@ -56,7 +56,7 @@ class HostPulse : public Pulse {
 
 class Read {
  public:
-  // With every column wanted and no filter: for a function that runs an operator. Throws if an input is gone.
+  // With every column wanted and no filter: for a function that runs an operator.
   explicit Read(const Operator& definition);
 
   // Does the query use this column of the result? `named` is the same, but ignores what the engine needs for itself.
@@ -65,7 +65,7 @@ class Read {
   // Of a table-valued function; NULL where left out.
   Value argument(std::size_t position) const { return arguments_[position].get(); }
 
-  // Pushes every row into `sink`. The fast way.
+  // Pushes every row into `sink`. The fast way. This and pull() throw if the input is gone.
   void scan(const Scan& scan, const Sink& sink);
   // In a statement that writes, the rows are first copied to SQLite's temporary storage.
   std::unique_ptr<RowSource> pull(const Scan& scan);
@@ -75,7 +75,11 @@ class Read {
   template <class T, class Make>
   T& once(const void* slot, const Make& make) {
     std::shared_ptr<void>& kept = kept_[slot];
-    if (!kept) kept = std::make_shared<T>(make());
+    if (!kept) {
+      const bool wasteful = wasteful_;
+      kept = std::make_shared<T>(make());
+      wasteful_ = wasteful;
+    }
     return *static_cast<T*>(kept.get());
   }
 
@@ -96,7 +100,9 @@ class Read {
   std::span<const Filter> filters_;
   bool must_seek_ = false;      // filters are worth passing on only to an index
   bool passed_filter_ = false;  // did one reach an input?
+  bool wasteful_ = false;       // did a scan go through many rows that the filters do not select?
   std::map<const void*, std::shared_ptr<void>> kept_;
+  std::map<std::string, bool> seeks_;                    // by SQL: does it use an index?
   std::map<std::string, sqlite::Statement> statements_;  // by their SQL, for the next probe
 };
 

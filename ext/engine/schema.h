@@ -30,6 +30,10 @@ struct Column {
   // input so leaves every result row that meets the filter as it was, and adds none that meets it.
   std::vector<InputColumn> filters = {};
 
+  // An input column that is a bare expression in a view. It has no affinity at all, so that unlike an untyped column
+  // of a table it is compared with a TEXT column as text.
+  bool expression = false;
+
   Affinity affinity() const;
 };
 
@@ -69,5 +73,15 @@ struct Schema {
     return {Instant{Duration{row[columns.size()].integer()}}, Instant{Duration{row[columns.size() + 1].integer()}}};
   }
 };
+
+std::string_view keyword(Collation collation);
+
+// The CREATE TABLE statement that declares the schema to SQLite. valid_on comes first, where SQLite can always tell
+// whether a query uses it, and its declared type spells out the Validity.
+std::string declaration(const Schema& schema);
+std::optional<Validity> validity_in(std::string_view declared_type);
+
+// Throws if two columns share a name.
+void check_names(const Schema& schema);
 
 }  // namespace almanac

@@ -21,6 +21,7 @@ struct Module;
 
 // checks, warn_limit, trace_before, trace_after, column_names.
 OptionList common_options();
+Settings settings_of(const Options& options);
 
 class Workshop {
  public:
@@ -56,6 +57,8 @@ class Workshop {
 
  private:
   Workshop(Connection& connection, const Identity& identity, const Options& options, Mode mode);
+
+  void complete(Operator& definition);
 
   Connection& connection_;
   const Identity& identity_;

@@ -49,13 +49,22 @@ inline Value view(sqlite3_value* value) {
   }
 }
 
+// As CAST(value AS TEXT); empty for NULL.
+inline std::string_view text_of(sqlite3_value* value) {
+  if (sqlite3_value_type(value) == SQLITE_NULL) return {};
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  const auto size = static_cast<std::size_t>(sqlite3_value_bytes(value));
+  if (text == nullptr && (size > 0 || sqlite3_value_type(value) != SQLITE_BLOB)) throw std::bad_alloc();
+  return {text, size};
+}
+
 // Gives SQLite a copy of `value`.
 void set_result(sqlite3_context* context, Value value);
 
 class Statement {
  public:
   Statement() = default;
-  // One statement. It may call only what a view may call, on hosts that can tell, unless `from_schema` is false.
+  // One statement. With `from_schema` it may call only what a view may call, on hosts that can tell.
   Statement(sqlite3* db, std::string_view sql, bool from_schema = false);
 
   // Parameters count from 1. The value is copied.
@@ -105,7 +114,8 @@ class Database {
 
   bool in_transaction() const { return sqlite3_get_autocommit(handle_) == 0; }
   // Is a statement that writes under way?
-  bool is_writing() const;
+  bool is_writing() const { return !writers().empty(); }
+  std::vector<sqlite3_stmt*> writers() const;
 
   // Throws the connection's error unless `code` is SQLITE_OK.
   void check(int code) const;

@@ -1,0 +1,81 @@
+#include "engine/connection.h"
+
+#include <algorithm>
+
+#include "engine/catalog.h"
+#include "engine/family.h"
+#include "engine/operator_table.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+// Of CREATE VIRTUAL TABLE name USING module.
+std::string module_in(const std::string& sql) {
+  constexpr std::size_t kModule = 5;
+  const std::vector<Token> tokens = tokenize(sql);
+  return tokens.size() > kModule ? to_lower(tokens[kModule].unquoted()) : "";
+}
+
+bool is_registered(const std::vector<Family>& families, std::string_view name) {
+  return std::ranges::any_of(
+      families, [&](const Family& family) { return std::ranges::count(family.modules, name, &Module::name) > 0; });
+}
+
+}  // namespace
+
+std::vector<Identity> Connection::tables(std::string_view module) const {
+  std::vector<Identity> found;
+  for (const std::string& schema : db_.schemas()) {
+    sqlite::Statement all = db_.prepare("SELECT name, sql FROM " + quote(schema) +
+                                        ".sqlite_schema WHERE type = 'table' AND sql LIKE 'CREATE VIRTUAL TABLE %'");
+    while (all.step()) {
+      std::string used = module_in(all.text(1));
+      if (module.empty() ? is_registered(families_, used) : used == module)
+        found.push_back({std::move(used), schema, all.text(0)});
+    }
+  }
+  return found;
+}
+
+std::shared_ptr<Operator> Connection::find(std::string_view module, std::string_view name) {
+  std::optional<Origin> origin = catalog::locate(db_, "", name);
+  for (const std::string& schema : db_.schemas()) {
+    if (origin || !same_name(name.substr(0, schema.size() + 1), schema + ".")) continue;
+    origin = catalog::locate(db_, schema, name.substr(schema.size() + 1));
+  }
+  if (origin && origin->type == "virtual" &&
+      module_in(catalog::definition(db_, origin->schema, "table", origin->name)) == module) {
+    return find({std::string(module), origin->schema, origin->name});
+  }
+  std::vector<std::string> names;
+  for (const Identity& table : tables(module)) names.push_back(table.name);
+  throw Error(
+      "there is no " + std::string(module) + " named " + std::string(name) + "; " +
+      (names.empty() ? "make one with CREATE VIRTUAL TABLE ... USING " + std::string(module) : suggest(name, names)));
+}
+
+// Planning a query on the table connects it, and tells which object it is.
+std::shared_ptr<Operator> Connection::find(const Identity& table) {
+  last_planned_ = nullptr;
+  const sqlite::Statement holding = db_.prepare("SELECT 1 FROM " + table.sql());
+  OperatorTable* found = last_planned_;
+  if (found == nullptr || found->identity().module != table.module || !same_name(found->identity().name, table.name)) {
+    throw Error(table.name + " is no " + table.module + "; check the name");
+  }
+  const Nesting nesting(*this);
+  return found->definition();
+}
+
+void Nesting::too_deep() {
+  throw Error("operators are stacked past the limit of 32 deep; store one result on the way in a table");
+}
+
+void Nesting::expand(Connection& connection, std::size_t inputs) {
+  constexpr std::size_t kMostInputs = 10'000;
+  connection.expanded_inputs_ += inputs;
+  if (connection.expanded_inputs_ <= kMostInputs) return;
+  throw Error("stacked operators expand past the limit of 10,000 inputs; store one result on the way in a table");
+}
+
+}  // namespace almanac

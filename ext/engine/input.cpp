@@ -1,0 +1,84 @@
+#include "engine/input.h"
+
+#include <algorithm>
+
+#include "values/text.h"
+
+namespace almanac {
+
+std::optional<std::size_t> Input::find(std::string_view name) {
+  // A header that was saved with spaces around it, or after a byte order mark, answers to its bare name.
+  for (const bool exact : {true, false}) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const std::string& own = columns_[i].column.name;
+      if (columns_[i].computed || !same_name(exact ? own : trim(own), name)) continue;
+      columns_[i].used = true;
+      return i;
+    }
+  }
+  return std::nullopt;
+}
+
+std::size_t Input::column(std::string_view name, std::string_view option) {
+  if (const std::optional<std::size_t> found = find(name)) return *found;
+  throw Error(std::string(option) + ": " + (name_.empty() ? "the input" : name_) + " has no column " +
+              std::string(name) + "; " + suggest(name, names(all_columns())));
+}
+
+std::size_t Input::column(const Option& name) { return column(name.text(), name.name()); }
+
+std::vector<std::size_t> Input::columns(const Option* names) {
+  if (names == nullptr) return {};
+  if (names->is_quoted()) {
+    if (const std::optional<std::size_t> whole = find(names->text())) return {*whole};
+  }
+  std::vector<std::size_t> found;
+  for (const std::string& name : names->names()) {
+    found.push_back(column(name, names->name()));
+    if (std::ranges::count(found, found.back()) > 1) names->fail("lists " + name + " twice; list it once");
+  }
+  return found;
+}
+
+std::vector<std::size_t> Input::all_columns() {
+  std::vector<std::size_t> all;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (columns_[i].computed) continue;
+    columns_[i].used = true;
+    all.push_back(i);
+  }
+  return all;
+}
+
+std::size_t Input::computed(const Option& expression) {
+  // A companion already has it, and it is the companion's text that runs.
+  std::size_t seen = 0;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (!columns_[i].computed || seen++ < computed_) continue;
+    ++computed_;
+    return i;
+  }
+  columns_.push_back({.column = {.name = "almanac:computed" + std::to_string(++computed_)},
+                      .expression = parenthesized(expression.text()),
+                      .computed = true,
+                      .used = true});
+  return columns_.size() - 1;
+}
+
+void Input::restrict_to(const Option& condition) {
+  condition_ += (condition_.empty() ? "" : " AND ") + parenthesized(condition.text());
+}
+
+std::vector<std::string> Input::names(std::span<const std::size_t> columns) const {
+  std::vector<std::string> found;
+  for (const std::size_t column : columns) found.push_back((*this)[column].name);
+  return found;
+}
+
+std::vector<Collation> Input::collations(std::span<const std::size_t> columns) const {
+  std::vector<Collation> found;
+  for (const std::size_t column : columns) found.push_back((*this)[column].collation);
+  return found;
+}
+
+}  // namespace almanac

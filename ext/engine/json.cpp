@@ -1,0 +1,39 @@
+#include "engine/json.h"
+
+namespace almanac {
+
+// The list is joined here because json_array() and json_object() take only so many arguments.
+const std::string& JsonWriter::object(std::span<const std::string> names, Row values) {
+  json_ = "{";
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (i > 0) json_ += ',';
+    append(Value::of_text(names[i]));
+    json_ += ':';
+    append(values[i]);
+  }
+  return json_ += '}';
+}
+
+const std::string& JsonWriter::array(Row values) {
+  json_ = "[";
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (i > 0) json_ += ',';
+    append(values[i]);
+  }
+  return json_ += ']';
+}
+
+void JsonWriter::append(Value value) {
+  // An SQL number is a JSON number, and keeps all the digits of a real, where SQLite would keep 15.
+  if (value.is_number()) {
+    json_ += literal(value);
+    return;
+  }
+  if (!quote_)
+    quote_ = db_.prepare("SELECT iif(typeof(?1) = 'blob', json_object('hex', lower(hex(?1))), json_quote(?1))");
+  quote_.with({value}).step();
+  json_ += quote_.text(0);
+  quote_.reset();
+}
+
+}  // namespace almanac

@@ -1,0 +1,57 @@
+// The SQL that reads an input for one Scan, with the query's filters in it.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "engine/read.h"
+#include "sqlite/database.h"
+
+namespace almanac {
+
+// The aggregate function through which rows are pushed. It is a third faster than stepping, but promises no order, so
+// it serves only where there is one way to read the input, or the order does not matter.
+void install_sink(sqlite3* db);
+
+class ScanQuery : public RowSource {
+ public:
+  ScanQuery(Read& read, const Scan& scan);
+  ScanQuery(const ScanQuery&) = delete;
+  ScanQuery& operator=(const ScanQuery&) = delete;
+  ~ScanQuery() override;
+
+  void push(const Sink& sink);
+
+  // For next(). With `buffered`, the first step copies all rows to SQLite's temporary storage.
+  void start(bool buffered);
+  const Value* next() override;
+
+ private:
+  void choose_filters();
+  bool seeks(const std::string& sql);
+  bool can_push() const;
+  std::string list(std::span<const std::size_t> columns) const;
+  std::string select() const;
+  void prepare(std::string sql);
+  void finish();
+
+  Read& read_;
+  const Input& input_;
+  const Relation& relation_;
+  std::size_t width_;                 // of the rows that the operator asked for
+  std::vector<std::size_t> fetched_;  // those columns, then the traced ones
+  std::vector<std::string> traced_;
+  std::vector<std::size_t> sort_;
+  bool in_view_order_;  // which any filter or shorter column list could change
+  std::string where_;
+  std::vector<Value> parameters_;
+
+  std::string sql_;
+  sqlite::Statement statement_;
+  std::vector<Value> row_;
+  std::size_t rows_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace almanac

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/family.h"
+
+namespace almanac {
+
+Module warnings_module();
+Module trace_module();
+
+}  // namespace almanac

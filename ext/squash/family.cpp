@@ -1,0 +1,7 @@
+#include "engine/family.h"
+
+namespace almanac {
+
+Family squash_family() { return {}; }
+
+}  // namespace almanac
