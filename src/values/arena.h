@@ -9,7 +9,7 @@
 
 namespace almanac {
 
-// Keeps copies of bytes, at addresses that never move, until it is destroyed.
+// Keeps copies of bytes, at addresses that never move, until it is cleared.
 class Arena {
  public:
   char* allocate(std::size_t size) {
@@ -25,6 +25,9 @@ class Arena {
     return {start, bytes.size()};
   }
   Value keep(Value value) { return value.has_bytes() ? Value::of_bytes(value.type(), keep(value.bytes())) : value; }
+
+  // Lets go of all that was kept, but not of the first block, so that many small uses make no allocation.
+  void clear();
 
  private:
   void grow(std::size_t size);

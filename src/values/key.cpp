@@ -87,6 +87,14 @@ std::optional<std::uint32_t> KeyTable::find(std::string_view key) const {
 std::string_view KeyTable::key(std::uint32_t id) const { return table_->keys[id].bytes(); }
 std::uint32_t KeyTable::size() const { return static_cast<std::uint32_t>(table_->keys.size()); }
 
+void KeyTable::clear() {
+  constexpr std::uint32_t kFewKeys = 32;
+  if (size() > kFewKeys) table_ = std::make_unique<Table>();
+  table_->set.clear();
+  table_->keys.clear();
+  table_->arena.clear();
+}
+
 KeyTable::Entry Groups::insert(Row row) {
   key_.clear();
   for (std::size_t i = 0; i < width(); ++i) key_.add(row[i], collations_[i]);

@@ -41,6 +41,8 @@ class KeyTable {
   std::optional<std::uint32_t> find(std::string_view key) const;
   std::string_view key(std::uint32_t id) const;
   std::uint32_t size() const;
+  // Costs no more than the insertions did.
+  void clear();
 
  private:
   struct Table;

@@ -22,6 +22,10 @@ class RowStore {
   void prefetch(std::uint32_t number) const { __builtin_prefetch(rows_[number]); }
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(rows_.size()); }
+  void clear() {
+    arena_.clear();
+    rows_.clear();
+  }
 
  private:
   Arena arena_;
