@@ -8,15 +8,11 @@
 #include "values/text.h"
 
 namespace almanac {
-namespace {
 
-// Puts the row's key after what is wrong and before what to do.
 std::string located(std::string problem, RowKey key) {
   if (key.names.empty()) return problem;
   return problem.insert(std::min(problem.rfind("; "), problem.size()), " (" + describe(key) + ")");
 }
-
-}  // namespace
 
 std::string_view keyword(WarningKind kind) {
   constexpr std::array kNames{"non_numeric", "unreadable",  "conflicting_value", "blank_time",   "inverted_interval",
@@ -108,6 +104,11 @@ void Checks::conflict(std::string_view column, Value first, Value other, RowKey 
     return std::string(column) + " is " + describe(first) + " and later " + describe(other) +
            " in one group; correct the input, or group by it too";
   });
+}
+
+void Checks::untrace_leaving() {
+  std::erase_if(findings_->trace, [](const auto& row) { return !row.entering; });
+  traced_out_ = 0;
 }
 
 void Checks::trace(bool entering, RowKey row) {

@@ -74,6 +74,8 @@ class Checks {
     return entering ? traced_in_ < settings_.trace_before : traced_out_ < settings_.trace_after;
   }
   void trace(bool entering, RowKey row);
+  // Forgets the rows that left, before they leave again.
+  void untrace_leaving();
 
  private:
   bool count(WarningKind kind, std::string_view column);
@@ -92,5 +94,8 @@ class Checks {
 
 // "region = 'North', id = 7", for messages.
 std::string describe(RowKey key);
+
+// Puts the row's key into "what is wrong; what to do", before the advice.
+std::string located(std::string problem, RowKey key);
 
 }  // namespace almanac

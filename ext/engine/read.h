@@ -41,6 +41,8 @@ class RowSource {
   virtual ~RowSource() = default;
   // The row lasts until the next call. Null at the end, and ever after.
   virtual const Value* next() = 0;
+  // Starts again, if the rows were copied to temporary storage and this is the first time.
+  virtual bool rewind() = 0;
 };
 
 // Notices sqlite3_interrupt, and keeps the host's progress handler firing.

@@ -146,6 +146,7 @@ void Results::select(const Selection& selection) {
 // The first request's stream is the only one that is ever left unkept.
 void Results::restart(Part& part) {
   std::ranges::fill(row_, Value{});
+  read_.checks().untrace_leaving();
   if (part.stream->rewind()) return;
   part.stream.reset();
   if (parts_.size() == 1 && read_.kept_.empty()) read_.checks().restart();

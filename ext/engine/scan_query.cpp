@@ -108,21 +108,24 @@ std::string ScanQuery::list(std::span<const std::size_t> columns) const {
   return sql;
 }
 
+std::vector<std::size_t> ScanQuery::selected() const {
+  std::vector<std::size_t> columns = fetched_;
+  for (std::size_t column = 0; in_view_order_ && column < input_.size(); ++column) {
+    if (std::ranges::count(fetched_, column) == 0) columns.push_back(column);
+  }
+  return columns;
+}
+
 std::string ScanQuery::select() const {
-  std::string columns = list(fetched_);
+  std::string columns = list(selected());
   std::string from = relation_.from;
   std::vector<std::string> order;
   for (const std::size_t column : sort_)
     order.push_back(relation_.columns[column] + " COLLATE " + std::string(keyword(input_[column].collation)));
   if (!relation_.input_order.empty()) order.push_back(relation_.input_order);
-  if (in_view_order_) {
-    for (std::size_t column = 0; column < input_.size(); ++column) {
-      if (std::ranges::count(fetched_, column) == 0) columns += relation_.columns[column] + ", ";
-    }
-    if (!sort_.empty()) {
-      from = "(SELECT *, row_number() OVER () AS `almanac:row` FROM " + from + ")";
-      order.emplace_back("`almanac:row`");
-    }
+  if (in_view_order_ && !sort_.empty()) {
+    from = "(SELECT *, row_number() OVER () AS `almanac:row` FROM " + from + ")";
+    order.emplace_back("`almanac:row`");
   }
   columns = columns.empty() ? "NULL" : columns.substr(0, columns.size() - 2);
   return "SELECT " + columns + " FROM " + from + where_ + (order.empty() ? "" : " ORDER BY " + join(order));
@@ -160,12 +163,24 @@ void ScanQuery::push(const Sink& sink) {
 }
 
 void ScanQuery::start(bool buffered) {
-  prepare(buffered ? "WITH `almanac:rows` AS MATERIALIZED (" + select() + ") SELECT * FROM `almanac:rows`" : select());
+  repeats_ = buffered;
+  if (!buffered) return prepare(select());
+  const std::string pass = "SELECT *, 1 FROM `almanac:rows`";
+  const std::vector<std::string> nulls(std::max<std::size_t>(selected().size(), 1) + 1, "NULL");
+  prepare("WITH `almanac:rows` AS MATERIALIZED (" + select() + ") " + pass + " UNION ALL SELECT " + join(nulls) +
+          " UNION ALL " + pass);
+}
+
+bool ScanQuery::rewind() {
+  if (!repeats_) return false;
+  while (next() != nullptr) continue;
+  repeats_ = ended_ = false;
+  return true;
 }
 
 const Value* ScanQuery::next() {
   if (ended_) return nullptr;
-  if (!statement_.step()) {
+  if (!statement_.step() || (repeats_ && statement_.column(statement_.columns() - 1).is_null())) {
     finish();
     return nullptr;
   }

@@ -26,12 +26,14 @@ class ScanQuery : public RowSource {
   // For next(). With `buffered`, the first step copies all rows to SQLite's temporary storage.
   void start(bool buffered);
   const Value* next() override;
+  bool rewind() override;
 
  private:
   void choose_filters();
   bool seeks(const std::string& sql);
   bool can_push() const;
   std::string list(std::span<const std::size_t> columns) const;
+  std::vector<std::size_t> selected() const;
   std::string select() const;
   void prepare(std::string sql);
   void finish();
@@ -52,6 +54,7 @@ class ScanQuery : public RowSource {
   std::vector<Value> row_;
   std::size_t rows_ = 0;
   bool ended_ = false;
+  bool repeats_ = false;  // does the statement go on with a row of NULLs, and then all rows again?
 };
 
 }  // namespace almanac

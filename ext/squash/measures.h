@@ -2,17 +2,15 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <vector>
 
 #include "engine/workshop.h"
 #include "options/options.h"
 #include "squash/ordering.h"
 #include "squash/other_columns.h"
+#include "squash/summaries.h"
 
 namespace almanac {
-
-enum class Statistic : std::uint8_t { kSum, kAverage, kMin, kMax, kStdDev, kMedian, kFirst, kLast, kDistinct, kRows };
 
 struct Measure {
   Statistic statistic;

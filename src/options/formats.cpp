@@ -25,8 +25,10 @@ OptionList number_options() {
           {"missing_values", "Values that stand for no value, such as (-9999, 'NA')"}};
 }
 
+OptionSpec date_order_option() { return {"date_order", "dmy or mdy: how to read 03/04/2024"}; }
+
 OptionList time_options() {
-  return {{"date_order", "dmy or mdy: how to read 03/04/2024"},
+  return {date_order_option(),
           {"time_format", "text (default), unixepoch, unixepoch_ms, julianday, excel or number: how times are stored"}};
 }
 

@@ -9,7 +9,8 @@
 namespace almanac {
 
 OptionList number_options();  // decimal_mark, missing_values
-OptionList time_options();    // date_order, time_format
+OptionSpec date_order_option();
+OptionList time_options();  // date_order, time_format
 
 NumberFormat number_format(const Options& options);
 TimeFormat time_format(const Options& options, TimeFormat inherited = {});

@@ -80,7 +80,7 @@ bool is_oversized_integer(Value number, std::string_view text, char decimal_mark
   return text.find_first_of(decimal_mark == ',' ? ",eE" : ".eE") == std::string_view::npos;
 }
 
-bool is_missing(Value value, const NumberFormat& format) {
+bool is_listed_as_missing(Value value, const NumberFormat& format) {
   return std::ranges::any_of(format.missing_values, [&](const OwnedValue& missing) {
     return compare(value, missing.get(), Collation::kNoCase) == 0;
   });
@@ -91,13 +91,13 @@ bool is_missing(Value value, const NumberFormat& format) {
 ParsedNumber parse_number(Value value, const NumberFormat& format) {
   if (value.is_text()) {
     const std::string_view text = trim(value.bytes());
-    if (text.empty() || is_missing(Value::of_text(text), format)) return {Outcome::kBlank, {}};
+    if (text.empty() || is_listed_as_missing(Value::of_text(text), format)) return {Outcome::kBlank, {}};
     const std::optional<Value> number = number_in(text, format.decimal_mark);
     if (!number) return {std::ranges::any_of(text, is_digit) ? Outcome::kUnreadable : Outcome::kNoDigits, {}};
     if (is_oversized_integer(*number, text, format.decimal_mark)) return {Outcome::kUnreadable, {}};
     value = *number;
   }
-  if (value.is_null() || is_missing(value, format)) return {Outcome::kBlank, {}};
+  if (value.is_null() || is_listed_as_missing(value, format)) return {Outcome::kBlank, {}};
   return value.is_number() ? ParsedNumber{Outcome::kOk, value} : ParsedNumber{Outcome::kUnreadable, {}};
 }
 

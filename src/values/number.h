@@ -29,6 +29,11 @@ struct ParsedNumber {
 
 ParsedNumber parse_number(Value value, const NumberFormat& format);
 
+// Is it one of the format's missing_values?
+inline bool is_missing(Value value, const NumberFormat& format) {
+  return !format.missing_values.empty() && parse_number(value, format).outcome == Outcome::kBlank;
+}
+
 // What would make an unreadable value readable.
 std::string number_advice(Value value, const NumberFormat& format);
 

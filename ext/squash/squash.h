@@ -1,0 +1,9 @@
+#pragma once
+
+#include "engine/family.h"
+
+namespace almanac {
+
+Module squash_module();
+
+}  // namespace almanac
