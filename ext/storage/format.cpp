@@ -15,6 +15,10 @@ void StoredFormat::create() const {
 
 void StoredFormat::check() const {
   require_table(kSuffix);
+  check_version();
+}
+
+void StoredFormat::check_version() const {
   const std::int64_t stored = integer("format", 0);
   if (stored < 1) throw Damaged(table_.companion(kSuffix) + " holds no format version");
   if (stored > version_) {
@@ -24,16 +28,13 @@ void StoredFormat::check() const {
 }
 
 void StoredFormat::require_table(std::string_view suffix) const {
-  const std::string name = table_.companion(suffix);
-  // Unlike a search of sqlite_schema, this does not slow down as the schema grows. It fails for a view.
-  const int code = sqlite3_table_column_metadata(db_.handle(), table_.schema.c_str(), name.c_str(), nullptr, nullptr,
-                                                 nullptr, nullptr, nullptr, nullptr);
-  if (code == SQLITE_ERROR) throw Damaged("the table " + name + " is missing");
-  db_.check(code);
+  require_ordinary_table(db_, table_.schema, table_.companion(suffix));
 }
 
 OwnedValue StoredFormat::get(std::string_view name) const {
-  return db_.scalar("SELECT value FROM " + table_.companion_sql(kSuffix) + " WHERE name = ?1", {Value::of_text(name)});
+  if (!get_) get_ = db_.prepare("SELECT value FROM " + table_.companion_sql(kSuffix) + " WHERE name = ?1");
+  const Resetting row(get_.with({Value::of_text(name)}));
+  return row->step() ? OwnedValue(row->column(0)) : OwnedValue();
 }
 
 std::int64_t StoredFormat::integer(std::string_view name, std::int64_t fallback) const {
@@ -48,6 +49,14 @@ std::int64_t StoredFormat::integer(std::string_view name, std::int64_t fallback)
 void StoredFormat::set(std::string_view name, Value value) const {
   db_.execute("REPLACE INTO " + table_.companion_sql(kSuffix) + "(name, value) VALUES (?1, ?2)",
               {Value::of_text(name), value});
+}
+
+void require_ordinary_table(sqlite::Database db, std::string_view schema, const std::string& name) {
+  const OwnedValue ordinary = db.scalar("SELECT min(substr(sql, 1, 13) = 'CREATE TABLE ' COLLATE NOCASE) FROM " +
+                                            sqlite::qualified(schema, "sqlite_schema") +
+                                            " WHERE name = ?1 COLLATE NOCASE AND type <> 'trigger'",
+                                        {Value::of_text(name)});
+  if (compare(ordinary.get(), Value::of_integer(1)) != 0) throw Damaged("the table " + name + " is missing");
 }
 
 }  // namespace almanac

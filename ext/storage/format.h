@@ -15,7 +15,7 @@
 
 namespace almanac {
 
-// Cheap to make; each call prepares a statement or two.
+// Cheap to make.
 class StoredFormat {
  public:
   // List it in Module::companions, as a table, and in Module::shadows.
@@ -29,7 +29,10 @@ class StoredFormat {
   void create() const;
   // Throws if the stored version is newer or unreadable. Writes nothing.
   void check() const;
-  // Throws unless the companion <operator>_<suffix> is a table.
+  // The same, and faster, once check() has found the table.
+  void check_version() const;
+  // Throws unless the companion <operator>_<suffix> is an ordinary table: a view or a virtual table in its
+  // place would run with the rights of the caller's own SQL.
   void require_table(std::string_view suffix) const;
 
   // NULL when absent.
@@ -42,6 +45,7 @@ class StoredFormat {
   sqlite::Database db_;
   Identity table_;
   std::int64_t version_;
+  mutable sqlite::Statement get_;
 };
 
 // Stored rows that cannot be what this extension wrote. It reaches the caller as SQLITE_CORRUPT_VTAB.
@@ -49,6 +53,37 @@ class Damaged : public sqlite::Failure {
  public:
   explicit Damaged(const std::string& problem)
       : Failure(SQLITE_CORRUPT_VTAB, "the stored data is damaged: " + problem + "; restore it from a backup") {}
+};
+
+// Throws Damaged unless `name` is an ordinary table.
+void require_ordinary_table(sqlite::Database db, std::string_view schema, const std::string& name);
+
+// What work() returns. For a function that acts on the operator `name`: its errors say which one is meant.
+template <class Work>
+auto naming_errors(std::string_view name, const Work& work) {
+  try {
+    return work();
+  } catch (const Damaged& damage) {
+    throw sqlite::Failure(damage.code(), std::string(name) + ": " + damage.what());
+  } catch (const sqlite::Failure&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(std::string(name) + ": " + error.what());
+  }
+}
+
+// Resets a statement that is kept, however the scope is left.
+class Resetting {
+ public:
+  explicit Resetting(sqlite::Statement& statement) : statement_(statement) {}
+  Resetting(const Resetting&) = delete;
+  Resetting& operator=(const Resetting&) = delete;
+  ~Resetting() { statement_.reset(); }
+
+  sqlite::Statement* operator->() const { return &statement_; }
+
+ private:
+  sqlite::Statement& statement_;
 };
 
 }  // namespace almanac
