@@ -19,6 +19,9 @@ OptionList calendar_options();
 Unit unit_of(const Option& option);
 Unit unit_named(std::string_view name);
 
+// Throws under time_format=number, whose times are on no calendar.
+void require_dates(const Options& options, TimeFormat format);
+
 // A calendar as a definition holds it. Copies share one calendar table.
 class CalendarSource {
  public:
