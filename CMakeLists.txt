@@ -53,9 +53,11 @@ function(almanac_extension target)
 endfunction()
 
 # SQLite opens extensions with RTLD_GLOBAL, so any other exported name could displace one of the host's.
+# It is never unloaded, as connections share its callbacks and its time zones.
 add_library(almanac MODULE)
 almanac_extension(almanac)
-target_link_options(almanac PRIVATE LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(almanac PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(almanac PROPERTIES PREFIX "" INSTALL_RPATH $ORIGIN)
 
 # SQLITE_CORE makes the same sources call SQLite directly, which works even where extension loading is compiled out.
