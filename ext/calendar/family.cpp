@@ -1,7 +1,94 @@
+// period_start, period_end, period_of and almanac_calendar.
 #include "engine/family.h"
 
-namespace almanac {
+#include "calendar/calendar_options.h"
+#include "calendar/call_options.h"
+#include "calendar/date_dimension.h"
 
-Family calendar_family() { return {}; }
+namespace almanac {
+namespace {
+
+// What the arguments (value, unit[, options]) stand for.
+class PeriodCall {
+ public:
+  PeriodCall(const Call& call, std::string_view function) : value_(call[0]) {
+    const Unit unit = unit_named(call.text(1));
+    // SQLite keeps what belongs to a constant argument for the whole statement.
+    kept_ = call.cached<Kept>(call.size() - 1, [&] {
+      return Kept{read_call_options(call.connection(), function, call.text(2)), std::nullopt};
+    });
+    if (!kept_->periods || kept_->periods->unit() != unit) kept_->periods.emplace(kept_->options.calendar, unit);
+  }
+
+  const Periods& periods() const { return *kept_->periods; }
+
+  Period named() const {
+    if (const std::optional<Period> period = periods().read(value_, format())) return *period;
+    fail(periods().expected(), periods().advice(value_, format()));
+  }
+
+  Period holding() const {
+    const ParsedTime parsed = parse_time(value_, format(), Months::kAllowed);
+    const std::optional<Period> period = parsed.outcome == Outcome::kOk ? periods().holding(parsed.time) : std::nullopt;
+    if (!period) fail("a time", time_advice(value_, format()));
+    return *period;
+  }
+
+  Value write(Day day) { return writer_.write(day, Precision::kDay, format().encoding); }
+
+ private:
+  struct Kept {
+    CallOptions options;
+    std::optional<Periods> periods;
+  };
+
+  TimeFormat format() const { return kept_->options.format; }
+  [[noreturn]] void fail(const std::string& expected, const std::string& advice) const {
+    throw Error("cannot read " + describe(value_) + " as " + expected + "; " + advice);
+  }
+
+  Value value_;
+  std::shared_ptr<Kept> kept_;
+  TimeWriter writer_;
+};
+
+bool gives_null(const Call& call) { return call[0].is_blank() || call[1].is_null(); }
+
+void period_start(const Call& call) {
+  if (gives_null(call)) return;
+  PeriodCall given(call, "period_start");
+  call.result(given.write(given.periods().first_day(given.named())));
+}
+
+void period_end(const Call& call) {
+  if (gives_null(call)) return;
+  PeriodCall given(call, "period_end");
+  call.result(given.write(given.periods().last_day(given.named())));
+}
+
+void period_of(const Call& call) {
+  if (gives_null(call)) return;
+  const PeriodCall given(call, "period_of");
+  call.result(Value::of_text(given.periods().spell(given.holding())));
+}
+
+Function period_function(std::string_view name, std::string_view arguments, std::string_view help,
+                         void (*scalar)(const Call&)) {
+  return {name, arguments, help, 2, 3, Effect::kPure, scalar, nullptr, calendar_function_options()};
+}
+
+}  // namespace
+
+Family calendar_family() {
+  return {.modules = {{.name = "almanac_calendar",
+                       .help = "almanac_calendar(from, to[, options]): a date dimension, one row per day",
+                       .options = calendar_function_options(),
+                       .eponymous = define<DateDimension>}},
+          .functions = {
+              period_function("period_start", "value, unit[, options]", "The first day of a period", period_start),
+              period_function("period_end", "value, unit[, options]", "The last day of a period", period_end),
+              period_function("period_of", "time, unit[, options]", "The period that holds a time", period_of),
+          }};
+}
 
 }  // namespace almanac
