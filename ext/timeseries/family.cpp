@@ -1,7 +1,18 @@
 #include "engine/family.h"
 
+#include "timeseries/long_form.h"
+#include "timeseries/report.h"
+
 namespace almanac {
 
-Family timeseries_family() { return {}; }
+Family timeseries_family() {
+  return {.modules = {
+              {.name = "timeseries",
+               .help = "To-date, rolling and last-year columns per group and period; also timeseries(input, options)",
+               .options = timeseries::table_options(),
+               .table = define<timeseries::Report>,
+               .eponymous = define<timeseries::LongForm>,
+               .eponymous_in_views = false}}};
+}
 
 }  // namespace almanac

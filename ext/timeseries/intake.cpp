@@ -1,0 +1,132 @@
+#include "timeseries/intake.h"
+
+#include <algorithm>
+
+#include "squash/subtotals.h"
+
+namespace almanac::timeseries {
+namespace {
+
+// The dimensions, the period, the sources, the other columns and the fiscal ends.
+std::vector<std::size_t> scanned_columns(const Definition& definition) {
+  std::vector<std::size_t> columns = definition.dimensions;
+  columns.push_back(definition.period_column);
+  for (const Source& source : definition.sources) columns.push_back(source.column);
+  columns.insert(columns.end(), definition.others.begin(), definition.others.end());
+  columns.insert(columns.end(), definition.fiscal_end_columns.begin(), definition.fiscal_end_columns.end());
+  return columns;
+}
+
+}  // namespace
+
+Intake::Intake(const Definition& definition, Read& read, Timeline& timeline)
+    : definition_(definition),
+      checks_(read.checks()),
+      timeline_(timeline),
+      reach_(timeline.reach()),
+      dimension_names_(definition.input.names(definition.dimensions)),
+      details_(definition.input.collations(definition.dimensions)),
+      others_(definition.input, definition.others),
+      cells_(definition.measures, definition.sources.size()) {
+  for (const Source& source : definition.sources) {
+    const Column& column = definition.input[source.column];
+    source_names_.push_back(column.name);
+    counted_.push_back(source.counted ? std::make_optional<ValueNumbers>(column.collation) : std::nullopt);
+  }
+  const bool ordered = !definition.others.empty() || !definition.fiscal_end_columns.empty();
+  read.scan({definition.input, scanned_columns(definition), ordered}, [this](Row row) { take(row); });
+  counted_.clear();
+  std::ranges::replace(fiscal_ends_, 0, 12);
+  if (definition.levels.size() > 1) add_subtotals(read.pulse());
+  cells_.finish(groups(), read.pulse());
+}
+
+void Intake::take(Row row) {
+  const RowKey key{dimension_names_, row};
+  const Moment* moment = timeline_.locate(row[details_.width()], key);
+  if (moment == nullptr) return;
+  extent_ = {std::min(extent_.first, moment->day), std::max(extent_.last, moment->day)};
+  const std::uint32_t group = details_.insert(row).id;
+
+  const bool in_reach = reach_.from <= moment->bucket && moment->bucket < reach_.to;
+  const Row values = row.subspan(details_.width() + 1);
+  const std::size_t sources = counted_.size();
+  for (std::size_t i = 0; i < sources; ++i) {
+    if (std::optional<ValueNumbers>& numbers = counted_[i]; !numbers) {
+      cells_.set(i, checks_.number(values[i], definition_.numbers, source_names_[i], key));
+    } else if (in_reach) {
+      cells_.set(i, numbers->number(values[i]));
+    }
+  }
+  if (in_reach) cells_.add(group, moment->bucket, moment->instant);
+
+  if (values.size() == sources) return;
+  const std::size_t others = definition_.others.size();
+  if (others > 0) others_.add(group, values.subspan(sources, others), checks_, key);
+  take_fiscal_ends(group, values.subspan(sources + others), key);
+}
+
+void Intake::take_fiscal_ends(std::uint32_t group, Row cells, RowKey key) {
+  fiscal_ends_.resize(details_.size() * cells.size());
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i].is_blank()) continue;
+    const std::string& column = definition_.input[definition_.fiscal_end_columns[i]].name;
+    const ParsedNumber parsed = parse_number(cells[i], definition_.numbers);
+    if (parsed.outcome == Outcome::kBlank) continue;
+    std::int64_t month = 0;
+    if (parsed.outcome != Outcome::kOk || !whole_number(parsed.number.number(), month) || month < 1 || month > 12) {
+      checks_.unreadable(cells[i], "a fiscal year's last month", column, key, "fiscal_end_column takes 1 to 12");
+      continue;
+    }
+    std::uint8_t& known = fiscal_ends_[group * cells.size() + i];
+    if (known == 0) known = static_cast<std::uint8_t>(month);
+    if (known != month) checks_.conflict(column, Value::of_integer(known), cells[i], key);
+  }
+}
+
+// From the detail groups' cells, so a cube costs nothing per row.
+void Intake::add_subtotals(Pulse& pulse) {
+  LevelledGroups levelled(definition_.input.collations(definition_.dimensions), definition_.levels);
+  std::vector<Value> row(details_.width() + 1);
+  std::vector<std::uint32_t> renumbered;  // the levelled numbers have the details among them
+  std::vector<std::uint32_t> memberships;
+  for (std::uint32_t detail = 0; detail < details_.size(); ++detail) {
+    details_.get(detail, row);
+    for (const std::uint32_t number : levelled.insert(row).subspan(1)) {
+      pulse.tick();
+      if (number >= renumbered.size()) {
+        renumbered.resize(number + std::size_t{1});
+        renumbered[number] = groups();
+        row.back() = Value::of_integer(static_cast<std::int64_t>(levelled.get(number, row)));
+        totals_.add(row);
+      }
+      memberships.push_back(renumbered[number]);
+      share_fiscal_ends(detail, renumbered[number]);
+    }
+  }
+  cells_.add_to_totals(memberships, definition_.levels.size() - 1, pulse);
+}
+
+void Intake::share_fiscal_ends(std::uint32_t detail, std::uint32_t total) {
+  const std::size_t columns = definition_.fiscal_end_columns.size();
+  for (std::size_t i = 0; i < columns; ++i) {
+    const std::uint8_t month = fiscal_ends_[detail * columns + i];
+    if (total * columns + i == fiscal_ends_.size()) fiscal_ends_.push_back(month);
+    if (fiscal_ends_[total * columns + i] != month) fiscal_ends_[total * columns + i] = 0;
+  }
+}
+
+std::uint64_t Intake::describe(std::uint32_t group, std::span<Value> out) const {
+  const std::span<Value> others = out.subspan(details_.width(), definition_.others.size());
+  if (group < details_.size()) {
+    details_.get(group, out);
+    if (!others.empty()) others_.get(group, others);
+    return 0;
+  }
+  totals_.get(group - details_.size(), out.first(details_.width() + 1));
+  const auto mask = static_cast<std::uint64_t>(out[details_.width()].integer());
+  std::ranges::fill(others, Value{});
+  return mask;
+}
+
+}  // namespace almanac::timeseries

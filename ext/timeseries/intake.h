@@ -1,0 +1,60 @@
+// The one scan of the input, and what is kept of it: the groups and their cells.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/read.h"
+#include "squash/other_columns.h"
+#include "timeseries/cells.h"
+#include "timeseries/definition.h"
+#include "timeseries/timeline.h"
+#include "timeseries/value_numbers.h"
+#include "values/key.h"
+#include "values/row_store.h"
+
+namespace almanac::timeseries {
+
+// The detail groups are numbered first, as they are seen, and then the subtotals.
+class Intake {
+ public:
+  Intake(const Definition& definition, Read& read, Timeline& timeline);
+
+  Extent extent() const { return extent_; }
+  Cells& cells() { return cells_; }
+  std::uint32_t groups() const { return details_.size() + totals_.size(); }
+
+  // Writes the group's dimensions and other columns, and returns its GROUPING mask. It may use one value more of `out`.
+  std::uint64_t describe(std::uint32_t group, std::span<Value> out) const;
+  // One per fiscal end column; 0 in a subtotal whose groups disagree.
+  std::span<const std::uint8_t> fiscal_ends(std::uint32_t group) const {
+    const std::size_t columns = definition_.fiscal_end_columns.size();
+    return std::span(fiscal_ends_).subspan(group * columns, columns);
+  }
+
+ private:
+  void take(Row row);
+  void take_fiscal_ends(std::uint32_t group, Row cells, RowKey key);
+  void add_subtotals(Pulse& pulse);
+  void share_fiscal_ends(std::uint32_t detail, std::uint32_t total);
+
+  const Definition& definition_;
+  Checks& checks_;
+  Timeline& timeline_;
+  Window reach_;
+  std::vector<std::string> dimension_names_;
+  std::vector<std::string> source_names_;
+
+  Groups details_;
+  RowStore totals_;  // the dimensions, and then the mask
+  OtherValues others_;
+  std::vector<std::uint8_t> fiscal_ends_;
+  std::vector<std::optional<ValueNumbers>> counted_;  // by source
+  Cells cells_;
+  Extent extent_;
+};
+
+}  // namespace almanac::timeseries

@@ -1,0 +1,122 @@
+#include "timeseries/long_form.h"
+
+#include <algorithm>
+
+#include "engine/family.h"
+#include "engine/json.h"
+#include "engine/read.h"
+#include "timeseries/report.h"
+#include "values/text.h"
+
+namespace almanac::timeseries {
+namespace {
+
+// The argument as the option `input` would have it. A table's own name needs no quotes, whatever is in it.
+std::string input_source(sqlite::Database db, std::string_view argument) {
+  const auto holds_it = [&](const std::string& schema) { return !db.type_of(schema, argument).empty(); };
+  return std::ranges::any_of(db.schemas(), holds_it) ? quote(argument) : std::string(argument);
+}
+
+const std::vector<std::string>& long_columns() {
+  static const std::vector<std::string> names{"dimensions", "period", "period_type", "measure", "value"};
+  return names;
+}
+
+class ValueRows : public RowStream {
+ public:
+  explicit ValueRows(std::shared_ptr<const Report> report)
+      : report_(std::move(report)),
+        read_(*report_),
+        rows_(report_->read(read_)),
+        wide_(report_->schema().row_width()),
+        json_(report_->connection().db()),
+        next_series_(report_->definition().series.size()) {
+    const Definition& definition = report_->definition();
+    for (const Series& series : definition.series) {
+      names_.emplace_back(definition.type_name(series), definition.measure_name(series));
+    }
+    for (std::size_t i = 0; i < report_->period_position(); ++i) group_columns_.push_back(i);
+    if (definition.has_grouping) group_columns_.push_back(report_->grouping_position());
+    for (const std::size_t column : group_columns_) group_names_.push_back(report_->schema().columns[column].name);
+    group_.resize(group_columns_.size());
+  }
+
+  bool next(std::span<Value> row) override {
+    for (;; ++next_series_) {
+      while (next_series_ == names_.size()) {
+        if (!rows_->next(wide_)) return false;
+        describe_group();
+        next_series_ = 0;
+      }
+      if (!wide_[report_->series_position() + next_series_].is_null()) break;
+    }
+    row[0] = Value::of_text(dimensions_);
+    row[1] = wide_[report_->period_position()];
+    row[2] = Value::of_text(names_[next_series_].first);
+    row[3] = Value::of_text(names_[next_series_].second);
+    row[4] = wide_[report_->series_position() + next_series_++];
+    if (read_.checks().traces(false)) read_.checks().trace(false, {long_columns(), row});
+    return true;
+  }
+
+  bool rewind() override {
+    next_series_ = names_.size();
+    read_.checks().untrace_leaving();
+    return rows_->rewind();
+  }
+
+ private:
+  // A group's rows come together, so its JSON is written once.
+  void describe_group() {
+    bool changed = dimensions_.empty();
+    for (std::size_t i = 0; i < group_.size(); ++i) {
+      const Value value = wide_[group_columns_[i]];
+      changed = changed || value.type() != group_[i].type() || compare(value, group_[i]) != 0;
+      group_[i] = value;
+    }
+    if (changed) dimensions_ = json_.object(group_names_, group_);
+  }
+
+  std::shared_ptr<const Report> report_;
+  Read read_;
+  std::unique_ptr<RowStream> rows_;
+  std::vector<Value> wide_;
+  JsonWriter json_;
+  std::vector<std::pair<std::string, std::string>> names_;  // of each series: its type and its measure
+  std::size_t next_series_;
+
+  std::vector<std::size_t> group_columns_;
+  std::vector<std::string> group_names_;
+  std::vector<Value> group_;  // their bytes last as long as rows_
+  std::string dimensions_;
+};
+
+}  // namespace
+
+const OptionList& table_options() {
+  static const OptionList options =
+      OptionList{{"input", "The table, view or (SELECT ...) to report on"}} + report_options();
+  return options;
+}
+
+LongForm::LongForm(Workshop& /*workshop*/) {
+  const std::span<const std::string> names = long_columns();
+  for (const std::string& name : names.first(names.size() - 1)) schema_.key.push_back(schema_.add({name, "TEXT"}));
+  schema_.add({names.back()});
+  schema_.arguments = {"input", "options"};
+}
+
+std::unique_ptr<RowStream> LongForm::read(Read& read) const {
+  if (!read.argument(0).is_text() || !read.argument(1).is_text()) {
+    throw Error(
+        "takes a table's name and options, both as text; call timeseries('sales', 'input_period_column=day, "
+        "summary=amount')");
+  }
+  Options options(read.argument(1).bytes(), table_options());
+  options.add("input", input_source(connection().db(), read.argument(0).bytes()));
+  const std::shared_ptr<Operator> report =
+      Workshop::build(connection(), identity(), options, Workshop::Mode::kTransient, define<Report>);
+  return std::make_unique<ValueRows>(std::static_pointer_cast<const Report>(report));
+}
+
+}  // namespace almanac::timeseries

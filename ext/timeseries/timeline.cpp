@@ -1,0 +1,82 @@
+#include "timeseries/timeline.h"
+
+#include <algorithm>
+
+namespace almanac::timeseries {
+
+Timeline::Timeline(const Definition& definition, Read& read)
+    : definition_(definition),
+      checks_(read.checks()),
+      calendar_(definition.calendar.load(read)),
+      grain_(calendar_, definition.grain),
+      fiscal_(calendar_, Unit::kFiscalPeriod),
+      coarsest_(calendar_, bucket_unit(calendar_, definition.grain, definition.types)),
+      // The cut at as_of may fall on any day.
+      buckets_(definition.has_as_of() ? Periods(calendar_, Unit::kDay) : coarsest_),
+      reach_{buckets_.first(), buckets_.last() + 1} {
+  if (!definition.start.option || !definition.end.option) return;
+  // What the input decides can only shorten a window.
+  const std::shared_ptr<Layout> widest = make_layout({});
+  reach_ = widest->windows.reach(read.pulse());
+  if (definition.is_self_contained()) fixed_ = widest;
+}
+
+const Moment* Timeline::locate_afresh(Value cell, RowKey key, Spelling spelling, Recent& recent) {
+  const std::optional<Time> time = read_time(cell, key);
+  if (!time) return nullptr;
+  const Day day = time->written_day();
+  if (definition_.as_of && day > *definition_.as_of) return nullptr;
+  if (day != latest_.day) {
+    fiscal_.require(day);
+    latest_ = {{}, day, buckets_.of(day)};
+  }
+  latest_.instant = time->instant;
+  if (spelling.size != Spelling::kOther) recent = {spelling, latest_};
+  return &latest_;
+}
+
+std::optional<Time> Timeline::read_time(Value cell, RowKey key) {
+  const std::string& column = definition_.input[definition_.period_column].name;
+  const TimeFormat format = definition_.times;
+  const ParsedTime parsed = parse_time(cell, format, Months::kAllowed);
+  if (parsed.outcome == Outcome::kBlank) {
+    checks_.warn(WarningKind::kBlankTime, column, cell, key,
+                 [&] { return "a row with no time in column " + column + " is left out; give it one"; });
+    return std::nullopt;
+  }
+  if (parsed.outcome == Outcome::kOk) {
+    if (parsed.time.precision != Precision::kMonth || coarsest_.holding(parsed.time)) return parsed.time;
+    checks_.unreadable(cell, "a day", column, key,
+                       "it names a month, which this report's periods cut across, so give days or report by month");
+    return std::nullopt;
+  }
+  // Another report's period, such as 2024-Q3. Bare numbers other than years could mean too many things.
+  const bool may_be_name = months_in(grain_.unit()) == 12 || !with_numeric_affinity(cell).is_number();
+  if (may_be_name && coarsest_.unit() == grain_.unit()) {
+    if (const std::optional<Period> period = grain_.read_name(cell)) return Time{grain_.first_day(*period)};
+  }
+  checks_.unreadable(cell, "a time", column, key, time_advice(cell, format));
+  return std::nullopt;
+}
+
+std::shared_ptr<Layout> Timeline::layout(Extent extent) const { return fixed_ ? fixed_ : make_layout(extent); }
+
+std::shared_ptr<Layout> Timeline::make_layout(Extent extent) const {
+  Frame frame{calendar_, grain_, buckets_, Period{1}, Period{0}, definition_.as_of};
+  if (!extent.empty()) {
+    const Period first = grain_.of(extent.first);
+    std::tie(frame.start, frame.end) = definition_.output_range(calendar_, first, grain_.of(extent.last));
+    if (definition_.as_of_last) frame.as_of = extent.last;
+    if (definition_.whole_windows_only) frame.whole_from = grain_.first_day(first);
+  } else if (definition_.start.option && definition_.end.option) {
+    std::tie(frame.start, frame.end) = definition_.output_range(calendar_, {}, {});
+  }
+  std::vector<std::string> names;
+  for (Period period = frame.start; period <= frame.end; ++period) {
+    std::string& name = names.emplace_back(grain_.spell(period));
+    if (definition_.slashed) std::ranges::replace(name, '-', '/');
+  }
+  return std::make_shared<Layout>(Layout{{std::move(frame), definition_.types}, std::move(names)});
+}
+
+}  // namespace almanac::timeseries

@@ -1,0 +1,171 @@
+#include "timeseries/type_options.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "values/error.h"
+#include "values/text.h"
+
+namespace almanac::timeseries {
+namespace {
+
+class TypeReader {
+ public:
+  TypeReader(const Options& options, Unit grain, Input& input, std::vector<std::size_t>& fiscal_end_columns)
+      : options_(options), grain_(grain), input_(input), fiscal_end_columns_(fiscal_end_columns) {}
+
+  std::vector<PeriodType> read() {
+    options_.exclusive("fiscal_end", "fiscal_end_column");
+    options_.exclusive("calendar", "fiscal_end_column");
+    if (const Option* column = options_.find("fiscal_end_column")) {
+      if (is_fiscal(grain_))
+        column->fail("would give each group periods of its own; use fiscal_end, or another period_unit");
+      table_rule_ = rule_from(*column);
+    }
+    if (const Option* named = options_.find("period_types")) {
+      for (const std::string& name : named->names()) add_named(name, *named);
+    }
+    if (const Option* custom = options_.find("custom_period_types")) {
+      for (const Options& record : custom->records()) add_custom(record);
+    }
+    if (types_.empty())
+      types_.push_back(named_type(grain_ == Unit::kMonth ? "MONTH" : "PERIOD").value_or(PeriodType{}));
+    refuse_idle_options();
+    return std::move(types_);
+  }
+
+ private:
+  void add(PeriodType type) {
+    // As many as SQLite can ever have columns.
+    if (types_.size() == 32'767) throw Error("more than the limit of 32767 period types; ask for fewer");
+    if (!names_.insert(to_upper(type.name)).second) {
+      throw Error("the period type " + type.name +
+                  " is given twice, which makes two columns of one name; give it once");
+    }
+    types_.push_back(std::move(type));
+  }
+
+  void follow_table(PeriodType& type) {
+    type.fiscal = table_rule_;
+    follows_table_ = true;
+  }
+
+  FiscalRule rule_from(const Option& column_name) {
+    const std::size_t column = input_.column(column_name);
+    const auto position = std::ranges::find(fiscal_end_columns_, column) - fiscal_end_columns_.begin();
+    if (position == std::ssize(fiscal_end_columns_)) fiscal_end_columns_.push_back(column);
+    return {.column = position};
+  }
+
+  void add_named(const std::string& name, const Option& option) {
+    std::optional<PeriodType> type = named_type(name);
+    if (!type) option.fail("unknown period type " + name + "; " + suggest(name, type_names()));
+    if (is_finer(*type, grain_)) {
+      option.fail(type->name + " is finer than period_unit=" + std::string(keyword(grain_)) +
+                  "; use PERIOD or SPLY, or a finer period_unit");
+    }
+    if (type->is_fiscal()) follow_table(*type);
+    add(std::move(*type));
+  }
+
+  void choose_year(const Options& record, PeriodType& type) {
+    for (const std::string_view field : {"fiscal", "fiscal_end", "fiscal_end_column"}) {
+      if (type.has_span() || !record.has(field)) continue;
+      record.required(field).fail("means nothing for a month_range; remove it, or use type=ytd or type=year");
+    }
+    record.exclusive("fiscal_end", "fiscal_end_column");
+    if (record.has("fiscal_end")) type.fiscal.end = static_cast<int>(record.required("fiscal_end").integer(1, 12));
+    if (record.has("fiscal_end_column")) type.fiscal = rule_from(record.required("fiscal_end_column"));
+    if (!record.boolean("fiscal", type.fiscal.is_own())) {
+      if (type.fiscal.is_own()) record.required("fiscal").fail("conflicts with the type's own fiscal end; remove it");
+      return;
+    }
+    type.span = Unit::kFiscalYear;
+    if (!type.fiscal.is_own()) follow_table(type);
+  }
+
+  void add_custom(const Options& record) {
+    using enum PeriodType::Shape;
+    PeriodType type;
+    type.shape = record.required("type").choice<PeriodType::Shape>(
+        {{"month_range", kRange}, {"ytd", kToDate}, {"year", kWholeSpan}});
+    type.cut_at_as_of = type.shape != kWholeSpan;
+    if (type.shape == kRange) record.required("start_offset");
+    type.start_offset = offset(record, "start_offset", 0);
+    type.end_offset = offset(record, "end_offset", 0);
+    choose_year(record, type);
+
+    record.exclusive("name", "names");
+    record.needs("delta", "names");
+    const Option& naming = record.has("names") ? record.required("names") : record.required("name");
+    const std::vector<std::string> names = record.has("names") ? naming.names() : std::vector{naming.text()};
+    if (names.empty()) naming.fail("has no name; give one");
+    // Twelve months are a year in any unit.
+    const bool steps_by_years = !record.has("delta") && grain_ != Unit::kMonth;
+    const int delta = steps_by_years ? 0 : offset(record, "delta", 12);
+    for (const std::string& name : names) {
+      if (trim(name).empty()) naming.fail("has an empty name; give each type one");
+      if (std::max(std::abs(type.start_offset), std::abs(type.end_offset)) > kMostPeriods) {
+        naming.fail("the offsets of " + name + " are past the limit of 100000; use a smaller delta");
+      }
+      type.name = name;
+      add(type);
+      type.start_offset -= delta;
+      type.end_offset -= delta;
+      if (steps_by_years) ++type.years_back;
+    }
+  }
+
+  static int offset(const Options& record, std::string_view field, int fallback) {
+    return static_cast<int>(record.integer(field, -kMostPeriods, kMostPeriods, fallback));
+  }
+
+  // Whoever sets these and asks for YTD expects a fiscal year, and would get the calendar year.
+  void refuse_idle_options() const {
+    if (follows_table_ || is_fiscal(grain_)) return;
+    for (const std::string_view name : {"fiscal_end", "fiscal_end_column", "calendar"}) {
+      if (!options_.has(name)) continue;
+      options_.required(name).fail(
+          "no period type follows it, since YTD and the like keep to the calendar year; use FYTD, FLYTD or FLY, "
+          "fiscal=true in a custom type, or period_unit=fiscal_period");
+    }
+  }
+
+  const Options& options_;
+  Unit grain_;
+  Input& input_;
+  std::vector<std::size_t>& fiscal_end_columns_;
+  FiscalRule table_rule_;
+  bool follows_table_ = false;
+  std::vector<PeriodType> types_;
+  std::set<std::string> names_;
+};
+
+}  // namespace
+
+OptionList type_options() {
+  return {
+      {"period_types",
+       "The windows, such as (MONTH, SMLY, YTD, LYTD, FYTD, R12); default MONTH, or PERIOD in other units"},
+      {.name = "custom_period_types",
+       .help = "Windows of your own: a list of records",
+       .fields = {{"type", "month_range, ytd or year"},
+                  {"name", "The type's name in its columns"},
+                  {"names", "Instead of name: several types, each a step earlier than the one before"},
+                  {"delta", "With names: the step, in output periods (default one year)"},
+                  {"start_offset", "Moves the window's start by so many output periods; negative is earlier"},
+                  {"end_offset", "Moves the window's end likewise"},
+                  {"fiscal", "true: the year is the table's fiscal year"},
+                  {"fiscal_end", "The last month of this type's own year"},
+                  {"fiscal_end_column", "A column that gives that month for each group"}}},
+      {"fiscal_end_column", "Instead of fiscal_end: a column that gives it for each group"},
+  };
+}
+
+std::vector<PeriodType> define_types(const Options& options, Unit grain, Input& input,
+                                     std::vector<std::size_t>& fiscal_end_columns) {
+  return TypeReader(options, grain, input, fiscal_end_columns).read();
+}
+
+}  // namespace almanac::timeseries

@@ -1,0 +1,18 @@
+// period_types, custom_period_types, and the options that say which year a fiscal type follows.
+#pragma once
+
+#include <vector>
+
+#include "engine/input.h"
+#include "options/options.h"
+#include "timeseries/period_type.h"
+
+namespace almanac::timeseries {
+
+OptionList type_options();
+
+// In the order of their columns. The input columns that give fiscal ends are appended to `fiscal_end_columns`.
+std::vector<PeriodType> define_types(const Options& options, Unit grain, Input& input,
+                                     std::vector<std::size_t>& fiscal_end_columns);
+
+}  // namespace almanac::timeseries

@@ -1,0 +1,79 @@
+#include "timeseries/period_type.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "values/error.h"
+#include "values/text.h"
+
+namespace almanac::timeseries {
+namespace {
+
+using enum PeriodType::Shape;
+
+struct BuiltInType {
+  std::string_view name;       // empty where only last year's has one
+  std::string_view last_year;  // where that is not just the name with LY appended
+  PeriodType::Shape shape;
+  Unit span = Unit::kYear;
+  int offset = 0;
+};
+
+constexpr std::array<BuiltInType, 12> kBuiltInTypes{{
+    {"MONTH", "SMLY", kWholeSpan, Unit::kMonth},
+    {"PERIOD", "SPLY", kRange},
+    {"PP", "", kRange, Unit::kYear, -1},
+    {"WTD", "", kToDate, Unit::kWeek},
+    {"MTD", "", kToDate, Unit::kMonth},
+    {"QTD", "", kToDate, Unit::kQuarter},
+    {"YTD", "LYTD", kToDate, Unit::kYear},
+    {"FQTD", "", kToDate, Unit::kFiscalQuarter},
+    {"FYTD", "FLYTD", kToDate, Unit::kFiscalYear},
+    {"", "LY", kWholeSpan, Unit::kYear},
+    {"", "FLY", kWholeSpan, Unit::kFiscalYear},
+    {"ITD", "", kInception},
+}};
+
+// R3 and R3LY
+std::optional<PeriodType> rolling_type(const std::string& name) {
+  if (name.size() < 2 || name[0] != 'R' || !is_digit(name[1])) return std::nullopt;
+  int length = 0;
+  const std::string_view rest = std::from_chars(&name[1], name.data() + name.size(), length).ptr;
+  if (!rest.empty() && rest != "LY") return std::nullopt;
+  if (length < 2 || length > kMostPeriods) {
+    throw Error("the length of " + name + " is past the limit; give one from 2 to 100000, or PERIOD for a single one");
+  }
+  return PeriodType{.name = name, .years_back = rest.empty() ? 0 : 1, .start_offset = 1 - length, .cut_at_as_of = true};
+}
+
+int coarseness(Unit unit) { return unit == Unit::kDay ? -1 : months_in(unit); }
+
+}  // namespace
+
+std::optional<PeriodType> named_type(std::string_view name) {
+  const std::string upper = to_upper(name);
+  if (upper.empty()) return std::nullopt;
+  for (const BuiltInType& type : kBuiltInTypes) {
+    const bool last_year = upper == type.last_year || (!type.name.empty() && upper == std::string(type.name) + "LY");
+    if (!last_year && upper != type.name) continue;
+    return PeriodType{upper, type.shape, type.span, last_year ? 1 : 0, type.offset, type.offset, !type.name.empty()};
+  }
+  return rolling_type(upper);
+}
+
+std::vector<std::string> type_names() {
+  std::vector<std::string> names;
+  for (const BuiltInType& type : kBuiltInTypes) {
+    if (!type.name.empty()) names.emplace_back(type.name);
+    names.push_back(type.last_year.empty() ? std::string(type.name) + "LY" : std::string(type.last_year));
+  }
+  names.insert(names.end(), {"R3", "R12", "R12LY"});
+  return names;
+}
+
+bool is_finer(const PeriodType& type, Unit grain) {
+  return type.has_span() && coarseness(type.span) < coarseness(grain);
+}
+
+}  // namespace almanac::timeseries
