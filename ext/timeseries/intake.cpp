@@ -55,7 +55,7 @@ void Intake::take(Row row) {
     if (std::optional<ValueNumbers>& numbers = counted_[i]; !numbers) {
       cells_.set(i, checks_.number(values[i], definition_.numbers, source_names_[i], key));
     } else if (in_reach) {
-      cells_.set(i, numbers->number(values[i]));
+      cells_.set(i, is_missing(values[i], definition_.numbers) ? Value{} : numbers->number(values[i]));
     }
   }
   if (in_reach) cells_.add(group, moment->bucket, moment->instant);

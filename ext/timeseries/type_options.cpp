@@ -87,7 +87,7 @@ class TypeReader {
 
   void add_custom(const Options& record) {
     using enum PeriodType::Shape;
-    PeriodType type;
+    PeriodType type{.custom = true};
     type.shape = record.required("type").choice<PeriodType::Shape>(
         {{"month_range", kRange}, {"ytd", kToDate}, {"year", kWholeSpan}});
     type.cut_at_as_of = type.shape != kWholeSpan;

@@ -38,6 +38,7 @@ struct PeriodType {
   int start_offset = 0;     // in output periods, added last
   int end_offset = 0;
   bool cut_at_as_of = false;  // in an earlier year, the window stops where as_of does in this one
+  bool custom = false;        // an end_offset of whole years then means an earlier year too
   FiscalRule fiscal = {};
 
   bool has_span() const { return shape == Shape::kToDate || shape == Shape::kWholeSpan; }

@@ -114,7 +114,7 @@ class WindowRule {
 
   // The day after the last that the type may count.
   Day cut() const {
-    const int years = type_.years_back + whole_years_in(-type_.end_offset);
+    const int years = type_.years_back + (type_.custom ? whole_years_in(-type_.end_offset) : 0);
     if (!frame_.as_of || !type_.cut_at_as_of || years == 0 || !ruler_.covers(*frame_.as_of)) return kLastDay + kDay;
     return earlier(*frame_.as_of, years, false).value_or(kBeforeAllDays) + kDay;
   }
