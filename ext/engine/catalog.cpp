@@ -87,6 +87,7 @@ void describe_table(sqlite::Database db, const Origin& table, std::span<const st
     for (const Collation known : {Collation::kNoCase, Collation::kRTrim}) {
       if (same_name(collation, keyword(known))) columns[i].collation = known;
     }
+    if (!same_name(collation, keyword(columns[i].collation))) columns[i].foreign_collation = collation;
   }
 }
 

@@ -77,7 +77,14 @@ std::vector<std::string> Input::names(std::span<const std::size_t> columns) cons
 
 std::vector<Collation> Input::collations(std::span<const std::size_t> columns) const {
   std::vector<Collation> found;
-  for (const std::size_t column : columns) found.push_back((*this)[column].collation);
+  for (const std::size_t column : columns) {
+    const Column& compared = (*this)[column];
+    if (!compared.foreign_collation.empty()) {
+      throw Error(compared.name + " has the collation " + compared.foreign_collation +
+                  ", which is not built in; normalise it in the input, or select it there with COLLATE BINARY");
+    }
+    found.push_back(compared.collation);
+  }
   return found;
 }
 

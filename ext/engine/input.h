@@ -50,6 +50,7 @@ class Input {
 
   const Column& operator[](std::size_t column) const { return columns_[column].column; }
   std::vector<std::string> names(std::span<const std::size_t> columns) const;
+  // For columns that are about to be compared. Throws for a foreign collation.
   std::vector<Collation> collations(std::span<const std::size_t> columns) const;
 
   // As written in the option, without schema or quotes; empty for a query.

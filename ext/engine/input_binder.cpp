@@ -38,12 +38,6 @@ std::string without_schema(sqlite::Database db, std::string_view schema, const s
   return kept.append(from, sql.data() + sql.size());
 }
 
-std::string explained(const sqlite::Failure& failure) {
-  const std::string_view what = failure.what();
-  if (what.find("called recursively") == std::string_view::npos) return std::string(what);
-  return "the operators form a cycle, each the input of the next";
-}
-
 }  // namespace
 
 std::string input_view_name(const std::string& operator_name, std::size_t position) {
@@ -96,7 +90,7 @@ void InputBinder::try_source(const Option& source) {
   } catch (const sqlite::Failure& failure) {
     if (!failure.is_about_sql()) throw;
     const bool unknown = !source_name_.empty() && !input_.origin_;
-    source.fail(explained(failure) + "; " +
+    source.fail(std::string(failure.what()) + "; " +
                 (unknown ? suggest(source_name_, catalog::relations(db_, owner_.schema)) : "correct the input"));
   }
   db_.execute("DROP VIEW " + view_sql());
@@ -197,7 +191,8 @@ void InputBinder::read_companion(const Option& source) {
     describe_companion();
   } catch (const sqlite::Failure& failure) {
     if (!failure.is_about_sql()) throw;
-    input_.problem_ = "its input cannot be read (" + explained(failure) + "); restore the input, or drop this table";
+    input_.problem_ =
+        "its input cannot be read (" + std::string(failure.what()) + "); restore the input, or drop this table";
     input_.origin_.reset();
     const auto has = [&](std::string_view name) {
       return std::ranges::any_of(input_.columns_, [&](const Input::Entry& entry) { return entry.column.name == name; });

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "sqlite/database.h"
+#include "values/number.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -155,13 +156,12 @@ class Planner {
   bool timed_ = false;
 };
 
-// SQLite's own conversion, so that the value equals what the column's affinity would make of it.
+// What the column's affinity would make of the value. A real comes from SQLite's own conversion, which may differ from
+// ours in the last bit. sqlite3_value_numeric_type would change the caller's value, and on some hosts crashes on a
+// copy.
 OwnedValue as_compared(sqlite3_value* value, bool numeric) {
-  if (!numeric || sqlite3_value_type(value) != SQLITE_TEXT) return OwnedValue(sqlite::view(value));
-  const std::unique_ptr<sqlite3_value, void (*)(sqlite3_value*)> copy(sqlite3_value_dup(value), sqlite3_value_free);
-  if (!copy) throw std::bad_alloc();
-  sqlite3_value_numeric_type(copy.get());
-  return OwnedValue(sqlite::view(copy.get()));
+  const Value compared = numeric ? with_numeric_affinity(sqlite::view(value)) : sqlite::view(value);
+  return OwnedValue(compared.is_real() ? Value::of_real(sqlite3_value_double(value)) : compared);
 }
 
 void read_values(Filter& filter, sqlite3_value* value, bool numeric) {

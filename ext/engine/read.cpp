@@ -20,10 +20,10 @@ Read::Read(const Operator& definition)
       named_(used_),
       arguments_(definition.schema().arguments.size()) {}
 
-void Read::scan(const Scan& scan, const Sink& sink) { ScanQuery(*this, scan).push(sink); }
+void Read::scan(const Scan& scan, const Sink& sink) { ScanQuery(*this, scan, ScanQuery::Flow::kPushed).push(sink); }
 
 std::unique_ptr<RowSource> Read::pull(const Scan& scan) {
-  auto query = std::make_unique<ScanQuery>(*this, scan);
+  auto query = std::make_unique<ScanQuery>(*this, scan, ScanQuery::Flow::kPulled);
   query->start(connection().db().is_writing());
   return query;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -100,6 +101,8 @@ class Read {
   std::vector<bool> named_;
   std::vector<OwnedValue> arguments_;
   std::span<const Filter> filters_;
+  // How views are scanned where the operator does not ask for order. kWatched may throw OrderMatters.
+  enum class Order : std::uint8_t { kFree, kWatched, kKept } order_ = Order::kFree;
   bool must_seek_ = false;      // filters are worth passing on only to an index
   bool passed_filter_ = false;  // did one reach an input?
   bool wasteful_ = false;       // did a scan go through many rows that the filters do not select?

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/feedback.h"
+#include "engine/scan_query.h"
 
 namespace almanac {
 namespace {
@@ -26,6 +27,7 @@ Results::Results(std::shared_ptr<const Operator> definition, const Schema& decla
   Nesting::expand(definition_->connection(), definition_->inputs().size());
   const Schema& schema = definition_->schema();
   const bool traced = definition_->settings().trace_after > 0;
+  read_.order_ = Read::Order::kWatched;
   read_.arguments_ = first.arguments;
   for (std::size_t column = 0; column < schema.columns.size(); ++column) {
     const bool in_key = std::ranges::count(schema.key, column) > 0;
@@ -79,7 +81,15 @@ std::unique_ptr<RowStream> Results::open(std::span<const Filter> filters) {
     return !filter.constant && (filter.comparison != Comparison::kIn || !parts_.empty());
   });
   read_.passed_filter_ = false;
-  std::unique_ptr<RowStream> stream = definition_->read(read_);
+  std::unique_ptr<RowStream> stream;
+  try {
+    stream = definition_->read(read_);
+  } catch (const OrderMatters&) {
+    read_.order_ = Read::Order::kKept;
+    read_.passed_filter_ = false;
+    if (read_.kept_.empty()) read_.checks().restart();
+    stream = definition_->read(read_);
+  }
   read_.filters_ = {};
   std::ranges::fill(row_, Value{});
   return stream;

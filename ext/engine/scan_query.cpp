@@ -37,14 +37,14 @@ void install_sink(sqlite3* db) {
                                                         nullptr, sink_row, sqlite3_result_null, nullptr));
 }
 
-ScanQuery::ScanQuery(Read& read, const Scan& scan)
+ScanQuery::ScanQuery(Read& read, const Scan& scan, Flow flow)
     : read_(read),
       input_(scan.input),
       relation_(scan.input.relation()),
       width_(scan.columns.size()),
       fetched_(scan.columns),
       sort_(scan.sort),
-      in_view_order_(scan.ordered && relation_.input_order.empty()) {
+      in_view_order_((scan.ordered || read.order_ == Read::Order::kKept) && relation_.input_order.empty()) {
   if (input_.missing()) throw Error(input_.problem());
   for (std::size_t column = 0; read.checks().traces(true) && column < input_.size(); ++column) {
     if (input_.is_computed(column)) continue;
@@ -52,6 +52,9 @@ ScanQuery::ScanQuery(Read& read, const Scan& scan)
     traced_.push_back(input_[column].name);
   }
   row_.resize(fetched_.size() + 1);  // never empty, so that next() has an address to give
+  if (read.order_ == Read::Order::kWatched && relation_.input_order.empty() && !in_view_order_)
+    find_untyped_dimensions();
+  in_view_order_ |= flow == Flow::kPulled && !untyped_.empty();
   if (scan.filtered && !in_view_order_) choose_filters();
   const bool seeking = !where_.empty() && seeks("SELECT 1 FROM " + relation_.from + where_);
   if (!seeking && read.must_seek_) {
@@ -67,6 +70,29 @@ ScanQuery::~ScanQuery() {
   statement_.reset();
   const auto place = read_.statements_.find(sql_);
   if (place != read_.statements_.end()) place->second = std::move(statement_);
+}
+
+void ScanQuery::find_untyped_dimensions() {
+  const Schema& schema = read_.definition_.schema();
+  for (std::size_t column = 0; column < schema.columns.size(); ++column) {
+    const Column& shown = schema.columns[column];
+    for (const InputColumn source : std::ranges::count(schema.key, column) > 0 ? shown.sources : shown.filters) {
+      const auto position = static_cast<std::size_t>(std::ranges::find(fetched_, source.column) - fetched_.begin());
+      if (source.input == &input_ && position < width_ && input_[source.column].affinity() == Affinity::kNone) {
+        untyped_.push_back({position});
+      }
+    }
+  }
+}
+
+void ScanQuery::watch_spellings(Row row) {
+  for (UntypedDimension& dimension : untyped_) {
+    const Value value = row[dimension.position];
+    std::int64_t whole = 0;
+    dimension.has_integer |= value.is_integer();
+    dimension.has_whole_real |= value.is_real() && whole_number(value.real(), whole);
+    if (dimension.has_integer && dimension.has_whole_real) throw OrderMatters();
+  }
 }
 
 void ScanQuery::choose_filters() {
@@ -146,6 +172,14 @@ void ScanQuery::finish() {
 }
 
 void ScanQuery::push(const Sink& sink) {
+  if (untyped_.empty()) return deliver(sink);
+  deliver([&](Row row) {
+    watch_spellings(row);
+    sink(row);
+  });
+}
+
+void ScanQuery::deliver(const Sink& sink) {
   if (!can_push()) {
     start(false);
     while (const Value* row = next()) sink({row, width_});

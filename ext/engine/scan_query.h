@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <exception>
 #include <string>
 #include <vector>
 
@@ -14,9 +16,14 @@ namespace almanac {
 // it serves only where there is one way to read the input, or the order does not matter.
 void install_sink(sqlite3* db);
 
+// Thrown by a scan of a view, in no particular order, that met integers and whole reals in a dimension. 1 and 1.0 are
+// one group, whose spelling depends on the order, so the read has to start again, in order.
+class OrderMatters : public std::exception {};
+
 class ScanQuery : public RowSource {
  public:
-  ScanQuery(Read& read, const Scan& scan);
+  enum class Flow : std::uint8_t { kPushed, kPulled };
+  ScanQuery(Read& read, const Scan& scan, Flow flow);
   ScanQuery(const ScanQuery&) = delete;
   ScanQuery& operator=(const ScanQuery&) = delete;
   ~ScanQuery() override;
@@ -29,6 +36,9 @@ class ScanQuery : public RowSource {
   bool rewind() override;
 
  private:
+  void find_untyped_dimensions();
+  void watch_spellings(Row row);
+  void deliver(const Sink& sink);
   void choose_filters();
   bool seeks(const std::string& sql);
   bool can_push() const;
@@ -46,6 +56,12 @@ class ScanQuery : public RowSource {
   std::vector<std::string> traced_;
   std::vector<std::size_t> sort_;
   bool in_view_order_;  // which any filter or shorter column list could change
+  struct UntypedDimension {
+    std::size_t position;
+    bool has_integer = false;
+    bool has_whole_real = false;
+  };
+  std::vector<UntypedDimension> untyped_;
   std::string where_;
   std::vector<Value> parameters_;
 

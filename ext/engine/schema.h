@@ -33,6 +33,8 @@ struct Column {
   // An input column that is a bare expression in a view. It has no affinity at all, so that unlike an untyped column
   // of a table it is compared with a TEXT column as text.
   bool expression = false;
+  // The collation of a table's column, where it is one of the application's own.
+  std::string foreign_collation = {};
 
   Affinity affinity() const;
 };

@@ -116,7 +116,12 @@ void Database::check(int code) const {
   if ((code & 0xff) == SQLITE_NOMEM) throw std::bad_alloc();
   const int detailed = sqlite3_extended_errcode(handle_);
   if ((detailed & 0xff) != (code & 0xff)) throw Failure(code, sqlite3_errstr(code));
-  throw Failure(detailed, sqlite3_errmsg(handle_));
+  const std::string message = sqlite3_errmsg(handle_);
+  // SQLite reports a virtual table that needs itself to connect as a lock, though no waiting would help.
+  if (code == SQLITE_LOCKED && message.starts_with("vtable constructor called recursively")) {
+    throw Failure(SQLITE_ERROR, "the operators form a cycle, each the input of the next");
+  }
+  throw Failure(detailed, message);
 }
 
 std::string qualified(std::string_view schema, std::string_view name) { return quote(schema) + "." + quote(name); }

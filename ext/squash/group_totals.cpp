@@ -51,7 +51,8 @@ std::size_t GroupTotals::keep(const Measure& measure) {
     return static_cast<std::size_t>(kept - numbers_.begin());
   }
   if (measure.statistic == Statistic::kDistinct) {
-    distincts_.push_back({position, source.name, DistinctCounts(source.collation)});
+    distincts_.push_back(
+        {position, source.name, DistinctCounts(definition_.input.collations({&measure.column, 1})[0])});
     return distincts_.size() - 1;
   }
   ends_.push_back({position, source.name, EndValues(measure.statistic, definition_.order)});
