@@ -56,8 +56,8 @@ endfunction()
 # It is never unloaded, as connections share its callbacks and its time zones.
 add_library(almanac MODULE)
 almanac_extension(almanac)
-target_link_options(almanac PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
-  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(almanac PRIVATE LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
+  $<$<NOT:$<CONFIG:Instrumented>>:LINKER:--no-undefined>)
 set_target_properties(almanac PROPERTIES PREFIX "" INSTALL_RPATH $ORIGIN)
 
 # SQLITE_CORE makes the same sources call SQLite directly, which works even where extension loading is compiled out.
@@ -84,7 +84,5 @@ if(ALMANAC_TESTS)
   almanac_sources(unit_tests ${PROJECT_SOURCE_DIR}/tests/unit)
   target_link_libraries(unit_tests PRIVATE almanac_core GTest::gtest_main)
   add_test(NAME unit COMMAND unit_tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/tests/stress/CMakeLists.txt)
-    add_subdirectory(tests/stress)
-  endif()
+  add_subdirectory(tests/stress)
 endif()

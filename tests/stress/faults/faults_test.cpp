@@ -1,0 +1,119 @@
+// Puts each step of each scenario through each fault: at a seeded sample of its requests, or in a long run at all.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <iostream>
+#include <numeric>
+#include <random>
+#include <tuple>
+
+#include "faults/trial.h"
+
+namespace stress {
+namespace {
+
+constexpr std::array kResourceNames{"memory", "io", "disk", "interrupt"};
+constexpr std::array kManners{Manner{false, false}, Manner{true, false}, Manner{false, true}, Manner{true, true}};
+constexpr int kMostProblems = 3;  // for one step
+
+class Installation : public testing::Environment {
+  void SetUp() override { injector.install(); }
+};
+const auto* const kInstallation = testing::AddGlobalTestEnvironment(new Installation);
+
+// How many requests are tried for each step and manner.
+std::size_t sample_size() {
+  if (const char* size = std::getenv("ALMANAC_FAULTS")) return std::stoul(size);
+  return is_long_run() ? SIZE_MAX : 12;
+}
+
+std::vector<std::int64_t> sample(std::int64_t requests, std::mt19937& random) {
+  std::vector<std::int64_t> all(requests);
+  std::iota(all.begin(), all.end(), 0);
+  std::ranges::shuffle(all, random);
+  all.resize(std::min(all.size(), sample_size()));
+  return all;
+}
+
+// Returns the number of faults injected.
+int put_through(const std::filesystem::path& file, const Step& step, Resource resource, std::mt19937& random) {
+  int faults = 0;
+  int problems = 0;
+  for (const Manner manner : kManners) {
+    if (manner.wal && (resource == Resource::kMemory || resource == Resource::kTime)) continue;
+    const Trials trials(file, step, manner, resource);
+    for (const std::int64_t at : sample(trials.requests(), random)) {
+      for (const bool lasting : {false, true}) {
+        ++faults;
+        const std::string problem = trials.problem_under({resource, at, lasting});
+        if (problem.empty()) continue;
+        ADD_FAILURE() << step.sql << (lasting ? "from request " : "at request ") << at
+                      << (manner.in_transaction ? ", in a transaction" : "") << (manner.wal ? ", in WAL mode" : "")
+                      << ": " << problem << injector.stack();
+        if (++problems == kMostProblems) return faults;
+      }
+    }
+  }
+  return faults;
+}
+
+using Case = std::tuple<std::filesystem::path, Resource>;
+class Faults : public testing::TestWithParam<Case> {};
+
+TEST_P(Faults, EndCleanly) {
+  const auto [path, resource] = GetParam();
+  const Scenario scenario = read_scenario(path);
+  const Scratch scratch;
+  const auto advance = [&](const std::string& sql) {
+    const Client client(scratch / "scene", Injector::kVfs);
+    client.load();
+    client.run(sql);
+  };
+  advance("PRAGMA page_size = 512;" + scenario.setup);
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
+  int faults = 0;
+  for (const Step& step : scenario.steps) {
+    faults += put_through(scratch / "scene", step, resource, random);
+    advance(step.sql);
+  }
+  EXPECT_GT(faults, 0);
+  std::cout << faults << " faults injected in " << scenario.steps.size() << " steps\n";
+}
+
+std::vector<std::filesystem::path> scenario_files() {
+  std::vector<std::filesystem::path> files(std::filesystem::directory_iterator(SCENARIOS), {});
+  std::ranges::sort(files);
+  return files;
+}
+
+std::string name_of(const testing::TestParamInfo<Case>& info) {
+  const auto& [path, resource] = info.param;
+  return path.stem().string() + "_" + kResourceNames.at(static_cast<std::size_t>(resource));
+}
+
+INSTANTIATE_TEST_SUITE_P(Scenario, Faults,
+                         testing::Combine(testing::ValuesIn(scenario_files()),
+                                          testing::Values(Resource::kMemory, Resource::kIo, Resource::kDisk,
+                                                          Resource::kTime)),
+                         name_of);
+
+TEST(Loading, CanBeRepeatedAfterMemoryRanOut) {
+  const auto names_after = [](std::int64_t at) {
+    const Client client(":memory:");
+    injector.plan({Resource::kMemory, at});
+    if (injector.exposed([&] { return client.try_load(); }) != SQLITE_OK) client.load();
+    return client.run("SELECT name FROM pragma_function_list UNION SELECT name FROM pragma_module_list");
+  };
+  names_after(-1);  // The first load in a process does more.
+  const Rows names = names_after(-1);
+  for (std::int64_t at = injector.requests(); at-- > 0;) {
+    const std::int64_t live = injector.live_allocations;
+    const bool whole = names_after(at) == names;
+    const std::int64_t leaked = injector.live_allocations - live;
+    ASSERT_TRUE(whole) << at << injector.stack();
+    ASSERT_EQ(leaked, 0) << at << injector.stack();
+  }
+}
+
+}  // namespace
+}  // namespace stress

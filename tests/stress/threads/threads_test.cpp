@@ -1,0 +1,126 @@
+// Threads that use the extension at once. Under ThreadSanitizer this also finds races that did no harm this time.
+#include <gtest/gtest.h>
+
+#include <future>
+#include <map>
+#include <random>
+#include <set>
+#include <thread>
+
+#include "client/client.h"
+
+namespace stress {
+namespace {
+
+constexpr int kThreads = 4;
+
+int rounds() { return is_long_run() ? 3000 : 60; }
+
+// Calls work(thread) on each of the threads, and returns their results.
+template <class Work>
+auto together(const Work& work) {
+  std::vector<std::future<decltype(work(0))>> futures(kThreads);
+  for (int thread = 0; thread < kThreads; ++thread) futures[thread] = std::async(std::launch::async, work, thread);
+  std::vector<decltype(work(0))> results(kThreads);
+  for (int thread = 0; thread < kThreads; ++thread) results[thread] = futures[thread].get();
+  return results;
+}
+
+using Keys = std::map<std::string, std::string>;  // by business key
+
+std::string key_of(const Client& client, const std::string& customer) {
+  return client.run("SELECT supernatural_key('store', 'crm', " + customer + ")").at(0);
+}
+
+// The store holds just the keys that the threads were given, and no two of them are the same.
+void expect_agreement(const Client& client, const std::vector<Keys>& given) {
+  std::set<std::string> rows;
+  for (const Keys& keys : given) {
+    for (const auto& [customer, key] : keys) rows.insert(customer + "|" + key);
+  }
+  const Rows stored = client.run("SELECT business_key ->> 1, key FROM store");
+  EXPECT_EQ(std::set(stored.begin(), stored.end()), rows);
+  EXPECT_EQ(client.run("SELECT count(DISTINCT key) FROM store").at(0), std::to_string(rows.size()));
+  EXPECT_GT(rows.size(), static_cast<std::size_t>(rounds()));
+}
+
+class KeyMakers : public testing::TestWithParam<std::tuple<std::string, std::string>> {
+ protected:
+  void SetUp() override {
+    const auto& [journal, key_type] = GetParam();
+    first_.load();
+    first_.run("PRAGMA synchronous = off; PRAGMA journal_mode = " + journal +
+               "; CREATE VIRTUAL TABLE store USING key_store(key_type=" + key_type + ")");
+  }
+
+  static std::string any_customer(std::mt19937& random) { return std::to_string(random() % (rounds() * 8)); }
+
+  Scratch scratch_;
+  Client first_{scratch_ / "keys.db"};
+};
+
+TEST_P(KeyMakers, AgreeAcrossConnections) {
+  const auto make_keys = [&](int thread) {
+    const Client client(scratch_ / "keys.db");
+    sqlite3_busy_timeout(client.handle(), 600'000);
+    client.load();
+    client.run("PRAGMA synchronous = off");
+    std::mt19937 random(thread);
+    Keys committed;
+    for (int round = 0; round < rounds(); ++round) {
+      client.run("BEGIN IMMEDIATE");
+      Keys made;
+      for (int count = 0; count < 4; ++count) {
+        const std::string customer = any_customer(random);
+        made[customer] = key_of(client, customer);
+      }
+      const bool commits = random() % 4 != 0;
+      client.run(commits ? "COMMIT" : "ROLLBACK");
+      for (const auto& [customer, key] : commits ? made : Keys()) {
+        EXPECT_EQ(committed.emplace(customer, key).first->second, key);
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(random() % 2000));  // SQLite's locks are not fair.
+    }
+    return committed;
+  };
+  expect_agreement(first_, together(make_keys));
+}
+
+TEST_P(KeyMakers, AgreeOnOneConnection) {
+  const auto make_keys = [&](int thread) {
+    std::mt19937 random(thread);
+    Keys made;
+    for (int round = 0; round < rounds(); ++round) {
+      const std::string customer = any_customer(random);
+      const std::string key = key_of(first_, customer);
+      EXPECT_EQ(made.emplace(customer, key).first->second, key);
+    }
+    return made;
+  };
+  expect_agreement(first_, together(make_keys));
+}
+
+INSTANTIATE_TEST_SUITE_P(Threads, KeyMakers,
+                         testing::Combine(testing::Values("delete", "wal"),
+                                          testing::Values("auto_increment", "database_unique", "guid")));
+
+// What connections share is set up on first use, so this runs before any other test has loaded the extension.
+TEST(Threads, LoadAndComputeAtOnce) {
+  const auto compute = [](int /*thread*/) {
+    const Client client(":memory:");
+    client.load();
+    return client.run(R"(
+      CREATE TABLE sales(shop, day, amount);
+      INSERT INTO sales VALUES ('a', '2024-01-05', 1), ('a', '5 Feb 2024', '2'), ('a', '2024-02-06', 'n/a');
+      CREATE VIRTUAL TABLE report USING timeseries(input=sales, input_period_column=day, dimensions=shop,
+        summary=amount, period_types=YTD, end=last);
+      SELECT * FROM report;
+      SELECT time_bucket('1 day', '2040-07-01 12:00', 'Europe/Berlin');
+      SELECT kind FROM almanac_warnings)");
+  };
+  for (const Rows& rows : together(compute))
+    EXPECT_EQ(rows, (Rows{"a|2024-02|3", "2040-06-30 22:00:00", "non_numeric"}));
+}
+
+}  // namespace
+}  // namespace stress
