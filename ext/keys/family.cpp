@@ -1,7 +1,126 @@
+// hash_fields, and the functions on a key store.
 #include "engine/family.h"
 
-namespace almanac {
+#include <memory>
+#include <string>
+#include <vector>
 
-Family keys_family() { return {}; }
+#include "keys/hasher.h"
+#include "keys/key_store.h"
+#include "storage/format.h"
+
+namespace almanac {
+namespace {
+
+void hash_fields(const Call& call) {
+  FieldEncoder encoder;
+  for (std::size_t i = 0; i < call.size(); ++i) encoder.add(call[i]);
+  call.result(Hasher(Algorithm::kXxh128).hash_encoded(encoder.bytes()));
+}
+
+void hash_fields_with(const Call& call) {
+  struct Hashing {
+    Hasher hasher;
+    std::vector<Value> fields = {};
+  };
+  const auto hashing = call.cached<Hashing>(0, [&] { return Hashing{Hasher(algorithm_named(call.text(0)))}; });
+  hashing->fields.clear();
+  for (std::size_t i = 1; i < call.size(); ++i) hashing->fields.push_back(call[i]);
+  call.result(hashing->hasher.hash(hashing->fields));
+}
+
+// A key store, as one statement uses it.
+class StoreInUse {
+ public:
+  StoreInUse(Connection& connection, std::string_view name)
+      : store_(std::static_pointer_cast<KeyStore>(connection.find(kKeyStoreModule, name))),
+        business_key_(store_->rules()) {
+    store_->ledger().doubt();
+  }
+
+  // Answers with the key that `act` gives, once the business key is taken from the arguments.
+  template <class Act>
+  static void answer(const Call& call, std::size_t first_field, const Act& act) {
+    const auto use = call.cached<StoreInUse>(0, [&] { return StoreInUse(call.connection(), call.text(0)); });
+    use->business_key_.clear();
+    for (std::size_t i = first_field; i < call.size(); ++i) use->business_key_.add(call[i]);
+    const Value key = naming_errors(call.text(0), [&] { return act(*use); });
+    call.result(key.is_null() ? use->store_->unknown_key() : key);
+  }
+
+  Value look_up() { return store_->find(business_key_); }
+
+  Value find_or_make() {
+    // A known key is given without the write lock.
+    if (!store_->ledger().locked() || business_key_.is_blank()) {
+      if (const Value key = look_up(); !key.is_null() || business_key_.is_blank()) return key;
+    }
+    return locked([&] { return store_->find_or_make(business_key_); });
+  }
+
+  Value alias(Value key) {
+    if (business_key_.is_blank()) return look_up();
+    return locked([&] { return store_->alias(key, business_key_); });
+  }
+
+ private:
+  // The first write of a transaction goes through the virtual table, which then hears how the transaction ends.
+  template <class Write>
+  Value locked(const Write& write) {
+    if (store_->ledger().locked()) return write();
+    const Identity table = store_->identity();
+    Connection& connection = store_->connection();
+    connection.run_atomically(table, [&] {
+      if (!store_->ledger().locked()) require_current(connection.find(table));
+      store_->ledger().lock();
+      written_.assign(write());
+    });
+    return written_.get();
+  }
+
+  // After a change of schema SQLite connects the table anew, and tells only the new definition of transactions.
+  void require_current(const std::shared_ptr<Operator>& current) {
+    const auto store = std::dynamic_pointer_cast<KeyStore>(current);
+    if (!store || store->rules() != store_->rules())
+      throw Error("it was replaced while in use; run the statement again");
+    store_ = store;
+  }
+
+  std::shared_ptr<KeyStore> store_;
+  BusinessKey business_key_;
+  OwnedValue written_;
+};
+
+void supernatural_key(const Call& call) {
+  StoreInUse::answer(call, 1, [](StoreInUse& store) { return store.find_or_make(); });
+}
+
+void supernatural_key_lookup(const Call& call) {
+  StoreInUse::answer(call, 1, [](StoreInUse& store) { return store.look_up(); });
+}
+
+void supernatural_key_alias(const Call& call) {
+  StoreInUse::answer(call, 2, [&](StoreInUse& store) { return store.alias(call[1]); });
+}
+
+}  // namespace
+
+Family keys_family() {
+  constexpr int kAny = Function::kAny;
+  return {
+      .modules = {key_store_module()},
+      .functions = {
+          {"hash_fields", "field, ...", "A 16-byte hash of the fields, in order", 1, kAny, Effect::kPure, hash_fields},
+          {"hash_fields_with", "algorithm, field, ...",
+           "A hash by xxh128, xxh64, md5, sha1, sha256, sha512, plain, dbt or automate_dv", 2, kAny, Effect::kPure,
+           hash_fields_with},
+          {"supernatural_key", "store, field, ...", "The durable key of a business key, made if it has none", 2, kAny,
+           Effect::kReads, supernatural_key},
+          {"supernatural_key_lookup", "store, field, ...", "The durable key of a business key, or NULL", 2, kAny,
+           Effect::kReads, supernatural_key_lookup},
+          {"supernatural_key_alias", "store, key, field, ...", "Ties one more business key to an existing key", 3, kAny,
+           Effect::kReads, supernatural_key_alias},
+      }};
+}
 
 }  // namespace almanac

@@ -1,0 +1,96 @@
+// One connection's knowledge of a key store: its tables, with a cache in front that never outlives a row.
+//
+//     id   1 ............ floor ............ indexed ............ last
+//          |  some cached   |            all cached                |
+//          |           in <store>_index         |     the tail     |
+//
+// Rows are only appended, so what is cached goes wrong in one way: a rollback cuts off the end. SQLite tells us of
+// those. Another connection's commit starts the cache afresh, which is cheap, since a commit leaves a short tail.
+// A row is inserted under the id that follows the last one known, so one that we have not seen makes it fail.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/operator.h"
+#include "keys/business_key.h"
+#include "keys/key_cache.h"
+#include "keys/key_tables.h"
+#include "keys/key_type.h"
+
+namespace almanac {
+
+// Keys that it returns last until the next call.
+class Ledger {
+ public:
+  Ledger(KeyTables& tables, KeyRules rules, KeyType type) : tables_(tables), type_(type), stored_(rules) {}
+
+  // NULL when the business key has none.
+  Value find(BusinessKey& business_key);
+  // Only while locked(), and after find() gave NULL. Gives NULL if the key and alias are taken, or if a row has come
+  // that was not known: then find() again.
+  Value append(BusinessKey& business_key, Value key, std::int64_t alias, bool made);
+
+  // The last integer that the store chose. After find().
+  std::optional<std::int64_t> last_made();
+  std::int64_t last_id() const { return last_; }
+
+  // Look at the tables again before the next answer.
+  void doubt() { doubted_ = true; }
+  // Does this connection hold the write lock, in a transaction whose end we will hear of?
+  bool locked() const { return locked_; }
+  void lock();
+  void on_transaction(TransactionEvent event, int savepoint);
+
+  // Reads a stored row's business key into `business_key`. Throws if the row is not sound.
+  void read(const KeyRow& row, BusinessKey& business_key) const;
+
+ private:
+  static constexpr std::int64_t kNothing = -1;
+
+  // After a change that failed half way, nothing that is cached is believed.
+  template <class Change>
+  void change_cache(const Change& change) {
+    try {
+      change();
+    } catch (...) {
+      trusted_ = kNothing;
+      doubt();
+      throw;
+    }
+  }
+
+  void refresh();
+  void start_afresh(std::int64_t indexed);
+  void cut_tail(std::int64_t last);
+  Value probe(BusinessKey& business_key);
+  void load_all();
+  void extend_index();
+  void require_width(BusinessKey& business_key) const;
+
+  KeyTables& tables_;
+  KeyType type_;
+  BusinessKey stored_;
+  OwnedValue probed_;
+
+  KeyCache cache_;
+  std::vector<std::uint32_t> tail_;  // the slots of the rows after indexed_
+  std::int64_t floor_ = 0;
+  std::int64_t indexed_ = 0;
+  std::int64_t last_ = 0;
+  std::int64_t probes_ = 0;
+  std::size_t width_ = 0;  // 0 while the store is empty
+  std::optional<std::int64_t> last_made_;
+
+  bool doubted_ = true;
+  bool locked_ = false;
+  bool appended_ = false;  // in this transaction
+  std::int64_t data_version_ = 0;
+  // The last row that no rollback has touched. Events come in the middle of our own statements, so they only note this.
+  std::int64_t trusted_ = kNothing;
+  std::vector<std::int64_t> savepoints_;  // trusted_ at each
+};
+
+}  // namespace almanac
