@@ -1,0 +1,26 @@
+// The options of history, and the columns that follow from them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "engine/workshop.h"
+#include "history/dimension.h"
+
+namespace almanac::history {
+
+struct Definition {
+  const Input* input = nullptr;
+  std::vector<std::size_t> input_columns;  // by attribute
+  std::optional<std::size_t> updated_at;   // an attribute
+  TimeFormat format;
+  Dimension dimension;
+  // version_key, the attributes, valid_from, valid_to, is_current.
+  std::vector<Column> columns;
+};
+
+OptionList history_options();
+Definition define_history(Workshop& workshop);
+
+}  // namespace almanac::history
