@@ -52,8 +52,7 @@ ScanQuery::ScanQuery(Read& read, const Scan& scan, Flow flow)
     traced_.push_back(input_[column].name);
   }
   row_.resize(fetched_.size() + 1);  // never empty, so that next() has an address to give
-  if (read.order_ == Read::Order::kWatched && relation_.input_order.empty() && !in_view_order_)
-    find_untyped_dimensions();
+  if (read.order_ == Read::Order::kWatched && relation_.input_order.empty() && !in_view_order_) guard_spellings();
   in_view_order_ |= flow == Flow::kPulled && !untyped_.empty();
   if (scan.filtered && !in_view_order_) choose_filters();
   const bool seeking = !where_.empty() && seeks("SELECT 1 FROM " + relation_.from + where_);
@@ -72,17 +71,19 @@ ScanQuery::~ScanQuery() {
   if (place != read_.statements_.end()) place->second = std::move(statement_);
 }
 
-void ScanQuery::find_untyped_dimensions() {
+// A group shows its first row's spelling. Under a collation spellings vary too often to be worth watching for.
+void ScanQuery::guard_spellings() {
   const Schema& schema = read_.definition_.schema();
   for (std::size_t column = 0; column < schema.columns.size(); ++column) {
-    const Column& shown = schema.columns[column];
-    for (const InputColumn source : std::ranges::count(schema.key, column) > 0 ? shown.sources : shown.filters) {
+    const bool in_key = std::ranges::count(schema.key, column) > 0;
+    for (const InputColumn source : in_key ? schema.columns[column].sources : schema.columns[column].filters) {
       const auto position = static_cast<std::size_t>(std::ranges::find(fetched_, source.column) - fetched_.begin());
-      if (source.input == &input_ && position < width_ && input_[source.column].affinity() == Affinity::kNone) {
-        untyped_.push_back({position});
-      }
+      if (source.input != &input_ || position >= width_) continue;
+      in_view_order_ |= in_key && input_[source.column].collation != Collation::kBinary;
+      if (input_[source.column].affinity() == Affinity::kNone) untyped_.push_back({position});
     }
   }
+  if (in_view_order_) untyped_.clear();
 }
 
 void ScanQuery::watch_spellings(Row row) {

@@ -36,7 +36,7 @@ class ScanQuery : public RowSource {
   bool rewind() override;
 
  private:
-  void find_untyped_dimensions();
+  void guard_spellings();
   void watch_spellings(Row row);
   void deliver(const Sink& sink);
   void choose_filters();

@@ -49,7 +49,7 @@ struct Validity {
 // `own_rowid`, its rowid.
 struct Schema {
   std::vector<Column> columns;
-  // Columns that tell the rows apart, where some do.
+  // Columns that tell the rows apart, where some do. Scans keep the order that decides how their sources are spelled.
   std::vector<std::size_t> key = {};
   // Gives the table the filter-only column valid_on, which the engine serves, and lets it bring its own bounds as an
   // input.

@@ -27,10 +27,7 @@ GroupTotals::GroupTotals(const SquashDefinition& definition, Read& read)
   }
   scratch_.resize(std::max(order_positions_.size(), other_outputs_.size()));
 
-  const std::vector<Collation> collations = definition.input.collations(definition.dimensions);
-  const bool spellings_vary = std::ranges::any_of(collations, [](Collation c) { return c != Collation::kBinary; });
-  scan_.ordered =
-      spellings_vary || !other_outputs_.empty() || !ends_.empty() || (definition.adjacent && !definition.autosort);
+  scan_.ordered = !other_outputs_.empty() || !ends_.empty() || (definition.adjacent && !definition.autosort);
   if (definition.autosort) scan_.sort = definition.dimensions;
 }
 
