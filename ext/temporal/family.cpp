@@ -1,7 +1,52 @@
+// The temporal operators, and interval_overlaps.
 #include "engine/family.h"
 
-namespace almanac {
+#include "intervals/span.h"
+#include "options/formats.h"
+#include "temporal/interval_columns.h"
+#include "temporal/modules.h"
 
-Family temporal_family() { return {}; }
+namespace almanac {
+namespace {
+
+const OptionList& overlap_options() {
+  static const OptionList options = OptionList{bounds_option()} + time_options();
+  return options;
+}
+
+Validity overlap_style(const Options& options) {
+  return {options.has("bounds") ? bounds_of(options.required("bounds")) : Bounds::kClosed, time_format(options)};
+}
+
+Interval interval_argument(Value from, Value to, Validity style) {
+  const auto time = [&](Value value) {
+    const ParsedTime parsed = parse_time(value, style.format);
+    if (parsed.outcome == Outcome::kOk) return parsed.time;
+    throw Error("cannot read " + describe(value) + " as a time; " + time_advice(value, style.format));
+  };
+  return {from.is_blank() ? kBeginning : time(from).instant,
+          to.is_blank() ? kForever : to_bound(time(to), style.bounds, style.format.encoding).instant()};
+}
+
+void interval_overlaps(const Call& call) {
+  Validity style;
+  if (call.size() > 4)
+    style = *call.cached<Validity>(4, [&] { return overlap_style({call.text(4), overlap_options()}); });
+  const Interval first = interval_argument(call[0], call[1], style);
+  call.result(Value::of_integer(first.overlaps(interval_argument(call[2], call[3], style)) ? 1 : 0));
+}
+
+}  // namespace
+
+Family temporal_family() {
+  return {.modules = {temporal_join_module()},
+          .functions = {{.name = "interval_overlaps",
+                         .arguments = "from1, to1, from2, to2[, options]",
+                         .help = "Whether two intervals share some time; closed by default, and blank is unbounded",
+                         .least = 4,
+                         .most = 5,
+                         .scalar = interval_overlaps,
+                         .options = overlap_options()}}};
+}
 
 }  // namespace almanac

@@ -1,5 +1,6 @@
 #include "intervals/interval_index.h"
 
+#include <array>
 #include <numeric>
 #include <tuple>
 
@@ -34,6 +35,32 @@ IntervalIndex::IntervalIndex(std::vector<Entry> entries, Pulse& pulse) {
     if (!nested_[key]) continue;
     latest_end_.resize(entries_.size());
     build_tree(starts_[key], starts_[key + 1]);
+  }
+}
+
+void IntervalIndex::look_ahead(std::span<const Probe> probes, std::vector<std::uint32_t>& rows) const {
+  constexpr std::uint32_t kFewRows = 3;
+  std::array<Bisection, kBatch> places;
+  std::uint32_t longest = 0;
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    if (probes[i].key < keys() && !nested_[probes[i].key]) places[i] = whole(probes[i].key);
+    longest = std::max(longest, places[i].count);
+  }
+  for (; longest > 1; longest -= longest / 2) {
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+      halve(places[i], probes[i].interval.from);
+      __builtin_prefetch(&entries_[places[i].first + places[i].count / 2]);
+    }
+  }
+  rows.clear();
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    if (places[i].count == 0) continue;
+    const std::uint32_t last = std::min(places[i].first + kFewRows, starts_[probes[i].key + 1]);
+    for (std::uint32_t at = places[i].first; at < last; ++at) {
+      if (entries_[at].interval.to > probes[i].interval.from && entries_[at].interval.from < probes[i].interval.to) {
+        rows.push_back(entries_[at].row);
+      }
+    }
   }
 }
 

@@ -38,25 +38,64 @@ class IntervalIndex {
   // Calls visit(const Entry&) in the order of `from`.
   template <class Visit>
   void overlapping(std::uint32_t key, Interval probe, Visit&& visit) const {
-    if (key >= keys() || probe.empty()) return;
-    if (nested_[key]) return search_tree(starts_[key], starts_[key + 1], probe, visit);
-    const std::span<const Entry> history = of_key(key);
-    auto entry = std::ranges::partition_point(history, [&](const Entry& e) { return e.interval.to <= probe.from; });
-    for (; entry != history.end() && entry->interval.from < probe.to; ++entry) visit(*entry);
+    if (probe.empty()) return;
+    search(key, probe, [&](const Entry& entry) {
+      visit(entry);
+      return true;
+    });
   }
 
- private:
+  // Visits the entries that end after probe.from and start before probe.to, in the order of `from`, for as long as
+  // visit(const Entry&) returns true. So the probe {last, first + 1} finds those that hold both `first` and `last`.
   template <class Visit>
-  void search_tree(std::uint32_t first, std::uint32_t last, Interval probe, Visit& visit) const {
+  void search(std::uint32_t key, Interval probe, const Visit& visit) const {
+    if (key >= keys()) return;
+    if (nested_[key]) {
+      search_tree(starts_[key], starts_[key + 1], probe, visit);
+      return;
+    }
+    Bisection place = whole(key);
+    while (place.count > 1) halve(place, probe.from);
+    for (std::uint32_t at = place.first; at < starts_[key + 1] && entries_[at].interval.from < probe.to; ++at) {
+      if (entries_[at].interval.to > probe.from && !visit(entries_[at])) return;
+    }
+  }
+
+  struct Probe {
+    std::uint32_t key;
+    Interval interval;
+  };
+  static constexpr std::size_t kBatch = 32;
+
+  // A search of a large index mostly waits for memory. This runs up to kBatch searches side by side, so that their
+  // waits overlap, and leaves in the cache what search() will need. `rows` gets the first few rows that each finds.
+  void look_ahead(std::span<const Probe> probes, std::vector<std::uint32_t>& rows) const;
+
+ private:
+  // The first entry that ends after an instant is among these, or else is the next.
+  struct Bisection {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+  };
+  Bisection whole(std::uint32_t key) const { return {starts_[key], starts_[key + 1] - starts_[key]}; }
+  void halve(Bisection& place, Instant instant) const {
+    const std::uint32_t half = place.count / 2;
+    place.first += half * static_cast<std::uint32_t>(entries_[place.first + half].interval.to <= instant);
+    place.count -= half;
+  }
+
+  // False once the search is over.
+  template <class Visit>
+  bool search_tree(std::uint32_t first, std::uint32_t last, Interval probe, const Visit& visit) const {
     while (first < last) {
       const std::uint32_t middle = first + (last - first) / 2;
-      if (latest_end_[middle] <= probe.from) return;
-      search_tree(first, middle, probe, visit);
+      if (latest_end_[middle] <= probe.from) return true;
       const Entry& entry = entries_[middle];
-      if (entry.interval.from >= probe.to) return;
-      if (entry.interval.overlaps(probe)) visit(entry);
+      if (!search_tree(first, middle, probe, visit) || entry.interval.from >= probe.to) return false;
+      if (entry.interval.to > probe.from && !entry.interval.empty() && !visit(entry)) return false;
       first = middle + 1;
     }
+    return true;
   }
   Instant build_tree(std::uint32_t first, std::uint32_t last);
 

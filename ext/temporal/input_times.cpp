@@ -1,0 +1,108 @@
+#include "temporal/input_times.h"
+
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+constexpr std::int64_t kLongestDelay = 100'000;
+
+}  // namespace
+
+OptionList input_time_options() {
+  return interval_options() +
+         OptionList{{"period", "Instead of from and to: a column that names a period of `unit`"},
+                    {"key_date", "A column, or a list: dates that must lie in the shared time"},
+                    {"unit", "The kind of period that period and key_date name: day, week, month, quarter, year, ..."},
+                    {"day", "With key_date and unit: first (default), last or N, the day of the period that counts"},
+                    {"delay", "Days to add to each key date"}};
+}
+
+std::int64_t day_number(const Options& options) {
+  const Option* day = options.find("day");
+  if (day == nullptr || same_name(day->text(), "first")) return 1;
+  if (same_name(day->text(), "last")) return INT32_MAX;
+  if (parse_number(Value::of_text(day->text()), {}).outcome != Outcome::kOk) {
+    day->fail("is not a day of a period; write first, last or a number from 1");
+  }
+  return day->integer(1, INT32_MAX);
+}
+
+Span span_of(const Periods& periods, Period period) {
+  return {{periods.first_day(period)}, to_bound({periods.last_day(period)}, Bounds::kClosed, TimeEncoding::kText)};
+}
+
+InputTimes::InputTimes(const Options& own, Input& input, Workshop& workshop, const CalendarSource& outer)
+    : interval_(own, workshop.options(), input),
+      key_dates_(input.columns(own.find("key_date"))),
+      day_(day_number(own)),
+      delay_(own.integer("delay", -kLongestDelay, kLongestDelay, 0)),
+      calendar_(own, workshop, interval_.format(), outer) {
+  own.exclusive("period", "from");
+  own.exclusive("period", "to");
+  own.needs("period", "unit");
+  own.needs("day", "unit");
+  own.needs("day", "key_date");
+  own.needs("delay", "key_date");
+  if (!own.has("period")) own.needs("unit", "key_date");
+  if (const Option* period = own.find("period")) period_ = input.column(*period);
+  if (const Option* unit = own.find("unit")) unit_ = unit_of(*unit);
+  for (const std::string_view option : {"unit", "delay"}) {
+    if (own.has(option) && interval_.format().encoding == TimeEncoding::kNumber) {
+      own.required(option).fail("needs dates, and time_format=number gives plain numbers; leave one of them out");
+    }
+  }
+}
+
+std::vector<std::size_t> InputTimes::columns() const {
+  std::vector<std::size_t> all = interval_columns();
+  all.insert(all.end(), key_dates_.begin(), key_dates_.end());
+  return all;
+}
+
+InputTimes::Reader::Reader(const InputTimes& times, const ScanLayout& layout, Read& read)
+    : times_(times), layout_(layout), checks_(read.checks()) {
+  if (times.unit_) periods_ = times.calendar_.periods(read, *times.unit_);
+}
+
+std::optional<Period> InputTimes::Reader::period(Row row, std::size_t column) const {
+  const Value cell = layout_.cell(row, column);
+  const TimeFormat format = times_.interval_.format();
+  const std::optional<Period> named = periods_->read(cell, format);
+  if (!named && !cell.is_blank()) {
+    checks_.unreadable(cell, periods_->expected(), layout_.input()[column].name, layout_.key(row),
+                       periods_->advice(cell, format));
+  }
+  return named;
+}
+
+Span InputTimes::Reader::period_span(Row row) const {
+  if (const std::optional<Period> named = period(row, *times_.period_)) return span_of(*periods_, *named);
+  return {.to = {kForever}};
+}
+
+KeyDates InputTimes::Reader::key_date(Row row, std::size_t column) const {
+  if (periods_) {
+    const std::optional<Period> named = period(row, column);
+    return named ? KeyDates::at(periods_->nth_day(*named, times_.day_) + times_.delay_) : KeyDates::blank();
+  }
+  const std::optional<Time> time = checks_.time(layout_.cell(row, column), times_.interval_.format(),
+                                                layout_.input()[column].name, layout_.key(row));
+  return time ? KeyDates::at(time->instant + times_.delay_) : KeyDates::blank();
+}
+
+bool InputTimes::Reader::add(Row row, TimedRows& rows) const {
+  if (times_.period_) rows.spans.push_back(period_span(row));
+  if (times_.interval_.exist()) {
+    const std::optional<Span> span = times_.interval_.read_valid(row, layout_, checks_);
+    if (!span) return false;
+    rows.spans.push_back(*span);
+  }
+  if (times_.key_dates_.empty()) return true;
+  KeyDates dates;
+  for (const std::size_t column : times_.key_dates_) dates = dates.with(key_date(row, column));
+  rows.dates.push_back(dates);
+  return true;
+}
+
+}  // namespace almanac

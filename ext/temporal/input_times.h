@@ -1,0 +1,62 @@
+// When the rows of one input of temporal_join are valid, and the key dates that they bring.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "calendar/calendar_options.h"
+#include "temporal/interval_columns.h"
+#include "temporal/timed_rows.h"
+
+namespace almanac {
+
+// from, to, bounds, period, key_date, unit, day and delay.
+OptionList input_time_options();
+
+// day=first|last|N, for Periods::nth_day.
+std::int64_t day_number(const Options& options);
+
+class InputTimes {
+ public:
+  InputTimes(const Options& own, Input& input, Workshop& workshop, const CalendarSource& outer);
+
+  const IntervalColumns& interval() const { return interval_; }
+  // Of the interval, whether they are bounds or a period.
+  std::vector<std::size_t> interval_columns() const { return period_ ? std::vector{*period_} : interval_.columns(); }
+  const std::vector<std::size_t>& key_dates() const { return key_dates_; }
+  std::vector<std::size_t> columns() const;
+
+  // Reads the times of scanned rows.
+  class Reader {
+   public:
+    Reader(const InputTimes& times, const ScanLayout& layout, Read& read);
+    // Appends to `spans` and `dates`. False, with nothing appended, for a row that holds no time.
+    bool add(Row row, TimedRows& rows) const;
+
+   private:
+    std::optional<Period> period(Row row, std::size_t column) const;
+    Span period_span(Row row) const;
+    KeyDates key_date(Row row, std::size_t column) const;
+
+    const InputTimes& times_;
+    const ScanLayout& layout_;
+    Checks& checks_;
+    std::optional<Periods> periods_;
+  };
+
+ private:
+  IntervalColumns interval_;
+  std::optional<std::size_t> period_;
+  std::vector<std::size_t> key_dates_;
+  std::optional<Unit> unit_;
+  std::int64_t day_;
+  std::chrono::days delay_;
+  CalendarSource calendar_;
+};
+
+// From its first day to its last.
+Span span_of(const Periods& periods, Period period);
+
+}  // namespace almanac

@@ -1,0 +1,64 @@
+#include "temporal/join_rows.h"
+
+namespace almanac {
+
+JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::size_t>>& timing, Read& read)
+    : shape_(shape), inputs_(shape.inputs().size()) {
+  std::vector<std::vector<std::size_t>> kept(inputs_.size());
+  std::vector<std::vector<std::size_t>> naming(inputs_.size());
+  for (std::size_t output = 0; output < shape.outputs().size(); ++output) {
+    if (!read.uses(output)) continue;
+    used_outputs_.push_back(output);
+    for (const JoinColumn source : shape.outputs()[output]) kept[source.input].push_back(source.column);
+  }
+  for (std::size_t input = 0; input < inputs_.size(); ++input) {
+    for (const JoinKey& key : shape.inputs()[input].keys) {
+      naming[input].push_back(key.column);
+      for (const JoinColumn source : key.earlier) {
+        kept[source.input].push_back(source.column);
+        naming[source.input].push_back(source.column);
+      }
+    }
+  }
+  sides_.reserve(inputs_.size());
+  for (std::size_t input = 0; input < inputs_.size(); ++input) {
+    const JoinInput& own = shape.inputs()[input];
+    naming[input].insert(naming[input].end(), timing[input].begin(), timing[input].end());
+    std::vector<MatchRule> rules;
+    rules.reserve(own.keys.size());
+    for (const JoinKey& key : own.keys) rules.push_back(key.rule);
+    sides_.push_back({{own.table, kept[input], naming[input]}, {read.connection().db(), rules, own.nulls_match}});
+  }
+}
+
+void JoinRows::add(std::size_t input, Row row) {
+  Side& side = sides_[input];
+  inputs_[input].values.add(side.layout.kept(row));
+  if (input == 0) return;
+  const std::vector<JoinKey>& keys = shape_.inputs()[input].keys;
+  inputs_[input].keys.push_back(
+      side.matcher.insert([&](std::size_t i) { return side.layout.cell(row, keys[i].column); }));
+}
+
+Value JoinRows::value(const JoinValue& sources, Combination rows) {
+  for (const JoinColumn source : sources) {
+    const std::uint32_t row = rows[source.input];
+    if (row == kNoRow) continue;
+    Side& side = sides_[source.input];
+    if (side.unpacked_row != row) inputs_[source.input].values.get(row, side.unpacked);
+    side.unpacked_row = row;
+    return side.layout.cell(side.unpacked, source.column);
+  }
+  return {};
+}
+
+std::uint32_t JoinRows::sought(std::size_t input, Combination rows) {
+  const std::vector<JoinKey>& keys = shape_.inputs()[input].keys;
+  return sides_[input].matcher.find([&](std::size_t i) { return value(keys[i].earlier, rows); });
+}
+
+void JoinRows::write(Combination rows, std::span<Value> out) {
+  for (const std::size_t output : used_outputs_) out[output] = value(shape_.outputs()[output], rows);
+}
+
+}  // namespace almanac

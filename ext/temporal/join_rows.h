@@ -1,0 +1,46 @@
+// The inputs of one read of a join, in memory, with just the columns that the query and the keys need.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "temporal/interval_join.h"
+#include "temporal/join_shape.h"
+#include "temporal/scan_layout.h"
+
+namespace almanac {
+
+class JoinRows {
+ public:
+  // `timing` lists, per input, the further columns that the operator looks at in a scan.
+  JoinRows(const JoinShape& shape, const std::vector<std::vector<std::size_t>>& timing, Read& read);
+
+  const ScanLayout& layout(std::size_t input) const { return sides_[input].layout; }
+  std::span<TimedRows> inputs() { return inputs_; }
+
+  // Keeps a scanned row's values and key. Its times are for the caller to add.
+  void add(std::size_t input, Row row);
+
+  // The key of `input` that the rows before it ask for.
+  std::uint32_t sought(std::size_t input, Combination rows);
+  Value value(const JoinValue& sources, Combination rows);
+  // Fills in the inputs' columns.
+  void write(Combination rows, std::span<Value> out);
+
+ private:
+  struct Side {
+    ScanLayout layout;
+    KeyMatcher matcher;
+    std::vector<Value> unpacked = std::vector<Value>(layout.kept_width());
+    std::uint32_t unpacked_row = kNoRow;
+  };
+
+  const JoinShape& shape_;
+  std::vector<Side> sides_;
+  std::vector<TimedRows> inputs_;
+  std::vector<std::size_t> used_outputs_;
+};
+
+}  // namespace almanac

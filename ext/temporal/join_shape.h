@@ -1,0 +1,72 @@
+// What temporal_join and asof_join share: their inputs and keys, the names of their columns, and where filters may go.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "engine/workshop.h"
+#include "temporal/join_step.h"
+#include "temporal/key_matcher.h"
+
+namespace almanac {
+
+// table, as, on, nulls_match and where.
+OptionList join_input_options();
+OptionSpec nulls_match_option();
+
+struct JoinColumn {
+  std::size_t input;
+  std::size_t column;
+  bool operator==(const JoinColumn&) const = default;
+};
+
+// The value of the first of these whose input has a row. Only a full join makes more than one.
+using JoinValue = std::vector<JoinColumn>;
+
+struct JoinKey {
+  std::size_t column;
+  JoinValue earlier;
+  MatchRule rule;
+};
+
+struct JoinInput {
+  Options options;
+  Input& table;
+  std::string alias;
+  bool nulls_match;
+  JoinKind kind = JoinKind::kInner;
+  std::vector<std::size_t> hidden = {};
+  std::vector<JoinKey> keys = {};
+};
+
+class JoinShape {
+ public:
+  // Opens the inputs. The operator sets their `kind` and `hidden`, and then calls define().
+  explicit JoinShape(Workshop& workshop);
+
+  // Reads each `on`, and puts the inputs' columns into the empty `schema`. `reserved` names the columns to follow.
+  void define(Schema& schema, const std::vector<std::string>& reserved);
+
+  std::vector<JoinInput>& inputs() { return inputs_; }
+  const std::vector<JoinInput>& inputs() const { return inputs_; }
+  // By column of the result.
+  const std::vector<JoinValue>& outputs() const { return outputs_; }
+
+ private:
+  const Column& at(JoinColumn place) const { return inputs_[place.input].table[place.column]; }
+  bool is_hidden(JoinColumn place) const;
+  std::vector<std::size_t> define_keys(std::size_t input);
+  std::size_t output_named(const std::string& name, std::size_t input, const Option& on);
+  JoinColumn qualified(const std::string& alias, const std::string& name, std::size_t input, const Option& on);
+  std::string name_of(const JoinValue& output, const std::vector<std::string>& reserved) const;
+  std::vector<InputColumn> filters_of(const JoinValue& output) const;
+
+  std::vector<JoinInput> inputs_;
+  std::vector<JoinValue> outputs_;
+};
+
+// Plain numbers and dates are on different scales. Throws if `formats` has both.
+void require_one_scale(const Workshop& workshop, const std::vector<TimeFormat>& formats);
+
+}  // namespace almanac

@@ -1,0 +1,154 @@
+// temporal_join: rows whose keys match, for the time that they share.
+#include <algorithm>
+
+#include "options/formats.h"
+#include "temporal/input_times.h"
+#include "temporal/join_rows.h"
+#include "temporal/modules.h"
+
+namespace almanac {
+namespace {
+
+struct TemporalJoin : Operator {
+  explicit TemporalJoin(Workshop& workshop);
+  std::unique_ptr<RowStream> read(Read& read) const override;
+  Validity result_validity(const Workshop& workshop) const;
+
+  JoinShape shape;
+  std::vector<InputTimes> times;
+  std::size_t valid_from;
+};
+
+TemporalJoin::TemporalJoin(Workshop& workshop) : shape(workshop) {
+  const CalendarSource calendar(workshop.options(), workshop, time_format(workshop.options()));
+  std::vector<InputColumn> sources;
+  for (JoinInput& input : shape.inputs()) {
+    using enum JoinKind;
+    input.kind =
+        input.options.choice("join", {{"inner", kInner}, {"left", kLeft}, {"full", kFull}, {"anti", kAnti}}, kInner);
+    const InputTimes& own = times.emplace_back(input.options, input.table, workshop, calendar);
+    input.hidden = own.interval().columns();
+    for (const std::size_t column : own.interval_columns()) sources.push_back({&input.table, column});
+  }
+  shape.define(schema_, {"valid_from", "valid_to", "valid_on"});
+  valid_from = add_validity(schema_, result_validity(workshop), sources);
+}
+
+// The whole join's options, else the first that an input gives.
+Validity TemporalJoin::result_validity(const Workshop& workshop) const {
+  const Options& options = workshop.options();
+  std::optional<Bounds> bounds;
+  std::optional<TimeEncoding> encoding;
+  std::optional<DateOrder> date_order;
+  if (options.has("bounds")) bounds = bounds_of(options.required("bounds"));
+  if (options.has("time_format")) encoding = time_format(options).encoding;
+  if (options.has("date_order")) date_order = time_format(options).date_order;
+  std::vector<TimeFormat> formats;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const JoinInput& input = shape.inputs()[i];
+    const IntervalColumns& interval = times[i].interval();
+    if (!bounds) bounds = interval.bounds();
+    if (!encoding && (input.options.has("time_format") || input.table.validity()))
+      encoding = interval.format().encoding;
+    if (!date_order && input.options.has("date_order")) date_order = interval.format().date_order;
+    if (!times[i].columns().empty()) formats.push_back(interval.format());
+  }
+  formats.push_back({date_order.value_or(DateOrder::kUnknown), encoding.value_or(TimeEncoding::kText)});
+  require_one_scale(workshop, formats);
+  return {bounds.value_or(Bounds::kClosed), formats.back()};
+}
+
+std::vector<std::vector<std::size_t>> time_columns(const TemporalJoin& definition) {
+  std::vector<std::vector<std::size_t>> columns;
+  columns.reserve(definition.times.size());
+  for (const InputTimes& times : definition.times) columns.push_back(times.columns());
+  return columns;
+}
+
+class TemporalJoinStream : public RowStream, IntervalJoin::Keys {
+ public:
+  TemporalJoinStream(const TemporalJoin& definition, Read& read)
+      : definition_(definition),
+        checks_(read.checks()),
+        rows_(definition.shape, time_columns(definition), read),
+        validity_(definition.schema(), definition.valid_from, read) {
+    std::vector<JoinKind> kinds;
+    for (std::size_t input = 0; input < definition.times.size(); ++input) {
+      const InputTimes::Reader times(definition.times[input], rows_.layout(input), read);
+      read.scan(rows_.layout(input).scan(), [&](Row row) {
+        if (times.add(row, rows_.inputs()[input])) rows_.add(input, row);
+      });
+      kinds.push_back(definition.shape.inputs()[input].kind);
+    }
+    join_.emplace(rows_.inputs(), kinds, static_cast<Keys&>(*this), read.pulse());
+  }
+
+  bool next(std::span<Value> row) override {
+    do {
+      if (!join_->next()) return false;
+    } while (!validity_.holds_time(join_->span()));
+    rows_.write(join_->rows(), row);
+    validity_.write(join_->span(), row);
+    return true;
+  }
+
+  bool rewind() override {
+    join_->rewind();
+    return true;
+  }
+
+ private:
+  std::uint32_t sought(std::size_t input, Combination rows) override { return rows_.sought(input, rows); }
+
+  void counted_twice(std::size_t input, Combination rows, Instant date) override {
+    const JoinInput& own = definition_.shape.inputs()[input];
+    if (own.keys.empty() || own.kind == JoinKind::kAnti) return;
+    key_names_.clear();
+    key_values_.clear();
+    for (const JoinKey& key : own.keys) {
+      key_names_.push_back(own.table[key.column].name);
+      key_values_.push_back(rows_.value(key.earlier, rows));
+    }
+    std::size_t dated = 0;
+    while (definition_.times[dated].key_dates().empty()) ++dated;
+    const std::string& column = definition_.shape.inputs()[dated].table[definition_.times[dated].key_dates()[0]].name;
+    SpanWriter writer(Bounds::kClosed, definition_.schema().validity->format.encoding);
+    // A delay can carry a date past the years that can be written.
+    const bool writable = definition_.schema().validity->format.encoding == TimeEncoding::kNumber ||
+                          (date >= kFirstDay && date < kLastDay + std::chrono::days{1});
+    const Value written = writable ? writer.from({date}) : Value{};
+    checks_.warn(WarningKind::kOverlap, column, written, {key_names_, key_values_}, [&] {
+      return "in joining " + own.alias + ", the key date " + describe(written) +
+             " matches rows that overlap, so its row comes out more than once; find them with temporal_check";
+    });
+  }
+
+  const TemporalJoin& definition_;
+  Checks& checks_;
+  JoinRows rows_;
+  ValidityWriter validity_;
+  std::optional<IntervalJoin> join_;
+  std::vector<std::string> key_names_;
+  std::vector<Value> key_values_;
+};
+
+std::unique_ptr<RowStream> TemporalJoin::read(Read& read) const {
+  return std::make_unique<TemporalJoinStream>(*this, read);
+}
+
+}  // namespace
+
+Module temporal_join_module() {
+  const OptionList formats = time_options() + calendar_options();
+  const OptionList fields = join_input_options() + input_time_options() +
+                            OptionList{{"join", "inner (default), left, full or anti"}} + formats;
+  return {.name = "temporal_join",
+          .help = "Joins tables by key and by the time in which their rows are valid",
+          .options = OptionList{{.name = "input", .help = "One table of the join", .repeated = true, .fields = fields},
+                                bounds_option(),
+                                nulls_match_option()} +
+                     formats + common_options(),
+          .table = define<TemporalJoin>};
+}
+
+}  // namespace almanac

@@ -1,0 +1,89 @@
+#include "temporal/interval_join.h"
+
+#include <algorithm>
+
+namespace almanac {
+
+IntervalJoin::IntervalJoin(std::span<TimedRows> inputs, std::span<const JoinKind> kinds, Keys& keys, Pulse& pulse)
+    : inputs_(inputs),
+      keys_(keys),
+      pulse_(pulse),
+      rows_(inputs.size()),
+      times_(inputs.size()),
+      matched_(inputs.size()) {
+  steps_.reserve(inputs.size());
+  bool has_intervals = !inputs[0].spans.empty();
+  for (std::size_t input = 1; input < inputs.size(); ++input) {
+    steps_.emplace_back(inputs[input], kinds[input], pulse);
+    if (kinds[input] == JoinKind::kAnti) continue;
+    if (has_intervals) matched_[input].resize(inputs[input].dates.size());
+    has_intervals |= !inputs[input].spans.empty();
+  }
+}
+
+void IntervalJoin::rewind() {
+  for (JoinStep& step : steps_) step.rewind();
+  for (std::vector<bool>& matched : matched_) matched.assign(matched.size(), false);
+  next_first_ = 0;
+  overlaps_ = 0;
+}
+
+// A row whose key date lies outside its own interval matches nothing, but an outer join must still get to keep it.
+bool IntervalJoin::advance_first() {
+  while (next_first_ < inputs_[0].size()) {
+    rows_[0] = next_first_++;
+    times_[0] = first_time(rows_[0]);
+    if (!steps_.empty() || times_[0].dates.lie_in(times_[0].span.interval())) return true;
+  }
+  return false;
+}
+
+bool IntervalJoin::advance(std::size_t input) {
+  if (input == 0) return advance_first();
+  JoinStep& step = steps_[input - 1];
+  while (!step.next(rows_[input], times_[input])) {
+    pulse_.tick();
+    if (advance(input - 1)) {
+      step.meet(input == 1 ? second_key() : keys_.sought(input, rows_), times_[input - 1]);
+      check_overlaps(input);
+    } else {
+      if (!step.take_leftover()) return false;
+      std::fill_n(rows_.begin(), input, kNoRow);
+    }
+  }
+  return true;
+}
+
+// What the first input will ask of the second is known in advance.
+std::uint32_t IntervalJoin::second_key() {
+  const std::size_t place = rows_[0] % ahead_.size();
+  if (place == 0) {
+    const std::size_t count = std::min<std::size_t>(ahead_.size(), inputs_[0].size() - rows_[0]);
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const std::uint32_t row = rows_[0] + i;
+      ahead_[i] = {keys_.sought(1, {&row, 1}), first_time(row).as_probe()};
+    }
+    steps_[0].look_ahead(std::span(ahead_).first(count));
+  }
+  return ahead_[place].key;
+}
+
+// The key date may be on either side of the history.
+void IntervalJoin::check_overlaps(std::size_t input) {
+  const auto report = [&](KeyDates dates) {
+    if (++overlaps_ <= reported_) return;
+    reported_ = overlaps_;
+    keys_.counted_twice(input, rows_, dates.first);
+  };
+  const std::span<const std::uint32_t> matches = steps_[input - 1].matches();
+  if (matches.size() > 1 && times_[input - 1].dates.any() && !inputs_[input].spans.empty()) {
+    report(times_[input - 1].dates);
+  }
+  if (matched_[input].empty()) return;
+  for (const std::uint32_t row : matches) {
+    if (matched_[input][row]) report(inputs_[input].dates[row]);
+    matched_[input][row] = true;
+  }
+}
+
+}  // namespace almanac

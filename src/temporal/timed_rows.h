@@ -1,0 +1,57 @@
+// An input of a temporal operator, in memory.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "intervals/interval_index.h"
+#include "intervals/span.h"
+#include "values/row_store.h"
+
+namespace almanac {
+
+// A key that matches nothing, and the row of an input that an outer join leaves out.
+inline constexpr std::uint32_t kNoKey = UINT32_MAX;
+inline constexpr std::uint32_t kNoRow = UINT32_MAX;
+
+// The instants that must lie in an interval, by the first and the last of them. The default is none.
+struct KeyDates {
+  Instant first = kForever;
+  Instant last = kBeginning;
+
+  static KeyDates at(Instant instant) { return {instant, instant}; }
+  // It might be any time, so only all time holds it.
+  static KeyDates blank() { return {kBeginning, kForever - Duration{1}}; }
+
+  bool any() const { return first <= last; }
+  bool lie_in(Interval interval) const { return interval.from <= first && last < interval.to; }
+  KeyDates with(KeyDates other) const { return {std::min(first, other.first), std::max(last, other.last)}; }
+  // For IntervalIndex::search: the intervals that hold them. Precondition: any().
+  Interval as_probe() const { return {last, first + Duration{1}}; }
+};
+
+// The vectors are by row, or empty where the input has no such thing.
+struct TimedRows {
+  RowStore values;
+  std::vector<Span> spans;
+  std::vector<KeyDates> dates;
+  std::vector<std::uint32_t> keys;
+
+  std::uint32_t size() const { return values.size(); }
+  Span span(std::uint32_t row) const { return spans.empty() ? Span{} : spans[row]; }
+  KeyDates key_dates(std::uint32_t row) const { return dates.empty() ? KeyDates{} : dates[row]; }
+
+  // The rows that have a key, by their first key date where they have one, else by their interval. Uses up `keys`.
+  IntervalIndex index(Pulse& pulse);
+
+  void prefetch(std::span<const std::uint32_t> rows) const {
+    for (const std::uint32_t row : rows) {
+      if (!spans.empty()) __builtin_prefetch(&spans[row]);
+      values.prefetch(row);
+    }
+  }
+};
+
+}  // namespace almanac
