@@ -181,7 +181,14 @@ bool OperatorTable::plan(sqlite3_index_info& info) {
 
 std::unique_ptr<sqlite::Cursor> OperatorTable::open() { return std::make_unique<OperatorCursor>(*this); }
 
-void OperatorTable::update(sqlite::Arguments arguments) {
+// An operator's rowids mean nothing outside a query, so last_insert_rowid() is left as it was.
+std::int64_t OperatorTable::update(sqlite::Arguments arguments) {
+  const std::int64_t rowid = sqlite3_last_insert_rowid(connection_->db().handle());
+  write(arguments);
+  return rowid;
+}
+
+void OperatorTable::write(sqlite::Arguments arguments) {
   if (const std::function<void()>* work = std::exchange(connection_->pending_work_, nullptr)) return (*work)();
   Change change{.kind = Change::Kind::kDelete, .rowid = sqlite3_value_int64(arguments[0])};
   std::vector<Value> values;

@@ -29,7 +29,7 @@ class OperatorTable : public sqlite::VirtualTable {
 
   bool plan(sqlite3_index_info& info) override;
   std::unique_ptr<sqlite::Cursor> open() override;
-  void update(sqlite::Arguments arguments) override;
+  std::int64_t update(sqlite::Arguments arguments) override;
   void on_transaction(TransactionEvent event, int savepoint) override;
   void rename(std::string_view name) override;
   void drop() override;
@@ -41,6 +41,7 @@ class OperatorTable : public sqlite::VirtualTable {
   void create();
   void connect();
   void build();
+  void write(sqlite::Arguments arguments);
   void declare(bool in_views);
   std::string schema_versions() const;
 

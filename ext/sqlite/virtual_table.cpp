@@ -112,8 +112,8 @@ void add_reading(Callbacks& m) {
 }
 
 void add_writing(Callbacks& m) {
-  m.xUpdate = [](sqlite3_vtab* table, int count, sqlite3_value** values, sqlite3_int64*) {
-    return on_table(table, [&](VirtualTable& t) { t.update({values, static_cast<std::size_t>(count)}); });
+  m.xUpdate = [](sqlite3_vtab* table, int count, sqlite3_value** values, sqlite3_int64* rowid) {
+    return on_table(table, [&](VirtualTable& t) { *rowid = t.update({values, static_cast<std::size_t>(count)}); });
   };
   m.xBegin = tell<TransactionEvent::kBegin>;
   m.xSync = tell<TransactionEvent::kSync>;

@@ -39,7 +39,8 @@ class VirtualTable : public sqlite3_vtab {
   // False to reject this choice of usable constraints.
   virtual bool plan(sqlite3_index_info& info) = 0;
   virtual std::unique_ptr<Cursor> open() = 0;
-  virtual void update(Arguments arguments) = 0;
+  // Returns what last_insert_rowid() gives after an INSERT.
+  virtual std::int64_t update(Arguments arguments) = 0;
   virtual void on_transaction(TransactionEvent event, int savepoint) = 0;
   virtual void rename(std::string_view name) = 0;
   virtual void drop() = 0;
