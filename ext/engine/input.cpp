@@ -7,11 +7,13 @@
 namespace almanac {
 
 std::optional<std::size_t> Input::find(std::string_view name) {
-  // A header that was saved with spaces around it, or after a byte order mark, answers to its bare name.
+  // A header that was saved with spaces around it, or after a byte order mark, answers to its bare name, and
+  // from then on goes by it.
   for (const bool exact : {true, false}) {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const std::string& own = columns_[i].column.name;
-      if (columns_[i].computed || !same_name(exact ? own : trim(own), name)) continue;
+      std::string& own = columns_[i].column.name;
+      if (columns_[i].computed || !(exact ? same_name(own, name) : same_name(trim(own), trim(name)))) continue;
+      if (!exact) own = std::string(trim(own));
       columns_[i].used = true;
       return i;
     }

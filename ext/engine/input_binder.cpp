@@ -100,7 +100,7 @@ std::string InputBinder::query() const {
   std::vector<std::string> items;
   for (const Input::Entry& entry : input_.columns_) {
     if (!entry.used && is_table()) continue;
-    items.push_back((entry.computed ? entry.expression : quote(entry.column.name)) + " AS " + quote(entry.column.name));
+    items.push_back((entry.computed ? entry.expression : quote(entry.source_name)) + " AS " + quote(entry.column.name));
   }
   if (is_table() && (input_.computed_ > 0 || !input_.condition_.empty())) {
     std::size_t position = 0;
