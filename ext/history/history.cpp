@@ -154,7 +154,10 @@ void History::write(const Change& change) {
     throw Error("a version of the business key (" + dimension.describe_key(values) +
                 ") does not end after it starts; valid_to is the first moment that it does not cover");
   }
-  const Value key = change.values[0].is_blank() ? Value{} : change.values[0];
+  const Value key = change.values[0].is_blank() ? Value{} : with_numeric_affinity(change.values[0]);
+  if (!key.is_null() && !key.is_integer()) {
+    throw Error("version_key " + describe(key) + " is no integer; give one, or leave it out");
+  }
   std::shared_ptr(receiver_)->bring_in(key, values, from, to);
 }
 

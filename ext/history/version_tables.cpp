@@ -123,7 +123,8 @@ std::int64_t VersionTables::insert(Value key, Row values, std::optional<Time> fr
       marks += "?, ";
     }
     insert_ = db_.prepare("INSERT INTO " + versions_ + "(" + names +
-                          "valid_from, valid_to, is_current, version_key) VALUES (" + marks + "?, ?, ?, ?)");
+                          "valid_from, valid_to, is_current, version_key) VALUES (" + marks +
+                          "?, ?, ?, ?) ON CONFLICT (version_key) DO NOTHING");
   }
   insert_.with(values).bind(width_ + 1, written(from));
   insert_.bind(width_ + 2, written(to)).bind(width_ + 3, Value::of_integer(to ? 0 : 1)).bind(width_ + 4, key).run();
@@ -175,6 +176,9 @@ void VersionTables::bring_in(Value key, Row values, std::optional<Time> from, st
     if (!newest || other.validity.from > newest->validity.from) newest = other;
   }
   const std::int64_t version = insert(key, values, from, to);
+  if (sqlite3_changes(db_.handle()) == 0) {
+    throw Error("version_key " + describe(key) + " is taken; give another, or leave it out");
+  }
   if (newest && newest->validity.from > validity.from) return;
   set_latest(newest ? std::optional(newest->key) : std::nullopt, version, to ? validity.to : validity.from);
 }

@@ -1,0 +1,110 @@
+"""Key stores against a dictionary, through bulk loads, imports, aliases and reopening."""
+
+import itertools
+import json
+import random
+import sqlite3
+
+import pytest
+
+ODD_FIELDS = [None, "", " ", " a", "A", "a", '"\\\n', "\U0001f600", b"", b"a", 0.1 + 0.2, 0.3, 1e300, float("-inf")]
+
+
+class Model:
+    def __init__(self, loose, first, increment):
+        self.loose = loose
+        self.keys = {}
+        self.taken = set()
+        self.sequence = itertools.count(first, increment)
+
+    def identity(self, fields):
+        def plain(field):
+            if isinstance(field, int) or (isinstance(field, float) and field.is_integer() and abs(field) < 2**63):
+                return str(int(field))
+            if not isinstance(field, str):
+                return field
+            return (field.strip().lower() if self.loose else field) if field.strip() else None
+
+        return tuple(map(plain, fields))
+
+    def tie(self, fields, key):
+        self.keys[self.identity(fields)] = key
+        self.taken.add(key)
+
+    def find(self, fields):
+        return self.keys.get(self.identity(fields))
+
+    def make(self, fields):
+        if self.find(fields) is None and self.identity(fields) != (None, None):
+            self.tie(fields, next(key for key in self.sequence if key not in self.taken))
+        return self.find(fields)
+
+
+def random_fields(rng):
+    return rng.choice(ODD_FIELDS), rng.choice([int, str, float, lambda _: rng.choice(ODD_FIELDS)])(rng.randrange(400))
+
+
+def listed_fields(text):
+    return [bytes.fromhex(it["hex"]) if isinstance(it, dict) else it for it in json.loads(text)]
+
+
+@pytest.mark.parametrize(
+    ("seed", "algorithm"), list(enumerate(["xxh128", "xxh64", "sha256", "plain", "dbt", "automate_dv"]))
+)
+def test_against_a_dictionary(connect, tmp_path, seed, algorithm):
+    rng = random.Random(seed)
+    loose, increment = seed % 2, rng.choice([1, 3, -2])
+    model = Model(loose, 10, increment)
+
+    def reopened():
+        db = connect(tmp_path / "keys.db")
+        db.executescript("PRAGMA synchronous = OFF; CREATE TEMP TABLE staging(a, b)")
+        return db
+
+    connect(tmp_path / "keys.db").executescript(f"""
+        PRAGMA encoding = '{"UTF-16le" if seed % 3 == 2 else "UTF-8"}';
+        CREATE VIRTUAL TABLE s USING key_store(
+          first=10, increment={increment}, algorithm={algorithm}, trim={loose}, ignore_case={loose})""")
+    db = reopened()
+    for step in range(150):
+        fields = random_fields(rng)
+        match rng.choice(["make", "make", "find", "bulk", "import", "alias", "reopen"]):
+            case "make":
+                assert db.execute("SELECT supernatural_key('s', ?, ?)", fields).fetchall() == [(model.make(fields),)]
+            case "reopen":
+                db = reopened()
+            case "import":
+                key, fields = 10 + increment * (len(model.taken) + rng.randrange(-3, 9)), ["old", step]
+                insert = ("INSERT INTO s(key, business_key) VALUES (?, ?)", (key, json.dumps(fields)))
+                if key in model.taken:
+                    with pytest.raises(sqlite3.OperationalError, match="belongs to another business key"):
+                        db.execute(*insert)
+                else:
+                    db.execute(*insert)
+                    model.tie(fields, key)
+            case "alias" if model.taken:
+                key, fields = rng.choice(sorted(model.taken)), ("alias", step)
+                assert db.execute("SELECT supernatural_key_alias('s', ?, ?, ?)", (key, *fields)).fetchall() == [(key,)]
+                model.tie(fields, key)
+            case action:
+                batch = [random_fields(rng) for _ in range(rng.choice([3, 400]))]
+                db.executescript("DELETE FROM staging; DROP TABLE IF EXISTS temp.result")
+                db.executemany("INSERT INTO staging VALUES (?, ?)", batch)
+                function, act = ("key", model.make) if action == "bulk" else ("key_lookup", model.find)
+                db.execute(f"CREATE TEMP TABLE result AS SELECT supernatural_{function}('s', a, b) FROM staging")
+                assert db.execute("SELECT * FROM result").fetchall() == [(act(it),) for it in batch]
+
+    listing = db.execute("SELECT key, business_key FROM s").fetchall()
+    assert len(listing) == len(model.keys) > 500
+    assert {model.identity(listed_fields(text)): key for key, text in listing} == model.keys
+    for key in rng.sample(sorted(model.taken), 20):
+        assert sorted(db.execute("SELECT key, business_key FROM s WHERE key = ?", (key,))) == sorted(
+            row for row in listing if row[0] == key
+        )
+    assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_text_that_utf16_cannot_hold_never_gets_two_keys(db):
+    db.executescript("PRAGMA encoding = 'UTF-16le'; CREATE VIRTUAL TABLE s USING key_store()")
+    with pytest.raises(sqlite3.OperationalError, match="not valid Unicode"):
+        db.execute("SELECT supernatural_key('s', CAST(x'6100ffff' AS TEXT))")
