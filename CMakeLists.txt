@@ -37,6 +37,8 @@ function(almanac_sources target root)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${ALMANAC_UNITY} UNITY_BUILD_MODE GROUP)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
     -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${ALMANAC_WERROR}>:-Werror>)
+  # GCC 12 sees overlaps in "literal" + string that are not there, and takes the files of a unity build for headers.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 endfunction()
 
 add_library(almanac_core OBJECT)
