@@ -121,6 +121,8 @@ void Database::check(int code) const {
   if (code == SQLITE_LOCKED && message.starts_with("vtable constructor called recursively")) {
     throw Failure(SQLITE_ERROR, "the operators form a cycle, each the input of the next");
   }
+  // sqlite3_declare_vtab() reports an interrupt as a plain error.
+  if (code == SQLITE_ERROR && message == sqlite3_errstr(SQLITE_INTERRUPT)) throw Failure(SQLITE_INTERRUPT, message);
   throw Failure(detailed, message);
 }
 
