@@ -1,0 +1,59 @@
+#include "timeseries/windows.h"
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+namespace almanac::timeseries {
+namespace {
+
+const Calendar kRetail{.pattern = WeekPattern{WeekPattern::Weeks::k454, std::chrono::Saturday, true, 1, 31}};
+
+std::vector<PeriodType> types_named(const std::vector<std::string>& names) {
+  std::vector<PeriodType> types;
+  for (const std::string& name : names) {
+    if (const std::optional<PeriodType> type = named_type(name)) types.push_back(*type);
+  }
+  EXPECT_EQ(types.size(), names.size());
+  return types;
+}
+
+TEST(BucketUnit, IsTheLongestThatNoWindowCuts) {
+  EXPECT_EQ(bucket_unit({}, Unit::kQuarter, types_named({"YTD", "R4LY"})), Unit::kQuarter);
+  EXPECT_EQ(bucket_unit({.fiscal_end = 1}, Unit::kQuarter, types_named({"FYTD"})), Unit::kMonth);
+  EXPECT_EQ(bucket_unit({}, Unit::kWeek, types_named({"YTD"})), Unit::kWeek);
+  EXPECT_EQ(bucket_unit({}, Unit::kWeek, types_named({"YTD", "MTD"})), Unit::kDay);
+  EXPECT_EQ(bucket_unit(kRetail, Unit::kFiscalPeriod, types_named({"FQTD"})), Unit::kFiscalPeriod);
+  EXPECT_EQ(bucket_unit(kRetail, Unit::kMonth, types_named({"FYTD"})), Unit::kDay);
+}
+
+// The sheet's binary search and its cost per cell both rest on this.
+void expect_only_forward(std::span<const Window> windows) {
+  Window latest{Period{INT32_MIN}, Period{INT32_MIN}};
+  for (const Window& window : windows) {
+    ASSERT_GE(window.to.index, latest.to.index);
+    latest.to = window.to;
+    if (window.empty()) continue;
+    ASSERT_GE(window.from.index, latest.from.index);
+    latest.from = window.from;
+  }
+}
+
+TEST(Windows, OnlyMoveForward) {
+  Pulse pulse;
+  const std::vector<PeriodType> types = types_named(type_names());
+  for (int unit = 0; unit <= static_cast<int>(Unit::kFiscalYear); ++unit) {
+    const Periods grain(kRetail, static_cast<Unit>(unit));
+    Windows windows({kRetail, grain, Periods(kRetail, Unit::kDay), grain.of(day_of(CivilDate{2020, 1, 1})),
+                     grain.of(day_of(CivilDate{2025, 4, 1}))},
+                    types);
+    for (std::size_t type = 0; type < types.size(); ++type) {
+      SCOPED_TRACE(std::string(keyword(grain.unit())) + " " + types[type].name);
+      if (!is_finer(types[type], grain.unit())) expect_only_forward(windows.of(type, 0, pulse));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace almanac::timeseries
