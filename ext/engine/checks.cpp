@@ -29,9 +29,9 @@ std::string describe(RowKey key) {
   return join(parts) + (key.names.size() > kMostShown ? ", ..." : "");
 }
 
-Checks::Checks(Connection& connection, const std::string& source, Settings settings)
+Checks::Checks(Connection& connection, const std::string& source, Settings settings, bool listed)
     : connection_(connection), source_(source), settings_(settings), findings_(std::make_shared<Findings>()) {
-  connection.journal().latest[source] = findings_;
+  if (listed) connection.journal().latest[source] = findings_;
 }
 
 void Checks::restart() {

@@ -35,8 +35,8 @@ struct RowKey {
 
 class Checks {
  public:
-  // Replaces the earlier warnings and trace of `source`, an operator or a function.
-  Checks(Connection& connection, const std::string& source, Settings settings);
+  // If `listed`, replaces the earlier warnings and trace of `source`, an operator or a function.
+  Checks(Connection& connection, const std::string& source, Settings settings, bool listed = true);
 
   // A doubtful cell: a warning, or under checks=strict an error. `problem()` gives "what is wrong; what to do", without
   // the row's key, and is called only for a warning that is kept.

@@ -103,6 +103,7 @@ void install(sqlite3* db, const std::vector<Family>& families) {
   for (const Family& family : families) {
     for (const Module& module : family.modules) install_module(connection, module);
     for (const Function& function : family.functions) install_function(connection, function, number++);
+    if (family.install_internals != nullptr) family.install_internals(db);
   }
 }
 

@@ -133,6 +133,8 @@ struct Function {
 struct Family {
   std::vector<Module> modules = {};
   std::vector<Function> functions = {};
+  // Registers what only the family's own companions use, and is too hot to be an operator.
+  void (*install_internals)(sqlite3* db) = nullptr;
 };
 
 // Registers everything with `db`. `families` must outlive the connection.

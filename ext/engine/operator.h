@@ -73,6 +73,9 @@ class Operator {
   // The stream may refer to this object and to `read`, which outlive it.
   virtual std::unique_ptr<RowStream> read(Read& read) const = 0;
 
+  // False where a query only shows stored rows, and so leaves the warnings of the last run in place.
+  virtual bool computes_when_read() const { return true; }
+
   // For operators that store. create() makes the companions, at CREATE; if it throws, the engine drops them.
   virtual void create() {}
   virtual void write(const Change& change);

@@ -12,9 +12,9 @@ void HostPulse::beat() {
   statement_.run();
 }
 
-Read::Read(const Operator& definition)
+Read::Read(const Operator& definition, bool listed)
     : definition_(definition),
-      checks_(definition.connection(), definition.identity().name, definition.settings()),
+      checks_(definition.connection(), definition.identity().name, definition.settings(), listed),
       pulse_(definition.connection().db()),
       used_(definition.schema().columns.size(), true),
       named_(used_),

@@ -60,7 +60,8 @@ class HostPulse : public Pulse {
 class Read {
  public:
   // With every column wanted and no filter: for a function that runs an operator.
-  explicit Read(const Operator& definition);
+  // Unless `listed`, the operator's earlier warnings and trace stay.
+  explicit Read(const Operator& definition, bool listed = true);
 
   // Does the query use this column of the result? `named` is the same, but ignores what the engine needs for itself.
   bool uses(std::size_t column) const { return used_[column]; }

@@ -22,7 +22,7 @@ Results::Results(std::shared_ptr<const Operator> definition, const Schema& decla
     : definition_(std::move(definition)),
       declared_(declared),
       declared_used_(first.declared_used),
-      read_(*definition_),
+      read_(*definition_, definition_->computes_when_read()),
       row_(declared.row_width()) {
   Nesting::expand(definition_->connection(), definition_->inputs().size());
   const Schema& schema = definition_->schema();
