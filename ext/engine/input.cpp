@@ -12,7 +12,8 @@ std::optional<std::size_t> Input::find(std::string_view name) {
   for (const bool exact : {true, false}) {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       std::string& own = columns_[i].column.name;
-      if (columns_[i].computed || !(exact ? same_name(own, name) : same_name(trim(own), trim(name)))) continue;
+      if (columns_[i].computed || (!exact && trim(name).empty())) continue;
+      if (!(exact ? same_name(own, name) : same_name(trim(own), trim(name)))) continue;
       if (!exact) own = std::string(trim(own));
       columns_[i].used = true;
       return i;
@@ -46,6 +47,9 @@ std::vector<std::size_t> Input::all_columns() {
   std::vector<std::size_t> all;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (columns_[i].computed) continue;
+    // Looking a padded header up by its bare name renames it, unless another column has that name.
+    if (const std::string bare(trim(columns_[i].column.name)); !columns_[i].used && bare != columns_[i].column.name)
+      find(bare);
     columns_[i].used = true;
     all.push_back(i);
   }

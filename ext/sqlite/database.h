@@ -27,7 +27,7 @@ class Failure : public Error {
 };
 
 // The view lasts as long as `value` is unchanged.
-inline Value view(sqlite3_value* value) {
+[[gnu::always_inline]] inline Value view(sqlite3_value* value) {
   switch (sqlite3_value_type(value)) {
     case SQLITE_INTEGER:
       return Value::of_integer(sqlite3_value_int64(value));

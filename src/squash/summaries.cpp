@@ -26,6 +26,7 @@ void NumberSummaries::want(Statistic statistic) {
 }
 
 void NumberSummaries::resize(std::uint32_t groups) {
+  settle();
   if (wants_sums_) sums_.resize(groups);
   if (wants_extremes_) extremes_.resize(groups);
   if (wants_spreads_) spreads_.resize(groups);
@@ -33,6 +34,7 @@ void NumberSummaries::resize(std::uint32_t groups) {
 }
 
 Value NumberSummaries::result(std::uint32_t group, Statistic statistic) {
+  settle();
   switch (statistic) {
     case Statistic::kSum:
       return sums_[group].total();

@@ -22,16 +22,34 @@ class NumberSummaries {
   void want(Statistic statistic);
   void resize(std::uint32_t groups);
 
-  // Precondition: an integer or a real.
+  // Precondition: an integer or a real. The number waits for the next call, while its group is fetched from memory.
   void add(std::uint32_t group, Value number) {
-    if (wants_sums_) sums_[group].add(number);
-    if (wants_extremes_) extremes_[group].add(number);
-    if (wants_spreads_) spreads_[group].add(number);
-    if (wants_samples_) samples_[group].push_back(number.number());
+    settle();
+    if (wants_sums_) prefetch(sums_[group]);
+    if (wants_extremes_) prefetch(extremes_[group]);
+    if (wants_spreads_) prefetch(spreads_[group]);
+    waiting_group_ = group;
+    waiting_ = number;
   }
   Value result(std::uint32_t group, Statistic statistic);
 
  private:
+  template <class T>
+  static void prefetch(const T& summary) {
+    __builtin_prefetch(&summary);
+    __builtin_prefetch(reinterpret_cast<const char*>(&summary + 1) - 1);
+  }
+  void settle() {
+    if (waiting_.is_null()) return;
+    if (wants_sums_) sums_[waiting_group_].add(waiting_);
+    if (wants_extremes_) extremes_[waiting_group_].add(waiting_);
+    if (wants_spreads_) spreads_[waiting_group_].add(waiting_);
+    if (wants_samples_) samples_[waiting_group_].push_back(waiting_.number());
+    waiting_ = {};
+  }
+
+  std::uint32_t waiting_group_ = 0;
+  Value waiting_;
   bool wants_sums_ = false;
   bool wants_extremes_ = false;
   bool wants_spreads_ = false;
