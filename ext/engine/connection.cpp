@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/catalog.h"
 #include "engine/family.h"
 #include "engine/operator_table.h"
 #include "values/text.h"
@@ -39,14 +38,11 @@ std::vector<Identity> Connection::tables(std::string_view module) const {
 }
 
 std::shared_ptr<Operator> Connection::find(std::string_view module, std::string_view name) {
-  std::optional<Origin> origin = catalog::locate(db_, "", name);
+  if (std::shared_ptr<Operator> found = planned(module, name, quote(name))) return found;
   for (const std::string& schema : db_.schemas()) {
-    if (origin || !same_name(name.substr(0, schema.size() + 1), schema + ".")) continue;
-    origin = catalog::locate(db_, schema, name.substr(schema.size() + 1));
-  }
-  if (origin && origin->type == "virtual" &&
-      module_in(catalog::definition(db_, origin->schema, "table", origin->name)) == module) {
-    return find({std::string(module), origin->schema, origin->name});
+    if (!same_name(name.substr(0, schema.size() + 1), schema + ".")) continue;
+    const std::string_view rest = name.substr(schema.size() + 1);
+    if (std::shared_ptr<Operator> found = planned(module, rest, sqlite::qualified(schema, rest))) return found;
   }
   std::vector<std::string> names;
   for (const Identity& table : tables(module)) names.push_back(table.name);
@@ -55,16 +51,30 @@ std::shared_ptr<Operator> Connection::find(std::string_view module, std::string_
       (names.empty() ? "make one with CREATE VIRTUAL TABLE ... USING " + std::string(module) : suggest(name, names)));
 }
 
-// Planning a query on the table connects it, and tells which object it is.
 std::shared_ptr<Operator> Connection::find(const Identity& table) {
+  if (std::shared_ptr<Operator> found = planned(table.module, table.name, table.sql())) return found;
+  throw Error(table.name + " is no " + table.module + "; check the name");
+}
+
+// Planning a query on the table connects it, and tells which object it is. Running the query makes SQLite plan again if
+// another connection has changed the schema. Unlike a search of sqlite_schema, this does not slow down as that grows.
+std::shared_ptr<Operator> Connection::planned(std::string_view module, std::string_view name, const std::string& sql) {
+  const auto is_meant = [&] {
+    return last_planned_ != nullptr && last_planned_->identity().module == module &&
+           same_name(last_planned_->identity().name, name);
+  };
   last_planned_ = nullptr;
-  const sqlite::Statement holding = db_.prepare("SELECT 1 FROM " + table.sql());
-  OperatorTable* found = last_planned_;
-  if (found == nullptr || found->identity().module != table.module || !same_name(found->identity().name, table.name)) {
-    throw Error(table.name + " is no " + table.module + "; check the name");
+  sqlite::Statement holding;
+  try {
+    holding = db_.prepare("SELECT 1 FROM " + sql + " LIMIT 0");
+    if (is_meant()) holding.run();
+  } catch (const sqlite::Failure& failure) {
+    if (!failure.is_about_sql() || !std::string_view(failure.what()).starts_with("no such table")) throw;
+    return nullptr;
   }
+  if (!is_meant()) return nullptr;
   const Nesting nesting(*this);
-  return found->definition();
+  return last_planned_->definition();
 }
 
 void Nesting::too_deep() {

@@ -54,6 +54,9 @@ class Connection {
   friend class OperatorTable;
   friend class Nesting;
 
+  // Null unless `sql`, a table's name in SQL, stands for that operator.
+  std::shared_ptr<Operator> planned(std::string_view module, std::string_view name, const std::string& sql);
+
   sqlite::Database db_;
   const std::vector<Family>& families_;
   Journal journal_;
