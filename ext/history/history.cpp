@@ -87,7 +87,7 @@ Time History::load_time(std::optional<Value> time) const {
   }
   if (definition_.format.encoding == TimeEncoding::kNumber)
     throw Error("time_format=number has no present time; give one");
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
   return storable({.instant = now, .precision = Precision::kTick});
 }
 
@@ -163,6 +163,10 @@ void History::write(const Change& change) {
 
 void History::on_transaction(TransactionEvent event, int /*savepoint*/) {
   if (event == TransactionEvent::kCommit || event == TransactionEvent::kRollback) receiver_.reset();
+}
+
+std::string History::verify() {
+  return damage_found_by([&] { tables().audit(); });
 }
 
 Module history_module() {

@@ -27,6 +27,7 @@ class History : public Operator {
   void create() override;
   void write(const Change& change) override;
   void on_transaction(TransactionEvent event, int savepoint) override;
+  std::string verify() override;
 
  private:
   VersionTables tables() const { return {connection().db(), identity(), definition_.dimension}; }

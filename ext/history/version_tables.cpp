@@ -57,6 +57,30 @@ void VersionTables::check() {
   format_.require_table(kLatest);
 }
 
+void VersionTables::audit() {
+  check();
+  visit_latest([](const Version& /*version*/, Instant /*changed_at*/) {});
+  std::vector<std::string> key;
+  for (const std::size_t i : dimension_.with_role(Role::kBusinessKey))
+    key.push_back(quote(dimension_.attributes[i].name));
+  sqlite::Statement rows =
+      db_.prepare(select_versions() + ", is_current IS (valid_to IS NULL), version_key IN (SELECT version_key FROM " +
+                  latest_ + "), lead(version_key) OVER later, lead(valid_from) OVER later FROM " + versions_ +
+                  " AS v WINDOW later AS (PARTITION BY " + join(key) + " ORDER BY valid_from)");
+  while (rows.step()) {
+    const Version version = version_at(rows);
+    const auto require = [&](bool sound, const char* problem) {
+      if (!sound) throw Damaged("version_key " + std::to_string(version.key) + problem);
+    };
+    const bool newest = rows.column(width_ + 5).is_null();
+    require(!version.validity.empty(), " does not end after it starts");
+    require(rows.integer(width_ + 3) != 0, " has the wrong is_current");
+    require(newest || version.validity.to <= stored_bound(rows.column(width_ + 6), dimension_.encoding, kBeginning),
+            " overlaps the next");
+    require(newest == (rows.integer(width_ + 4) != 0), " is at odds with the list of latest versions");
+  }
+}
+
 // "`a` IS ?1 AND `b` IS ?2"
 std::string VersionTables::terms(Role role, const char* relation, const char* separator) const {
   std::vector<std::string> parts;

@@ -37,6 +37,8 @@ class VersionTables : public VersionStore {
   void create(std::span<const Column> columns);
   // Throws unless the tables are there, in a format that this release knows. Call it before the rest.
   void check();
+  // Reads every version, and throws Damaged for the first fault.
+  void audit();
 
   void visit_latest(const std::function<void(const Version&, Instant changed_at)>& visit);
   // Adds a version that was made elsewhere, under `key` unless that is NULL. Throws if it overlaps another.

@@ -65,7 +65,9 @@ void audit_key_store(KeyTables& tables, const Ledger& ledger, KeyRules rules, co
   audit_rows(tables, ledger, business_key, type,
              type.kind == KeyType::Kind::kDatabaseUnique ? sequence.last() : INT64_MAX);
   audit_repeats(tables, business_key);
-  if (!tables.index_covers(tables.indexed())) throw Damaged("the index does not match the rows");
+  if (const std::int64_t indexed = tables.indexed(); !tables.index_covers(indexed)) {
+    throw Damaged("the index does not match the first " + std::to_string(indexed) + " rows");
+  }
 }
 
 }  // namespace almanac

@@ -193,13 +193,8 @@ void KeyStore::on_transaction(TransactionEvent event, int savepoint) {
 }
 
 std::string KeyStore::verify() {
-  try {
-    const Busy busy(*this);
-    audit_key_store(tables_, ledger_, rules_, type_, sequence_);
-    return {};
-  } catch (const Damaged& damage) {
-    return damage.what();
-  }
+  const Busy busy(*this);
+  return damage_found_by([&] { audit_key_store(tables_, ledger_, rules_, type_, sequence_); });
 }
 
 Module key_store_module() {

@@ -58,6 +58,17 @@ class Damaged : public sqlite::Failure {
 // Throws Damaged unless `name` is an ordinary table.
 void require_ordinary_table(sqlite::Database db, std::string_view schema, const std::string& name);
 
+// For Operator::verify(): the message of the Damaged that `audit` throws, or nothing.
+template <class Audit>
+std::string damage_found_by(const Audit& audit) {
+  try {
+    audit();
+    return {};
+  } catch (const Damaged& damage) {
+    return damage.what();
+  }
+}
+
 // What work() returns. For a function that acts on the operator `name`: its errors say which one is meant.
 template <class Work>
 auto naming_errors(std::string_view name, const Work& work) {

@@ -87,7 +87,7 @@ std::string_view Hasher::digest(Algorithm algorithm, std::string_view bytes) {
 
 Value Hasher::plain(Row fields) {
   text_.clear();
-  for (const Value field : fields) text_ += (text_.empty() ? "" : ",") + literal(field);
+  for (const Value field : fields) text_.append(text_.empty() ? "" : ",").append(literal(field));
   return Value::of_text(text_);
 }
 

@@ -14,9 +14,10 @@ namespace almanac {
 
 class KeyCache {
  public:
-  // The cap, and what an entry counts towards it beside its bytes: its share of the hash table and of the lists.
+  // The cap, and what an entry counts towards it beside its bytes: its share of the hash table and of the lists, at
+  // the moment when they double.
   static constexpr std::size_t kMostBytes = std::size_t{256} << 20;
-  static constexpr std::size_t kEntryBytes = 96;
+  static constexpr std::size_t kEntryBytes = 160;
 
   // NULL when absent. Keys last as long as the cache.
   Value find(std::string_view identity) const {
