@@ -1,7 +1,24 @@
+// derive_series, the functions that run it, and its arithmetic as ordinary functions.
 #include "engine/family.h"
+
+#include "derive/aggregates.h"
+#include "derive/formulas.h"
+#include "derive/pipeline.h"
+#include "derive/progress.h"
+#include "derive/source.h"
+#include "derive/time_functions.h"
 
 namespace almanac {
 
-Family derive_family() { return {}; }
+Family derive_family() {
+  using namespace derive;
+  Family family{.modules = {derive_module(), progress_module()},
+                .functions = {argument_function(), expiry_function()},
+                .install_internals = install_window_readings};
+  for (const std::vector<Function>& group : {run_functions(), time_functions(), time_aggregates()}) {
+    family.functions.insert(family.functions.end(), group.begin(), group.end());
+  }
+  return family;
+}
 
 }  // namespace almanac

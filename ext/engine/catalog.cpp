@@ -7,12 +7,6 @@
 namespace almanac::catalog {
 namespace {
 
-// The statement, never the pragma_ table, whose name a stranger's file could take for a view.
-sqlite::Statement pragma(sqlite::Database db, std::string_view schema, std::string_view name,
-                         std::string_view subject) {
-  return db.prepare("PRAGMA " + quote(schema) + "." + std::string(name) + "(" + enclose(subject, '\'') + ")");
-}
-
 // No API gives the collation or the affinity of a view's column. A compound query lends them to `sample`, on which
 // `test`, with @ for the column, then tells them apart.
 sqlite::Statement probe(sqlite::Database db, const std::string& from, std::span<const Column> columns,
@@ -33,6 +27,11 @@ sqlite::Statement probe(sqlite::Database db, const std::string& from, std::span<
 }
 
 }  // namespace
+
+sqlite::Statement pragma(sqlite::Database db, std::string_view schema, std::string_view name,
+                         std::string_view subject) {
+  return db.prepare("PRAGMA " + quote(schema) + "." + std::string(name) + "(" + enclose(subject, '\'') + ")");
+}
 
 std::optional<Origin> locate(sqlite::Database db, std::string_view schema, std::string_view name) {
   if (schema.empty()) {

@@ -12,6 +12,9 @@
 
 namespace almanac::catalog {
 
+// The statement, never the pragma_ table, whose name a stranger's file could take for a view.
+sqlite::Statement pragma(sqlite::Database db, std::string_view schema, std::string_view name, std::string_view subject);
+
 // The table or view of that name in `schema`, or with no schema the one that SQLite would choose.
 std::optional<Origin> locate(sqlite::Database db, std::string_view schema, std::string_view name);
 

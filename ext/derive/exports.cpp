@@ -1,0 +1,100 @@
+#include "derive/exports.h"
+
+#include <algorithm>
+
+#include "engine/catalog.h"
+#include "values/text.h"
+
+namespace almanac::derive {
+namespace {
+
+std::vector<std::string> numbered(std::string_view prefix, std::size_t count) {
+  std::vector<std::string> names;
+  while (names.size() < count) names.push_back(std::string(prefix) + std::to_string(names.size() + 1));
+  return names;
+}
+
+void create_outlet(const DerivedSeries& table, const std::string& suffix, const std::vector<std::string>& columns,
+                   const std::string& body, std::string_view option) {
+  const Identity& identity = table.identity();
+  table.db().execute("CREATE VIEW " + identity.companion_sql(suffix) + "(" + join(columns) + ") AS SELECT " +
+                     join(std::vector<std::string>(columns.size(), "NULL")) + " WHERE 0");
+  try {
+    table.db().execute("CREATE TRIGGER " + identity.companion_sql(suffix + ":run") + " INSTEAD OF INSERT ON " +
+                       quote(identity.companion(suffix)) + " BEGIN " + body + "; END");
+  } catch (const sqlite::Failure& failure) {
+    if (!failure.is_about_sql()) throw;
+    throw Error(std::string(option) + ": " + failure.what() + "; write statements that a trigger's body could hold");
+  }
+}
+
+std::string trigger_body(const std::string& sql) {
+  std::vector<Token> tokens = tokenize(sql);
+  while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
+  return std::string(source_of(tokens));
+}
+
+// By name where the receiver has every column's, else by position.
+std::string procedure_call(const DerivedSeries& table) {
+  const std::string& name = table.definition().export_procedure;
+  const std::string& schema = table.identity().schema;
+  const std::optional<Origin> receiver = catalog::locate(table.db(), same_name(schema, "temp") ? "" : schema, name);
+  if (!receiver) {
+    throw Error("export_sql_procedure: there is no table or view " + name + "; " +
+                suggest(name, catalog::relations(table.db(), schema)));
+  }
+  const std::vector<Column> taken = catalog::columns(table.db(), sqlite::qualified(receiver->schema, receiver->name));
+  const std::size_t width = table.definition().target.columns.size();
+  std::vector<std::string> names;
+  bool by_name = true;
+  for (const Column& column : std::span(table.schema().columns).first(width)) {
+    names.push_back(quote(column.name));
+    by_name &= std::ranges::any_of(taken, [&](const Column& other) { return same_name(other.name, column.name); });
+  }
+  if (!by_name && taken.size() != width) {
+    throw Error("export_sql_procedure: " + name + " cannot take a row of " + join(names) +
+                "; give it those columns, or just as many");
+  }
+  return "INSERT INTO " + quote(name) + (by_name ? "(" + join(names) + ")" : "") + " VALUES (" +
+         join(numbered("NEW.c", width)) + ")";
+}
+
+}  // namespace
+
+void Exports::create(const DerivedSeries& table) {
+  const Definition& definition = table.definition();
+  if (table.owns("export")) {
+    create_outlet(table, "export", {"first_time", "last_time"}, trigger_body(definition.export_sql), "export_sql");
+  }
+  if (table.owns("outbox")) {
+    create_outlet(table, "outbox", numbered("c", definition.target.columns.size()), procedure_call(table),
+                  "export_sql_procedure");
+  }
+}
+
+void Exports::note(Instant time, Row row) {
+  first_ = std::min(first_, time);
+  last_ = std::max(last_, time);
+  if (!row.empty() && !table_.definition().export_procedure.empty()) rows_.add(row);
+}
+
+void Exports::send(Pulse& pulse) const {
+  if (first_ > last_) return;
+  const Target& target = table_.definition().target;
+  if (table_.owns("export")) {
+    table_.db().execute("INSERT INTO " + table_.view_sql("export") + " VALUES (?1, ?2)",
+                        {TimeWriter().write(first_, Precision::kTick, target.times.encoding),
+                         TimeWriter().write(last_, Precision::kTick, target.times.encoding)});
+  }
+  if (rows_.size() == 0) return;
+  std::vector<Value> row(target.columns.size());
+  sqlite::Statement insert = table_.db().prepare("INSERT INTO " + table_.view_sql("outbox") + " VALUES (" +
+                                                 join(numbered("?", row.size())) + ")");
+  for (std::uint32_t i = 0; i < rows_.size(); ++i) {
+    pulse.tick();
+    rows_.get(i, row);
+    insert.with(row).run();
+  }
+}
+
+}  // namespace almanac::derive

@@ -1,0 +1,28 @@
+// Passes a run's rows on, through triggers, so that a definition can do no more than a trigger could:
+//
+//   name_export(first_time, last_time)   INSTEAD OF INSERT: export_sql
+//   name_outbox(c1, c2, ...)             INSTEAD OF INSERT: an INSERT into export_sql_procedure
+#pragma once
+
+#include "derive/derived_series.h"
+
+namespace almanac::derive {
+
+class Exports {
+ public:
+  static void create(const DerivedSeries& table);
+
+  explicit Exports(const DerivedSeries& table) : table_(table) {}
+
+  // A row that was added or changed; a removed one has only its `time`.
+  void note(Instant time, Row row = {});
+  void send(Pulse& pulse) const;
+
+ private:
+  const DerivedSeries& table_;
+  Instant first_ = kForever;
+  Instant last_ = kBeginning;
+  RowStore rows_;
+};
+
+}  // namespace almanac::derive

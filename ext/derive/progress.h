@@ -1,0 +1,10 @@
+// almanac_series: how far each series of each definition has been derived.
+#pragma once
+
+#include "engine/family.h"
+
+namespace almanac::derive {
+
+Module progress_module();
+
+}  // namespace almanac::derive

@@ -1,0 +1,67 @@
+// The derived rows of one definition, wherever they are kept. A series is named by its `key`, the dimensions.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "derive/derived_series.h"
+#include "engine/read.h"
+
+namespace almanac::derive {
+
+class Store {
+ public:
+  static void create(const DerivedSeries& table);
+
+  // Throws unless the rows can be read and written.
+  explicit Store(const DerivedSeries& table);
+
+  bool empty();
+  void each_key(const Sink& sink);
+  std::optional<Instant> newest(Row key) { return edge(key, true); }
+  std::optional<Instant> oldest(Row key) { return edge(key, false); }
+  // Throws Damaged if a stored time is not as a run writes it.
+  void verify();
+
+  // Rows of one series, by time. Each is its time as written, its values and its rowid.
+  struct Stretch {
+    std::vector<std::pair<Instant, std::uint32_t>> times;
+    RowStore rows;
+  };
+  Stretch load(Row key, Interval interval);
+  // Of a row of the operator. Nothing if there is none with that rowid.
+  std::optional<Instant> find(std::int64_t rowid, std::vector<OwnedValue>& key);
+
+  // These return the operator's row, which lasts until the next call; update() nothing if the values were the same.
+  Row insert(Row key, Instant time, Row values);
+  Row update(Row key, const Stretch& stretch, std::uint32_t row, Row values);
+  void remove(Row key, const Stretch& stretch, std::uint32_t row);
+  void remove(std::int64_t rowid);
+
+ private:
+  std::optional<Instant> edge(Row key, bool newest);
+  Instant time_in(Value cell) const;
+  Row assemble(Row key, Value time, Row values);
+  sqlite::Statement& prepared(const std::string& sql);
+  // ?1 to ?n are the key; the time, the values and the rowid follow.
+  std::string parameter(std::size_t column) const { return "?" + std::to_string(column + 1); }
+  std::string in_series() const;
+  std::string at_row() const;
+
+  const Target& target_;
+  sqlite::Database db_;
+  std::size_t width_;
+  std::string from_;
+  std::vector<std::string> columns_;  // by position in the operator's row
+  std::string rowid_ = "NULL";
+  std::string own_rows_ = "1";  // a condition
+  std::map<std::string, sqlite::Statement> statements_;
+  sqlite::Statement insert_;
+  TimeWriter writer_;
+  std::vector<Value> row_;
+  std::vector<Value> stored_;
+};
+
+}  // namespace almanac::derive
