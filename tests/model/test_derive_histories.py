@@ -1,0 +1,152 @@
+"""However readings come, change and go, a tracked series equals one derived afresh; and retention changes no value."""
+
+import random
+
+import pytest
+
+from derive_support import INDEXES, MINUTE, START, assert_same, create, misspelled, quoted, rows, run, stamp
+
+VALUES = [
+    "avg(?)",
+    "count(*)",
+    "sum(? * ?)",
+    "last(?) - first(?)",
+    "time_weighted_avg(?)",
+    "time_weighted_avg(?, 'linear')",
+    "integral(?, 'linear') / 3600",
+    "counter_delta(?)",
+    "counter_delta(?, 6)",
+]
+STARTS = [
+    None,
+    None,
+    "DATEADD(hh, -5, ?)",
+    "DATEADD(mi, -25, ?)",
+    "DATEADD(dd, DATEDIFF(dd, 0, DATEADD(ss, -1, ?)), 0)",
+]
+KEYS = ["a", "b"]
+
+
+def random_options(rng, frequencies, ids=True):
+    start, source_ids = rng.choice(STARTS), rng.choice([None, None, "1", "(1, 2)"]) if ids else None
+    return {
+        "dimensions": "k",
+        "frequency": rng.choice(frequencies),
+        "value": quoted(rng.choice(VALUES)),
+        "start_date": start and quoted(start),
+        "label": rng.choice(["start", "end"]),
+        "fill": rng.choice(["null", "none", "previous", "linear", 0]),
+        "max_gap": rng.choice([None, "'3 hours'"]),
+        "series_column": source_ids and "s",
+        "source_series_id": source_ids,
+    }
+
+
+def random_chain(rng):
+    """The last may pool the dimensions, so that rows which are appended upstream are late for it."""
+    pooled = {"dimensions": None, "value": "'sum(?)'"} if rng.random() < 0.5 else {}
+    return [
+        random_options(rng, ["hh", "'90mi'"]),
+        random_options(rng, ["'3hh'"], ids=False),
+        random_options(rng, ["'6hh'"], ids=False) | pooled,
+    ]
+
+
+def create_chain(db, prefix, chain, **more):
+    for level, options in enumerate(chain):
+        create(db, f"{prefix}{level}", input=f"{prefix}{level - 1}" if level else "r", **options, **more)
+
+
+def random_value(rng):
+    return None if rng.random() < 0.15 else rng.randint(0, 20)
+
+
+def disturb(db, rng, now, spell):
+    """One write of any kind, mostly near `now`."""
+    time = spell(now - rng.choice([0, 0, 0, rng.randrange(10), rng.randrange(200)]) * 15 * MINUTE)
+    reading = [rng.choice(KEYS), rng.randint(1, 2), time, random_value(rng)]
+    ids = [row[0] for row in db.execute("SELECT id FROM r")] or [1]
+    victim = rng.choice([rng.choice(ids), ids[0], ids[-1]])
+    statement, parameters = rng.choices(
+        [
+            ("INSERT INTO r(k, s, t, v) VALUES (?, ?, ?, ?)", reading),
+            ("REPLACE INTO r VALUES (?, ?, ?, ?, ?)", [victim, *reading]),
+            ("UPDATE r SET v = ? WHERE id = ?", [reading[3], victim]),
+            ("UPDATE r SET k = ?, s = ?, t = ? WHERE id = ?", [*reading[:3], victim]),
+            ("DELETE FROM r WHERE id = ?", [victim]),
+            ("DELETE FROM r WHERE id >= ? AND k = ? AND s = ?", [victim, *reading[:2]]),
+        ],
+        [30, 2, 3, 2, 4, 0.7],
+    )[0]
+    db.execute(statement, parameters)
+
+
+def create_readings(db, rng):
+    db.executescript("CREATE TABLE r(id INTEGER PRIMARY KEY, k TEXT, s INTEGER, t TEXT, v);" + rng.choice(INDEXES))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_tracked_chain_equals_a_fresh_one(connect, seed):
+    rng = random.Random(seed)
+    db = connect()
+    create_readings(db, rng)
+    chain = random_chain(rng)
+    create_chain(db, "d", chain, track_changes=True)
+    spell = (lambda time: misspelled(rng, time)) if rng.random() < 0.3 else stamp
+    now = START
+    for _ in range(4):
+        for _ in range(50):
+            now += rng.choice([0, 15, 15, 30, 30, 240]) * MINUTE
+            disturb(db, rng, now, spell)
+            if rng.random() < 0.2:
+                run(db, rng.choice([None, "d0", "d0", "d1", "d2"]))
+        run(db)
+        fresh = connect()
+        fresh.execute("CREATE TABLE r(id INTEGER PRIMARY KEY, k TEXT, s INTEGER, t TEXT, v)")
+        fresh.executemany("INSERT INTO r VALUES (?, ?, ?, ?, ?)", db.execute("SELECT * FROM r"))
+        create_chain(fresh, "d", chain)
+        run(fresh)
+        for level, options in enumerate(chain):
+            assert_same(rows(db, f"d{level}"), rows(fresh, f"d{level}"), (level, options))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_retention_changes_no_derived_value(connect, seed):
+    rng = random.Random(seed)
+    pruned, whole = connect(), connect()
+    definitions = [random_options(rng, ["hh", "'4hh'"]) | {"track_changes": rng.random() < 0.5} for _ in range(2)]
+    create_readings(pruned, rng)
+    create_readings(whole, rng)
+    for number, options in enumerate(definitions):
+        create(pruned, f"d{number}", input="r", delete_input_data_after=rng.choice([0, 2, "'1 hour'"]), **options)
+        create(whole, f"d{number}", input="r", **options)
+    now = START
+    for _ in range(200):
+        now += rng.choice([5, 15, 30, 30, 240]) * MINUTE
+        reading = [rng.choice(KEYS), rng.randint(1, 2), stamp(now), random_value(rng)]
+        for db in (pruned, whole):
+            db.execute("INSERT INTO r(k, s, t, v) VALUES (?, ?, ?, ?)", reading)
+        if rng.random() < 0.2:
+            run(pruned, rng.choice(["d0", "d1"]))
+    run(pruned), run(pruned), run(whole)
+    assert pruned.execute("SELECT count(*) FROM r").fetchone()[0] < 170
+    for number, options in enumerate(definitions):
+        assert pruned.execute(f"SELECT derive_series_update('d{number}')").fetchone() == (0,), options
+        assert_same(rows(pruned, f"d{number}"), rows(whole, f"d{number}"), options)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_complete_live_rows_are_what_a_run_stores(db, seed):
+    rng = random.Random(seed)
+    create_readings(db, rng)
+    create(db, "d", input="r", live=True, **random_options(rng, ["hh", "'4hh'"]))
+    now = START
+    for _ in range(5):
+        for _ in range(20):
+            now += rng.choice([5, 15, 30, 240]) * MINUTE
+            reading = [rng.choice(KEYS), rng.randint(1, 2), stamp(now), random_value(rng)]
+            db.execute("INSERT INTO r(k, s, t, v) VALUES (?, ?, ?, ?)", reading)
+        shown = rows(db, "d")
+        run(db, "d")
+        assert_same(rows(db, "d_data"), [row[:-1] for row in shown if row[-1]])
+        assert_same(rows(db, "d"), shown)
