@@ -1,6 +1,7 @@
 #include "engine/catalog.h"
 
 #include <algorithm>
+#include <map>
 
 #include "values/text.h"
 
@@ -132,6 +133,24 @@ TableOrder order_of(sqlite::Database db, const Origin& table) {
   order.by_rowid = true;
   if (!free_names.empty()) order.terms.push_back({free_names.front(), ""});
   return order;
+}
+
+std::vector<ColumnPairs> foreign_keys(sqlite::Database db, const Origin& child, const Origin& parent) {
+  if (!same_name(child.schema, parent.schema)) return {};
+  std::map<std::int64_t, std::string> primary_key;
+  for (sqlite::Statement info = pragma(db, parent.schema, "table_xinfo", parent.name); info.step();) {
+    primary_key[info.integer(5)] = info.text(1);
+  }
+  std::map<std::int64_t, ColumnPairs> by_id;
+  for (sqlite::Statement key = pragma(db, child.schema, "foreign_key_list", child.name); key.step();) {
+    if (!same_name(key.text(2), parent.name)) continue;
+    const std::string target = key.column(4).is_null() ? primary_key[key.integer(1) + 1] : key.text(4);
+    if (!target.empty()) by_id[key.integer(0)].emplace_back(key.text(3), target);
+  }
+  std::vector<ColumnPairs> keys;
+  keys.reserve(by_id.size());
+  for (auto& entry : by_id) keys.push_back(std::move(entry.second));
+  return keys;
 }
 
 std::optional<Validity> validity_of(sqlite::Database db, const Origin& table) {

@@ -47,6 +47,11 @@ struct TableOrder {
 
 TableOrder order_of(sqlite::Database db, const Origin& table);
 
+using ColumnPairs = std::vector<std::pair<std::string, std::string>>;
+
+// The foreign keys by which `child` refers to `parent`, as pairs of the child's column and the parent's.
+std::vector<ColumnPairs> foreign_keys(sqlite::Database db, const Origin& child, const Origin& parent);
+
 // Set for a temporal operator or a history.
 std::optional<Validity> validity_of(sqlite::Database db, const Origin& table);
 
