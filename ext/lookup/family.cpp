@@ -1,7 +1,27 @@
+// conditional_lookup.
 #include "engine/family.h"
 
-namespace almanac {
+#include "lookup/lookup_stream.h"
 
-Family lookup_family() { return {}; }
+namespace almanac {
+namespace {
+
+class ConditionalLookup : public Operator {
+ public:
+  explicit ConditionalLookup(Workshop& workshop) : definition_(workshop, schema_) {}
+  std::unique_ptr<RowStream> read(Read& read) const override { return read_lookups(definition_, schema_, read); }
+
+ private:
+  LookupDefinition definition_;
+};
+
+}  // namespace
+
+Family lookup_family() {
+  return {.modules = {{.name = "conditional_lookup",
+                       .help = "Adds columns to each row, looked up in other tables under conditions",
+                       .options = lookup_options(),
+                       .table = define<ConditionalLookup>}}};
+}
 
 }  // namespace almanac

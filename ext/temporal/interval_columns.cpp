@@ -1,5 +1,7 @@
 #include "temporal/interval_columns.h"
 
+#include <algorithm>
+
 #include "options/formats.h"
 #include "values/text.h"
 
@@ -20,6 +22,13 @@ const Option* inherited(std::string_view name, const Options& own, const Options
 CalendarDuration distance_of(const Option& option, TimeFormat format) {
   if (format.encoding != TimeEncoding::kNumber) return option.duration();
   return {.fixed = Duration{option.integer(0, INT64_MAX)}};
+}
+
+void require_one_scale(const Workshop& workshop, const std::vector<TimeFormat>& formats) {
+  const auto numbers = std::ranges::count(formats, TimeEncoding::kNumber, &TimeFormat::encoding);
+  if (workshop.mode() == Workshop::Mode::kStored || numbers == 0 || numbers == std::ssize(formats)) return;
+  throw Error(
+      "time_format=number gives plain numbers, which cannot be compared with dates; use it everywhere or nowhere");
 }
 
 IntervalColumns::IntervalColumns(const Options& own, const Options& outer, Input& input)

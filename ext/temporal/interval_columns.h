@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/read.h"
+#include "engine/workshop.h"
 #include "intervals/span.h"
 #include "options/options.h"
 #include "temporal/scan_layout.h"
@@ -22,6 +23,9 @@ const Option* inherited(std::string_view name, const Options& own, const Options
 
 // A length of time: a duration, or under time_format=number a plain number.
 CalendarDuration distance_of(const Option& option, TimeFormat format);
+
+// Plain numbers and dates are on different scales. Throws if `formats` has both.
+void require_one_scale(const Workshop& workshop, const std::vector<TimeFormat>& formats);
 
 class IntervalColumns {
  public:

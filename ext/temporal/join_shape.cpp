@@ -192,11 +192,4 @@ std::vector<InputColumn> JoinShape::filters_of(const JoinValue& output) const {
   return filters;
 }
 
-void require_one_scale(const Workshop& workshop, const std::vector<TimeFormat>& formats) {
-  const auto numbers = std::ranges::count(formats, TimeEncoding::kNumber, &TimeFormat::encoding);
-  if (workshop.mode() == Workshop::Mode::kStored || numbers == 0 || numbers == std::ssize(formats)) return;
-  throw Error(
-      "time_format=number gives plain numbers, which cannot be compared with dates; use it everywhere or nowhere");
-}
-
 }  // namespace almanac

@@ -66,7 +66,4 @@ class JoinShape {
   std::vector<JoinValue> outputs_;
 };
 
-// Plain numbers and dates are on different scales. Throws if `formats` has both.
-void require_one_scale(const Workshop& workshop, const std::vector<TimeFormat>& formats);
-
 }  // namespace almanac

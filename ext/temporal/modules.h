@@ -6,5 +6,10 @@
 namespace almanac {
 
 Module temporal_join_module();
+Module asof_join_module();
+Module temporal_merge_module();
+Module temporal_check_module();
+Module temporal_squash_module();
+Module temporal_split_module();
 
 }  // namespace almanac

@@ -35,6 +35,17 @@ class IntervalIndex {
     return std::span(entries_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
   }
 
+  // Does one of the key's intervals end before an earlier one does? If not, a search finds neighbours.
+  bool nests(std::uint32_t key) const { return nested_[key]; }
+
+  // How many of the key's intervals have ended at `instant`. Precondition: they do not nest.
+  std::uint32_t ended_by(std::uint32_t key, Instant instant) const {
+    if (of_key(key).empty()) return 0;
+    Bisection place = whole(key);
+    while (place.count > 1) halve(place, instant);
+    return place.first - starts_[key] + (entries_[place.first].interval.to <= instant ? 1 : 0);
+  }
+
   // Calls visit(const Entry&) in the order of `from`.
   template <class Visit>
   void overlapping(std::uint32_t key, Interval probe, Visit&& visit) const {
@@ -54,10 +65,8 @@ class IntervalIndex {
       search_tree(starts_[key], starts_[key + 1], probe, visit);
       return;
     }
-    Bisection place = whole(key);
-    while (place.count > 1) halve(place, probe.from);
-    for (std::uint32_t at = place.first; at < starts_[key + 1] && entries_[at].interval.from < probe.to; ++at) {
-      if (entries_[at].interval.to > probe.from && !visit(entries_[at])) return;
+    for (const Entry& entry : of_key(key).subspan(ended_by(key, probe.from))) {
+      if (entry.interval.from >= probe.to || !visit(entry)) return;
     }
   }
 

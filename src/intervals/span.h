@@ -56,7 +56,7 @@ class SpanWriter {
 
   // False for the time before 0001-01-01, which a cut at that date leaves over.
   bool holds_time(const Span& span) const {
-    return encoding_ == TimeEncoding::kNumber || span.to.at != Instant{kFirstDay};
+    return encoding_ == TimeEncoding::kNumber || span.from.at != kBeginning || span.to.at != Instant{kFirstDay};
   }
 
  private:

@@ -1,29 +1,24 @@
 #include "temporal/timed_rows.h"
 
+#include <numeric>
+
 namespace almanac {
 
-// Entries are dealt out by key here, which spares the index a second copy of them.
-IntervalIndex TimedRows::index(Pulse& pulse) {
-  std::vector<std::uint32_t> next;
+std::vector<std::uint32_t> key_starts(std::span<const std::uint32_t> keys) {
+  std::vector<std::uint32_t> starts(1);
   for (const std::uint32_t key : keys) {
     if (key == kNoKey) continue;
-    if (key >= next.size()) next.resize(key + std::size_t{1});
-    ++next[key];
+    if (key + std::size_t{1} >= starts.size()) starts.resize(key + std::size_t{2});
+    ++starts[key + 1];
   }
-  std::uint32_t total = 0;
-  for (std::uint32_t& place : next) {
-    const std::uint32_t count = place;
-    place = total;
-    total += count;
-  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
 
-  std::vector<IntervalIndex::Entry> entries(total);
-  for (std::uint32_t row = 0; row < keys.size(); ++row) {
-    if (keys[row] == kNoKey) continue;
-    const Interval interval =
-        dates.empty() ? span(row).interval() : Interval{dates[row].first, dates[row].first + Duration{1}};
-    entries[next[keys[row]]++] = {interval, keys[row], row};
-  }
+IntervalIndex TimedRows::index(Pulse& pulse) {
+  std::vector<IntervalIndex::Entry> entries = entries_by_key(keys, [&](std::uint32_t row) {
+    return dates.empty() ? span(row).interval() : KeyDates::at(dates[row].first).as_probe();
+  });
   keys = std::vector<std::uint32_t>();
   return {std::move(entries), pulse};
 }

@@ -32,6 +32,21 @@ struct KeyDates {
   Interval as_probe() const { return {last, first + Duration{1}}; }
 };
 
+// Where each key's rows begin if they are put in the order of their keys, and then how many rows have a key.
+std::vector<std::uint32_t> key_starts(std::span<const std::uint32_t> keys);
+
+// For an IntervalIndex: the rows that have a key, each with interval_of(row). They are dealt out by key, which spares
+// the index a second copy of them.
+template <class IntervalOf>
+std::vector<IntervalIndex::Entry> entries_by_key(std::span<const std::uint32_t> keys, const IntervalOf& interval_of) {
+  std::vector<std::uint32_t> next = key_starts(keys);
+  std::vector<IntervalIndex::Entry> entries(next.back());
+  for (std::uint32_t row = 0; row < keys.size(); ++row) {
+    if (keys[row] != kNoKey) entries[next[keys[row]]++] = {interval_of(row), keys[row], row};
+  }
+  return entries;
+}
+
 // The vectors are by row, or empty where the input has no such thing.
 struct TimedRows {
   RowStore values;

@@ -1,0 +1,235 @@
+#include "lookup/definition.h"
+
+#include <algorithm>
+
+#include "options/formats.h"
+#include "squash/ordering.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+bool is_below(const LookupComparison& c) {
+  return c.comparison == Comparison::kLess || c.comparison == Comparison::kLessOrEqual;
+}
+bool is_above(const LookupComparison& c) {
+  return c.comparison == Comparison::kGreater || c.comparison == Comparison::kGreaterOrEqual;
+}
+
+// Either may be null. A lone <> is passed as `below`.
+LookupAxis axis_of(const LookupComparison* below, const LookupComparison* above, const Input& table) {
+  const auto side = [](const LookupComparison* c) {
+    if (c == nullptr || c->comparison == Comparison::kNotEqual) return AxisRule::Side::kAbsent;
+    const bool strict = c->comparison == Comparison::kLess || c->comparison == Comparison::kGreater;
+    return strict ? AxisRule::Side::kStrict : AxisRule::Side::kOrEqual;
+  };
+  const LookupComparison& low = below != nullptr ? *below : *above;
+  const LookupComparison& high = above != nullptr ? *above : *below;
+  return {{side(below), side(above), table[low.column].collation, low.column == high.column,
+           low.input_column == high.input_column},
+          low.column,
+          high.column,
+          *high.input_column,
+          *low.input_column};
+}
+
+// A comparison from below and one from above make one axis, by preference two that share a column.
+std::vector<LookupAxis> axes_of(std::vector<LookupComparison> rest, const Input& table) {
+  std::vector<LookupAxis> axes;
+  for (const bool must_share : {true, false}) {
+    for (std::size_t i = 0; i < rest.size();) {
+      const LookupComparison below = rest[i++];
+      const auto above = std::ranges::find_if(rest, [&](const LookupComparison& other) {
+        return is_below(below) && is_above(other) && table[other.column].collation == table[below.column].collation &&
+               (!must_share || other.column == below.column || other.input_column == below.input_column);
+      });
+      if (above == rest.end()) continue;
+      axes.push_back(axis_of(&below, &*above, table));
+      const auto first = rest.begin() + static_cast<std::ptrdiff_t>(i - 1);
+      const auto earlier = std::min(first, above) - rest.begin();
+      rest.erase(std::max(first, above));
+      rest.erase(rest.begin() + earlier);
+      i = 0;
+    }
+  }
+  std::ranges::stable_sort(rest, {}, [](const LookupComparison& c) { return c.comparison == Comparison::kNotEqual; });
+  for (const LookupComparison& lone : rest) {
+    axes.push_back(is_above(lone) ? axis_of(nullptr, &lone, table) : axis_of(&lone, nullptr, table));
+  }
+  return axes;
+}
+
+// The options that decide which rows match, with no regard to spacing.
+std::string signature_of(const Options& record) {
+  std::string signature;
+  for (const std::string_view name :
+       {"table", "on", "valid_on", "from", "to", "bounds", "current", "date_order", "time_format"}) {
+    signature += "\n";
+    if (!record.has(name)) continue;
+    for (const Token& token : record.required(name).tokens()) signature += std::string(token.text) + " ";
+  }
+  return signature;
+}
+
+// It goes into a CAST, so it may be no more than words and a size.
+std::string type_named(const Option& option) {
+  const std::string type = option.text();
+  const std::vector<Token> tokens = tokenize(type);
+  const auto is_word = [](const Token& t) { return t.kind == Token::Kind::kWord; };
+  const auto size = std::ranges::find_if_not(tokens, is_word);
+  const auto in_size = [](const Token& t) { return t.is(",") || std::ranges::all_of(t.text, is_digit); };
+  const bool sized = tokens.end() - size > 2 && size->is("(") && tokens.back().is(")") &&
+                     std::all_of(size + 1, tokens.end() - 1, in_size);
+  if (size == tokens.begin() || (size != tokens.end() && !sized)) {
+    option.fail("is not a type; write one such as integer, real or text");
+  }
+  return std::string(source_of(tokens));
+}
+
+// A count that was declared as its TEXT column is would be compared as text.
+void declare_as(Column& column, const Lookup& first, const Column& source) {
+  using enum Lookup::Take;
+  if (first.take == kCount || first.take == kAverage) {
+    column.type = first.take == kCount ? "INTEGER" : "REAL";
+  } else if (first.take != kSum || source.affinity() == Affinity::kNumeric) {
+    column.type = source.type;
+    column.collation = source.collation;
+  }
+}
+
+}  // namespace
+
+OptionList lookup_options() {
+  const OptionList lookup =
+      OptionList{{"table", "The table, view or (SELECT ...) to look in"},
+                 {"column", "Its column with the value"},
+                 {"on", "Comparisons of its columns with input columns or values; default: the foreign key"},
+                 {"when", "An SQL condition on the input row; default: always"},
+                 {"operator", "top (default), sum, count, max, min or avg"},
+                 {"order_by", "Which match is the top one, as in (day desc, id); default: the table's order"},
+                 {"valid_on", "An input column: only the rows that are valid on its date match"},
+                 {"current", "A column of the table: only the rows in which it is true match"}} +
+      interval_options() + time_options();
+  const OptionList field{
+      {"name", "The name of the new column"},
+      {.name = "lookup", .help = "Where to look; several are tried in order", .repeated = true, .fields = lookup},
+      {"take", "first_value (default): the first lookup that applies; first_non_empty: the first that finds a value"},
+      {"type", "The type to cast the value to; default: declared as the first lookup's column"}};
+  return OptionList{{"input", "The table, view or (SELECT ...) whose rows get new columns"},
+                    {.name = "field", .help = "One new column", .repeated = true, .fields = field},
+                    {"raw_only", "Input columns to hide from SELECT *"}} +
+         time_options() + number_options() + common_options();
+}
+
+LookupDefinition::LookupDefinition(Workshop& workshop, Schema& schema)
+    : input(workshop.input(workshop.options().required("input"))),
+      passed(input.all_columns()),
+      numbers(number_format(workshop.options())),
+      times(time_format(workshop.options())) {
+  for (const std::size_t column : passed) schema.add_dimension(input, column);
+  const auto result_column = [&](std::size_t column) -> Column& {
+    return schema.columns[std::ranges::find(passed, column) - passed.begin()];
+  };
+  for (const std::size_t column : input.columns(workshop.options().find("raw_only")))
+    result_column(column).hidden = true;
+  workshop.options().required("field");
+  for (const Option& field : workshop.options().all("field")) define_field(field.record(), workshop, schema);
+
+  for (LookupSource& source : sources) {
+    for (const LookupComparison& key : source.keys) {
+      if (!MatchRule(source.table[key.column], input[*key.input_column]).shares_filters) continue;
+      result_column(*key.input_column).filters.push_back({&source.table, key.column});
+      source.takes_filters = true;
+    }
+  }
+}
+
+SortTerm LookupDefinition::term(const Input& owner, std::size_t column) const {
+  return {column, owner[column].collation, false, owner[column].name, numbers, {times.date_order}};
+}
+
+void LookupDefinition::define_field(const Options& record, Workshop& workshop, Schema& schema) {
+  Column column{.name = record.required("name").text()};
+  LookupField field{schema.columns.size(),
+                    {},
+                    record.choice<bool>("take", {{"first_value", false}, {"first_non_empty", true}}, false),
+                    record.has("type")};
+  record.required("lookup");
+  for (const Option& option : record.all("lookup")) {
+    field.lookups.push_back(lookups.size());
+    const Lookup& lookup = lookups.emplace_back(define_lookup(option.record(), workshop));
+    column.sources.push_back({&sources[lookup.source].table, lookup.column});
+  }
+  const Lookup& first = lookups[field.lookups[0]];
+  declare_as(column, first, sources[first.source].table[first.column]);
+  if (field.casts) column.type = type_named(record.required("type"));
+  schema.add(std::move(column));
+  fields.push_back(std::move(field));
+}
+
+Lookup LookupDefinition::define_lookup(const Options& record, Workshop& workshop) {
+  using enum Lookup::Take;
+  const std::size_t source = shared_source(record, workshop);
+  Input& table = sources[source].table;
+  Lookup lookup{
+      source, table.column(record.required("column")),
+      record.choice("operator",
+                    {{"top", kTop}, {"sum", kSum}, {"count", kCount}, {"max", kMax}, {"min", kMin}, {"avg", kAverage}},
+                    kTop),
+      sort_terms(record.find("order_by"), table, workshop.options()), std::nullopt};
+  if (lookup.take != kTop && record.has("order_by")) {
+    record.required("order_by").fail("serves only operator=top; leave one of them out");
+  }
+  if (lookup.take == kMax || lookup.take == kMin) {
+    lookup.order.push_back(term(table, lookup.column));
+    lookup.order[0].descending = lookup.take == kMax;
+  }
+  if (const Option* when = record.find("when")) {
+    const std::string holds = "CASE WHEN " + parenthesized(when->text()) + " THEN 1 END";
+    lookup.when = input.computed({when->name(), enclose(holds, '\''), nullptr});
+  }
+  return lookup;
+}
+
+std::size_t LookupDefinition::shared_source(const Options& record, Workshop& workshop) {
+  const std::string signature = signature_of(record);
+  const auto known = std::ranges::find(sources, signature, &LookupSource::signature);
+  if (known != sources.end()) return static_cast<std::size_t>(known - sources.begin());
+  LookupSource& source = sources.emplace_back(LookupSource{workshop.input(record.required("table")), signature});
+
+  std::vector<LookupComparison> comparisons;
+  try {
+    comparisons = record.has("on") ? written_comparisons(record.required("on"), source.table, input)
+                                   : foreign_key_comparisons(workshop.connection().db(), source.table, input);
+  } catch (const sqlite::Failure&) {
+    throw;
+  } catch (const Error& gone) {
+    if (workshop.mode() != Workshop::Mode::kStored) throw;
+    source.problem = gone.what();
+  }
+  std::vector<LookupComparison> others;
+  for (const LookupComparison& comparison : comparisons) {
+    const bool is_key = comparison.comparison == Comparison::kEqual;
+    (!comparison.input_column ? source.literals : (is_key ? source.keys : others)).push_back(comparison);
+  }
+  source.axes = axes_of(std::move(others), source.table);
+  define_validity(source, record, workshop);
+  return sources.size() - 1;
+}
+
+void LookupDefinition::define_validity(LookupSource& source, const Options& record, const Workshop& workshop) {
+  record.exclusive("valid_on", "current");
+  for (const std::string_view option : {"from", "to", "bounds"}) record.needs(option, "valid_on");
+  if (const Option* current = record.find("current")) source.current = source.table.column(*current);
+  const Option* valid_on = record.find("valid_on");
+  if (valid_on == nullptr) return;
+  source.valid_on = input.column(*valid_on);
+  source.interval.emplace(record, workshop.options(), source.table);
+  if (!source.interval->exist()) {
+    valid_on->fail("needs the rows' interval; name its columns with from=..., to=... and bounds=...");
+  }
+  source.valid_on_format = time_format(record, time_format(workshop.options(), source.interval->format()));
+  require_one_scale(workshop, {source.valid_on_format, source.interval->format()});
+}
+
+}  // namespace almanac

@@ -1,0 +1,85 @@
+// The options of conditional_lookup, parsed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/workshop.h"
+#include "lookup/comparisons.h"
+#include "lookup/scale.h"
+#include "squash/sort_order.h"
+#include "temporal/interval_columns.h"
+#include "temporal/key_matcher.h"
+
+namespace almanac {
+
+OptionList lookup_options();
+
+// One or two comparisons other than =, in the terms of AxisRule.
+struct LookupAxis {
+  AxisRule rule;
+  std::size_t low;  // columns of the table
+  std::size_t high;
+  std::size_t floor;  // columns of the input
+  std::size_t ceiling;
+};
+
+// Which rows of a table an input row matches. Lookups that ask the same share one.
+struct LookupSource {
+  Input& table;
+  std::string signature;
+  std::vector<LookupComparison> keys = {};
+  std::vector<LookupComparison> literals = {};
+  std::vector<LookupAxis> axes = {};  // the best to index first
+  std::optional<std::size_t> valid_on = {};
+  TimeFormat valid_on_format = {};
+  std::optional<IntervalColumns> interval = {};
+  std::optional<std::size_t> current = {};
+  bool takes_filters = false;
+  std::string problem = {};  // why it cannot be read, if its foreign key has gone
+};
+
+struct Lookup {
+  enum class Take : std::uint8_t { kTop, kSum, kCount, kMax, kMin, kAverage };
+  std::size_t source;
+  std::size_t column;
+  Take take;
+  std::vector<SortTerm> order;  // of kTop, kMax and kMin: the first row wins
+  std::optional<std::size_t> when;
+
+  bool picks_a_row() const { return take == Take::kTop || take == Take::kMax || take == Take::kMin; }
+};
+
+struct LookupField {
+  std::size_t column;                // of the result
+  std::vector<std::size_t> lookups;  // positions in LookupDefinition::lookups
+  bool skips_blanks;
+  bool casts;
+};
+
+class LookupDefinition {
+ public:
+  LookupDefinition(Workshop& workshop, Schema& schema);
+
+  // How a column's values are read where their order matters.
+  SortTerm term(const Input& owner, std::size_t column) const;
+
+  Input& input;
+  std::vector<std::size_t> passed;  // the input's columns, which come first in the result
+  NumberFormat numbers;
+  TimeFormat times;
+  std::vector<LookupSource> sources;
+  std::vector<Lookup> lookups;
+  std::vector<LookupField> fields;
+
+ private:
+  void define_field(const Options& record, Workshop& workshop, Schema& schema);
+  Lookup define_lookup(const Options& record, Workshop& workshop);
+  std::size_t shared_source(const Options& record, Workshop& workshop);
+  void define_validity(LookupSource& source, const Options& record, const Workshop& workshop);
+};
+
+}  // namespace almanac

@@ -1,0 +1,215 @@
+#include "lookup/loaded_source.h"
+
+#include <algorithm>
+
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+ScanLayout layout_of(const LookupDefinition& definition, std::size_t index, const std::vector<bool>& wanted) {
+  const LookupSource& source = definition.sources[index];
+  std::vector<std::size_t> kept;
+  std::vector<std::size_t> naming;
+  const auto name = [&](const std::vector<std::size_t>& more) {
+    naming.insert(naming.end(), more.begin(), more.end());
+  };
+  for (const LookupComparison& key : source.keys) name({key.column});
+  if (source.interval) name(source.interval->columns());
+  for (const LookupAxis& axis : source.axes) name({axis.low, axis.high});
+  for (const LookupComparison& literal : source.literals) name({literal.column});
+  if (source.current) name({*source.current});
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const Lookup& lookup = definition.lookups[i];
+    if (!wanted[i] || lookup.source != index) continue;
+    kept.push_back(lookup.column);
+    if (lookup.take == Lookup::Take::kTop) name(columns_of(lookup.order));
+  }
+  return {source.table, kept, naming};
+}
+
+std::vector<MatchRule> rules_of(const LookupSource& source, const Input& input) {
+  std::vector<MatchRule> rules;
+  rules.reserve(source.keys.size());
+  for (const LookupComparison& key : source.keys)
+    rules.emplace_back(source.table[key.column], input[*key.input_column]);
+  return rules;
+}
+
+bool holds(Comparison comparison, int order) {
+  using enum Comparison;
+  if (order == 0) return comparison == kEqual || comparison == kLessOrEqual || comparison == kGreaterOrEqual;
+  if (order < 0) return comparison == kNotEqual || comparison == kLessOrEqual || comparison == kLess;
+  return comparison == kNotEqual || comparison == kGreaterOrEqual || comparison == kGreater;
+}
+
+}  // namespace
+
+LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t source, const std::vector<bool>& wanted,
+                           Read& read)
+    : definition_(definition),
+      source_(definition.sources[source]),
+      read_(read),
+      layout_(layout_of(definition, source, wanted)),
+      matcher_(read.connection().db(), rules_of(source_, definition.input), false),
+      as_text_(read.connection().db(), "TEXT"),
+      wanted_(wanted.size()),
+      probe_width_(source_.axes.size() + (source_.valid_on ? 1 : 0)),
+      cells_(layout_.kept_width()) {
+  const Input& table = source_.table;
+  if (!source_.problem.empty() && !table.missing()) throw Error(source_.problem);
+  for (const LookupAxis& axis : source_.axes) {
+    std::optional<MatchRule> rule;
+    if (axis.rule.is_inequality()) rule.emplace(table[axis.low], definition.input[axis.floor]);
+    axes_.push_back({Scale(axis.rule),
+                     {definition.term(table, axis.low), rule},
+                     {definition.term(table, axis.high), rule},
+                     {definition.term(definition.input, axis.floor), rule},
+                     {definition.term(definition.input, axis.ceiling), rule}});
+  }
+  for (const LookupComparison& comparison : source_.literals) {
+    Compared compared{definition.term(table, comparison.column), std::nullopt};
+    if (comparison.comparison == Comparison::kEqual || comparison.comparison == Comparison::kNotEqual) {
+      compared.rule.emplace(table[comparison.column], Column{.expression = true});
+    }
+    const Value literal = comparison.literal.get();
+    literals_.push_back(
+        {comparison, compared, OwnedValue(literal.is_blank() ? literal : comparable(literal, compared))});
+  }
+  Scan scan = layout_.scan();
+  scan.filtered = source_.takes_filters;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const Lookup& lookup = definition.lookups[i];
+    if (!wanted[i] || lookup.source != source) continue;
+    wanted_[i].emplace(Wanted{lookup, RowOrder(lookup.order)});
+    scan.ordered |= lookup.picks_a_row();
+  }
+
+  std::vector<std::uint32_t> keys;
+  std::vector<MatchAxis> axes(1);
+  read.scan(scan, [&](Row row) { add(row, keys, axes[0]); });
+  if (!source_.valid_on) axes.clear();
+  for (Axis& axis : axes_) axes.push_back(axis.scale.finish(keys, read.pulse()));
+  index_.emplace(std::move(keys), std::move(axes), read.pulse());
+  for (std::optional<Wanted>& one : wanted_) {
+    if (one && !one->lookup.order.empty()) rank(*one);
+  }
+}
+
+// NULL for a blank.
+Value LoadedSource::comparable(Value cell, const Compared& compared) {
+  if (cell.is_blank()) return {};
+  return compared.rule ? converted(cell, *compared.rule, as_text_) : sort_value(cell, compared.term);
+}
+
+// Only a literal that is blank itself, as in note <> '', is compared with blank text.
+bool LoadedSource::meets(Row row, const Literal& literal) {
+  const Value cell = layout_.cell(row, literal.comparison.column);
+  const Value value = literal.comparison.literal.get().is_blank() ? cell : comparable(cell, literal.compared);
+  return !value.is_null() && !literal.value.get().is_null() &&
+         holds(literal.comparison.comparison, compare(value, literal.value.get(), literal.compared.term.collation));
+}
+
+bool LoadedSource::is_current(Row row) const {
+  const Value cell = layout_.cell(row, *source_.current);
+  const ParsedNumber parsed = parse_number(cell, {});
+  if (parsed.outcome == Outcome::kBlank) return false;
+  if (parsed.outcome == Outcome::kOk) return parsed.number.number() != 0;
+  const auto is_among = [&](std::initializer_list<std::string_view> words) {
+    return cell.is_text() && std::ranges::any_of(words, [&](auto word) { return same_name(trim(cell.bytes()), word); });
+  };
+  if (is_among({"true", "t", "yes", "y"})) return true;
+  if (!is_among({"false", "f", "no", "n"})) {
+    read_.checks().unreadable(cell, "true or false", source_.table[*source_.current].name, layout_.key(row),
+                              "write 1, true or yes, or compare it in `on` instead");
+  }
+  return false;
+}
+
+void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity) {
+  if (source_.current && !is_current(row)) return;
+  if (!std::ranges::all_of(literals_, [&](const Literal& literal) { return meets(row, literal); })) return;
+  std::uint32_t key = matcher_.insert([&](std::size_t i) { return layout_.cell(row, source_.keys[i].column); });
+  if (key == kNoKey) return;
+  if (source_.interval) {
+    const std::optional<Span> span = source_.interval->read_valid(row, layout_, read_.checks());
+    if (!span) return;
+    validity.rows.push_back(span->interval());
+  }
+  for (Axis& axis : axes_) {
+    const auto side = [&](const Compared& compared) {
+      return comparable(layout_.cell(row, compared.term.column), compared);
+    };
+    const Value low = side(axis.low);
+    const Value high = axis.high.term.column == axis.low.term.column ? low : side(axis.high);
+    if (low.is_null() || high.is_null()) key = kNoKey;
+    axis.scale.add(low, high);
+  }
+  keys.push_back(key);
+  rows_.add(layout_.kept(row));
+  for (std::optional<Wanted>& wanted : wanted_) {
+    if (wanted) add_value(row, *wanted);
+  }
+}
+
+void LoadedSource::add_value(Row row, Wanted& wanted) {
+  const Lookup& lookup = wanted.lookup;
+  wanted.order.add([&](std::size_t column) { return layout_.cell(row, column); });
+  if (lookup.take == Lookup::Take::kTop) return;
+  const Value cell = layout_.cell(row, lookup.column);
+  const bool blank = cell.is_blank() || is_missing(cell, definition_.numbers);
+  if (lookup.picks_a_row()) {
+    wanted.blank.push_back(blank);
+  } else if (lookup.take == Lookup::Take::kCount) {
+    wanted.summaries.numbers.push_back(blank ? Value{} : Value::of_integer(1));
+  } else {
+    wanted.summaries.numbers.push_back(
+        read_.checks().number(cell, definition_.numbers, source_.table[lookup.column].name, layout_.key(row)));
+  }
+}
+
+void LoadedSource::rank(Wanted& wanted) {
+  wanted.sorted = wanted.order.sorted(read_.pulse());
+  wanted.order = RowOrder({});
+  wanted.summaries.ranks = ranks_in(wanted.sorted);
+  for (std::size_t row = 0; row < wanted.blank.size(); ++row) {
+    if (wanted.blank[row]) wanted.summaries.ranks[row] = kNoRow;
+  }
+}
+
+void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> dates, const ScanLayout& layout) {
+  firsts_.clear();
+  probes_.clear();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    std::uint32_t key =
+        matcher_.find([&](std::size_t k) { return layout.cell(rows[i], *source_.keys[k].input_column); });
+    if (source_.valid_on) probes_.push_back(dates[i].as_probe());
+    for (const Axis& axis : axes_) {
+      const auto side = [&](const Compared& compared) {
+        return comparable(layout.cell(rows[i], compared.term.column), compared);
+      };
+      const Value floor = side(axis.floor);
+      const Value ceiling = axis.ceiling.term.column == axis.floor.term.column ? floor : side(axis.ceiling);
+      if (floor.is_null() || ceiling.is_null()) key = kNoKey;
+      probes_.push_back(axis.scale.probe(floor, ceiling));
+    }
+    firsts_.push_back({key, probe_width_ == 0 ? Interval{} : probes_[i * probe_width_]});
+  }
+  index_->index().look_ahead(firsts_, ahead_);
+  for (const std::uint32_t row : ahead_) rows_.prefetch(row);
+}
+
+Value LoadedSource::value(std::size_t lookup, std::size_t row) {
+  using enum Lookup::Take;
+  Wanted& wanted = *wanted_[lookup];
+  const MatchSummary found = index_->summarise(
+      firsts_[row].key, std::span(probes_).subspan(row * probe_width_, probe_width_), wanted.summaries);
+  if (wanted.lookup.take == kCount) return Value::of_integer(found.sum.count());
+  if (wanted.lookup.take == kAverage) return found.sum.mean();
+  if (wanted.lookup.take == kSum) return found.sum.total();
+  if (found.best == kNoRow) return {};
+  rows_.get(wanted.sorted.empty() ? found.best : wanted.sorted[found.best], cells_);
+  return layout_.cell(cells_, wanted.lookup.column);
+}
+
+}  // namespace almanac

@@ -1,0 +1,74 @@
+// One source of a conditional_lookup in memory: its rows, indexed, and the value that each of its lookups finds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "lookup/definition.h"
+#include "temporal/row_order.h"
+
+namespace almanac {
+
+class LoadedSource {
+ public:
+  // Reads the table, for those of the definition's lookups that are `wanted`.
+  LoadedSource(const LookupDefinition& definition, std::size_t source, const std::vector<bool>& wanted, Read& read);
+
+  // Works out what a batch of input rows ask for, and starts fetching it. `dates` is by row where there is a valid_on.
+  void prepare(std::span<const Row> rows, std::span<const KeyDates> dates, const ScanLayout& layout);
+  // For a row of that batch. It lasts as long as this object.
+  Value value(std::size_t lookup, std::size_t row);
+
+ private:
+  // A column on one side of a comparison other than a key.
+  struct Compared {
+    SortTerm term;
+    std::optional<MatchRule> rule;  // for = and <>, which compare as SQL does
+  };
+  struct Axis {
+    Scale scale;
+    Compared low, high, floor, ceiling;
+  };
+  struct Literal {
+    const LookupComparison& comparison;
+    Compared compared;
+    OwnedValue value;
+  };
+  struct Wanted {
+    const Lookup& lookup;
+    RowOrder order;
+    std::vector<bool> blank = {};
+    MatchSummaries summaries = {};
+    std::vector<std::uint32_t> sorted = {};
+  };
+
+  Value comparable(Value cell, const Compared& compared);
+  bool meets(Row row, const Literal& literal);
+  bool is_current(Row row) const;
+  void add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity);
+  void add_value(Row row, Wanted& wanted);
+  void rank(Wanted& wanted);
+
+  const LookupDefinition& definition_;
+  const LookupSource& source_;
+  Read& read_;
+  ScanLayout layout_;
+  KeyMatcher matcher_;
+  SqlCast as_text_;
+  std::vector<Axis> axes_;
+  std::vector<Literal> literals_;
+  std::vector<std::optional<Wanted>> wanted_;  // by lookup
+  RowStore rows_;
+  std::optional<MatchIndex> index_;
+
+  std::size_t probe_width_;
+  std::vector<IntervalIndex::Probe> firsts_;
+  std::vector<Interval> probes_;  // per row of the batch, one per axis
+  std::vector<std::uint32_t> ahead_;
+  std::vector<Value> cells_;
+};
+
+}  // namespace almanac

@@ -1,0 +1,156 @@
+// asof_join: for each row on the left, the one row on the right that is nearest in time.
+#include <algorithm>
+#include <array>
+
+#include "options/formats.h"
+#include "squash/ordering.h"
+#include "temporal/interval_columns.h"
+#include "temporal/join_rows.h"
+#include "temporal/modules.h"
+#include "temporal/nearest.h"
+
+namespace almanac {
+namespace {
+
+struct AsofJoin : Operator {
+  explicit AsofJoin(Workshop& workshop);
+  std::unique_ptr<RowStream> read(Read& read) const override;
+
+  JoinShape shape;
+  std::vector<std::size_t> times;
+  std::vector<TimeFormat> formats;
+  std::vector<SortTerm> order;
+  NearestRule rule;
+};
+
+AsofJoin::AsofJoin(Workshop& workshop) : shape(workshop) {
+  using enum NearestRule::Direction;
+  const Options& options = workshop.options();
+  if (shape.inputs().size() != 2) throw Error("it joins exactly two inputs; give input=(table=..., time=...) twice");
+  for (JoinInput& input : shape.inputs()) {
+    times.push_back(input.table.column(input.options.required("time")));
+    formats.push_back(time_format(input.options, time_format(options)));
+  }
+  require_one_scale(workshop, formats);
+  if (const Option* misplaced = shape.inputs()[0].options.find("order_by")) {
+    misplaced->fail("decides among the rows of the second input; move it there");
+  }
+
+  JoinInput& right = shape.inputs()[1];
+  const Option* join = inherited("join", right.options, options);
+  right.kind = join == nullptr ? JoinKind::kLeft
+                               : join->choice<JoinKind>({{"left", JoinKind::kLeft}, {"inner", JoinKind::kInner}});
+  order = sort_terms(inherited("order_by", right.options, options), right.table, options);
+  for (SortTerm& term : order) term.times.date_order = formats[1].date_order;
+  rule.direction =
+      options.choice("direction", {{"backward", kBackward}, {"forward", kForward}, {"nearest", kNearest}}, kBackward);
+  rule.inclusive = options.boolean("inclusive", true);
+  if (const Option* tolerance = options.find("tolerance")) rule.tolerance = distance_of(*tolerance, formats[0]);
+
+  shape.define(schema_, {});
+  // Without some of its key's rows, a left row would find another.
+  for (std::size_t column = 0; column < schema_.columns.size(); ++column) {
+    if (shape.outputs()[column][0].input == 1) schema_.columns[column].filters.clear();
+  }
+}
+
+std::vector<std::vector<std::size_t>> timing_columns(const AsofJoin& definition) {
+  std::vector<std::size_t> right = columns_of(definition.order);
+  right.insert(right.begin(), definition.times[1]);
+  return {{definition.times[0]}, right};
+}
+
+class AsofStream : public RowStream {
+ public:
+  AsofStream(const AsofJoin& definition, Read& read)
+      : definition_(definition), pulse_(read.pulse()), rows_(definition.shape, timing_columns(definition), read) {
+    const auto time = [&](std::size_t input, Row row) {
+      const ScanLayout& layout = rows_.layout(input);
+      const std::size_t column = definition.times[input];
+      return read.checks().time(layout.cell(row, column), definition.formats[input], layout.input()[column].name,
+                                layout.key(row));
+    };
+    read.scan(rows_.layout(0).scan(), [&](Row row) {
+      const std::optional<Time> found = time(0, row);
+      times_.push_back(found ? found->instant : kForever);
+      rows_.add(0, row);
+    });
+    RowOrder ties(definition.order);
+    read.scan(rows_.layout(1).scan(/*ordered=*/true), [&](Row row) {
+      const std::optional<Time> found = time(1, row);
+      if (!found) return;
+      rows_.inputs()[1].dates.push_back(KeyDates::at(found->instant));
+      rows_.add(1, row);
+      ties.add([&](std::size_t column) { return rows_.layout(1).cell(row, column); });
+    });
+    nearest_.emplace(rows_.inputs()[1], ties, definition.rule, pulse_);
+  }
+
+  bool next(std::span<Value> row) override {
+    for (; left_ < times_.size(); pulse_.tick()) {
+      if (left_ % kBatch == 0) match_batch();
+      const std::array pair{left_, matches_[left_ % kBatch]};
+      ++left_;
+      if (pair[1] == kNoRow && definition_.shape.inputs()[1].kind == JoinKind::kInner) continue;
+      rows_.write(pair, row);
+      return true;
+    }
+    return false;
+  }
+
+  bool rewind() override {
+    left_ = 0;
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t kBatch = IntervalIndex::kBatch;
+
+  void match_batch() {
+    std::array<IntervalIndex::Probe, kBatch> probes{};
+    const std::size_t count = std::min(kBatch, times_.size() - left_);
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const std::uint32_t row = left_ + i;
+      probes[i] = {times_[row] == kForever ? kNoKey : rows_.sought(1, {&row, 1}), {times_[row], times_[row]}};
+    }
+    nearest_->index().look_ahead(std::span(probes).first(count), found_);
+    for (std::size_t i = 0; i < count; ++i) {
+      matches_[i] = nearest_->find(probes[i].key, probes[i].interval.from);
+      if (matches_[i] != kNoRow) found_.push_back(matches_[i]);
+    }
+    rows_.inputs()[1].prefetch(found_);
+  }
+
+  const AsofJoin& definition_;
+  Pulse& pulse_;
+  JoinRows rows_;
+  std::vector<Instant> times_;  // of the left rows; kForever for a blank
+  std::optional<NearestRows> nearest_;
+  std::uint32_t left_ = 0;
+  std::array<std::uint32_t, kBatch> matches_{};
+  std::vector<std::uint32_t> found_;
+};
+
+std::unique_ptr<RowStream> AsofJoin::read(Read& read) const { return std::make_unique<AsofStream>(*this, read); }
+
+}  // namespace
+
+Module asof_join_module() {
+  const OptionList of_right{{"join", "left (default) keeps a row that finds none; inner drops it"},
+                            {"order_by", "Among rows of equal time the last by this wins; default: the input's order"}};
+  const OptionList fields =
+      join_input_options() + OptionList{{"time", "The column with the row's time"}} + of_right + time_options();
+  return {
+      .name = "asof_join",
+      .help = "Joins each row to the one row of another table that is nearest in time",
+      .options =
+          OptionList{{.name = "input", .help = "The left table, then the right", .repeated = true, .fields = fields},
+                     {"direction", "backward (default), forward or nearest"},
+                     {"inclusive", "Whether a row at the very same time counts; default true"},
+                     {"tolerance", "How far away a row may be, such as '5 minutes'; default: any distance"},
+                     nulls_match_option()} +
+          of_right + time_options() + number_options() + common_options(),
+      .table = define<AsofJoin>};
+}
+
+}  // namespace almanac

@@ -1,0 +1,72 @@
+#include "temporal/histories.h"
+
+#include <algorithm>
+
+#include "options/formats.h"
+
+namespace almanac {
+
+OptionList history_operator_options(const OptionList& own) {
+  return OptionList{{"input", "The table, view or (SELECT ...) with the intervals"},
+                    {"dimensions", "The columns that tell one history from another; default: all rows are one"}} +
+         interval_options() + own + time_options() + common_options();
+}
+
+HistoryOperator::HistoryOperator(Workshop& workshop)
+    : input(workshop.input(workshop.options().required("input"))),
+      dimensions(input.columns(workshop.options().find("dimensions"))),
+      interval(workshop.options(), {}, input) {
+  const Options& options = workshop.options();
+  if (!interval.exist())
+    throw Error("the rows have no interval; name its columns with from=..., to=... and bounds=...");
+  Validity validity{interval.bounds().value_or(Bounds::kClosed), time_format(options, interval.format())};
+  if (const Option* bounds = options.find("bounds")) validity.bounds = bounds_of(*bounds);
+  require_one_scale(workshop, {validity.format, interval.format()});
+
+  for (const std::size_t column : dimensions) schema_.add_dimension(input, column);
+  std::vector<InputColumn> sources;
+  for (const std::size_t column : interval.columns()) sources.push_back({&input, column});
+  add_validity(schema_, validity, sources);
+}
+
+ScanLayout HistoryOperator::layout(std::span<const std::size_t> kept) const {
+  std::vector<std::size_t> naming = dimensions;
+  for (const std::size_t column : interval.columns()) naming.push_back(column);
+  return {input, kept, naming};
+}
+
+Histories::Histories(const HistoryOperator& definition, Read& read, std::span<const std::size_t> others)
+    : definition_(definition),
+      pulse_(read.pulse()),
+      layout_(definition.layout(others)),
+      groups_(definition.input.collations(definition.dimensions)),
+      dimensions_(definition.dimensions.size()),
+      validity_(definition.schema(), definition.valid_from(), read) {}
+
+Scan Histories::scan(bool ordered) const {
+  const auto collated = [&](std::size_t column) { return definition_.input[column].collation != Collation::kBinary; };
+  return layout_.scan(ordered || std::ranges::any_of(definition_.dimensions, collated));
+}
+
+void Histories::add(Row row, const Span& span) {
+  for (std::size_t i = 0; i < dimensions_.size(); ++i) dimensions_[i] = layout_.cell(row, definition_.dimensions[i]);
+  last_group_ = groups_.insert(dimensions_).id;
+  rows_.keys.push_back(span.interval().empty() ? kNoKey : last_group_);
+  rows_.spans.push_back(span);
+}
+
+void Histories::sort() { index_ = rows_.index(pulse_); }
+
+bool Histories::write(std::uint32_t group, const Span& span, std::span<Value> row) {
+  if (!validity_.holds_time(span)) return false;
+  write_dimensions(group, row);
+  validity_.write(span, row);
+  return true;
+}
+
+std::string Histories::about(std::uint32_t group, std::string problem) {
+  groups_.get(group, dimensions_);
+  return located(std::move(problem), {definition_.input.names(definition_.dimensions), dimensions_});
+}
+
+}  // namespace almanac

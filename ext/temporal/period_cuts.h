@@ -1,0 +1,37 @@
+// The options with which temporal_squash and temporal_split lay periods over intervals: unit, until and a calendar.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "calendar/calendar_options.h"
+#include "temporal/histories.h"
+
+namespace almanac {
+
+inline constexpr std::int32_t kMostCuts = 100'000;
+
+class PeriodCuts {
+ public:
+  // Precondition: the options have `unit`.
+  PeriodCuts(Workshop& workshop, TimeFormat format);
+
+  Periods periods(Read& read) const { return calendar_.periods(read, unit_); }
+  // `until` as the `to` of an interval. A month or the name of a period is included under either bounds.
+  std::optional<Bound> until(const Periods& periods, Bounds bounds) const;
+
+ private:
+  Unit unit_;
+  TimeFormat format_;
+  CalendarSource calendar_;
+  std::optional<Option> until_;
+};
+
+// Appends the column `period`.
+std::size_t add_period(Schema& schema, std::size_t valid_from);
+
+// The period of the last instant before `to`.
+inline Period period_ending(const Periods& periods, Instant to) { return periods.of(day_of(to - Duration{1})); }
+
+}  // namespace almanac

@@ -1,0 +1,135 @@
+// temporal_split: each row, cut at the ends of periods.
+#include <algorithm>
+
+#include "temporal/modules.h"
+#include "temporal/period_cuts.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+struct TemporalSplit : HistoryOperator {
+  explicit TemporalSplit(Workshop& workshop);
+  std::unique_ptr<RowStream> read(Read& read) const override;
+
+  PeriodCuts cuts;
+  std::size_t period;
+  std::size_t share;
+};
+
+TemporalSplit::TemporalSplit(Workshop& workshop) : HistoryOperator(workshop), cuts(workshop, interval.format()) {
+  for (const std::size_t source : input.all_columns()) {
+    if (std::ranges::count(dimensions, source) > 0) continue;
+    Column& column = schema_.columns[schema_.add_dimension(input, source)];
+    const std::string name = to_lower(column.name);
+    const bool is_bound = name == "valid_from" || name == "valid_to";
+    if (is_bound || name == "period" || name == "share") column.name = "input_" + column.name;
+    column.hidden = is_bound && std::ranges::count(interval.columns(), source) > 0;
+  }
+  period = add_period(schema_, valid_from());
+  share = schema_.add({.name = "share", .type = "REAL", .sources = schema_.columns[period].sources});
+}
+
+class SplitStream : public RowStream {
+ public:
+  SplitStream(const TemporalSplit& definition, Read& read)
+      : definition_(definition),
+        periods_(definition.cuts.periods(read)),
+        until_(definition.cuts.until(periods_, definition.schema().validity->bounds)),
+        spells_(read.uses(definition.period)),
+        validity_(definition.schema(), definition.valid_from(), read) {
+    std::vector<std::size_t> kept;
+    for (std::size_t column = 0; column < definition.period; ++column) {
+      const std::vector<InputColumn>& source = definition.schema().columns[column].filters;
+      if (source.empty() || !read.uses(column)) continue;
+      outputs_.push_back({column, 0});
+      kept.push_back(source[0].column);
+    }
+    const ScanLayout layout = definition.layout(kept);
+    for (std::size_t i = 0; i < kept.size(); ++i) outputs_[i].position = layout.position(kept[i]);
+    cells_.resize(layout.kept_width());
+    read.scan(layout.scan(), [&](Row row) {
+      std::optional<Span> span = definition.interval.read_valid(row, layout, read.checks());
+      if (!span || !make_finite(*span, layout.key(row))) return;
+      rows_.values.add(layout.kept(row));
+      rows_.spans.push_back(*span);
+    });
+  }
+
+  bool next(std::span<Value> row) override {
+    if (rest_.interval().empty()) {
+      if (next_row_ == rows_.size()) return false;
+      rows_.values.get(next_row_, cells_);
+      rest_ = rows_.spans[next_row_++];
+      length_ = rest_.to.at - rest_.from.at;
+      period_ = periods_.of(day_of(rest_.from.at));
+    }
+    const Bound cut{periods_.first_day(period_ + 1)};
+    const Span piece{rest_.from, cut.at < rest_.to.at ? cut : rest_.to};
+    for (const Output& output : outputs_) row[output.column] = cells_[output.position];
+    validity_.write(piece, row);
+    if (spells_) row[definition_.period] = Value::of_text(spelled_ = periods_.spell(period_));
+    row[definition_.share] = Value::of_real(static_cast<double>((piece.to.at - piece.from.at).count()) /
+                                            static_cast<double>(length_.count()));
+    rest_.from = cut;
+    ++period_;
+    return true;
+  }
+
+  bool rewind() override {
+    next_row_ = 0;
+    rest_.from.at = kForever;
+    return true;
+  }
+
+ private:
+  struct Output {
+    std::size_t column;
+    std::size_t position;
+  };
+
+  // False for a row that starts after `until` has ended it.
+  bool make_finite(Span& span, RowKey key) const {
+    const auto fail = [&](const std::string& problem) { throw Error(located(problem, key)); };
+    if (span.from.at == kBeginning) fail("a row with no start cannot be split; give it one in the input");
+    if (span.to.instant() == kForever) {
+      if (!until_) fail("a row with no end cannot be split; say where such rows end with until=...");
+      span.to = *until_;
+    }
+    if (span.interval().empty()) return false;
+    if (period_ending(periods_, span.to.at) - periods_.of(day_of(span.from.at)) >= kMostCuts) {
+      fail("a row would have more than the limit of 100,000 pieces; use a longer unit");
+    }
+    return true;
+  }
+
+  const TemporalSplit& definition_;
+  Periods periods_;
+  std::optional<Bound> until_;
+  bool spells_;
+  ValidityWriter validity_;
+  std::vector<Output> outputs_;
+  TimedRows rows_;
+
+  std::uint32_t next_row_ = 0;
+  std::vector<Value> cells_;
+  Span rest_{.from = {kForever}};
+  Duration length_{};
+  Period period_;
+  std::string spelled_;
+};
+
+std::unique_ptr<RowStream> TemporalSplit::read(Read& read) const { return std::make_unique<SplitStream>(*this, read); }
+
+}  // namespace
+
+Module temporal_split_module() {
+  const OptionList own{{"unit", "The periods to cut at: day, week, month, quarter, year or a fiscal one"},
+                       {"until", "The `to` of rows that have no end"}};
+  return {.name = "temporal_split",
+          .help = "Cuts each row at the ends of periods, with each piece's share of its time",
+          .options = history_operator_options(own + calendar_options()),
+          .table = define<TemporalSplit>};
+}
+
+}  // namespace almanac

@@ -1,0 +1,212 @@
+// temporal_squash: squash's measures over the rows that are valid, per stretch of time or per period.
+#include <algorithm>
+
+#include "intervals/sweep.h"
+#include "options/formats.h"
+#include "temporal/input_times.h"
+#include "temporal/modules.h"
+#include "temporal/period_cuts.h"
+#include "temporal/valid_totals.h"
+
+namespace almanac {
+namespace {
+
+struct TemporalSquash : HistoryOperator {
+  explicit TemporalSquash(Workshop& workshop);
+  std::unique_ptr<RowStream> read(Read& read) const override;
+
+  std::optional<PeriodCuts> cuts;
+  std::int64_t day;
+  std::size_t period = 0;
+  std::size_t first_measure;
+  std::vector<Measure> measures;
+  std::vector<SortTerm> order;
+  NumberFormat numbers;
+};
+
+TemporalSquash::TemporalSquash(Workshop& workshop)
+    : HistoryOperator(workshop),
+      day(day_number(workshop.options())),
+      order(sort_terms(workshop.options().find("order_by"), input, workshop.options())),
+      numbers(number_format(workshop.options())) {
+  const Options& options = workshop.options();
+  for (const OptionSpec& option : OptionList{{"day"}, {"until"}} + calendar_options())
+    options.needs(option.name, "unit");
+  if (options.has("unit")) {
+    cuts.emplace(workshop, interval.format());
+    period = add_period(schema_, valid_from());
+  }
+  first_measure = schema_.columns.size();
+  measures = define_measures(workshop, input, schema_);
+}
+
+// Reads the input, and moves the totals through the time of one group after another.
+class SweepingStream : public RowStream {
+ protected:
+  SweepingStream(const TemporalSquash& definition, Read& read)
+      : definition_(definition),
+        pulse_(read.pulse()),
+        names_(definition.input.names(definition.dimensions)),
+        totals_(definition.measures, definition.first_measure, definition.order, definition.numbers, read),
+        histories_(definition, read, totals_.columns()) {
+    read.scan(histories_.scan(totals_.ordered()), [&](Row row) {
+      const std::optional<Span> span = definition.interval.read_valid(row, histories_.layout(), read.checks());
+      if (!span) return;
+      histories_.add(row, *span);
+      totals_.add(row, histories_.layout());
+    });
+    histories_.sort();
+    totals_.finish(definition.input);
+  }
+
+  // The bounds at which rows last came and went in one advance().
+  struct Changes {
+    std::optional<Bound> entered;
+    std::optional<Bound> left;
+  };
+
+  Changes advance(Instant instant) {
+    Changes changes;
+    const auto note = [](std::optional<Bound>& last, Bound bound) { last = last ? later_bound(*last, bound) : bound; };
+    sweep_.advance(
+        instant, pulse_,
+        [&](std::uint32_t row) {
+          totals_.enter(row);
+          note(changes.entered, histories_.spans()[row].from);
+        },
+        [&](std::uint32_t row) {
+          totals_.leave(row);
+          note(changes.left, histories_.spans()[row].to);
+        });
+    return changes;
+  }
+
+  bool start_group() {
+    advance(kForever);
+    if (next_group_ == histories_.groups()) return false;
+    sweep_.start(histories_.index().of_key(next_group_++));
+    return true;
+  }
+
+  void restart() {
+    advance(kForever);
+    next_group_ = 0;
+  }
+
+  void write_totals(std::span<Value> row) { totals_.write(row, definition_.input, {names_, row}); }
+
+  const TemporalSquash& definition_;
+  Pulse& pulse_;
+  std::vector<std::string> names_;
+  ValidTotals totals_;
+  Histories histories_;
+  IntervalSweep sweep_;
+  std::uint32_t next_group_ = 0;
+};
+
+class StretchStream : public SweepingStream {
+ public:
+  StretchStream(const TemporalSquash& definition, Read& read) : SweepingStream(definition, read) {}
+
+  bool next(std::span<Value> row) override {
+    while (true) {
+      if (sweep_.done() && !start_group()) return false;
+      if (sweep_.valid() == 0) from_ = *advance(sweep_.next_change()).entered;
+      // The totals are those before the change, but only the change tells how the stretch's end is written.
+      histories_.write_dimensions(next_group_ - 1, row);
+      write_totals(row);
+      const Changes changes = advance(sweep_.next_change());
+      const Span stretch{from_, changes.left ? *changes.left : *changes.entered};
+      from_ = changes.entered ? *changes.entered : *changes.left;
+      if (histories_.write(next_group_ - 1, stretch, row)) return true;
+    }
+  }
+
+  bool rewind() override {
+    restart();
+    return true;
+  }
+
+ private:
+  Bound from_{};
+};
+
+class PeriodStream : public SweepingStream {
+ public:
+  PeriodStream(const TemporalSquash& definition, Read& read)
+      : SweepingStream(definition, read), periods_(definition.cuts->periods(read)) {
+    const std::optional<Bound> until = definition.cuts->until(periods_, Bounds::kClosed);
+    for (std::uint32_t group = 0; group < histories_.groups(); ++group) ranges_.push_back(range_of(group, until));
+  }
+
+  bool next(std::span<Value> row) override {
+    while (rest_.first > rest_.last) {
+      if (!start_group()) return false;
+      rest_ = ranges_[next_group_ - 1];
+    }
+    advance(periods_.nth_day(rest_.first, definition_.day));
+    histories_.write(next_group_ - 1, span_of(periods_, rest_.first), row);
+    row[definition_.period] = Value::of_text(spelled_ = periods_.spell(rest_.first));
+    write_totals(row);
+    ++rest_.first;
+    return true;
+  }
+
+  bool rewind() override {
+    restart();
+    rest_ = {};
+    return true;
+  }
+
+ private:
+  struct Range {
+    Period first{1};
+    Period last{0};
+  };
+
+  // From the first time that the group's rows name, so that a group's rows do not depend on the other groups.
+  Range range_of(std::uint32_t group, std::optional<Bound> until) {
+    Instant first = kForever;
+    Instant end = kBeginning;
+    for (const IntervalIndex::Entry& entry : histories_.index().of_key(group)) {
+      const Interval interval = entry.interval;
+      first = std::min(first, interval.from != kBeginning ? interval.from : interval.to - Duration{1});
+      end = std::max(end, interval.to);
+    }
+    const bool is_open_at_start = histories_.index().of_key(group).front().interval.from == kBeginning;
+    if (until) end = until->at;
+    if (end == kForever) {
+      throw Error(histories_.about(group, "a row has no end, so the periods have none; name the last with until=..."));
+    }
+    const Period last = period_ending(periods_, end);
+    if (is_open_at_start) first = std::min(first, end - Duration{1});
+    if (first >= periods_.first_day(last + 1)) return {};
+    const Range range{periods_.of(day_of(first)), last};
+    if (range.last - range.first < kMostCuts) return range;
+    throw Error(histories_.about(group, "more than the limit of 100,000 periods; use a longer unit"));
+  }
+
+  Periods periods_;
+  std::vector<Range> ranges_;  // by group
+  Range rest_;
+  std::string spelled_;
+};
+
+std::unique_ptr<RowStream> TemporalSquash::read(Read& read) const {
+  if (cuts) return std::make_unique<PeriodStream>(*this, read);
+  return std::make_unique<StretchStream>(*this, read);
+}
+
+}  // namespace
+
+Module temporal_squash_module() {
+  const OptionList own{{"unit", "One row per period of this unit, instead of one per stretch of the same rows"},
+                       {"day", "With unit: first (default), last or N, the day on which a period's rows are counted"},
+                       {"until", "With unit: a time in the last period"}};
+  return {.name = "temporal_squash",
+          .help = "Counts and sums over time: a head count or a total salary, and when it changes",
+          .options = history_operator_options(measure_options() + own + calendar_options() + number_options()),
+          .table = define<TemporalSquash>};
+}
+
+}  // namespace almanac
