@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "engine/catalog.h"
 #include "history/version_tables.h"
 #include "options/formats.h"
 #include "values/text.h"
@@ -109,6 +110,18 @@ Definition define_history(Workshop& workshop) {
   definition.columns.push_back({.name = "valid_to", .type = time_type, .sources = time_sources});
   definition.columns.push_back({"is_current", "INTEGER"});
   return definition;
+}
+
+void require_no_new_column(sqlite::Database db, const Definition& definition) {
+  const Input& input = *definition.input;
+  const std::optional<Origin>& origin = input.origin();
+  if (!origin) return;
+  for (const Column& column : catalog::columns(db, sqlite::qualified(origin->schema, origin->name))) {
+    const auto is_it = [&](std::size_t known) { return same_name(input.source_name(known), column.name); };
+    if (std::ranges::any_of(definition.input_columns, is_it)) continue;
+    throw Error("the input's new column " + column.name +
+                " is under no type; drop it, or copy the versions into a history that lists it or leaves it out");
+  }
 }
 
 }  // namespace almanac::history

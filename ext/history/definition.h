@@ -22,5 +22,7 @@ struct Definition {
 
 OptionList history_options();
 Definition define_history(Workshop& workshop);
+// Throws if the input has gained a column, whose past would be lost unnoticed.
+void require_no_new_column(sqlite::Database db, const Definition& definition);
 
 }  // namespace almanac::history

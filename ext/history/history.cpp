@@ -102,6 +102,7 @@ std::int64_t History::compare_and_write(Time time) const {
   const Dimension& dimension = definition_.dimension;
   VersionTables stored = tables();
   stored.check();
+  require_no_new_column(connection().db(), definition_);
   Load load(dimension, time);
   stored.visit_latest([&](const Version& version, Instant changed_at) {
     if (load.add_latest(version, changed_at)) return;
@@ -110,8 +111,7 @@ std::int64_t History::compare_and_write(Time time) const {
 
   Read read(*this);
   const std::vector<std::size_t> key = dimension.with_role(Role::kBusinessKey);
-  std::vector<std::string> key_names;
-  for (const std::size_t i : key) key_names.push_back(dimension.attributes[i].name);
+  const std::vector<std::string> key_names = dimension.names(Role::kBusinessKey);
   std::vector<Value> key_values(key.size());
   read.scan({.input = *definition_.input, .columns = definition_.input_columns, .ordered = true}, [&](Row row) {
     if (std::ranges::all_of(row, &Value::is_blank)) return;  // an empty line of a file

@@ -23,7 +23,9 @@ struct Place {
   std::string table;
   std::string column;
 
-  auto operator<=>(const Place&) const = default;
+  bool operator<(const Place& other) const {
+    return std::tie(schema, table, column) < std::tie(other.schema, other.table, other.column);
+  }
 };
 
 // The table's column that a view's column shows unchanged. Hosts built without column metadata cannot tell.

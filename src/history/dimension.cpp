@@ -30,6 +30,12 @@ std::vector<std::size_t> Dimension::with_role(Role role) const {
   return positions;
 }
 
+std::vector<std::string> Dimension::names(Role role) const {
+  std::vector<std::string> found;
+  for (const std::size_t i : with_role(role)) found.push_back(attributes[i].name);
+  return found;
+}
+
 std::string Dimension::describe_key(Row row) const {
   std::vector<std::string> fields;
   for (const std::size_t i : with_role(Role::kBusinessKey))

@@ -34,6 +34,7 @@ struct Dimension {
   TimeEncoding encoding = TimeEncoding::kText;
 
   std::vector<std::size_t> with_role(Role role) const;
+  std::vector<std::string> names(Role role) const;
   // "source = 'erp', number = 7"
   std::string describe_key(Row row) const;
 };

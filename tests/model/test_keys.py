@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 import sqlite3
 
@@ -108,3 +109,32 @@ def test_text_that_utf16_cannot_hold_never_gets_two_keys(db):
     db.executescript("PRAGMA encoding = 'UTF-16le'; CREATE VIRTUAL TABLE s USING key_store()")
     with pytest.raises(sqlite3.OperationalError, match="not valid Unicode"):
         db.execute("SELECT supernatural_key('s', CAST(x'6100ffff' AS TEXT))")
+
+
+def test_known_keys_need_no_write_access(connect, tmp_path):
+    path = tmp_path / "keys.db"
+    connect(path).executescript("CREATE VIRTUAL TABLE s USING key_store(); SELECT supernatural_key('s', 'a'); VACUUM")
+    db = connect(f"file:{path}?mode=ro", uri=True)
+    assert db.execute("SELECT supernatural_key('s', 'a'), supernatural_key_lookup('s', 'b')").fetchall() == [(1, None)]
+    with pytest.raises(sqlite3.OperationalError, match="readonly"):
+        db.execute("SELECT supernatural_key('s', 'b')")
+
+
+@pytest.mark.skipif(os.environ.get("ALMANAC_STRESS") != "long", reason="writes 400 MB; set ALMANAC_STRESS=long")
+def test_a_store_that_outgrows_its_cache(connect, tmp_path):
+    db = connect(tmp_path / "keys.db")
+    db.executescript("PRAGMA synchronous = OFF; CREATE VIRTUAL TABLE s USING key_store(); BEGIN")
+
+    def keys(function, numbers):
+        sql = f"SELECT {function}('s', value, hex(zeroblob(100000))) FROM json_each(?)"
+        return [key for (key,) in db.execute(sql, (str(list(numbers)),))]
+
+    assert keys("supernatural_key", range(1, 1001)) == list(range(1, 1001))
+    db.execute("SAVEPOINT more")
+    assert keys("supernatural_key", range(1, 2001)) == list(range(1, 2001))
+    db.execute("ROLLBACK TO more")
+    assert keys("supernatural_key_lookup", [1000, 1001, 2000]) == [1000, None, None]
+    assert keys("supernatural_key", range(2000, 0, -1)) == [*range(1001, 2001), *range(1000, 0, -1)]
+    db.execute("COMMIT")
+    assert keys("supernatural_key_lookup", range(1, 2001)) == [*range(1, 1001), *range(2000, 1000, -1)]
+    (tmp_path / "keys.db").unlink()
