@@ -13,7 +13,7 @@ export ALMANAC_EXTENSION = $(abspath $(BUILD))/almanac
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 export CCACHE_BASEDIR ?= $(CURDIR)
 
-.PHONY: all configure demo test lint bench stress dist test-dist clean
+.PHONY: all configure demo test lint bench stress coverage dist test-dist clean
 
 all: configure
 	cmake --build $(BUILD) --target almanac
@@ -29,7 +29,7 @@ demo: all
 test: configure
 	@scripts/setup test
 	cmake --build $(BUILD)
-	ctest --test-dir $(BUILD) --output-on-failure
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $(CMAKE_BUILD_PARALLEL_LEVEL)
 	$(PYTHON) -m pytest -q $(ARGS)
 
 lint: $(TOOLS)/bin/python
@@ -40,9 +40,14 @@ bench: all
 	@scripts/setup bench
 	$(PYTHON) tests/bench/run.py $(ARGS)
 
-stress: all
+stress: configure
 	@scripts/setup test
-	tests/stress/run $(ARGS)
+	cmake --build $(BUILD)
+	$(PYTHON) tests/stress/run $(ARGS)
+
+coverage:
+	@scripts/setup test
+	scripts/coverage $(PYTHON) -m pytest -q $(ARGS)
 
 dist: $(TOOLS)/bin/python
 	@scripts/setup dist
@@ -62,4 +67,4 @@ build-tools/bin/python: scripts/tools.yml
 	@touch $@
 
 clean:
-	rm -rf $(BUILD) build-sanitize build-wheel dist
+	rm -rf $(BUILD) build-sanitize build-threads build-coverage build-wheel dist

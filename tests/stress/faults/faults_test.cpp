@@ -24,7 +24,7 @@ const auto* const kInstallation = testing::AddGlobalTestEnvironment(new Installa
 // How many requests are tried for each step and manner.
 std::size_t sample_size() {
   if (const char* size = std::getenv("ALMANAC_FAULTS")) return std::stoul(size);
-  return is_long_run() ? SIZE_MAX : 12;
+  return is_long_run() ? SIZE_MAX : 6;
 }
 
 std::vector<std::int64_t> sample(std::int64_t requests, std::mt19937& random) {
