@@ -59,6 +59,7 @@ struct KeyTable::Table {
   tsl::robin_set<KeptKey, KeyHash, KeyEquality, std::allocator<KeptKey>, /*StoreHash=*/true> set;
   std::vector<KeptKey> keys;
   Arena arena;
+  std::vector<std::size_t> hashes;  // for insert_all
 };
 
 KeyTable::KeyTable() : table_(std::make_unique<Table>()) {}
@@ -76,6 +77,22 @@ KeyTable::Entry KeyTable::insert(std::string_view key) {
   table_->keys.push_back({start});
   table_->set.insert(KeptKey{start});
   return {header[0], true};
+}
+
+// Hashing has a loop of its own, so that the look-ups lie close enough together for the processor to start many at
+// once.
+void KeyTable::insert_all(std::string_view keys, std::span<const std::size_t> ends, std::span<std::uint32_t> ids) {
+  const auto nth = [&](std::size_t i) {
+    const std::size_t start = i == 0 ? 0 : ends[i - 1];
+    return std::string_view(keys.data() + start, ends[i] - start);
+  };
+  std::vector<std::size_t>& hashes = table_->hashes;
+  hashes.resize(ids.size());
+  for (std::size_t i = 0; i < ids.size(); ++i) hashes[i] = KeyHash{}(nth(i));
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const auto found = table_->set.find(nth(i), hashes[i]);
+    ids[i] = found != table_->set.end() ? found->id() : insert(nth(i)).id;
+  }
 }
 
 std::optional<std::uint32_t> KeyTable::find(std::string_view key) const {
@@ -101,6 +118,19 @@ KeyTable::Entry Groups::insert(Row row) {
   const KeyTable::Entry entry = table_.insert(key_.bytes());
   if (entry.is_new) spellings_.add(row.first(width()));
   return entry;
+}
+
+void Groups::insert_all(Row rows, std::span<std::uint32_t> ids) {
+  key_.clear();
+  key_ends_.resize(ids.size());
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    for (std::size_t i = 0; i < width(); ++i) key_.add(rows[row * width() + i], collations_[i]);
+    key_ends_[row] = key_.bytes().size();
+  }
+  table_.insert_all(key_.bytes(), key_ends_, ids);
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    if (ids[row] == size()) spellings_.add(rows.subspan(row * width(), width()));
+  }
 }
 
 }  // namespace almanac

@@ -38,6 +38,8 @@ class KeyTable {
     bool is_new;
   };
   Entry insert(std::string_view key);
+  // Many keys, laid end to end. Their cache misses overlap, which makes a large table several times faster.
+  void insert_all(std::string_view keys, std::span<const std::size_t> ends, std::span<std::uint32_t> ids);
   std::optional<std::uint32_t> find(std::string_view key) const;
   std::string_view key(std::uint32_t id) const;
   std::uint32_t size() const;
@@ -56,6 +58,8 @@ class Groups {
 
   // Looks at the first width() values of `row`.
   KeyTable::Entry insert(Row row);
+  // The same for ids.size() rows of width() values each, as KeyTable::insert_all.
+  void insert_all(Row rows, std::span<std::uint32_t> ids);
   // Writes width() values, which last as long as this object.
   void get(std::uint32_t id, std::span<Value> out) const { spellings_.get(id, out.first(width())); }
 
@@ -65,6 +69,7 @@ class Groups {
  private:
   std::vector<Collation> collations_;
   KeyBuilder key_;
+  std::vector<std::size_t> key_ends_;
   KeyTable table_;
   RowStore spellings_;
 };
