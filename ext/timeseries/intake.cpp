@@ -1,11 +1,14 @@
 #include "timeseries/intake.h"
 
 #include <algorithm>
+#include <array>
 
 #include "squash/subtotals.h"
 
 namespace almanac::timeseries {
 namespace {
+
+constexpr std::size_t kRowsPerBatch = 128;
 
 // The dimensions, the period, the sources, the other columns and the fiscal ends.
 std::vector<std::size_t> scanned_columns(const Definition& definition) {
@@ -27,7 +30,8 @@ Intake::Intake(const Definition& definition, Read& read, Timeline& timeline)
       dimension_names_(definition.input.names(definition.dimensions)),
       details_(definition.input.collations(definition.dimensions)),
       others_(definition.input, definition.others),
-      cells_(definition.measures, definition.sources.size()) {
+      cells_(definition.measures) {
+  waiting_.sources.resize(definition.sources.size());
   for (const Source& source : definition.sources) {
     const Column& column = definition.input[source.column];
     source_names_.push_back(column.name);
@@ -35,6 +39,7 @@ Intake::Intake(const Definition& definition, Read& read, Timeline& timeline)
   }
   const bool ordered = !definition.others.empty() || !definition.fiscal_end_columns.empty();
   read.scan({definition.input, scanned_columns(definition), ordered}, [this](Row row) { take(row); });
+  add_waiting();
   counted_.clear();
   std::ranges::replace(fiscal_ends_, 0, 12);
   if (definition.levels.size() > 1) add_subtotals(read.pulse());
@@ -46,24 +51,60 @@ void Intake::take(Row row) {
   const Moment* moment = timeline_.locate(row[details_.width()], key);
   if (moment == nullptr) return;
   extent_ = {std::min(extent_.first, moment->day), std::max(extent_.last, moment->day)};
-  const std::uint32_t group = details_.insert(row).id;
 
   const bool in_reach = reach_.from <= moment->bucket && moment->bucket < reach_.to;
   const Row values = row.subspan(details_.width() + 1);
   const std::size_t sources = counted_.size();
   for (std::size_t i = 0; i < sources; ++i) {
-    if (std::optional<ValueNumbers>& numbers = counted_[i]; !numbers) {
-      cells_.set(i, checks_.number(values[i], definition_.numbers, source_names_[i], key));
+    if (!counted_[i]) {
+      const Value number = checks_.number(values[i], definition_.numbers, source_names_[i], key);
+      if (in_reach) waiting_.sources[i].push_back(number);
     } else if (in_reach) {
-      cells_.set(i, is_missing(values[i], definition_.numbers) ? Value{} : numbers->number(values[i]));
+      waiting_.sources[i].push_back(is_missing(values[i], definition_.numbers) ? Value{}
+                                                                               : waiting_.bytes.keep(values[i]));
     }
   }
-  if (in_reach) cells_.add(group, moment->bucket, moment->instant);
+  if (in_reach) {
+    waiting_.places.push_back({static_cast<std::uint32_t>(waiting_.rows), moment->bucket});
+    waiting_.times.push_back(moment->instant);
+  }
+  for (const Value value : row.first(details_.width())) waiting_.dimensions.push_back(waiting_.bytes.keep(value));
+  for (const Value value : values.subspan(sources)) waiting_.constants.push_back(waiting_.bytes.keep(value));
+  if (++waiting_.rows == kRowsPerBatch) add_waiting();
+}
 
-  if (values.size() == sources) return;
+void Intake::Waiting::clear() {
+  bytes.clear();
+  dimensions.clear();
+  constants.clear();
+  rows = 0;
+  places.clear();
+  times.clear();
+  for (std::vector<Value>& values : sources) values.clear();
+}
+
+void Intake::add_waiting() {
+  std::array<std::uint32_t, kRowsPerBatch> storage{};
+  const std::span<std::uint32_t> row_groups = std::span(storage).first(waiting_.rows);
+  details_.insert_all(waiting_.dimensions, row_groups);
+  for (Cells::Place& place : waiting_.places) place.group = row_groups[place.group];
+  for (std::size_t i = 0; i < counted_.size(); ++i) {
+    if (std::optional<ValueNumbers>& numbers = counted_[i]) numbers->replace(waiting_.sources[i]);
+  }
+  cells_.add(waiting_.places, waiting_.times, waiting_.sources);
+  if (!waiting_.constants.empty()) take_constants(row_groups);
+  waiting_.clear();
+}
+
+void Intake::take_constants(std::span<const std::uint32_t> row_groups) {
   const std::size_t others = definition_.others.size();
-  if (others > 0) others_.add(group, values.subspan(sources, others), checks_, key);
-  take_fiscal_ends(group, values.subspan(sources + others), key);
+  const std::size_t width = others + definition_.fiscal_end_columns.size();
+  for (std::size_t row = 0; row < row_groups.size(); ++row) {
+    const RowKey key{dimension_names_, Row(waiting_.dimensions).subspan(row * details_.width())};
+    const Row values = Row(waiting_.constants).subspan(row * width, width);
+    if (others > 0) others_.add(row_groups[row], values.first(others), checks_, key);
+    take_fiscal_ends(row_groups[row], values.subspan(others), key);
+  }
 }
 
 void Intake::take_fiscal_ends(std::uint32_t group, Row cells, RowKey key) {

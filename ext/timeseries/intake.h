@@ -13,6 +13,7 @@
 #include "timeseries/definition.h"
 #include "timeseries/timeline.h"
 #include "timeseries/value_numbers.h"
+#include "values/arena.h"
 #include "values/key.h"
 #include "values/row_store.h"
 
@@ -36,7 +37,23 @@ class Intake {
   }
 
  private:
+  // Rows wait here until there are enough for their look-ups to overlap.
+  struct Waiting {
+    Arena bytes;
+    std::vector<Value> dimensions;  // row after row
+    std::vector<Value> constants;   // likewise: the other columns and the fiscal ends
+    std::size_t rows = 0;
+    // Only of the rows that some window holds. Until the batch is added, a place's `group` is its row.
+    std::vector<Cells::Place> places;
+    std::vector<Instant> times;
+    std::vector<std::vector<Value>> sources;
+
+    void clear();
+  };
+
   void take(Row row);
+  void add_waiting();
+  void take_constants(std::span<const std::uint32_t> row_groups);
   void take_fiscal_ends(std::uint32_t group, Row cells, RowKey key);
   void add_subtotals(Pulse& pulse);
   void share_fiscal_ends(std::uint32_t detail, std::uint32_t total);
@@ -48,6 +65,7 @@ class Intake {
   std::vector<std::string> dimension_names_;
   std::vector<std::string> source_names_;
 
+  Waiting waiting_;
   Groups details_;
   RowStore totals_;  // the dimensions, and then the mask
   OtherValues others_;

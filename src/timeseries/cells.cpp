@@ -1,56 +1,43 @@
 #include "timeseries/cells.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <numeric>
-
-#include "timeseries/numbering.h"
 
 namespace almanac::timeseries {
 
-class Cells::Index {
- public:
-  std::uint32_t number(Place place) { return numbering_.number(std::bit_cast<std::uint64_t>(place)); }
-  Place place(std::uint32_t cell) const { return std::bit_cast<Place>(numbering_.key(cell)); }
-  std::uint32_t size() const { return numbering_.size(); }
-
- private:
-  Numbering numbering_;
-};
-
-Cells::Cells(std::span<const Measure> measures, std::size_t sources)
-    : measures_(measures.begin(), measures.end()),
-      index_(std::make_unique<Index>()),
-      places_(kBatchSize),
-      times_(kBatchSize),
-      values_(sources * kBatchSize) {
+Cells::Cells(std::span<const Measure> measures) : measures_(measures.begin(), measures.end()) {
   for (const Measure& measure : measures) tracks_.push_back(make_track(measure.kind));
 }
 
-Cells::~Cells() = default;
+// The groups of one bucket are neighbours, since they are numbered densely and buckets need not be.
+std::uint32_t Cells::number(Place place) {
+  return numbering_.number(std::uint64_t{static_cast<std::uint32_t>(place.bucket.index)} << 32 | place.group);
+}
 
-void Cells::flush() {
-  std::array<std::uint32_t, kBatchSize> cells;
-  for (std::size_t i = 0; i < waiting_; ++i) cells[i] = index_->number(places_[i]);
+Cells::Place Cells::place_of(std::uint32_t cell) const {
+  const std::uint64_t key = numbering_.key(cell);
+  return {static_cast<std::uint32_t>(key), {static_cast<std::int32_t>(key >> 32)}};
+}
+
+void Cells::add(std::span<const Place> places, std::span<const Instant> times,
+                std::span<const std::vector<Value>> sources) {
+  batch_cells_.resize(places.size());
+  for (std::size_t i = 0; i < places.size(); ++i) batch_cells_[i] = number(places[i]);
   for (std::size_t i = 0; i < tracks_.size(); ++i) {
-    tracks_[i]->grow(index_->size());
-    tracks_[i]->add(
-        {std::span(cells).first(waiting_), std::span(values_).subspan(measures_[i].source * kBatchSize), times_});
+    tracks_[i]->grow(numbering_.size());
+    tracks_[i]->add({batch_cells_, sources[measures_[i].source], times});
   }
-  waiting_ = 0;
 }
 
 void Cells::add_to_totals(std::span<const std::uint32_t> totals, std::size_t each, Pulse& pulse) {
-  flush();
-  const std::uint32_t details = index_->size();
+  const std::uint32_t details = numbering_.size();
   for (std::uint32_t cell = 0; cell < details; ++cell) {
-    const Place place = index_->place(cell);
+    const Place place = place_of(cell);
     for (const std::uint32_t group : totals.subspan(place.group * each, each)) {
       pulse.tick();
-      const std::uint32_t total = index_->number({group, place.bucket});
+      const std::uint32_t total = number({group, place.bucket});
       for (const std::unique_ptr<Track>& track : tracks_) {
-        track->grow(index_->size());
+        track->grow(numbering_.size());
         track->merge(total, cell);
       }
     }
@@ -58,27 +45,26 @@ void Cells::add_to_totals(std::span<const std::uint32_t> totals, std::size_t eac
 }
 
 void Cells::finish(std::uint32_t groups, Pulse& pulse) {
-  flush();
   starts_.assign(groups + std::size_t{1}, 0);
-  for (std::uint32_t cell = 0; cell < index_->size(); ++cell) ++starts_[index_->place(cell).group];
+  for (std::uint32_t cell = 0; cell < numbering_.size(); ++cell) ++starts_[place_of(cell).group];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  std::vector<std::pair<Period, std::uint32_t>> sorted(index_->size());
-  for (std::uint32_t cell = index_->size(); cell-- > 0;) {
+  std::vector<std::pair<Period, std::uint32_t>> sorted(numbering_.size());
+  for (std::uint32_t cell = numbering_.size(); cell-- > 0;) {
     pulse.tick();
-    const Place place = index_->place(cell);
+    const Place place = place_of(cell);
     sorted[--starts_[place.group]] = {place.bucket, cell};
   }
-  index_.reset();
+  numbering_ = {};
 
   buckets_.reserve(sorted.size());
   numbers_.reserve(sorted.size());
   for (std::uint32_t group = 0; group < groups; ++group) {
     const std::span cells = of_group(std::span(sorted), group);
-    std::ranges::sort(cells, {}, [](const auto& cell) { return cell.first.index; });
-    for (const auto& [bucket, number] : cells) {
+    std::ranges::sort(cells, {}, [](const auto& entry) { return entry.first.index; });
+    for (const auto& [bucket, cell] : cells) {
       pulse.tick();
       buckets_.push_back(bucket);
-      numbers_.push_back(number);
+      numbers_.push_back(cell);
     }
   }
 }

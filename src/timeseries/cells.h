@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "calendar/calendar.h"
+#include "timeseries/numbering.h"
 #include "timeseries/track.h"
 
 namespace almanac::timeseries {
@@ -20,16 +21,15 @@ class Cells {
     std::size_t source;
   };
 
-  Cells(std::span<const Measure> measures, std::size_t sources);
-  ~Cells();
+  struct Place {
+    std::uint32_t group;
+    Period bucket;
+  };
 
-  // A row is given by a set() for every source, and then an add().
-  void set(std::size_t source, Value value) { values_[source * kBatchSize + waiting_] = value; }
-  void add(std::uint32_t group, Period bucket, Instant time) {
-    places_[waiting_] = {group, bucket};
-    times_[waiting_] = time;
-    if (++waiting_ == kBatchSize) flush();
-  }
+  explicit Cells(std::span<const Measure> measures);
+
+  // Some rows, column by column.
+  void add(std::span<const Place> places, std::span<const Instant> times, std::span<const std::vector<Value>> sources);
 
   // After the last row: each cell of group g also counts in the groups totals[g * each], ... totals[g * each + each -
   // 1].
@@ -43,15 +43,8 @@ class Cells {
   Track& track(std::size_t measure) { return *tracks_[measure]; }
 
  private:
-  static constexpr std::size_t kBatchSize = 128;
-
-  struct Place {
-    std::uint32_t group;
-    Period bucket;
-  };
-  class Index;
-
-  void flush();
+  std::uint32_t number(Place place);
+  Place place_of(std::uint32_t cell) const;
   template <class T>
   std::span<T> of_group(std::span<T> all, std::uint32_t group) const {
     return all.subspan(starts_[group], starts_[group + 1] - starts_[group]);
@@ -59,12 +52,8 @@ class Cells {
 
   std::vector<Measure> measures_;
   std::vector<std::unique_ptr<Track>> tracks_;
-  std::unique_ptr<Index> index_;
-
-  std::size_t waiting_ = 0;
-  std::vector<Place> places_;
-  std::vector<Instant> times_;
-  std::vector<Value> values_;
+  Numbering numbering_;
+  std::vector<std::uint32_t> batch_cells_;
 
   std::vector<std::uint32_t> starts_;
   std::vector<Period> buckets_;

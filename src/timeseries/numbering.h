@@ -1,50 +1,47 @@
 #pragma once
 
-#include <tsl/robin_set.h>
+#include <tsl/robin_map.h>
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
-
-#include "values/error.h"
 
 namespace almanac::timeseries {
 
-// Numbers distinct 64-bit keys 0, 1, 2, ... as KeyTable does byte strings, at one cache miss per look-up.
+// Numbers distinct 64-bit keys 0, 1, 2, ... as KeyTable does byte strings.
+//
+// Keys that lie close together, as ids and the groups of one bucket do, share a page, where each takes four bytes: a
+// tenth of what a hash table needs, so that many more stay in the processor's cache. Once the pages prove to be mostly
+// empty no more are made, and the keys that have none are hashed one by one.
 class Numbering {
  public:
   std::uint32_t number(std::uint64_t key) {
-    const auto found = set_.find(Entry{key, 0});
-    return found != set_.end() ? found->number : insert(key);
+    const auto page = pages_.find(key / kPageSize);
+    std::uint32_t& slot = page != pages_.end() ? (*page->second)[key % kPageSize] : slot_off_the_pages(key);
+    if (slot == 0) slot = enter(key);
+    return slot - 1;
   }
   std::uint64_t key(std::uint32_t number) const { return keys_[number]; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(keys_.size()); }
 
  private:
-  // Packed, so that with the set's own marks an entry takes 16 bytes.
-  struct __attribute__((packed, aligned(4))) Entry {
-    std::uint64_t key;
-    std::uint32_t number;
+  static constexpr std::size_t kPageSize = 256;
+  using Page = std::array<std::uint32_t, kPageSize>;  // each key's number plus one, or 0
 
-    bool operator==(const Entry& other) const { return key == other.key; }
-  };
+  // The maps look at the low bits only, so the high half of a product is folded into them.
   struct Hash {
-    // The finaliser of SplitMix64: the set looks at the low bits only.
-    std::size_t operator()(const Entry& entry) const {
-      std::uint64_t bits = entry.key;
-      bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-      bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-      return bits ^ (bits >> 31);
+    std::size_t operator()(std::uint64_t key) const {
+      __extension__ const auto product = static_cast<unsigned __int128>(key) * 0x9e3779b97f4a7c15;
+      return static_cast<std::size_t>(product >> 64) ^ static_cast<std::size_t>(product);
     }
   };
 
-  [[gnu::noinline]] std::uint32_t insert(std::uint64_t key) {
-    if (size() == UINT32_MAX - 1) throw Error("more than the limit of 4 billion cells in memory; filter the input");
-    set_.insert(Entry{key, size()});
-    keys_.push_back(key);
-    return size() - 1;
-  }
+  std::uint32_t& slot_off_the_pages(std::uint64_t key);
+  std::uint32_t enter(std::uint64_t key);
 
-  tsl::robin_set<Entry, Hash> set_;
+  tsl::robin_map<std::uint64_t, std::unique_ptr<Page>, Hash> pages_;
+  tsl::robin_map<std::uint64_t, std::uint32_t, Hash> scattered_;
   std::vector<std::uint64_t> keys_;
 };
 

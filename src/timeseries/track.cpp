@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "aggregate/accumulators.h"
@@ -24,6 +25,14 @@ class Paged {
   static constexpr std::size_t kPageSize = 256;
   std::vector<std::unique_ptr<std::array<T, kPageSize>>> pages_;
 };
+
+// Both ends, since it may lie across two cache lines.
+template <class T>
+void prefetch(const T& item) {
+  const char* bytes = reinterpret_cast<const char*>(&item);
+  __builtin_prefetch(bytes);
+  __builtin_prefetch(bytes + sizeof item - 1);
+}
 
 // Moves `window` over the runs. It has push(cell), pop(cell) for its oldest, clear(cells) and value().
 template <class Queue>
@@ -78,7 +87,7 @@ class SummaryTrack final : public Track {
   void grow(std::uint32_t cells) override { summaries_.grow(cells); }
 
   void add(const Batch& batch) override {
-    for (const std::uint32_t cell : batch.cells) __builtin_prefetch(&summaries_[cell]);
+    for (const std::uint32_t cell : batch.cells) prefetch(summaries_[cell]);
     for (std::size_t i = 0; i < batch.cells.size(); ++i) {
       if (batch.values[i].is_null()) continue;
       Summary& summary = summaries_[batch.cells[i]];
@@ -94,6 +103,9 @@ class SummaryTrack final : public Track {
 
   void evaluate(std::span<const std::uint32_t> cells, std::span<const Run> runs, std::span<Value> out,
                 Pulse& pulse) override {
+    if (cells.data() != std::exchange(fetched_, cells.data())) {
+      for (const std::uint32_t cell : cells) prefetch(summaries_[cell]);
+    }
     slide(*this, cells, runs, out, pulse);
   }
 
@@ -108,6 +120,7 @@ class SummaryTrack final : public Track {
  private:
   Paged<Summary> summaries_;
   Sliding<Summary> window_;
+  const std::uint32_t* fetched_ = nullptr;  // the cells last evaluated, which are likely still in the cache
 };
 
 // A cell lists the numbers of its values. Repeats are weeded out whenever a list is full, so it stays within four times
@@ -117,6 +130,7 @@ class DistinctTrack final : public Track {
   void grow(std::uint32_t cells) override { lists_.grow(cells); }
 
   void add(const Batch& batch) override {
+    for (const std::uint32_t cell : batch.cells) __builtin_prefetch(lists_[cell].data() + lists_[cell].size());
     for (std::size_t i = 0; i < batch.cells.size(); ++i) {
       if (batch.values[i].is_null()) continue;
       const auto number = static_cast<std::uint32_t>(batch.values[i].integer());

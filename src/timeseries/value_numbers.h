@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "timeseries/numbering.h"
 #include "values/key.h"
@@ -12,23 +14,19 @@ class ValueNumbers {
  public:
   explicit ValueNumbers(Collation collation) : collation_(collation) {}
 
-  // NULL for a blank.
-  Value number(Value value) {
-    std::int64_t whole = value.is_integer() ? value.integer() : 0;
-    if (value.is_integer() || (value.is_real() && whole_number(value.real(), whole))) {
-      return Value::of_integer(2 * std::int64_t{integers_.number(whole)});
-    }
-    if (value.is_blank()) return {};
-    key_.clear();
-    key_.add(value, collation_);
-    return Value::of_integer(2 * std::int64_t{others_.insert(key_.bytes()).id} + 1);
-  }
+  // Puts each value's number in its place, and NULL in that of a blank.
+  void replace(std::span<Value> values);
 
  private:
   Collation collation_;
-  Numbering integers_;
-  KeyBuilder key_;
+  Numbering integers_;  // these get the even numbers
   KeyTable others_;
+
+  // The batch's other values.
+  KeyBuilder keys_;
+  std::vector<std::size_t> key_ends_;
+  std::vector<Value*> places_;
+  std::vector<std::uint32_t> ids_;
 };
 
 }  // namespace almanac::timeseries

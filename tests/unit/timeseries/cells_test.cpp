@@ -34,12 +34,12 @@ TEST(Cells, AgreeWithTheRowsOverRunsInAnyOrder) {
   std::mt19937 random(1);
   const auto below = [&](std::size_t limit) { return static_cast<std::uint32_t>(random() % limit); };
   Pulse pulse;
-  Cells cells(std::array<Cells::Measure, 2>{{{Track::Kind::kSum, 0}, {Track::Kind::kDistinct, 0}}}, 1);
+  Cells cells(std::array<Cells::Measure, 2>{{{Track::Kind::kSum, 0}, {Track::Kind::kDistinct, 0}}});
   std::vector<Fact> facts(3000);
   for (Fact& fact : facts) {
     fact = {below(2), 3 * static_cast<int>(below(20)) - 30, static_cast<int>(below(90))};
-    cells.set(0, Value::of_integer(fact.value));
-    cells.add(fact.group, Period{fact.bucket}, {});
+    cells.add(std::array{Cells::Place{fact.group, {fact.bucket}}}, std::array{Instant{}},
+              std::array<std::vector<Value>, 1>{{{Value::of_integer(fact.value)}}});
   }
   cells.add_to_totals(std::array{kTotal, kTotal}, 1, pulse);
   cells.finish(kTotal + 1, pulse);
