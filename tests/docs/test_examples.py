@@ -22,6 +22,13 @@ def spell(db, value):
     return sqltest.spell(value)
 
 
+def unboxed(shown):
+    """The lines of a result in list mode, also where it is shown in box mode."""
+    if not shown.startswith("┌"):
+        return shown.splitlines()
+    return ["|".join(map(str.strip, line.split("│")[1:-1])) for line in shown.splitlines() if line.startswith("│")]
+
+
 def problem_with(db, sql, shown):
     try:
         names, rows = sqltest.run_sql(db, sql)
@@ -32,7 +39,7 @@ def problem_with(db, sql, shown):
         return ""
     lines = ["|".join(names), *("|".join(spell(db, value) for value in row) for row in rows)] if rows else []
     found = "\n".join(lines).splitlines()
-    return sqltest.difference(map(str.rstrip, shown.splitlines()), map(str.rstrip, found))
+    return sqltest.difference(map(str.rstrip, unboxed(shown)), map(str.rstrip, found))
 
 
 def problems_in(db, text):
@@ -54,6 +61,7 @@ def test_examples_give_what_the_page_shows(page, db, tmp_path, monkeypatch):
     [
         ("SELECT 1 AS a, NULL AS b, 1.0 / 3 AS c;", "a|b|c\n1|NULL|0.333333333333333", True),
         ("SELECT 1 AS a;", "a\n2", False),
+        ("SELECT 1 AS a;", "┌───┐\n│ a │\n├───┤\n│ 2 │\n└───┘", False),
         ("SELECT 1 AS a;", "Error: no such", False),
         ("SELECT a;", "Error: no such column", True),
         ("SELECT a;", "Error: no such table", False),
