@@ -7,6 +7,7 @@ import os
 import random
 import sqlite3
 import subprocess
+from contextlib import suppress
 
 import pytest
 from sample import OPERATORS, STORES, define, fill
@@ -86,7 +87,7 @@ def test_an_option_that_differs_from_its_companion_is_not_run(connect, tmp_path,
         "derive_series('op')",
         "derive_series_update('op')",
         "history_load('op', '2024-01-01')",
-        f"* FROM timeseries('t', 'input_period_column=at, summary=x')",
+        "* FROM timeseries('t', 'input_period_column=at, summary=x')",
     ],
 )
 def test_a_view_cannot_start_work_of_its_own(connect, tmp_path, call):
@@ -135,10 +136,8 @@ def test_damage_is_an_error_and_never_a_crash(connect, tmp_path, definition, loa
         db.execute("PRAGMA synchronous = OFF")
         fill(db, rng)
         define(db, rng, definition, load)
-        try:
+        with suppress(sqlite3.IntegrityError):
             damage(db, rng)
-        except sqlite3.IntegrityError:
-            pass
         db.close()
         db = connect(path)
         for sql in [
