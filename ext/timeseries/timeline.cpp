@@ -14,9 +14,10 @@ Timeline::Timeline(const Definition& definition, Read& read)
       // The cut at as_of may fall on any day.
       buckets_(definition.has_as_of() ? Periods(calendar_, Unit::kDay) : coarsest_),
       reach_{buckets_.first(), buckets_.last() + 1} {
-  if (!definition.start.option || !definition.end.option) return;
   // What the input decides can only shorten a window.
   const std::shared_ptr<Layout> widest = make_layout({});
+  if (definition.as_of) cuts_ = widest->windows.cuts();
+  if (!definition.start.option || !definition.end.option) return;
   reach_ = widest->windows.reach(read.pulse());
   if (definition.is_self_contained()) fixed_ = widest;
 }
@@ -28,11 +29,19 @@ const Moment* Timeline::locate_afresh(Value cell, RowKey key, Spelling spelling,
   if (definition_.as_of && day > *definition_.as_of) return nullptr;
   if (day != latest_.day) {
     fiscal_.require(day);
-    latest_ = {{}, day, buckets_.of(day)};
+    latest_ = {{}, day, bucket_of(day)};
   }
   latest_.instant = time->instant;
   if (spelling.size != Spelling::kOther) recent = {spelling, latest_};
   return &latest_;
+}
+
+// Where the cuts are known beforehand, days that no window parts share the bucket of the first.
+Period Timeline::bucket_of(Day day) const {
+  if (cuts_.empty()) return buckets_.of(day);
+  const Day opening = coarsest_.first_day(coarsest_.of(day));
+  const auto later = std::ranges::upper_bound(cuts_, day);
+  return buckets_.of(later == cuts_.begin() ? opening : std::max(opening, *std::prev(later)));
 }
 
 std::optional<Time> Timeline::read_time(Value cell, RowKey key) {

@@ -87,6 +87,7 @@ class Timeline {
   }
 
   const Moment* locate_afresh(Value cell, RowKey key, Spelling spelling, Recent& recent);
+  Period bucket_of(Day day) const;
   std::optional<Time> read_time(Value cell, RowKey key);
   std::shared_ptr<Layout> make_layout(Extent extent) const;
 
@@ -97,6 +98,7 @@ class Timeline {
   Periods fiscal_;
   Periods coarsest_;  // no cell may stand for a stretch that crosses the edge of one of these
   Periods buckets_;
+  std::vector<Day> cuts_;
   std::shared_ptr<Layout> fixed_;  // where the input has no say in it
   Window reach_;
 

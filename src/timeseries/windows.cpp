@@ -58,6 +58,8 @@ class WindowRule {
         ruler_(ruler_of(frame.calendar, grain_, type)),
         cut_(cut()) {}
 
+  Day cut_day() const { return cut_; }
+
   std::optional<Window> window(Period period) const {
     const std::optional<Days> days = type_.has_span() ? in_span(period) : in_periods(period);
     if (!days) return std::nullopt;
@@ -184,6 +186,14 @@ std::span<const Window> Windows::of(std::size_t type, int fiscal_end, Pulse& pul
     }
   }
   return known_[{type, fiscal_end}] = std::move(windows);
+}
+
+std::vector<Day> Windows::cuts() const {
+  std::vector<Day> days;
+  days.reserve(types_.size());
+  for (const PeriodType& type : types_) days.push_back(WindowRule(frame_, type, 12).cut_day());
+  std::ranges::sort(days);
+  return days;
 }
 
 Window Windows::reach(Pulse& pulse) {

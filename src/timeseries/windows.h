@@ -52,6 +52,8 @@ class Windows {
   std::span<const Window> of(std::size_t type, int fiscal_end, Pulse& pulse);
   // Holds every window, under any fiscal end.
   Window reach(Pulse& pulse);
+  // The days before which as_of ends the windows of earlier years, in order.
+  std::vector<Day> cuts() const;
 
  private:
   Frame frame_;

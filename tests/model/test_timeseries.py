@@ -269,6 +269,19 @@ def test_each_group_follows_its_own_fiscal_end(db):
     check(db, options, names, MONTHS, lambda name, period, group: window(calendars[group], "month", name, period))
 
 
+@pytest.mark.parametrize("grain", GRAINS)
+def test_as_of_last_is_the_latest_day(db, grain):
+    load_sales(db, grain)
+    latest = db.execute("SELECT date(max(t)) FROM sales").fetchone()[0]
+    options = f"input_period_column=t, dimensions=g, {MEASURES}, {CALENDARS['454'].options}, period_unit={grain}"
+    options += f", start=2025-01-01, period_types=({', '.join(types_for(grain))}), as_of="
+    last, given = (
+        db.execute("SELECT * FROM timeseries('sales', ?)", [options + day]).fetchall() for day in ("last", latest)
+    )
+    assert given
+    assert last == given
+
+
 def test_partial_windows(db):
     load_sales(db, 2)
     db.execute("DELETE FROM sales WHERE t < '2021-03-15'")
