@@ -45,7 +45,7 @@ DEFINITIONS = [
     f"temporal_merge({INTERVALS})",
     f"temporal_check({INTERVALS})",
     f"temporal_squash({INTERVALS}, summary=amount)",
-    f"temporal_squash({INTERVALS}, count_column=n, unit=month)",
+    f"temporal_squash({INTERVALS.replace('terms', 'ended')}, count_column=n, unit=month)",
     f"temporal_squash({INTERVALS}, count_column=n, unit=quarter, day=last, until=2024-12-31)",
     f"temporal_split({INTERVALS}, unit=month, until=2024-12-31)",
     "conditional_lookup(input=sales, field=(name=price, lookup=(table=prices, column=amount, on=(k = k, since <= day))),"
@@ -76,7 +76,8 @@ def random_frames(seed):
     rows = [(k, f"shop {(k or 0) // 4}", day(k), draw.choice([None, *range(9)])) for k in keys(300)]
     sales = pd.DataFrame(rows, columns=["k", "shop", "day", "amount"]).convert_dtypes()
     shops = pd.DataFrame({"shop": ["shop 0", "shop 1", "shop 9"], "town": ["Ayr", "Ely", "Rye"]})
-    return {"sales": sales.assign(month=sales.day.str[:7]), "terms": intervals(), "prices": intervals(), "shops": shops}
+    spans = {"terms": intervals(), "prices": intervals(), "ended": intervals().dropna(subset="until")}
+    return {"sales": sales.assign(month=sales.day.str[:7]), "shops": shops, **spans}
 
 
 def spread(frames):

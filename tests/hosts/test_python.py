@@ -1,6 +1,7 @@
 """The wheel, and an installation from the sources."""
 
 import importlib
+import os
 import sqlite3
 import sys
 from pathlib import Path
@@ -42,7 +43,11 @@ def test_the_wheel_is_self_contained_and_tagged_as_audited(almanac, installed_wh
 def test_pip_installs_from_git(repository, tmp_path):
     site = tmp_path / "site"
     install = ("install", "--no-index", "--no-build-isolation", "--target", site, f"git+{repository.as_uri()}")
-    run(*PIP, *install, timeout=900, CC="cc", CXX="c++", TMPDIR=tmp_path, CCACHE_BASEDIR=tmp_path)
+    compilers = {
+        "CC": os.environ.get("CC", "cc"),
+        "CXX": os.environ.get("CXX", "c++"),
+    }  # not those Python was built with
+    run(*PIP, *install, timeout=900, **compilers, TMPDIR=tmp_path, CCACHE_BASEDIR=tmp_path)
     assert run(sys.executable, "-c", PROGRAM, cwd=tmp_path, stdin=JOB, PYTHONPATH=site).strip() == ANSWER
 
 
