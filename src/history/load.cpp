@@ -1,6 +1,7 @@
 #include "history/load.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <tuple>
 
@@ -124,26 +125,61 @@ std::int64_t Load::apply(VersionStore& store, Pulse& pulse) {
   if (dimension_.close_deleted && !any_row_) {
     throw Error("the input is empty, and deletes=close would close every version; fill the input first");
   }
+  std::int64_t changed = 0;
+  for (const Arrivals arrivals : in_key_order(by_member(pulse), pulse)) {
+    pulse.tick();
+    const std::uint32_t id = arrivals.front().member;
+    if (members_[id].stored) latest_.get(id, stored_);
+    if (update(members_[id], arrivals, store)) ++changed;
+  }
+  for (std::uint32_t id = 0; dimension_.close_deleted && id < latest_.size(); ++id) {
+    if (members_[id].seen || !members_[id].current) continue;
+    latest_.get(id, stored_);
+    close(members_[id], store);
+    ++changed;
+  }
+  return changed;
+}
+
+std::vector<Load::Arrivals> Load::by_member(Pulse& pulse) {
   std::ranges::sort(arrivals_, [&](const Arrival& a, const Arrival& b) {
     pulse.tick();
     return std::tie(a.member, a.time.instant) < std::tie(b.member, b.time.instant);
   });
-  std::int64_t changed = 0;
-  auto next = arrivals_.cbegin();
-  for (std::uint32_t id = 0; id < members_.size(); ++id) {
-    const auto first = next;
-    for (; next != arrivals_.cend() && next->member == id; ++next) {
-      pulse.tick();
-      if (next != first && next[-1].time.instant == next->time.instant) repeated(unpack(*next, row_), next->time);
+  std::vector<Arrivals> runs;
+  for (const Arrival& arrival : arrivals_) {
+    if (runs.empty() || runs.back().back().member != arrival.member) {
+      runs.emplace_back(&arrival, 1);
+      continue;
     }
-    const Member& member = members_[id];
-    const bool vanished = dimension_.close_deleted && member.current && !member.seen;
-    if (first == next && !vanished) continue;
-    if (member.stored) latest_.get(id, stored_);
-    if (vanished) close(member, store);
-    if (vanished || update(member, {first, next}, store)) ++changed;
+    if (runs.back().back().time.instant == arrival.time.instant) repeated(unpack(arrival, row_), arrival.time);
+    runs.back() = {runs.back().data(), runs.back().size() + 1};
   }
-  return changed;
+  return runs;
+}
+
+// The stored versions are indexed by business key, and a large index is slow to fill in any other order.
+std::vector<Load::Arrivals> Load::in_key_order(const std::vector<Arrivals>& runs, Pulse& pulse) {
+  std::vector<Value> fields;
+  fields.reserve(runs.size() * key_.size());
+  for (const Arrivals run : runs) {
+    unpack(run.front(), row_);
+    for (const std::size_t i : key_) fields.push_back(row_[i]);
+  }
+  std::vector<std::uint32_t> order(runs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
+    pulse.tick();
+    for (std::size_t i = 0; i < key_.size(); ++i) {
+      const Collation collation = dimension_.attributes[key_[i]].collation;
+      const int sign = compare(fields[a * key_.size() + i], fields[b * key_.size() + i], collation);
+      if (sign != 0) return sign < 0;
+    }
+    return false;
+  });
+  std::vector<Arrivals> sorted(runs.size());
+  std::ranges::transform(order, sorted.begin(), [&](std::size_t run) { return runs[run]; });
+  return sorted;
 }
 
 void Load::close(const Member& member, VersionStore& store) {

@@ -54,6 +54,8 @@ class Load {
   using Arrivals = std::span<const Arrival>;
 
   KeyTable::Entry member_of(Row row);
+  std::vector<Arrivals> by_member(Pulse& pulse);
+  std::vector<Arrivals> in_key_order(const std::vector<Arrivals>& runs, Pulse& pulse);
   Row unpack(const Arrival& arrival, std::vector<Value>& values) const;
   std::string describe_time(Instant instant) const;
   [[noreturn]] void repeated(Row row, Time time) const;
