@@ -38,7 +38,7 @@ int months_in(Unit unit);
 struct Period {
   std::int32_t index = 0;
 
-  auto operator<=>(const Period&) const = default;
+  auto operator<=>(const Period&) const = default;  // NOLINT(modernize-use-nullptr): it mistakes the implied 0
   Period operator+(std::int32_t count) const { return {index + count}; }
   Period operator-(std::int32_t count) const { return {index - count}; }
   std::int32_t operator-(Period other) const { return index - other.index; }
@@ -53,7 +53,7 @@ struct PeriodLabel {
   int year;
   int number;
 
-  auto operator<=>(const PeriodLabel&) const = default;
+  auto operator<=>(const PeriodLabel&) const = default;  // NOLINT(modernize-use-nullptr): it mistakes the implied 0
 };
 
 // Fiscal years of 52 or 53 whole weeks.
