@@ -31,14 +31,16 @@ Deriver::Deriver(const DerivedSeries& table, Read& read, bool for_run, bool all_
 
 Source& Deriver::source() { return source_ ? *source_ : source_.emplace(table_, read_, use_); }
 
-std::optional<std::int64_t> Deriver::window_at(std::optional<Instant> stored_time) {
-  return stored_time ? std::optional(windows_.last_labelled(*stored_time)) : std::nullopt;
+std::int64_t Deriver::oldest(const Standing& series) {
+  const std::optional<Instant> time = store_.oldest(series.key);
+  return time ? windows_.last_labelled(*time) : series.newest.value();
 }
 
 Standing Deriver::standing(std::uint32_t series) {
   read_.pulse().tick();
   const std::vector<Value> key = source().key(series);
-  return {series, key, window_at(store_.newest(key)), marks_.erased(key)};
+  const std::optional<Instant> newest = store_.newest(key);
+  return {series, key, newest ? std::optional(windows_.last_labelled(*newest)) : std::nullopt, marks_.erased(key)};
 }
 
 // The definition's own rows in its input do not count, or they would keep it going.
@@ -90,7 +92,7 @@ Deriver::Plan Deriver::plan_new(const Standing& series, const Reach& reach, Inst
   if (series.newest && erased != kBeginning) {
     limits.first = windows_.first_reaching(erased);
   } else if (series.newest && definition_.max_wait) {
-    limits.first = std::min(limits.first, window_at(store_.oldest(series.key)).value_or(limits.first));
+    limits.first = std::min(limits.first, oldest(series));
   }
   Plan plan{timeline(series, {erased, horizon + kTick}, limits), limits};
   if (series.newest) plan.range.first = std::max(limits.first, *series.newest + 1);
@@ -154,7 +156,7 @@ Changes Deriver::tracked_changes() {
 
 Instant Deriver::needed_from(const Standing& series, std::span<const Interval> pending) {
   if (!series.newest) return kBeginning;
-  const Range stored{window_at(store_.oldest(series.key)).value_or(*series.newest), *series.newest};
+  const Range stored{oldest(series), *series.newest};
   Timeline line = timeline(series, {.from = series.erased}, stored);
   std::int64_t settled = *series.newest;
   if (definition_.lookback) settled = std::min(settled, first_looked_back(series) - 1);

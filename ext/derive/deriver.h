@@ -44,7 +44,8 @@ class Deriver {
   Windows& windows() { return windows_; }
 
   Standing standing(std::uint32_t series);
-  std::optional<std::int64_t> window_at(std::optional<Instant> stored_time);
+  // The first window that is stored. Precondition: one is.
+  std::int64_t oldest(const Standing& series);
   Reach reach(const Standing& series, Rigour rigour);
 
   // The windows after the newest stored one that can be derived, up to `last`, and

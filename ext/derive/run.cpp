@@ -95,8 +95,7 @@ Deriver::Plan Run::plan_stored(const Standing& series, const Reach& reach) {
   Windows& windows = deriver_.windows();
   const std::int64_t newest = series.newest.value();
   const Instant horizon = std::max(reach.horizon.value_or(kBeginning), windows.awaited(newest));
-  Range limits{deriver_.window_at(deriver_.store().oldest(series.key)).value_or(newest),
-               windows.last_complete(horizon)};
+  Range limits{deriver_.oldest(series), windows.last_complete(horizon)};
   if (reach.horizon)
     limits.first = std::min(limits.first, windows.first_reaching(std::max(reach.first, series.erased)));
   return {deriver_.timeline(series, {series.erased, horizon + kTick}, limits),
@@ -115,38 +114,40 @@ void Run::mend(const Standing& series, std::vector<Interval> changes) {
   if (!series.newest || changes.empty()) return;
   Windows& windows = deriver_.windows();
   const Reach reach = deriver_.reach(series, Rigour::kBoth);
-  const Deriver::Plan stored = plan_stored(series, reach);
+  Deriver::Plan stored = plan_stored(series, reach);
   const Instant earliest = changes.front().from;
-  const bool trims = !definition_.max_wait;
-  const std::int64_t oldest = deriver_.window_at(deriver_.store().oldest(series.key)).value_or(*series.newest);
-  const auto remove_stored = [&](Range range) { remove(series, range.shared_with(stored.range)); };
-  if (trims && !reach.horizon) return remove_stored({windows.first_reaching(earliest), *series.newest});
-
-  Timeline timeline = stored.timeline;
-  Range valid = stored.range;
   const bool moves_start = series.erased == kBeginning && earliest <= reach.first;
-  if (moves_start) changes.push_back({earliest, std::max(reach.first, windows.at(oldest).end) + kTick});
-  std::optional<Timeline> trimmed;
-  if (trims) {
-    valid = {windows.first_reaching(series.erased == kBeginning ? reach.first : series.erased),
-             windows.last_complete(reach.horizon.value())};
-    trimmed.emplace(deriver_.timeline(series, {series.erased, *reach.horizon + kTick}, valid));
-    if (moves_start) remove_stored({windows.first_reaching(earliest), valid.first - 1});
-    remove_stored({valid.last + 1, *series.newest});
+  if (moves_start)
+    changes.push_back({earliest, std::max(reach.first, windows.at(deriver_.oldest(series)).end) + kTick});
+  if (definition_.max_wait) {
+    rewrite_touched(series, stored, changes, Undecided::kGuess);
+    return;
   }
-  Timeline& line = trimmed ? *trimmed : timeline;
-  valid = valid.shared_with(stored.range);
-  if (valid.empty()) return;
+  const auto remove_stored = [&](Range range) { remove(series, range.shared_with(stored.range)); };
+  if (!reach.horizon) return remove_stored({windows.first_reaching(earliest), *series.newest});
+  const Range valid{windows.first_reaching(series.erased == kBeginning ? reach.first : series.erased),
+                    windows.last_complete(*reach.horizon)};
+  if (moves_start) remove_stored({windows.first_reaching(earliest), valid.first - 1});
+  Deriver::Plan plan{deriver_.timeline(series, {series.erased, *reach.horizon + kTick}, valid),
+                     valid.shared_with(stored.range)};
+  remove_stored({rewrite_touched(series, plan, changes, Undecided::kStop) + 1, *series.newest});
+}
+
+// Returns the last window of the plan that could be decided.
+std::int64_t Run::rewrite_touched(const Standing& series, Deriver::Plan& plan, std::span<const Interval> changes,
+                                  Undecided undecided) {
+  Range left = plan.range;
+  if (left.empty()) return left.last;
   std::vector<Range> touched;
-  for (const Interval change : changes) touched.push_back(line.touched_by(change).shared_with(valid));
+  for (const Interval change : changes) touched.push_back(plan.timeline.touched_by(change));
   std::ranges::sort(touched, {}, &Range::first);
-  for (Range range : touched) {
-    range = range.shared_with(valid);
+  for (const Range wanted : touched) {
+    const Range range = wanted.shared_with(left);
     if (range.empty()) continue;
-    const std::int64_t done = rewrite(series, line, range, trims ? Undecided::kStop : Undecided::kGuess);
-    if (done < range.last) return remove_stored({done + 1, *series.newest});
-    valid.first = range.last + 1;
+    if (const std::int64_t done = rewrite(series, plan.timeline, range, undecided); done < range.last) return done;
+    left.first = range.last + 1;
   }
+  return left.last;
 }
 
 void Run::mend_all(const Changes& changes) {
@@ -228,8 +229,9 @@ void Run::append(const Standing& series) {
   deriver_.derive(plan->timeline, plan->range, reach.waits ? Undecided::kStop : Undecided::kGuess,
                   [&](std::int64_t, Instant time, Row values) {
                     ++added_;
-                    record(time, deriver_.store().insert(series.key, time, values));
+                    record(time, deriver_.store().append(series.key, time, values));
                   });
+  deriver_.store().flush(series.key);
   publish(series, true);
 }
 

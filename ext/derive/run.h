@@ -39,6 +39,8 @@ class Run {
  private:
   void mend_all(const Changes& changes);
   void mend(const Standing& series, std::vector<Interval> changes);
+  std::int64_t rewrite_touched(const Standing& series, Deriver::Plan& plan, std::span<const Interval> changes,
+                               Undecided undecided);
   void recompute(const Standing& series, Range range);
   Deriver::Plan plan_stored(const Standing& series, const Reach& reach);
   std::int64_t rewrite(const Standing& series, Timeline& timeline, Range range, Undecided undecided);

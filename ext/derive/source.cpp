@@ -50,6 +50,7 @@ Source::Source(const DerivedSeries& table, Read& read, Use use)
   names_ = input_->names(fetched_);
   keys_ = Groups(input_->collations(std::span(fetched_).first(width_)));
   if (upstream_) read_stored_rows_of(*upstream_);
+  plain_ = !zone_ && columns.others.empty() && definition_.numbers.missing_values.empty();
   for (const OwnedValue& id : ids_) {
     id_key_.clear();
     id_key_.add(id.get(), (*input_)[fetched_[width_]].collation);
@@ -118,30 +119,51 @@ std::optional<std::uint16_t> Source::source_of(Row row) {
 
 std::optional<Instant> Source::instant_of(Value cell) const {
   const ParsedTime parsed = parse_time(cell, times_);
-  return parsed.outcome == Outcome::kOk ? std::optional(in_utc(parsed.time)) : std::nullopt;
+  if (parsed.outcome != Outcome::kOk || in_utc(parsed.time) > present_) return std::nullopt;
+  return in_utc(parsed.time);
 }
 
-std::optional<Time> Source::time_in(Row row, bool reports) {
-  const ParsedTime parsed = parse_time(row[time_], times_);
-  if (parsed.outcome == Outcome::kOk) return parsed.time;
+std::optional<Instant> Source::time_in(Row row, Series& series, bool reports) {
+  const Value cell = row[time_];
+  const ParsedTime parsed = parse_time(cell, times_);
+  if (parsed.outcome == Outcome::kOk) {
+    if (!mixed_) {
+      const std::optional<Style> style = style_of(cell, parsed.time);
+      mixed_ = !style || (series.style && series.style != style);
+      series.style = style;
+    }
+    series.last_day.note(cell, parsed.time.instant);
+    return in_utc(parsed.time);
+  }
   if (!reports) return std::nullopt;
   const RowKey key{std::span(names_).first(time_), row};
-  if (parsed.outcome != Outcome::kBlank) return read_.checks().time(row[time_], times_, names_[time_], key);
-  read_.checks().warn(WarningKind::kBlankTime, names_[time_], row[time_], key,
-                      [&] { return names_[time_] + " is blank, so the reading is left out; give it a time"; });
+  if (parsed.outcome == Outcome::kBlank) {
+    read_.checks().warn(WarningKind::kBlankTime, names_[time_], cell, key,
+                        [&] { return names_[time_] + " is blank, so the reading is left out; give it a time"; });
+  } else {
+    read_.checks().unreadable(cell, "a time", names_[time_], key, time_advice(cell, times_));
+  }
   return std::nullopt;
+}
+
+// The usual row, in short; reading_in() would do the same with it.
+inline void Source::take(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports,
+                         std::vector<Reading>& taken) {
+  const Value number = row[time_ + 1];
+  const std::optional<Instant> time = plain_ && number.is_number() ? series.last_day.read(row[time_]) : std::nullopt;
+  if (time && *time <= present_ && wanted.contains(*time)) {
+    taken.emplace_back(*time, number, source);
+  } else if (const std::optional<Reading> reading = reading_in(row, series, source, wanted, reports)) {
+    taken.push_back(*reading);
+  }
 }
 
 std::optional<Reading> Source::reading_in(Row row, Series& series, std::uint16_t source, Interval wanted,
                                           bool reports) {
-  const std::optional<Time> time = time_in(row, reports);
+  const std::optional<Instant> known = series.last_day.read(row[time_]);
+  const std::optional<Instant> time = known ? in_utc({.instant = *known}) : time_in(row, series, reports);
   if (!time) return std::nullopt;
-  if (!mixed_) {
-    const std::optional<Style> style = style_of(row[time_], *time);
-    mixed_ = !style || (series.style && series.style != style);
-    series.style = style;
-  }
-  const Instant instant = in_utc(*time);
+  const Instant instant = *time;
   if (!wanted.contains(instant)) return std::nullopt;
   const RowKey key{std::span(names_).first(time_ + 1), row};
   if (instant > present_) {
@@ -158,14 +180,25 @@ std::optional<Reading> Source::reading_in(Row row, Series& series, std::uint16_t
 }
 
 void Source::scan() {
-  read_.scan({.input = *input_, .columns = fetched_, .ordered = definition_.minds_ties(), .filtered = false},
-             [&](Row row) {
-               const std::optional<std::uint16_t> source = source_of(row);
-               if (!source) return;
-               Series& series = series_[width_ == 0 ? 0 : find(row)];
-               if (const auto reading = reading_in(row, series, *source, {}, use_.reports))
-                 series.readings.push_back(*reading);
-             });
+  LastKey last_key(time_);
+  bool started = false;
+  std::optional<std::uint16_t> source;
+  Series* current = nullptr;
+  const auto change_series = [&](Row row) {
+    started = true;
+    last_key.note(row);
+    source = source_of(row);
+    if (!source) return;
+    // Series that come one after another tend to be alike in length.
+    const std::size_t likely = current != nullptr && current == &series_.back() ? current->readings.size() : 0;
+    current = &series_[find(row)];
+    if (current->readings.empty()) current->readings.reserve(likely);
+  };
+  const Scan all{.input = *input_, .columns = fetched_, .ordered = definition_.minds_ties(), .filtered = false};
+  read_.scan(all, [&](Row row) {
+    if (!started || !last_key.matches(row)) change_series(row);
+    if (source) take(row, *current, *source, {}, use_.reports, current->readings);
+  });
   for (Series& series : series_) {
     read_.pulse().tick();
     sort_by_time(series.readings);
@@ -185,9 +218,9 @@ void Source::load(std::uint32_t series, Interval missing) {
   for (std::uint16_t source = 0; source < std::max<std::size_t>(ids_.size(), 1); ++source) {
     for (const ValueRange& range : ranges(missing)) {
       seeker_->fetch(seek_key(series, source), range, fetched_, [&](Row row) {
-        const std::optional<Reading> reading = reading_in(row, held, source, missing, use_.reports);
-        if (!reading) return;
-        found.push_back(*reading);
+        const std::size_t before = found.size();
+        take(row, held, source, missing, use_.reports, found);
+        if (found.size() == before) return;
         if (found.size() == 1 || compare(row[time_], least.get(), collation) < 0) least.assign(row[time_]);
         if (compare(row[time_], greatest.get(), collation) > 0) greatest.assign(row[time_]);
       });
@@ -198,10 +231,7 @@ void Source::load(std::uint32_t series, Interval missing) {
       std::ranges::adjacent_find(found, {}, &Reading::time) != found.end()) {
     found.clear();
     seeker_->fetch_in_input_order(key(series), least.get(), greatest.get(), fetched_, [&](Row row) {
-      const std::optional<std::uint16_t> source = source_of(row);
-      if (const auto reading = source ? reading_in(row, held, *source, missing, false) : std::nullopt) {
-        found.push_back(*reading);
-      }
+      if (const std::optional<std::uint16_t> source = source_of(row)) take(row, held, *source, missing, false, found);
     });
     sort_by_time(found);
   }

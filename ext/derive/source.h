@@ -10,6 +10,8 @@
 #include "derive/derived_series.h"
 #include "derive/reading.h"
 #include "derive/seeker.h"
+#include "derive/shortcuts.h"
+#include "values/key.h"
 
 namespace almanac::derive {
 
@@ -51,7 +53,7 @@ class Source {
   // Frees what can be read again.
   void release(std::uint32_t series);
 
-  // As the input's times are read; nothing for a blank or unreadable one.
+  // As the input's times are read; nothing for a blank, unreadable or future one.
   std::optional<Instant> instant_of(Value cell) const;
   // Has this object met, for the first time, times that may not sort as they are written?
   bool found_mixed_times() const { return mixed_ && !was_mixed_; }
@@ -65,13 +67,15 @@ class Source {
     std::vector<Reading> readings;
     std::vector<Interval> loaded;  // in order, and apart
     std::optional<Style> style;
+    LastDay last_day;
   };
 
   void read_stored_rows_of(const DerivedSeries& upstream);
   void scan();
   std::optional<std::uint16_t> source_of(Row row);
+  void take(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports, std::vector<Reading>& taken);
   std::optional<Reading> reading_in(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports);
-  std::optional<Time> time_in(Row row, bool reports);
+  std::optional<Instant> time_in(Row row, Series& series, bool reports);
   Instant in_utc(const Time& time) const {
     return zone_ && !time.has_offset ? zone_->to_utc(time.instant) : time.instant;
   }
@@ -89,6 +93,7 @@ class Source {
   TimeFormat times_;
   std::optional<TimeZone> zone_;
   bool canonical_ = false;  // were the times written by a run?
+  bool plain_ = false;      // are a UTC time and a number taken as they are, with nothing else?
   std::span<const OwnedValue> ids_;
   std::size_t width_;                 // of a series' key
   std::size_t time_;                  // its position in a fetched row

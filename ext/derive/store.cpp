@@ -8,6 +8,17 @@
 
 namespace almanac::derive {
 
+namespace {
+
+void insert_queued(sqlite::Statement& insert, Row key, Row rows) {
+  insert.with(key);
+  int number = static_cast<int>(key.size());
+  for (const Value value : rows) insert.bind(++number, value);
+  insert.run();
+}
+
+}  // namespace
+
 void Store::create(const DerivedSeries& table) {
   const Definition& definition = table.definition();
   std::vector<std::string> columns;
@@ -89,7 +100,7 @@ std::optional<Instant> Store::edge(Row key, bool newest) {
                           .with(key));
   if (!row->step()) return std::nullopt;
   const Instant time = time_in(row->column(0));
-  if (compare(row->column(0), writer_.write(time, Precision::kTick, target_.times.encoding)) == 0) return time;
+  if (compare(row->column(0), written(time)) == 0) return time;
   // Another program wrote it, in a spelling that need not sort.
   const Stretch beyond = load(key, newest ? Interval{.from = time} : Interval{.to = time});
   return beyond.times.empty() ? time : (newest ? beyond.times.back() : beyond.times.front()).first;
@@ -130,18 +141,48 @@ Row Store::assemble(Row key, Value time, Row values) {
   return row_;
 }
 
-Row Store::insert(Row key, Instant time, Row values) {
-  if (!insert_) {
-    std::vector<std::string> names = columns_;
-    std::vector<std::string> cells(names.size(), "?");
-    if (target_.series) {
-      names.push_back(quote(target_.input->source_name(*target_.series)));
-      cells.push_back(literal(target_.series_id.get()));
-    }
-    insert_ = db_.prepare("INSERT INTO " + from_ + "(" + join(names) + ") VALUES (" + join(cells) + ")");
+// The key comes once, and then the time and the values of each row.
+std::string Store::insertion(std::size_t rows) const {
+  std::vector<std::string> names = columns_;
+  if (target_.series) names.push_back(quote(target_.input->source_name(*target_.series)));
+  std::vector<std::string> tuples;
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::vector<std::string> cells;
+    for (std::size_t i = 0; i < columns_.size(); ++i)
+      cells.push_back(parameter(i < width_ ? i : i + row * row_width()));
+    if (target_.series) cells.push_back(literal(target_.series_id.get()));
+    tuples.push_back("(" + join(cells) + ")");
   }
-  insert_.with(assemble(key, writer_.write(time, Precision::kTick, target_.times.encoding), values)).run();
+  // The whole run is undone on failure, so its own table can do without a journal for each statement.
+  return std::string(target_.is_own && rows > 1 ? "INSERT OR FAIL" : "INSERT") + " INTO " + from_ + "(" + join(names) +
+         ") VALUES " + join(tuples);
+}
+
+Row Store::insert(Row key, Instant time, Row values) {
+  if (!insert_) insert_ = db_.prepare(insertion(1));
+  insert_.with(assemble(key, written(time), values)).run();
   return row_;
+}
+
+Row Store::append(Row key, Instant time, Row values) {
+  constexpr std::size_t kBatchValues = 256;
+  const Row row = assemble(key, written(time), values);
+  for (const Value value : row.subspan(width_)) queued_.push_back(arena_.keep(value));
+  if (queued_.size() < kBatchValues) return row;
+  if (!insert_batch_) insert_batch_ = db_.prepare(insertion(queued_.size() / row_width()));
+  insert_queued(insert_batch_, key, queued_);
+  queued_.clear();
+  arena_.clear();
+  return row;
+}
+
+void Store::flush(Row key) {
+  for (Row left = queued_; !left.empty(); left = left.subspan(row_width())) {
+    if (!insert_) insert_ = db_.prepare(insertion(1));
+    insert_queued(insert_, key, left.first(row_width()));
+  }
+  queued_.clear();
+  arena_.clear();
 }
 
 Row Store::update(Row key, const Stretch& stretch, std::uint32_t row, Row values) {

@@ -36,6 +36,9 @@ class Store {
 
   // These return the operator's row, which lasts until the next call; update() nothing if the values were the same.
   Row insert(Row key, Instant time, Row values);
+  // As insert(), and faster. The row may be held back until flush(), which must come before any other call or key.
+  Row append(Row key, Instant time, Row values);
+  void flush(Row key);
   Row update(Row key, const Stretch& stretch, std::uint32_t row, Row values);
   void remove(Row key, const Stretch& stretch, std::uint32_t row);
   void remove(std::int64_t rowid);
@@ -43,6 +46,9 @@ class Store {
  private:
   std::optional<Instant> edge(Row key, bool newest);
   Instant time_in(Value cell) const;
+  Value written(Instant time) { return writer_.write(time, Precision::kTick, target_.times.encoding); }
+  std::size_t row_width() const { return columns_.size() - width_; }  // without the key
+  std::string insertion(std::size_t rows) const;
   Row assemble(Row key, Value time, Row values);
   sqlite::Statement& prepared(const std::string& sql);
   // ?1 to ?n are the key; the time, the values and the rowid follow.
@@ -59,6 +65,9 @@ class Store {
   std::string own_rows_ = "1";  // a condition
   std::map<std::string, sqlite::Statement> statements_;
   sqlite::Statement insert_;
+  sqlite::Statement insert_batch_;
+  std::vector<Value> queued_;
+  Arena arena_;
   TimeWriter writer_;
   std::vector<Value> row_;
   std::vector<Value> stored_;

@@ -97,10 +97,6 @@ std::optional<Style> style_of(Value cell, const Time& time) {
   constexpr std::string_view kPattern = "0000-00-00?00:00";
   constexpr std::size_t kSeparator = kPattern.find('?');
   const std::string_view text = cell.bytes();
-  if (text.size() == 19 && text[10] == ' ' && text[13] == ':' && text[16] == ':' && text[7] == '-' && text[4] == '-' &&
-      is_digit(text[18]) && is_digit(text[11]) && is_digit(text[5])) {
-    return Style{' ', 0, false};  // the commonest, in short
-  }
   if (text.size() != kSeparator && text.size() < kPattern.size()) return std::nullopt;
   for (std::size_t i = 0; i < std::min(text.size(), kPattern.size()); ++i) {
     if (i != kSeparator && (is_digit(text[i]) ? '0' : text[i]) != kPattern[i]) return std::nullopt;

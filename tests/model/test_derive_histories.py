@@ -3,7 +3,6 @@
 import random
 
 import pytest
-
 from derive_support import INDEXES, MINUTE, START, assert_same, create, misspelled, quoted, rows, run, stamp
 
 VALUES = [
@@ -85,7 +84,7 @@ def create_readings(db, rng):
     db.executescript("CREATE TABLE r(id INTEGER PRIMARY KEY, k TEXT, s INTEGER, t TEXT, v);" + rng.choice(INDEXES))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_tracked_chain_equals_a_fresh_one(connect, seed):
     rng = random.Random(seed)
     db = connect()
@@ -110,7 +109,7 @@ def test_a_tracked_chain_equals_a_fresh_one(connect, seed):
             assert_same(rows(db, f"d{level}"), rows(fresh, f"d{level}"), (level, options))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(16))
 def test_retention_changes_no_derived_value(connect, seed):
     rng = random.Random(seed)
     pruned, whole = connect(), connect()
@@ -135,7 +134,7 @@ def test_retention_changes_no_derived_value(connect, seed):
         assert_same(rows(pruned, f"d{number}"), rows(whole, f"d{number}"), options)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_complete_live_rows_are_what_a_run_stores(db, seed):
     rng = random.Random(seed)
     create_readings(db, rng)

@@ -5,7 +5,6 @@ from itertools import pairwise
 from statistics import fmean
 
 import pytest
-
 from derive_support import MINUTE, START, assert_same, create, rows, run, stamp
 
 

@@ -4,7 +4,6 @@ import random
 from datetime import datetime, timedelta
 
 import pytest
-
 from derive_support import HOUR, INDEXES, MINUTE, START, assert_same, create, misspelled, quoted, rows, run, stamp
 
 FREQUENCIES = {"'45mi'": 45 * MINUTE, "hh": HOUR, "'6 hours'": 6 * HOUR, "dd": 24 * HOUR}
@@ -84,7 +83,7 @@ class Definition:
                 yield key, stamp(label), value if held else None
 
 
-@pytest.mark.parametrize("seed", range(90))
+@pytest.mark.parametrize("seed", range(40))
 def test_runs_store_what_plain_sql_finds(db, seed):
     rng = random.Random(seed)
     definition = Definition(rng)

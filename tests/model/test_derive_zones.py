@@ -5,7 +5,6 @@ from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
-
 from derive_support import HOUR, MINUTE, create, rows, run, stamp
 
 YEARS = [

@@ -1,0 +1,71 @@
+// Readings mostly come in runs of one series and one day. These spare a scan the hashing and the calendar within a run.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "values/time.h"
+#include "values/value.h"
+
+namespace almanac::derive {
+
+class LastKey {
+ public:
+  explicit LastKey(std::size_t width) : values_(width) {}
+
+  // Does `row` start with exactly the values that were last noted? Reals never match.
+  bool matches(Row row) const {
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      const Value last = values_[i].get();
+      if (last.type() != row[i].type() || last.is_real()) return false;
+      if (last.has_bytes() ? last.bytes() != row[i].bytes() : last.integer() != row[i].integer()) return false;
+    }
+    return true;
+  }
+  void note(Row row) {
+    for (std::size_t i = 0; i < values_.size(); ++i) values_[i].assign(row[i]);
+  }
+
+ private:
+  std::vector<OwnedValue> values_;
+};
+
+// For times written as YYYY-MM-DD HH:MM:SS, with a space or a T.
+class LastDay {
+ public:
+  // What `cell` says, if it differs from the time that was last noted only in the digits of its clock.
+  std::optional<Instant> read(Value cell) const {
+    if (!known_ || !has_shape(cell) || std::memcmp(cell.bytes().data(), date_.data(), date_.size()) != 0)
+      return std::nullopt;
+    const char* clock = cell.bytes().data() + date_.size();
+    const auto digit = [&](int at) { return static_cast<unsigned>(clock[at] - '0'); };
+    const unsigned hour = digit(0) * 10 + digit(1);
+    const bool valid =
+        digit(0) < 3 && digit(1) < 10 && hour < 24 && digit(3) < 6 && digit(4) < 10 && digit(6) < 6 && digit(7) < 10;
+    if (!valid) return std::nullopt;
+    return midnight_ + std::chrono::seconds{hour * 3600 + digit(3) * 600 + digit(4) * 60 + digit(6) * 10 + digit(7)};
+  }
+
+  // `time` is what `cell` was read as.
+  void note(Value cell, Instant time) {
+    known_ = has_shape(cell);
+    if (!known_) return;
+    std::copy_n(cell.bytes().begin(), date_.size(), date_.begin());
+    midnight_ = day_of(time);
+    known_ = (date_.back() == ' ' || date_.back() == 'T') && date_[4] == '-' && date_[7] == '-' && read(cell) == time;
+  }
+
+ private:
+  static bool has_shape(Value cell) {
+    return cell.is_text() && cell.bytes().size() == 19 && cell.bytes()[13] == ':' && cell.bytes()[16] == ':';
+  }
+
+  bool known_ = false;
+  std::array<char, 11> date_{};
+  Instant midnight_;
+};
+
+}  // namespace almanac::derive
