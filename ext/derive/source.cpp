@@ -12,7 +12,8 @@ constexpr const char* kExpiryPointer = "almanac expiry";
 using ExpiryTest = std::function<bool(const Call&)>;
 
 void sort_by_time(std::vector<Reading>& readings) {
-  if (!std::ranges::is_sorted(readings, {}, &Reading::time)) std::ranges::stable_sort(readings, {}, &Reading::time);
+  const auto earlier = [](const Reading& a, const Reading& b) { return a.time() < b.time(); };
+  if (!std::ranges::is_sorted(readings, earlier)) std::ranges::stable_sort(readings, earlier);
 }
 
 // Seeks go by the day anyway. All beyond the calendar is one open end.

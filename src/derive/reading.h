@@ -45,7 +45,9 @@ using Readings = std::span<const Reading>;
 
 // How many are earlier than `time`.
 inline std::size_t count_before(Readings readings, Instant time) {
-  return static_cast<std::size_t>(std::ranges::lower_bound(readings, time, {}, &Reading::time) - readings.begin());
+  const auto after =
+      std::ranges::partition_point(readings, [&](const Reading& reading) { return reading.time() < time; });
+  return static_cast<std::size_t>(after - readings.begin());
 }
 
 // The same, in time that grows only with the distance from `hint`, an earlier answer.

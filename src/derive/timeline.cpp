@@ -9,9 +9,10 @@
 namespace almanac::derive {
 
 Readings without_blanks(Readings readings, std::vector<Reading>& storage) {
-  if (std::ranges::none_of(readings, &Reading::is_blank)) return readings;
+  const auto is_blank = [](const Reading& reading) { return reading.is_blank(); };
+  if (std::ranges::none_of(readings, is_blank)) return readings;
   storage.clear();
-  std::ranges::remove_copy_if(readings, std::back_inserter(storage), &Reading::is_blank);
+  std::ranges::remove_copy_if(readings, std::back_inserter(storage), is_blank);
   return storage;
 }
 
