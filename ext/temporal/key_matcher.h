@@ -10,6 +10,7 @@
 #include "temporal/timed_rows.h"
 #include "values/key.h"
 #include "values/number.h"
+#include "values/packing.h"
 
 namespace almanac {
 
@@ -50,14 +51,38 @@ class KeyMatcher {
 
   template <class Cell>
   std::uint32_t insert(const Cell& cell) {
-    return build(cell) ? numbers_.insert(key_.bytes()).id : kNoKey;
+    return number(cell, [&] {
+      const std::uint32_t id = numbers_.insert(key_.bytes()).id;
+      if (id >= recent_.size() && recent_.size() < kMostRecent) recent_.assign(2 * recent_.size(), {});
+      return id;
+    });
   }
   template <class Cell>
   std::uint32_t find(const Cell& cell) {
-    return build(cell) ? numbers_.find(key_.bytes()).value_or(kNoKey) : kNoKey;
+    return number(cell, [&] { return numbers_.find(key_.bytes()).value_or(kNoKey); });
   }
 
  private:
+  // Most keys are one small integer. This cache of them is dense enough to stay near the processor, as no hash table
+  // is.
+  struct Recent {
+    std::int32_t integer = 0;
+    std::uint32_t id = kNoKey;
+  };
+  static constexpr std::size_t kMostRecent = 1 << 20;
+
+  template <class Cell, class Ask>
+  std::uint32_t number(const Cell& cell, const Ask& ask) {
+    const Value only = rules_.size() == 1 ? cell(0) : Value{};
+    if (!packing::fits_32_bits(only)) return build(cell) ? ask() : kNoKey;
+    const auto integer = static_cast<std::int32_t>(only.integer());
+    const auto slot = [&]() -> Recent& { return recent_[static_cast<std::uint32_t>(integer) & (recent_.size() - 1)]; };
+    if (slot().integer == integer && slot().id != kNoKey) return slot().id;
+    const std::uint32_t id = build(cell) ? ask() : kNoKey;
+    slot() = {integer, id};
+    return id;
+  }
+
   template <class Cell>
   bool build(const Cell& cell) {
     key_.clear();
@@ -75,6 +100,7 @@ class KeyMatcher {
   SqlCast as_text_;
   KeyBuilder key_;
   KeyTable numbers_;
+  std::vector<Recent> recent_ = std::vector<Recent>(1);
 };
 
 }  // namespace almanac

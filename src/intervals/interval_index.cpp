@@ -1,25 +1,28 @@
 #include "intervals/interval_index.h"
 
-#include <array>
-#include <numeric>
 #include <tuple>
 
 namespace almanac {
+namespace {
+
+double ticks_of(Instant instant) { return static_cast<double>(instant.time_since_epoch().count()); }
+
+}  // namespace
 
 IntervalIndex::IntervalIndex(std::vector<Entry> entries, Pulse& pulse) {
   if (entries.empty()) return;
   nested_.resize(std::ranges::max(entries, {}, &Entry::key).key + std::size_t{1});
-  starts_.resize(nested_.size() + 1);
-  for (const Entry& entry : entries) ++starts_[entry.key + 1];
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  histories_.resize(nested_.size() + 1);
+  for (const Entry& entry : entries) ++histories_[entry.key + 1].start;
+  for (std::uint32_t key = 0; key < keys(); ++key) histories_[key + 1].start += histories_[key].start;
 
   // A stable counting sort by key, so that a history that came in order stays in order.
   if (std::ranges::is_sorted(entries, {}, &Entry::key)) {
     entries_ = std::move(entries);
   } else {
     entries_.resize(entries.size());
-    std::vector<std::uint32_t> next = starts_;
-    for (const Entry& entry : entries) entries_[next[entry.key]++] = entry;
+    std::vector<std::uint32_t> dealt(keys());
+    for (const Entry& entry : entries) entries_[histories_[entry.key].start + dealt[entry.key]++] = entry;
     entries = std::vector<Entry>();
   }
 
@@ -28,39 +31,66 @@ IntervalIndex::IntervalIndex(std::vector<Entry> entries, Pulse& pulse) {
     return std::tie(a.interval.from, a.row) < std::tie(b.interval.from, b.row);
   };
   for (std::uint32_t key = 0; key < keys(); ++key) {
-    const auto history = std::span(entries_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
+    const auto history =
+        std::span(entries_).subspan(histories_[key].start, histories_[key + 1].start - histories_[key].start);
     if (!std::ranges::is_sorted(history, earlier)) std::ranges::sort(history, earlier);
     nested_[key] = !std::ranges::is_sorted(history, {}, [](const Entry& e) { return e.interval.to; }) ||
                    std::ranges::any_of(history, [](const Entry& e) { return e.interval.empty(); });
+    // The last end is left out of the line, since it is so often forever.
+    if (history.size() > 2) {
+      histories_[key].first_end = ticks_of(history.front().interval.to);
+      const double length = ticks_of(history[history.size() - 2].interval.to) - histories_[key].first_end;
+      if (length > 0)
+        histories_[key].entries_per_tick = static_cast<float>(static_cast<double>(history.size() - 2) / length);
+    }
     if (!nested_[key]) continue;
     latest_end_.resize(entries_.size());
-    build_tree(starts_[key], starts_[key + 1]);
+    build_tree(histories_[key].start, histories_[key + 1].start);
   }
 }
 
-void IntervalIndex::look_ahead(std::span<const Probe> probes, std::vector<std::uint32_t>& rows) const {
-  constexpr std::uint32_t kFewRows = 3;
-  std::array<Bisection, kBatch> places;
-  std::uint32_t longest = 0;
-  for (std::size_t i = 0; i < probes.size(); ++i) {
-    if (probes[i].key < keys() && !nested_[probes[i].key]) places[i] = whole(probes[i].key);
-    longest = std::max(longest, places[i].count);
+std::uint32_t IntervalIndex::guess(std::uint32_t key, Instant instant) const {
+  const History& history = histories_[key];
+  const double place = (ticks_of(instant) - history.first_end) * history.entries_per_tick + 1;
+  return static_cast<std::uint32_t>(std::clamp<double>(place, 0, histories_[key + 1].start - history.start - 1));
+}
+
+std::uint32_t IntervalIndex::ended_by(std::uint32_t key, Instant instant) const {
+  const std::span<const Entry> history = of_key(key);
+  if (history.empty()) return 0;
+  const auto ended = [instant](const Entry& entry) { return entry.interval.to <= instant; };
+  std::size_t low = guess(key, instant);
+  std::size_t high = low;
+  for (std::size_t step = 1; high < history.size() && ended(history[high]); step *= 2) {
+    low = high + 1;
+    high = std::min(high + step, history.size());
   }
-  for (; longest > 1; longest -= longest / 2) {
-    for (std::size_t i = 0; i < probes.size(); ++i) {
-      halve(places[i], probes[i].interval.from);
-      __builtin_prefetch(&entries_[places[i].first + places[i].count / 2]);
-    }
+  for (std::size_t step = 1; low > 0 && !ended(history[low - 1]); step *= 2) {
+    high = low - 1;
+    low -= std::min(step, low);
+  }
+  return static_cast<std::uint32_t>(std::ranges::partition_point(history.subspan(low, high - low), ended) -
+                                    history.begin());
+}
+
+void IntervalIndex::look_ahead(std::span<const Probe> probes, std::vector<std::uint32_t>& rows) const {
+  constexpr std::size_t kFewRows = 3;
+  const auto is_plain = [&](const Probe& probe) { return !of_key(probe.key).empty() && !nested_[probe.key]; };
+  for (const Probe& probe : probes) {
+    if (!is_plain(probe)) continue;
+    const std::span<const Entry> history = of_key(probe.key);
+    const std::size_t place = guess(probe.key, probe.interval.from);
+    __builtin_prefetch(&history[place - (place > 0 ? 1 : 0)]);
+    __builtin_prefetch(&history[std::min(place + 1, history.size() - 1)]);
   }
   rows.clear();
-  for (std::size_t i = 0; i < probes.size(); ++i) {
-    if (places[i].count == 0) continue;
-    const std::uint32_t last = std::min(places[i].first + kFewRows, starts_[probes[i].key + 1]);
-    for (std::uint32_t at = places[i].first; at < last; ++at) {
-      if (entries_[at].interval.to > probes[i].interval.from && entries_[at].interval.from < probes[i].interval.to) {
-        rows.push_back(entries_[at].row);
-      }
-    }
+  for (const Probe& probe : probes) {
+    if (!is_plain(probe)) continue;
+    const std::size_t enough = rows.size() + kFewRows;
+    search(probe.key, probe.interval, [&](const Entry& entry) {
+      rows.push_back(entry.row);
+      return rows.size() < enough;
+    });
   }
 }
 

@@ -1,8 +1,9 @@
 // Finds the intervals of one key that overlap a given one.
 //
-// Entries are sorted by key, then `from`, then row. A key's entries are searched by bisection where their ends
-// ascend too, as in any clean history. Otherwise they form an implicit search tree, each node of which knows the
-// latest end below it. Building costs O(n log n), a search O(log n) per interval found at worst.
+// Entries are sorted by key, then `from`, then row. Where a key's ends ascend too, as in any clean history, a search
+// starts at the place that evenly spread ends would give, and goes outwards in doubling steps. Otherwise the entries
+// form an implicit search tree, each node of which knows the latest end below it. Building costs O(n log n), a search
+// O(log n) per interval found at worst.
 #pragma once
 
 #include <algorithm>
@@ -32,19 +33,14 @@ class IntervalIndex {
 
   std::span<const Entry> of_key(std::uint32_t key) const {
     if (key >= keys()) return {};
-    return std::span(entries_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
+    return std::span(entries_).subspan(histories_[key].start, histories_[key + 1].start - histories_[key].start);
   }
 
   // Does one of the key's intervals end before an earlier one does? If not, a search finds neighbours.
   bool nests(std::uint32_t key) const { return nested_[key]; }
 
   // How many of the key's intervals have ended at `instant`. Precondition: they do not nest.
-  std::uint32_t ended_by(std::uint32_t key, Instant instant) const {
-    if (of_key(key).empty()) return 0;
-    Bisection place = whole(key);
-    while (place.count > 1) halve(place, instant);
-    return place.first - starts_[key] + (entries_[place.first].interval.to <= instant ? 1 : 0);
-  }
+  std::uint32_t ended_by(std::uint32_t key, Instant instant) const;
 
   // Calls visit(const Entry&) in the order of `from`.
   template <class Visit>
@@ -62,7 +58,7 @@ class IntervalIndex {
   void search(std::uint32_t key, Interval probe, const Visit& visit) const {
     if (key >= keys()) return;
     if (nested_[key]) {
-      search_tree(starts_[key], starts_[key + 1], probe, visit);
+      search_tree(histories_[key].start, histories_[key + 1].start, probe, visit);
       return;
     }
     for (const Entry& entry : of_key(key).subspan(ended_by(key, probe.from))) {
@@ -74,24 +70,21 @@ class IntervalIndex {
     std::uint32_t key;
     Interval interval;
   };
-  static constexpr std::size_t kBatch = 32;
+  static constexpr std::size_t kBatch = 32;  // probes enough to hide the wait
 
-  // A search of a large index mostly waits for memory. This runs up to kBatch searches side by side, so that their
+  // A search of a large index mostly waits for memory. This starts a batch of searches side by side, so that their
   // waits overlap, and leaves in the cache what search() will need. `rows` gets the first few rows that each finds.
   void look_ahead(std::span<const Probe> probes, std::vector<std::uint32_t>& rows) const;
 
  private:
-  // The first entry that ends after an instant is among these, or else is the next.
-  struct Bisection {
-    std::uint32_t first = 0;
-    std::uint32_t count = 0;
+  // Where a key's entries begin, and the straight line through their ends.
+  struct History {
+    std::uint32_t start = 0;
+    float entries_per_tick = 0;
+    double first_end = 0;
   };
-  Bisection whole(std::uint32_t key) const { return {starts_[key], starts_[key + 1] - starts_[key]}; }
-  void halve(Bisection& place, Instant instant) const {
-    const std::uint32_t half = place.count / 2;
-    place.first += half * static_cast<std::uint32_t>(entries_[place.first + half].interval.to <= instant);
-    place.count -= half;
-  }
+  // About ended_by(), but less than the number of entries, of which there must be some.
+  std::uint32_t guess(std::uint32_t key, Instant instant) const;
 
   // False once the search is over.
   template <class Visit>
@@ -109,8 +102,8 @@ class IntervalIndex {
   Instant build_tree(std::uint32_t first, std::uint32_t last);
 
   std::vector<Entry> entries_;
-  std::vector<std::uint32_t> starts_;
-  std::vector<bool> nested_;  // per key: does it need the tree?
+  std::vector<History> histories_;  // by key, and one more
+  std::vector<bool> nested_;        // per key: does it need the tree?
   std::vector<Instant> latest_end_;
 };
 
