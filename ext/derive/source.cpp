@@ -11,7 +11,7 @@ namespace {
 constexpr const char* kExpiryPointer = "almanac expiry";
 using ExpiryTest = std::function<bool(const Call&)>;
 
-void sort_by_time(std::vector<Reading>& readings) {
+void sort_by_time(ReadingList& readings) {
   const auto earlier = [](const Reading& a, const Reading& b) { return a.time() < b.time(); };
   if (!std::ranges::is_sorted(readings, earlier)) std::ranges::stable_sort(readings, earlier);
 }
@@ -148,12 +148,12 @@ std::optional<Instant> Source::time_in(Row row, Series& series, bool reports) {
 }
 
 // The usual row, in short; reading_in() would do the same with it.
-inline void Source::take(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports,
-                         std::vector<Reading>& taken) {
+[[gnu::always_inline]] inline void Source::take(Row row, Series& series, std::uint16_t source, Interval wanted,
+                                                bool reports, ReadingList& taken) {
   const Value number = row[time_ + 1];
-  const std::optional<Instant> time = plain_ && number.is_number() ? series.last_day.read(row[time_]) : std::nullopt;
-  if (time && *time <= present_ && wanted.contains(*time)) {
-    taken.emplace_back(*time, number, source);
+  const Instant time = plain_ && number.is_number() ? series.last_day.read(row[time_]) : kForever;
+  if (wanted.contains(time) && time <= present_) {
+    taken.emplace_back(time, number, source);
   } else if (const std::optional<Reading> reading = reading_in(row, series, source, wanted, reports)) {
     taken.push_back(*reading);
   }
@@ -161,8 +161,8 @@ inline void Source::take(Row row, Series& series, std::uint16_t source, Interval
 
 std::optional<Reading> Source::reading_in(Row row, Series& series, std::uint16_t source, Interval wanted,
                                           bool reports) {
-  const std::optional<Instant> known = series.last_day.read(row[time_]);
-  const std::optional<Instant> time = known ? in_utc({.instant = *known}) : time_in(row, series, reports);
+  const Instant known = series.last_day.read(row[time_]);
+  const std::optional<Instant> time = known != kForever ? in_utc({.instant = known}) : time_in(row, series, reports);
   if (!time) return std::nullopt;
   const Instant instant = *time;
   if (!wanted.contains(instant)) return std::nullopt;
@@ -212,7 +212,7 @@ std::vector<ValueRange> Source::ranges(Interval interval) const {
 
 void Source::load(std::uint32_t series, Interval missing) {
   Series& held = series_[series];
-  std::vector<Reading> found;
+  ReadingList found;
   OwnedValue least;
   OwnedValue greatest;
   const Collation collation = (*input_)[fetched_[time_]].collation;
@@ -259,7 +259,7 @@ Readings Source::readings(std::uint32_t series, Interval interval) {
 
 void Source::release(std::uint32_t series) {
   if (!seeker_) return;
-  series_[series].readings = std::vector<Reading>();
+  series_[series].readings = ReadingList();
   series_[series].loaded.clear();
 }
 

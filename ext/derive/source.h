@@ -8,12 +8,15 @@
 #include <vector>
 
 #include "derive/derived_series.h"
+#include "derive/large_pages.h"
 #include "derive/reading.h"
 #include "derive/seeker.h"
 #include "derive/shortcuts.h"
 #include "values/key.h"
 
 namespace almanac::derive {
+
+using ReadingList = std::vector<Reading, LargePages<Reading>>;
 
 // The first and the last reading of one source of one series.
 struct Extent {
@@ -64,7 +67,7 @@ class Source {
 
  private:
   struct Series {
-    std::vector<Reading> readings;
+    ReadingList readings;
     std::vector<Interval> loaded;  // in order, and apart
     std::optional<Style> style;
     LastDay last_day;
@@ -73,7 +76,7 @@ class Source {
   void read_stored_rows_of(const DerivedSeries& upstream);
   void scan();
   std::optional<std::uint16_t> source_of(Row row);
-  void take(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports, std::vector<Reading>& taken);
+  void take(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports, ReadingList& taken);
   std::optional<Reading> reading_in(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports);
   std::optional<Instant> time_in(Row row, Series& series, bool reports);
   Instant in_utc(const Time& time) const {

@@ -53,7 +53,11 @@ inline std::size_t count_before(Readings readings, Instant time) {
 // The same, in time that grows only with the distance from `hint`, an earlier answer.
 inline std::size_t count_before(Readings readings, Instant time, std::size_t hint) {
   if (hint > 0 && readings[hint - 1].time() >= time) return count_before(readings.first(hint), time);
-  std::size_t stride = 16;
+  constexpr std::size_t kNear = 16;
+  for (const std::size_t near = std::min(hint + kNear, readings.size()); hint < near; ++hint) {
+    if (readings[hint].time() >= time) return hint;
+  }
+  std::size_t stride = kNear;
   for (; hint + stride < readings.size() && readings[hint + stride].time() < time; stride *= 2) hint += stride;
   return hint + count_before(readings.subspan(hint, std::min(stride, readings.size() - hint)), time);
 }

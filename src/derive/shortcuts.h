@@ -4,10 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <optional>
 #include <vector>
 
-#include "values/time.h"
+#include "intervals/interval.h"
 #include "values/value.h"
 
 namespace almanac::derive {
@@ -36,16 +35,17 @@ class LastKey {
 // For times written as YYYY-MM-DD HH:MM:SS, with a space or a T.
 class LastDay {
  public:
-  // What `cell` says, if it differs from the time that was last noted only in the digits of its clock.
-  std::optional<Instant> read(Value cell) const {
+  // What `cell` says, if it differs from the time that was last noted only in the digits of its clock. Else
+  // kForever, since an optional, returned through memory, costs as much as all the rest.
+  Instant read(Value cell) const {
     if (!known_ || !has_shape(cell) || std::memcmp(cell.bytes().data(), date_.data(), date_.size()) != 0)
-      return std::nullopt;
+      return kForever;
     const char* clock = cell.bytes().data() + date_.size();
     const auto digit = [&](int at) { return static_cast<unsigned>(clock[at] - '0'); };
     const unsigned hour = digit(0) * 10 + digit(1);
     const bool valid =
         digit(0) < 3 && digit(1) < 10 && hour < 24 && digit(3) < 6 && digit(4) < 10 && digit(6) < 6 && digit(7) < 10;
-    if (!valid) return std::nullopt;
+    if (!valid) return kForever;
     return midnight_ + std::chrono::seconds{hour * 3600 + digit(3) * 600 + digit(4) * 60 + digit(6) * 10 + digit(7)};
   }
 
