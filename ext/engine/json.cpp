@@ -1,5 +1,7 @@
 #include "engine/json.h"
 
+#include <algorithm>
+
 namespace almanac {
 
 // The list is joined here because json_array() and json_object() take only so many arguments.
@@ -27,6 +29,11 @@ void JsonWriter::append(Value value) {
   // An SQL number is a JSON number, and keeps all the digits of a real, where SQLite would keep 15.
   if (value.is_number()) {
     json_ += literal(value);
+    return;
+  }
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (value.is_text() && std::ranges::all_of(value.bytes(), is_plain)) {
+    json_.append(1, '"').append(value.bytes()).append(1, '"');
     return;
   }
   if (!quote_)
