@@ -134,7 +134,7 @@ void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& val
   if (source_.interval) {
     const std::optional<Span> span = source_.interval->read_valid(row, layout_, read_.checks());
     if (!span) return;
-    validity.rows.push_back(span->interval());
+    append_per_row(validity.rows, span->interval());
   }
   for (Axis& axis : axes_) {
     const auto side = [&](const Compared& compared) {
@@ -145,7 +145,7 @@ void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& val
     if (low.is_null() || high.is_null()) key = kNoKey;
     axis.scale.add(low, high);
   }
-  keys.push_back(key);
+  append_per_row(keys, key);
   rows_.add(layout_.kept(row));
   for (std::optional<Wanted>& wanted : wanted_) {
     if (wanted) add_value(row, *wanted);
@@ -206,7 +206,11 @@ Value LoadedSource::value(std::size_t lookup, std::size_t row) {
       firsts_[row].key, std::span(probes_).subspan(row * probe_width_, probe_width_), wanted.summaries);
   if (wanted.lookup.take == kCount) return Value::of_integer(found.sum.count());
   if (wanted.lookup.take == kAverage) return found.sum.mean();
-  if (wanted.lookup.take == kSum) return found.sum.total();
+  try {
+    if (wanted.lookup.take == kSum) return found.sum.total();
+  } catch (const Error& overflow) {
+    throw Error(source_.table[wanted.lookup.column].name + ": " + overflow.what());
+  }
   if (found.best == kNoRow) return {};
   rows_.get(wanted.sorted.empty() ? found.best : wanted.sorted[found.best], cells_);
   return layout_.cell(cells_, wanted.lookup.column);

@@ -102,7 +102,7 @@ class LookupStream : public RowStream {
       if (!sources_[i].is_wanted || !source.valid_on) continue;
       const std::optional<Time> time = read_.checks().time(layout_.cell(row, *source.valid_on), source.valid_on_format,
                                                            definition_.input[*source.valid_on].name, layout_.key(row));
-      sources_[i].dates.push_back(time ? KeyDates::at(time->instant) : KeyDates::blank());
+      append_per_row(sources_[i].dates, time ? KeyDates::at(time->instant) : KeyDates::blank());
     }
   }
 
@@ -118,6 +118,7 @@ class LookupStream : public RowStream {
     for (std::uint32_t row = next_; row < rows_.size() && batch_.size() < kBatch; ++row) {
       const std::span<Value> cells =
           std::span(cells_).subspan(batch_.size() * layout_.kept_width(), layout_.kept_width());
+      if (row + kBatch < rows_.size()) rows_.prefetch(row + std::uint32_t{kBatch});
       rows_.get(row, cells);
       batch_.emplace_back(cells);
     }

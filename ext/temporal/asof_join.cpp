@@ -72,14 +72,14 @@ class AsofStream : public RowStream {
     };
     read.scan(rows_.layout(0).scan(), [&](Row row) {
       const std::optional<Time> found = time(0, row);
-      times_.push_back(found ? found->instant : kForever);
+      append_per_row(times_, found ? found->instant : kForever);
       rows_.add(0, row);
     });
     RowOrder ties(definition.order);
     read.scan(rows_.layout(1).scan(/*ordered=*/true), [&](Row row) {
       const std::optional<Time> found = time(1, row);
       if (!found) return;
-      rows_.inputs()[1].dates.push_back(KeyDates::at(found->instant));
+      append_per_row(rows_.inputs()[1].dates, KeyDates::at(found->instant));
       rows_.add(1, row);
       ties.add([&](std::size_t column) { return rows_.layout(1).cell(row, column); });
     });

@@ -51,8 +51,8 @@ Scan Histories::scan(bool ordered) const {
 void Histories::add(Row row, const Span& span) {
   for (std::size_t i = 0; i < dimensions_.size(); ++i) dimensions_[i] = layout_.cell(row, definition_.dimensions[i]);
   last_group_ = groups_.insert(dimensions_).id;
-  rows_.keys.push_back(span.interval().empty() ? kNoKey : last_group_);
-  rows_.spans.push_back(span);
+  append_per_row(rows_.keys, span.interval().empty() ? kNoKey : last_group_);
+  append_per_row(rows_.spans, span);
 }
 
 void Histories::sort() { index_ = rows_.index(pulse_); }

@@ -92,16 +92,16 @@ KeyDates InputTimes::Reader::key_date(Row row, std::size_t column) const {
 }
 
 bool InputTimes::Reader::add(Row row, TimedRows& rows) const {
-  if (times_.period_) rows.spans.push_back(period_span(row));
+  if (times_.period_) append_per_row(rows.spans, period_span(row));
   if (times_.interval_.exist()) {
     const std::optional<Span> span = times_.interval_.read_valid(row, layout_, checks_);
     if (!span) return false;
-    rows.spans.push_back(*span);
+    append_per_row(rows.spans, *span);
   }
   if (times_.key_dates_.empty()) return true;
   KeyDates dates;
   for (const std::size_t column : times_.key_dates_) dates = dates.with(key_date(row, column));
-  rows.dates.push_back(dates);
+  append_per_row(rows.dates, dates);
   return true;
 }
 

@@ -36,8 +36,8 @@ void JoinRows::add(std::size_t input, Row row) {
   inputs_[input].values.add(side.layout.kept(row));
   if (input == 0) return;
   const std::vector<JoinKey>& keys = shape_.inputs()[input].keys;
-  inputs_[input].keys.push_back(
-      side.matcher.insert([&](std::size_t i) { return side.layout.cell(row, keys[i].column); }));
+  append_per_row(inputs_[input].keys,
+                 side.matcher.insert([&](std::size_t i) { return side.layout.cell(row, keys[i].column); }));
 }
 
 Value JoinRows::value(const JoinValue& sources, Combination rows) {

@@ -52,7 +52,7 @@ class SplitStream : public RowStream {
       std::optional<Span> span = definition.interval.read_valid(row, layout, read.checks());
       if (!span || !make_finite(*span, layout.key(row))) return;
       rows_.values.add(layout.kept(row));
-      rows_.spans.push_back(*span);
+      append_per_row(rows_.spans, *span);
     });
   }
 

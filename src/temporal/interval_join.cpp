@@ -61,6 +61,8 @@ std::uint32_t IntervalJoin::second_key() {
     const std::size_t count = std::min<std::size_t>(ahead_.size(), inputs_[0].size() - rows_[0]);
     for (std::uint32_t i = 0; i < count; ++i) {
       const std::uint32_t row = rows_[0] + i;
+      if (row + ahead_.size() < inputs_[0].size())
+        inputs_[0].values.prefetch(row + std::uint32_t{IntervalIndex::kBatch});
       ahead_[i] = {keys_.sought(1, {&row, 1}), first_time(row).as_probe()};
     }
     steps_[0].look_ahead(std::span(ahead_).first(count));

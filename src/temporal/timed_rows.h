@@ -32,6 +32,15 @@ struct KeyDates {
   Interval as_probe() const { return {last, first + Duration{1}}; }
 };
 
+// push_back, for a vector that gets an item per input row. Room costs nothing until it is touched, whereas doubling
+// touches all memory twice over, so it grows faster than that while it is of modest size.
+template <class T>
+void append_per_row(std::vector<T>& items, const T& item) {
+  constexpr std::size_t kModest = 1 << 19;
+  if (items.size() == items.capacity() && items.size() < kModest) items.reserve(8 * items.size());
+  items.push_back(item);
+}
+
 // Where each key's rows begin if they are put in the order of their keys, and then how many rows have a key.
 std::vector<std::uint32_t> key_starts(std::span<const std::uint32_t> keys);
 
@@ -61,10 +70,13 @@ struct TimedRows {
   // The rows that have a key, by their first key date where they have one, else by their interval. Uses up `keys`.
   IntervalIndex index(Pulse& pulse);
 
-  void prefetch(std::span<const std::uint32_t> rows) const {
+  // GCC drops a call to a function that only prefetches, unless it is inlined first.
+  [[gnu::always_inline]] void prefetch(std::span<const std::uint32_t> rows) const {
     for (const std::uint32_t row : rows) {
-      if (!spans.empty()) __builtin_prefetch(&spans[row]);
       values.prefetch(row);
+      if (spans.empty()) continue;
+      __builtin_prefetch(&spans[row].from);
+      __builtin_prefetch(&spans[row].to);
     }
   }
 };

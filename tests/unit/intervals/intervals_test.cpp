@@ -1,0 +1,102 @@
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+#include "intervals/coverage.h"
+#include "intervals/sweep.h"
+
+namespace almanac {
+namespace {
+
+using Entries = std::vector<IntervalIndex::Entry>;
+
+Instant tick(std::int64_t count) { return Instant{Duration{count}}; }
+Span ticks(std::int64_t from, std::int64_t to) { return {{tick(from)}, {tick(to)}}; }
+
+// Key 0 is an even history, key 1 a very uneven one, key 2 has no rows, and those of key 3 nest.
+Entries random_entries(std::mt19937& random) {
+  Entries entries;
+  for (std::int64_t i = 0; i < 60; ++i) {
+    const auto from = static_cast<std::int64_t>(random() % 300);
+    entries.push_back({{tick(5 * i), i == 59 ? kForever : tick(5 * i + 4)}, 0});
+    entries.push_back({{tick(i * i * i / 600), tick(i * i * i / 600 + 2)}, 1});
+    entries.push_back({{tick(from), tick(from + 1 + static_cast<std::int64_t>(random() % 80))}, 3});
+  }
+  std::shuffle(entries.begin(), entries.end(), random);
+  for (std::uint32_t row = 0; row < entries.size(); ++row) entries[row].row = row;
+  return entries;
+}
+
+std::set<std::uint32_t> rows_meeting(const Entries& entries, std::uint32_t key, Interval probe) {
+  std::set<std::uint32_t> rows;
+  for (const IntervalIndex::Entry& entry : entries) {
+    if (entry.key == key && entry.interval.to > probe.from && entry.interval.from < probe.to) rows.insert(entry.row);
+  }
+  return rows;
+}
+
+TEST(IntervalIndex, FindsWhatAScanFinds) {
+  std::mt19937 random(1);
+  Pulse pulse;
+  const Entries entries = random_entries(random);
+  const IntervalIndex index(entries, pulse);
+  for (std::uint32_t key = 0; key < 5; ++key) {
+    for (std::int64_t from = -5; from < 400; ++from) {
+      const Interval probe{tick(from), tick(from - 3 + static_cast<std::int64_t>(random() % 20))};
+      std::set<std::uint32_t> found;
+      index.search(key, probe, [&](const IntervalIndex::Entry& entry) { return found.insert(entry.row).second; });
+      ASSERT_EQ(found, rows_meeting(entries, key, probe)) << key << " " << from;
+    }
+  }
+}
+
+TEST(IntervalIndex, StopsWhenAsked) {
+  std::mt19937 random(2);
+  Pulse pulse;
+  const IntervalIndex index(random_entries(random), pulse);
+  for (const std::uint32_t key : {0U, 3U}) {
+    int visits = 0;
+    index.search(key, {}, [&](const IntervalIndex::Entry&) { return ++visits < 7; });
+    EXPECT_EQ(visits, 7);
+  }
+}
+
+TEST(IntervalSweep, KnowsTheValidRowsAtEachInstant) {
+  std::mt19937 random(3);
+  Pulse pulse;
+  const Entries entries = random_entries(random);
+  const IntervalIndex index(entries, pulse);
+  IntervalSweep sweep;
+  sweep.start(index.of_key(3));
+  std::set<std::uint32_t> valid;
+  for (std::int64_t now = 0; now < 400; now += 3) {
+    sweep.advance(
+        tick(now), pulse, [&](std::uint32_t row) { valid.insert(row); }, [&](std::uint32_t row) { valid.erase(row); });
+    ASSERT_EQ(valid, rows_meeting(entries, 3, {tick(now), tick(now + 1)}));
+  }
+  EXPECT_TRUE(sweep.done());
+}
+
+TEST(Coverage, LeavesTheLongestPieces) {
+  std::vector<Span> pieces;
+  append_uncovered(ticks(2, 20), std::vector{ticks(0, 1), ticks(2, 4), ticks(6, 9), ticks(20, 30)}, pieces);
+  ASSERT_EQ(pieces.size(), 2U);
+  EXPECT_EQ(pieces[0].interval(), ticks(4, 6).interval());
+  EXPECT_EQ(pieces[1].interval(), ticks(9, 20).interval());
+}
+
+TEST(Bound, TiesDoNotDependOnOrder) {
+  const Bound far = to_bound({kLastDay}, Bounds::kClosed, TimeEncoding::kText);
+  const Bound blank{kForever};
+  EXPECT_EQ(far.instant(), kForever);
+  EXPECT_EQ(later_bound(far, blank).at, kForever);
+  EXPECT_EQ(later_bound(blank, far).at, kForever);
+  const Bound date{tick(0)};
+  const Bound timestamp{tick(0), Precision::kSecond};
+  EXPECT_EQ(earlier_bound(date, timestamp).precision, Precision::kDay);
+  EXPECT_EQ(earlier_bound(timestamp, date).precision, Precision::kDay);
+}
+
+}  // namespace
+}  // namespace almanac
