@@ -1,6 +1,8 @@
 """Fixtures for every suite, and the collection of `.test` scripts."""
 
+import math
 import sqlite3
+from collections import defaultdict
 
 import pytest
 
@@ -66,3 +68,19 @@ class ScriptItem(pytest.Item):
 
 def pytest_collect_file(parent, file_path):
     return ScriptFile.from_parent(parent, path=file_path) if file_path.suffix == ".test" else None
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cases", type=int, metavar="N", help="of each model test, run only N cases, spread evenly")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not (most := config.getoption("cases")):
+        return
+    cases = defaultdict(list)
+    for item in items:
+        if item.path.parent.name == "model":
+            cases[item.path, item.originalname].append(item)
+    dropped = {item for all_ in cases.values() for item in set(all_) - set(all_[:: math.ceil(len(all_) / most)])}
+    config.hook.pytest_deselected(items=list(dropped))
+    items[:] = [item for item in items if item not in dropped]

@@ -60,7 +60,8 @@ void read_time(Value value, TimeFormat format) {
 
 void read_period(Value value, const Periods& periods) {
   const std::optional<Period> period = periods.read(value);
-  if (period) require(periods.read(Value::of_text(periods.spell(*period))) == period, "a period is read as written");
+  if (!period || periods.label(*period).year > 9999) return;  // The last days of 9999 lie in fiscal 10000.
+  require(periods.read(Value::of_text(periods.spell(*period))) == period, "a period is read as written");
 }
 
 bool is_enclosed(const std::string& sql) {
