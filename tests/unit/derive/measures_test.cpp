@@ -1,0 +1,63 @@
+#include <gtest/gtest.h>
+
+#include <random>
+#include <vector>
+
+#include "derive/counter.h"
+#include "derive/range_fold.h"
+
+namespace almanac::derive {
+namespace {
+
+struct Listed {
+  std::vector<std::size_t> items;
+  void merge(const Listed& later) { items.insert(items.end(), later.items.begin(), later.items.end()); }
+};
+
+TEST(RangeFold, GivesEachItemOnceAndInOrder) {
+  std::mt19937 random(2);
+  RangeFold<Listed> fold;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  for (int step = 0; step < 2000; ++step) {
+    begin = step % 100 == 99 ? begin / 2 : begin + random() % 40;
+    end = step % 70 == 69 ? begin + 5 : std::max(begin, end + random() % 50);
+    const Listed found = fold.over(begin, end, [](Listed& list, std::size_t i) { list.items.push_back(i); });
+    ASSERT_EQ(found.items.size(), end - begin);
+    for (std::size_t i = begin; i < end; ++i) ASSERT_EQ(found.items[i - begin], i);
+  }
+}
+
+TEST(RangeFold, CostsNoMoreForLongerRanges) {
+  RangeFold<Sum> fold;
+  std::size_t additions = 0;
+  for (std::size_t begin = 0; begin < 10'000; begin += 10) {
+    fold.over(begin, begin + 5000, [&](Sum& /*sum*/, std::size_t /*i*/) { ++additions; });
+  }
+  EXPECT_LT(additions, 50'000U);  // of 5 million in the ranges
+}
+
+TEST(Counter, ForgetsItsOriginAtTheSettlingPoint) {
+  constexpr double kDip = 5;
+  std::mt19937 random(3);
+  std::vector<Reading> readings;
+  for (int i = 0; i < 400; ++i) readings.emplace_back(Instant{Duration{i}}, Value::of_integer(random() % 14));
+  int settled = 0;
+  for (std::size_t from = 1; from < 300; ++from) {
+    const Readings later = Readings(readings).subspan(from);
+    const std::size_t next = settling_point(later, kDip).value() + 1;
+    settled += next > 2 ? 1 : 0;
+    EXPECT_EQ(Counter(kDip).growth(later, 0, next, next + 20).integer(),
+              Counter(kDip).growth(readings, 0, from + next, from + next + 20).integer());
+  }
+  EXPECT_GT(settled, 0);
+}
+
+TEST(Counter, TakesADecimalDipAtItsWord) {
+  const std::vector<Reading> readings{{Instant{}, Value::of_real(10.3)}, {Instant{}, Value::of_real(10.2)}};
+  EXPECT_EQ(Counter(0.1).growth(readings, 0, 0, 2).number(), 0);
+  EXPECT_EQ(Counter(0.09).growth(readings, 0, 0, 2).number(), 10.2);
+}
+
+}  // namespace
+}  // namespace almanac::derive
