@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "derive/formulas.h"
+#include "derive/series_id.h"
 #include "engine/catalog.h"
 #include "options/formats.h"
 #include "values/key.h"
@@ -107,7 +108,7 @@ class DefinitionParser {
     Groups distinct(input_.collations({&column, 1}));
     for (const Option& item : items) {
       const OwnedValue id = id_in(item, input_[column]);
-      if (distinct.insert(std::array{id.get()}).is_new) made_.source_ids.push_back(id);
+      if (distinct.insert(std::array{id_text(id.get()).get()}).is_new) made_.source_ids.push_back(id);
     }
     if (std::ranges::count(made_.columns.dimensions, column) > 0) {
       ids->fail("pools the series that dimensions keeps apart; drop one of the two, or choose the series in the input");
@@ -260,7 +261,7 @@ class DefinitionParser {
     }
     const Collation collation = (*target.input)[*target.series].collation;
     for (const OwnedValue& id : made_.source_ids) {
-      if (compare(id.get(), target.series_id.get(), collation) != 0) continue;
+      if (!same_id(id.get(), target.series_id.get(), collation)) continue;
       options_.required("series_id").fail("is also in source_series_id, in the same table; choose another id");
     }
   }

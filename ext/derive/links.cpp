@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "derive/series_id.h"
 #include "engine/catalog.h"
 #include "engine/input_binder.h"
 #include "values/text.h"
@@ -50,7 +51,7 @@ bool shares_series(const Definition& from, const Definition& to) {
     return true;
   }
   return std::ranges::any_of(to.source_ids, [&](const OwnedValue& id) {
-    return compare(id.get(), target.series_id.get(), (*to.input)[*to.columns.series].collation) == 0;
+    return same_id(id.get(), target.series_id.get(), (*to.input)[*to.columns.series].collation);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "derive/series_id.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -52,24 +53,48 @@ Source::Source(const DerivedSeries& table, Read& read, Use use)
   keys_ = Groups(input_->collations(std::span(fetched_).first(width_)));
   if (upstream_) read_stored_rows_of(*upstream_);
   plain_ = !zone_ && columns.others.empty() && definition_.numbers.missing_values.empty();
-  for (const OwnedValue& id : ids_) {
-    id_key_.clear();
-    id_key_.add(id.get(), (*input_)[fetched_[width_]].collation);
-    id_numbers_.insert(id_key_.bytes());
-  }
+  number_spellings();
   if (width_ == 0) find({});
   // A view has an order only while it is read whole.
   const bool needs_view_order = input_->relation().input_order.empty() && definition_.minds_ties();
   if (!(use.all_rows && ids_.empty()) && !needs_view_order && !read.checks().traces(true)) {
     const std::vector key_columns(fetched_.begin(), fetched_.begin() + static_cast<std::ptrdiff_t>(time_));
-    seeker_ = Seeker::over(table.db(), *input_, key_columns, ids_, fetched_[time_]);
+    seeker_ = Seeker::over(table.db(), *input_, key_columns, spellings_, fetched_[time_]);
   }
-  if (!seeker_) {
+  if (seeker_ && find_keys()) {
+    last_written_ = seeker_->last_written();
+  } else {
+    seeker_.reset();
     scan();
-    return;
   }
-  seeker_->each_key([&](Row row) { find(row); });
-  last_written_ = seeker_->last_written();
+}
+
+void Source::number_spellings() {
+  for (std::size_t source = 0; source < ids_.size(); ++source) {
+    const Column& column = (*input_)[fetched_[width_]];
+    for (const OwnedValue& spelling : spellings_of(ids_[source].get(), column.affinity())) {
+      id_key_.clear();
+      id_key_.add(spelling.get(), column.collation);
+      if (!id_numbers_.insert(id_key_.bytes()).is_new) continue;
+      spellings_.push_back(spelling);
+      spelled_sources_.push_back(static_cast<std::uint16_t>(source));
+    }
+  }
+}
+
+// False if a source is spelled in two ways, and so lies in two places of the index.
+bool Source::find_keys() {
+  held_ids_.resize(ids_.size());
+  bool uniform = true;
+  seeker_->each_key([&](Row row) {
+    find(row);
+    const std::optional<std::uint16_t> source = ids_.empty() ? std::nullopt : source_of(row);
+    if (!source) return;
+    OwnedValue& held = held_ids_[*source];
+    uniform = uniform && (held.get().is_null() || held.get().is_text() == row[width_].is_text());
+    held.assign(row[width_]);
+  });
+  return uniform;
 }
 
 // That goes through the upstream's index, and leaves out its live rows.
@@ -106,7 +131,7 @@ std::vector<Value> Source::key(std::uint32_t series) const {
 
 std::vector<Value> Source::seek_key(std::uint32_t series, std::uint16_t source) const {
   std::vector<Value> values = key(series);
-  if (!ids_.empty()) values.push_back(ids_[source].get());
+  if (!ids_.empty()) values.push_back((held_ids_[source].get().is_null() ? ids_[source] : held_ids_[source]).get());
   return values;
 }
 
@@ -115,7 +140,7 @@ std::optional<std::uint16_t> Source::source_of(Row row) {
   id_key_.clear();
   id_key_.add(row[width_], (*input_)[fetched_[width_]].collation);
   const std::optional<std::uint32_t> number = id_numbers_.find(id_key_.bytes());
-  return number ? std::optional(static_cast<std::uint16_t>(*number)) : std::nullopt;
+  return number ? std::optional(spelled_sources_[*number]) : std::nullopt;
 }
 
 std::optional<Instant> Source::instant_of(Value cell) const {

@@ -74,6 +74,8 @@ class Source {
   };
 
   void read_stored_rows_of(const DerivedSeries& upstream);
+  void number_spellings();
+  bool find_keys();
   void scan();
   std::optional<std::uint16_t> source_of(Row row);
   void take(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports, ReadingList& taken);
@@ -109,7 +111,10 @@ class Source {
   std::optional<OwnedValue> last_written_;
   Groups keys_;
   KeyBuilder id_key_;
-  KeyTable id_numbers_;
+  KeyTable id_numbers_;  // of spellings_
+  std::vector<OwnedValue> spellings_;
+  std::vector<std::uint16_t> spelled_sources_;
+  std::vector<OwnedValue> held_ids_;  // by source: the spelling that the index has, if any
   std::deque<Series> series_;
   RowStore others_;
 };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "derive/series_id.h"
 #include "engine/catalog.h"
 #include "values/text.h"
 
@@ -66,7 +67,10 @@ std::string Tracking::note(const std::string& row, const std::string& from, cons
   if (!condition.empty()) conditions.push_back(condition);
   if (definition.columns.series) {
     std::vector<std::string> ids;
-    for (const OwnedValue& id : definition.source_ids) ids.push_back(literal(id.get()));
+    const Affinity affinity = (*definition.input)[*definition.columns.series].affinity();
+    for (const OwnedValue& id : definition.source_ids) {
+      for (const OwnedValue& spelling : spellings_of(id.get(), affinity)) ids.push_back(literal(spelling.get()));
+    }
     conditions.push_back("+" + cell(*definition.columns.series) + " IN (" + join(ids) + ")");
   }
   return "INSERT INTO " + quote(table_.identity().companion("changes")) + " SELECT " + join(cells) + from +

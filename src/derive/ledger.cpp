@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "derive/series_id.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -22,7 +23,7 @@ void Ledger::note(std::span<const std::string> names, Row values, Instant time) 
     const auto found = std::ranges::find_if(names, [&](const auto& name) { return same_name(name, names_[column]); });
     if (found == names.end()) continue;
     columns.push_back(column);
-    key.add(values[found - names.begin()], collations_[column]);
+    key.add(id_text(values[found - names.begin()]).get(), collations_[column]);
   }
   auto cut = std::ranges::find(cuts_, columns, &Cut::columns);
   if (cut == cuts_.end()) cut = cuts_.insert(cut, Cut{columns, {}, {}});
@@ -37,7 +38,7 @@ Ledger::Answer Ledger::about(Row values) const {
   KeyBuilder key;
   for (const Cut& cut : cuts_) {
     key.clear();
-    for (const std::size_t column : cut.columns) key.add(values[column], collations_[column]);
+    for (const std::size_t column : cut.columns) key.add(id_text(values[column]).get(), collations_[column]);
     if (const std::optional<std::uint32_t> id = cut.keys.find(key.bytes())) merge_answer(answer, cut.answers[*id]);
   }
   return answer;
