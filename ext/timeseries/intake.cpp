@@ -1,14 +1,14 @@
 #include "timeseries/intake.h"
 
 #include <algorithm>
-#include <array>
 
 #include "squash/subtotals.h"
 
 namespace almanac::timeseries {
 namespace {
 
-constexpr std::size_t kRowsPerBatch = 128;
+// Tens of thousands of rows: the scan pushes each table out of the cache, and then one fetch serves many look-ups.
+constexpr std::size_t kBytesPerBatch = std::size_t{6} << 20;
 
 // The dimensions, the period, the sources, the other columns and the fiscal ends.
 std::vector<std::size_t> scanned_columns(const Definition& definition) {
@@ -40,6 +40,7 @@ Intake::Intake(const Definition& definition, Read& read, Timeline& timeline)
   const bool ordered = !definition.others.empty() || !definition.fiscal_end_columns.empty();
   read.scan({definition.input, scanned_columns(definition), ordered}, [this](Row row) { take(row); });
   add_waiting();
+  waiting_ = {};
   counted_.clear();
   std::ranges::replace(fiscal_ends_, 0, 12);
   if (definition.levels.size() > 1) add_subtotals(read.pulse());
@@ -60,17 +61,18 @@ void Intake::take(Row row) {
       const Value number = checks_.number(values[i], definition_.numbers, source_names_[i], key);
       if (in_reach) waiting_.sources[i].push_back(number);
     } else if (in_reach) {
-      waiting_.sources[i].push_back(is_missing(values[i], definition_.numbers) ? Value{}
-                                                                               : waiting_.bytes.keep(values[i]));
+      waiting_.sources[i].push_back(is_missing(values[i], definition_.numbers) ? Value{} : waiting_.keep(values[i]));
     }
   }
   if (in_reach) {
     waiting_.places.push_back({static_cast<std::uint32_t>(waiting_.rows), moment->bucket});
     waiting_.times.push_back(moment->instant);
   }
-  for (const Value value : row.first(details_.width())) waiting_.dimensions.push_back(waiting_.bytes.keep(value));
-  for (const Value value : values.subspan(sources)) waiting_.constants.push_back(waiting_.bytes.keep(value));
-  if (++waiting_.rows == kRowsPerBatch) add_waiting();
+  for (const Value value : row.first(details_.width())) waiting_.dimensions.push_back(waiting_.keep(value));
+  for (const Value value : values.subspan(sources)) waiting_.constants.push_back(waiting_.keep(value));
+  ++waiting_.rows;
+  waiting_.size += row.size_bytes();
+  if (waiting_.size >= kBytesPerBatch) add_waiting();
 }
 
 void Intake::Waiting::clear() {
@@ -78,14 +80,14 @@ void Intake::Waiting::clear() {
   dimensions.clear();
   constants.clear();
   rows = 0;
+  size = 0;
   places.clear();
   times.clear();
   for (std::vector<Value>& values : sources) values.clear();
 }
 
 void Intake::add_waiting() {
-  std::array<std::uint32_t, kRowsPerBatch> storage{};
-  const std::span<std::uint32_t> row_groups = std::span(storage).first(waiting_.rows);
+  std::vector<std::uint32_t> row_groups(waiting_.rows);
   details_.insert_all(waiting_.dimensions, row_groups);
   for (Cells::Place& place : waiting_.places) place.group = row_groups[place.group];
   for (std::size_t i = 0; i < counted_.size(); ++i) {

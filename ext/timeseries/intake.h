@@ -43,11 +43,16 @@ class Intake {
     std::vector<Value> dimensions;  // row after row
     std::vector<Value> constants;   // likewise: the other columns and the fiscal ends
     std::size_t rows = 0;
+    std::size_t size = 0;  // roughly, in bytes
     // Only of the rows that some window holds. Until the batch is added, a place's `group` is its row.
     std::vector<Cells::Place> places;
     std::vector<Instant> times;
     std::vector<std::vector<Value>> sources;
 
+    Value keep(Value value) {
+      if (value.has_bytes()) size += value.bytes().size();
+      return bytes.keep(value);
+    }
     void clear();
   };
 

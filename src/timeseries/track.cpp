@@ -34,6 +34,12 @@ void prefetch(const T& item) {
   __builtin_prefetch(bytes + sizeof item - 1);
 }
 
+// The cell to start fetching while `row` is added.
+std::uint32_t cell_ahead(const Batch& batch, std::size_t row) {
+  constexpr std::size_t kRowsAhead = 24;
+  return batch.cells[std::min(row + kRowsAhead, batch.cells.size() - 1)];
+}
+
 // Moves `window` over the runs. It has push(cell), pop(cell) for its oldest, clear(cells) and value().
 template <class Queue>
 void slide(Queue& window, std::span<const std::uint32_t> cells, std::span<const Run> runs, std::span<Value> out,
@@ -87,8 +93,8 @@ class SummaryTrack final : public Track {
   void grow(std::uint32_t cells) override { summaries_.grow(cells); }
 
   void add(const Batch& batch) override {
-    for (const std::uint32_t cell : batch.cells) prefetch(summaries_[cell]);
     for (std::size_t i = 0; i < batch.cells.size(); ++i) {
+      prefetch(summaries_[cell_ahead(batch, i)]);
       if (batch.values[i].is_null()) continue;
       Summary& summary = summaries_[batch.cells[i]];
       if constexpr (requires { summary.add(Value{}); }) {
@@ -130,8 +136,9 @@ class DistinctTrack final : public Track {
   void grow(std::uint32_t cells) override { lists_.grow(cells); }
 
   void add(const Batch& batch) override {
-    for (const std::uint32_t cell : batch.cells) __builtin_prefetch(lists_[cell].data() + lists_[cell].size());
     for (std::size_t i = 0; i < batch.cells.size(); ++i) {
+      const std::vector<std::uint32_t>& ahead = lists_[cell_ahead(batch, i)];
+      __builtin_prefetch(ahead.data() + ahead.size());
       if (batch.values[i].is_null()) continue;
       const auto number = static_cast<std::uint32_t>(batch.values[i].integer());
       if (number >= counts_.size()) counts_.resize(number + std::size_t{1});

@@ -373,6 +373,23 @@ def test_the_function_gives_the_cells_of_the_table(db):
     assert found.fetchall() == expected
 
 
+def test_an_input_of_many_batches(db):
+    db.execute(
+        """CREATE TABLE wide AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9000)
+           SELECT printf('%01000d', i % 7 + i / 2000) AS g, 'note ' || (i % 7 + i / 2000) AS note, 2022 + i % 3 AS t, i AS x,
+                  printf('%01000d', i * i % 997) AS c
+           FROM n"""
+    )
+    db.execute(
+        """CREATE VIRTUAL TABLE r USING timeseries(input=wide, input_period_column=t, dimensions=g, other_columns=note,
+           summary=x, dimcounts=c, period_unit=year, period_types=R2, end=2024, checks=strict)"""
+    )
+    expected = db.execute(
+        "SELECT g, note, '2024', sum(x), count(DISTINCT c) FROM wide WHERE t > 2022 GROUP BY g ORDER BY g"
+    )
+    assert db.execute("SELECT * FROM r ORDER BY g").fetchall() == expected.fetchall()
+
+
 def test_imported_text_gives_the_same_numbers(db):
     load_sales(db, 7)
     db.execute(
