@@ -66,7 +66,7 @@ struct Definition {
   bool live = false;
 
   std::size_t width() const { return columns.dimensions.size(); }
-  std::size_t sources() const { return std::max<std::size_t>(source_ids.size(), 1); }
+  std::uint16_t sources() const { return static_cast<std::uint16_t>(std::max<std::size_t>(source_ids.size(), 1)); }
   bool deletes_input() const { return kept_duration || kept_windows; }
   // Is there a value that is more than one measure?
   bool has_sql_values() const {

@@ -55,15 +55,15 @@ class Deriver {
     Range range;
   };
   Plan plan_new(const Standing& series, const Reach& reach, Instant horizon, std::int64_t last);
-  // What a run would add. Nothing where no window is complete.
-  std::optional<Plan> plan_run(const Standing& series, Reach& reach);
+  // What a run would add. Nothing where no window is complete. Sets `found` to the reach that it went by.
+  std::optional<Plan> plan_run(const Standing& series, Reach& found);
 
   Timeline timeline(const Standing& series, Interval usable, Range limits);
   // The first window that is independent of deleted readings.
   std::int64_t first_intact(const Standing& series);
   // The first window that the option lookback recomputes. Precondition: there is that option, and a stored row.
   std::int64_t first_looked_back(const Standing& series);
-  std::int64_t derive(Timeline& timeline, Range range, Undecided undecided, const Emit& emit);
+  std::int64_t derive(Timeline& on, Range range, Undecided undecided, const Emit& emit);
 
   // What track_changes has noted since the last run.
   Changes tracked_changes();

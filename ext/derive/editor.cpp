@@ -33,6 +33,7 @@ void Editor::remove(std::int64_t rowid) {
   const std::optional<Instant> time = deriver_.store().find(rowid, owned);
   if (!time) return;
   std::vector<Value> key;
+  key.reserve(owned.size());
   for (const OwnedValue& value : owned) key.push_back(value.get());
   if (deriver_.marks().erased(key) != kBeginning) check_derivable(key, *time);
   deriver_.store().remove(rowid);

@@ -141,6 +141,7 @@ std::vector<const Links::Node*> Links::in_order(const DerivedSeries* start) cons
     if (next == left.end()) next = first_free_of(Link::kIndirect);
     if (next == left.end()) {
       std::vector<std::string> names;
+      names.reserve(left.size());
       for (const Node* node : left) names.push_back(node->table->identity().name);
       throw Error("there is a cycle among " + join(names) + ", so none can run first; change a source or an output");
     }

@@ -12,7 +12,7 @@ namespace {
 constexpr const char* kExpiryPointer = "almanac expiry";
 using ExpiryTest = std::function<bool(const Call&)>;
 
-void sort_by_time(ReadingList& readings) {
+void sort_by_time(std::vector<Reading>& readings) {
   const auto earlier = [](const Reading& a, const Reading& b) { return a.time() < b.time(); };
   if (!std::ranges::is_sorted(readings, earlier)) std::ranges::stable_sort(readings, earlier);
 }
@@ -174,7 +174,7 @@ std::optional<Instant> Source::time_in(Row row, Series& series, bool reports) {
 
 // The usual row, in short; reading_in() would do the same with it.
 [[gnu::always_inline]] inline void Source::take(Row row, Series& series, std::uint16_t source, Interval wanted,
-                                                bool reports, ReadingList& taken) {
+                                                bool reports, std::vector<Reading>& taken) {
   const Value number = row[time_ + 1];
   const Instant time = plain_ && number.is_number() ? series.last_day.read(row[time_]) : kForever;
   if (wanted.contains(time) && time <= present_) {
@@ -237,7 +237,7 @@ std::vector<ValueRange> Source::ranges(Interval interval) const {
 
 void Source::load(std::uint32_t series, Interval missing) {
   Series& held = series_[series];
-  ReadingList found;
+  std::vector<Reading> found;
   OwnedValue least;
   OwnedValue greatest;
   const Collation collation = (*input_)[fetched_[time_]].collation;
@@ -284,7 +284,7 @@ Readings Source::readings(std::uint32_t series, Interval interval) {
 
 void Source::release(std::uint32_t series) {
   if (!seeker_) return;
-  series_[series].readings = ReadingList();
+  series_[series].readings = std::vector<Reading>();
   series_[series].loaded.clear();
 }
 

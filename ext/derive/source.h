@@ -8,15 +8,12 @@
 #include <vector>
 
 #include "derive/derived_series.h"
-#include "derive/large_pages.h"
 #include "derive/reading.h"
 #include "derive/seeker.h"
 #include "derive/shortcuts.h"
 #include "values/key.h"
 
 namespace almanac::derive {
-
-using ReadingList = std::vector<Reading, LargePages<Reading>>;
 
 // The first and the last reading of one source of one series.
 struct Extent {
@@ -67,7 +64,7 @@ class Source {
 
  private:
   struct Series {
-    ReadingList readings;
+    std::vector<Reading> readings;
     std::vector<Interval> loaded;  // in order, and apart
     std::optional<Style> style;
     LastDay last_day;
@@ -78,7 +75,7 @@ class Source {
   bool find_keys();
   void scan();
   std::optional<std::uint16_t> source_of(Row row);
-  void take(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports, ReadingList& taken);
+  void take(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports, std::vector<Reading>& taken);
   std::optional<Reading> reading_in(Row row, Series& series, std::uint16_t source, Interval wanted, bool reports);
   std::optional<Instant> time_in(Row row, Series& series, bool reports);
   Instant in_utc(const Time& time) const {
