@@ -73,6 +73,10 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
       compared.rule.emplace(table[comparison.column], Column{.expression = true});
     }
     const Value literal = comparison.literal.get();
+    // An untyped column may have been imported, and hold its numbers as text.
+    if (compared.rule && literal.is_number() && table[comparison.column].affinity() == Affinity::kNone) {
+      compared.rule->conversion = Affinity::kNumeric;
+    }
     literals_.push_back(
         {comparison, compared, OwnedValue(literal.is_blank() ? literal : comparable(literal, compared))});
   }

@@ -3,7 +3,7 @@
 namespace almanac {
 
 JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::size_t>>& timing, Read& read)
-    : shape_(shape), inputs_(shape.inputs().size()) {
+    : shape_(shape), db_(read.connection().db()), inputs_(shape.inputs().size()) {
   std::vector<std::vector<std::size_t>> kept(inputs_.size());
   std::vector<std::vector<std::size_t>> naming(inputs_.size());
   for (std::size_t output = 0; output < shape.outputs().size(); ++output) {
@@ -47,9 +47,18 @@ Value JoinRows::value(const JoinValue& sources, Combination rows) {
     Side& side = sides_[source.input];
     if (side.unpacked_row != row) inputs_[source.input].values.get(row, side.unpacked);
     side.unpacked_row = row;
-    return side.layout.cell(side.unpacked, source.column);
+    const Value cell = side.layout.cell(side.unpacked, source.column);
+    return source == sources[0] ? cell : as_held_by(sources[0], cell);
   }
   return {};
+}
+
+// The column is declared as its first source, so a key from a later one takes that affinity, as it would in a table.
+Value JoinRows::as_held_by(JoinColumn declared, Value cell) {
+  const Affinity affinity = shape_.at(declared).affinity();
+  if (affinity == Affinity::kNumeric) return with_numeric_affinity(cell);
+  if (affinity == Affinity::kNone || !cell.is_number()) return cell;
+  return as_text_.try_emplace({declared.input, declared.column}, db_, "TEXT").first->second(cell);
 }
 
 std::uint32_t JoinRows::sought(std::size_t input, Combination rows) {

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "temporal/interval_join.h"
@@ -37,7 +39,11 @@ class JoinRows {
     std::uint32_t unpacked_row = kNoRow;
   };
 
+  Value as_held_by(JoinColumn declared, Value cell);
+
   const JoinShape& shape_;
+  sqlite::Database db_;
+  std::map<std::pair<std::size_t, std::size_t>, SqlCast> as_text_;  // by column, since each holds its last result
   std::vector<Side> sides_;
   std::vector<TimedRows> inputs_;
   std::vector<std::size_t> used_outputs_;

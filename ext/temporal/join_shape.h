@@ -52,9 +52,9 @@ class JoinShape {
   const std::vector<JoinInput>& inputs() const { return inputs_; }
   // By column of the result.
   const std::vector<JoinValue>& outputs() const { return outputs_; }
+  const Column& at(JoinColumn place) const { return inputs_[place.input].table[place.column]; }
 
  private:
-  const Column& at(JoinColumn place) const { return inputs_[place.input].table[place.column]; }
   bool is_hidden(JoinColumn place) const;
   std::vector<std::size_t> define_keys(std::size_t input);
   std::size_t output_named(const std::string& name, std::size_t input, const Option& on);
