@@ -14,11 +14,12 @@ void* counted(void* block) {
   return block;
 }
 
-void* allocate(std::size_t size) noexcept {
+// Not inlined, or GCC would see free() meet operator new, and warn.
+[[gnu::noinline]] void* allocate(std::size_t size) noexcept {
   return injector.refuses(Resource::kMemory) ? nullptr : counted(std::malloc(size));
 }
 
-void release(void* block) noexcept {
+[[gnu::noinline]] void release(void* block) noexcept {
   if (block != nullptr) --injector.live_allocations;
   std::free(block);
 }
