@@ -242,7 +242,7 @@ class DefinitionParser {
       target.series_id = id_in(*id, output[*target.series]);
       if (std::ranges::count(target.columns, *target.series) > 0)
         id->fail("needs a series_column of its own; name one");
-      output.restrict_to(as_sql(quote(output[*target.series].name) + " = " + literal(target.series_id.get())));
+      output.restrict_to(as_sql(target.own_rows()));
     }
     const catalog::TableOrder order = is_table ? catalog::order_of(workshop_.connection().db(), *output.origin())
                                                : catalog::TableOrder{true, {{"rowid", ""}}};
@@ -274,6 +274,14 @@ class DefinitionParser {
 };
 
 }  // namespace
+
+std::string Target::own_rows() const {
+  std::vector<std::string> ids;
+  for (const OwnedValue& id : spellings_of(series_id.get(), (*input)[series.value()].affinity())) {
+    ids.push_back(literal(id.get()));
+  }
+  return quote(input->source_name(*series)) + (ids.size() == 1 ? " = " + ids.front() : " IN (" + join(ids) + ")");
+}
 
 OptionList derive_options() {
   return OptionList{

@@ -32,6 +32,9 @@ struct Target {
   std::optional<std::size_t> series;  // the column that holds `series_id`
   OwnedValue series_id;
   TimeFormat times;
+
+  // The SQL condition for the rows under `series_id`, however it is spelled. Precondition: `series` is set.
+  std::string own_rows() const;
 };
 
 struct Definition {

@@ -85,13 +85,10 @@ bool DerivedSeries::owns(std::string_view suffix) const {
 void DerivedSeries::on_transaction(TransactionEvent /*event*/, int /*savepoint*/) { editor_.reset(); }
 
 std::string DerivedSeries::verify() {
-  try {
+  return damage_found_by([&] {
     check_storage();
     if (definition_.target.is_own) Store(*this).verify();
-    return {};
-  } catch (const Damaged& damage) {
-    return damage.what();
-  }
+  });
 }
 
 void DerivedSeries::check_storage() const {

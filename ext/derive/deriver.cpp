@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "derive/series_id.h"
 #include "derive/tracking.h"
 
 namespace almanac::derive {
@@ -53,7 +54,7 @@ std::optional<Instant> Deriver::newest_in_input() {
   for (std::uint32_t series = 0; series < all.size(); ++series) {
     read_.pulse().tick();
     if (all_ids && definition_.target.series &&
-        compare(all.key(series).back(), definition_.target.series_id.get()) == 0)
+        same_id(all.key(series).back(), definition_.target.series_id.get(), Collation::kBinary))
       continue;
     if (const auto extent = all.extent(series, 0, Rigour::kGlance))
       newest = std::max(newest, std::optional(extent->last));

@@ -147,10 +147,11 @@ void check_value(const DerivedSeries& table, const ValueExpression& value, const
   const Definition& definition = table.definition();
   const bool aggregates = create_view(table, "value", option, value_query(definition, {&value, 1}), is_aggregate);
   table.db().execute("DROP VIEW " + table.identity().companion_sql("value"));
-  const bool reads_a_row = std::ranges::any_of(value.names, [](const ValueExpression::Name& used) {
-    return used.qualified || same_name(used.name, kValueAlias) || same_name(used.name, kTimeAlias);
+  const bool has_bare_reading = std::ranges::any_of(value.names, [&](const ValueExpression::Name& used) {
+    if (used.qualified && same_name(used.name, (*definition.input)[definition.columns.value].name)) return true;
+    return same_name(used.name, kValueAlias) || same_name(used.name, kTimeAlias);
   });
-  if (aggregates || (value.has_measures && !reads_a_row)) return;
+  if (aggregates || (value.has_measures && !has_bare_reading)) return;
   throw Error(option + " is not an aggregate of the window's readings; put ? inside one, as in avg(?)");
 }
 
@@ -206,10 +207,11 @@ void Formulas::evaluate(const Measured& window, const RowStore& others, std::spa
     value_ = open_view(table_, "value");
     aggregates_ = is_aggregate(value_);
   }
-  // SQL that only combines measures needs one row to work on, whatever the window holds.
-  const Reading any_one(Instant{}, {});
-  const Exposure shown(window.measures, aggregates_ ? window.readings : Readings(&any_one, 1), &others,
-                       aggregates_ ? definition.columns.others.size() : 0);
+  // SQL that only combines measures and columns needs exactly one row to work on, whatever the window holds.
+  const Reading blank(Instant{}, {});
+  const Readings one = window.readings.empty() ? Readings(&blank, 1) : window.readings.first(1);
+  const Exposure shown(window.measures, aggregates_ ? window.readings : one, &others,
+                       window.readings.empty() ? 0 : definition.columns.others.size());
   const Resetting row(value_);
   if (!row->step() || static_cast<std::size_t>(row->columns()) != left) {
     throw Damaged("the view " + table_.identity().companion("value") + " does not give the values");

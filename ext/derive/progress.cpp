@@ -48,14 +48,14 @@ class ProgressTable : public Operator {
     const std::vector<std::string> names = definition.input->names(definition.columns.dimensions);
     Deriver deriver(table, read, false);
     JsonWriter json(table.db());
-    Groups listed(definition.input->collations(definition.columns.dimensions));
+    Groups listed = deriver.store().key_set();
     const auto add = [&](Value row_key, std::optional<Instant> newest, std::optional<Instant> next) {
       rows.add({Value::of_text(table.identity().name), input.empty() ? Value{} : Value::of_text(input),
                 Value::of_text(definition.frequency_text), row_key, written(newest).get(), written(next).get()});
     };
     for (std::uint32_t id = 0; !definition.input->missing() && id < deriver.source().size(); ++id) {
       const Standing series = deriver.standing(id);
-      listed.insert(series.key);
+      listed.insert(deriver.store().held_key(series.key));
       add(Value::of_text(json.object(names, series.key)), deriver.store().newest(series.key), awaited(deriver, series));
       deriver.source().release(id);
     }

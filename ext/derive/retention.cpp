@@ -4,6 +4,7 @@
 
 #include "derive/links.h"
 #include "derive/tracking.h"
+#include "values/text.h"
 
 namespace almanac::derive {
 namespace {
@@ -17,10 +18,19 @@ Instant age_limit(Deriver& deriver, std::int64_t newest) {
   return within_calendar ? deriver.windows().at(newest - kept).end : kBeginning;
 }
 
-// Behind a view, there is no telling which rows of the table a series takes.
-void note_needs(const DerivedSeries& reader, bool direct, Read& read, Ledger& needs) {
+// Do both give a reading the same time? A view is taken to leave the times as they are.
+bool share_clock(const Definition& one, const Definition& other, bool direct) {
+  return one.input_zone.value_or(TimeZone()) == other.input_zone.value_or(TimeZone()) &&
+         (!direct || same_name(one.input->source_name(one.columns.time), other.input->source_name(other.columns.time)));
+}
+
+// Behind a view, there is no telling which rows of the table a series takes, and by another clock, which are its old
+// ones.
+void note_needs(const DerivedSeries& reader, const Definition& deleter, Read& read, Ledger& needs) {
   Deriver deriver(reader, read, false);
   const Definition& definition = reader.definition();
+  const bool direct = reads_directly(reader, *deleter.input->origin());
+  const bool comparable = share_clock(deleter, definition, direct);
   const std::vector<std::string> names = direct ? Part::names(definition) : std::vector<std::string>{};
   Changes pending = deriver.tracked_changes();
   pending.resize(deriver.source().size());
@@ -28,7 +38,7 @@ void note_needs(const DerivedSeries& reader, bool direct, Read& read, Ledger& ne
     const Standing series = deriver.standing(id);
     // A series with no reading needs none. If it has rows, it may be about to lose them.
     if (!series.newest && !deriver.reach(series, Rigour::kGlance).last) continue;
-    const Instant needed = deriver.needed_from(series, pending[id]);
+    const Instant needed = comparable ? deriver.needed_from(series, pending[id]) : kBeginning;
     for (std::size_t source = 0; source < definition.sources(); ++source) {
       needs.note(names, Part(definition, series.key, source).values(), needed);
     }
@@ -51,7 +61,7 @@ Ledger needs_of_others(const DerivedSeries& table, Read& read) {
     if (const SeriesPointer upstream = upstream_of(other);
         upstream && !shares_series(upstream->definition(), table.definition()))
       continue;
-    naming_errors(other.identity().name, [&] { note_needs(other, reads_directly(other, input), read, needs); });
+    naming_errors(other.identity().name, [&] { note_needs(other, table.definition(), read, needs); });
   }
   return needs;
 }

@@ -4,6 +4,7 @@
 
 #include "derive/retention.h"
 #include "derive/tracking.h"
+#include "engine/json.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -41,9 +42,15 @@ void Run::record(Instant time, Row row) {
   if (!row.empty() && read_.checks().traces(false)) read_.checks().trace(false, {names_, row});
 }
 
-void Run::publish(const Standing& series, bool appended) {
+// What readers of the stored rows know the series by.
+std::vector<OwnedValue> Run::held_key(const Standing& series) {
+  const Row key = deriver_.store().held_key(series.key);
+  return {key.begin(), key.end()};
+}
+
+void Run::publish(std::vector<OwnedValue> key, bool appended) {
   if (unpublished_.empty()) return;
-  notices_.push_back({{series.key.begin(), series.key.end()}, unpublished_, appended});
+  notices_.push_back({std::move(key), unpublished_, appended});
   unpublished_ = {kForever, kBeginning};
 }
 
@@ -64,8 +71,9 @@ void Run::remove_row(const Standing& series, const Store::Stretch& stored, std::
 void Run::remove(const Standing& series, Range range) {
   if (range.empty()) return;
   const Store::Stretch stored = deriver_.store().load(series.key, labels_of(range));
+  std::vector<OwnedValue> key = held_key(series);  // while there is a row to show it
   for (std::size_t i = 0; i < stored.times.size(); ++i) remove_row(series, stored, i);
-  publish(series, false);
+  publish(std::move(key), false);
 }
 
 // Makes the stored rows of `range` what they should be. Returns the last window that could be decided.
@@ -73,6 +81,7 @@ std::int64_t Run::rewrite(const Standing& series, Timeline& timeline, Range rang
   if (range.empty()) return range.last;
   Store& store = deriver_.store();
   const Store::Stretch stored = store.load(series.key, labels_of(range));
+  std::vector<OwnedValue> key = held_key(series);
   std::size_t next = 0;
   const auto remove_before = [&](Instant time) {
     for (; next < stored.times.size() && stored.times[next].first < time; ++next) remove_row(series, stored, next);
@@ -86,7 +95,7 @@ std::int64_t Run::rewrite(const Standing& series, Timeline& timeline, Range rang
     if (!row.empty()) record(time, row);
   });
   remove_before(kForever);
-  publish(series, false);
+  publish(std::move(key), false);
   return done;
 }
 
@@ -157,10 +166,27 @@ void Run::mend_all(const Changes& changes) {
   }
 }
 
+// Those of the first `count` series. Throws if two share their rows, and so would overwrite each other.
+Groups Run::held_keys(std::uint32_t count) {
+  Groups held = deriver_.store().key_set();
+  for (std::uint32_t series = 0; series < count; ++series) {
+    read_.pulse().tick();
+    const std::vector<Value> key = deriver_.source().key(series);
+    if (held.insert(deriver_.store().held_key(key)).is_new) continue;
+    throw Error(definition_.target.input->name() + " cannot tell the series " +
+                JsonWriter(table_.db()).object(std::span(names_).first(key.size()), key) +
+                " from another; spell each series one way, or give those columns the input's types and collations");
+  }
+  return held;
+}
+
 // A series whose readings are all gone still has its rows. Returns the number of series.
 std::uint32_t Run::include_stored_series() {
   Source& source = deriver_.source();
-  deriver_.store().each_key([&](Row key) { source.find(key); });
+  Groups held = held_keys(source.size());
+  deriver_.store().each_key([&](Row key) {
+    if (held.insert(key).is_new) source.find(key);
+  });
   return source.size();
 }
 
@@ -232,7 +258,7 @@ void Run::append(const Standing& series) {
                     record(time, deriver_.store().append(series.key, time, values));
                   });
   deriver_.store().flush(series.key);
-  publish(series, true);
+  publish(held_key(series), true);
 }
 
 void Run::advance() {
@@ -254,6 +280,7 @@ void Run::advance() {
     append(series);
     source.release(id);
   }
+  if (changed_ > 0) held_keys(count);
 }
 
 void Run::delete_old_readings() {

@@ -50,7 +50,9 @@ class Run {
   void warn_about_sources(const Standing& series);
   void warn_missing(Row key, std::size_t source);
   void record(Instant time, Row row);
-  void publish(const Standing& series, bool appended);
+  std::vector<OwnedValue> held_key(const Standing& series);
+  void publish(std::vector<OwnedValue> key, bool appended);
+  Groups held_keys(std::uint32_t count);
   std::uint32_t include_stored_series();
   Interval labels_of(Range range);
 

@@ -25,8 +25,7 @@ void Store::create(const DerivedSeries& table) {
   std::vector<std::string> key;
   for (const std::size_t position : definition.target.columns) {
     const Column& column = table.schema().columns[position];
-    columns.push_back(quote(column.name) + (column.type.empty() ? "" : " " + enclose(column.type, '"')));
-    if (column.collation != Collation::kBinary) columns.back() += " COLLATE " + std::string(keyword(column.collation));
+    columns.push_back(column_definition(column));
     if (position <= definition.width()) key.push_back(quote(column.name));
   }
   table.db().execute("CREATE TABLE " + table.identity().companion_sql("data") + "(" + join(columns) + ", UNIQUE (" +
@@ -46,7 +45,7 @@ Store::Store(const DerivedSeries& table)
   }
   from_ = sqlite::qualified(input.origin()->schema, input.origin()->name);
   if (target_.rowid) rowid_ = catalog::order_of(db_, *input.origin()).terms.at(0).expression;
-  if (target_.series) own_rows_ = quote(input.source_name(*target_.series)) + " = " + literal(target_.series_id.get());
+  if (target_.series) own_rows_ = target_.own_rows();
 }
 
 sqlite::Statement& Store::prepared(const std::string& sql) {
@@ -85,6 +84,17 @@ void Store::each_key(const Sink& sink) {
     for (std::size_t i = 0; i < width_; ++i) key[i] = keys.column(static_cast<int>(i));
     sink(key);
   }
+}
+
+Row Store::held_key(Row key) {
+  if (width_ == 0) return key;
+  const Resetting row(
+      prepared("SELECT " + join(std::span(columns_).first(width_)) + " FROM " + from_ + in_series()).with(key));
+  if (!row->step()) return key;
+  held_key_.resize(width_);
+  held_bytes_.clear();
+  for (std::size_t i = 0; i < width_; ++i) held_key_[i] = held_bytes_.keep(row->column(static_cast<int>(i)));
+  return held_key_;
 }
 
 void Store::verify() {

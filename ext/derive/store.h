@@ -8,6 +8,7 @@
 
 #include "derive/derived_series.h"
 #include "engine/read.h"
+#include "values/key.h"
 
 namespace almanac::derive {
 
@@ -20,6 +21,11 @@ class Store {
 
   bool empty();
   void each_key(const Sink& sink);
+  // The key as the series' rows hold it: a column's type may have turned '7' into 7. It is `key` itself while there
+  // are none, and lasts until the next call.
+  Row held_key(Row key);
+  // An empty set that tells held keys apart as the table does.
+  Groups key_set() const { return Groups(target_.input->collations(std::span(target_.columns).first(width_))); }
   std::optional<Instant> newest(Row key) { return edge(key, true); }
   std::optional<Instant> oldest(Row key) { return edge(key, false); }
   // Throws Damaged if a stored time is not as a run writes it.
@@ -71,6 +77,8 @@ class Store {
   TimeWriter writer_;
   std::vector<Value> row_;
   std::vector<Value> stored_;
+  std::vector<Value> held_key_;
+  Arena held_bytes_;
 };
 
 }  // namespace almanac::derive

@@ -38,6 +38,19 @@ std::vector<std::string> collisions(sqlite::Database db, const Origin& table) {
   return conditions;
 }
 
+// Before an update, SQLite computes NEW's generated columns from just the columns that are set or that a trigger names.
+// This statement names them all.
+std::string naming_all_columns(sqlite::Database db, const Origin& table) {
+  std::vector<std::string> ordinary;
+  bool any_generated = false;
+  for (sqlite::Statement column = catalog::pragma(db, table.schema, "table_xinfo", table.name); column.step();) {
+    const bool generated = column.integer(6) != 0;
+    any_generated |= generated;
+    if (!generated) ordinary.push_back("NEW." + quote(column.text(1)));
+  }
+  return any_generated ? "SELECT " + join(ordinary) + "; " : "";
+}
+
 }  // namespace
 
 bool Tracking::uses_triggers() const {
@@ -98,7 +111,7 @@ void Tracking::create_triggers() const {
   };
   const std::string displaced = notes_of_displaced();
   create("inserted", "AFTER INSERT", note("NEW"));
-  create("updated", "BEFORE UPDATE", note("OLD") + note("NEW") + displaced);
+  create("updated", "BEFORE UPDATE", naming_all_columns(table_.db(), input) + note("OLD") + note("NEW") + displaced);
   create("deleted", "AFTER DELETE", note("OLD"));
   create("replaced", "BEFORE INSERT", displaced);
 }

@@ -17,12 +17,6 @@ Instant stored_bound(Value bound, TimeEncoding encoding, Instant unbounded) {
   return parsed.time.instant;
 }
 
-std::string column_definition(const Column& column) {
-  std::string sql = quote(column.name);
-  if (!column.type.empty()) sql += " " + enclose(column.type, '"');
-  return column.collation == Collation::kBinary ? sql : sql + " COLLATE " + std::string(keyword(column.collation));
-}
-
 std::string parameter(std::size_t number) { return "?" + std::to_string(number); }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include "values/text.h"
+
 namespace almanac {
 
 StoredFormat::StoredFormat(sqlite::Database db, Identity table, std::int64_t version)
@@ -49,6 +51,12 @@ std::int64_t StoredFormat::integer(std::string_view name, std::int64_t fallback)
 void StoredFormat::set(std::string_view name, Value value) const {
   db_.execute("REPLACE INTO " + table_.companion_sql(kSuffix) + "(name, value) VALUES (?1, ?2)",
               {Value::of_text(name), value});
+}
+
+std::string column_definition(const Column& column) {
+  std::string sql = quote(column.name);
+  if (!column.type.empty()) sql += " " + enclose(column.type, '"');
+  return column.collation == Collation::kBinary ? sql : sql + " COLLATE " + std::string(keyword(column.collation));
 }
 
 void require_ordinary_table(sqlite::Database db, std::string_view schema, const std::string& name) {

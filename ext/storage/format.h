@@ -55,6 +55,9 @@ class Damaged : public sqlite::Failure {
       : Failure(SQLITE_CORRUPT_VTAB, "the stored data is damaged: " + problem + "; restore it from a backup") {}
 };
 
+// The column as CREATE TABLE declares it.
+std::string column_definition(const Column& column);
+
 // Throws Damaged unless `name` is an ordinary table.
 void require_ordinary_table(sqlite::Database db, std::string_view schema, const std::string& name);
 

@@ -71,6 +71,11 @@ TimeZone TimeZone::named(std::string_view name) {
   return zone;
 }
 
+bool TimeZone::operator==(const TimeZone& other) const {
+  if (rules_ && other.rules_) return rules_->listed == other.rules_->listed;
+  return !rules_ && !other.rules_ && offset_ == other.offset_;
+}
+
 void TimeZone::look_up(Instant utc) const {
   if (!rules_) return;
   const auto second = std::chrono::floor<std::chrono::seconds>(utc);

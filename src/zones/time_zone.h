@@ -21,6 +21,9 @@ class TimeZone {
   // A local time that a clock change repeats or skips is read with the offset from before the change.
   Instant to_utc(Instant local) const;
 
+  // Two names for one zone count as two zones.
+  bool operator==(const TimeZone& other) const;
+
  private:
   struct Rules;
 
