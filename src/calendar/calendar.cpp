@@ -25,7 +25,7 @@ bool counts_time(Value cell, Unit unit, TimeEncoding encoding) {
   if (!number.is_number()) return false;
   if (encoding == TimeEncoding::kExcel && unit == Unit::kMonth && number.number() < 100'000) return true;
   const std::optional<PeriodLabel> name = parse_label(unit, cell);
-  return !name || name->year < 1900 || name->year >= 2200;
+  return !name || !has_likely_year(*name);
 }
 
 }  // namespace

@@ -71,11 +71,13 @@ class LabelScanner {
   std::string_view rest_;
 };
 
-// 092004
+// 092004, and 92004, which has lost its zero. Five digits with an unlikely year are sooner a count of days.
 std::optional<PeriodLabel> month_then_year(std::string_view text) {
   LabelScanner in(text);
   PeriodLabel label{};
-  const bool read = in.number(label.number, 2, 2) && in.number(label.year, 4, 4) && in.done();
+  const std::size_t digits = text.size() == 5 ? 1 : 2;
+  const bool read = in.number(label.number, digits, digits) && in.number(label.year, 4, 4) && in.done() &&
+                    (digits == 2 || has_likely_year(label) || label.year == 9999);
   return read && label.number >= 1 && label.number <= 12 ? std::optional(label) : std::nullopt;
 }
 
@@ -113,12 +115,10 @@ std::optional<PeriodLabel> parse_label(Unit unit, Value cell) {
   std::string_view text = cell.is_text() ? trim(cell.bytes()) : std::string_view{};
   // A spreadsheet makes 202405 a real, and saves it as 202405.0.
   if (text.ends_with(".0")) text.remove_suffix(2);
-  std::array<char, 24> digits{'0'};
+  std::array<char, 24> digits{};
   std::int64_t whole = cell.is_integer() ? cell.integer() : 0;
   if (cell.is_integer() || (cell.is_real() && whole_number(cell.real(), whole))) {
-    const char* end = std::to_chars(&digits[1], digits.data() + digits.size(), whole).ptr;
-    // As a number, 092004 has lost its zero.
-    text = {&digits[unit == Unit::kMonth && end == &digits[6] ? 0 : 1], end};
+    text = {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), whole).ptr};
   }
   if (unit == Unit::kMonth) {
     if (const std::optional<PeriodLabel> label = month_then_year(text)) return label;

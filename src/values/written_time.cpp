@@ -57,7 +57,8 @@ class TimeScanner {
     if (first.size() == 8 || first.size() == 6) {
       date_ = {decimal(first.substr(0, 4)), decimal(first.substr(4, 2)),
                first.size() == 8 ? decimal(first.substr(6)) : kNoDay};
-      return true;
+      // 092004 is sooner September 2004 than April 920.
+      return first.size() == 8 || date_.year < 100 || date_.year >= 1300;
     }
     if (first.size() == 4) return year_first(decimal(first));
     return (first.size() == 1 || first.size() == 2) && year_last(decimal(first));
