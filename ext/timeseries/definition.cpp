@@ -108,7 +108,7 @@ OptionList report_options() {
       {"output_period_column", "The name of the period column (default period)"},
       {"keep_blank_rows", "false (default), true, or selected: whether rows with no value stay"},
       {"compare", "Pairs of period types, such as ((YTD, LYTD)): adds their difference, and that as a percentage"},
-      {"as_of", "A day, or last: ignores later rows, and cuts last year's windows at the same point"},
+      {"as_of", "A day, a month, or last: ignores later rows, and cuts last year's windows at the same point"},
       {"partial_windows", "keep (default), or null: blanks a window that begins before the input does"},
       {"autosort", "Accepted and ignored"},
       {"process_type", "Accepted and ignored"},
@@ -169,8 +169,12 @@ void Definition::define_range(const Options& options) {
   if (const Option* option = options.find("as_of")) {
     const std::string text = option->text();
     as_of_last = same_name(trim(text), "last");
-    as_of =
-        outer_day(Value::of_text(text), std::array{Periods({}, Unit::kDay), Periods({}, Unit::kMonth)}, times, true);
+    if (const ParsedTime parsed = parse_time(Value::of_text(text), times, Months::kAllowed);
+        parsed.outcome == Outcome::kOk) {
+      const Day day = parsed.time.written_day();
+      as_of_month = parsed.time.precision == Precision::kMonth;
+      as_of = as_of_month ? add_months(day, 1) - std::chrono::days{1} : day;
+    }
     if (!has_as_of()) option->fail("is not a day or last; " + time_advice(Value::of_text(text), times));
   }
   if (is_fiscal(grain) && calendar.has_table()) return;

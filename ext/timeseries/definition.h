@@ -65,6 +65,7 @@ struct Definition {
   Edge end{Edge::Kind::kLast};
   bool slashed = false;  // 2024/08
   std::optional<Day> as_of;
+  bool as_of_month = false;  // it was given as one
   bool as_of_last = false;
   bool whole_windows_only;
   BlankRows blank_rows;

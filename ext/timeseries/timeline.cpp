@@ -72,6 +72,7 @@ std::shared_ptr<Layout> Timeline::layout(Extent extent) const { return fixed_ ? 
 
 std::shared_ptr<Layout> Timeline::make_layout(Extent extent) const {
   Frame frame{calendar_, grain_, buckets_, Period{1}, Period{0}, definition_.as_of};
+  frame.as_of_month = definition_.as_of_month;
   if (!extent.empty()) {
     const Period first = grain_.of(extent.first);
     std::tie(frame.start, frame.end) = definition_.output_range(calendar_, first, grain_.of(extent.last));

@@ -118,7 +118,7 @@ class WindowRule {
   Day cut() const {
     const int years = type_.years_back + (type_.custom ? whole_years_in(-type_.end_offset) : 0);
     if (!frame_.as_of || !type_.cut_at_as_of || years == 0 || !ruler_.covers(*frame_.as_of)) return kLastDay + kDay;
-    return earlier(*frame_.as_of, years, false).value_or(kBeforeAllDays) + kDay;
+    return earlier(*frame_.as_of, years, frame_.as_of_month && ruler_.whole_months()).value_or(kBeforeAllDays) + kDay;
   }
 
   // 0 unless that many output periods always make a whole number of years.

@@ -35,6 +35,7 @@ struct Frame {
   Period end;
   std::optional<Day> as_of = {};
   std::optional<Day> whole_from = {};  // windows that begin before this day are left empty
+  bool as_of_month = false;            // as_of ends a month that counts whole in every year, 29 February included
 
   std::size_t size() const { return end < start ? 0 : static_cast<std::size_t>(end - start) + 1; }
 };
