@@ -124,8 +124,7 @@ OptionList lookup_options() {
 LookupDefinition::LookupDefinition(Workshop& workshop, Schema& schema)
     : input(workshop.input(workshop.options().required("input"))),
       passed(input.all_columns()),
-      numbers(number_format(workshop.options())),
-      times(time_format(workshop.options())) {
+      numbers(number_format(workshop.options())) {
   for (const std::size_t column : passed) schema.add_dimension(input, column);
   const auto result_column = [&](std::size_t column) -> Column& {
     return schema.columns[std::ranges::find(passed, column) - passed.begin()];
@@ -144,8 +143,9 @@ LookupDefinition::LookupDefinition(Workshop& workshop, Schema& schema)
   }
 }
 
-SortTerm LookupDefinition::term(const Input& owner, std::size_t column) const {
-  return {column, owner[column].collation, false, owner[column].name, numbers, {times.date_order}};
+SortTerm LookupDefinition::term(const LookupSource& source, const Input& owner, std::size_t column,
+                                std::string_view option) const {
+  return {column, owner[column].collation, false, owner[column].name, numbers, source.times, option};
 }
 
 void LookupDefinition::define_field(const Options& record, Workshop& workshop, Schema& schema) {
@@ -180,8 +180,9 @@ Lookup LookupDefinition::define_lookup(const Options& record, Workshop& workshop
   if (lookup.take != kTop && record.has("order_by")) {
     record.required("order_by").fail("serves only operator=top; leave one of them out");
   }
+  for (SortTerm& written : lookup.order) written.times = sources[source].times;
   if (lookup.take == kMax || lookup.take == kMin) {
-    lookup.order.push_back(term(table, lookup.column));
+    lookup.order.push_back(term(sources[source], table, lookup.column, "operator"));
     lookup.order[0].descending = lookup.take == kMax;
   }
   if (const Option* when = record.find("when")) {
@@ -195,7 +196,9 @@ std::size_t LookupDefinition::shared_source(const Options& record, Workshop& wor
   const std::string signature = signature_of(record);
   const auto known = std::ranges::find(sources, signature, &LookupSource::signature);
   if (known != sources.end()) return static_cast<std::size_t>(known - sources.begin());
-  LookupSource& source = sources.emplace_back(LookupSource{workshop.input(record.required("table")), signature});
+  TimeFormat times = time_format(record, time_format(workshop.options()));
+  if (times.encoding == TimeEncoding::kNumber) times.encoding = TimeEncoding::kText;  // no date is such a number
+  LookupSource& source = sources.emplace_back(LookupSource{workshop.input(record.required("table")), signature, times});
 
   std::vector<LookupComparison> comparisons;
   try {

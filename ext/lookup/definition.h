@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/workshop.h"
@@ -31,6 +32,7 @@ struct LookupAxis {
 struct LookupSource {
   Input& table;
   std::string signature;
+  TimeFormat times;
   std::vector<LookupComparison> keys = {};
   std::vector<LookupComparison> literals = {};
   std::vector<LookupAxis> axes = {};  // the best to index first
@@ -65,12 +67,12 @@ class LookupDefinition {
   LookupDefinition(Workshop& workshop, Schema& schema);
 
   // How a column's values are read where their order matters.
-  SortTerm term(const Input& owner, std::size_t column) const;
+  SortTerm term(const LookupSource& source, const Input& owner, std::size_t column,
+                std::string_view option = "on") const;
 
   Input& input;
   std::vector<std::size_t> passed;  // the input's columns, which come first in the result
   NumberFormat numbers;
-  TimeFormat times;
   std::vector<LookupSource> sources;
   std::vector<Lookup> lookups;
   std::vector<LookupField> fields;

@@ -62,13 +62,13 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
     std::optional<MatchRule> rule;
     if (axis.rule.is_inequality()) rule.emplace(table[axis.low], definition.input[axis.floor]);
     axes_.push_back({Scale(axis.rule),
-                     {definition.term(table, axis.low), rule},
-                     {definition.term(table, axis.high), rule},
-                     {definition.term(definition.input, axis.floor), rule},
-                     {definition.term(definition.input, axis.ceiling), rule}});
+                     {definition.term(source_, table, axis.low), rule},
+                     {definition.term(source_, table, axis.high), rule},
+                     {definition.term(source_, definition.input, axis.floor), rule},
+                     {definition.term(source_, definition.input, axis.ceiling), rule}});
   }
   for (const LookupComparison& comparison : source_.literals) {
-    Compared compared{definition.term(table, comparison.column), std::nullopt};
+    Compared compared{definition.term(source_, table, comparison.column), std::nullopt};
     if (comparison.comparison == Comparison::kEqual || comparison.comparison == Comparison::kNotEqual) {
       compared.rule.emplace(table[comparison.column], Column{.expression = true});
     }
@@ -77,8 +77,9 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
     if (compared.rule && literal.is_number() && table[comparison.column].affinity() == Affinity::kNone) {
       compared.rule->conversion = Affinity::kNumeric;
     }
-    literals_.push_back(
-        {comparison, compared, OwnedValue(literal.is_blank() ? literal : comparable(literal, compared))});
+    Literal& added = literals_.emplace_back(Literal{comparison, compared, compared});
+    added.written.term.name = describe(literal);
+    added.value.assign(literal.is_blank() ? literal : comparable(literal, added.written));
   }
   Scan scan = layout_.scan();
   scan.filtered = source_.takes_filters;
@@ -92,6 +93,7 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
   std::vector<std::uint32_t> keys;
   std::vector<MatchAxis> axes(1);
   read.scan(scan, [&](Row row) { add(row, keys, axes[0]); });
+  for (const Literal& literal : literals_) require_alike(literal.compared, literal.written);
   if (!source_.valid_on) axes.clear();
   for (Axis& axis : axes_) axes.push_back(axis.scale.finish(keys, read.pulse()));
   index_.emplace(std::move(keys), std::move(axes), read.pulse());
@@ -100,14 +102,29 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
   }
 }
 
+// A date is placed by its microseconds, which would put it after any 20240305.
+void LoadedSource::require_alike(const Compared& left, const Compared& right) {
+  if (!(left.has_numbers && right.has_dates) && !(left.has_dates && right.has_numbers)) return;
+  throw Error(
+      "on: comparing " + left.term.name + " with " + right.term.name +
+      " sets a number against a date; set time_format if the number counts time, or convert it with almanac_time()");
+}
+
 // NULL for a blank.
-Value LoadedSource::comparable(Value cell, const Compared& compared) {
+Value LoadedSource::comparable(Value cell, Compared& compared) {
   if (cell.is_blank()) return {};
-  return compared.rule ? converted(cell, *compared.rule, as_text_) : sort_value(cell, compared.term);
+  if (compared.rule) return converted(cell, *compared.rule, as_text_);
+  const Value value = sort_value(cell, compared.term);
+  if (value.is_number()) {
+    const bool is_date = cell.is_text() && compared.term.times.encoding == TimeEncoding::kText &&
+                         parse_number(cell, compared.term.numbers).outcome != Outcome::kOk;
+    (is_date ? compared.has_dates : compared.has_numbers) = true;
+  }
+  return value;
 }
 
 // Only a literal that is blank itself, as in note <> '', is compared with blank text.
-bool LoadedSource::meets(Row row, const Literal& literal) {
+bool LoadedSource::meets(Row row, Literal& literal) {
   const Value cell = layout_.cell(row, literal.comparison.column);
   const Value value = literal.comparison.literal.get().is_blank() ? cell : comparable(cell, literal.compared);
   return !value.is_null() && !literal.value.get().is_null() &&
@@ -132,7 +149,7 @@ bool LoadedSource::is_current(Row row) const {
 
 void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity) {
   if (source_.current && !is_current(row)) return;
-  if (!std::ranges::all_of(literals_, [&](const Literal& literal) { return meets(row, literal); })) return;
+  if (!std::ranges::all_of(literals_, [&](Literal& literal) { return meets(row, literal); })) return;
   std::uint32_t key = matcher_.insert([&](std::size_t i) { return layout_.cell(row, source_.keys[i].column); });
   if (key == kNoKey) return;
   if (source_.interval) {
@@ -141,9 +158,7 @@ void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& val
     append_per_row(validity.rows, span->interval());
   }
   for (Axis& axis : axes_) {
-    const auto side = [&](const Compared& compared) {
-      return comparable(layout_.cell(row, compared.term.column), compared);
-    };
+    const auto side = [&](Compared& compared) { return comparable(layout_.cell(row, compared.term.column), compared); };
     const Value low = side(axis.low);
     const Value high = axis.high.term.column == axis.low.term.column ? low : side(axis.high);
     if (low.is_null() || high.is_null()) key = kNoKey;
@@ -188,8 +203,8 @@ void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> 
     std::uint32_t key =
         matcher_.find([&](std::size_t k) { return layout.cell(rows[i], *source_.keys[k].input_column); });
     if (source_.valid_on) probes_.push_back(dates[i].as_probe());
-    for (const Axis& axis : axes_) {
-      const auto side = [&](const Compared& compared) {
+    for (Axis& axis : axes_) {
+      const auto side = [&](Compared& compared) {
         return comparable(layout.cell(rows[i], compared.term.column), compared);
       };
       const Value floor = side(axis.floor);
@@ -198,6 +213,11 @@ void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> 
       probes_.push_back(axis.scale.probe(floor, ceiling));
     }
     firsts_.push_back({key, probe_width_ == 0 ? Interval{} : probes_[i * probe_width_]});
+  }
+  for (const Axis& axis : axes_) {
+    const AxisRule& rule = axis.scale.rule();
+    require_alike(axis.low, rule.probes_are_points ? axis.floor : axis.ceiling);
+    require_alike(rule.rows_are_points ? axis.low : axis.high, axis.floor);
   }
   index_->index().look_ahead(firsts_, ahead_);
   for (const std::uint32_t row : ahead_) rows_.prefetch(row);

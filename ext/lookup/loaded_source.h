@@ -27,6 +27,8 @@ class LoadedSource {
   struct Compared {
     SortTerm term;
     std::optional<MatchRule> rule;  // for = and <>, which compare as SQL does
+    bool has_numbers = false;       // among the values so far
+    bool has_dates = false;         // likewise, unless a time_format has made numbers of them
   };
   struct Axis {
     Scale scale;
@@ -35,7 +37,8 @@ class LoadedSource {
   struct Literal {
     const LookupComparison& comparison;
     Compared compared;
-    OwnedValue value;
+    Compared written;
+    OwnedValue value = {};
   };
   struct Wanted {
     const Lookup& lookup;
@@ -45,8 +48,9 @@ class LoadedSource {
     std::vector<std::uint32_t> sorted = {};
   };
 
-  Value comparable(Value cell, const Compared& compared);
-  bool meets(Row row, const Literal& literal);
+  static void require_alike(const Compared& left, const Compared& right);
+  Value comparable(Value cell, Compared& compared);
+  bool meets(Row row, Literal& literal);
   bool is_current(Row row) const;
   void add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity);
   void add_value(Row row, Wanted& wanted);

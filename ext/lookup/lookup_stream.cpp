@@ -133,7 +133,8 @@ class LookupStream : public RowStream {
       const Lookup& lookup = definition_.lookups[i];
       if (lookup.when && layout_.cell(batch_[place], *lookup.when).is_null()) continue;
       const Value value = sources_[lookup.source].loaded->value(i, place);
-      if (!field.skips_blanks || !value.is_blank()) return value;
+      if (!field.skips_blanks) return value;
+      if (!value.is_blank() && !(lookup.picks_a_row() && is_missing(value, definition_.numbers))) return value;
     }
     return {};
   }

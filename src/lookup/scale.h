@@ -29,6 +29,7 @@ struct AxisRule {
 class Scale {
  public:
   explicit Scale(AxisRule rule) : rule_(rule) {}
+  const AxisRule& rule() const { return rule_; }
 
   // The next row. Values compare as in ORDER BY, so the caller must keep blanks from matching.
   void add(Value low, Value high);

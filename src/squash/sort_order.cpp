@@ -27,10 +27,13 @@ Value sort_value(Value cell, const SortTerm& term) {
   if (parsed.outcome == Outcome::kOk || parsed.outcome == Outcome::kBlank) return parsed.number;
   if (parsed.outcome == Outcome::kNoDigits || !cell.is_text()) return cell;
   if (const ParsedTime time = parse_time(cell, term.times, Months::kAllowed); time.outcome == Outcome::kOk) {
-    return Value::of_integer(time.time.instant.time_since_epoch().count());
+    if (term.times.encoding == TimeEncoding::kText)
+      return Value::of_integer(time.time.instant.time_since_epoch().count());
+    return TimeWriter().write(time.time.instant, time.time.precision, term.times.encoding);
   }
   if (const std::string advice = missing_option(cell, term); !advice.empty()) {
-    throw Error("order_by: " + term.name + " holds " + describe(cell) + ", whose place is unclear; " + advice);
+    throw Error(std::string(term.option) + ": " + term.name + " holds " + describe(cell) +
+                ", whose place is unclear; " + advice);
   }
   return cell;
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "values/number.h"
 #include "values/time.h"
@@ -17,7 +18,8 @@ struct SortTerm {
   bool descending;
   std::string name = {};
   NumberFormat numbers = {};
-  TimeFormat times = {};
+  TimeFormat times = {};                 // a written time sorts as its number in the encoding, which is not kNumber
+  std::string_view option = "order_by";  // for errors
 };
 
 // What a cell sorts as: itself, NULL or a number. Throws for a number or date that could be read in two ways.
