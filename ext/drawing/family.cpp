@@ -10,7 +10,8 @@
 #include "drawing/drawing.h"
 #include "engine/checks.h"
 #include "options/formats.h"
-#include "values/time_parser.h"
+#include "squash/sort_order.h"
+#include "temporal/interval_arguments.h"
 
 namespace almanac {
 namespace {
@@ -20,7 +21,8 @@ class Sparkline : public Aggregate {
   void add(const Call& call) override {
     if (!checks_) checks_.emplace(call.connection(), "almanac_sparkline", Settings{});
     const Value number = checks_->number(call[0], {}, "x", {});
-    points_.push_back({number.is_null() ? std::nullopt : std::optional(number.number()), OwnedValue(call[1])});
+    points_.push_back(
+        {number.is_null() ? std::nullopt : std::optional(number.number()), OwnedValue(sort_value(call[1], order_))});
   }
 
   void remove(const Call&) override { points_.pop_front(); }
@@ -41,6 +43,8 @@ class Sparkline : public Aggregate {
     std::optional<double> value;
     OwnedValue order;
   };
+  SortTerm order_{
+      .column = 1, .collation = Collation::kBinary, .descending = false, .name = "the argument", .option = "order"};
   std::optional<Checks> checks_;
   std::deque<Point> points_;
 };
@@ -55,38 +59,22 @@ const OptionList& timeline_options() {
 
 struct TimelineStyle {
   explicit TimelineStyle(const Options& options)
-      : width(static_cast<int>(options.integer("width", 1, 1000, 40))),
-        bounds(options.has("bounds") ? bounds_of(options.required("bounds")) : Bounds::kClosed),
-        format(time_format(options)) {}
-
-  // A blank end is unbounded.
-  Interval interval(Value from, Value to) const {
-    Interval read;
-    if (!from.is_blank()) read.from = time(from).instant;
-    if (!to.is_blank()) read.to = bounds == Bounds::kClosed ? end_of(time(to), format.encoding) : time(to).instant;
-    return read;
-  }
-
-  Time time(Value value) const {
-    const ParsedTime parsed = parse_time(value, format);
-    if (parsed.outcome != Outcome::kOk) throw Error(describe(value) + " is not a time; " + time_advice(value, format));
-    return parsed.time;
-  }
+      : width(static_cast<int>(options.integer("width", 1, 1000, 40))), times(argument_style(options)) {}
 
   int width;
-  Bounds bounds;
-  TimeFormat format;
+  Validity times;
 };
 
 void draw_timeline(const Call& call) {
   const auto style =
       call.cached<TimelineStyle>(4, [&] { return TimelineStyle(Options(call.text(4), timeline_options())); });
   if (call[2].is_blank() || call[3].is_blank()) return call.result({});
-  const Interval axis = style->interval(call[2], call[3]);
+  Interval axis = interval_argument(call[2], call[3], style->times);
+  if (axis.to == kForever) axis.to = kLastDay + std::chrono::days{1};
   if (axis.empty()) {
     throw Error("there is no time from " + describe(call[2]) + " to " + describe(call[3]) + "; put first before last");
   }
-  call.result(Value::of_text(timeline(style->interval(call[0], call[1]), axis, style->width)));
+  call.result(Value::of_text(timeline(interval_argument(call[0], call[1], style->times), axis, style->width)));
 }
 
 }  // namespace

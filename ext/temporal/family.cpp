@@ -1,8 +1,8 @@
 // The temporal operators, and interval_overlaps.
 #include "engine/family.h"
 
-#include "intervals/span.h"
 #include "options/formats.h"
+#include "temporal/interval_arguments.h"
 #include "temporal/interval_columns.h"
 #include "temporal/modules.h"
 
@@ -14,24 +14,10 @@ const OptionList& overlap_options() {
   return options;
 }
 
-Validity overlap_style(const Options& options) {
-  return {options.has("bounds") ? bounds_of(options.required("bounds")) : Bounds::kClosed, time_format(options)};
-}
-
-Interval interval_argument(Value from, Value to, Validity style) {
-  const auto time = [&](Value value) {
-    const ParsedTime parsed = parse_time(value, style.format);
-    if (parsed.outcome == Outcome::kOk) return parsed.time;
-    throw Error("cannot read " + describe(value) + " as a time; " + time_advice(value, style.format));
-  };
-  return {from.is_blank() ? kBeginning : time(from).instant,
-          to.is_blank() ? kForever : to_bound(time(to), style.bounds, style.format.encoding).instant()};
-}
-
 void interval_overlaps(const Call& call) {
   Validity style;
   if (call.size() > 4)
-    style = *call.cached<Validity>(4, [&] { return overlap_style({call.text(4), overlap_options()}); });
+    style = *call.cached<Validity>(4, [&] { return argument_style({call.text(4), overlap_options()}); });
   const Interval first = interval_argument(call[0], call[1], style);
   call.result(Value::of_integer(first.overlaps(interval_argument(call[2], call[3], style)) ? 1 : 0));
 }
