@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "keys/fields.h"
+#include "values/number.h"
 #include "values/text.h"
 #include "values/time_parser.h"
 
@@ -173,8 +175,40 @@ void VersionTables::set_latest(std::optional<std::int64_t> former, std::int64_t 
   remember_.with({Value::of_integer(version), time}).run();
 }
 
+// An untyped column holds 7 and '7' apart, but they are one business key, whose versions must lie together.
+std::vector<OwnedValue> VersionTables::in_stored_spelling(Row values) {
+  std::vector<OwnedValue> row(values.begin(), values.end());
+  const std::vector<std::size_t> key = dimension_.with_role(Role::kBusinessKey);
+  std::vector<std::string> conditions;
+  std::vector<OwnedValue> spellings;
+  bool ambiguous = false;
+  for (const std::size_t i : key) {
+    Digits digits;
+    const Value other = values[i].is_text() ? with_numeric_affinity(values[i]) : spelled_out(values[i], digits);
+    const bool has_two = dimension_.attributes[i].affinity == Affinity::kNone &&
+                         other.is_text() != values[i].is_text() && same_field(other, values[i]);
+    conditions.push_back(quote(dimension_.attributes[i].name) + (has_two ? " IN (?, ?)" : " IS ?"));
+    spellings.emplace_back(values[i]);
+    if (has_two) spellings.emplace_back(other);
+    ambiguous |= has_two;
+  }
+  if (!ambiguous) return row;
+  const std::string sql = select_versions() + " FROM " + versions_ + " AS v WHERE " + join(conditions, " AND ");
+  sqlite::Statement& statement = by_spelling_[sql];
+  if (!statement) statement = db_.prepare(sql);
+  const Resetting found(statement);
+  for (std::size_t i = 0; i < spellings.size(); ++i) found->bind(static_cast<int>(i) + 1, spellings[i].get());
+  if (!found->step()) return row;
+  const Version stored = version_at(statement);
+  for (const std::size_t i : key) row[i].assign(stored.values[i]);
+  return row;
+}
+
 // Stored versions do not overlap, so only those next to the new one in time need a look.
-void VersionTables::bring_in(Value key, Row values, std::optional<Time> from, std::optional<Time> to) {
+void VersionTables::bring_in(Value key, Row given, std::optional<Time> from, std::optional<Time> to) {
+  const std::vector<OwnedValue> respelled = in_stored_spelling(given);
+  std::vector<Value> values(respelled.size());
+  std::ranges::transform(respelled, values.begin(), &OwnedValue::get);
   if (!neighbours_) {
     const std::string of_key = "SELECT * FROM (" + select_versions() + " FROM " + versions_ + " AS v WHERE " +
                                terms(Role::kBusinessKey, " IS ", " AND ");

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,7 +43,7 @@ class VersionTables : public VersionStore {
 
   void visit_latest(const std::function<void(const Version&, Instant changed_at)>& visit);
   // Adds a version that was made elsewhere, under `key` unless that is NULL. Throws if it overlaps another.
-  void bring_in(Value key, Row values, std::optional<Time> from, std::optional<Time> to);
+  void bring_in(Value key, Row given, std::optional<Time> from, std::optional<Time> to);
 
   void visit_versions(Row of_key, const Visit& visit) override;
   std::int64_t add(Row values, std::optional<Time> from, std::optional<Time> to) override;
@@ -51,6 +52,7 @@ class VersionTables : public VersionStore {
   void set_latest(std::optional<std::int64_t> former, std::int64_t version, Instant changed_at) override;
 
  private:
+  std::vector<OwnedValue> in_stored_spelling(Row values);
   std::int64_t insert(Value key, Row values, std::optional<Time> from, std::optional<Time> to);
   // Binds ?1, ?2, ... to a row, of which the statement may use any part.
   sqlite::Statement& with_row(sqlite::Statement& statement, Row values);
@@ -67,6 +69,7 @@ class VersionTables : public VersionStore {
   std::vector<Value> row_;
   TimeWriter writer_;
   sqlite::Statement of_key_, neighbours_, insert_, close_, overwrite_, forget_, remember_;
+  std::map<std::string, sqlite::Statement> by_spelling_;
 };
 
 }  // namespace almanac::history

@@ -175,7 +175,7 @@ void KeyStore::write(const Change& change) {
     find_or_make(inserted_);
   } else {
     // Rows that bring their hash are another store's listing, in which an alias repeats its key.
-    tie(key, inserted_, change.values[kHashColumn].is_null() ? Sharing::kNever : Sharing::kWithinStatement);
+    tie(key, inserted_, change.values[kHashColumn].is_blank() ? Sharing::kNever : Sharing::kWithinStatement);
   }
 }
 
