@@ -1,4 +1,7 @@
 // The entry point, and the list of all that it registers.
+#include <mutex>
+#include <utility>
+
 #include "engine/family.h"
 #include "sqlite/barrier.h"
 
@@ -28,6 +31,15 @@ const std::vector<Family>& families() {
   return all;
 }
 
+// Other threads may be calling through the routines, so a load that brings the same ones must not write them again.
+void adopt(const sqlite3_api_routines* api) {
+  static std::mutex mutex;
+  static const sqlite3_api_routines* adopted = nullptr;
+  const std::lock_guard lock(mutex);
+  if (std::exchange(adopted, api) == api) return;
+  SQLITE_EXTENSION_INIT2(api)
+}
+
 // Registering again would cut the tables that are already connected off from the functions.
 bool is_installed(sqlite3* db) {
   try {
@@ -43,7 +55,7 @@ bool is_installed(sqlite3* db) {
 
 extern "C" __attribute__((visibility("default"))) int sqlite3_almanac_init(sqlite3* db, char** message,
                                                                            const sqlite3_api_routines* api) {
-  SQLITE_EXTENSION_INIT2(api)
+  almanac::adopt(api);
   char* unwanted = nullptr;
   const int code = almanac::sqlite::guarded("almanac", message != nullptr ? message : &unwanted, [&] {
     if (sqlite3_libversion_number() < 3'040'000) {
