@@ -39,7 +39,6 @@ class CalendarSource {
   Periods periods(Read& read, Unit unit) const { return {is_fiscal(unit) ? load(read) : rules_, unit}; }
 
   bool has_table() const { return table_ != nullptr; }
-  bool follows_months() const { return !has_table() && rules_.follows_months(); }
   // All of the calendar but its table.
   const Calendar& rules() const { return rules_; }
 

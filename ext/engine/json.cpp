@@ -4,7 +4,7 @@
 
 namespace almanac {
 
-// The list is joined here because json_array() and json_object() take only so many arguments.
+// The list is joined here because json_object() takes only so many arguments.
 const std::string& JsonWriter::object(std::span<const std::string> names, Row values) {
   json_ = "{";
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -14,15 +14,6 @@ const std::string& JsonWriter::object(std::span<const std::string> names, Row va
     append(values[i]);
   }
   return json_ += '}';
-}
-
-const std::string& JsonWriter::array(Row values) {
-  json_ = "[";
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (i > 0) json_ += ',';
-    append(values[i]);
-  }
-  return json_ += ']';
 }
 
 void JsonWriter::append(Value value) {

@@ -14,7 +14,6 @@ class JsonWriter {
 
   // From the first names.size() values. The result lasts until the next call.
   const std::string& object(std::span<const std::string> names, Row values);
-  const std::string& array(Row values);
 
  private:
   void append(Value value);

@@ -40,7 +40,6 @@ class Workshop {
                                          Mode mode, const std::function<std::unique_ptr<Operator>(Workshop&)>& define);
 
   const Options& options() const { return options_; }
-  const Settings& settings() const { return settings_; }
   const Identity& identity() const { return identity_; }
   Connection& connection() const { return connection_; }
   Mode mode() const { return mode_; }
