@@ -101,7 +101,7 @@ OptionList calendar_options() {
       {"to", "The table's column with the period's last day"},
       {"quarter", "The table's column with the quarter, 1 to 4; by default, four equal runs of periods"},
   };
-  return {{"fiscal_end", "The fiscal year's last month, 1 to 12 (default 12)"},
+  return {{"fiscal_end", "The month, 1 to 12 (default), with which a fiscal year ends"},
           {"fiscal_year_name", "end (default) or start: the calendar year that gives a fiscal year its name"},
           {"week_start", "The first day of the week (default monday)"},
           {.name = "calendar",

@@ -104,7 +104,7 @@ OptionList lookup_options() {
       OptionList{{"table", "The table, view or (SELECT ...) to look in"},
                  {"column", "Its column with the value"},
                  {"on", "Comparisons of its columns with input columns or values; default: the foreign key"},
-                 {"when", "An SQL condition on the input row; default: always"},
+                 {"when", "SQL that picks the input rows this lookup is for; default: all"},
                  {"operator", "top (default), sum, count, max, min or avg"},
                  {"order_by", "Which match is the top one, as in (day desc, id); default: the table's order"},
                  {"valid_on", "An input column: only the rows that are valid on its date match"},
@@ -114,7 +114,7 @@ OptionList lookup_options() {
       {"name", "The name of the new column"},
       {.name = "lookup", .help = "Where to look; several are tried in order", .repeated = true, .fields = lookup},
       {"take", "first_value (default): the first lookup that applies; first_non_empty: the first that finds a value"},
-      {"type", "The type to cast the value to; default: declared as the first lookup's column"}};
+      {"type", "The type to cast the value to; without it, the first lookup's column lends its type"}};
   return OptionList{{"input", "The table, view or (SELECT ...) whose rows get new columns"},
                     {.name = "field", .help = "One new column", .repeated = true, .fields = field},
                     {"raw_only", "Input columns to hide from SELECT *"}} +

@@ -12,7 +12,7 @@ constexpr std::int64_t kLongestDelay = 100'000;
 OptionList input_time_options() {
   return interval_options() +
          OptionList{{"period", "Instead of from and to: a column that names a period of `unit`"},
-                    {"key_date", "A column, or a list: dates that must lie in the shared time"},
+                    {"key_date", "One or more date columns; a row joins only the versions valid on those dates"},
                     {"unit", "The kind of period that period and key_date name: day, week, month, quarter, year, ..."},
                     {"day", "With key_date and unit: first (default), last or N, the day of the period that counts"},
                     {"delay", "Days to add to each key date"}};

@@ -33,10 +33,10 @@ OptionSpec nulls_match_option() { return {"nulls_match", "Whether blank keys mat
 
 OptionList join_input_options() {
   return {{"table", "The table, view or (SELECT ...)"},
-          {"as", "A short name for it; default: its own"},
+          {"as", "What `on` and column names call it; default: the table's name"},
           {"on", "After the first input: k, (k, j), (id = earlier.column), or () for time alone"},
           nulls_match_option(),
-          {"where", "An SQL condition on this input, applied before the join"}};
+          {"where", "Only the rows for which this SQL is true take part"}};
 }
 
 JoinShape::JoinShape(Workshop& workshop) {

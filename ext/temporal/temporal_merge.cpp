@@ -64,7 +64,7 @@ std::unique_ptr<RowStream> TemporalMerge::read(Read& read) const { return std::m
 Module temporal_merge_module() {
   return {
       .name = "temporal_merge",
-      .help = "Merges the intervals of equal dimensions that overlap or meet",
+      .help = "Gives the unbroken stretches of time that each history covers",
       .options = history_operator_options({{"max_gap", "The longest gap to bridge, such as '3 days'; default: none"}}),
       .table = define<TemporalMerge>};
 }
