@@ -68,16 +68,15 @@ void Intake::take(Row row) {
     waiting_.places.push_back({static_cast<std::uint32_t>(waiting_.rows), moment->bucket});
     waiting_.times.push_back(moment->instant);
   }
-  for (const Value value : row.first(details_.width())) waiting_.dimensions.push_back(waiting_.keep(value));
+  details_.stage(row);
   for (const Value value : values.subspan(sources)) waiting_.constants.push_back(waiting_.keep(value));
   ++waiting_.rows;
   waiting_.size += row.size_bytes();
-  if (waiting_.size >= kBytesPerBatch) add_waiting();
+  if (waiting_.size + details_.staged_bytes() >= kBytesPerBatch) add_waiting();
 }
 
 void Intake::Waiting::clear() {
   bytes.clear();
-  dimensions.clear();
   constants.clear();
   rows = 0;
   size = 0;
@@ -88,7 +87,7 @@ void Intake::Waiting::clear() {
 
 void Intake::add_waiting() {
   std::vector<std::uint32_t> row_groups(waiting_.rows);
-  details_.insert_all(waiting_.dimensions, row_groups);
+  details_.insert_staged(row_groups);
   for (Cells::Place& place : waiting_.places) place.group = row_groups[place.group];
   for (std::size_t i = 0; i < counted_.size(); ++i) {
     if (std::optional<ValueNumbers>& numbers = counted_[i]) numbers->replace(waiting_.sources[i]);
@@ -101,8 +100,10 @@ void Intake::add_waiting() {
 void Intake::take_constants(std::span<const std::uint32_t> row_groups) {
   const std::size_t others = definition_.others.size();
   const std::size_t width = others + definition_.fiscal_end_columns.size();
+  std::vector<Value> dimensions(details_.width());
+  const RowKey key{dimension_names_, dimensions};
   for (std::size_t row = 0; row < row_groups.size(); ++row) {
-    const RowKey key{dimension_names_, Row(waiting_.dimensions).subspan(row * details_.width())};
+    details_.get(row_groups[row], dimensions);
     const Row values = Row(waiting_.constants).subspan(row * width, width);
     if (others > 0) others_.add(row_groups[row], values.first(others), checks_, key);
     take_fiscal_ends(row_groups[row], values.subspan(others), key);

@@ -37,11 +37,10 @@ class Intake {
   }
 
  private:
-  // Rows wait here until there are enough for their look-ups to overlap.
+  // Rows wait here until there are enough for their look-ups to overlap. Their dimensions wait in details_.
   struct Waiting {
     Arena bytes;
-    std::vector<Value> dimensions;  // row after row
-    std::vector<Value> constants;   // likewise: the other columns and the fiscal ends
+    std::vector<Value> constants;  // row after row: the other columns and the fiscal ends
     std::size_t rows = 0;
     std::size_t size = 0;  // roughly, in bytes
     // Only of the rows that some window holds. Until the batch is added, a place's `group` is its row.

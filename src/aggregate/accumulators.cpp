@@ -18,13 +18,9 @@ long double Sum::wide_total() const {
   return static_cast<long double>(integers_) + reals_ + error_;
 }
 
-Value Sum::total() const {
-  if (count_ == 0) return {};
-  if (has_reals_) return real_or_null(integers_ == 0 && std::isfinite(reals_) ? reals_ + error_ : wide_total());
-  if (integers_ < INT64_MIN || integers_ > INT64_MAX) {
-    throw Error("integer overflow: a sum needs more than 64 bits; cast the column to REAL for a rounded one");
-  }
-  return Value::of_integer(static_cast<std::int64_t>(integers_));
+Value Sum::mixed_total() const {
+  if (has_reals_) return real_or_null(wide_total());
+  throw Error("integer overflow: a sum needs more than 64 bits; cast the column to REAL for a rounded one");
 }
 
 Value Sum::mean() const {

@@ -2,6 +2,7 @@
 // numbers. None can subtract: windows are built by merging (see sliding.h), so a value that leaves has no residue.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "values/value.h"
@@ -32,7 +33,13 @@ class Sum {
 
   std::int64_t count() const { return count_; }
   // Throws "integer overflow" if a sum of integers needs more than 64 bits.
-  Value total() const;
+  Value total() const {
+    if (count_ == 0) return {};
+    if (!has_reals_ && integers_ == static_cast<std::int64_t>(integers_))
+      return Value::of_integer(static_cast<std::int64_t>(integers_));
+    if (integers_ == 0 && std::isfinite(reals_ + error_)) return Value::of_real(reals_ + error_);
+    return mixed_total();
+  }
   Value mean() const;
 
  private:
@@ -43,6 +50,7 @@ class Sum {
     error_ += (reals_ - (sum - part)) + (x - part);
     reals_ = sum;
   }
+  Value mixed_total() const;
   long double wide_total() const;
 
   __extension__ using Wide __attribute__((aligned(8))) = __int128;

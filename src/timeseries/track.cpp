@@ -62,6 +62,18 @@ void slide(Queue& window, std::span<const std::uint32_t> cells, std::span<const 
   window.clear(cells.subspan(held.from, held.to - held.from));
 }
 
+bool extends(Run run, Run before) { return run.from == before.from && run.to >= before.to; }
+
+std::size_t merges_without_queue(std::span<const Run> runs) {
+  std::size_t merges = 0;
+  Run before;
+  for (const Run run : runs) {
+    if (!run.empty()) merges += run.to - (extends(run, before) ? std::max(before.to, run.from) : run.from);
+    before = run;
+  }
+  return merges;
+}
+
 // The sum of the numbers at the time that comes first in `Order`.
 template <class Order>
 class Balance {
@@ -112,7 +124,19 @@ class SummaryTrack final : public Track {
     if (cells.data() != std::exchange(fetched_, cells.data())) {
       for (const std::uint32_t cell : cells) prefetch(summaries_[cell]);
     }
-    slide(*this, cells, runs, out, pulse);
+    if (merges_without_queue(runs) > kShortRun * runs.size() + cells.size())
+      return slide(*this, cells, runs, out, pulse);
+    // Runs that are short, or that grow from one start, cost less merged directly than queued.
+    Summary total;
+    Run held;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (!extends(runs[i], held)) {
+        total = {};
+        held = {runs[i].from, runs[i].from};
+      }
+      for (; held.to < runs[i].to; ++held.to) total.merge(summaries_[cells[held.to]]);
+      out[i] = (total.*kResult)();
+    }
   }
 
   void push(std::uint32_t cell, Pulse& pulse) {
@@ -124,6 +148,8 @@ class SummaryTrack final : public Track {
   Value value() const { return (window_.total().*kResult)(); }
 
  private:
+  static constexpr std::uint32_t kShortRun = 4;
+
   Paged<Summary> summaries_;
   Sliding<Summary> window_;
   const std::uint32_t* fetched_ = nullptr;  // the cells last evaluated, which are likely still in the cache

@@ -41,17 +41,14 @@ struct KeyEquality {
 
 }  // namespace
 
-void KeyBuilder::add(Value value, Collation collation) {
+void KeyBuilder::add_folded(Value value, Collation collation) {
   if (std::int64_t whole = 0; value.is_real() && whole_number(value.real(), whole)) value = Value::of_integer(whole);
   if (collation == Collation::kRTrim && value.is_text()) {
     value = Value::of_text(value.bytes().substr(0, value.bytes().find_last_not_of(' ') + 1));
   }
-  const std::size_t needed = size_ + packing::size_of(value);
-  if (needed > buffer_.size()) buffer_.resize(2 * needed);
-  char* end = packing::pack(&buffer_[size_], value);
-  size_ = needed;
+  append(value);
   if (collation == Collation::kNoCase && value.is_text()) {
-    for (char& c : std::span(end - value.bytes().size(), end)) c = to_lower(c);
+    for (char& c : std::span(buffer_).first(size_).last(value.bytes().size())) c = to_lower(c);
   }
 }
 
@@ -120,17 +117,29 @@ KeyTable::Entry Groups::insert(Row row) {
   return entry;
 }
 
-void Groups::insert_all(Row rows, std::span<std::uint32_t> ids) {
-  key_.clear();
-  key_ends_.resize(ids.size());
-  for (std::size_t row = 0; row < ids.size(); ++row) {
-    for (std::size_t i = 0; i < width(); ++i) key_.add(rows[row * width() + i], collations_[i]);
-    key_ends_[row] = key_.bytes().size();
+void Groups::stage_spelling(Row row) {
+  respelled_.push_back(staged_ends_.size());
+  staged_spellings_.add(row.first(width()));
+}
+
+void Groups::insert_staged(std::span<std::uint32_t> ids) {
+  table_.insert_all(staged_keys_.bytes(), staged_ends_, ids);
+  std::vector<Value> spelling(width());
+  for (std::size_t row = 0; size() < table_.size(); ++row) {
+    if (ids[row] != size()) continue;
+    const auto respelled = std::ranges::lower_bound(respelled_, row);
+    if (respelled != respelled_.end() && *respelled == row) {
+      staged_spellings_.get(static_cast<std::uint32_t>(respelled - respelled_.begin()), spelling);
+    } else {
+      const char* packed = table_.key(ids[row]).data();
+      for (Value& value : spelling) value = packing::unpack(packed);
+    }
+    spellings_.add(spelling);
   }
-  table_.insert_all(key_.bytes(), key_ends_, ids);
-  for (std::size_t row = 0; row < ids.size(); ++row) {
-    if (ids[row] == size()) spellings_.add(rows.subspan(row * width(), width()));
-  }
+  staged_keys_.clear();
+  staged_ends_.clear();
+  respelled_.clear();
+  staged_spellings_.clear();
 }
 
 }  // namespace almanac

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "values/packing.h"
 #include "values/row_store.h"
 #include "values/value.h"
 
@@ -17,10 +18,28 @@ namespace almanac {
 class KeyBuilder {
  public:
   void clear() { size_ = 0; }
-  void add(Value value, Collation collation = Collation::kBinary);
+  void add(Value value, Collation collation = Collation::kBinary) {
+    if (is_own_key(value, collation)) {
+      append(value);
+    } else {
+      add_folded(value, collation);
+    }
+  }
+  // Is the key just the packed value?
+  static bool is_own_key(Value value, Collation collation) {
+    return collation == Collation::kBinary && !value.is_real();
+  }
   std::string_view bytes() const { return {buffer_.data(), size_}; }
 
  private:
+  [[gnu::always_inline]] void append(Value value) {
+    const std::size_t needed = size_ + packing::size_of(value);
+    if (needed > buffer_.size()) buffer_.resize(2 * needed);
+    packing::pack(&buffer_[size_], value);
+    size_ = needed;
+  }
+  void add_folded(Value value, Collation collation);
+
   std::vector<char> buffer_;
   std::size_t size_ = 0;
 };
@@ -58,8 +77,18 @@ class Groups {
 
   // Looks at the first width() values of `row`.
   KeyTable::Entry insert(Row row);
-  // The same for ids.size() rows of width() values each, as KeyTable::insert_all.
-  void insert_all(Row rows, std::span<std::uint32_t> ids);
+  // The same for many rows, as KeyTable::insert_all: stage() each, and then ask for one number per staged row.
+  void stage(Row row) {
+    bool own_key = true;
+    for (std::size_t i = 0; i < width(); ++i) {
+      own_key &= KeyBuilder::is_own_key(row[i], collations_[i]);
+      staged_keys_.add(row[i], collations_[i]);
+    }
+    if (!own_key) stage_spelling(row);
+    staged_ends_.push_back(staged_keys_.bytes().size());
+  }
+  void insert_staged(std::span<std::uint32_t> ids);
+  std::size_t staged_bytes() const { return staged_keys_.bytes().size(); }
   // Writes width() values, which last as long as this object.
   void get(std::uint32_t id, std::span<Value> out) const { spellings_.get(id, out.first(width())); }
 
@@ -67,9 +96,14 @@ class Groups {
   std::uint32_t size() const { return spellings_.size(); }
 
  private:
+  void stage_spelling(Row row);
+
   std::vector<Collation> collations_;
   KeyBuilder key_;
-  std::vector<std::size_t> key_ends_;
+  KeyBuilder staged_keys_;
+  std::vector<std::size_t> staged_ends_;
+  std::vector<std::size_t> respelled_;  // the staged rows that their keys do not spell
+  RowStore staged_spellings_;           // of those
   KeyTable table_;
   RowStore spellings_;
 };

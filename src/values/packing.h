@@ -29,6 +29,15 @@ char* put(char* out, Tag tag, T payload) {
   return out + 1 + sizeof payload;
 }
 
+// Most texts are short, and two overlapping moves cost less than a call of memcpy.
+inline char* put_bytes(char* out, std::string_view bytes) {
+  const std::size_t size = bytes.size();
+  if (size < 8 || size > 16) return out + bytes.copy(out, size);
+  std::memcpy(out, bytes.data(), 8);
+  std::memcpy(out + size - 8, bytes.data() + size - 8, 8);
+  return out + size;
+}
+
 // Returns the end of what it wrote.
 inline char* pack(char* out, Value value) {
   if (value.has_bytes()) {
@@ -38,7 +47,7 @@ inline char* pack(char* out, Value value) {
     } else {
       out = put(out, value.is_text() ? kText : kBlob, static_cast<std::uint32_t>(bytes.size()));
     }
-    return out + bytes.copy(out, bytes.size());
+    return put_bytes(out, bytes);
   }
   if (fits_32_bits(value)) return put(out, kInt32, static_cast<std::int32_t>(value.integer()));
   if (value.is_integer()) return put(out, kInt64, value.integer());
