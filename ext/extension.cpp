@@ -45,7 +45,8 @@ bool is_installed(sqlite3* db) {
   try {
     return static_cast<bool>(sqlite::Database(db).prepare("SELECT almanac_version()"));
   } catch (const sqlite::Failure& failure) {
-    if (!failure.is_about_sql()) throw;
+    // Only an unknown function makes SQLite look at the file, which may be locked, encrypted or damaged.
+    if (failure.code() == SQLITE_INTERRUPT) throw;
     return false;
   }
 }

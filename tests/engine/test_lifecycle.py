@@ -149,3 +149,11 @@ def test_an_applications_collation_is_refused_only_where_it_would_be_used(db):
     assert rows(db, "by_k") == [(1, "é")]
     with pytest.raises(sqlite3.OperationalError, match="name has the collation folded"):
         rows(db, "by_name")
+
+
+def test_the_extension_loads_while_the_file_is_locked(connect, path):
+    writer = connect(path)
+    writer.execute("BEGIN EXCLUSIVE")
+    reader = connect(path, timeout=0)
+    writer.execute("COMMIT")
+    assert rows(reader) == TOTALS

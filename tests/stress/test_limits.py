@@ -23,7 +23,7 @@ INSERT INTO t(k, since, until, x) VALUES (1, '0001-01-01', '9000-01-01', 1), (1,
 
 
 def read(definition):
-    return f"CREATE VIRTUAL TABLE op USING {definition}; SELECT count(*) FROM op;"
+    return f"CREATE VIRTUAL TABLE op USING {definition};\nSELECT count(*) FROM op;"
 
 
 def report(options):
@@ -36,7 +36,7 @@ def totals(dimensions, kind):
 
 def stack(height, definition):
     steps = [f"CREATE VIRTUAL TABLE s{i + 1} USING {definition.format(f's{i}')};" for i in range(height)]
-    return f"CREATE VIEW s0 AS SELECT k FROM t LIMIT 1; {' '.join(steps)} SELECT k FROM s{height};"
+    return f"CREATE VIEW s0 AS SELECT k FROM t LIMIT 1; {chr(10).join(steps)}\nSELECT k FROM s{height};"
 
 
 SPAN = "from=since, to=until, bounds=closed"
@@ -52,7 +52,7 @@ LIMITS = {
     ),
     "empty windows": (
         read("derive_series(input=t, time_column=since, value_column=x, frequency=ss, value='sum(?)')")
-        + "SELECT derive_series('op');",
+        + "\nSELECT derive_series('op');",
         "5 million|5,000,000",
     ),
     "inputs to a join": (
