@@ -24,8 +24,12 @@ std::optional<std::size_t> Input::find(std::string_view name) {
 
 std::size_t Input::column(std::string_view name, std::string_view option) {
   if (const std::optional<std::size_t> found = find(name)) return *found;
+  const std::vector<std::string> known = names(all_columns());
+  const bool unsplit = known.size() == 1 && known[0].find_first_of(",;\t|") != std::string::npos;
   throw Error(std::string(option) + ": " + (name_.empty() ? "the input" : name_) + " has no column " +
-              std::string(name) + "; " + suggest(name, names(all_columns())));
+              std::string(name) + "; " +
+              (unsplit ? "its one column is " + known[0] + ", so import the file again with the right .separator"
+                       : suggest(name, known)));
 }
 
 std::size_t Input::column(const Option& name) { return column(name.text(), name.name()); }

@@ -74,6 +74,19 @@ std::optional<Value> number_in(std::string_view text, char decimal_mark) {
   return marked_number(text, decimal_mark);
 }
 
+// East Asian keyboards type U+FF01 to U+FF3F for the ASCII characters from ! to _, which include the digits and marks.
+constexpr std::string_view kFullWidthLead = "\xef\xbc";
+
+std::string narrowed(std::string_view text) {
+  std::string narrow;
+  while (!text.empty()) {
+    const bool wide = text.size() > 2 && text.starts_with(kFullWidthLead);
+    narrow += wide ? static_cast<char>((text[2] & 0x3f) + ' ') : text[0];
+    text.remove_prefix(wide ? 3 : 1);
+  }
+  return narrow;
+}
+
 // Digits alone that became a real would silently lose their last places.
 bool is_oversized_integer(Value number, std::string_view text, char decimal_mark) {
   if (!number.is_real() || std::abs(number.real()) < 0x1p63) return false;
@@ -93,7 +106,11 @@ ParsedNumber parse_number(Value value, const NumberFormat& format) {
     const std::string_view text = trim(value.bytes());
     if (text.empty() || is_listed_as_missing(Value::of_text(text), format)) return {Outcome::kBlank, {}};
     const std::optional<Value> number = number_in(text, format.decimal_mark);
-    if (!number) return {std::ranges::any_of(text, is_digit) ? Outcome::kUnreadable : Outcome::kNoDigits, {}};
+    if (!number) {
+      if (const std::string narrow = narrowed(text); narrow != text)
+        return parse_number(Value::of_text(narrow), format);
+      return {std::ranges::any_of(text, is_digit) ? Outcome::kUnreadable : Outcome::kNoDigits, {}};
+    }
     if (is_oversized_integer(*number, text, format.decimal_mark)) return {Outcome::kUnreadable, {}};
     value = *number;
   }
@@ -103,7 +120,7 @@ ParsedNumber parse_number(Value value, const NumberFormat& format) {
 
 std::string number_advice(Value value, const NumberFormat& format) {
   if (!value.is_text()) return "convert the blob in a view";
-  const std::string_view text = trim(value.bytes());
+  const std::string text = narrowed(trim(value.bytes()));
   if (number_in(text, format.decimal_mark))
     return "integer overflow: write it with a decimal mark to read it as a real";
   std::vector<std::string> marks;

@@ -14,6 +14,7 @@ std::string read_number(std::string_view text, char decimal_mark = 0) {
 
 TEST(Number, IsARealOnlyWithAPointOrAnExponent) {
   EXPECT_EQ(read_number(" +12\t"), "12");
+  EXPECT_EQ(read_number("\uff0d\uff11\uff12\uff0e\uff15"), "-12.5");
   EXPECT_EQ(read_number("12."), "12.0");
   EXPECT_EQ(read_number("12E2"), "1200.0");
   EXPECT_EQ(read_number("-9223372036854775808"), "-9223372036854775808");
