@@ -97,8 +97,11 @@ std::string Trials::judge(Fault fault) const {
   Rows content = content_of(client);
   if (outcome.code != SQLITE_OK) {
     const std::string error = "error " + std::to_string(outcome.code) + " (" + outcome.message + ")";
-    // SQLite itself gives SQLITE_ERROR for whatever goes wrong while it rewrites the schema.
-    const bool is_vague = outcome.code == SQLITE_ERROR && step_.sql.starts_with("ALTER");
+    // SQLite itself gives SQLITE_ERROR for whatever goes wrong while it rewrites the schema, and 3.53 for an
+    // interrupt while it compiles any window query.
+    const bool in_window =
+        fault.resource == Resource::kTime && outcome.message.starts_with("expected 0 columns for ''");
+    const bool is_vague = outcome.code == SQLITE_ERROR && (step_.sql.starts_with("ALTER") || in_window);
     if (!is_vague && !is_caused_by(fault.resource, outcome.code)) return error + " hides the cause";
     if (content == after_ && content != before_) return "";
     if (content != before_ && !step_.resumable) return error + " left half the work" + difference(before_, content);

@@ -41,6 +41,7 @@ TEST(Counter, ForgetsItsOriginAtTheSettlingPoint) {
   constexpr double kDip = 5;
   std::mt19937 random(3);
   std::vector<Reading> readings;
+  readings.reserve(400);
   for (int i = 0; i < 400; ++i) readings.emplace_back(Instant{Duration{i}}, Value::of_integer(random() % 14));
   int settled = 0;
   for (std::size_t from = 1; from < 300; ++from) {
