@@ -2,10 +2,13 @@
 
 from collections import Counter
 from datetime import datetime, timedelta, timezone
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo, available_timezones, reset_tzpath
 
 import pytest
 from derive_support import HOUR, MINUTE, create, rows, run, stamp
+
+# The database that the extension reads. Some Pythons bring their own, of another year.
+reset_tzpath(["/usr/share/zoneinfo"])
 
 YEARS = [
     ("Europe/Berlin", 2024),
