@@ -39,6 +39,8 @@ function(almanac_sources target root)
     -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${ALMANAC_WERROR}>:-Werror>)
   # GCC 12 sees overlaps in "literal" + string that are not there, and takes the files of a unity build for headers.
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+  # By default it stops inlining, even the smallest functions, once a unit has grown by 40%.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300>)
 endfunction()
 
 add_library(almanac_core OBJECT)

@@ -13,6 +13,7 @@ constexpr const char* kSinkPointer = "almanac sink";
 struct Push {
   const Sink& sink;
   std::span<Value> row;
+  std::span<const std::size_t> arguments;  // for each value of the row
   std::size_t rows = 0;
   sqlite::Relay relay = {};
 };
@@ -23,7 +24,8 @@ void sink_row(sqlite3_context* context, int count, sqlite3_value** values) {
   if (*kept == nullptr && count > 0) *kept = static_cast<Push*>(sqlite3_value_pointer(values[0], kSinkPointer));
   Push* push = *kept;
   const bool taken = push != nullptr && push->relay.inside([&] {
-    for (std::size_t i = 0; i < push->row.size(); ++i) push->row[i] = sqlite::view(values[i + 1]);
+    Value* out = push->row.data();
+    for (const std::size_t argument : push->arguments) *out++ = sqlite::view(values[argument]);
     ++push->rows;
     push->sink(push->row);
   });
@@ -187,11 +189,17 @@ void ScanQuery::deliver(const Sink& sink) {
     return;
   }
   const int pointer = static_cast<int>(parameters_.size()) + 1;
-  std::string arguments = "?" + std::to_string(pointer) + ", " + list(fetched_);
+  // Asked for the last column first, SQLite decodes a record's header in one go.
+  std::vector<std::size_t> columns = fetched_;
+  std::ranges::sort(columns, std::greater{});
+  std::vector<std::size_t> places;
+  places.reserve(fetched_.size());
+  for (const std::size_t column : fetched_) places.push_back(std::ranges::find(columns, column) - columns.begin() + 1);
+  std::string arguments = "?" + std::to_string(pointer) + ", " + list(columns);
   arguments.resize(arguments.size() - 2);
   const bool by_rowid = relation_.kind == Relation::Kind::kRowidTable;
   prepare("SELECT almanac_sink(" + arguments + ") FROM " + relation_.from + (by_rowid ? " NOT INDEXED" : "") + where_);
-  Push push{sink, std::span(row_).first(width_)};
+  Push push{sink, std::span(row_).first(width_), places};
   push.relay.around([&] { statement_.bind_pointer(pointer, &push, kSinkPointer).run(); });
   rows_ = push.rows;
   finish();

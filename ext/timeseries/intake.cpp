@@ -27,6 +27,7 @@ Intake::Intake(const Definition& definition, Read& read, Timeline& timeline)
       checks_(read.checks()),
       timeline_(timeline),
       reach_(timeline.reach()),
+      minds_times_(std::ranges::any_of(definition.measures, Track::minds_times, &Cells::Measure::kind)),
       dimension_names_(definition.input.names(definition.dimensions)),
       details_(definition.input.collations(definition.dimensions)),
       others_(definition.input, definition.others),
@@ -34,7 +35,6 @@ Intake::Intake(const Definition& definition, Read& read, Timeline& timeline)
   waiting_.sources.resize(definition.sources.size());
   for (const Source& source : definition.sources) {
     const Column& column = definition.input[source.column];
-    source_names_.push_back(column.name);
     counted_.push_back(source.counted ? std::make_optional<ValueNumbers>(column.collation) : std::nullopt);
   }
   const bool ordered = !definition.others.empty() || !definition.fiscal_end_columns.empty();
@@ -54,22 +54,24 @@ void Intake::take(Row row) {
   extent_ = {std::min(extent_.first, moment->day), std::max(extent_.last, moment->day)};
 
   const bool in_reach = reach_.from <= moment->bucket && moment->bucket < reach_.to;
-  const Row values = row.subspan(details_.width() + 1);
-  const std::size_t sources = counted_.size();
-  for (std::size_t i = 0; i < sources; ++i) {
-    if (!counted_[i]) {
-      const Value number = checks_.number(values[i], definition_.numbers, source_names_[i], key);
-      if (in_reach) waiting_.sources[i].push_back(number);
-    } else if (in_reach) {
-      waiting_.sources[i].push_back(is_missing(values[i], definition_.numbers) ? Value{} : waiting_.keep(values[i]));
-    }
-  }
   if (in_reach) {
-    waiting_.places.push_back({static_cast<std::uint32_t>(waiting_.rows), moment->bucket});
-    waiting_.times.push_back(moment->instant);
+    waiting_.places.emplace_back() = {static_cast<std::uint32_t>(waiting_.rows), moment->bucket};
+    if (minds_times_) waiting_.times.push_back(moment->instant);
   }
+  const Value* cell = &row[dimension_names_.size() + 1];
+  std::vector<Value>* column = waiting_.sources.data();
+  for (const Source& source : definition_.sources) {
+    if (!source.counted) {
+      const Value number = checks_.number(*cell, definition_.numbers, definition_.input[source.column].name, key);
+      if (in_reach) column->push_back(number);
+    } else if (in_reach) {
+      column->push_back(is_missing(*cell, definition_.numbers) ? Value{} : waiting_.keep(*cell));
+    }
+    ++cell;
+    ++column;
+  }
+  for (; cell != row.data() + row.size(); ++cell) waiting_.constants.push_back(waiting_.keep(*cell));
   details_.stage(row);
-  for (const Value value : values.subspan(sources)) waiting_.constants.push_back(waiting_.keep(value));
   ++waiting_.rows;
   waiting_.size += row.size_bytes();
   if (waiting_.size + details_.staged_bytes() >= kBytesPerBatch) add_waiting();

@@ -49,7 +49,7 @@ class Intake {
     std::vector<std::vector<Value>> sources;
 
     Value keep(Value value) {
-      if (value.has_bytes()) size += value.bytes().size();
+      size += value.size();
       return bytes.keep(value);
     }
     void clear();
@@ -66,8 +66,8 @@ class Intake {
   Checks& checks_;
   Timeline& timeline_;
   Window reach_;
+  bool minds_times_;
   std::vector<std::string> dimension_names_;
-  std::vector<std::string> source_names_;
 
   Waiting waiting_;
   Groups details_;

@@ -10,8 +10,8 @@ Cells::Cells(std::span<const Measure> measures) : measures_(measures.begin(), me
 }
 
 // The groups of one bucket are neighbours, since they are numbered densely and buckets need not be.
-std::uint32_t Cells::number(Place place) {
-  return numbering_.number(std::uint64_t{static_cast<std::uint32_t>(place.bucket.index)} << 32 | place.group);
+std::uint64_t Cells::key_of(Place place) {
+  return std::uint64_t{static_cast<std::uint32_t>(place.bucket.index)} << 32 | place.group;
 }
 
 Cells::Place Cells::place_of(std::uint32_t cell) const {
@@ -22,7 +22,7 @@ Cells::Place Cells::place_of(std::uint32_t cell) const {
 void Cells::add(std::span<const Place> places, std::span<const Instant> times,
                 std::span<const std::vector<Value>> sources) {
   batch_cells_.resize(places.size());
-  for (std::size_t i = 0; i < places.size(); ++i) batch_cells_[i] = number(places[i]);
+  numbering_.number_all(batch_cells_, [&](std::size_t i) { return key_of(places[i]); });
   for (std::size_t i = 0; i < tracks_.size(); ++i) {
     tracks_[i]->grow(numbering_.size());
     tracks_[i]->add({batch_cells_, sources[measures_[i].source], times});
@@ -35,7 +35,7 @@ void Cells::add_to_totals(std::span<const std::uint32_t> totals, std::size_t eac
     const Place place = place_of(cell);
     for (const std::uint32_t group : totals.subspan(place.group * each, each)) {
       pulse.tick();
-      const std::uint32_t total = number({group, place.bucket});
+      const std::uint32_t total = numbering_.number(key_of({group, place.bucket}));
       for (const std::unique_ptr<Track>& track : tracks_) {
         track->grow(numbering_.size());
         track->merge(total, cell);

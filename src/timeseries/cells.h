@@ -43,7 +43,7 @@ class Cells {
   Track& track(std::size_t measure) { return *tracks_[measure]; }
 
  private:
-  std::uint32_t number(Place place);
+  static std::uint64_t key_of(Place place);
   Place place_of(std::uint32_t cell) const;
   template <class T>
   std::span<T> of_group(std::span<T> all, std::uint32_t group) const {

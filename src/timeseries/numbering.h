@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 namespace almanac::timeseries {
@@ -21,6 +22,17 @@ class Numbering {
     std::uint32_t& slot = page != pages_.end() ? (*page->second)[key % kPageSize] : slot_off_the_pages(key);
     if (slot == 0) slot = enter(key);
     return slot - 1;
+  }
+  // The same for many keys. Those that are known go first, so that no look-up has to wait for the one before it.
+  template <class KeyOf>
+  void number_all(std::span<std::uint32_t> numbers, const KeyOf& key_of) {
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      const auto page = pages_.find(key_of(i) / kPageSize);
+      numbers[i] = (page != pages_.end() ? (*page->second)[key_of(i) % kPageSize] : 0) - 1;
+    }
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      if (numbers[i] == UINT32_MAX) numbers[i] = number(key_of(i));
+    }
   }
   std::uint64_t key(std::uint32_t number) const { return keys_[number]; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(keys_.size()); }

@@ -23,13 +23,15 @@ struct Run {
 // Some input rows, column by column. Work on many at once lets the processor overlap their cache misses.
 struct Batch {
   std::span<const std::uint32_t> cells;
-  std::span<const Value> values;  // numbers or NULL; for a distinct count, the value's number
-  std::span<const Instant> times;
+  std::span<const Value> values;   // numbers or NULL; for a distinct count, the value's number
+  std::span<const Instant> times;  // may be empty unless the track minds them
 };
 
 class Track {
  public:
   enum class Kind : std::uint8_t { kSum, kAverage, kMin, kMax, kOpening, kClosing, kDistinct };
+
+  static bool minds_times(Kind kind) { return kind == Kind::kOpening || kind == Kind::kClosing; }
 
   virtual ~Track() = default;
 

@@ -19,6 +19,11 @@ class Arena {
     left_ -= size;
     return start;
   }
+  // Takes back what lies after `end` in the latest allocation.
+  void shorten_to(char* end) {
+    left_ += next_ - end;
+    next_ = end;
+  }
   std::string_view keep(std::string_view bytes) {
     char* start = allocate(bytes.size());
     bytes.copy(start, bytes.size());

@@ -41,6 +41,10 @@ struct KeyEquality {
 
 }  // namespace
 
+void KeyBuilder::add_each(Row row, std::span<const Collation> collations) {
+  for (std::size_t i = 0; i < row.size(); ++i) add(row[i], collations[i]);
+}
+
 void KeyBuilder::add_folded(Value value, Collation collation) {
   if (std::int64_t whole = 0; value.is_real() && whole_number(value.real(), whole)) value = Value::of_integer(whole);
   if (collation == Collation::kRTrim && value.is_text()) {
@@ -111,7 +115,7 @@ void KeyTable::clear() {
 
 KeyTable::Entry Groups::insert(Row row) {
   key_.clear();
-  for (std::size_t i = 0; i < width(); ++i) key_.add(row[i], collations_[i]);
+  key_.add_row(row, collations_);
   const KeyTable::Entry entry = table_.insert(key_.bytes());
   if (entry.is_new) spellings_.add(row.first(width()));
   return entry;

@@ -25,19 +25,35 @@ class KeyBuilder {
       add_folded(value, collation);
     }
   }
-  // Is the key just the packed value?
-  static bool is_own_key(Value value, Collation collation) {
-    return collation == Collation::kBinary && !value.is_real();
+  // Adds a value of `row` for each collation. True if the key is just the packed values, and so spells them.
+  bool add_row(Row row, std::span<const Collation> collations) {
+    row = row.first(collations.size());
+    char* out = room(packing::room_for(row));
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (!is_own_key(row[i], collations[i])) {
+        add_each(row, collations);
+        return false;
+      }
+      out = packing::pack(out, row[i]);
+    }
+    size_ = out - buffer_.data();
+    return true;
   }
   std::string_view bytes() const { return {buffer_.data(), size_}; }
 
  private:
-  [[gnu::always_inline]] void append(Value value) {
-    const std::size_t needed = size_ + packing::size_of(value);
-    if (needed > buffer_.size()) buffer_.resize(2 * needed);
-    packing::pack(&buffer_[size_], value);
-    size_ = needed;
+  static bool is_own_key(Value value, Collation collation) {
+    return collation == Collation::kBinary && !value.is_real();
   }
+  char* room(std::size_t bytes) {
+    if (size_ + bytes > buffer_.size()) buffer_.resize(2 * (size_ + bytes));
+    return buffer_.data() + size_;
+  }
+  [[gnu::always_inline]] void append(Value value) {
+    const char* end = packing::pack(room(packing::room_for({&value, 1})), value);
+    size_ = end - buffer_.data();
+  }
+  void add_each(Row row, std::span<const Collation> collations);
   void add_folded(Value value, Collation collation);
 
   std::vector<char> buffer_;
@@ -79,13 +95,9 @@ class Groups {
   KeyTable::Entry insert(Row row);
   // The same for many rows, as KeyTable::insert_all: stage() each, and then ask for one number per staged row.
   void stage(Row row) {
-    bool own_key = true;
-    for (std::size_t i = 0; i < width(); ++i) {
-      own_key &= KeyBuilder::is_own_key(row[i], collations_[i]);
-      staged_keys_.add(row[i], collations_[i]);
-    }
-    if (!own_key) stage_spelling(row);
-    staged_ends_.push_back(staged_keys_.bytes().size());
+    if (!staged_keys_.add_row(row, collations_)) stage_spelling(row);
+    const std::size_t end = staged_bytes();
+    staged_ends_.push_back(end);
   }
   void insert_staged(std::span<std::uint32_t> ids);
   std::size_t staged_bytes() const { return staged_keys_.bytes().size(); }

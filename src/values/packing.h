@@ -22,6 +22,13 @@ inline std::size_t size_of(Value value) {
   return fits_32_bits(value) ? 5 : 9;
 }
 
+// Never less than the sum of size_of(), and quicker to work out.
+inline std::size_t room_for(Row row) {
+  std::size_t room = row.size() * 9;
+  for (const Value value : row) room += value.size();
+  return room;
+}
+
 template <class T>
 char* put(char* out, Tag tag, T payload) {
   *out = static_cast<char>(tag);
@@ -29,17 +36,23 @@ char* put(char* out, Tag tag, T payload) {
   return out + 1 + sizeof payload;
 }
 
+template <std::size_t kPart>
+[[gnu::always_inline]] inline char* put_both_ends(char* out, std::string_view bytes) {
+  std::memcpy(out, bytes.data(), kPart);
+  std::memcpy(out + bytes.size() - kPart, bytes.data() + bytes.size() - kPart, kPart);
+  return out + bytes.size();
+}
+
 // Most texts are short, and two overlapping moves cost less than a call of memcpy.
-inline char* put_bytes(char* out, std::string_view bytes) {
+[[gnu::always_inline]] inline char* put_bytes(char* out, std::string_view bytes) {
   const std::size_t size = bytes.size();
-  if (size < 8 || size > 16) return out + bytes.copy(out, size);
-  std::memcpy(out, bytes.data(), 8);
-  std::memcpy(out + size - 8, bytes.data() + size - 8, 8);
-  return out + size;
+  if (size >= 8 && size <= 16) return put_both_ends<8>(out, bytes);
+  if (size >= 2 && size <= 4) return put_both_ends<2>(out, bytes);
+  return size > 4 && size < 8 ? put_both_ends<4>(out, bytes) : out + bytes.copy(out, size);
 }
 
 // Returns the end of what it wrote.
-inline char* pack(char* out, Value value) {
+[[gnu::always_inline]] inline char* pack(char* out, Value value) {
   if (value.has_bytes()) {
     const std::string_view bytes = value.bytes();
     if (is_short_text(value)) {

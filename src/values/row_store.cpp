@@ -7,11 +7,10 @@ namespace almanac {
 
 std::uint32_t RowStore::add(Row row) {
   if (size() == UINT32_MAX - 1) throw Error("more than the limit of 4 billion rows in memory; filter the input");
-  std::size_t bytes = 0;
-  for (const Value value : row) bytes += packing::size_of(value);
-  char* out = arena_.allocate(bytes);
+  char* out = arena_.allocate(packing::room_for(row));
   rows_.push_back(out);
   for (const Value value : row) out = packing::pack(out, value);
+  arena_.shorten_to(out);
   return size() - 1;
 }
 

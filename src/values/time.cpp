@@ -3,20 +3,23 @@
 #include <date/date.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "values/error.h"
 
 namespace almanac {
 namespace {
 
-date::year_month_day library_date(CivilDate civil) {
-  return {date::year{civil.year}, date::month{static_cast<unsigned>(civil.month)},
-          date::day{static_cast<unsigned>(civil.day)}};
-}
+constexpr auto kDigitPairs = [] {
+  std::array<std::array<char, 2>, 100> pairs{};
+  for (int i = 0; i < 100; ++i) pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
+  return pairs;
+}();
 
-template <int kWidth>
+template <int kEvenWidth>
 void put_digits(char* out, unsigned number) {
-  for (int i = kWidth; i-- > 0; number /= 10) out[i] = static_cast<char>('0' + number % 10);
+  if constexpr (kEvenWidth > 2) put_digits<kEvenWidth - 2>(out, number / 100);
+  std::memcpy(out + kEvenWidth - 2, kDigitPairs[kEvenWidth > 2 ? number % 100 : number].data(), 2);
 }
 
 // Whole units are integers.
@@ -28,19 +31,6 @@ Value count_of(Duration since_epoch, Duration unit) {
 [[noreturn]] void out_of_years() { throw Error("a time falls outside the years 0001 to 9999; use a smaller offset"); }
 
 }  // namespace
-
-CivilDate civil_date(Day day) {
-  const date::year_month_day civil{date::sys_days{day}};
-  return {static_cast<int>(civil.year()), static_cast<int>(static_cast<unsigned>(civil.month())),
-          static_cast<int>(static_cast<unsigned>(civil.day()))};
-}
-
-Day day_of(CivilDate date) { return date::sys_days{library_date(date)}; }
-
-bool is_valid(CivilDate date) {
-  return date.year >= 1 && date.year <= 9999 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-         date.day <= 31 && library_date(date).ok();
-}
 
 int days_in_month(int year, int month) {
   return static_cast<int>(static_cast<unsigned>((date::year{year} / month / date::last).day()));

@@ -30,10 +30,20 @@ struct CivilDate {
 };
 
 inline Day day_of(Instant instant) { return std::chrono::floor<std::chrono::days>(instant); }
-CivilDate civil_date(Day day);
+inline CivilDate civil_date(Day day) {
+  const std::chrono::year_month_day civil{day};
+  return {static_cast<int>(civil.year()), static_cast<int>(static_cast<unsigned>(civil.month())),
+          static_cast<int>(static_cast<unsigned>(civil.day()))};
+}
+inline std::chrono::year_month_day chrono_date(CivilDate date) {
+  return std::chrono::year{date.year} / date.month / date.day;
+}
 // Precondition: is_valid(date).
-Day day_of(CivilDate date);
-bool is_valid(CivilDate date);
+inline Day day_of(CivilDate date) { return chrono_date(date); }
+inline bool is_valid(CivilDate date) {
+  return date.year >= 1 && date.year <= 9999 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+         (date.day <= 28 || (date.day <= 31 && chrono_date(date).ok()));
+}
 int days_in_month(int year, int month);
 // Stops at the month's end: 31 August and one month is 30 September. Throws far outside the years 1 to 9999.
 Day add_months(Day day, std::int64_t months);

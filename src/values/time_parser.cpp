@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "values/text.h"
-#include "values/written_time.h"
 
 namespace almanac {
 namespace {
@@ -118,9 +117,9 @@ bool add_term(std::string_view& text, CalendarDuration& duration) {
 
 }  // namespace
 
-ParsedTime parse_time(Value value, TimeFormat format, Months months) {
+ParsedTime parse_any_time(Value value, TimeFormat format, Months months) {
   if (value.is_text() && format.encoding != TimeEncoding::kNumber) {
-    if (const std::optional<Time> time = parse_canonical_time(value.bytes())) return {Outcome::kOk, *time};
+    if (const std::optional<Time> time = parse_canonical_timestamp(value.bytes())) return {Outcome::kOk, *time};
   }
   if (value.is_blank()) return {Outcome::kBlank, {}};
   const std::optional<Time> time = any_time(value, format, months);

@@ -8,6 +8,7 @@
 
 #include "values/number.h"
 #include "values/time.h"
+#include "values/written_time.h"
 
 namespace almanac {
 
@@ -16,10 +17,16 @@ struct ParsedTime {
   Time time;
 };
 
-enum class Months : bool { kRefused, kAllowed };
-
 // Text that is no number is read as a written time in every encoding but kNumber.
-ParsedTime parse_time(Value value, TimeFormat format, Months months = Months::kRefused);
+ParsedTime parse_any_time(Value value, TimeFormat format, Months months);
+
+// The same, with a short way for plain dates, whose result then stays in registers.
+inline ParsedTime parse_time(Value value, TimeFormat format, Months months = Months::kRefused) {
+  if (value.is_text() && value.size() == 10 && format.encoding != TimeEncoding::kNumber) {
+    if (const Day day = parse_canonical_date(value.bytes()); day != kNoDate) return {Outcome::kOk, {.instant = day}};
+  }
+  return parse_any_time(value, format, months);
+}
 
 // What would make an unreadable value readable.
 std::string time_advice(Value value, TimeFormat format);

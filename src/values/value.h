@@ -20,24 +20,24 @@ class Value {
   static Value of_real(double x) { return {Type::kReal, 0, {.real = x}}; }
   static Value of_text(std::string_view text) { return of_bytes(Type::kText, text); }
   static Value of_blob(std::string_view bytes) { return of_bytes(Type::kBlob, bytes); }
-  static Value of_bytes(Type type, std::string_view bytes) {
-    return {type, static_cast<std::uint32_t>(bytes.size()), {.bytes = bytes.data()}};
-  }
+  static Value of_bytes(Type type, std::string_view bytes) { return {type, bytes.size(), {.bytes = bytes.data()}}; }
 
-  Type type() const { return type_; }
-  bool is_null() const { return type_ == Type::kNull; }
-  bool is_integer() const { return type_ == Type::kInteger; }
-  bool is_real() const { return type_ == Type::kReal; }
+  Type type() const { return static_cast<Type>(head_); }
+  bool is_null() const { return type() == Type::kNull; }
+  bool is_integer() const { return type() == Type::kInteger; }
+  bool is_real() const { return type() == Type::kReal; }
   bool is_number() const { return is_integer() || is_real(); }
-  bool is_text() const { return type_ == Type::kText; }
-  bool has_bytes() const { return type_ >= Type::kText; }
+  bool is_text() const { return type() == Type::kText; }
+  bool has_bytes() const { return type() >= Type::kText; }
   // NULL, or text that is empty or only white space.
-  bool is_blank() const { return is_null() || (is_text() && (size_ == 0 || (may_be_space() && only_space()))); }
+  bool is_blank() const { return is_null() || (is_text() && (size() == 0 || (may_be_space() && only_space()))); }
 
   std::int64_t integer() const { return payload_.integer; }
   double real() const { return payload_.real; }
   double number() const { return is_integer() ? static_cast<double>(integer()) : real(); }
-  std::string_view bytes() const { return {payload_.bytes, size_}; }
+  std::string_view bytes() const { return {payload_.bytes, size()}; }
+  // Of the bytes; 0 for a value that has none.
+  std::size_t size() const { return head_ >> 32; }
 
  private:
   union Payload {
@@ -45,12 +45,13 @@ class Value {
     double real;
     const char* bytes;
   };
-  Value(Type type, std::uint32_t size, Payload payload) : type_(type), size_(size), payload_(payload) {}
+  Value(Type type, std::uint64_t size, Payload payload)
+      : head_(size << 32 | static_cast<std::uint8_t>(type)), payload_(payload) {}
   bool may_be_space() const { return static_cast<signed char>(payload_.bytes[0]) <= ' '; }
   bool only_space() const;
 
-  Type type_ = Type::kNull;
-  std::uint32_t size_ = 0;
+  // The size and the type share a word, since reading one word that was written in parts stalls the processor.
+  std::uint64_t head_ = 0;
   Payload payload_{.integer = 0};
 };
 

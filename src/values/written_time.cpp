@@ -28,6 +28,25 @@ int decimal(std::string_view digits) {
   return number;
 }
 
+// Reads two digits at a time from fixed places, and leaves the question whether they were digits for the end.
+class DigitPairs {
+ public:
+  explicit DigitPairs(std::string_view text) : text_(text) {}
+
+  int operator()(std::size_t at) { return digit(at) * 10 + digit(at + 1); }
+  bool all_digits() const { return greatest_ <= 9; }
+
+ private:
+  int digit(std::size_t at) {
+    const auto value = static_cast<std::uint8_t>(text_[at] - '0');
+    greatest_ = std::max(greatest_, value);
+    return value;
+  }
+
+  std::string_view text_;
+  std::uint8_t greatest_ = 0;
+};
+
 class TimeScanner {
  public:
   TimeScanner(std::string_view text, DateOrder order) : rest_(text), order_(order) {}
@@ -218,23 +237,23 @@ std::optional<Time> parse_written_time(std::string_view text, DateOrder order, M
   return TimeScanner(text, order).read(months);
 }
 
-std::optional<Time> parse_canonical_time(std::string_view text) {
-  if ((text.size() != 10 && text.size() != 19) || text[4] != '-' || text[7] != '-') return std::nullopt;
-  bool all_digits = true;
-  const auto pair = [&](std::size_t at) {
-    all_digits &= is_digit(text[at]);
-    all_digits &= is_digit(text[at + 1]);
-    return (text[at] - '0') * 10 + (text[at + 1] - '0');
-  };
+Day parse_canonical_date(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return kNoDate;
+  DigitPairs pair{text};
   const CivilDate date{pair(0) * 100 + pair(2), pair(5), pair(8)};
-  if (!all_digits || !is_valid(date)) return std::nullopt;
-  if (text.size() == 10) return Time{.instant = day_of(date)};
+  return pair.all_digits() && is_valid(date) ? day_of(date) : kNoDate;
+}
+
+std::optional<Time> parse_canonical_timestamp(std::string_view text) {
+  if (text.size() != 19) return std::nullopt;
   if ((text[10] != ' ' && text[10] != 'T') || text[13] != ':' || text[16] != ':') return std::nullopt;
+  const Day day = parse_canonical_date(text.substr(0, 10));
+  DigitPairs pair{text};
   const int hour = pair(11);
   const int minute = pair(14);
   const int second = pair(17);
-  if (!all_digits || hour > 23 || minute > 59 || second > 59) return std::nullopt;
-  return Time{.instant = day_of(date) + std::chrono::seconds{hour * 3600 + minute * 60 + second},
+  if (day == kNoDate || !pair.all_digits() || hour > 23 || minute > 59 || second > 59) return std::nullopt;
+  return Time{.instant = day + std::chrono::seconds{hour * 3600 + minute * 60 + second},
               .precision = Precision::kSecond};
 }
 
