@@ -1,7 +1,7 @@
 """How cost grows: each probe runs almanac alone, on tables from shapes.sql, and holds one figure against a limit."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,18 +18,28 @@ class Bench:
     scratch: Path
     repeats: int
 
-    def sample(self, rows: int, timed: str, before: str = "", check: str = COUNT) -> Sample:
-        """`before` is run once, untimed. The check must not start with 0, so that no figure is that of doing nothing."""
+    def samples(self, sizes: Sequence[int], timed: str, before: str = "", check: str = COUNT) -> list[Sample]:
+        """One for each number of rows. The sizes take turns, so that a slow spell of the machine meets them all.
+
+        `before` is run once, untimed. The check must not start with 0, so that no figure is that of doing nothing.
+        """
         named = set(re.findall(r"\w+", before + " " + timed))
-        tables = [shape for shape in SHAPES if re.split(r"\W+", shape)[2] in named]
+        setup = "\n".join([*(shape for shape in SHAPES if re.split(r"\W+", shape)[2] in named), before])
         with TemporaryDirectory(dir=self.scratch) as folder:
-            database = Path(folder, "probe.db")
-            database.touch()
-            self.sqlite.execute(database, self.sqlite.load() + "\n".join([*tables, before]).format(rows=rows))
-            runs = [self.sqlite.measure(database, timed.format(rows=rows), check) for _ in range(self.repeats)]
-        if runs[0].answer[0] == 0:
+            databases = {rows: Path(folder, f"{rows}.db") for rows in sizes}
+            for rows, database in databases.items():
+                database.touch()
+                self.sqlite.execute(database, self.sqlite.load() + setup.format(rows=rows))
+            rounds = [
+                [self.sqlite.measure(database, timed.format(rows=rows), check) for rows, database in databases.items()]
+                for _ in range(self.repeats)
+            ]
+        if any(sample.answer[0] == 0 for sample in rounds[0]):
             raise BenchError("it gave no rows")
-        return median_of(runs)
+        return [median_of(runs) for runs in zip(*rounds, strict=True)]
+
+    def sample(self, rows: int, timed: str, before: str = "", check: str = COUNT) -> Sample:
+        return self.samples([rows], timed, before, check)[0]
 
 
 @dataclass(frozen=True)
@@ -57,7 +67,7 @@ def read(definition: str) -> str:
 
 def scaling(name: str, sql: str) -> Probe:
     def run(bench: Bench) -> Finding:
-        small, large = (bench.sample(rows, sql).cpu_seconds for rows in (100_000, 1_000_000))
+        small, large = (sample.cpu_seconds for sample in bench.samples([100_000, 1_000_000], sql))
         return Finding(f"{small:.3f} s for 100,000 rows, {large:.3f} s for 1,000,000", large / small, 13, "×")
 
     return Probe("scaling", name, run)
@@ -65,7 +75,7 @@ def scaling(name: str, sql: str) -> Probe:
 
 def flat_memory(name: str, sql: str) -> Probe:
     def run(bench: Bench) -> Finding:
-        small, large = (bench.sample(rows, sql).peak_mb for rows in (500_000, 5_000_000))
+        small, large = (sample.peak_mb for sample in bench.samples([500_000, 5_000_000], sql))
         return Finding(f"{small:.0f} MB for 500,000 rows, {large:.0f} MB for 5,000,000", large / small, 1.2, "×")
 
     return Probe("memory", name, run)
