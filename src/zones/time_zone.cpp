@@ -35,6 +35,7 @@ std::string delayed(const std::string& change) {
 std::optional<Posix::time_zone> lasting_rule(const std::string& name) {
   std::ifstream file("/usr/share/zoneinfo/" + name, std::ios::binary);
   if (!file) throw Error("the time zone " + name + " has no file in /usr/share/zoneinfo; install tzdata");
+  file.exceptions(std::ios::badbit);  // or a failure would look like the end of the file
   std::string rule;
   for (std::string line; std::getline(file, line);) rule = line;
   const std::size_t start = rule.find(',');

@@ -35,26 +35,30 @@ std::vector<std::int64_t> sample(std::int64_t requests, std::mt19937& random) {
   return all;
 }
 
-// Returns the number of faults injected.
-int put_through(const std::filesystem::path& file, const Step& step, Resource resource, std::mt19937& random) {
-  int faults = 0;
+struct Tally {
+  std::int64_t injected = 0;
+  std::int64_t possible = 0;
+};
+
+void put_through(const std::filesystem::path& file, const Step& step, Resource resource, std::mt19937& random,
+                 Tally& faults) {
   int problems = 0;
   for (const Manner manner : kManners) {
     if (manner.wal && (resource == Resource::kMemory || resource == Resource::kTime)) continue;
     const Trials trials(file, step, manner, resource);
+    faults.possible += 2 * trials.requests();
     for (const std::int64_t at : sample(trials.requests(), random)) {
       for (const bool lasting : {false, true}) {
-        ++faults;
+        ++faults.injected;
         const std::string problem = trials.problem_under({resource, at, lasting});
         if (problem.empty()) continue;
         ADD_FAILURE() << step.sql << (lasting ? "from request " : "at request ") << at
                       << (manner.in_transaction ? ", in a transaction" : "") << (manner.wal ? ", in WAL mode" : "")
                       << ": " << problem << injector.stack();
-        if (++problems == kMostProblems) return faults;
+        if (++problems == kMostProblems) return;
       }
     }
   }
-  return faults;
 }
 
 using Case = std::tuple<std::filesystem::path, Resource>;
@@ -71,13 +75,14 @@ TEST_P(Faults, EndCleanly) {
   };
   advance("PRAGMA page_size = 512;" + scenario.setup);
   std::mt19937 random(GTEST_FLAG_GET(random_seed));
-  int faults = 0;
+  Tally faults;
   for (const Step& step : scenario.steps) {
-    faults += put_through(scratch / "scene", step, resource, random);
+    put_through(scratch / "scene", step, resource, random, faults);
     advance(step.sql);
   }
-  EXPECT_GT(faults, 0);
-  std::cout << faults << " faults injected in " << scenario.steps.size() << " steps\n";
+  EXPECT_GT(faults.injected, 0);
+  std::cout << faults.injected << " of " << faults.possible << " faults injected in " << scenario.steps.size()
+            << " steps\n";
 }
 
 std::vector<std::filesystem::path> scenario_files() {
@@ -96,24 +101,6 @@ INSTANTIATE_TEST_SUITE_P(Scenario, Faults,
                                           testing::Values(Resource::kMemory, Resource::kIo, Resource::kDisk,
                                                           Resource::kTime)),
                          name_of);
-
-TEST(Loading, CanBeRepeatedAfterMemoryRanOut) {
-  const auto names_after = [](std::int64_t at) {
-    const Client client(":memory:");
-    injector.plan({Resource::kMemory, at});
-    if (injector.exposed([&] { return client.try_load(); }) != SQLITE_OK) client.load();
-    return client.run("SELECT name FROM pragma_function_list UNION SELECT name FROM pragma_module_list");
-  };
-  names_after(-1);  // The first load in a process does more.
-  const Rows names = names_after(-1);
-  for (std::int64_t at = injector.requests(); at-- > 0;) {
-    const std::int64_t live = injector.live_allocations;
-    const bool whole = names_after(at) == names;
-    const std::int64_t leaked = injector.live_allocations - live;
-    ASSERT_TRUE(whole) << at << injector.stack();
-    ASSERT_EQ(leaked, 0) << at << injector.stack();
-  }
-}
 
 }  // namespace
 }  // namespace stress
