@@ -68,7 +68,7 @@ std::size_t Input::computed(const Option& expression) {
     ++computed_;
     return i;
   }
-  columns_.push_back({.column = {.name = "almanac:computed" + std::to_string(++computed_)},
+  columns_.push_back({.column = Column{.name = "almanac:computed" + std::to_string(++computed_)},
                       .expression = parenthesized(expression.text()),
                       .computed = true,
                       .used = true});

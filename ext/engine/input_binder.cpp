@@ -135,7 +135,8 @@ void InputBinder::parse_companion(const std::string& sql) {
       continue;
     }
     plain_ = plain_ && !computed;
-    input_.columns_.push_back({.column = {.name = alias}, .source_name = item[0].unquoted(), .computed = computed});
+    input_.columns_.push_back(
+        {.column = Column{.name = alias}, .source_name = item[0].unquoted(), .computed = computed});
   }
   const std::vector<Tokens> rest = split(halves[1], "where");
   plain_ = plain_ && rest.size() == 1;

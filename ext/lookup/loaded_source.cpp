@@ -61,11 +61,10 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
   for (const LookupAxis& axis : source_.axes) {
     std::optional<MatchRule> rule;
     if (axis.rule.is_inequality()) rule.emplace(table[axis.low], definition.input[axis.floor]);
-    axes_.push_back({Scale(axis.rule),
-                     {definition.term(source_, table, axis.low), rule},
-                     {definition.term(source_, table, axis.high), rule},
-                     {definition.term(source_, definition.input, axis.floor), rule},
-                     {definition.term(source_, definition.input, axis.ceiling), rule}});
+    axes_.push_back({Scale(axis.rule), Compared{definition.term(source_, table, axis.low), rule},
+                     Compared{definition.term(source_, table, axis.high), rule},
+                     Compared{definition.term(source_, definition.input, axis.floor), rule},
+                     Compared{definition.term(source_, definition.input, axis.ceiling), rule}});
   }
   for (const LookupComparison& comparison : source_.literals) {
     Compared compared{definition.term(source_, table, comparison.column), std::nullopt};
