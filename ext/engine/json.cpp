@@ -4,6 +4,16 @@
 
 namespace almanac {
 
+// On SQLite 3.40 json_valid() alone says no when memory runs out. json_type() reports that, and shares its parse.
+bool is_json(sqlite::Database db, Value text) {
+  try {
+    return db.scalar("SELECT json_type(?1) NOT NULL AND json_valid(?1)", {text}).get().integer() != 0;
+  } catch (const sqlite::Failure& failure) {
+    if (!failure.is_about_sql()) throw;
+    return false;
+  }
+}
+
 // The list is joined here because json_object() takes only so many arguments.
 const std::string& JsonWriter::object(std::span<const std::string> names, Row values) {
   json_ = "{";

@@ -7,6 +7,8 @@
 
 namespace almanac {
 
+bool is_json(sqlite::Database db, Value text);
+
 // Writes JSON with SQLite's own functions. Text stays a string whatever it looks like; a blob becomes {"hex": ...}.
 class JsonWriter {
  public:
