@@ -5,6 +5,7 @@
 #pragma once
 
 #include "derive/derived_series.h"
+#include "values/pulse.h"
 
 namespace almanac::derive {
 
