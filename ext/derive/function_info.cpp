@@ -65,7 +65,7 @@ Options with_function_info(sqlite::Database db, Options options) {
   if (!options.has("function_info")) return options;
   const Option info = options.required("function_info");
   const std::string json = strict_json(trim(info.text()));
-  if (!json.starts_with('{') || !is_json(db, Value::of_text(json))) {
+  if (!json.starts_with('{') || !JsonChecker(db).accepts(Value::of_text(json))) {
     info.fail(R"(is not a JSON object; write one such as '{"frequency": "dd", "utcOffset": -5}')");
   }
   const OptionList common = common_options();

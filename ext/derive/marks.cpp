@@ -76,11 +76,12 @@ std::string Marks::former_name() const {
 void Marks::load(const Origin& table, const std::string& name) {
   const std::string marks = marks_sql(table_.db(), table.schema);
   if (marks.empty()) return;
+  JsonChecker json(table_.db());
   sqlite::Statement members = table_.db().prepare("SELECT key, value FROM json_each(?1)");
   sqlite::Statement rows = table_.db().prepare("SELECT series, deleted_before FROM " + marks + " WHERE input = ?1");
   for (rows.with({Value::of_text(name)}); rows.step();) {
     const ParsedTime mark = parse_time(rows.column(1), {});
-    if (mark.outcome != Outcome::kOk || !is_json(table_.db(), rows.column(0))) {
+    if (mark.outcome != Outcome::kOk || !json.accepts(rows.column(0))) {
       throw Damaged(std::string(kMarksTable) + " holds a row for " + name + " that cannot be read");
     }
     std::vector<std::string> names;

@@ -5,9 +5,12 @@
 namespace almanac {
 
 // On SQLite 3.40 json_valid() alone says no when memory runs out. json_type() reports that, and shares its parse.
-bool is_json(sqlite::Database db, Value text) {
+JsonChecker::JsonChecker(sqlite::Database db)
+    : check_(db.prepare("SELECT json_type(?1) NOT NULL AND json_valid(?1)")) {}
+
+bool JsonChecker::accepts(Value text) {
   try {
-    return db.scalar("SELECT json_type(?1) NOT NULL AND json_valid(?1)", {text}).get().integer() != 0;
+    return check_.with({text}).step() && check_.integer(0) != 0;
   } catch (const sqlite::Failure& failure) {
     if (!failure.is_about_sql()) throw;
     return false;

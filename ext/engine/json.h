@@ -7,7 +7,15 @@
 
 namespace almanac {
 
-bool is_json(sqlite::Database db, Value text);
+class JsonChecker {
+ public:
+  explicit JsonChecker(sqlite::Database db);
+
+  bool accepts(Value text);
+
+ private:
+  sqlite::Statement check_;
+};
 
 // Writes JSON with SQLite's own functions. Text stays a string whatever it looks like; a blob becomes {"hex": ...}.
 class JsonWriter {
