@@ -2,7 +2,7 @@
 #include <mutex>
 #include <utility>
 
-#include "engine/family.h"
+#include "engine/table/family.h"
 #include "sqlite/barrier.h"
 
 SQLITE_EXTENSION_INIT1

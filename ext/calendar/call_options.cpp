@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "calendar/calendar_options.h"
+#include "engine/columns/calendar_options.h"
 #include "options/formats.h"
 
 namespace almanac {
@@ -12,10 +12,10 @@ namespace {
 // A definition that only holds a calendar, so that its table is read as any input is.
 class CalendarHolder : public Operator {
  public:
-  CalendarHolder(Workshop& workshop, TimeFormat format) : source_(workshop.options(), workshop, format) {
+  CalendarHolder(BindContext& context, TimeFormat format) : source_(context.options(), context, format) {
     schema_.add({"calendar"});
   }
-  std::unique_ptr<RowStream> read(Read& /*read*/) const override { return std::make_unique<RowList>(); }
+  std::unique_ptr<RowStream> read(ExecutionContext& /*context*/) const override { return std::make_unique<RowList>(); }
   const CalendarSource& source() const { return source_; }
 
  private:
@@ -77,12 +77,12 @@ CallOptions read_call_options(Connection& connection, std::string_view function,
   const Nesting nesting(connection);  // the table may be a view that calls this function
   const std::string name(function);
   const std::shared_ptr<Operator> holder =
-      Workshop::build(connection, {name, "main", name}, options, Workshop::Mode::kTransient,
-                      [&](Workshop& workshop) { return std::make_unique<CalendarHolder>(workshop, format); });
+      BindContext::build(connection, {name, "main", name}, options, BindContext::Mode::kTransient,
+                         [&](BindContext& context) { return std::make_unique<CalendarHolder>(context, format); });
   const CalendarSource& source = static_cast<const CalendarHolder&>(*holder).source();
   if (!source.has_table()) return {source.rules(), format};
-  Read read(*holder);
-  return {source.load(read), format};
+  ExecutionContext context(*holder);
+  return {source.load(context), format};
 }
 
 }  // namespace almanac

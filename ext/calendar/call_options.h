@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "calendar/calendar.h"
-#include "engine/connection.h"
+#include "engine/table/connection.h"
 #include "options/options.h"
 
 namespace almanac {

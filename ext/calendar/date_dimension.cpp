@@ -3,7 +3,7 @@
 #include <array>
 
 #include "calendar/call_options.h"
-#include "engine/read.h"
+#include "engine/execution/execution_context.h"
 
 namespace almanac {
 namespace {
@@ -27,8 +27,8 @@ std::optional<Day> bounding_day(Value argument, TimeFormat format, bool last) {
 
 class DayRows : public RowStream {
  public:
-  DayRows(const CallOptions& options, Day first, Day last, Pulse& pulse)
-      : encoding_(options.format.encoding), first_(first), last_(last), day_(first), pulse_(pulse) {
+  DayRows(const CallOptions& options, Day first, Day last, InterruptCheck& interrupts)
+      : encoding_(options.format.encoding), first_(first), last_(last), day_(first), interrupts_(interrupts) {
     for (const Unit unit : kDimensionUnits) {
       const Periods& periods = columns_.emplace_back(Current{{options.calendar, unit}}).periods;
       periods.require(first);
@@ -38,7 +38,7 @@ class DayRows : public RowStream {
 
   bool next(std::span<Value> row) override {
     if (day_ > last_) return false;
-    pulse_.tick();
+    interrupts_.poll();
     row[0] = writer_.write(day_, Precision::kDay, encoding_);
     row[1] = Value::of_integer(std::chrono::weekday{day_}.iso_encoding());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -75,33 +75,33 @@ class DayRows : public RowStream {
   Day first_;
   Day last_;
   Day day_;
-  Pulse& pulse_;
+  InterruptCheck& interrupts_;
   std::vector<Current> columns_;
   TimeWriter writer_;
 };
 
 }  // namespace
 
-DateDimension::DateDimension(Workshop& /*workshop*/) {
+DateDimension::DateDimension(BindContext& /*context*/) {
   schema_.key = {schema_.add({"day"})};
   schema_.add({"day_of_week", "INTEGER"});
   for (const Unit unit : kDimensionUnits) schema_.add({std::string(keyword(unit)), is_year(unit) ? "INTEGER" : "TEXT"});
   schema_.arguments = {"from", "to", "options"};
 }
 
-std::unique_ptr<RowStream> DateDimension::read(Read& read) const {
-  const Value text = read.argument(2);
+std::unique_ptr<RowStream> DateDimension::read(ExecutionContext& context) const {
+  const Value text = context.argument(2);
   if (!text.is_null() && !text.is_text()) throw Error("the options are not text; write them as 'fiscal_end=6'");
   const CallOptions options =
       read_call_options(connection(), identity().name, text.is_text() ? text.bytes() : std::string_view{});
-  const std::optional<Day> first = bounding_day(read.argument(0), options.format, false);
-  const std::optional<Day> last = bounding_day(read.argument(1), options.format, true);
+  const std::optional<Day> first = bounding_day(context.argument(0), options.format, false);
+  const std::optional<Day> last = bounding_day(context.argument(1), options.format, true);
   if (first.has_value() != last.has_value()) {
     throw Error("one end of the range is missing; call almanac_calendar('2024-01-01', '2024-12-31')");
   }
   // min() and max() of an empty table give two NULLs.
   if (!first) return std::make_unique<RowList>();
-  return std::make_unique<DayRows>(options, *first, *last, read.pulse());
+  return std::make_unique<DayRows>(options, *first, *last, context.interrupts());
 }
 
 }  // namespace almanac

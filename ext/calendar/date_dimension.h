@@ -3,15 +3,15 @@
 
 #include <memory>
 
-#include "engine/operator.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/table/operator.h"
 
 namespace almanac {
 
 class DateDimension : public Operator {
  public:
-  explicit DateDimension(Workshop& workshop);
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  explicit DateDimension(BindContext& context);
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 };
 
 }  // namespace almanac

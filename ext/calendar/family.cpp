@@ -1,9 +1,9 @@
 // period_start, period_end, period_of and almanac_calendar.
-#include "engine/family.h"
+#include "engine/table/family.h"
 
-#include "calendar/calendar_options.h"
 #include "calendar/call_options.h"
 #include "calendar/date_dimension.h"
+#include "engine/columns/calendar_options.h"
 
 namespace almanac {
 namespace {

@@ -51,15 +51,15 @@ template <Measure::Kind kKind>
 class MeasureAggregate : public Aggregate {
  public:
   void add(const Call& call) override {
-    if (!checks_) {
-      checks_ =
-          call.per_statement<Checks>([&] { return Checks(call.connection(), std::string(call.function_name()), {}); });
+    if (!diagnostics_) {
+      diagnostics_ = call.per_statement<Diagnostics>(
+          [&] { return Diagnostics(call.connection(), std::string(call.function_name()), {}); });
     }
     const Measure measure = measure_in(call);
     if (!frame_) frame_.emplace(measure);
     if (measure != frame_->measure()) throw Error("its third argument differs from row to row; give a constant");
     const std::optional<Instant> time = time_argument(call[0]);
-    const Value number = checks_->number(call[1], {}, "value", {});
+    const Value number = diagnostics_->number(call[1], {}, "value", {});
     if (time && !number.is_null()) frame_->add({*time, number});
   }
   void remove(const Call& call) override {
@@ -76,7 +76,7 @@ class MeasureAggregate : public Aggregate {
     return {kKind, method_named(call.text(2))};
   }
 
-  std::shared_ptr<Checks> checks_;
+  std::shared_ptr<Diagnostics> diagnostics_;
   std::optional<Frame> frame_;
 };
 

@@ -5,7 +5,7 @@
 
 #include "derive/formulas.h"
 #include "derive/series_id.h"
-#include "engine/catalog.h"
+#include "engine/bind/catalog.h"
 #include "options/formats.h"
 #include "values/key.h"
 #include "values/text.h"
@@ -14,11 +14,11 @@ namespace almanac::derive {
 namespace {
 
 // What read() makes of the option's text. Its errors name the option.
-template <class Read>
-auto interpret(const Option& option, const Read& read) {
+template <class Parse>
+auto interpret(const Option& option, const Parse& parse) {
   const std::string text = option.text();
   try {
-    return read(text);
+    return parse(text);
   } catch (const Error& error) {
     option.fail(error.what());
   }
@@ -41,10 +41,10 @@ OwnedValue as_held_by(const Column& column, Value id) {
 
 class DefinitionParser {
  public:
-  DefinitionParser(Workshop& workshop, Schema& schema)
-      : workshop_(workshop),
-        options_(with_function_info(workshop.connection().db(), workshop.options())),
-        input_(workshop.input(options_.required("input"))),
+  DefinitionParser(BindContext& context, Schema& schema)
+      : context_(context),
+        options_(with_function_info(context.connection().db(), context.options())),
+        input_(context.input(options_.required("input"))),
         schema_(schema) {}
 
   Definition parse() {
@@ -60,7 +60,7 @@ class DefinitionParser {
   }
 
  private:
-  bool is_trial() const { return workshop_.mode() == Workshop::Mode::kTrial; }
+  bool is_trial() const { return context_.mode() == BindContext::Mode::kTrial; }
 
   std::optional<CalendarDuration> duration(std::string_view name) const {
     const Option* option = options_.find(name);
@@ -228,11 +228,11 @@ class DefinitionParser {
       columns.push_back({.name = name});
       break;
     }
-    made_.target.input = &workshop_.stored("data", std::move(columns), join(order));
+    made_.target.input = &context_.stored("data", std::move(columns), join(order));
   }
 
   void use_output(const Option& option, std::span<const Column> columns) {
-    Input& output = workshop_.input(option);
+    Input& output = context_.input(option);
     Target& target = made_.target = {.input = &output, .is_own = false, .times = made_.times};
     const bool is_table = output.origin() && output.origin()->type == "table";
     if (is_trial() && !is_table) option.fail("is not an ordinary table; name one, or use export_sql_procedure");
@@ -244,7 +244,7 @@ class DefinitionParser {
         id->fail("needs a series_column of its own; name one");
       output.restrict_to(as_sql(target.own_rows()));
     }
-    const catalog::TableOrder order = is_table ? catalog::order_of(workshop_.connection().db(), *output.origin())
+    const catalog::TableOrder order = is_table ? catalog::order_of(context_.connection().db(), *output.origin())
                                                : catalog::TableOrder{true, {{"rowid", ""}}};
     const bool has_rowid = order.by_rowid && !order.terms.empty();
     const std::size_t rowid = output.computed(as_sql(has_rowid ? order.terms[0].expression : "NULL"));
@@ -266,7 +266,7 @@ class DefinitionParser {
     }
   }
 
-  Workshop& workshop_;
+  BindContext& context_;
   Options options_;
   Input& input_;
   Schema& schema_;
@@ -320,7 +320,7 @@ OptionList derive_options() {
          number_options() + time_options() + common_options();
 }
 
-Definition parse_definition(Workshop& workshop, Schema& schema) { return DefinitionParser(workshop, schema).parse(); }
+Definition parse_definition(BindContext& context, Schema& schema) { return DefinitionParser(context, schema).parse(); }
 
 bool same_table(const Origin& one, const Origin& other) {
   return same_name(one.schema, other.schema) && same_name(one.name, other.name);

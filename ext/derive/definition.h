@@ -8,7 +8,7 @@
 
 #include "derive/expression.h"
 #include "derive/windows.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
 
 namespace almanac::derive {
 
@@ -82,7 +82,7 @@ struct Definition {
 OptionList derive_options();
 
 // Also fills in the operator's `schema`.
-Definition parse_definition(Workshop& workshop, Schema& schema);
+Definition parse_definition(BindContext& context, Schema& schema);
 
 // The options, with those inside function_info among them.
 Options with_function_info(sqlite::Database db, Options options);

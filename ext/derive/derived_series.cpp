@@ -47,14 +47,14 @@ class SeriesRows : public RowStream {
 
 }  // namespace
 
-std::unique_ptr<RowStream> DerivedSeries::read(Read& read) const {
+std::unique_ptr<RowStream> DerivedSeries::read(ExecutionContext& context) const {
   editor_.reset();
   check_storage();
   const RowStore* unstored =
-      definition_.live ? &read.once<RowStore>(this, [&] { return unstored_rows(*this, read); }) : nullptr;
-  Scan scan{*definition_.target.input, definition_.target.columns};
+      definition_.live ? &context.once<RowStore>(this, [&] { return unstored_rows(*this, context); }) : nullptr;
+  ScanRequest scan{*definition_.target.input, definition_.target.columns};
   if (definition_.target.rowid) scan.columns.push_back(*definition_.target.rowid);
-  return std::make_unique<SeriesRows>(*this, read.pull(scan), unstored);
+  return std::make_unique<SeriesRows>(*this, context.pull(scan), unstored);
 }
 
 void DerivedSeries::create() {
@@ -127,8 +127,8 @@ Module derive_module() {
           .options = derive_options(),
           .table = define<DerivedSeries>,
           .stores = true,
-          .companions = {{kTable, StoredFormat::kSuffix},
-                         {kTable, "data"},
+          .companions = {{kShadowTable, StoredFormat::kSuffix},
+                         {kShadowTable, "data"},
                          {kTable, "changes"},
                          {kView, "value"},
                          {kView, "start"},
@@ -138,8 +138,7 @@ Module derive_module() {
                          {kTrigger, "inserted"},
                          {kTrigger, "updated"},
                          {kTrigger, "deleted"},
-                         {kTrigger, "replaced"}},
-          .shadows = {StoredFormat::kSuffix, "data"}};
+                         {kTrigger, "replaced"}}};
 }
 
 }  // namespace almanac::derive

@@ -12,19 +12,20 @@
 #include <string>
 
 #include "derive/definition.h"
-#include "engine/family.h"
-#include "storage/format.h"
+#include "engine/storage/format.h"
+#include "engine/table/family.h"
 
 namespace almanac::derive {
 
 class Editor;
 
-class DerivedSeries : public Operator {
+class DerivedSeries : public Operator, public Storage {
  public:
-  explicit DerivedSeries(Workshop& workshop) : definition_(parse_definition(workshop, schema_)) {}
+  explicit DerivedSeries(BindContext& context) : definition_(parse_definition(context, schema_)) {}
 
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
   bool computes_when_read() const override { return definition_.live; }
+  Storage* storage() override { return this; }
   void create() override;
   void write(const Change& change) override;
   bool owns(std::string_view suffix) const override;

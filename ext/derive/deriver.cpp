@@ -20,17 +20,17 @@ void coalesce(std::vector<Interval>& intervals, Duration gap) {
   intervals.resize(kept);
 }
 
-Deriver::Deriver(const DerivedSeries& table, Read& read, bool for_run, bool all_rows)
+Deriver::Deriver(const DerivedSeries& table, ExecutionContext& context, bool for_run, bool all_rows)
     : table_(table),
       definition_(table.definition()),
-      read_(read),
+      context_(context),
       store_(table),
       use_{.reports = for_run, .all_rows = all_rows || (for_run && store_.empty())},
       marks_(table),
       formulas_(table),
       windows_(formulas_.windows()) {}
 
-Source& Deriver::source() { return source_ ? *source_ : source_.emplace(table_, read_, use_); }
+Source& Deriver::source() { return source_ ? *source_ : source_.emplace(table_, context_, use_); }
 
 std::int64_t Deriver::oldest(const Standing& series) {
   const std::optional<Instant> time = store_.oldest(series.key);
@@ -38,7 +38,7 @@ std::int64_t Deriver::oldest(const Standing& series) {
 }
 
 Standing Deriver::standing(std::uint32_t series) {
-  read_.pulse().tick();
+  context_.interrupts().poll();
   const std::vector<Value> key = source().key(series);
   const std::optional<Instant> newest = store_.newest(key);
   return {series, key, newest ? std::optional(windows_.last_labelled(*newest)) : std::nullopt, marks_.erased(key)};
@@ -48,11 +48,11 @@ Standing Deriver::standing(std::uint32_t series) {
 std::optional<Instant> Deriver::newest_in_input() {
   if (newest_in_input_) return *newest_in_input_;
   std::optional<Source> all_ids;
-  if (definition_.columns.series) all_ids.emplace(table_, read_, Source::Use{.reports = false, .other_ids = true});
+  if (definition_.columns.series) all_ids.emplace(table_, context_, Source::Use{.reports = false, .other_ids = true});
   Source& all = all_ids ? *all_ids : source();
   std::optional<Instant> newest;
   for (std::uint32_t series = 0; series < all.size(); ++series) {
-    read_.pulse().tick();
+    context_.interrupts().poll();
     if (all_ids && definition_.target.series &&
         same_id(all.key(series).back(), definition_.target.series_id.get(), Collation::kBinary))
       continue;
@@ -83,7 +83,7 @@ Reach Deriver::reach(const Standing& series, Rigour rigour) {
 
 Timeline Deriver::timeline(const Standing& series, Interval usable, Range limits) {
   const auto feed = [this, id = series.id](Interval interval) { return source().readings(id, interval); };
-  return {definition_.recipe, windows_, feed, usable, limits, read_.pulse()};
+  return {definition_.recipe, windows_, feed, usable, limits, context_.interrupts()};
 }
 
 Deriver::Plan Deriver::plan_new(const Standing& series, const Reach& reach, Instant horizon, std::int64_t last) {

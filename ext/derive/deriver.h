@@ -35,7 +35,7 @@ using Changes = std::vector<std::vector<Interval>>;
 class Deriver {
  public:
   // `for_run` reports doubtful cells. `all_rows` is as for a Source, and is implied while nothing is stored.
-  Deriver(const DerivedSeries& table, Read& read, bool for_run, bool all_rows = false);
+  Deriver(const DerivedSeries& table, ExecutionContext& context, bool for_run, bool all_rows = false);
 
   const Definition& definition() const { return definition_; }
   Source& source();
@@ -75,7 +75,7 @@ class Deriver {
 
   const DerivedSeries& table_;
   const Definition& definition_;
-  Read& read_;
+  ExecutionContext& context_;
   Store store_;
   Source::Use use_;
   Marks marks_;

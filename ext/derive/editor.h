@@ -10,7 +10,8 @@ namespace almanac::derive {
 
 class Editor {
  public:
-  explicit Editor(const DerivedSeries& table) : table_(table), read_(table, false), deriver_(table, read_, false) {}
+  explicit Editor(const DerivedSeries& table)
+      : table_(table), context_(table, false), deriver_(table, context_, false) {}
 
   void apply(const Change& change);
 
@@ -20,7 +21,7 @@ class Editor {
   void check_derivable(Row key, Instant time);
 
   const DerivedSeries& table_;
-  Read read_;
+  ExecutionContext context_;
   Deriver deriver_;
   std::vector<std::optional<std::int64_t>> first_intact_;  // by series
 };

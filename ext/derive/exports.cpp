@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/catalog.h"
+#include "engine/bind/catalog.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -78,7 +78,7 @@ void Exports::note(Instant time, Row row) {
   if (!row.empty() && !table_.definition().export_procedure.empty()) rows_.add(row);
 }
 
-void Exports::send(Pulse& pulse) const {
+void Exports::send(InterruptCheck& interrupts) const {
   if (first_ > last_) return;
   const Target& target = table_.definition().target;
   if (table_.owns("export")) {
@@ -91,7 +91,7 @@ void Exports::send(Pulse& pulse) const {
   sqlite::Statement insert = table_.db().prepare("INSERT INTO " + table_.view_sql("outbox") + " VALUES (" +
                                                  join(numbered("?", row.size())) + ")");
   for (std::uint32_t i = 0; i < rows_.size(); ++i) {
-    pulse.tick();
+    interrupts.poll();
     rows_.get(i, row);
     insert.with(row).run();
   }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "derive/derived_series.h"
-#include "values/pulse.h"
+#include "values/interrupt_check.h"
 
 namespace almanac::derive {
 
@@ -17,7 +17,7 @@ class Exports {
 
   // A row that was added or changed; a removed one has only its `time`.
   void note(Instant time, Row row = {});
-  void send(Pulse& pulse) const;
+  void send(InterruptCheck& interrupts) const;
 
  private:
   const DerivedSeries& table_;

@@ -1,5 +1,5 @@
 // derive_series, the functions that run it, and its arithmetic as ordinary functions.
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 #include "derive/aggregates.h"
 #include "derive/formulas.h"

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "derive/definition.h"
-#include "engine/json.h"
+#include "engine/execution/json.h"
 #include "values/text.h"
 
 namespace almanac::derive {

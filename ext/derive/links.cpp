@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "derive/series_id.h"
-#include "engine/catalog.h"
-#include "engine/input_binder.h"
+#include "engine/bind/catalog.h"
+#include "engine/bind/input_binder.h"
 #include "values/text.h"
 
 namespace almanac::derive {

@@ -4,9 +4,9 @@
 
 namespace almanac::derive {
 
-RowStore unstored_rows(const DerivedSeries& table, Read& read) {
+RowStore unstored_rows(const DerivedSeries& table, ExecutionContext& context) {
   RowStore rows;
-  Deriver deriver(table, read, true);
+  Deriver deriver(table, context, true);
   std::vector<Value> row;
   TimeWriter writer;
   for (std::uint32_t id = 0; id < deriver.source().size(); ++id) {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "derive/derived_series.h"
-#include "engine/read.h"
+#include "engine/execution/execution_context.h"
 
 namespace almanac::derive {
 
 // Each is a row of the operator. It is complete if a run would store it now. The last one holds the newest reading.
-RowStore unstored_rows(const DerivedSeries& table, Read& read);
+RowStore unstored_rows(const DerivedSeries& table, ExecutionContext& context);
 
 }  // namespace almanac::derive

@@ -1,7 +1,7 @@
 #include "derive/marks.h"
 
 #include "derive/links.h"
-#include "engine/json.h"
+#include "engine/execution/json.h"
 #include "values/text.h"
 
 namespace almanac::derive {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 namespace almanac::derive {
 

@@ -1,14 +1,14 @@
 #include "derive/progress.h"
 
 #include "derive/deriver.h"
-#include "engine/json.h"
+#include "engine/execution/json.h"
 
 namespace almanac::derive {
 namespace {
 
 class ProgressTable : public Operator {
  public:
-  explicit ProgressTable(Workshop& /*workshop*/) {
+  explicit ProgressTable(BindContext& /*context*/) {
     schema_.columns = {{"name", "TEXT", Collation::kNoCase},
                        {"input", "TEXT", Collation::kNoCase},
                        {"frequency", "TEXT"},
@@ -17,10 +17,10 @@ class ProgressTable : public Operator {
                        {"waiting_for", "TEXT"}};
   }
 
-  std::unique_ptr<RowStream> read(Read& read) const override {
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override {
     auto rows = std::make_unique<RowList>();
     for (const Identity& table : connection().tables(kModule)) {
-      naming_errors(table.name, [&] { list(*find_series(connection(), table), read, *rows); });
+      naming_errors(table.name, [&] { list(*find_series(connection(), table), context, *rows); });
     }
     return rows;
   }
@@ -42,11 +42,11 @@ class ProgressTable : public Operator {
         std::max(*series.newest + 1, next.empty() ? INT64_MIN : windows.first_reaching(next.front().time())));
   }
 
-  static void list(const DerivedSeries& table, Read& read, RowList& rows) {
+  static void list(const DerivedSeries& table, ExecutionContext& context, RowList& rows) {
     const Definition& definition = table.definition();
     const std::string& input = definition.input->origin() ? definition.input->origin()->name : definition.input->name();
     const std::vector<std::string> names = definition.input->names(definition.columns.dimensions);
-    Deriver deriver(table, read, false);
+    Deriver deriver(table, context, false);
     JsonWriter json(table.db());
     Groups listed = deriver.store().key_set();
     const auto add = [&](Value row_key, std::optional<Instant> newest, std::optional<Instant> next) {

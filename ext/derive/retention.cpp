@@ -26,8 +26,8 @@ bool share_clock(const Definition& one, const Definition& other, bool direct) {
 
 // Behind a view, there is no telling which rows of the table a series takes, and by another clock, which are its old
 // ones.
-void note_needs(const DerivedSeries& reader, const Definition& deleter, Read& read, Ledger& needs) {
-  Deriver deriver(reader, read, false);
+void note_needs(const DerivedSeries& reader, const Definition& deleter, ExecutionContext& context, Ledger& needs) {
+  Deriver deriver(reader, context, false);
   const Definition& definition = reader.definition();
   const bool direct = reads_directly(reader, *deleter.input->origin());
   const bool comparable = share_clock(deleter, definition, direct);
@@ -46,7 +46,7 @@ void note_needs(const DerivedSeries& reader, const Definition& deleter, Read& re
   }
 }
 
-Ledger needs_of_others(const DerivedSeries& table, Read& read) {
+Ledger needs_of_others(const DerivedSeries& table, ExecutionContext& context) {
   const Origin& input = *table.definition().input->origin();
   Ledger needs = Part::ledger(table.definition());
   const Links links(table.connection());
@@ -61,14 +61,14 @@ Ledger needs_of_others(const DerivedSeries& table, Read& read) {
     if (const SeriesPointer upstream = upstream_of(other);
         upstream && !shares_series(upstream->definition(), table.definition()))
       continue;
-    naming_errors(other.identity().name, [&] { note_needs(other, table.definition(), read, needs); });
+    naming_errors(other.identity().name, [&] { note_needs(other, table.definition(), context, needs); });
   }
   return needs;
 }
 
 }  // namespace
 
-void delete_expired_readings(const DerivedSeries& table, Deriver& deriver, Read& read) {
+void delete_expired_readings(const DerivedSeries& table, Deriver& deriver, ExecutionContext& context) {
   const Definition& definition = table.definition();
   const std::size_t sources = definition.sources();
   Source& source = deriver.source();
@@ -81,7 +81,7 @@ void delete_expired_readings(const DerivedSeries& table, Deriver& deriver, Read&
     for (std::size_t number = 0; number < sources; ++number) {
       const Instant mark = deriver.marks().of_source(series.key, number);
       if (limit <= std::max<Instant>(mark, kFirstDay)) continue;
-      if (!needs) needs = needs_of_others(table, read);
+      if (!needs) needs = needs_of_others(table, context);
       const Ledger::Answer needed = needs->about(Part(definition, series.key, number).values());
       doomed[id * sources + number] = {mark, std::min(limit, needed.earliest.value_or(kForever))};
     }

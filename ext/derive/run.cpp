@@ -4,7 +4,7 @@
 
 #include "derive/retention.h"
 #include "derive/tracking.h"
-#include "engine/json.h"
+#include "engine/execution/json.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -29,8 +29,8 @@ std::vector<std::size_t> matching_key(const DerivedSeries& from, const DerivedSe
 Run::Run(const DerivedSeries& table, bool all_rows)
     : table_(table),
       definition_(table.definition()),
-      read_(table),
-      deriver_(table, read_, true, all_rows),
+      context_(table),
+      deriver_(table, context_, true, all_rows),
       exports_(table) {
   for (std::size_t i = 0; i < definition_.target.columns.size(); ++i) names_.push_back(table.schema().columns[i].name);
 }
@@ -39,7 +39,7 @@ void Run::record(Instant time, Row row) {
   ++changed_;
   unpublished_ = {std::min(unpublished_.from, time), std::max(unpublished_.to, time + kTick)};
   exports_.note(time, row);
-  if (!row.empty() && read_.checks().traces(false)) read_.checks().trace(false, {names_, row});
+  if (!row.empty() && context_.diagnostics().traces(false)) context_.diagnostics().trace(false, {names_, row});
 }
 
 // What readers of the stored rows know the series by.
@@ -62,7 +62,7 @@ Interval Run::labels_of(Range range) {
 void Run::remove_row(const Standing& series, const Store::Stretch& stored, std::size_t position) {
   const auto [time, row] = stored.times[position];
   Windows& windows = deriver_.windows();
-  read_.pulse().tick();
+  context_.interrupts().poll();
   if (windows.at(windows.last_labelled(time)).label != time) return;
   deriver_.store().remove(series.key, stored, row);
   record(time, {});
@@ -170,7 +170,7 @@ void Run::mend_all(const Changes& changes) {
 Groups Run::held_keys(std::uint32_t count) {
   Groups held = deriver_.store().key_set();
   for (std::uint32_t series = 0; series < count; ++series) {
-    read_.pulse().tick();
+    context_.interrupts().poll();
     const std::vector<Value> key = deriver_.source().key(series);
     if (held.insert(deriver_.store().held_key(key)).is_new) continue;
     throw Error(definition_.target.input->name() + " cannot tell the series " +
@@ -220,7 +220,7 @@ void Run::follow(const DerivedSeries& upstream, Links::Link link, std::span<cons
 void Run::warn_missing(Row key, std::size_t source) {
   const std::string& column = (*definition_.input)[definition_.columns.series.value()].name;
   const Value id = definition_.source_ids[source].get();
-  read_.checks().warn(WarningKind::kMissingSource, column, id, {std::span(names_).first(key.size()), key}, [&] {
+  context_.diagnostics().warn(WarningKind::kMissingSource, column, id, {std::span(names_).first(key.size()), key}, [&] {
     return "no reading has " + column + " = " + describe(id) +
            "; check source_series_id, or set max_wait to go on without it";
   });
@@ -238,12 +238,12 @@ void Run::warn_about_sources(const Standing& series) {
     for (const Reading& late : deriver_.source().readings(series.id, {.to = mark})) {
       if (late.source() != source) continue;
       const Value time = Value::of_text(writer.timestamp(late.time()));
-      read_.checks().warn(WarningKind::kLateReading, column, time,
-                          {std::span(names_).first(series.key.size()), series.key}, [&] {
-                            return "the reading at " + describe(time) + " came after those before " +
-                                   std::string(TimeWriter().timestamp(mark)) +
-                                   " were deleted, so it is kept but not used; move or delete it";
-                          });
+      context_.diagnostics().warn(WarningKind::kLateReading, column, time,
+                                  {std::span(names_).first(series.key.size()), series.key}, [&] {
+                                    return "the reading at " + describe(time) + " came after those before " +
+                                           std::string(TimeWriter().timestamp(mark)) +
+                                           " were deleted, so it is kept but not used; move or delete it";
+                                  });
     }
   }
 }
@@ -287,12 +287,12 @@ void Run::delete_old_readings() {
   const std::optional<Origin>& input = definition_.input->origin();
   if (!input || input->type != "table") return;
   deriver_.marks().follow_input();
-  if (definition_.deletes_input()) delete_expired_readings(table_, deriver_, read_);
+  if (definition_.deletes_input()) delete_expired_readings(table_, deriver_, context_);
 }
 
 void Run::finish() {
   if (deriver_.source().found_mixed_times()) table_.format().set("mixed_times", Value::of_integer(1));
-  exports_.send(read_.pulse());
+  exports_.send(context_.interrupts());
 }
 
 }  // namespace almanac::derive

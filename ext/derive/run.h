@@ -58,7 +58,7 @@ class Run {
 
   const DerivedSeries& table_;
   const Definition& definition_;
-  Read read_;
+  ExecutionContext context_;
   Deriver deriver_;
   Exports exports_;
   std::vector<std::string> names_;  // of the result's columns

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "storage/format.h"
+#include "engine/storage/format.h"
 #include "values/text.h"
 
 namespace almanac::derive {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "derive/spelling.h"
-#include "engine/read.h"
+#include "engine/execution/execution_context.h"
 
 namespace almanac::derive {
 

@@ -25,10 +25,10 @@ Interval whole_days(Interval interval) {
 
 }  // namespace
 
-Source::Source(const DerivedSeries& table, Read& read, Use use)
+Source::Source(const DerivedSeries& table, ExecutionContext& context, Use use)
     : table_(table),
       definition_(table.definition()),
-      read_(read),
+      context_(context),
       use_(use),
       upstream_(upstream_of(table)),
       input_(definition_.input),
@@ -57,7 +57,7 @@ Source::Source(const DerivedSeries& table, Read& read, Use use)
   if (width_ == 0) find({});
   // A view has an order only while it is read whole.
   const bool needs_view_order = input_->relation().input_order.empty() && definition_.minds_ties();
-  if (!(use.all_rows && ids_.empty()) && !needs_view_order && !read.checks().traces(true)) {
+  if (!(use.all_rows && ids_.empty()) && !needs_view_order && !context.diagnostics().traces(true)) {
     const std::vector key_columns(fetched_.begin(), fetched_.begin() + static_cast<std::ptrdiff_t>(time_));
     seeker_ = Seeker::over(table.db(), *input_, key_columns, spellings_, fetched_[time_]);
   }
@@ -164,10 +164,11 @@ std::optional<Instant> Source::time_in(Row row, Series& series, bool reports) {
   if (!reports) return std::nullopt;
   const RowKey key{std::span(names_).first(time_), row};
   if (parsed.outcome == Outcome::kBlank) {
-    read_.checks().warn(WarningKind::kBlankTime, names_[time_], cell, key,
-                        [&] { return names_[time_] + " is blank, so the reading is left out; give it a time"; });
+    context_.diagnostics().warn(WarningKind::kBlankTime, names_[time_], cell, key, [&] {
+      return names_[time_] + " is blank, so the reading is left out; give it a time";
+    });
   } else {
-    read_.checks().unreadable(cell, "a time", names_[time_], key, time_advice(cell, times_));
+    context_.diagnostics().unreadable(cell, "a time", names_[time_], key, time_advice(cell, times_));
   }
   return std::nullopt;
 }
@@ -194,13 +195,14 @@ std::optional<Reading> Source::reading_in(Row row, Series& series, std::uint16_t
   const RowKey key{std::span(names_).first(time_ + 1), row};
   if (instant > present_) {
     if (!reports) return std::nullopt;
-    read_.checks().warn(WarningKind::kFutureTime, names_[time_], row[time_], key, [&] {
+    context_.diagnostics().warn(WarningKind::kFutureTime, names_[time_], row[time_], key, [&] {
       return "a reading lies in the future, and is left for later; correct its time, or raise max_future";
     });
     return std::nullopt;
   }
-  const Value number = reports ? read_.checks().number(row[time_ + 1], definition_.numbers, names_[time_ + 1], key)
-                               : parse_number(row[time_ + 1], definition_.numbers).number;
+  const Value number = reports
+                           ? context_.diagnostics().number(row[time_ + 1], definition_.numbers, names_[time_ + 1], key)
+                           : parse_number(row[time_ + 1], definition_.numbers).number;
   const Row others = row.subspan(time_ + 2);
   return Reading(instant, number, source, others.empty() ? 0 : others_.add(others));
 }
@@ -220,13 +222,13 @@ void Source::scan() {
     current = &series_[find(row)];
     if (current->readings.empty()) current->readings.reserve(likely);
   };
-  const Scan all{.input = *input_, .columns = fetched_, .ordered = definition_.minds_ties(), .filtered = false};
-  read_.scan(all, [&](Row row) {
+  const ScanRequest all{.input = *input_, .columns = fetched_, .ordered = definition_.minds_ties(), .filtered = false};
+  context_.scan(all, [&](Row row) {
     if (!started || !last_key.matches(row)) change_series(row);
     if (source) take(row, *current, *source, {}, use_.reports, current->readings);
   });
   for (Series& series : series_) {
-    read_.pulse().tick();
+    context_.interrupts().poll();
     sort_by_time(series.readings);
   }
 }

@@ -37,7 +37,7 @@ class Source {
     bool other_ids = false;  // read every series id as a series of its own, in place of the source ids
   };
   // Throws if the input is gone.
-  Source(const DerivedSeries& table, Read& read, Use use);
+  Source(const DerivedSeries& table, ExecutionContext& context, Use use);
 
   // The series that have rows, and those that were asked for.
   std::uint32_t size() const { return keys_.size(); }
@@ -88,7 +88,7 @@ class Source {
 
   const DerivedSeries& table_;
   const Definition& definition_;
-  Read& read_;
+  ExecutionContext& context_;
   Use use_;
   SeriesPointer upstream_;
   const Input* input_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "derive/spelling.h"
-#include "engine/catalog.h"
+#include "engine/bind/catalog.h"
 #include "values/text.h"
 
 namespace almanac::derive {

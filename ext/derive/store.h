@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "derive/derived_series.h"
-#include "engine/read.h"
+#include "engine/execution/execution_context.h"
 #include "values/key.h"
 
 namespace almanac::derive {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 namespace almanac::derive {
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "derive/series_id.h"
-#include "engine/catalog.h"
+#include "engine/bind/catalog.h"
 #include "values/text.h"
 
 namespace almanac::derive {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "derive/derived_series.h"
-#include "engine/read.h"
+#include "engine/execution/execution_context.h"
 
 namespace almanac::derive {
 

@@ -1,5 +1,5 @@
 // almanac_sparkline and almanac_timeline.
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 #include <algorithm>
 #include <deque>
@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "drawing/drawing.h"
-#include "engine/checks.h"
+#include "engine/columns/interval_arguments.h"
+#include "engine/execution/diagnostics.h"
 #include "options/formats.h"
-#include "squash/sort_order.h"
-#include "temporal/interval_arguments.h"
+#include "values/sort_order.h"
 
 namespace almanac {
 namespace {
@@ -19,8 +19,8 @@ namespace {
 class Sparkline : public Aggregate {
  public:
   void add(const Call& call) override {
-    if (!checks_) checks_.emplace(call.connection(), "almanac_sparkline", Settings{});
-    const Value number = checks_->number(call[0], {}, "x", {});
+    if (!diagnostics_) diagnostics_.emplace(call.connection(), "almanac_sparkline", Settings{});
+    const Value number = diagnostics_->number(call[0], {}, "x", {});
     points_.push_back(
         {number.is_null() ? std::nullopt : std::optional(number.number()), OwnedValue(sort_value(call[1], order_))});
   }
@@ -45,7 +45,7 @@ class Sparkline : public Aggregate {
   };
   SortTerm order_{
       .column = 1, .collation = Collation::kBinary, .descending = false, .name = "the argument", .option = "order"};
-  std::optional<Checks> checks_;
+  std::optional<Diagnostics> diagnostics_;
   std::deque<Point> points_;
 };
 

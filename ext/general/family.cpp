@@ -1,8 +1,8 @@
 // What belongs to no one operator: help, the version, and the reading of single values.
-#include "engine/family.h"
+#include "engine/table/family.h"
 
-#include "engine/read.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/execution/execution_context.h"
 #include "general/journal_tables.h"
 #include "options/formats.h"
 
@@ -11,11 +11,11 @@ namespace {
 
 class HelpTable : public Operator {
  public:
-  explicit HelpTable(Workshop& /*workshop*/) {
+  explicit HelpTable(BindContext& /*context*/) {
     for (const char* name : {"kind", "name", "option", "help"}) schema_.add({name, "TEXT"});
   }
 
-  std::unique_ptr<RowStream> read(Read& /*read*/) const override {
+  std::unique_ptr<RowStream> read(ExecutionContext& /*context*/) const override {
     auto rows = std::make_unique<RowList>();
     const auto add = [&](std::string_view kind, std::string_view name, const std::string& help,
                          const OptionList& options) {

@@ -3,16 +3,20 @@
 
 #include <algorithm>
 
-#include "engine/read.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/execution/execution_context.h"
 
 namespace almanac {
 namespace {
 
 // `kEntries` is the member of Findings that the table lists. Entries are in the order of their ids.
 template <auto kEntries>
-class JournalTable : public Operator {
+class JournalTable : public Operator, public Storage {
  public:
+  Storage* storage() override { return this; }
+  void create() override {}
+  std::string verify() override { return {}; }
+
   // A deleted entry is only marked, so that deleting all of them costs no more than listing them.
   void write(const Change& change) override {
     if (change.kind != Change::Kind::kDelete) throw Error("its rows come from operators; only DELETE changes them");
@@ -41,7 +45,7 @@ Value text_or_null(const std::string& text) { return text.empty() ? Value{} : Va
 
 class WarningsTable : public JournalTable<&Findings::warnings> {
  public:
-  explicit WarningsTable(Workshop& /*workshop*/) {
+  explicit WarningsTable(BindContext& /*context*/) {
     schema_ = {.columns = {{"operator", "TEXT", Collation::kNoCase},
                            {"kind", "TEXT"},
                            {"column_name", "TEXT", Collation::kNoCase},
@@ -52,7 +56,7 @@ class WarningsTable : public JournalTable<&Findings::warnings> {
                .own_rowid = true};
   }
 
-  std::unique_ptr<RowStream> read(Read& /*read*/) const override {
+  std::unique_ptr<RowStream> read(ExecutionContext& /*context*/) const override {
     return list([](RowList& rows, Value source, const Findings& findings, const Warning& warning) {
       rows.add({source, Value::of_text(keyword(warning.kind)), text_or_null(warning.column),
                 text_or_null(warning.row_key), warning.value.get(), Value::of_text(warning.message),
@@ -63,7 +67,7 @@ class WarningsTable : public JournalTable<&Findings::warnings> {
 
 class TraceTable : public JournalTable<&Findings::trace> {
  public:
-  explicit TraceTable(Workshop& /*workshop*/) {
+  explicit TraceTable(BindContext& /*context*/) {
     schema_ = {.columns = {{"operator", "TEXT", Collation::kNoCase},
                            {"side", "TEXT"},
                            {"row_number", "INTEGER"},
@@ -71,7 +75,7 @@ class TraceTable : public JournalTable<&Findings::trace> {
                .own_rowid = true};
   }
 
-  std::unique_ptr<RowStream> read(Read& /*read*/) const override {
+  std::unique_ptr<RowStream> read(ExecutionContext& /*context*/) const override {
     return list([](RowList& rows, Value source, const Findings& /*findings*/, const TraceRow& traced) {
       rows.add({source, Value::of_text(traced.entering ? "before" : "after"), Value::of_integer(traced.number),
                 Value::of_text(traced.row), Value::of_integer(traced.id)});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 namespace almanac {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "engine/catalog.h"
+#include "engine/bind/catalog.h"
 #include "history/version_tables.h"
 #include "options/formats.h"
 #include "values/text.h"
@@ -32,10 +32,10 @@ std::map<std::size_t, Role> listed_roles(const Options& options, Input& input) {
 }
 
 // The input may be dropped and made again with other types, but the stored columns keep theirs.
-Column stored_form(Column column, const Workshop& workshop) {
-  if (workshop.mode() != Workshop::Mode::kStored) return column;
-  const sqlite::Database db = workshop.connection().db();
-  const Identity& table = workshop.identity();
+Column stored_form(Column column, const BindContext& context) {
+  if (context.mode() != BindContext::Mode::kStored) return column;
+  const sqlite::Database db = context.connection().db();
+  const Identity& table = context.identity();
   const char* type = nullptr;
   const char* collation = nullptr;
   const int code = sqlite3_table_column_metadata(db.handle(), table.schema.c_str(),
@@ -72,9 +72,9 @@ OptionList history_options() {
          time_options() + common_options();
 }
 
-Definition define_history(Workshop& workshop) {
-  const Options& options = workshop.options();
-  Input& input = workshop.input(options.required("input"));
+Definition define_history(BindContext& context) {
+  const Options& options = context.options();
+  Input& input = context.input(options.required("input"));
   Definition definition{.input = &input, .input_columns = input.all_columns(), .format = time_format(options)};
   Dimension& dimension = definition.dimension;
   dimension.close_deleted = options.choice<bool>("deletes", {{"keep", false}, {"close", true}}, false);
@@ -95,7 +95,7 @@ Definition define_history(Workshop& workshop) {
 
   definition.columns.push_back({"version_key", "INTEGER"});
   for (const std::size_t position : definition.input_columns) {
-    Column column = stored_form({input[position].name, input[position].type, input[position].collation}, workshop);
+    Column column = stored_form({input[position].name, input[position].type, input[position].collation}, context);
     if (!roles.contains(position)) {
       throw Error("the input's column " + column.name +
                   " is under no type; list it in type0, type1 or type2, or leave it out of the input");

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
 #include "history/dimension.h"
 
 namespace almanac::history {
@@ -21,7 +21,7 @@ struct Definition {
 };
 
 OptionList history_options();
-Definition define_history(Workshop& workshop);
+Definition define_history(BindContext& context);
 // Throws if the input has gained a column, whose past would be lost unnoticed.
 void require_no_new_column(sqlite::Database db, const Definition& definition);
 

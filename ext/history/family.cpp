@@ -1,4 +1,4 @@
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 #include <memory>
 #include <optional>

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "engine/read.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/execution/execution_context.h"
 #include "history/load.h"
 
 namespace almanac::history {
@@ -37,10 +37,10 @@ class VersionStream : public RowStream {
 
 }  // namespace
 
-History::History(Workshop& workshop) : definition_(define_history(workshop)) {
+History::History(BindContext& context) : definition_(define_history(context)) {
   std::vector<Column> columns = definition_.columns;
   for (Column& column : columns) column.sources.clear();
-  versions_ = &workshop.stored(VersionTables::kVersions, std::move(columns), "version_key");
+  versions_ = &context.stored(VersionTables::kVersions, std::move(columns), "version_key");
   schema_.columns = definition_.columns;
   for (std::size_t i = 0; i < schema_.columns.size(); ++i) schema_.columns[i].filters = {{versions_, i}};
   schema_.key = {0};
@@ -49,16 +49,16 @@ History::History(Workshop& workshop) : definition_(define_history(workshop)) {
 
 void History::create() { tables().create(schema_.columns); }
 
-std::unique_ptr<RowStream> History::read(Read& read) const {
-  read.once<bool>(&definition_, [&] {
+std::unique_ptr<RowStream> History::read(ExecutionContext& context) const {
+  context.once<bool>(&definition_, [&] {
     tables().check();
     return true;
   });
   std::vector<std::size_t> columns;
   for (std::size_t i = 0; i < schema_.columns.size(); ++i) {
-    if (read.uses(i) || i + 3 >= schema_.columns.size()) columns.push_back(i);
+    if (context.uses(i) || i + 3 >= schema_.columns.size()) columns.push_back(i);
   }
-  std::unique_ptr<RowSource> rows = read.pull({*versions_, columns});
+  std::unique_ptr<RowSource> rows = context.pull({*versions_, columns});
   return std::make_unique<VersionStream>(schema_, definition_.format.encoding, std::move(columns), std::move(rows));
 }
 
@@ -109,26 +109,27 @@ std::int64_t History::compare_and_write(Time time) const {
     throw Damaged("the business key (" + dimension.describe_key(version.values) + ") has two latest versions");
   });
 
-  Read read(*this);
+  ExecutionContext context(*this);
   const std::vector<std::size_t> key = dimension.with_role(Role::kBusinessKey);
   const std::vector<std::string> key_names = dimension.names(Role::kBusinessKey);
   std::vector<Value> key_values(key.size());
-  read.scan({.input = *definition_.input, .columns = definition_.input_columns, .ordered = true}, [&](Row row) {
+  context.scan({.input = *definition_.input, .columns = definition_.input_columns, .ordered = true}, [&](Row row) {
     if (std::ranges::all_of(row, &Value::is_blank)) return;  // an empty line of a file
     if (!definition_.updated_at) return load.add_row(row, time);
     for (std::size_t i = 0; i < key.size(); ++i) key_values[i] = row[key[i]];
-    load.add_row(row, row_time(row, {key_names, key_values}, read.checks()).value_or(time));
+    load.add_row(row, row_time(row, {key_names, key_values}, context.diagnostics()).value_or(time));
   });
-  return load.apply(stored, read.pulse());
+  return load.apply(stored, context.interrupts());
 }
 
-std::optional<Time> History::row_time(Row row, RowKey key, Checks& checks) const {
+std::optional<Time> History::row_time(Row row, RowKey key, Diagnostics& diagnostics) const {
   const std::size_t column = definition_.updated_at.value_or(0);
   const std::string& name = definition_.dimension.attributes[column].name;
-  if (const std::optional<Time> own = checks.time(row[column], definition_.format, name, key)) return storable(*own);
+  if (const std::optional<Time> own = diagnostics.time(row[column], definition_.format, name, key))
+    return storable(*own);
   if (row[column].is_blank()) {
-    checks.warn(WarningKind::kBlankTime, name, row[column], key,
-                [] { return "the time is blank, so the row counts at the time of the load; give it a time"; });
+    diagnostics.warn(WarningKind::kBlankTime, name, row[column], key,
+                     [] { return "the time is blank, so the row counts at the time of the load; give it a time"; });
   }
   return std::nullopt;
 }
@@ -176,10 +177,9 @@ Module history_module() {
           .options = history_options(),
           .table = define<History>,
           .stores = true,
-          .companions = {{kTable, StoredFormat::kSuffix},
-                         {kTable, VersionTables::kVersions},
-                         {kTable, VersionTables::kLatest}},
-          .shadows = {StoredFormat::kSuffix, VersionTables::kVersions, VersionTables::kLatest}};
+          .companions = {{kShadowTable, StoredFormat::kSuffix},
+                         {kShadowTable, VersionTables::kVersions},
+                         {kShadowTable, VersionTables::kLatest}}};
 }
 
 }  // namespace almanac::history

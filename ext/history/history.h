@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/family.h"
+#include "engine/table/family.h"
 #include "history/definition.h"
 #include "history/version_tables.h"
 
@@ -16,14 +16,15 @@ inline constexpr const char* kModule = "history";
 
 Module history_module();
 
-class History : public Operator {
+class History : public Operator, public Storage {
  public:
-  explicit History(Workshop& workshop);
+  explicit History(BindContext& context);
 
   // One load, all or nothing, as of `time` or else now. Returns the number of business keys that changed.
   std::int64_t load(std::optional<Value> time) const;
 
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  Storage* storage() override { return this; }
   void create() override;
   void write(const Change& change) override;
   void on_transaction(TransactionEvent event, int savepoint) override;
@@ -34,7 +35,7 @@ class History : public Operator {
   Time storable(Time time) const;
   std::optional<Time> read_time(Value written, std::string_view what) const;
   Time load_time(std::optional<Value> time) const;
-  std::optional<Time> row_time(Row row, RowKey key, Checks& checks) const;
+  std::optional<Time> row_time(Row row, RowKey key, Diagnostics& diagnostics) const;
   std::int64_t compare_and_write(Time time) const;
 
   Definition definition_;

@@ -16,10 +16,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/connection.h"
-#include "engine/schema.h"
+#include "engine/bind/schema.h"
+#include "engine/storage/format.h"
+#include "engine/table/connection.h"
 #include "history/dimension.h"
-#include "storage/format.h"
 
 namespace almanac::history {
 

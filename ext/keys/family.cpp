@@ -1,13 +1,13 @@
 // hash_fields, and the functions on a key store.
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "engine/storage/format.h"
 #include "keys/hasher.h"
 #include "keys/key_store.h"
-#include "storage/format.h"
 
 namespace almanac {
 namespace {

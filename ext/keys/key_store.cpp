@@ -5,8 +5,8 @@
 #include <chrono>
 #include <utility>
 
-#include "engine/read.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/execution/execution_context.h"
 #include "keys/audit.h"
 #include "keys/key_options.h"
 
@@ -57,17 +57,17 @@ class KeyStore::Busy {
   bool& busy_;
 };
 
-KeyStore::KeyStore(Workshop& workshop)
-    : rules_(key_rules(workshop.options())),
-      type_(key_type(workshop.options())),
-      unknown_key_(unknown_key_of(workshop.options(), type_)),
-      rows_(&workshop.stored(
+KeyStore::KeyStore(BindContext& context)
+    : rules_(key_rules(context.options())),
+      type_(key_type(context.options())),
+      unknown_key_(unknown_key_of(context.options(), type_)),
+      rows_(&context.stored(
           KeyTables::kKeys,
           {{"key", type_.is_guid() ? "TEXT" : "INTEGER"}, {"business_key", "TEXT"}, {"hash"}, {"id", "INTEGER"}},
           "id")),
-      tables_(workshop.connection().db(), workshop.identity()),
+      tables_(context.connection().db(), context.identity()),
       ledger_(tables_, rules_, type_),
-      sequence_(workshop.connection().db(), workshop.identity().schema),
+      sequence_(context.connection().db(), context.identity().schema),
       inserted_(rules_) {
   for (const std::size_t column : {kKeyColumn, kBusinessKeyColumn, kHashColumn}) {
     schema_.columns[schema_.add_dimension(*rows_, column)].sources.clear();
@@ -79,12 +79,12 @@ void KeyStore::create() {
   if (type_.kind == KeyType::Kind::kDatabaseUnique) sequence_.create();
 }
 
-std::unique_ptr<RowStream> KeyStore::read(Read& read) const {
-  const std::int64_t last_id = read.once<std::int64_t>(&tables_, [&] {
+std::unique_ptr<RowStream> KeyStore::read(ExecutionContext& context) const {
+  const std::int64_t last_id = context.once<std::int64_t>(&tables_, [&] {
     tables_.check();
     return tables_.last_id();
   });
-  return std::make_unique<KeyListing>(read.pull({*rows_, {kKeyColumn, kBusinessKeyColumn, kHashColumn, kIdColumn}}),
+  return std::make_unique<KeyListing>(context.pull({*rows_, {kKeyColumn, kBusinessKeyColumn, kHashColumn, kIdColumn}}),
                                       last_id);
 }
 
@@ -199,13 +199,14 @@ std::string KeyStore::verify() {
 
 Module key_store_module() {
   using enum Companion::Kind;
-  return {.name = kKeyStoreModule,
-          .help = "Keeps a durable key for each business key",
-          .options = key_store_options(),
-          .table = define<KeyStore>,
-          .stores = true,
-          .companions = {{kTable, StoredFormat::kSuffix}, {kTable, KeyTables::kKeys}, {kTable, KeyTables::kIndex}},
-          .shadows = {StoredFormat::kSuffix, KeyTables::kKeys, KeyTables::kIndex}};
+  return {
+      .name = kKeyStoreModule,
+      .help = "Keeps a durable key for each business key",
+      .options = key_store_options(),
+      .table = define<KeyStore>,
+      .stores = true,
+      .companions = {
+          {kShadowTable, StoredFormat::kSuffix}, {kShadowTable, KeyTables::kKeys}, {kShadowTable, KeyTables::kIndex}}};
 }
 
 }  // namespace almanac

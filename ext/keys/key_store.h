@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/family.h"
+#include "engine/table/family.h"
 #include "keys/ledger.h"
 #include "keys/shared_sequence.h"
 
@@ -19,9 +19,9 @@ inline constexpr const char* kKeyStoreModule = "key_store";
 Module key_store_module();
 
 // Keys that it returns last until the next call.
-class KeyStore : public Operator {
+class KeyStore : public Operator, public Storage {
  public:
-  explicit KeyStore(Workshop& workshop);
+  explicit KeyStore(BindContext& context);
 
   const KeyRules& rules() const { return rules_; }
   // What stands in for NULL.
@@ -34,11 +34,11 @@ class KeyStore : public Operator {
   Value find_or_make(BusinessKey& business_key);
   Value alias(Value key, BusinessKey& business_key);
 
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  Storage* storage() override { return this; }
   void create() override;
   void write(const Change& change) override;
-  void dropping() override { gone_ = true; }
-  void renamed(const Identity& /*now*/) override { gone_ = true; }
+  void retire() override { gone_ = true; }
   void on_transaction(TransactionEvent event, int savepoint) override;
   std::string verify() override;
 

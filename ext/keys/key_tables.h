@@ -14,8 +14,8 @@
 #include <optional>
 #include <string>
 
-#include "engine/connection.h"
-#include "storage/format.h"
+#include "engine/storage/format.h"
+#include "engine/table/connection.h"
 
 namespace almanac {
 

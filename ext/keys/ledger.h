@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/operator.h"
+#include "engine/table/operator.h"
 #include "keys/business_key.h"
 #include "keys/key_cache.h"
 #include "keys/key_tables.h"

@@ -1,6 +1,6 @@
 #include "keys/shared_sequence.h"
 
-#include "storage/format.h"
+#include "engine/storage/format.h"
 
 namespace almanac {
 namespace {

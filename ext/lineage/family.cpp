@@ -1,7 +1,7 @@
 // almanac_lineage: a row for each step from a column of an operator back to a column that it is made from.
 //
 // It reads definitions, never rows. A view that an operator reads is listed too, so that the steps lead on to tables.
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 #include <memory>
 #include <optional>
@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "engine/read.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/execution/execution_context.h"
 
 namespace almanac {
 namespace {
@@ -92,7 +92,7 @@ class Steps {
 
 class Lineage : public Operator {
  public:
-  explicit Lineage(Workshop& /*workshop*/) {
+  explicit Lineage(BindContext& /*context*/) {
     for (const char* name : {"operator", "column_name", "source_table", "source_column"}) {
       schema_.add({name, "TEXT", Collation::kNoCase});
     }
@@ -101,9 +101,9 @@ class Lineage : public Operator {
     }
   }
 
-  std::unique_ptr<RowStream> read(Read& read) const override {
-    Steps steps(read.connection());
-    for (const Identity& table : read.connection().tables()) steps.add_operator(table);
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override {
+    Steps steps(context.connection());
+    for (const Identity& table : context.connection().tables()) steps.add_operator(table);
     return steps.take_rows();
   }
 };

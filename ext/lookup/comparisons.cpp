@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/catalog.h"
+#include "engine/bind/catalog.h"
 #include "values/text.h"
 
 namespace almanac {

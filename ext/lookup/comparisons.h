@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "engine/filter.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/plan/filter.h"
 
 namespace almanac {
 

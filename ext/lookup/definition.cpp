@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/columns/ordering.h"
 #include "options/formats.h"
-#include "squash/ordering.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -121,18 +121,18 @@ OptionList lookup_options() {
          time_options() + number_options() + common_options();
 }
 
-LookupDefinition::LookupDefinition(Workshop& workshop, Schema& schema)
-    : input(workshop.input(workshop.options().required("input"))),
+LookupDefinition::LookupDefinition(BindContext& context, Schema& schema)
+    : input(context.input(context.options().required("input"))),
       passed(input.all_columns()),
-      numbers(number_format(workshop.options())) {
+      numbers(number_format(context.options())) {
   for (const std::size_t column : passed) schema.add_dimension(input, column);
   const auto result_column = [&](std::size_t column) -> Column& {
     return schema.columns[std::ranges::find(passed, column) - passed.begin()];
   };
-  for (const std::size_t column : input.columns(workshop.options().find("raw_only")))
+  for (const std::size_t column : input.columns(context.options().find("raw_only")))
     result_column(column).hidden = true;
-  workshop.options().required("field");
-  for (const Option& field : workshop.options().all("field")) define_field(field.record(), workshop, schema);
+  context.options().required("field");
+  for (const Option& field : context.options().all("field")) define_field(field.record(), context, schema);
 
   for (LookupSource& source : sources) {
     for (const LookupComparison& key : source.keys) {
@@ -148,7 +148,7 @@ SortTerm LookupDefinition::term(const LookupSource& source, const Input& owner, 
   return {column, owner[column].collation, false, owner[column].name, numbers, source.times, option};
 }
 
-void LookupDefinition::define_field(const Options& record, Workshop& workshop, Schema& schema) {
+void LookupDefinition::define_field(const Options& record, BindContext& context, Schema& schema) {
   Column column{.name = record.required("name").text()};
   LookupField field{schema.columns.size(),
                     {},
@@ -157,7 +157,7 @@ void LookupDefinition::define_field(const Options& record, Workshop& workshop, S
   record.required("lookup");
   for (const Option& option : record.all("lookup")) {
     field.lookups.push_back(lookups.size());
-    const Lookup& lookup = lookups.emplace_back(define_lookup(option.record(), workshop));
+    const Lookup& lookup = lookups.emplace_back(define_lookup(option.record(), context));
     column.sources.push_back({&sources[lookup.source].table, lookup.column});
   }
   const Lookup& first = lookups[field.lookups[0]];
@@ -167,16 +167,16 @@ void LookupDefinition::define_field(const Options& record, Workshop& workshop, S
   fields.push_back(std::move(field));
 }
 
-Lookup LookupDefinition::define_lookup(const Options& record, Workshop& workshop) {
+Lookup LookupDefinition::define_lookup(const Options& record, BindContext& context) {
   using enum Lookup::Take;
-  const std::size_t source = shared_source(record, workshop);
+  const std::size_t source = shared_source(record, context);
   Input& table = sources[source].table;
   Lookup lookup{
       source, table.column(record.required("column")),
       record.choice("operator",
                     {{"top", kTop}, {"sum", kSum}, {"count", kCount}, {"max", kMax}, {"min", kMin}, {"avg", kAverage}},
                     kTop),
-      sort_terms(record.find("order_by"), table, workshop.options()), std::nullopt};
+      sort_terms(record.find("order_by"), table, context.options()), std::nullopt};
   if (lookup.take != kTop && record.has("order_by")) {
     record.required("order_by").fail("serves only operator=top; leave one of them out");
   }
@@ -192,22 +192,22 @@ Lookup LookupDefinition::define_lookup(const Options& record, Workshop& workshop
   return lookup;
 }
 
-std::size_t LookupDefinition::shared_source(const Options& record, Workshop& workshop) {
+std::size_t LookupDefinition::shared_source(const Options& record, BindContext& context) {
   const std::string signature = signature_of(record);
   const auto known = std::ranges::find(sources, signature, &LookupSource::signature);
   if (known != sources.end()) return static_cast<std::size_t>(known - sources.begin());
-  TimeFormat times = time_format(record, time_format(workshop.options()));
+  TimeFormat times = time_format(record, time_format(context.options()));
   if (times.encoding == TimeEncoding::kNumber) times.encoding = TimeEncoding::kText;  // no date is such a number
-  LookupSource& source = sources.emplace_back(LookupSource{workshop.input(record.required("table")), signature, times});
+  LookupSource& source = sources.emplace_back(LookupSource{context.input(record.required("table")), signature, times});
 
   std::vector<LookupComparison> comparisons;
   try {
     comparisons = record.has("on") ? written_comparisons(record.required("on"), source.table, input)
-                                   : foreign_key_comparisons(workshop.connection().db(), source.table, input);
+                                   : foreign_key_comparisons(context.connection().db(), source.table, input);
   } catch (const sqlite::Failure&) {
     throw;
   } catch (const Error& gone) {
-    if (workshop.mode() != Workshop::Mode::kStored) throw;
+    if (context.mode() != BindContext::Mode::kStored) throw;
     source.problem = gone.what();
   }
   std::vector<LookupComparison> others;
@@ -216,23 +216,23 @@ std::size_t LookupDefinition::shared_source(const Options& record, Workshop& wor
     (!comparison.input_column ? source.literals : (is_key ? source.keys : others)).push_back(comparison);
   }
   source.axes = axes_of(std::move(others), source.table);
-  define_validity(source, record, workshop);
+  define_validity(source, record, context);
   return sources.size() - 1;
 }
 
-void LookupDefinition::define_validity(LookupSource& source, const Options& record, const Workshop& workshop) {
+void LookupDefinition::define_validity(LookupSource& source, const Options& record, const BindContext& context) {
   record.exclusive("valid_on", "current");
   for (const std::string_view option : {"from", "to", "bounds"}) record.needs(option, "valid_on");
   if (const Option* current = record.find("current")) source.current = source.table.column(*current);
   const Option* valid_on = record.find("valid_on");
   if (valid_on == nullptr) return;
   source.valid_on = input.column(*valid_on);
-  source.interval.emplace(record, workshop.options(), source.table);
+  source.interval.emplace(record, context.options(), source.table);
   if (!source.interval->exist()) {
     valid_on->fail("needs the rows' interval; name its columns with from=..., to=... and bounds=...");
   }
-  source.valid_on_format = time_format(record, time_format(workshop.options(), source.interval->format()));
-  require_one_scale(workshop, {source.valid_on_format, source.interval->format()});
+  source.valid_on_format = time_format(record, time_format(context.options(), source.interval->format()));
+  require_one_scale(context, {source.valid_on_format, source.interval->format()});
 }
 
 }  // namespace almanac

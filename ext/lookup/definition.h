@@ -8,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/columns/interval_columns.h"
+#include "engine/columns/key_matcher.h"
 #include "lookup/comparisons.h"
 #include "lookup/scale.h"
-#include "squash/sort_order.h"
-#include "temporal/interval_columns.h"
-#include "temporal/key_matcher.h"
+#include "values/sort_order.h"
 
 namespace almanac {
 
@@ -64,7 +64,7 @@ struct LookupField {
 
 class LookupDefinition {
  public:
-  LookupDefinition(Workshop& workshop, Schema& schema);
+  LookupDefinition(BindContext& context, Schema& schema);
 
   // How a column's values are read where their order matters.
   SortTerm term(const LookupSource& source, const Input& owner, std::size_t column,
@@ -78,10 +78,10 @@ class LookupDefinition {
   std::vector<LookupField> fields;
 
  private:
-  void define_field(const Options& record, Workshop& workshop, Schema& schema);
-  Lookup define_lookup(const Options& record, Workshop& workshop);
-  std::size_t shared_source(const Options& record, Workshop& workshop);
-  void define_validity(LookupSource& source, const Options& record, const Workshop& workshop);
+  void define_field(const Options& record, BindContext& context, Schema& schema);
+  Lookup define_lookup(const Options& record, BindContext& context);
+  std::size_t shared_source(const Options& record, BindContext& context);
+  void define_validity(LookupSource& source, const Options& record, const BindContext& context);
 };
 
 }  // namespace almanac

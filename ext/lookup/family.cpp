@@ -1,5 +1,5 @@
 // conditional_lookup.
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 #include "lookup/lookup_stream.h"
 
@@ -8,8 +8,10 @@ namespace {
 
 class ConditionalLookup : public Operator {
  public:
-  explicit ConditionalLookup(Workshop& workshop) : definition_(workshop, schema_) {}
-  std::unique_ptr<RowStream> read(Read& read) const override { return read_lookups(definition_, schema_, read); }
+  explicit ConditionalLookup(BindContext& context) : definition_(context, schema_) {}
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override {
+    return read_lookups(definition_, schema_, context);
+  }
 
  private:
   LookupDefinition definition_;

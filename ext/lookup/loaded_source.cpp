@@ -46,13 +46,13 @@ bool holds(Comparison comparison, int order) {
 }  // namespace
 
 LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t source, const std::vector<bool>& wanted,
-                           Read& read)
+                           ExecutionContext& context)
     : definition_(definition),
       source_(definition.sources[source]),
-      read_(read),
+      context_(context),
       layout_(layout_of(definition, source, wanted)),
-      matcher_(read.connection().db(), rules_of(source_, definition.input), false),
-      as_text_(read.connection().db(), "TEXT"),
+      matcher_(context.connection().db(), rules_of(source_, definition.input), false),
+      as_text_(context.connection().db(), "TEXT"),
       wanted_(wanted.size()),
       probe_width_(source_.axes.size() + (source_.valid_on ? 1 : 0)),
       cells_(layout_.kept_width()) {
@@ -80,7 +80,7 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
     added.written.term.name = describe(literal);
     added.value.assign(literal.is_blank() ? literal : comparable(literal, added.written));
   }
-  Scan scan = layout_.scan();
+  ScanRequest scan = layout_.scan();
   scan.filtered = source_.takes_filters;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     const Lookup& lookup = definition.lookups[i];
@@ -91,11 +91,11 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
 
   std::vector<std::uint32_t> keys;
   std::vector<MatchAxis> axes(1);
-  read.scan(scan, [&](Row row) { add(row, keys, axes[0]); });
+  context.scan(scan, [&](Row row) { add(row, keys, axes[0]); });
   for (const Literal& literal : literals_) require_alike(literal.compared, literal.written);
   if (!source_.valid_on) axes.clear();
-  for (Axis& axis : axes_) axes.push_back(axis.scale.finish(keys, read.pulse()));
-  index_.emplace(std::move(keys), std::move(axes), read.pulse());
+  for (Axis& axis : axes_) axes.push_back(axis.scale.finish(keys, context.interrupts()));
+  index_.emplace(std::move(keys), std::move(axes), context.interrupts());
   for (std::optional<Wanted>& one : wanted_) {
     if (one && !one->lookup.order.empty()) rank(*one);
   }
@@ -140,8 +140,8 @@ bool LoadedSource::is_current(Row row) const {
   };
   if (is_among({"true", "t", "yes", "y"})) return true;
   if (!is_among({"false", "f", "no", "n"})) {
-    read_.checks().unreadable(cell, "true or false", source_.table[*source_.current].name, layout_.key(row),
-                              "write 1, true or yes, or compare it in `on` instead");
+    context_.diagnostics().unreadable(cell, "true or false", source_.table[*source_.current].name, layout_.key(row),
+                                      "write 1, true or yes, or compare it in `on` instead");
   }
   return false;
 }
@@ -152,7 +152,7 @@ void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& val
   std::uint32_t key = matcher_.insert([&](std::size_t i) { return layout_.cell(row, source_.keys[i].column); });
   if (key == kNoKey) return;
   if (source_.interval) {
-    const std::optional<Span> span = source_.interval->read_valid(row, layout_, read_.checks());
+    const std::optional<Span> span = source_.interval->read_valid(row, layout_, context_.diagnostics());
     if (!span) return;
     append_per_row(validity.rows, span->interval());
   }
@@ -182,12 +182,12 @@ void LoadedSource::add_value(Row row, Wanted& wanted) {
     wanted.summaries.numbers.push_back(blank ? Value{} : Value::of_integer(1));
   } else {
     wanted.summaries.numbers.push_back(
-        read_.checks().number(cell, definition_.numbers, source_.table[lookup.column].name, layout_.key(row)));
+        context_.diagnostics().number(cell, definition_.numbers, source_.table[lookup.column].name, layout_.key(row)));
   }
 }
 
 void LoadedSource::rank(Wanted& wanted) {
-  wanted.sorted = wanted.order.sorted(read_.pulse());
+  wanted.sorted = wanted.order.sorted(context_.interrupts());
   wanted.order = RowOrder({});
   wanted.summaries.ranks = ranks_in(wanted.sorted);
   for (std::size_t row = 0; row < wanted.blank.size(); ++row) {

@@ -8,14 +8,15 @@
 #include <vector>
 
 #include "lookup/definition.h"
-#include "temporal/row_order.h"
+#include "values/row_order.h"
 
 namespace almanac {
 
 class LoadedSource {
  public:
   // Reads the table, for those of the definition's lookups that are `wanted`.
-  LoadedSource(const LookupDefinition& definition, std::size_t source, const std::vector<bool>& wanted, Read& read);
+  LoadedSource(const LookupDefinition& definition, std::size_t source, const std::vector<bool>& wanted,
+               ExecutionContext& context);
 
   // Works out what a batch of input rows ask for, and starts fetching it. `dates` is by row where there is a valid_on.
   void prepare(std::span<const Row> rows, std::span<const KeyDates> dates, const ScanLayout& layout);
@@ -58,7 +59,7 @@ class LoadedSource {
 
   const LookupDefinition& definition_;
   const LookupSource& source_;
-  Read& read_;
+  ExecutionContext& context_;
   ScanLayout layout_;
   KeyMatcher matcher_;
   SqlCast as_text_;

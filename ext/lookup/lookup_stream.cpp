@@ -8,19 +8,20 @@ namespace almanac {
 namespace {
 
 // The lookups of the fields that the query uses.
-std::vector<bool> wanted_lookups(const LookupDefinition& definition, const Read& read) {
+std::vector<bool> wanted_lookups(const LookupDefinition& definition, const ExecutionContext& context) {
   std::vector<bool> wanted(definition.lookups.size());
   for (const LookupField& field : definition.fields) {
-    for (const std::size_t lookup : field.lookups) wanted[lookup] = read.uses(field.column);
+    for (const std::size_t lookup : field.lookups) wanted[lookup] = context.uses(field.column);
   }
   return wanted;
 }
 
-ScanLayout input_layout(const LookupDefinition& definition, const std::vector<bool>& wanted, const Read& read) {
+ScanLayout input_layout(const LookupDefinition& definition, const std::vector<bool>& wanted,
+                        const ExecutionContext& context) {
   std::vector<std::size_t> kept;
   std::vector<std::size_t> naming;
   for (std::size_t i = 0; i < definition.passed.size(); ++i) {
-    if (read.uses(i)) kept.push_back(definition.passed[i]);
+    if (context.uses(i)) kept.push_back(definition.passed[i]);
   }
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     if (!wanted[i]) continue;
@@ -38,28 +39,28 @@ ScanLayout input_layout(const LookupDefinition& definition, const std::vector<bo
 
 class LookupStream : public RowStream {
  public:
-  LookupStream(const LookupDefinition& definition, const Schema& schema, Read& read)
+  LookupStream(const LookupDefinition& definition, const Schema& schema, ExecutionContext& context)
       : definition_(definition),
         schema_(schema),
-        read_(read),
-        wanted_(wanted_lookups(definition, read)),
-        layout_(input_layout(definition, wanted_, read)),
+        context_(context),
+        wanted_(wanted_lookups(definition, context)),
+        layout_(input_layout(definition, wanted_, context)),
         sources_(definition.sources.size()),
         cells_(kBatch * layout_.kept_width()) {
     for (std::size_t i = 0; i < wanted_.size(); ++i) {
       if (wanted_[i]) sources_[definition.lookups[i].source].is_wanted = true;
     }
-    read.scan(layout_.scan(), [&](Row row) { add(row); });
+    context.scan(layout_.scan(), [&](Row row) { add(row); });
     for (std::size_t i = 0; i < sources_.size(); ++i) {
       if (sources_[i].is_wanted) load(i);
     }
     for (std::size_t i = 0; i < definition.passed.size(); ++i) {
-      if (read.uses(i)) passed_.emplace_back(i, layout_.position(definition.passed[i]));
+      if (context.uses(i)) passed_.emplace_back(i, layout_.position(definition.passed[i]));
     }
     for (const LookupField& field : definition.fields) {
-      if (!read.uses(field.column)) continue;
+      if (!context.uses(field.column)) continue;
       const Column& column = schema.columns[field.column];
-      fields_.push_back({field, column.affinity() == Affinity::kNumeric, {read.connection().db(), column.type}});
+      fields_.push_back({field, column.affinity() == Affinity::kNumeric, {context.connection().db(), column.type}});
     }
   }
 
@@ -100,17 +101,18 @@ class LookupStream : public RowStream {
     for (std::size_t i = 0; i < sources_.size(); ++i) {
       const LookupSource& source = definition_.sources[i];
       if (!sources_[i].is_wanted || !source.valid_on) continue;
-      const std::optional<Time> time = read_.checks().time(layout_.cell(row, *source.valid_on), source.valid_on_format,
-                                                           definition_.input[*source.valid_on].name, layout_.key(row));
+      const std::optional<Time> time =
+          context_.diagnostics().time(layout_.cell(row, *source.valid_on), source.valid_on_format,
+                                      definition_.input[*source.valid_on].name, layout_.key(row));
       append_per_row(sources_[i].dates, time ? KeyDates::at(time->instant) : KeyDates::blank());
     }
   }
 
   // A table that no filter can reach is read once, however often a join probes the input.
   void load(std::size_t i) {
-    const auto make = [&] { return std::make_shared<LoadedSource>(definition_, i, wanted_, read_); };
+    const auto make = [&] { return std::make_shared<LoadedSource>(definition_, i, wanted_, context_); };
     const LookupSource& source = definition_.sources[i];
-    sources_[i].loaded = source.takes_filters ? make() : read_.once<std::shared_ptr<LoadedSource>>(&source, make);
+    sources_[i].loaded = source.takes_filters ? make() : context_.once<std::shared_ptr<LoadedSource>>(&source, make);
   }
 
   void prepare_batch() {
@@ -144,14 +146,14 @@ class LookupStream : public RowStream {
     if (field.is_numeric) {
       const std::string& name = schema_.columns[field.definition.column].name;
       value = next_ < checked_ ? parse_number(value, definition_.numbers).number
-                               : read_.checks().number(value, definition_.numbers, name, {});
+                               : context_.diagnostics().number(value, definition_.numbers, name, {});
     }
     return value.is_null() ? value : field.cast(value);
   }
 
   const LookupDefinition& definition_;
   const Schema& schema_;
-  Read& read_;
+  ExecutionContext& context_;
   std::vector<bool> wanted_;
   ScanLayout layout_;
   std::vector<Source> sources_;
@@ -167,8 +169,9 @@ class LookupStream : public RowStream {
 
 }  // namespace
 
-std::unique_ptr<RowStream> read_lookups(const LookupDefinition& definition, const Schema& schema, Read& read) {
-  return std::make_unique<LookupStream>(definition, schema, read);
+std::unique_ptr<RowStream> read_lookups(const LookupDefinition& definition, const Schema& schema,
+                                        ExecutionContext& context) {
+  return std::make_unique<LookupStream>(definition, schema, context);
 }
 
 }  // namespace almanac

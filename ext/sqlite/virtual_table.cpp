@@ -73,14 +73,14 @@ int tell(sqlite3_vtab* table) {
 }
 
 // xShadowName gets no context, so each module with shadow tables has a function of its own.
-std::array<std::span<const std::string_view>, 4> shadow_suffixes;
+std::array<std::vector<std::string_view>, 6> shadow_suffixes;
 
 template <std::size_t kSlot>
 int is_shadow(const char* suffix) {
   return std::ranges::any_of(shadow_suffixes[kSlot], [&](std::string_view known) { return same_name(known, suffix); });
 }
 
-constexpr std::array kShadowTests{is_shadow<0>, is_shadow<1>, is_shadow<2>, is_shadow<3>};
+constexpr std::array kShadowTests{is_shadow<0>, is_shadow<1>, is_shadow<2>, is_shadow<3>, is_shadow<4>, is_shadow<5>};
 
 // Version 4 of sqlite3_module, also where the headers are older than the host.
 struct Callbacks : sqlite3_module {
@@ -125,7 +125,7 @@ void add_writing(Callbacks& m) {
   m.xIntegrity = check_integrity;
 }
 
-Callbacks callbacks_for(ModuleTraits traits) {
+Callbacks callbacks_for(const ModuleTraits& traits) {
   Callbacks m{};
   m.iVersion = 4;
   m.xConnect = construct<false>;
@@ -139,14 +139,14 @@ Callbacks callbacks_for(ModuleTraits traits) {
   if (traits.writable) add_writing(m);
   if (traits.shadow_suffixes.empty()) return m;
   std::size_t slot = 0;
-  while (!shadow_suffixes.at(slot).empty() && shadow_suffixes[slot].data() != traits.shadow_suffixes.data()) ++slot;
+  while (!shadow_suffixes.at(slot).empty()) ++slot;
   shadow_suffixes[slot] = traits.shadow_suffixes;
   m.xShadowName = kShadowTests[slot];
   return m;
 }
 
 // SQLite may use a module's callbacks after it has released the module's data, so they last as long as the process.
-const Callbacks& lasting_callbacks(const std::string& name, ModuleTraits traits) {
+const Callbacks& lasting_callbacks(const std::string& name, const ModuleTraits& traits) {
   static std::mutex mutex;
   static std::map<std::string, Callbacks> by_name;
   const std::lock_guard lock(mutex);
@@ -156,7 +156,8 @@ const Callbacks& lasting_callbacks(const std::string& name, ModuleTraits traits)
 
 }  // namespace
 
-void register_module(sqlite3* db, std::string_view name, ModuleTraits traits, std::unique_ptr<TableFactory> factory) {
+void register_module(sqlite3* db, std::string_view name, const ModuleTraits& traits,
+                     std::unique_ptr<TableFactory> factory) {
   const std::string key(name);
   const Callbacks& callbacks = lasting_callbacks(key, traits);
   Database(db).check(sqlite3_create_module_v2(db, key.c_str(), &callbacks, factory.release(),

@@ -72,9 +72,10 @@ struct ModuleTraits {
   bool with_create;
   bool without_create;
   bool writable;
-  std::span<const std::string_view> shadow_suffixes;  // must last as long as the process
+  std::vector<std::string_view> shadow_suffixes = {};  // their bytes must last as long as the process
 };
 
-void register_module(sqlite3* db, std::string_view name, ModuleTraits traits, std::unique_ptr<TableFactory> factory);
+void register_module(sqlite3* db, std::string_view name, const ModuleTraits& traits,
+                     std::unique_ptr<TableFactory> factory);
 
 }  // namespace almanac::sqlite

@@ -1,7 +1,7 @@
 #include "squash/definition.h"
 
+#include "aggregate/grouping_sets.h"
 #include "options/formats.h"
-#include "squash/subtotals.h"
 
 namespace almanac {
 namespace {
@@ -30,21 +30,21 @@ OptionList squash_options() {
          number_options() + common_options();
 }
 
-SquashDefinition::SquashDefinition(Workshop& workshop, Schema& schema)
-    : input(workshop.input(workshop.options().required("input"))),
-      dimensions(input.columns(&workshop.options().required("dimensions"))),
-      order(sort_terms(workshop.options().find("order_by"), input, workshop.options())),
-      levels(subtotal_levels(workshop.options(), dimensions.size())),
-      numbers(number_format(workshop.options())),
-      has_grouping(workshop.options().has("subtotals")),
-      adjacent(workshop.options().boolean("adjacent", false)),
-      autosort(workshop.options().boolean("autosort", false) && adjacent) {
-  const Options& options = workshop.options();
+SquashDefinition::SquashDefinition(BindContext& context, Schema& schema)
+    : input(context.input(context.options().required("input"))),
+      dimensions(input.columns(&context.options().required("dimensions"))),
+      order(sort_terms(context.options().find("order_by"), input, context.options())),
+      levels(subtotal_levels(context.options(), dimensions.size())),
+      numbers(number_format(context.options())),
+      has_grouping(context.options().has("subtotals")),
+      adjacent(context.options().boolean("adjacent", false)),
+      autosort(context.options().boolean("autosort", false) && adjacent) {
+  const Options& options = context.options();
   options.choice("process_type", {{"squash", true}}, true);
   if (adjacent) options.exclusive("adjacent", "subtotals");
 
   Schema measured;
-  measures = define_measures(workshop, input, measured);
+  measures = define_measures(context, input, measured);
   others = other_columns(options, input, named_columns(*this, measures));
 
   // A filter on the input would join runs that the filtered rows keep apart, and would change a subtotal.

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/workshop.h"
-#include "squash/measures.h"
+#include "engine/aggregation/measures.h"
+#include "engine/bind/bind_context.h"
 #include "values/number.h"
 
 namespace almanac {
@@ -15,7 +15,7 @@ OptionList squash_options();
 
 // The result's columns are the dimensions, the other columns, the measures, and with subtotals `grouping`.
 struct SquashDefinition {
-  SquashDefinition(Workshop& workshop, Schema& schema);
+  SquashDefinition(BindContext& context, Schema& schema);
 
   Input& input;
   std::vector<std::size_t> dimensions;

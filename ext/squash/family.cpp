@@ -1,9 +1,9 @@
 // squash, and its measures as aggregate and window functions.
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 #include "aggregate/accumulators.h"
-#include "squash/frames.h"
-#include "squash/other_columns.h"
+#include "aggregate/frames.h"
+#include "engine/aggregation/other_columns.h"
 #include "squash/squash.h"
 
 namespace almanac {
@@ -14,16 +14,16 @@ constexpr std::string_view kArgumentName = "x";
 // The warnings of all groups, and all calls of one function, in a statement go together.
 class CheckedAggregate : public Aggregate {
  protected:
-  Checks& checks(const Call& call) {
-    if (!checks_) {
-      checks_ =
-          call.per_statement<Checks>([&] { return Checks(call.connection(), std::string(call.function_name()), {}); });
+  Diagnostics& diagnostics(const Call& call) {
+    if (!diagnostics_) {
+      diagnostics_ = call.per_statement<Diagnostics>(
+          [&] { return Diagnostics(call.connection(), std::string(call.function_name()), {}); });
     }
-    return *checks_;
+    return *diagnostics_;
   }
 
  private:
-  std::shared_ptr<Checks> checks_;
+  std::shared_ptr<Diagnostics> diagnostics_;
 };
 
 template <class Summary, Value (Summary::*kResult)() const>
@@ -31,7 +31,7 @@ class NumberAggregate : public CheckedAggregate {
  public:
   void add(const Call& call) override {
     static const NumberFormat plain;
-    Checks& found = checks(call);
+    Diagnostics& found = diagnostics(call);
     const ParsedNumber parsed = parse_number(call[0], plain);
     if (parsed.outcome == Outcome::kUnreadable) {
       found.unreadable(call[0], "a number", kArgumentName, {},
@@ -63,7 +63,7 @@ class DistinctAggregate : public Aggregate {
 class OtherAggregate : public CheckedAggregate {
  public:
   void add(const Call& call) override {
-    Checks& found = checks(call);
+    Diagnostics& found = diagnostics(call);
     frame_.add(call[0]);
     if (differ(frame_.first(), call[0], Collation::kBinary)) found.conflict(kArgumentName, frame_.first(), call[0], {});
   }
@@ -89,10 +89,10 @@ Family squash_family() {
           squash_function<NumberAggregate<Sum, &Sum::mean>>("squash_avg", "Aggregate: the mean"),
           squash_function<NumberAggregate<Extremes, &Extremes::min>>("squash_min", "Aggregate: the least number"),
           squash_function<NumberAggregate<Extremes, &Extremes::max>>("squash_max", "Aggregate: the greatest number"),
-          squash_function<NumberAggregate<Spread, &Spread::sample>>("squash_std_dev",
-                                                                    "Aggregate: the sample standard deviation"),
-          squash_function<NumberAggregate<Spread, &Spread::population>>("squash_std_dev_pop",
-                                                                        "Aggregate: the population standard deviation"),
+          squash_function<NumberAggregate<VarianceState, &VarianceState::sample>>(
+              "squash_std_dev", "Aggregate: the sample standard deviation"),
+          squash_function<NumberAggregate<VarianceState, &VarianceState::population>>(
+              "squash_std_dev_pop", "Aggregate: the population standard deviation"),
           squash_function<DistinctAggregate>("squash_count_distinct",
                                              "Aggregate: the number of distinct values that are not blank"),
           squash_function<OtherAggregate>("squash_other",

@@ -6,20 +6,20 @@
 
 namespace almanac {
 
-GroupTotals::GroupTotals(const SquashDefinition& definition, Read& read)
+GroupTotals::GroupTotals(const SquashDefinition& definition, ExecutionContext& context)
     : definition_(definition),
-      checks_(read.checks()),
+      diagnostics_(context.diagnostics()),
       dimension_names_(definition.input.names(definition.dimensions)),
       scan_{definition.input, definition.dimensions} {
   std::size_t column = definition.dimensions.size();
   for (const std::size_t other : definition.others) {
-    if (!read.uses(column++)) continue;
+    if (!context.uses(column++)) continue;
     other_outputs_.push_back(column - 1);
     scan_.columns.push_back(other);
   }
   others_.emplace(definition.input, std::span(scan_.columns).subspan(definition.dimensions.size()));
   for (const Measure& measure : definition.measures) {
-    if (read.uses(column)) outputs_.push_back({column, measure.statistic, keep(measure)});
+    if (context.uses(column)) outputs_.push_back({column, measure.statistic, keep(measure)});
     ++column;
   }
   for (const SortTerm& term : definition.order) {
@@ -68,10 +68,10 @@ void GroupTotals::add(std::span<const std::uint32_t> groups, Row row) {
   const RowKey key{dimension_names_, row};
   for (const std::uint32_t group : groups) ++rows_[group];
   if (!other_outputs_.empty()) {
-    others_->add(groups[0], row.subspan(dimension_names_.size(), other_outputs_.size()), checks_, key);
+    others_->add(groups[0], row.subspan(dimension_names_.size(), other_outputs_.size()), diagnostics_, key);
   }
   for (auto& kept : numbers_) {
-    const Value number = checks_.number(row[kept.position], definition_.numbers, kept.name, key);
+    const Value number = diagnostics_.number(row[kept.position], definition_.numbers, kept.name, key);
     if (number.is_null()) continue;
     for (const std::uint32_t group : groups) kept.summary.add(group, number);
   }

@@ -8,18 +8,18 @@
 #include <string>
 #include <vector>
 
-#include "engine/read.h"
+#include "aggregate/summaries.h"
+#include "engine/execution/execution_context.h"
 #include "squash/definition.h"
-#include "squash/summaries.h"
 
 namespace almanac {
 
 class GroupTotals {
  public:
-  GroupTotals(const SquashDefinition& definition, Read& read);
+  GroupTotals(const SquashDefinition& definition, ExecutionContext& context);
 
   // The rows that add() takes. They begin with the dimensions.
-  const Scan& scan() const { return scan_; }
+  const ScanRequest& scan() const { return scan_; }
 
   // Makes room for this many groups; 0 forgets them all.
   void resize(std::uint32_t groups);
@@ -51,9 +51,9 @@ class GroupTotals {
   Value result(std::uint32_t group, const Output& output, Row row);
 
   const SquashDefinition& definition_;
-  Checks& checks_;
+  Diagnostics& diagnostics_;
   std::vector<std::string> dimension_names_;
-  Scan scan_;
+  ScanRequest scan_;
 
   std::vector<std::size_t> other_outputs_;  // their values follow the dimensions in the scan
   std::optional<OtherValues> others_;

@@ -4,24 +4,24 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/replay.h"
+#include "aggregate/grouping_sets.h"
+#include "engine/result/replay.h"
 #include "squash/group_totals.h"
-#include "squash/subtotals.h"
 
 namespace almanac {
 namespace {
 
 class AllGroups : public RowStream {
  public:
-  AllGroups(const SquashDefinition& definition, Read& read)
+  AllGroups(const SquashDefinition& definition, ExecutionContext& context)
       : has_grouping_(definition.has_grouping),
         groups_(definition.input.collations(definition.dimensions), definition.levels),
-        totals_(definition, read) {
-    read.scan(totals_.scan(), [&](Row row) {
+        totals_(definition, context) {
+    context.scan(totals_.scan(), [&](Row row) {
       const std::span<const std::uint32_t> groups = groups_.insert(row);
       if (groups_.size() != totals_.size()) totals_.resize(groups_.size());
       totals_.add(groups, row);
-      for (std::size_t level = 1; level < groups.size(); ++level) read.pulse().tick();
+      for (std::size_t level = 1; level < groups.size(); ++level) context.interrupts().poll();
     });
   }
 
@@ -40,19 +40,19 @@ class AllGroups : public RowStream {
 
  private:
   bool has_grouping_;
-  LevelledGroups groups_;
+  GroupingSets groups_;
   GroupTotals totals_;
   std::uint32_t next_ = 0;
 };
 
 class AdjacentGroups : public RowStream {
  public:
-  AdjacentGroups(const SquashDefinition& definition, Read& read)
-      : checks_(read.checks()),
+  AdjacentGroups(const SquashDefinition& definition, ExecutionContext& context)
+      : diagnostics_(context.diagnostics()),
         collations_(definition.input.collations(definition.dimensions)),
         dimensions_(collations_.size()),
-        totals_(definition, read),
-        source_(read.pull(totals_.scan())),
+        totals_(definition, context),
+        source_(context.pull(totals_.scan())),
         ahead_(source_->next()) {}
 
   bool next(std::span<Value> row) override {
@@ -74,7 +74,7 @@ class AdjacentGroups : public RowStream {
 
   bool rewind() override {
     if (!source_->rewind()) return false;
-    checks_.restart();
+    diagnostics_.restart();
     ahead_ = source_->next();
     return true;
   }
@@ -87,7 +87,7 @@ class AdjacentGroups : public RowStream {
     return true;
   }
 
-  Checks& checks_;
+  Diagnostics& diagnostics_;
   std::vector<Collation> collations_;
   std::vector<OwnedValue> dimensions_;
   GroupTotals totals_;
@@ -97,11 +97,11 @@ class AdjacentGroups : public RowStream {
 
 class Squash : public Operator {
  public:
-  explicit Squash(Workshop& workshop) : definition_(workshop, schema_) {}
+  explicit Squash(BindContext& context) : definition_(context, schema_) {}
 
-  std::unique_ptr<RowStream> read(Read& read) const override {
-    if (definition_.adjacent) return std::make_unique<Replay>(std::make_unique<AdjacentGroups>(definition_, read));
-    return std::make_unique<AllGroups>(definition_, read);
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override {
+    if (definition_.adjacent) return std::make_unique<Replay>(std::make_unique<AdjacentGroups>(definition_, context));
+    return std::make_unique<AllGroups>(definition_, context);
   }
 
  private:

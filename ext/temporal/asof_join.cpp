@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/columns/interval_columns.h"
+#include "engine/columns/ordering.h"
 #include "options/formats.h"
-#include "squash/ordering.h"
-#include "temporal/interval_columns.h"
 #include "temporal/join_rows.h"
 #include "temporal/modules.h"
 #include "temporal/nearest.h"
@@ -13,8 +13,8 @@ namespace almanac {
 namespace {
 
 struct AsofJoin : Operator {
-  explicit AsofJoin(Workshop& workshop);
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  explicit AsofJoin(BindContext& context);
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
   JoinShape shape;
   std::vector<std::size_t> times;
@@ -23,15 +23,15 @@ struct AsofJoin : Operator {
   NearestRule rule;
 };
 
-AsofJoin::AsofJoin(Workshop& workshop) : shape(workshop) {
+AsofJoin::AsofJoin(BindContext& context) : shape(context) {
   using enum NearestRule::Direction;
-  const Options& options = workshop.options();
+  const Options& options = context.options();
   if (shape.inputs().size() != 2) throw Error("it joins exactly two inputs; give input=(table=..., time=...) twice");
   for (JoinInput& input : shape.inputs()) {
     times.push_back(input.table.column(input.options.required("time")));
     formats.push_back(time_format(input.options, time_format(options)));
   }
-  require_one_scale(workshop, formats);
+  require_one_scale(context, formats);
   if (const Option* misplaced = shape.inputs()[0].options.find("order_by")) {
     misplaced->fail("decides among the rows of the second input; move it there");
   }
@@ -62,32 +62,34 @@ std::vector<std::vector<std::size_t>> timing_columns(const AsofJoin& definition)
 
 class AsofStream : public RowStream {
  public:
-  AsofStream(const AsofJoin& definition, Read& read)
-      : definition_(definition), pulse_(read.pulse()), rows_(definition.shape, timing_columns(definition), read) {
+  AsofStream(const AsofJoin& definition, ExecutionContext& context)
+      : definition_(definition),
+        interrupts_(context.interrupts()),
+        rows_(definition.shape, timing_columns(definition), context) {
     const auto time = [&](std::size_t input, Row row) {
       const ScanLayout& layout = rows_.layout(input);
       const std::size_t column = definition.times[input];
-      return read.checks().time(layout.cell(row, column), definition.formats[input], layout.input()[column].name,
-                                layout.key(row));
+      return context.diagnostics().time(layout.cell(row, column), definition.formats[input],
+                                        layout.input()[column].name, layout.key(row));
     };
-    read.scan(rows_.layout(0).scan(), [&](Row row) {
+    context.scan(rows_.layout(0).scan(), [&](Row row) {
       const std::optional<Time> found = time(0, row);
       append_per_row(times_, found ? found->instant : kForever);
       rows_.add(0, row);
     });
     RowOrder ties(definition.order);
-    read.scan(rows_.layout(1).scan(/*ordered=*/true), [&](Row row) {
+    context.scan(rows_.layout(1).scan(/*ordered=*/true), [&](Row row) {
       const std::optional<Time> found = time(1, row);
       if (!found) return;
       append_per_row(rows_.inputs()[1].dates, KeyDates::at(found->instant));
       rows_.add(1, row);
       ties.add([&](std::size_t column) { return rows_.layout(1).cell(row, column); });
     });
-    nearest_.emplace(rows_.inputs()[1], ties, definition.rule, pulse_);
+    nearest_.emplace(rows_.inputs()[1], ties, definition.rule, interrupts_);
   }
 
   bool next(std::span<Value> row) override {
-    for (; left_ < times_.size(); pulse_.tick()) {
+    for (; left_ < times_.size(); interrupts_.poll()) {
       if (left_ % kBatch == 0) match_batch();
       const std::array pair{left_, matches_[left_ % kBatch]};
       ++left_;
@@ -122,7 +124,7 @@ class AsofStream : public RowStream {
   }
 
   const AsofJoin& definition_;
-  Pulse& pulse_;
+  InterruptCheck& interrupts_;
   JoinRows rows_;
   std::vector<Instant> times_;  // of the left rows; kForever for a blank
   std::optional<NearestRows> nearest_;
@@ -131,7 +133,9 @@ class AsofStream : public RowStream {
   std::vector<std::uint32_t> found_;
 };
 
-std::unique_ptr<RowStream> AsofJoin::read(Read& read) const { return std::make_unique<AsofStream>(*this, read); }
+std::unique_ptr<RowStream> AsofJoin::read(ExecutionContext& context) const {
+  return std::make_unique<AsofStream>(*this, context);
+}
 
 }  // namespace
 

@@ -1,9 +1,9 @@
 // The temporal operators, and interval_overlaps.
-#include "engine/family.h"
+#include "engine/table/family.h"
 
+#include "engine/columns/interval_arguments.h"
+#include "engine/columns/interval_columns.h"
 #include "options/formats.h"
-#include "temporal/interval_arguments.h"
-#include "temporal/interval_columns.h"
 #include "temporal/modules.h"
 
 namespace almanac {

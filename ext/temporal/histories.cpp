@@ -12,16 +12,16 @@ OptionList history_operator_options(const OptionList& own) {
          interval_options() + own + time_options() + common_options();
 }
 
-HistoryOperator::HistoryOperator(Workshop& workshop)
-    : input(workshop.input(workshop.options().required("input"))),
-      dimensions(input.columns(workshop.options().find("dimensions"))),
-      interval(workshop.options(), {}, input) {
-  const Options& options = workshop.options();
+HistoryOperator::HistoryOperator(BindContext& context)
+    : input(context.input(context.options().required("input"))),
+      dimensions(input.columns(context.options().find("dimensions"))),
+      interval(context.options(), {}, input) {
+  const Options& options = context.options();
   if (!interval.exist())
     throw Error("the rows have no interval; name its columns with from=..., to=... and bounds=...");
   Validity validity{interval.bounds().value_or(Bounds::kClosed), time_format(options, interval.format())};
   if (const Option* bounds = options.find("bounds")) validity.bounds = bounds_of(*bounds);
-  require_one_scale(workshop, {validity.format, interval.format()});
+  require_one_scale(context, {validity.format, interval.format()});
 
   for (const std::size_t column : dimensions) schema_.add_dimension(input, column);
   std::vector<InputColumn> sources;
@@ -35,15 +35,15 @@ ScanLayout HistoryOperator::layout(std::span<const std::size_t> kept) const {
   return {input, kept, naming};
 }
 
-Histories::Histories(const HistoryOperator& definition, Read& read, std::span<const std::size_t> others)
+Histories::Histories(const HistoryOperator& definition, ExecutionContext& context, std::span<const std::size_t> others)
     : definition_(definition),
-      pulse_(read.pulse()),
+      interrupts_(context.interrupts()),
       layout_(definition.layout(others)),
       groups_(definition.input.collations(definition.dimensions)),
       dimensions_(definition.dimensions.size()),
-      validity_(definition.schema(), definition.valid_from(), read) {}
+      validity_(definition.schema(), definition.valid_from(), context) {}
 
-Scan Histories::scan(bool ordered) const {
+ScanRequest Histories::scan(bool ordered) const {
   const auto collated = [&](std::size_t column) { return definition_.input[column].collation != Collation::kBinary; };
   return layout_.scan(ordered || std::ranges::any_of(definition_.dimensions, collated));
 }
@@ -55,7 +55,7 @@ void Histories::add(Row row, const Span& span) {
   append_per_row(rows_.spans, span);
 }
 
-void Histories::sort() { index_ = rows_.index(pulse_); }
+void Histories::sort() { index_ = rows_.index(interrupts_); }
 
 bool Histories::write(std::uint32_t group, const Span& span, std::span<Value> row) {
   if (!validity_.holds_time(span)) return false;

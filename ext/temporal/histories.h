@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/workshop.h"
-#include "temporal/interval_columns.h"
-#include "temporal/timed_rows.h"
+#include "engine/bind/bind_context.h"
+#include "engine/columns/interval_columns.h"
+#include "intervals/timed_rows.h"
 #include "values/key.h"
 
 namespace almanac {
@@ -19,7 +19,7 @@ OptionList history_operator_options(const OptionList& own);
 
 // The result begins with the dimensions, valid_from and valid_to.
 struct HistoryOperator : Operator {
-  explicit HistoryOperator(Workshop& workshop);
+  explicit HistoryOperator(BindContext& context);
 
   std::size_t valid_from() const { return dimensions.size(); }
   // A scan of `kept`, the dimensions and the bounds.
@@ -34,11 +34,11 @@ struct HistoryOperator : Operator {
 class Histories {
  public:
   // `others` are the columns that the operator looks at itself.
-  Histories(const HistoryOperator& definition, Read& read, std::span<const std::size_t> others = {});
+  Histories(const HistoryOperator& definition, ExecutionContext& context, std::span<const std::size_t> others = {});
 
   const ScanLayout& layout() const { return layout_; }
   // `ordered` as in Scan; a group's spelling is taken care of here.
-  Scan scan(bool ordered = false) const;
+  ScanRequest scan(bool ordered = false) const;
 
   // Rows are numbered in the order of add(). One whose span is empty stays out of the index.
   void add(Row row, const Span& span);
@@ -58,7 +58,7 @@ class Histories {
 
  private:
   const HistoryOperator& definition_;
-  Pulse& pulse_;
+  InterruptCheck& interrupts_;
   ScanLayout layout_;
   Groups groups_;
   std::vector<Value> dimensions_;

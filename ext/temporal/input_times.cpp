@@ -32,12 +32,12 @@ Span span_of(const Periods& periods, Period period) {
   return {{periods.first_day(period)}, to_bound({periods.last_day(period)}, Bounds::kClosed, TimeEncoding::kText)};
 }
 
-InputTimes::InputTimes(const Options& own, Input& input, Workshop& workshop, const CalendarSource& outer)
-    : interval_(own, workshop.options(), input),
+InputTimes::InputTimes(const Options& own, Input& input, BindContext& context, const CalendarSource& outer)
+    : interval_(own, context.options(), input),
       key_dates_(input.columns(own.find("key_date"))),
       day_(day_number(own)),
       delay_(own.integer("delay", -kLongestDelay, kLongestDelay, 0)),
-      calendar_(own, workshop, interval_.format(), outer) {
+      calendar_(own, context, interval_.format(), outer) {
   own.exclusive("period", "from");
   own.exclusive("period", "to");
   own.needs("period", "unit");
@@ -60,9 +60,9 @@ std::vector<std::size_t> InputTimes::columns() const {
   return all;
 }
 
-InputTimes::Reader::Reader(const InputTimes& times, const ScanLayout& layout, Read& read)
-    : times_(times), layout_(layout), checks_(read.checks()) {
-  if (times.unit_) periods_ = times.calendar_.periods(read, *times.unit_);
+InputTimes::Reader::Reader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context)
+    : times_(times), layout_(layout), diagnostics_(context.diagnostics()) {
+  if (times.unit_) periods_ = times.calendar_.periods(context, *times.unit_);
 }
 
 std::optional<Period> InputTimes::Reader::period(Row row, std::size_t column) const {
@@ -70,8 +70,8 @@ std::optional<Period> InputTimes::Reader::period(Row row, std::size_t column) co
   const TimeFormat format = times_.interval_.format();
   const std::optional<Period> named = periods_->read(cell, format);
   if (!named && !cell.is_blank()) {
-    checks_.unreadable(cell, periods_->expected(), layout_.input()[column].name, layout_.key(row),
-                       periods_->advice(cell, format));
+    diagnostics_.unreadable(cell, periods_->expected(), layout_.input()[column].name, layout_.key(row),
+                            periods_->advice(cell, format));
   }
   return named;
 }
@@ -86,15 +86,15 @@ KeyDates InputTimes::Reader::key_date(Row row, std::size_t column) const {
     const std::optional<Period> named = period(row, column);
     return named ? KeyDates::at(periods_->nth_day(*named, times_.day_) + times_.delay_) : KeyDates::blank();
   }
-  const std::optional<Time> time = checks_.time(layout_.cell(row, column), times_.interval_.format(),
-                                                layout_.input()[column].name, layout_.key(row));
+  const std::optional<Time> time = diagnostics_.time(layout_.cell(row, column), times_.interval_.format(),
+                                                     layout_.input()[column].name, layout_.key(row));
   return time ? KeyDates::at(time->instant + times_.delay_) : KeyDates::blank();
 }
 
 bool InputTimes::Reader::add(Row row, TimedRows& rows) const {
   if (times_.period_) append_per_row(rows.spans, period_span(row));
   if (times_.interval_.exist()) {
-    const std::optional<Span> span = times_.interval_.read_valid(row, layout_, checks_);
+    const std::optional<Span> span = times_.interval_.read_valid(row, layout_, diagnostics_);
     if (!span) return false;
     append_per_row(rows.spans, *span);
   }

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "calendar/calendar_options.h"
-#include "temporal/interval_columns.h"
-#include "temporal/timed_rows.h"
+#include "engine/columns/calendar_options.h"
+#include "engine/columns/interval_columns.h"
+#include "intervals/timed_rows.h"
 
 namespace almanac {
 
@@ -20,7 +20,7 @@ std::int64_t day_number(const Options& options);
 
 class InputTimes {
  public:
-  InputTimes(const Options& own, Input& input, Workshop& workshop, const CalendarSource& outer);
+  InputTimes(const Options& own, Input& input, BindContext& context, const CalendarSource& outer);
 
   const IntervalColumns& interval() const { return interval_; }
   // Of the interval, whether they are bounds or a period.
@@ -31,7 +31,7 @@ class InputTimes {
   // Reads the times of scanned rows.
   class Reader {
    public:
-    Reader(const InputTimes& times, const ScanLayout& layout, Read& read);
+    Reader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context);
     // Appends to `spans` and `dates`. False, with nothing appended, for a row that holds no time.
     bool add(Row row, TimedRows& rows) const;
 
@@ -42,7 +42,7 @@ class InputTimes {
 
     const InputTimes& times_;
     const ScanLayout& layout_;
-    Checks& checks_;
+    Diagnostics& diagnostics_;
     std::optional<Periods> periods_;
   };
 

@@ -2,12 +2,13 @@
 
 namespace almanac {
 
-JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::size_t>>& timing, Read& read)
-    : shape_(shape), db_(read.connection().db()), inputs_(shape.inputs().size()) {
+JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::size_t>>& timing,
+                   ExecutionContext& context)
+    : shape_(shape), db_(context.connection().db()), inputs_(shape.inputs().size()) {
   std::vector<std::vector<std::size_t>> kept(inputs_.size());
   std::vector<std::vector<std::size_t>> naming(inputs_.size());
   for (std::size_t output = 0; output < shape.outputs().size(); ++output) {
-    if (!read.uses(output)) continue;
+    if (!context.uses(output)) continue;
     used_outputs_.push_back(output);
     for (const JoinColumn source : shape.outputs()[output]) kept[source.input].push_back(source.column);
   }
@@ -27,7 +28,7 @@ JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::si
     std::vector<MatchRule> rules;
     rules.reserve(own.keys.size());
     for (const JoinKey& key : own.keys) rules.push_back(key.rule);
-    sides_.push_back({{own.table, kept[input], naming[input]}, {read.connection().db(), rules, own.nulls_match}});
+    sides_.push_back({{own.table, kept[input], naming[input]}, {context.connection().db(), rules, own.nulls_match}});
   }
 }
 

@@ -8,16 +8,16 @@
 #include <utility>
 #include <vector>
 
+#include "engine/scan/scan_layout.h"
 #include "temporal/interval_join.h"
 #include "temporal/join_shape.h"
-#include "temporal/scan_layout.h"
 
 namespace almanac {
 
 class JoinRows {
  public:
   // `timing` lists, per input, the further columns that the operator looks at in a scan.
-  JoinRows(const JoinShape& shape, const std::vector<std::vector<std::size_t>>& timing, Read& read);
+  JoinRows(const JoinShape& shape, const std::vector<std::vector<std::size_t>>& timing, ExecutionContext& context);
 
   const ScanLayout& layout(std::size_t input) const { return sides_[input].layout; }
   std::span<TimedRows> inputs() { return inputs_; }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "temporal/interval_columns.h"
+#include "engine/columns/interval_columns.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -39,14 +39,14 @@ OptionList join_input_options() {
           {"where", "Only the rows for which this SQL is true take part"}};
 }
 
-JoinShape::JoinShape(Workshop& workshop) {
-  const Options& outer = workshop.options();
+JoinShape::JoinShape(BindContext& context) {
+  const Options& outer = context.options();
   outer.required("input");
   const std::vector<Option> records = outer.all("input");
   if (records.size() > kMostInputs) throw Error("more than the limit of 64 inputs; join in two steps");
   for (const Option& record : records) {
     Options options = record.record();
-    Input& table = workshop.input(options.required("table"));
+    Input& table = context.input(options.required("table"));
     if (const Option* where = options.find("where")) table.restrict_to(*where);
     std::string alias =
         options.text("as", table.name().empty() ? "input" + std::to_string(inputs_.size() + 1) : table.name());

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/columns/key_matcher.h"
 #include "temporal/join_step.h"
-#include "temporal/key_matcher.h"
 
 namespace almanac {
 
@@ -43,7 +43,7 @@ struct JoinInput {
 class JoinShape {
  public:
   // Opens the inputs. The operator sets their `kind` and `hidden`, and then calls define().
-  explicit JoinShape(Workshop& workshop);
+  explicit JoinShape(BindContext& context);
 
   // Reads each `on`, and puts the inputs' columns into the empty `schema`. `reserved` names the columns to follow.
   void define(Schema& schema, const std::vector<std::string>& reserved);

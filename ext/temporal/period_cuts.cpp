@@ -4,14 +4,14 @@
 
 namespace almanac {
 
-PeriodCuts::PeriodCuts(Workshop& workshop, TimeFormat format)
-    : unit_(unit_of(workshop.options().required("unit"))),
+PeriodCuts::PeriodCuts(BindContext& context, TimeFormat format)
+    : unit_(unit_of(context.options().required("unit"))),
       format_(format),
-      calendar_(workshop.options(), workshop, format) {
+      calendar_(context.options(), context, format) {
   if (format.encoding == TimeEncoding::kNumber) {
-    workshop.options().required("unit").fail("needs dates, and time_format=number gives plain numbers; use dates");
+    context.options().required("unit").fail("needs dates, and time_format=number gives plain numbers; use dates");
   }
-  if (const Option* until = workshop.options().find("until")) until_ = *until;
+  if (const Option* until = context.options().find("until")) until_ = *until;
   if (!calendar_.has_table()) until(Periods(calendar_.rules(), unit_), Bounds::kClosed);
 }
 

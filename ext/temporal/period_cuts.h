@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "calendar/calendar_options.h"
+#include "engine/columns/calendar_options.h"
 #include "temporal/histories.h"
 
 namespace almanac {
@@ -15,9 +15,9 @@ inline constexpr std::int32_t kMostCuts = 100'000;
 class PeriodCuts {
  public:
   // Precondition: the options have `unit`.
-  PeriodCuts(Workshop& workshop, TimeFormat format);
+  PeriodCuts(BindContext& context, TimeFormat format);
 
-  Periods periods(Read& read) const { return calendar_.periods(read, unit_); }
+  Periods periods(ExecutionContext& context) const { return calendar_.periods(context, unit_); }
   // `until` as the `to` of an interval. A month or the name of a period is included under either bounds.
   std::optional<Bound> until(const Periods& periods, Bounds bounds) const;
 

@@ -1,7 +1,7 @@
 // temporal_check: one row per fault in a history.
 #include <array>
 
-#include "engine/json.h"
+#include "engine/execution/json.h"
 #include "temporal/faults.h"
 #include "temporal/histories.h"
 #include "temporal/modules.h"
@@ -10,14 +10,14 @@ namespace almanac {
 namespace {
 
 struct TemporalCheck : HistoryOperator {
-  explicit TemporalCheck(Workshop& workshop) : HistoryOperator(workshop), all_columns(input.all_columns()) {
+  explicit TemporalCheck(BindContext& context) : HistoryOperator(context), all_columns(input.all_columns()) {
     std::vector<InputColumn> sources;
     for (const std::size_t column : all_columns) sources.push_back({&input, column});
     problem = schema_.add({.name = "problem", .type = "TEXT", .sources = schema_.columns[valid_from()].sources});
     row = schema_.add({.name = "row", .type = "TEXT", .sources = sources});
     other_row = schema_.add({.name = "other_row", .type = "TEXT", .sources = sources});
   }
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
   std::vector<std::size_t> all_columns;
   std::size_t problem;
@@ -27,18 +27,18 @@ struct TemporalCheck : HistoryOperator {
 
 class CheckStream : public RowStream {
  public:
-  CheckStream(const TemporalCheck& definition, Read& read)
+  CheckStream(const TemporalCheck& definition, ExecutionContext& context)
       : definition_(definition),
-        read_(read),
-        shown_(read.uses(definition.row) || read.uses(definition.other_row) ? definition.all_columns
-                                                                            : std::vector<std::size_t>()),
+        context_(context),
+        shown_(context.uses(definition.row) || context.uses(definition.other_row) ? definition.all_columns
+                                                                                  : std::vector<std::size_t>()),
         names_(definition.input.names(shown_)),
         cells_(shown_.size()),
-        histories_(definition, read, shown_),
-        row_json_(read.connection().db()),
-        other_json_(read.connection().db()) {
+        histories_(definition, context, shown_),
+        row_json_(context.connection().db()),
+        other_json_(context.connection().db()) {
     // Of two rows that start together, the first in input order gives an overlap its spelling.
-    read.scan(histories_.scan(/*ordered=*/true), [&](Row row) { add(row); });
+    context.scan(histories_.scan(/*ordered=*/true), [&](Row row) { add(row); });
     histories_.sort();
   }
 
@@ -52,7 +52,7 @@ class CheckStream : public RowStream {
         if (write(next_group_ - 1, *fault, row)) return true;
       } else {
         if (next_group_ == histories_.groups()) return false;
-        read_.pulse().tick();
+        context_.interrupts().poll();
         faults_ = {histories_.index().of_key(next_group_++), histories_.spans()};
       }
     }
@@ -66,7 +66,7 @@ class CheckStream : public RowStream {
 
  private:
   void add(Row row) {
-    const Span span = definition_.interval.read(row, histories_.layout(), read_.checks());
+    const Span span = definition_.interval.read(row, histories_.layout(), context_.diagnostics());
     histories_.add(row, span);
     for (std::size_t i = 0; i < shown_.size(); ++i) cells_[i] = histories_.layout().cell(row, shown_[i]);
     const std::uint32_t number = rows_.add(cells_);
@@ -79,8 +79,8 @@ class CheckStream : public RowStream {
   bool write(std::uint32_t group, const HistoryFault& fault, std::span<Value> row) {
     constexpr std::array<std::string_view, 5> kProblems{"overlap", "duplicate", "gap", "inverted", "empty"};
     row[definition_.problem] = Value::of_text(kProblems[static_cast<std::size_t>(fault.kind)]);
-    if (read_.uses(definition_.row)) row[definition_.row] = json(fault.row, row_json_);
-    if (read_.uses(definition_.other_row)) row[definition_.other_row] = json(fault.other_row, other_json_);
+    if (context_.uses(definition_.row)) row[definition_.row] = json(fault.row, row_json_);
+    if (context_.uses(definition_.other_row)) row[definition_.other_row] = json(fault.other_row, other_json_);
     return histories_.write(group, fault.span, row);
   }
 
@@ -91,7 +91,7 @@ class CheckStream : public RowStream {
   }
 
   const TemporalCheck& definition_;
-  Read& read_;
+  ExecutionContext& context_;
   std::vector<std::size_t> shown_;
   std::vector<std::string> names_;
   std::vector<Value> cells_;
@@ -106,7 +106,9 @@ class CheckStream : public RowStream {
   HistoryFaults faults_;
 };
 
-std::unique_ptr<RowStream> TemporalCheck::read(Read& read) const { return std::make_unique<CheckStream>(*this, read); }
+std::unique_ptr<RowStream> TemporalCheck::read(ExecutionContext& context) const {
+  return std::make_unique<CheckStream>(*this, context);
+}
 
 }  // namespace
 

@@ -10,33 +10,33 @@ namespace almanac {
 namespace {
 
 struct TemporalJoin : Operator {
-  explicit TemporalJoin(Workshop& workshop);
-  std::unique_ptr<RowStream> read(Read& read) const override;
-  Validity result_validity(const Workshop& workshop) const;
+  explicit TemporalJoin(BindContext& context);
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  Validity result_validity(const BindContext& context) const;
 
   JoinShape shape;
   std::vector<InputTimes> times;
   std::size_t valid_from;
 };
 
-TemporalJoin::TemporalJoin(Workshop& workshop) : shape(workshop) {
-  const CalendarSource calendar(workshop.options(), workshop, time_format(workshop.options()));
+TemporalJoin::TemporalJoin(BindContext& context) : shape(context) {
+  const CalendarSource calendar(context.options(), context, time_format(context.options()));
   std::vector<InputColumn> sources;
   for (JoinInput& input : shape.inputs()) {
     using enum JoinKind;
     input.kind =
         input.options.choice("join", {{"inner", kInner}, {"left", kLeft}, {"full", kFull}, {"anti", kAnti}}, kInner);
-    const InputTimes& own = times.emplace_back(input.options, input.table, workshop, calendar);
+    const InputTimes& own = times.emplace_back(input.options, input.table, context, calendar);
     input.hidden = own.interval().columns();
     for (const std::size_t column : own.interval_columns()) sources.push_back({&input.table, column});
   }
   shape.define(schema_, {"valid_from", "valid_to", "valid_on"});
-  valid_from = add_validity(schema_, result_validity(workshop), sources);
+  valid_from = add_validity(schema_, result_validity(context), sources);
 }
 
 // The whole join's options, else the first that an input gives.
-Validity TemporalJoin::result_validity(const Workshop& workshop) const {
-  const Options& options = workshop.options();
+Validity TemporalJoin::result_validity(const BindContext& context) const {
+  const Options& options = context.options();
   std::optional<Bounds> bounds;
   std::optional<TimeEncoding> encoding;
   std::optional<DateOrder> date_order;
@@ -54,7 +54,7 @@ Validity TemporalJoin::result_validity(const Workshop& workshop) const {
     if (!times[i].columns().empty()) formats.push_back(interval.format());
   }
   formats.push_back({date_order.value_or(DateOrder::kUnknown), encoding.value_or(TimeEncoding::kText)});
-  require_one_scale(workshop, formats);
+  require_one_scale(context, formats);
   return {bounds.value_or(Bounds::kClosed), formats.back()};
 }
 
@@ -67,20 +67,20 @@ std::vector<std::vector<std::size_t>> time_columns(const TemporalJoin& definitio
 
 class TemporalJoinStream : public RowStream, IntervalJoin::Keys {
  public:
-  TemporalJoinStream(const TemporalJoin& definition, Read& read)
+  TemporalJoinStream(const TemporalJoin& definition, ExecutionContext& context)
       : definition_(definition),
-        checks_(read.checks()),
-        rows_(definition.shape, time_columns(definition), read),
-        validity_(definition.schema(), definition.valid_from, read) {
+        diagnostics_(context.diagnostics()),
+        rows_(definition.shape, time_columns(definition), context),
+        validity_(definition.schema(), definition.valid_from, context) {
     std::vector<JoinKind> kinds;
     for (std::size_t input = 0; input < definition.times.size(); ++input) {
-      const InputTimes::Reader times(definition.times[input], rows_.layout(input), read);
-      read.scan(rows_.layout(input).scan(), [&](Row row) {
+      const InputTimes::Reader times(definition.times[input], rows_.layout(input), context);
+      context.scan(rows_.layout(input).scan(), [&](Row row) {
         if (times.add(row, rows_.inputs()[input])) rows_.add(input, row);
       });
       kinds.push_back(definition.shape.inputs()[input].kind);
     }
-    join_.emplace(rows_.inputs(), kinds, static_cast<Keys&>(*this), read.pulse());
+    join_.emplace(rows_.inputs(), kinds, static_cast<Keys&>(*this), context.interrupts());
   }
 
   bool next(std::span<Value> row) override {
@@ -117,14 +117,14 @@ class TemporalJoinStream : public RowStream, IntervalJoin::Keys {
     const bool writable = definition_.schema().validity->format.encoding == TimeEncoding::kNumber ||
                           (date >= kFirstDay && date < kLastDay + std::chrono::days{1});
     const Value written = writable ? writer.from({date}) : Value{};
-    checks_.warn(WarningKind::kOverlap, column, written, {key_names_, key_values_}, [&] {
+    diagnostics_.warn(WarningKind::kOverlap, column, written, {key_names_, key_values_}, [&] {
       return "in joining " + own.alias + ", the key date " + describe(written) +
              " matches rows that overlap, so its row comes out more than once; find them with temporal_check";
     });
   }
 
   const TemporalJoin& definition_;
-  Checks& checks_;
+  Diagnostics& diagnostics_;
   JoinRows rows_;
   ValidityWriter validity_;
   std::optional<IntervalJoin> join_;
@@ -132,8 +132,8 @@ class TemporalJoinStream : public RowStream, IntervalJoin::Keys {
   std::vector<Value> key_values_;
 };
 
-std::unique_ptr<RowStream> TemporalJoin::read(Read& read) const {
-  return std::make_unique<TemporalJoinStream>(*this, read);
+std::unique_ptr<RowStream> TemporalJoin::read(ExecutionContext& context) const {
+  return std::make_unique<TemporalJoinStream>(*this, context);
 }
 
 }  // namespace

@@ -8,24 +8,24 @@ namespace almanac {
 namespace {
 
 struct TemporalMerge : HistoryOperator {
-  explicit TemporalMerge(Workshop& workshop) : HistoryOperator(workshop) {
-    if (const Option* gap = workshop.options().find("max_gap")) max_gap = distance_of(*gap, interval.format());
+  explicit TemporalMerge(BindContext& context) : HistoryOperator(context) {
+    if (const Option* gap = context.options().find("max_gap")) max_gap = distance_of(*gap, interval.format());
   }
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
   CalendarDuration max_gap;
 };
 
 class MergeStream : public RowStream {
  public:
-  MergeStream(const TemporalMerge& definition, Read& read)
-      : max_gap_(definition.max_gap), histories_(definition, read) {
-    read.scan(histories_.scan(), [&](Row row) {
-      const std::optional<Span> span = definition.interval.read_valid(row, histories_.layout(), read.checks());
+  MergeStream(const TemporalMerge& definition, ExecutionContext& context)
+      : max_gap_(definition.max_gap), histories_(definition, context) {
+    context.scan(histories_.scan(), [&](Row row) {
+      const std::optional<Span> span = definition.interval.read_valid(row, histories_.layout(), context.diagnostics());
       if (span) histories_.add(row, *span);
     });
     histories_.sort();
-    coverage_ = Coverage(histories_.index(), histories_.spans(), read.pulse());
+    coverage_ = Coverage(histories_.index(), histories_.spans(), context.interrupts());
   }
 
   bool next(std::span<Value> row) override {
@@ -57,7 +57,9 @@ class MergeStream : public RowStream {
   std::span<const Span> rest_;
 };
 
-std::unique_ptr<RowStream> TemporalMerge::read(Read& read) const { return std::make_unique<MergeStream>(*this, read); }
+std::unique_ptr<RowStream> TemporalMerge::read(ExecutionContext& context) const {
+  return std::make_unique<MergeStream>(*this, context);
+}
 
 }  // namespace
 

@@ -9,15 +9,15 @@ namespace almanac {
 namespace {
 
 struct TemporalSplit : HistoryOperator {
-  explicit TemporalSplit(Workshop& workshop);
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  explicit TemporalSplit(BindContext& context);
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
   PeriodCuts cuts;
   std::size_t period;
   std::size_t share;
 };
 
-TemporalSplit::TemporalSplit(Workshop& workshop) : HistoryOperator(workshop), cuts(workshop, interval.format()) {
+TemporalSplit::TemporalSplit(BindContext& context) : HistoryOperator(context), cuts(context, interval.format()) {
   for (const std::size_t source : input.all_columns()) {
     if (std::ranges::count(dimensions, source) > 0) continue;
     Column& column = schema_.columns[schema_.add_dimension(input, source)];
@@ -32,24 +32,24 @@ TemporalSplit::TemporalSplit(Workshop& workshop) : HistoryOperator(workshop), cu
 
 class SplitStream : public RowStream {
  public:
-  SplitStream(const TemporalSplit& definition, Read& read)
+  SplitStream(const TemporalSplit& definition, ExecutionContext& context)
       : definition_(definition),
-        periods_(definition.cuts.periods(read)),
+        periods_(definition.cuts.periods(context)),
         until_(definition.cuts.until(periods_, definition.schema().validity->bounds)),
-        spells_(read.uses(definition.period)),
-        validity_(definition.schema(), definition.valid_from(), read) {
+        spells_(context.uses(definition.period)),
+        validity_(definition.schema(), definition.valid_from(), context) {
     std::vector<std::size_t> kept;
     for (std::size_t column = 0; column < definition.period; ++column) {
       const std::vector<InputColumn>& source = definition.schema().columns[column].filters;
-      if (source.empty() || !read.uses(column)) continue;
+      if (source.empty() || !context.uses(column)) continue;
       outputs_.push_back({column, 0});
       kept.push_back(source[0].column);
     }
     const ScanLayout layout = definition.layout(kept);
     for (std::size_t i = 0; i < kept.size(); ++i) outputs_[i].position = layout.position(kept[i]);
     cells_.resize(layout.kept_width());
-    read.scan(layout.scan(), [&](Row row) {
-      std::optional<Span> span = definition.interval.read_valid(row, layout, read.checks());
+    context.scan(layout.scan(), [&](Row row) {
+      std::optional<Span> span = definition.interval.read_valid(row, layout, context.diagnostics());
       if (!span || !make_finite(*span, layout.key(row))) return;
       rows_.values.add(layout.kept(row));
       append_per_row(rows_.spans, *span);
@@ -119,7 +119,9 @@ class SplitStream : public RowStream {
   std::string spelled_;
 };
 
-std::unique_ptr<RowStream> TemporalSplit::read(Read& read) const { return std::make_unique<SplitStream>(*this, read); }
+std::unique_ptr<RowStream> TemporalSplit::read(ExecutionContext& context) const {
+  return std::make_unique<SplitStream>(*this, context);
+}
 
 }  // namespace
 

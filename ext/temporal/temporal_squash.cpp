@@ -12,8 +12,8 @@ namespace almanac {
 namespace {
 
 struct TemporalSquash : HistoryOperator {
-  explicit TemporalSquash(Workshop& workshop);
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  explicit TemporalSquash(BindContext& context);
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
   std::optional<PeriodCuts> cuts;
   std::int64_t day;
@@ -24,33 +24,33 @@ struct TemporalSquash : HistoryOperator {
   NumberFormat numbers;
 };
 
-TemporalSquash::TemporalSquash(Workshop& workshop)
-    : HistoryOperator(workshop),
-      day(day_number(workshop.options())),
-      order(sort_terms(workshop.options().find("order_by"), input, workshop.options())),
-      numbers(number_format(workshop.options())) {
-  const Options& options = workshop.options();
+TemporalSquash::TemporalSquash(BindContext& context)
+    : HistoryOperator(context),
+      day(day_number(context.options())),
+      order(sort_terms(context.options().find("order_by"), input, context.options())),
+      numbers(number_format(context.options())) {
+  const Options& options = context.options();
   for (const OptionSpec& option : OptionList{{"day"}, {"until"}} + calendar_options())
     options.needs(option.name, "unit");
   if (options.has("unit")) {
-    cuts.emplace(workshop, interval.format());
+    cuts.emplace(context, interval.format());
     period = add_period(schema_, valid_from());
   }
   first_measure = schema_.columns.size();
-  measures = define_measures(workshop, input, schema_);
+  measures = define_measures(context, input, schema_);
 }
 
 // Reads the input, and moves the totals through the time of one group after another.
 class SweepingStream : public RowStream {
  protected:
-  SweepingStream(const TemporalSquash& definition, Read& read)
+  SweepingStream(const TemporalSquash& definition, ExecutionContext& context)
       : definition_(definition),
-        pulse_(read.pulse()),
+        interrupts_(context.interrupts()),
         names_(definition.input.names(definition.dimensions)),
-        totals_(definition.measures, definition.first_measure, definition.order, definition.numbers, read),
-        histories_(definition, read, totals_.columns()) {
-    read.scan(histories_.scan(totals_.ordered()), [&](Row row) {
-      const std::optional<Span> span = definition.interval.read_valid(row, histories_.layout(), read.checks());
+        totals_(definition.measures, definition.first_measure, definition.order, definition.numbers, context),
+        histories_(definition, context, totals_.columns()) {
+    context.scan(histories_.scan(totals_.ordered()), [&](Row row) {
+      const std::optional<Span> span = definition.interval.read_valid(row, histories_.layout(), context.diagnostics());
       if (!span) return;
       histories_.add(row, *span);
       totals_.add(row, histories_.layout());
@@ -69,7 +69,7 @@ class SweepingStream : public RowStream {
     Changes changes;
     const auto note = [](std::optional<Bound>& last, Bound bound) { last = last ? later_bound(*last, bound) : bound; };
     sweep_.advance(
-        instant, pulse_,
+        instant, interrupts_,
         [&](std::uint32_t row) {
           totals_.enter(row);
           note(changes.entered, histories_.spans()[row].from);
@@ -96,7 +96,7 @@ class SweepingStream : public RowStream {
   void write_totals(std::span<Value> row) { totals_.write(row, definition_.input, {names_, row}); }
 
   const TemporalSquash& definition_;
-  Pulse& pulse_;
+  InterruptCheck& interrupts_;
   std::vector<std::string> names_;
   ValidTotals totals_;
   Histories histories_;
@@ -106,7 +106,7 @@ class SweepingStream : public RowStream {
 
 class StretchStream : public SweepingStream {
  public:
-  StretchStream(const TemporalSquash& definition, Read& read) : SweepingStream(definition, read) {}
+  StretchStream(const TemporalSquash& definition, ExecutionContext& context) : SweepingStream(definition, context) {}
 
   bool next(std::span<Value> row) override {
     while (true) {
@@ -133,8 +133,8 @@ class StretchStream : public SweepingStream {
 
 class PeriodStream : public SweepingStream {
  public:
-  PeriodStream(const TemporalSquash& definition, Read& read)
-      : SweepingStream(definition, read), periods_(definition.cuts->periods(read)) {
+  PeriodStream(const TemporalSquash& definition, ExecutionContext& context)
+      : SweepingStream(definition, context), periods_(definition.cuts->periods(context)) {
     const std::optional<Bound> until = definition.cuts->until(periods_, Bounds::kClosed);
     for (std::uint32_t group = 0; group < histories_.groups(); ++group) ranges_.push_back(range_of(group, until));
   }
@@ -192,9 +192,9 @@ class PeriodStream : public SweepingStream {
   std::string spelled_;
 };
 
-std::unique_ptr<RowStream> TemporalSquash::read(Read& read) const {
-  if (cuts) return std::make_unique<PeriodStream>(*this, read);
-  return std::make_unique<StretchStream>(*this, read);
+std::unique_ptr<RowStream> TemporalSquash::read(ExecutionContext& context) const {
+  if (cuts) return std::make_unique<PeriodStream>(*this, context);
+  return std::make_unique<StretchStream>(*this, context);
 }
 
 }  // namespace

@@ -5,11 +5,11 @@
 namespace almanac {
 
 ValidTotals::ValidTotals(std::span<const Measure> measures, std::size_t first_column,
-                         const std::vector<SortTerm>& order, const NumberFormat& numbers, Read& read)
-    : numbers_(numbers), read_(read) {
+                         const std::vector<SortTerm>& order, const NumberFormat& numbers, ExecutionContext& context)
+    : numbers_(numbers), context_(context) {
   for (std::size_t i = 0; i < measures.size(); ++i) {
     const Measure& measure = measures[i];
-    if (!read.uses(first_column + i)) continue;
+    if (!context.uses(first_column + i)) continue;
     if (measure.statistic == Statistic::kRows) {
       count_column_ = first_column + i;
       continue;
@@ -33,7 +33,8 @@ void ValidTotals::add(Row row, const ScanLayout& layout) {
   for (Cells& cells : cells_) {
     const Value cell = layout.cell(row, cells.column);
     if (cells.as_numbers) {
-      cells.by_row.push_back(read_.checks().number(cell, numbers_, layout.input()[cells.column].name, layout.key(row)));
+      cells.by_row.push_back(
+          context_.diagnostics().number(cell, numbers_, layout.input()[cells.column].name, layout.key(row)));
     } else {
       cells.by_row.push_back(cell.is_blank() || is_missing(cell, numbers_) ? Value{} : arena_.keep(cell));
     }
@@ -44,7 +45,7 @@ void ValidTotals::finish(const Input& input) {
   for (Output& output : outputs_) {
     const Cells& cells = cells_[output.cells];
     output.running =
-        running_measure(output.statistic, cells.by_row, input[cells.column].collation, order_, read_.pulse());
+        running_measure(output.statistic, cells.by_row, input[cells.column].collation, order_, context_.interrupts());
   }
 }
 

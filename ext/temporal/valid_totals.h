@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
-#include "squash/measures.h"
+#include "engine/aggregation/measures.h"
+#include "engine/scan/scan_layout.h"
 #include "temporal/running_measure.h"
-#include "temporal/scan_layout.h"
 
 namespace almanac {
 
@@ -16,7 +16,7 @@ class ValidTotals {
  public:
   // The measures' columns in the result begin at `first_column`.
   ValidTotals(std::span<const Measure> measures, std::size_t first_column, const std::vector<SortTerm>& order,
-              const NumberFormat& numbers, Read& read);
+              const NumberFormat& numbers, ExecutionContext& context);
 
   // What add() needs of the input.
   const std::vector<std::size_t>& columns() const { return columns_; }
@@ -46,7 +46,7 @@ class ValidTotals {
   };
 
   const NumberFormat& numbers_;
-  Read& read_;
+  ExecutionContext& context_;
   bool ordered_ = false;
   RowOrder order_{{}};
   std::vector<std::size_t> columns_;

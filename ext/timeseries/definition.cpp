@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "aggregate/grouping_sets.h"
 #include "calendar/period_names.h"
+#include "engine/aggregation/other_columns.h"
 #include "options/formats.h"
-#include "squash/other_columns.h"
-#include "squash/subtotals.h"
 #include "timeseries/type_options.h"
 #include "values/text.h"
 
@@ -119,13 +119,13 @@ OptionList report_options() {
          common_options();
 }
 
-Definition::Definition(Workshop& workshop)
-    : input(workshop.input(workshop.options().required("input"))),
-      numbers(number_format(workshop.options())),
-      times(time_format(workshop.options())) {
-  const Options& options = workshop.options();
+Definition::Definition(BindContext& context)
+    : input(context.input(context.options().required("input"))),
+      numbers(number_format(context.options())),
+      times(time_format(context.options())) {
+  const Options& options = context.options();
   require_dates(options, times);
-  calendar = CalendarSource(options, workshop, times);
+  calendar = CalendarSource(options, context, times);
   period_column = input.column(options.required("input_period_column"));
   dimensions = input.columns(options.find("dimensions"));
   levels = subtotal_levels(options, dimensions.size());

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "calendar/calendar_options.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/columns/calendar_options.h"
 #include "timeseries/cells.h"
 #include "timeseries/period_type.h"
 #include "timeseries/sheet.h"
@@ -35,7 +35,7 @@ struct Source {
 };
 
 struct Definition {
-  explicit Definition(Workshop& workshop);
+  explicit Definition(BindContext& context);
 
   // Is all that a group's rows depend on, beside the group's own input, in the options?
   bool is_self_contained() const;

@@ -1,4 +1,4 @@
-#include "engine/family.h"
+#include "engine/table/family.h"
 
 #include "timeseries/long_form.h"
 #include "timeseries/report.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "squash/subtotals.h"
+#include "aggregate/grouping_sets.h"
 
 namespace almanac::timeseries {
 namespace {
@@ -22,9 +22,9 @@ std::vector<std::size_t> scanned_columns(const Definition& definition) {
 
 }  // namespace
 
-Intake::Intake(const Definition& definition, Read& read, Timeline& timeline)
+Intake::Intake(const Definition& definition, ExecutionContext& context, Timeline& timeline)
     : definition_(definition),
-      checks_(read.checks()),
+      diagnostics_(context.diagnostics()),
       timeline_(timeline),
       reach_(timeline.reach()),
       minds_times_(std::ranges::any_of(definition.measures, Track::minds_times, &Cells::Measure::kind)),
@@ -38,13 +38,13 @@ Intake::Intake(const Definition& definition, Read& read, Timeline& timeline)
     counted_.push_back(source.counted ? std::make_optional<ValueNumbers>(column.collation) : std::nullopt);
   }
   const bool ordered = !definition.others.empty() || !definition.fiscal_end_columns.empty();
-  read.scan({definition.input, scanned_columns(definition), ordered}, [this](Row row) { take(row); });
+  context.scan({definition.input, scanned_columns(definition), ordered}, [this](Row row) { take(row); });
   add_waiting();
   waiting_ = {};
   counted_.clear();
   std::ranges::replace(fiscal_ends_, 0, 12);
-  if (definition.levels.size() > 1) add_subtotals(read.pulse());
-  cells_.finish(groups(), read.pulse());
+  if (definition.levels.size() > 1) add_subtotals(context.interrupts());
+  cells_.finish(groups(), context.interrupts());
 }
 
 void Intake::take(Row row) {
@@ -62,7 +62,7 @@ void Intake::take(Row row) {
   std::vector<Value>* column = waiting_.sources.data();
   for (const Source& source : definition_.sources) {
     if (!source.counted) {
-      const Value number = checks_.number(*cell, definition_.numbers, definition_.input[source.column].name, key);
+      const Value number = diagnostics_.number(*cell, definition_.numbers, definition_.input[source.column].name, key);
       if (in_reach) column->push_back(number);
     } else if (in_reach) {
       column->push_back(is_missing(*cell, definition_.numbers) ? Value{} : waiting_.keep(*cell));
@@ -107,7 +107,7 @@ void Intake::take_constants(std::span<const std::uint32_t> row_groups) {
   for (std::size_t row = 0; row < row_groups.size(); ++row) {
     details_.get(row_groups[row], dimensions);
     const Row values = Row(waiting_.constants).subspan(row * width, width);
-    if (others > 0) others_.add(row_groups[row], values.first(others), checks_, key);
+    if (others > 0) others_.add(row_groups[row], values.first(others), diagnostics_, key);
     take_fiscal_ends(row_groups[row], values.subspan(others), key);
   }
 }
@@ -121,25 +121,25 @@ void Intake::take_fiscal_ends(std::uint32_t group, Row cells, RowKey key) {
     if (parsed.outcome == Outcome::kBlank) continue;
     std::int64_t month = 0;
     if (parsed.outcome != Outcome::kOk || !whole_number(parsed.number.number(), month) || month < 1 || month > 12) {
-      checks_.unreadable(cells[i], "a fiscal year's last month", column, key, "fiscal_end_column takes 1 to 12");
+      diagnostics_.unreadable(cells[i], "a fiscal year's last month", column, key, "fiscal_end_column takes 1 to 12");
       continue;
     }
     std::uint8_t& known = fiscal_ends_[group * cells.size() + i];
     if (known == 0) known = static_cast<std::uint8_t>(month);
-    if (known != month) checks_.conflict(column, Value::of_integer(known), cells[i], key);
+    if (known != month) diagnostics_.conflict(column, Value::of_integer(known), cells[i], key);
   }
 }
 
 // From the detail groups' cells, so a cube costs nothing per row.
-void Intake::add_subtotals(Pulse& pulse) {
-  LevelledGroups levelled(definition_.input.collations(definition_.dimensions), definition_.levels);
+void Intake::add_subtotals(InterruptCheck& interrupts) {
+  GroupingSets levelled(definition_.input.collations(definition_.dimensions), definition_.levels);
   std::vector<Value> row(details_.width() + 1);
   std::vector<std::uint32_t> renumbered;  // the levelled numbers have the details among them
   std::vector<std::uint32_t> memberships;
   for (std::uint32_t detail = 0; detail < details_.size(); ++detail) {
     details_.get(detail, row);
     for (const std::uint32_t number : levelled.insert(row).subspan(1)) {
-      pulse.tick();
+      interrupts.poll();
       if (number >= renumbered.size()) {
         renumbered.resize(number + std::size_t{1});
         renumbered[number] = groups();
@@ -150,7 +150,7 @@ void Intake::add_subtotals(Pulse& pulse) {
       share_fiscal_ends(detail, renumbered[number]);
     }
   }
-  cells_.add_to_totals(memberships, definition_.levels.size() - 1, pulse);
+  cells_.add_to_totals(memberships, definition_.levels.size() - 1, interrupts);
 }
 
 void Intake::share_fiscal_ends(std::uint32_t detail, std::uint32_t total) {

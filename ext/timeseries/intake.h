@@ -7,22 +7,22 @@
 #include <string>
 #include <vector>
 
-#include "engine/read.h"
-#include "squash/other_columns.h"
+#include "engine/aggregation/other_columns.h"
+#include "engine/execution/execution_context.h"
 #include "timeseries/cells.h"
 #include "timeseries/definition.h"
 #include "timeseries/timeline.h"
-#include "timeseries/value_numbers.h"
 #include "values/arena.h"
 #include "values/key.h"
 #include "values/row_store.h"
+#include "values/value_numbers.h"
 
 namespace almanac::timeseries {
 
 // The detail groups are numbered first, as they are seen, and then the subtotals.
 class Intake {
  public:
-  Intake(const Definition& definition, Read& read, Timeline& timeline);
+  Intake(const Definition& definition, ExecutionContext& context, Timeline& timeline);
 
   Extent extent() const { return extent_; }
   Cells& cells() { return cells_; }
@@ -59,11 +59,11 @@ class Intake {
   void add_waiting();
   void take_constants(std::span<const std::uint32_t> row_groups);
   void take_fiscal_ends(std::uint32_t group, Row cells, RowKey key);
-  void add_subtotals(Pulse& pulse);
+  void add_subtotals(InterruptCheck& interrupts);
   void share_fiscal_ends(std::uint32_t detail, std::uint32_t total);
 
   const Definition& definition_;
-  Checks& checks_;
+  Diagnostics& diagnostics_;
   Timeline& timeline_;
   Window reach_;
   bool minds_times_;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/family.h"
-#include "engine/json.h"
-#include "engine/read.h"
+#include "engine/execution/execution_context.h"
+#include "engine/execution/json.h"
+#include "engine/table/family.h"
 #include "timeseries/report.h"
 #include "values/text.h"
 
@@ -26,8 +26,8 @@ class ValueRows : public RowStream {
  public:
   explicit ValueRows(std::shared_ptr<const Report> report)
       : report_(std::move(report)),
-        read_(*report_),
-        rows_(report_->read(read_)),
+        context_(*report_),
+        rows_(report_->read(context_)),
         wide_(report_->schema().row_width()),
         json_(report_->connection().db()),
         next_series_(report_->definition().series.size()) {
@@ -55,13 +55,13 @@ class ValueRows : public RowStream {
     row[2] = Value::of_text(names_[next_series_].first);
     row[3] = Value::of_text(names_[next_series_].second);
     row[4] = wide_[report_->series_position() + next_series_++];
-    if (read_.checks().traces(false)) read_.checks().trace(false, {long_columns(), row});
+    if (context_.diagnostics().traces(false)) context_.diagnostics().trace(false, {long_columns(), row});
     return true;
   }
 
   bool rewind() override {
     next_series_ = names_.size();
-    read_.checks().untrace_leaving();
+    context_.diagnostics().untrace_leaving();
     return rows_->rewind();
   }
 
@@ -78,7 +78,7 @@ class ValueRows : public RowStream {
   }
 
   std::shared_ptr<const Report> report_;
-  Read read_;
+  ExecutionContext context_;
   std::unique_ptr<RowStream> rows_;
   std::vector<Value> wide_;
   JsonWriter json_;
@@ -99,23 +99,23 @@ const OptionList& table_options() {
   return options;
 }
 
-LongForm::LongForm(Workshop& /*workshop*/) {
+LongForm::LongForm(BindContext& /*context*/) {
   const std::span<const std::string> names = long_columns();
   for (const std::string& name : names.first(names.size() - 1)) schema_.key.push_back(schema_.add({name, "TEXT"}));
   schema_.add({names.back()});
   schema_.arguments = {"input", "options"};
 }
 
-std::unique_ptr<RowStream> LongForm::read(Read& read) const {
-  if (!read.argument(0).is_text() || !read.argument(1).is_text()) {
+std::unique_ptr<RowStream> LongForm::read(ExecutionContext& context) const {
+  if (!context.argument(0).is_text() || !context.argument(1).is_text()) {
     throw Error(
         "takes a table's name and options, both as text; call timeseries('sales', 'input_period_column=day, "
         "summary=amount')");
   }
-  Options options(read.argument(1).bytes(), table_options());
-  options.add("input", input_source(connection().db(), read.argument(0).bytes()));
+  Options options(context.argument(1).bytes(), table_options());
+  options.add("input", input_source(connection().db(), context.argument(0).bytes()));
   const std::shared_ptr<Operator> report =
-      Workshop::build(connection(), identity(), options, Workshop::Mode::kTransient, define<Report>);
+      BindContext::build(connection(), identity(), options, BindContext::Mode::kTransient, define<Report>);
   return std::make_unique<ValueRows>(std::static_pointer_cast<const Report>(report));
 }
 

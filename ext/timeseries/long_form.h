@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "engine/operator.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/table/operator.h"
 
 namespace almanac::timeseries {
 
@@ -13,8 +13,8 @@ const OptionList& table_options();
 
 class LongForm : public Operator {
  public:
-  explicit LongForm(Workshop& workshop);
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  explicit LongForm(BindContext& context);
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 };
 
 }  // namespace almanac::timeseries

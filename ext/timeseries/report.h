@@ -3,16 +3,16 @@
 
 #include <memory>
 
-#include "engine/operator.h"
-#include "engine/workshop.h"
+#include "engine/bind/bind_context.h"
+#include "engine/table/operator.h"
 #include "timeseries/definition.h"
 
 namespace almanac::timeseries {
 
 class Report : public Operator {
  public:
-  explicit Report(Workshop& workshop);
-  std::unique_ptr<RowStream> read(Read& read) const override;
+  explicit Report(BindContext& context);
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
   const Definition& definition() const { return definition_; }
   std::size_t period_position() const { return definition_.dimensions.size() + definition_.others.size(); }

@@ -4,10 +4,10 @@
 
 namespace almanac::timeseries {
 
-Timeline::Timeline(const Definition& definition, Read& read)
+Timeline::Timeline(const Definition& definition, ExecutionContext& context)
     : definition_(definition),
-      checks_(read.checks()),
-      calendar_(definition.calendar.load(read)),
+      diagnostics_(context.diagnostics()),
+      calendar_(definition.calendar.load(context)),
       grain_(calendar_, definition.grain),
       fiscal_(calendar_, Unit::kFiscalPeriod),
       coarsest_(calendar_, bucket_unit(calendar_, definition.grain, definition.types)),
@@ -18,7 +18,7 @@ Timeline::Timeline(const Definition& definition, Read& read)
   const std::shared_ptr<Layout> widest = make_layout({});
   if (definition.as_of) cuts_ = widest->windows.cuts();
   if (!definition.start.option || !definition.end.option) return;
-  reach_ = widest->windows.reach(read.pulse());
+  reach_ = widest->windows.reach(context.interrupts());
   if (definition.is_self_contained()) fixed_ = widest;
 }
 
@@ -49,14 +49,15 @@ std::optional<Time> Timeline::read_time(Value cell, RowKey key) {
   const TimeFormat format = definition_.times;
   const ParsedTime parsed = parse_time(cell, format, Months::kAllowed);
   if (parsed.outcome == Outcome::kBlank) {
-    checks_.warn(WarningKind::kBlankTime, column, cell, key,
-                 [&] { return "a row with no time in column " + column + " is left out; give it one"; });
+    diagnostics_.warn(WarningKind::kBlankTime, column, cell, key,
+                      [&] { return "a row with no time in column " + column + " is left out; give it one"; });
     return std::nullopt;
   }
   if (parsed.outcome == Outcome::kOk) {
     if (parsed.time.precision != Precision::kMonth || coarsest_.holding(parsed.time)) return parsed.time;
-    checks_.unreadable(cell, "a day", column, key,
-                       "it names a month, which this report's periods cut across, so give days or report by month");
+    diagnostics_.unreadable(
+        cell, "a day", column, key,
+        "it names a month, which this report's periods cut across, so give days or report by month");
     return std::nullopt;
   }
   // Another report's period, such as 2024-Q3. Bare numbers other than years could mean too many things.
@@ -64,7 +65,7 @@ std::optional<Time> Timeline::read_time(Value cell, RowKey key) {
   if (may_be_name && coarsest_.unit() == grain_.unit()) {
     if (const std::optional<Period> period = grain_.read_name(cell)) return Time{grain_.first_day(*period)};
   }
-  checks_.unreadable(cell, "a time", column, key, time_advice(cell, format));
+  diagnostics_.unreadable(cell, "a time", column, key, time_advice(cell, format));
   return std::nullopt;
 }
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/read.h"
+#include "engine/execution/execution_context.h"
 #include "timeseries/definition.h"
 #include "timeseries/windows.h"
 
@@ -38,7 +38,7 @@ struct Layout {
 // Made once per read, and shared by its probes.
 class Timeline {
  public:
-  Timeline(const Definition& definition, Read& read);
+  Timeline(const Definition& definition, ExecutionContext& context);
 
   // Null for a row to skip: one with no time, or after as_of. The result lasts until the next call.
   const Moment* locate(Value cell, RowKey key) {
@@ -92,7 +92,7 @@ class Timeline {
   std::shared_ptr<Layout> make_layout(Extent extent) const;
 
   const Definition& definition_;
-  Checks& checks_;
+  Diagnostics& diagnostics_;
   Calendar calendar_;
   Periods grain_;
   Periods fiscal_;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/input.h"
+#include "engine/bind/input.h"
 #include "options/options.h"
 #include "timeseries/period_type.h"
 

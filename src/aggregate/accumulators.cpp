@@ -27,7 +27,7 @@ Value Sum::mean() const {
   return count_ == 0 ? Value{} : real_or_null(wide_total() / static_cast<long double>(count_));
 }
 
-void Spread::merge(const Spread& other) {
+void VarianceState::merge(const VarianceState& other) {
   if (other.count_ == 0) return;
   if (count_ == 0) origin_ = other.origin_;
   const long double step = other.origin_ - origin_;
@@ -37,7 +37,7 @@ void Spread::merge(const Spread& other) {
   count_ += other.count_;
 }
 
-Value Spread::deviation(std::int64_t degrees_of_freedom) const {
+Value VarianceState::deviation(std::int64_t degrees_of_freedom) const {
   if (degrees_of_freedom < 1) return {};
   const long double about_mean = squares_ - sum_ * sum_ / static_cast<long double>(count_);
   return real_or_null(std::sqrt(std::max(about_mean, 0.0L) / static_cast<long double>(degrees_of_freedom)));

@@ -89,7 +89,7 @@ class Extremes {
 };
 
 // Standard deviation, from sums of distances to the first number, in extended precision.
-class Spread {
+class VarianceState {
  public:
   void add(Value number) {
     const long double x = number.is_integer() ? static_cast<long double>(number.integer()) : number.real();
@@ -98,7 +98,7 @@ class Spread {
     sum_ += distance;
     squares_ += distance * distance;
   }
-  void merge(const Spread& other);
+  void merge(const VarianceState& other);
 
   Value sample() const { return deviation(count_ - 1); }
   Value population() const { return deviation(count_); }

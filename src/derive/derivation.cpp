@@ -43,7 +43,7 @@ class Derivation {
 
   std::int64_t run(Range wanted, Undecided undecided, const Emit& emit, std::int64_t& empty_windows) {
     for (std::int64_t number = range_.first; number <= wanted.last; ++number) {
-      timeline_.pulse().tick();
+      timeline_.interrupts().poll();
       const Window window = timeline_.windows().at(number);
       if (!window.exists) continue;
       const Measured measured = measurer_.measure(window);
@@ -118,7 +118,7 @@ class Derivation {
   bool find_anchor_after(std::int64_t number) {
     if (after_ && after_->number > number) return true;
     for (scouted_ = std::max(scouted_, number + 1); scouted_ <= range_.last; ++scouted_) {
-      timeline_.pulse().tick();
+      timeline_.interrupts().poll();
       const Window window = timeline_.windows().at(scouted_);
       if (!window.exists || within(known_, window.span).empty()) continue;
       if (awaits_reading(window)) return false;

@@ -16,13 +16,14 @@ Readings without_blanks(Readings readings, std::vector<Reading>& storage) {
   return storage;
 }
 
-Timeline::Timeline(const Recipe& recipe, Windows& windows, Feed feed, Interval usable, Range limits, Pulse& pulse)
+Timeline::Timeline(const Recipe& recipe, Windows& windows, Feed feed, Interval usable, Range limits,
+                   InterruptCheck& interrupts)
     : recipe_(recipe),
       windows_(windows),
       feed_(std::move(feed)),
       usable_(usable.shared_with({kFirstDay - std::chrono::days{1}, kLastDay + std::chrono::days{2}})),
       limits_(limits),
-      pulse_(pulse) {}
+      interrupts_(interrupts) {}
 
 std::optional<Instant> Timeline::search(Instant time, bool backward, const Pick& pick) {
   constexpr int kGrowth = 8;
@@ -79,7 +80,7 @@ std::optional<std::int64_t> Timeline::anchor_until(std::int64_t number) {
     const std::optional<Instant> reading = known_before(windows_.at(number).span.to);
     if (!reading) break;
     if (windows_.starts_in_order()) number = std::min(number, windows_.first_starting(*reading + kTick));
-    for (; number >= limits_.first && windows_.at(number).span.from > *reading; --number) pulse_.tick();
+    for (; number >= limits_.first && windows_.at(number).span.from > *reading; --number) interrupts_.poll();
     if (number >= limits_.first && windows_.at(number).span.contains(*reading)) return number;
   }
   return std::nullopt;
@@ -87,7 +88,7 @@ std::optional<std::int64_t> Timeline::anchor_until(std::int64_t number) {
 
 std::optional<std::int64_t> Timeline::anchor_from(std::int64_t number) {
   for (; number <= limits_.last; ++number) {
-    pulse_.tick();
+    interrupts_.poll();
     const Interval span = windows_.at(number).span;
     const std::optional<Instant> reading = known_from(span.from);
     if (reading && *reading < span.to) return number;
@@ -109,7 +110,8 @@ Range Timeline::touched_by(Interval changed) {
   if (!to_the_end && windows_.starts_in_order()) {
     range.last = std::min(range.last, windows_.first_starting(changed.to) - 1);
   }
-  for (; !to_the_end && !range.empty() && windows_.at(range.last).span.from >= changed.to; --range.last) pulse_.tick();
+  for (; !to_the_end && !range.empty() && windows_.at(range.last).span.from >= changed.to; --range.last)
+    interrupts_.poll();
   if (!recipe_.borrows()) return range;
   return {anchor_until(std::min(range.first - 1, limits_.last)).value_or(limits_.first - 1) + 1,
           anchor_from(std::max(range.last + 1, limits_.first)).value_or(limits_.last + 1) - 1};
@@ -124,7 +126,7 @@ Range Timeline::with_anchors(Range range) {
 Readings Timeline::readings_for(Range range) {
   Interval span{windows_.at(range.first).span.from, windows_.at(range.last).span.to};
   for (std::int64_t number = range.first; number <= range.last && !windows_.starts_in_order(); ++number) {
-    pulse_.tick();
+    interrupts_.poll();
     span.from = std::min(span.from, windows_.at(number).span.from);
   }
   if (recipe_.looks_around()) {
@@ -153,7 +155,7 @@ std::optional<std::int64_t> Timeline::first_intact() {
   }
   std::int64_t number = windows_.first_starting(from);
   for (std::int64_t later = number; later <= limits_.last && !windows_.starts_in_order(); ++later) {
-    pulse_.tick();
+    interrupts_.poll();
     if (windows_.at(later).span.from < from) number = later + 1;
   }
   return recipe_.borrows() ? anchor_from(number) : number;

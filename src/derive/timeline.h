@@ -12,7 +12,7 @@
 #include "derive/reading.h"
 #include "derive/recipe.h"
 #include "derive/windows.h"
-#include "values/pulse.h"
+#include "values/interrupt_check.h"
 
 namespace almanac::derive {
 
@@ -25,7 +25,8 @@ Readings without_blanks(Readings readings, std::vector<Reading>& storage);
 class Timeline {
  public:
   // Readings outside `usable` are never looked at, nor are windows outside `limits`.
-  Timeline(const Recipe& recipe, Windows& windows, Feed feed, Interval usable, Range limits, Pulse& pulse);
+  Timeline(const Recipe& recipe, Windows& windows, Feed feed, Interval usable, Range limits,
+           InterruptCheck& interrupts);
 
   // The windows that may change when readings in `changed` do. Precondition: both of its edges are real times.
   Range touched_by(Interval changed);
@@ -41,7 +42,7 @@ class Timeline {
 
   const Recipe& recipe() const { return recipe_; }
   Windows& windows() const { return windows_; }
-  Pulse& pulse() const { return pulse_; }
+  InterruptCheck& interrupts() const { return interrupts_; }
   Interval usable() const { return usable_; }
 
  private:
@@ -64,7 +65,7 @@ class Timeline {
   Feed feed_;
   Interval usable_;
   Range limits_;
-  Pulse& pulse_;
+  InterruptCheck& interrupts_;
   std::vector<Reading> known_;
 };
 

@@ -121,13 +121,13 @@ void Load::require_later(Row row, Time time, const Member& member) const {
   if (time.instant <= (dimension_.timed_rows ? member.changed_at : last_change_)) too_early(row, time, member);
 }
 
-std::int64_t Load::apply(VersionStore& store, Pulse& pulse) {
+std::int64_t Load::apply(VersionStore& store, InterruptCheck& interrupts) {
   if (dimension_.close_deleted && !any_row_) {
     throw Error("the input is empty, and deletes=close would close every version; fill the input first");
   }
   std::int64_t changed = 0;
-  for (const Arrivals arrivals : in_key_order(by_member(pulse), pulse)) {
-    pulse.tick();
+  for (const Arrivals arrivals : in_key_order(by_member(interrupts), interrupts)) {
+    interrupts.poll();
     const std::uint32_t id = arrivals.front().member;
     if (members_[id].stored) latest_.get(id, stored_);
     if (update(members_[id], arrivals, store)) ++changed;
@@ -141,9 +141,9 @@ std::int64_t Load::apply(VersionStore& store, Pulse& pulse) {
   return changed;
 }
 
-std::vector<Load::Arrivals> Load::by_member(Pulse& pulse) {
+std::vector<Load::Arrivals> Load::by_member(InterruptCheck& interrupts) {
   std::ranges::sort(arrivals_, [&](const Arrival& a, const Arrival& b) {
-    pulse.tick();
+    interrupts.poll();
     return std::tie(a.member, a.time.instant) < std::tie(b.member, b.time.instant);
   });
   std::vector<Arrivals> runs;
@@ -159,7 +159,7 @@ std::vector<Load::Arrivals> Load::by_member(Pulse& pulse) {
 }
 
 // The stored versions are indexed by business key, and a large index is slow to fill in any other order.
-std::vector<Load::Arrivals> Load::in_key_order(const std::vector<Arrivals>& runs, Pulse& pulse) {
+std::vector<Load::Arrivals> Load::in_key_order(const std::vector<Arrivals>& runs, InterruptCheck& interrupts) {
   std::vector<Value> fields;
   fields.reserve(runs.size() * key_.size());
   for (const Arrivals run : runs) {
@@ -169,7 +169,7 @@ std::vector<Load::Arrivals> Load::in_key_order(const std::vector<Arrivals>& runs
   std::vector<std::uint32_t> order(runs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
-    pulse.tick();
+    interrupts.poll();
     for (std::size_t i = 0; i < key_.size(); ++i) {
       const Collation collation = dimension_.attributes[key_[i]].collation;
       const int sign = compare(fields[a * key_.size() + i], fields[b * key_.size() + i], collation);

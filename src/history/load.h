@@ -17,8 +17,8 @@
 
 #include "history/dimension.h"
 #include "keys/fields.h"
+#include "values/interrupt_check.h"
 #include "values/key.h"
-#include "values/pulse.h"
 #include "values/row_store.h"
 
 namespace almanac::history {
@@ -34,7 +34,7 @@ class Load {
   // Without timed rows, `time` is that of the load.
   void add_row(Row row, Time time);
   // Returns the number of business keys that changed. If it throws, the caller must undo what it wrote.
-  std::int64_t apply(VersionStore& store, Pulse& pulse);
+  std::int64_t apply(VersionStore& store, InterruptCheck& interrupts);
 
  private:
   // A business key. Those that are stored come first, numbered as their rows in latest_.
@@ -54,8 +54,8 @@ class Load {
   using Arrivals = std::span<const Arrival>;
 
   KeyTable::Entry member_of(Row row);
-  std::vector<Arrivals> by_member(Pulse& pulse);
-  std::vector<Arrivals> in_key_order(const std::vector<Arrivals>& runs, Pulse& pulse);
+  std::vector<Arrivals> by_member(InterruptCheck& interrupts);
+  std::vector<Arrivals> in_key_order(const std::vector<Arrivals>& runs, InterruptCheck& interrupts);
   Row unpack(const Arrival& arrival, std::vector<Value>& values) const;
   std::string describe_time(Instant instant) const;
   [[noreturn]] void repeated(Row row, Time time) const;

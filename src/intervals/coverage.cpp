@@ -14,10 +14,10 @@ void append_uncovered(const Span& whole, std::span<const Span> stretches, std::v
   if (from.instant() < whole.to.instant()) pieces.push_back({from, whole.to});
 }
 
-Coverage::Coverage(const IntervalIndex& index, std::span<const Span> spans, Pulse& pulse) {
+Coverage::Coverage(const IntervalIndex& index, std::span<const Span> spans, InterruptCheck& interrupts) {
   for (std::uint32_t key = 0; key < index.keys(); ++key) {
     for (const IntervalIndex::Entry& entry : index.of_key(key)) {
-      pulse.tick();
+      interrupts.poll();
       const Span span = spans.empty() ? Span{} : spans[entry.row];
       if (stretches_.size() == starts_.back() || !absorb(stretches_.back(), span)) stretches_.push_back(span);
     }

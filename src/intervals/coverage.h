@@ -32,7 +32,7 @@ class Coverage {
  public:
   Coverage() = default;
   // `spans` is by row, or empty where every row is valid always.
-  Coverage(const IntervalIndex& index, std::span<const Span> spans, Pulse& pulse);
+  Coverage(const IntervalIndex& index, std::span<const Span> spans, InterruptCheck& interrupts);
 
   std::span<const Span> of_key(std::uint32_t key) const {
     if (key + std::size_t{1} >= starts_.size()) return {};

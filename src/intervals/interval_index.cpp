@@ -9,7 +9,7 @@ double ticks_of(Instant instant) { return static_cast<double>(instant.time_since
 
 }  // namespace
 
-IntervalIndex::IntervalIndex(std::vector<Entry> entries, Pulse& pulse) {
+IntervalIndex::IntervalIndex(std::vector<Entry> entries, InterruptCheck& interrupts) {
   if (entries.empty()) return;
   nested_.resize(std::ranges::max(entries, {}, &Entry::key).key + std::size_t{1});
   histories_.resize(nested_.size() + 1);
@@ -26,8 +26,8 @@ IntervalIndex::IntervalIndex(std::vector<Entry> entries, Pulse& pulse) {
     entries = std::vector<Entry>();
   }
 
-  const auto earlier = [&pulse](const Entry& a, const Entry& b) {
-    pulse.tick();
+  const auto earlier = [&interrupts](const Entry& a, const Entry& b) {
+    interrupts.poll();
     return std::tie(a.interval.from, a.row) < std::tie(b.interval.from, b.row);
   };
   for (std::uint32_t key = 0; key < keys(); ++key) {

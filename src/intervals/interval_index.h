@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "intervals/interval.h"
-#include "values/pulse.h"
+#include "values/interrupt_check.h"
 
 namespace almanac {
 
@@ -26,7 +26,7 @@ class IntervalIndex {
 
   IntervalIndex() = default;
   // Empty intervals are listed by of_key(), but overlap nothing.
-  IntervalIndex(std::vector<Entry> entries, Pulse& pulse);
+  IntervalIndex(std::vector<Entry> entries, InterruptCheck& interrupts);
 
   // One more than the greatest key.
   std::uint32_t keys() const { return static_cast<std::uint32_t>(nested_.size()); }

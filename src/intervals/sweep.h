@@ -26,9 +26,9 @@ class IntervalSweep {
 
   // Makes all changes up to and at `instant`, by calls of enter(row) and leave(row). kForever ends the sweep.
   template <class Enter, class Leave>
-  void advance(Instant instant, Pulse& pulse, const Enter& enter, const Leave& leave) {
+  void advance(Instant instant, InterruptCheck& interrupts, const Enter& enter, const Leave& leave) {
     while (!done() && next_change() <= instant) {
-      pulse.tick();
+      interrupts.poll();
       if (next_start() < next_end()) {
         ends_.emplace_back(waiting_.front().interval.to, waiting_.front().row);
         std::ranges::push_heap(ends_, std::greater{});

@@ -12,8 +12,8 @@ constexpr std::size_t kFewMatches = 16;
 
 }  // namespace
 
-MatchIndex::MatchIndex(std::vector<std::uint32_t> keys, std::vector<MatchAxis> axes, Pulse& pulse)
-    : axes_(std::move(axes)), pulse_(pulse) {
+MatchIndex::MatchIndex(std::vector<std::uint32_t> keys, std::vector<MatchAxis> axes, InterruptCheck& interrupts)
+    : axes_(std::move(axes)), interrupts_(interrupts) {
   std::vector<IntervalIndex::Entry> entries = entries_by_key(keys, [&](std::uint32_t row) {
     const Interval interval = axes_.empty() ? Interval{} : axes_[0].rows[row];
     if (!interval.empty()) return interval;
@@ -23,7 +23,7 @@ MatchIndex::MatchIndex(std::vector<std::uint32_t> keys, std::vector<MatchAxis> a
   });
   keys = std::vector<std::uint32_t>();
   if (!axes_.empty() && first_tested_ == 1) axes_[0].rows = std::vector<Interval>();
-  index_ = {std::move(entries), pulse};
+  index_ = {std::move(entries), interrupts};
 }
 
 MatchSummary MatchIndex::summarise(std::uint32_t key, std::span<const Interval> probes,
@@ -32,7 +32,7 @@ MatchSummary MatchIndex::summarise(std::uint32_t key, std::span<const Interval> 
     if (first_tested_ >= axes_.size()) return in_range(key, probe, summaries);
     MatchSummary all;
     index_.search(key, probe, [&](const IntervalIndex::Entry& entry) {
-      pulse_.tick();
+      interrupts_.poll();
       std::size_t axis = first_tested_;
       while (axis < axes_.size() && axes_[axis].matches(entry.row, probes[axis])) ++axis;
       if (axis == axes_.size()) all.merge(summaries.of_row(entry.row));
@@ -54,7 +54,7 @@ MatchSummary MatchIndex::in_range(std::uint32_t key, Interval probe, MatchSummar
   MatchSummary all;
   std::size_t found = 0;
   index_.search(key, probe, [&](const IntervalIndex::Entry& entry) {
-    pulse_.tick();
+    interrupts_.poll();
     all.merge(summaries.of_row(entry.row));
     return ++found <= most;
   });
@@ -65,7 +65,7 @@ MatchSummary MatchIndex::in_range(std::uint32_t key, Interval probe, MatchSummar
 MatchSummary MatchIndex::of_neighbours(std::uint32_t key, Interval probe, MatchSummaries& summaries) const {
   const std::span<const IntervalIndex::Entry> entries = index_.of_key(key);
   const auto leaf = [&](std::size_t i) {
-    pulse_.tick();
+    interrupts_.poll();
     return summaries.of_row(entries[i].row);
   };
   const std::size_t first = index_.ended_by(key, probe.from);
@@ -91,7 +91,7 @@ MatchSummary MatchIndex::at_point(std::uint32_t key, Instant point, MatchSummari
     for (sweep.start(entries); !sweep.done();) {
       stretches.starts.push_back(sweep.next_change());
       sweep.advance(
-          sweep.next_change(), pulse_,
+          sweep.next_change(), interrupts_,
           [&](std::uint32_t i) { slots[i] = valid.add(summaries.of_row(index_.of_key(key)[i].row)); },
           [&](std::uint32_t i) { valid.remove(slots[i]); });
       stretches.summaries.push_back(valid.total());

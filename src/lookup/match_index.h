@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "aggregate/accumulators.h"
-#include "temporal/summary_tree.h"
-#include "temporal/timed_rows.h"
+#include "aggregate/segment_tree.h"
+#include "intervals/timed_rows.h"
 
 namespace almanac {
 
@@ -57,14 +57,14 @@ class MatchSummaries {
   };
   // By key.
   std::unordered_map<std::uint32_t, MatchSummary> totals_;
-  std::unordered_map<std::uint32_t, SummaryTree<MatchSummary>> trees_;
+  std::unordered_map<std::uint32_t, SegmentTree<MatchSummary>> trees_;
   std::unordered_map<std::uint32_t, Stretches> stretches_;
 };
 
 class MatchIndex {
  public:
   // `keys` is by row, with kNoKey for one that matches nothing.
-  MatchIndex(std::vector<std::uint32_t> keys, std::vector<MatchAxis> axes, Pulse& pulse);
+  MatchIndex(std::vector<std::uint32_t> keys, std::vector<MatchAxis> axes, InterruptCheck& interrupts);
 
   // `probes` has an interval per axis.
   MatchSummary summarise(std::uint32_t key, std::span<const Interval> probes, MatchSummaries& summaries) const;
@@ -79,7 +79,7 @@ class MatchIndex {
 
   std::vector<MatchAxis> axes_;
   std::size_t first_tested_ = 1;  // the axes from this one on are tested row by row
-  Pulse& pulse_;
+  InterruptCheck& interrupts_;
   IntervalIndex index_;
 };
 

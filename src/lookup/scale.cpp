@@ -22,11 +22,11 @@ Interval Scale::place(Value first, Value last, bool is_point) const {
 }
 
 // A strict comparison narrows the row, unless rows are points: then it narrows the probe. So a point stays one.
-MatchAxis Scale::finish(std::span<std::uint32_t> keys, Pulse& pulse) {
+MatchAxis Scale::finish(std::span<std::uint32_t> keys, InterruptCheck& interrupts) {
   using enum AxisRule::Side;
   marks_ = cells_;
   std::ranges::sort(marks_, [&](Value a, Value b) {
-    pulse.tick();
+    interrupts.poll();
     return compare(a, b, rule_.collation) < 0;
   });
   marks_.erase(
@@ -37,7 +37,7 @@ MatchAxis Scale::finish(std::span<std::uint32_t> keys, Pulse& pulse) {
   axis.rows.reserve(keys.size());
   const std::size_t width = rule_.rows_are_points ? 1 : 2;
   for (std::size_t row = 0; row < keys.size(); ++row) {
-    pulse.tick();
+    interrupts.poll();
     Interval interval = place(cells_[row * width], cells_[row * width + width - 1], rule_.rows_are_points);
     if (!rule_.rows_are_points && rule_.below == kStrict) interval.from += Duration{1};
     if (!rule_.rows_are_points && rule_.above == kStrict) interval.to -= Duration{1};

@@ -34,7 +34,7 @@ class Scale {
   // The next row. Values compare as in ORDER BY, so the caller must keep blanks from matching.
   void add(Value low, Value high);
   // After the last row. Sets the key of a row that no probe can match to kNoKey.
-  MatchAxis finish(std::span<std::uint32_t> keys, Pulse& pulse);
+  MatchAxis finish(std::span<std::uint32_t> keys, InterruptCheck& interrupts);
 
   Interval probe(Value floor, Value ceiling) const;
 

@@ -10,7 +10,7 @@
 #include <optional>
 #include <span>
 
-#include "temporal/timed_rows.h"
+#include "intervals/timed_rows.h"
 
 namespace almanac {
 

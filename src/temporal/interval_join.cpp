@@ -4,17 +4,18 @@
 
 namespace almanac {
 
-IntervalJoin::IntervalJoin(std::span<TimedRows> inputs, std::span<const JoinKind> kinds, Keys& keys, Pulse& pulse)
+IntervalJoin::IntervalJoin(std::span<TimedRows> inputs, std::span<const JoinKind> kinds, Keys& keys,
+                           InterruptCheck& interrupts)
     : inputs_(inputs),
       keys_(keys),
-      pulse_(pulse),
+      interrupts_(interrupts),
       rows_(inputs.size()),
       times_(inputs.size()),
       matched_(inputs.size()) {
   steps_.reserve(inputs.size());
   bool has_intervals = !inputs[0].spans.empty();
   for (std::size_t input = 1; input < inputs.size(); ++input) {
-    steps_.emplace_back(inputs[input], kinds[input], pulse);
+    steps_.emplace_back(inputs[input], kinds[input], interrupts);
     if (kinds[input] == JoinKind::kAnti) continue;
     if (has_intervals) matched_[input].resize(inputs[input].dates.size());
     has_intervals |= !inputs[input].spans.empty();
@@ -42,7 +43,7 @@ bool IntervalJoin::advance(std::size_t input) {
   if (input == 0) return advance_first();
   JoinStep& step = steps_[input - 1];
   while (!step.next(rows_[input], times_[input])) {
-    pulse_.tick();
+    interrupts_.poll();
     if (advance(input - 1)) {
       step.meet(input == 1 ? second_key() : keys_.sought(input, rows_), times_[input - 1]);
       check_overlaps(input);

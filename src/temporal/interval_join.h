@@ -28,7 +28,7 @@ class IntervalJoin {
   };
 
   // `inputs` and `keys` must outlive this object. The first kind is ignored.
-  IntervalJoin(std::span<TimedRows> inputs, std::span<const JoinKind> kinds, Keys& keys, Pulse& pulse);
+  IntervalJoin(std::span<TimedRows> inputs, std::span<const JoinKind> kinds, Keys& keys, InterruptCheck& interrupts);
 
   bool next() { return advance(inputs_.size() - 1); }
   Combination rows() const { return rows_; }
@@ -45,7 +45,7 @@ class IntervalJoin {
 
   std::span<const TimedRows> inputs_;
   Keys& keys_;
-  Pulse& pulse_;
+  InterruptCheck& interrupts_;
   std::vector<JoinStep> steps_;  // from the second input on
 
   std::vector<std::uint32_t> rows_;

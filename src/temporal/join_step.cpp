@@ -5,9 +5,9 @@
 
 namespace almanac {
 
-JoinStep::JoinStep(TimedRows& rows, JoinKind kind, Pulse& pulse)
-    : rows_(rows), kind_(kind), pulse_(pulse), index_(rows.index(pulse)) {
-  if (kind != JoinKind::kInner && rows.dates.empty()) coverage_ = Coverage(index_, rows.spans, pulse);
+JoinStep::JoinStep(TimedRows& rows, JoinKind kind, InterruptCheck& interrupts)
+    : rows_(rows), kind_(kind), interrupts_(interrupts), index_(rows.index(interrupts)) {
+  if (kind != JoinKind::kInner && rows.dates.empty()) coverage_ = Coverage(index_, rows.spans, interrupts);
   rewind();
 }
 
@@ -44,7 +44,7 @@ void JoinStep::meet(std::uint32_t key, const SharedTime& so_far) {
 
 void JoinStep::find_matches(std::uint32_t key) {
   index_.search(key, so_far_.as_probe(), [&](const IntervalIndex::Entry& entry) {
-    pulse_.tick();
+    interrupts_.poll();
     matches_.push_back(entry.row);
     return kind_ != JoinKind::kAnti;
   });
@@ -54,7 +54,7 @@ void JoinStep::find_matches(std::uint32_t key) {
 void JoinStep::find_by_own_dates(std::uint32_t key) {
   stretches_.clear();
   index_.search(key, so_far_.span.interval(), [&](const IntervalIndex::Entry& entry) {
-    pulse_.tick();
+    interrupts_.poll();
     const Span shared = so_far_.span.shared_with(rows_.span(entry.row));
     if (!rows_.dates[entry.row].lie_in(shared.interval())) return true;
     if (so_far_.dates.lie_in(shared.interval())) matches_.push_back(entry.row);
@@ -100,7 +100,7 @@ void JoinStep::take(std::uint32_t row) {
 
 void JoinStep::compact_taken() {
   const auto earlier = [&](const Taken& a, const Taken& b) {
-    pulse_.tick();
+    interrupts_.poll();
     return std::tie(a.row, a.span.from.at) < std::tie(b.row, b.span.from.at);
   };
   const auto fresh = taken_.begin() + static_cast<std::ptrdiff_t>(compact_size_);

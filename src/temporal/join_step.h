@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "intervals/coverage.h"
-#include "temporal/timed_rows.h"
+#include "intervals/timed_rows.h"
 
 namespace almanac {
 
@@ -32,7 +32,7 @@ struct SharedTime {
 class JoinStep {
  public:
   // `rows` must outlive this object.
-  JoinStep(TimedRows& rows, JoinKind kind, Pulse& pulse);
+  JoinStep(TimedRows& rows, JoinKind kind, InterruptCheck& interrupts);
 
   // Each of these two makes the pieces that next() gives.
   void meet(std::uint32_t key, const SharedTime& so_far);
@@ -63,7 +63,7 @@ class JoinStep {
 
   const TimedRows& rows_;
   JoinKind kind_;
-  Pulse& pulse_;
+  InterruptCheck& interrupts_;
   IntervalIndex index_;
   Coverage coverage_;
 

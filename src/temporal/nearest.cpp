@@ -18,14 +18,15 @@ bool is_within(Instant origin, Instant other, CalendarDuration distance) {
   return other < origin ? shift(origin, distance, -1) <= other : other <= shift(origin, distance);
 }
 
-NearestRows::NearestRows(TimedRows& rows, const RowOrder& ties, NearestRule rule, Pulse& pulse) : rule_(rule) {
-  index_ = rows.index(pulse);
+NearestRows::NearestRows(TimedRows& rows, const RowOrder& ties, NearestRule rule, InterruptCheck& interrupts)
+    : rule_(rule) {
+  index_ = rows.index(interrupts);
   rows.dates = std::vector<KeyDates>();
   std::vector<IntervalIndex::Entry> winners;
   winners.reserve(rows.size());
   for (std::uint32_t key = 0; key < index_.keys(); ++key) {
     for (const IntervalIndex::Entry& entry : index_.of_key(key)) {
-      pulse.tick();
+      interrupts.poll();
       if (winners.empty() || winners.back().key != key || winners.back().interval != entry.interval) {
         winners.push_back(entry);
       } else if (ties.precedes(winners.back().row, entry.row)) {
@@ -33,7 +34,7 @@ NearestRows::NearestRows(TimedRows& rows, const RowOrder& ties, NearestRule rule
       }
     }
   }
-  index_ = {std::move(winners), pulse};
+  index_ = {std::move(winners), interrupts};
 }
 
 std::uint32_t NearestRows::find(std::uint32_t key, Instant time) const {

@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "temporal/row_order.h"
-#include "temporal/timed_rows.h"
+#include "intervals/timed_rows.h"
+#include "values/row_order.h"
 #include "values/time_parser.h"
 
 namespace almanac {
@@ -27,7 +27,7 @@ struct NearestRule {
 class NearestRows {
  public:
   // Each row has one key date. Of the rows of one key and time, the last in `ties` is kept.
-  NearestRows(TimedRows& rows, const RowOrder& ties, NearestRule rule, Pulse& pulse);
+  NearestRows(TimedRows& rows, const RowOrder& ties, NearestRule rule, InterruptCheck& interrupts);
 
   // kNoRow if there is none.
   std::uint32_t find(std::uint32_t key, Instant time) const;

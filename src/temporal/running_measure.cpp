@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "squash/frames.h"
-#include "temporal/summary_tree.h"
+#include "aggregate/frames.h"
+#include "aggregate/segment_tree.h"
 
 namespace almanac {
 namespace {
@@ -96,16 +96,16 @@ class RunningDistinct : public RunningMeasure {
   DistinctFrame valid_;
 };
 
-std::vector<std::uint32_t> by_value(std::span<const Value> numbers, Pulse& pulse) {
+std::vector<std::uint32_t> by_value(std::span<const Value> numbers, InterruptCheck& interrupts) {
   RowOrder order({SortTerm{0, Collation::kBinary, false}});
   for (const Value number : numbers) order.add([&](std::size_t) { return number; });
-  return order.sorted(pulse);
+  return order.sorted(interrupts);
 }
 
 }  // namespace
 
 std::unique_ptr<RunningMeasure> running_measure(Statistic statistic, std::span<const Value> cells, Collation collation,
-                                                const RowOrder& order, Pulse& pulse) {
+                                                const RowOrder& order, InterruptCheck& interrupts) {
   switch (statistic) {
     case Statistic::kSum:
       return std::make_unique<RunningSummary<Sum, &Sum::total>>(cells);
@@ -116,13 +116,13 @@ std::unique_ptr<RunningMeasure> running_measure(Statistic statistic, std::span<c
     case Statistic::kMax:
       return std::make_unique<RunningSummary<Extremes, &Extremes::max>>(cells);
     case Statistic::kStdDev:
-      return std::make_unique<RunningSummary<Spread, &Spread::sample>>(cells);
+      return std::make_unique<RunningSummary<VarianceState, &VarianceState::sample>>(cells);
     case Statistic::kMedian:
-      return std::make_unique<RunningRank>(statistic, cells, by_value(cells, pulse));
+      return std::make_unique<RunningRank>(statistic, cells, by_value(cells, interrupts));
     case Statistic::kDistinct:
       return std::make_unique<RunningDistinct>(cells, collation);
     default:
-      return std::make_unique<RunningRank>(statistic, cells, order.sorted(pulse));
+      return std::make_unique<RunningRank>(statistic, cells, order.sorted(interrupts));
   }
 }
 

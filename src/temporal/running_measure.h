@@ -5,8 +5,8 @@
 #include <memory>
 #include <span>
 
-#include "squash/summaries.h"
-#include "temporal/row_order.h"
+#include "aggregate/summaries.h"
+#include "values/row_order.h"
 
 namespace almanac {
 
@@ -22,6 +22,6 @@ class RunningMeasure {
 // Of any statistic but kRows. `cells` is by row, holds numbers where the statistic needs them, and must outlive the
 // result. `order` is what kFirst and kLast go by.
 std::unique_ptr<RunningMeasure> running_measure(Statistic statistic, std::span<const Value> cells, Collation collation,
-                                                const RowOrder& order, Pulse& pulse);
+                                                const RowOrder& order, InterruptCheck& interrupts);
 
 }  // namespace almanac

@@ -29,12 +29,12 @@ void Cells::add(std::span<const Place> places, std::span<const Instant> times,
   }
 }
 
-void Cells::add_to_totals(std::span<const std::uint32_t> totals, std::size_t each, Pulse& pulse) {
+void Cells::add_to_totals(std::span<const std::uint32_t> totals, std::size_t each, InterruptCheck& interrupts) {
   const std::uint32_t details = numbering_.size();
   for (std::uint32_t cell = 0; cell < details; ++cell) {
     const Place place = place_of(cell);
     for (const std::uint32_t group : totals.subspan(place.group * each, each)) {
-      pulse.tick();
+      interrupts.poll();
       const std::uint32_t total = numbering_.number(key_of({group, place.bucket}));
       for (const std::unique_ptr<Track>& track : tracks_) {
         track->grow(numbering_.size());
@@ -44,13 +44,13 @@ void Cells::add_to_totals(std::span<const std::uint32_t> totals, std::size_t eac
   }
 }
 
-void Cells::finish(std::uint32_t groups, Pulse& pulse) {
+void Cells::finish(std::uint32_t groups, InterruptCheck& interrupts) {
   starts_.assign(groups + std::size_t{1}, 0);
   for (std::uint32_t cell = 0; cell < numbering_.size(); ++cell) ++starts_[place_of(cell).group];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   std::vector<std::pair<Period, std::uint32_t>> sorted(numbering_.size());
   for (std::uint32_t cell = numbering_.size(); cell-- > 0;) {
-    pulse.tick();
+    interrupts.poll();
     const Place place = place_of(cell);
     sorted[--starts_[place.group]] = {place.bucket, cell};
   }
@@ -62,7 +62,7 @@ void Cells::finish(std::uint32_t groups, Pulse& pulse) {
     const std::span cells = of_group(std::span(sorted), group);
     std::ranges::sort(cells, {}, [](const auto& entry) { return entry.first.index; });
     for (const auto& [bucket, cell] : cells) {
-      pulse.tick();
+      interrupts.poll();
       buckets_.push_back(bucket);
       numbers_.push_back(cell);
     }

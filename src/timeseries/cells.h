@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "calendar/calendar.h"
-#include "timeseries/numbering.h"
 #include "timeseries/track.h"
+#include "values/numbering.h"
 
 namespace almanac::timeseries {
 
@@ -33,9 +33,9 @@ class Cells {
 
   // After the last row: each cell of group g also counts in the groups totals[g * each], ... totals[g * each + each -
   // 1].
-  void add_to_totals(std::span<const std::uint32_t> totals, std::size_t each, Pulse& pulse);
+  void add_to_totals(std::span<const std::uint32_t> totals, std::size_t each, InterruptCheck& interrupts);
   // Ends the adding, and sorts the cells of the groups below `groups`.
-  void finish(std::uint32_t groups, Pulse& pulse);
+  void finish(std::uint32_t groups, InterruptCheck& interrupts);
 
   // A group's cells, in order of time.
   std::span<const Period> buckets(std::uint32_t group) const { return of_group(std::span(buckets_), group); }

@@ -36,11 +36,11 @@ Value compared(Series::Kind kind, Value value, Value base) {
 }  // namespace
 
 Sheet::Sheet(Windows& windows, Cells& cells, std::span<const Series> series, std::span<const Demand> demands,
-             Pulse& pulse)
+             InterruptCheck& interrupts)
     : windows_(windows),
       cells_(cells),
       series_(series),
-      pulse_(pulse),
+      interrupts_(interrupts),
       most_rows_(kMostValuesInBlock / (series.size() + 1)),
       next_period_(windows.frame().size()),
       runs_(windows.types().size()),
@@ -66,7 +66,7 @@ void Sheet::open(std::uint32_t group, std::span<const std::uint8_t> fiscal_ends)
   for (Cursor& cursor : cursors_) {
     const std::optional<std::size_t> column = windows_.types()[cursor.type].fiscal.column;
     if (column || cursor.windows.empty())
-      cursor.windows = windows_.of(cursor.type, column ? fiscal_ends[*column] : 0, pulse_);
+      cursor.windows = windows_.of(cursor.type, column ? fiscal_ends[*column] : 0, interrupts_);
     cursor.run = {};
   }
   next_period_ = 0;
@@ -96,7 +96,7 @@ void Sheet::choose_rows() {
   if (next_period_ >= windows_.frame().size()) return;
   for (const Cursor& cursor : cursors_) runs_[cursor.type].clear();
   while (next_period_ < windows_.frame().size() && periods_.size() < most_rows_) {
-    pulse_.tick();
+    interrupts_.poll();
     bool may_stay = keepers_.empty();
     for (Cursor& cursor : cursors_) {
       const Run run = runs_[cursor.type].emplace_back(advance(cursor, next_period_));
@@ -141,7 +141,7 @@ std::span<const Value> Sheet::column(std::size_t series) {
   values.resize(periods_.size());
   const auto& [kind, measure, type, base_type] = series_[series];
   if (kind == Series::Kind::kValue) {
-    cells_.track(measure).evaluate(numbers_, runs_[type], values, pulse_);
+    cells_.track(measure).evaluate(numbers_, runs_[type], values, interrupts_);
     return values;
   }
   const std::span<const Value> now = column(measure * runs_.size() + type);

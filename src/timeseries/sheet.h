@@ -30,7 +30,8 @@ struct Demand {
 class Sheet {
  public:
   // The series begin with the kValue ones, by measure and then by type.
-  Sheet(Windows& windows, Cells& cells, std::span<const Series> series, std::span<const Demand> demands, Pulse& pulse);
+  Sheet(Windows& windows, Cells& cells, std::span<const Series> series, std::span<const Demand> demands,
+        InterruptCheck& interrupts);
 
   // `fiscal_ends` has the group's value of each fiscal end column.
   void open(std::uint32_t group, std::span<const std::uint8_t> fiscal_ends);
@@ -63,7 +64,7 @@ class Sheet {
   Windows& windows_;
   Cells& cells_;
   std::span<const Series> series_;
-  Pulse& pulse_;
+  InterruptCheck& interrupts_;
   std::vector<std::size_t> shown_;
   std::vector<std::size_t> keepers_;  // the shown ones first
   std::vector<Cursor> cursors_;

@@ -43,7 +43,7 @@ std::uint32_t cell_ahead(const Batch& batch, std::size_t row) {
 // Moves `window` over the runs. It has push(cell), pop(cell) for its oldest, clear(cells) and value().
 template <class Queue>
 void slide(Queue& window, std::span<const std::uint32_t> cells, std::span<const Run> runs, std::span<Value> out,
-           Pulse& pulse) {
+           InterruptCheck& interrupts) {
   Run held;
   Value value;
   for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -54,7 +54,7 @@ void slide(Queue& window, std::span<const std::uint32_t> cells, std::span<const 
         held = {run.from, run.from};
       }
       for (; held.from < run.from; ++held.from) window.pop(cells[held.from]);
-      for (; held.to < run.to; ++held.to) window.push(cells[held.to], pulse);
+      for (; held.to < run.to; ++held.to) window.push(cells[held.to], interrupts);
       value = window.value();
     }
     out[i] = run.empty() ? Value{} : value;
@@ -120,12 +120,12 @@ class SummaryTrack final : public Track {
   void merge(std::uint32_t into, std::uint32_t from) override { summaries_[into].merge(summaries_[from]); }
 
   void evaluate(std::span<const std::uint32_t> cells, std::span<const Run> runs, std::span<Value> out,
-                Pulse& pulse) override {
+                InterruptCheck& interrupts) override {
     if (cells.data() != std::exchange(fetched_, cells.data())) {
       for (const std::uint32_t cell : cells) prefetch(summaries_[cell]);
     }
     if (merges_without_queue(runs) > kShortRun * runs.size() + cells.size())
-      return slide(*this, cells, runs, out, pulse);
+      return slide(*this, cells, runs, out, interrupts);
     // Runs that are short, or that grow from one start, cost less merged directly than queued.
     Summary total;
     Run held;
@@ -139,8 +139,8 @@ class SummaryTrack final : public Track {
     }
   }
 
-  void push(std::uint32_t cell, Pulse& pulse) {
-    pulse.tick();
+  void push(std::uint32_t cell, InterruptCheck& interrupts) {
+    interrupts.poll();
     window_.push(summaries_[cell]);
   }
   void pop(std::uint32_t /*cell*/) { window_.pop(); }
@@ -177,15 +177,15 @@ class DistinctTrack final : public Track {
   }
 
   void evaluate(std::span<const std::uint32_t> cells, std::span<const Run> runs, std::span<Value> out,
-                Pulse& pulse) override {
-    slide(*this, cells, runs, out, pulse);
+                InterruptCheck& interrupts) override {
+    slide(*this, cells, runs, out, interrupts);
   }
 
-  void push(std::uint32_t cell, Pulse& pulse) {
+  void push(std::uint32_t cell, InterruptCheck& interrupts) {
     std::int64_t entered = 0;
     for (const std::uint32_t number : lists_[cell]) entered += counts_[number]++ == 0 ? 1 : 0;
     distinct_ += entered;
-    for (std::size_t work = 0; work <= lists_[cell].size(); work += kValuesPerTick) pulse.tick();
+    for (std::size_t work = 0; work <= lists_[cell].size(); work += kValuesPerTick) interrupts.poll();
   }
   void pop(std::uint32_t cell) {
     std::int64_t left = 0;

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "values/pulse.h"
+#include "values/interrupt_check.h"
 #include "values/time.h"
 #include "values/value.h"
 
@@ -42,7 +42,7 @@ class Track {
   // One value per run. Where runs only move forward, each cell is visited a fixed number of times, however long the
   // runs.
   virtual void evaluate(std::span<const std::uint32_t> cells, std::span<const Run> runs, std::span<Value> out,
-                        Pulse& pulse) = 0;
+                        InterruptCheck& interrupts) = 0;
 };
 
 std::unique_ptr<Track> make_track(Track::Kind kind);

@@ -168,7 +168,7 @@ Unit bucket_unit(const Calendar& calendar, Unit grain, std::span<const PeriodTyp
   return whole_months && Periods(calendar, grain).whole_months() ? Unit::kMonth : Unit::kDay;
 }
 
-std::span<const Window> Windows::of(std::size_t type, int fiscal_end, Pulse& pulse) {
+std::span<const Window> Windows::of(std::size_t type, int fiscal_end, InterruptCheck& interrupts) {
   const FiscalRule& fiscal = types_[type].fiscal;
   if (!fiscal.column) fiscal_end = fiscal.end != 0 ? fiscal.end : 12;
   if (const auto found = known_.find({type, fiscal_end}); found != known_.end()) return found->second;
@@ -179,7 +179,7 @@ std::span<const Window> Windows::of(std::size_t type, int fiscal_end, Pulse& pul
     Period latest = kBeforeAllBuckets;
     Period period = frame_.start;
     for (Window& window : windows) {
-      pulse.tick();
+      interrupts.poll();
       window = rule.window(period).value_or(Window{latest, latest});
       latest = window.to;
       ++period;
@@ -196,11 +196,11 @@ std::vector<Day> Windows::cuts() const {
   return days;
 }
 
-Window Windows::reach(Pulse& pulse) {
+Window Windows::reach(InterruptCheck& interrupts) {
   Window all{frame_.buckets.last() + 1, frame_.buckets.first()};
   for (std::size_t type = 0; type < types_.size(); ++type) {
     for (int fiscal_end = types_[type].fiscal.column ? 1 : 12; fiscal_end <= 12; ++fiscal_end) {
-      for (const Window& window : of(type, fiscal_end, pulse)) {
+      for (const Window& window : of(type, fiscal_end, interrupts)) {
         if (!window.empty()) all = {std::min(all.from, window.from), std::max(all.to, window.to)};
       }
     }

@@ -12,7 +12,7 @@
 
 #include "calendar/calendar.h"
 #include "timeseries/period_type.h"
-#include "values/pulse.h"
+#include "values/interrupt_check.h"
 
 namespace almanac::timeseries {
 
@@ -50,9 +50,9 @@ class Windows {
 
   // One per output period. `to` never falls, nor does `from` among the windows that are not empty. `fiscal_end` counts
   // for a type with a fiscal end column; 0 there gives empty windows.
-  std::span<const Window> of(std::size_t type, int fiscal_end, Pulse& pulse);
+  std::span<const Window> of(std::size_t type, int fiscal_end, InterruptCheck& interrupts);
   // Holds every window, under any fiscal end.
-  Window reach(Pulse& pulse);
+  Window reach(InterruptCheck& interrupts);
   // The days before which as_of ends the windows of earlier years, in order.
   std::vector<Day> cuts() const;
 

@@ -49,10 +49,10 @@ TEST(Extremes, PrefersTheIntegerInEitherOrder) {
   EXPECT_TRUE(extremes.max().is_integer());
 }
 
-TEST(Spread, IsExactFarFromZero) {
-  Spread spread = of_reals<Spread>({1e15 + 1});
+TEST(VarianceState, IsExactFarFromZero) {
+  VarianceState spread = of_reals<VarianceState>({1e15 + 1});
   EXPECT_TRUE(spread.sample().is_null());
-  spread.merge(of_reals<Spread>({1e15 + 3, 1e15 + 2}));
+  spread.merge(of_reals<VarianceState>({1e15 + 3, 1e15 + 2}));
   EXPECT_EQ(spread.sample().real(), 1);
 }
 

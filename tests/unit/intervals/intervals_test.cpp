@@ -38,9 +38,9 @@ std::set<std::uint32_t> rows_meeting(const Entries& entries, std::uint32_t key, 
 
 TEST(IntervalIndex, FindsWhatAScanFinds) {
   std::mt19937 random(1);
-  Pulse pulse;
+  InterruptCheck interrupts;
   const Entries entries = random_entries(random);
-  const IntervalIndex index(entries, pulse);
+  const IntervalIndex index(entries, interrupts);
   for (std::uint32_t key = 0; key < 5; ++key) {
     for (std::int64_t from = -5; from < 400; ++from) {
       const Interval probe{tick(from), tick(from - 3 + static_cast<std::int64_t>(random() % 20))};
@@ -53,8 +53,8 @@ TEST(IntervalIndex, FindsWhatAScanFinds) {
 
 TEST(IntervalIndex, StopsWhenAsked) {
   std::mt19937 random(2);
-  Pulse pulse;
-  const IntervalIndex index(random_entries(random), pulse);
+  InterruptCheck interrupts;
+  const IntervalIndex index(random_entries(random), interrupts);
   for (const std::uint32_t key : {0U, 3U}) {
     int visits = 0;
     index.search(key, {}, [&](const IntervalIndex::Entry&) { return ++visits < 7; });
@@ -64,15 +64,16 @@ TEST(IntervalIndex, StopsWhenAsked) {
 
 TEST(IntervalSweep, KnowsTheValidRowsAtEachInstant) {
   std::mt19937 random(3);
-  Pulse pulse;
+  InterruptCheck interrupts;
   const Entries entries = random_entries(random);
-  const IntervalIndex index(entries, pulse);
+  const IntervalIndex index(entries, interrupts);
   IntervalSweep sweep;
   sweep.start(index.of_key(3));
   std::set<std::uint32_t> valid;
   for (std::int64_t now = 0; now < 400; now += 3) {
     sweep.advance(
-        tick(now), pulse, [&](std::uint32_t row) { valid.insert(row); }, [&](std::uint32_t row) { valid.erase(row); });
+        tick(now), interrupts, [&](std::uint32_t row) { valid.insert(row); },
+        [&](std::uint32_t row) { valid.erase(row); });
     ASSERT_EQ(valid, rows_meeting(entries, 3, {tick(now), tick(now + 1)}));
   }
   EXPECT_TRUE(sweep.done());

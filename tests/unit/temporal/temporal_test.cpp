@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "aggregate/segment_tree.h"
 #include "lookup/match_index.h"
 #include "temporal/join_step.h"
-#include "temporal/summary_tree.h"
 
 namespace almanac {
 namespace {
@@ -18,7 +18,7 @@ Sum sum_of(Value number) {
 }
 
 // Measures work: every long loop ticks.
-class CountingPulse : public Pulse {
+class CountingPulse : public InterruptCheck {
  public:
   int beats = 0;
 
@@ -35,8 +35,8 @@ TEST(SummarySet, KeepsNoResidue) {
   EXPECT_EQ(set.total().total().integer(), 5);
 }
 
-TEST(SummaryTree, SumsEveryRange) {
-  const SummaryTree<Sum> tree(11, [](std::size_t i) { return sum_of(Value::of_integer(std::int64_t{1} << i)); });
+TEST(SegmentTree, SumsEveryRange) {
+  const SegmentTree<Sum> tree(11, [](std::size_t i) { return sum_of(Value::of_integer(std::int64_t{1} << i)); });
   for (int first = 0; first < 11; ++first) {
     for (int last = first + 1; last <= 11; ++last) {
       EXPECT_EQ(tree.range(first, last).total().integer(), (1 << last) - (1 << first));
@@ -51,8 +51,8 @@ TEST(JoinStep, AnAntiJoinDoesNotVisitTheRowsThatCover) {
     rows.keys.push_back(0);
     rows.spans.push_back({{moment(i)}, {moment(2 * kVersions - i)}});
   }
-  CountingPulse pulse;
-  JoinStep step(rows, JoinKind::kAnti, pulse);
+  CountingPulse interrupts;
+  JoinStep step(rows, JoinKind::kAnti, interrupts);
   std::uint32_t row = 0;
   SharedTime piece;
   for (std::uint32_t i = 0; i < kVersions; ++i) {
@@ -61,7 +61,7 @@ TEST(JoinStep, AnAntiJoinDoesNotVisitTheRowsThatCover) {
     ASSERT_EQ(piece.span.from.at, moment(2 * kVersions));
     ASSERT_FALSE(step.next(row, piece));
   }
-  EXPECT_LT(pulse.beats, 100);
+  EXPECT_LT(interrupts.beats, 100);
 }
 
 TEST(MatchIndex, CountsManyMatchesWithoutVisitingThem) {
@@ -70,15 +70,15 @@ TEST(MatchIndex, CountsManyMatchesWithoutVisitingThem) {
     for (std::uint32_t i = 0; i < kVersions; ++i) {
       axis.rows.push_back({moment(i), moment(nested ? 2 * kVersions - i : kVersions + i)});
     }
-    CountingPulse pulse;
-    const MatchIndex index(std::vector<std::uint32_t>(kVersions), {axis}, pulse);
+    CountingPulse interrupts;
+    const MatchIndex index(std::vector<std::uint32_t>(kVersions), {axis}, interrupts);
     MatchSummaries summaries;
     summaries.numbers.assign(kVersions, Value::of_integer(1));
     for (std::uint32_t i = 0; i < kVersions; ++i) {
       const Interval point = KeyDates::at(moment(i)).as_probe();
       ASSERT_EQ(index.summarise(0, {&point, 1}, summaries).sum.count(), i + 1);
     }
-    EXPECT_LT(pulse.beats, 100);
+    EXPECT_LT(interrupts.beats, 100);
   }
 }
 

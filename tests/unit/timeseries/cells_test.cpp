@@ -33,7 +33,7 @@ std::array<std::int64_t, 2> slowly(std::span<const Fact> facts, std::uint32_t gr
 TEST(Cells, AgreeWithTheRowsOverRunsInAnyOrder) {
   std::mt19937 random(1);
   const auto below = [&](std::size_t limit) { return static_cast<std::uint32_t>(random() % limit); };
-  Pulse pulse;
+  InterruptCheck interrupts;
   Cells cells(std::array<Cells::Measure, 2>{{{Track::Kind::kSum, 0}, {Track::Kind::kDistinct, 0}}});
   std::vector<Fact> facts(3000);
   for (Fact& fact : facts) {
@@ -41,8 +41,8 @@ TEST(Cells, AgreeWithTheRowsOverRunsInAnyOrder) {
     cells.add(std::array{Cells::Place{fact.group, {fact.bucket}}}, std::array{Instant{}},
               std::array<std::vector<Value>, 1>{{{Value::of_integer(fact.value)}}});
   }
-  cells.add_to_totals(std::array{kTotal, kTotal}, 1, pulse);
-  cells.finish(kTotal + 1, pulse);
+  cells.add_to_totals(std::array{kTotal, kTotal}, 1, interrupts);
+  cells.finish(kTotal + 1, interrupts);
 
   for (std::uint32_t group = 0; group <= kTotal; ++group) {
     const std::span<const Period> buckets = cells.buckets(group);
@@ -51,7 +51,7 @@ TEST(Cells, AgreeWithTheRowsOverRunsInAnyOrder) {
     for (timeseries::Run& run : runs) run = {below(buckets.size()), below(buckets.size() + 1)};
     std::vector<Value> found(runs.size());
     for (const std::size_t measure : {0, 1}) {
-      cells.track(measure).evaluate(cells.numbers(group), runs, found, pulse);
+      cells.track(measure).evaluate(cells.numbers(group), runs, found, interrupts);
       for (std::size_t i = 0; i < runs.size(); ++i) {
         ASSERT_EQ(found[i].is_null(), runs[i].empty());
         if (runs[i].empty()) continue;

@@ -41,7 +41,7 @@ void expect_only_forward(std::span<const Window> windows) {
 }
 
 TEST(Windows, OnlyMoveForward) {
-  Pulse pulse;
+  InterruptCheck interrupts;
   const std::vector<PeriodType> types = types_named(type_names());
   for (int unit = 0; unit <= static_cast<int>(Unit::kFiscalYear); ++unit) {
     const Periods grain(kRetail, static_cast<Unit>(unit));
@@ -50,7 +50,7 @@ TEST(Windows, OnlyMoveForward) {
                     types);
     for (std::size_t type = 0; type < types.size(); ++type) {
       SCOPED_TRACE(std::string(keyword(grain.unit())) + " " + types[type].name);
-      if (!is_finer(types[type], grain.unit())) expect_only_forward(windows.of(type, 0, pulse));
+      if (!is_finer(types[type], grain.unit())) expect_only_forward(windows.of(type, 0, interrupts));
     }
   }
 }

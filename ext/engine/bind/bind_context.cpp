@@ -1,0 +1,97 @@
+#include "engine/bind/bind_context.h"
+
+#include "engine/bind/input_binder.h"
+#include "engine/table/family.h"
+#include "values/text.h"
+
+namespace almanac {
+
+Settings settings_of(const Options& options) {
+  const auto rows = [&](std::string_view name, std::int64_t fallback) {
+    return options.integer(name, 0, INT64_MAX, fallback);
+  };
+  return {.strictness = options.choice(
+              "checks",
+              {{"normal", Strictness::kNormal}, {"strict", Strictness::kStrict}, {"lenient", Strictness::kLenient}},
+              Strictness::kNormal),
+          .warn_limit = rows("warn_limit", 1),
+          .trace_before = rows("trace_before", 0),
+          .trace_after = rows("trace_after", 0),
+          .snake_names = options.choice<bool>("column_names", {{"spaced", false}, {"snake", true}}, false)};
+}
+
+OptionList common_options() {
+  return {{"checks",
+           "normal (default), strict (doubtful data is an error too) or lenient (unreadable values are warnings)"},
+          {"warn_limit", "How many warnings of each kind and column to list; default 1"},
+          {"trace_before", "How many of the rows that enter to record in almanac_trace"},
+          {"trace_after", "How many of the rows that leave to record in almanac_trace"},
+          {"column_names", "spaced (default) or snake: whether a generated name is \"YTD amount\" or ytd_amount"}};
+}
+
+BindContext::BindContext(Connection& connection, const Identity& identity, const Options& options, Mode mode)
+    : connection_(connection), identity_(identity), options_(options), mode_(mode), settings_(settings_of(options)) {}
+
+std::shared_ptr<Operator> BindContext::build(Connection& connection, const Module& module, const Identity& identity,
+                                             std::string_view options, Mode mode) {
+  return build(connection, identity, Options(options, module.options), mode, module.table);
+}
+
+std::shared_ptr<Operator> BindContext::build(Connection& connection, const Identity& identity, const Options& options,
+                                             Mode mode,
+                                             const std::function<std::unique_ptr<Operator>(BindContext&)>& define) {
+  const auto lasting_options = std::make_shared<const Options>(options);
+  BindContext context(connection, identity, *lasting_options, mode);
+  std::shared_ptr<Operator> definition = define(context);
+  definition->options_ = lasting_options;
+  context.complete(*definition);
+  return definition;
+}
+
+void BindContext::complete(Operator& definition) {
+  check_names(definition.schema());
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    Input& input = *inputs_[i];
+    if (settings_.trace_before > 0) input.all_columns();
+    InputBinder binder(connection_.db(), identity_, i, input);
+    if (mode_ == Mode::kTrial) binder.write_companion();
+    if (mode_ == Mode::kTransient) binder.finish_transient();
+    if (mode_ == Mode::kStored && !input.missing() && input.relation().columns.size() != input.size()) {
+      input.problem_ =
+          "its view " + input_view_name(identity_.name, i) + " is damaged; drop the table and create it again";
+    }
+  }
+  definition.identity_ = identity_;
+  definition.settings_ = settings_;
+  definition.connection_ = &connection_;
+  definition.inputs_ = std::move(inputs_);
+  definition.stored_ = std::move(stored_);
+}
+
+Input& BindContext::input(const Option& source) {
+  Input& input = *inputs_.emplace_back(std::make_unique<Input>());
+  InputBinder binder(connection_.db(), identity_, inputs_.size() - 1, input);
+  if (mode_ == Mode::kTrial) binder.try_source(source);
+  if (mode_ == Mode::kStored) binder.read_companion(source);
+  if (mode_ == Mode::kTransient) binder.use_source(source);
+  return input;
+}
+
+Input& BindContext::stored(std::string_view suffix, std::vector<Column> columns, std::string order) {
+  Input& input = *stored_.emplace_back(std::make_unique<Input>());
+  input.name_ = identity_.companion(suffix);
+  input.relation_ = {
+      .kind = Relation::Kind::kKeyedTable, .from = identity_.companion_sql(suffix), .input_order = std::move(order)};
+  for (Column& column : columns) {
+    input.relation_.columns.push_back(quote(column.name));
+    std::string name = column.name;
+    input.columns_.push_back({.column = std::move(column), .source_name = std::move(name)});
+  }
+  return input;
+}
+
+std::string BindContext::generated(std::string_view name) const {
+  return settings_.snake_names ? snake_case(name) : std::string(name);
+}
+
+}  // namespace almanac

@@ -1,0 +1,162 @@
+#include "engine/bind/catalog.h"
+
+#include <algorithm>
+#include <map>
+
+#include "values/text.h"
+
+namespace almanac::catalog {
+namespace {
+
+// No API gives the collation or the affinity of a view's column. A compound query lends them to `sample`, on which
+// `test`, with @ for the column, then tells them apart.
+sqlite::Statement probe(sqlite::Database db, const std::string& from, std::span<const Column> columns,
+                        std::string_view sample, std::string_view test) {
+  std::vector<std::string> tests;
+  std::vector<std::string> aliased;
+  for (const Column& column : columns) {
+    const std::string alias = "c" + std::to_string(tests.size());
+    aliased.push_back(quote(column.name) + " AS " + alias);
+    tests.emplace_back();
+    for (const char c : test) tests.back() += c == '@' ? alias : std::string(1, c);
+  }
+  const std::vector<std::string> samples(columns.size(), std::string(sample));
+  sqlite::Statement statement = db.prepare("SELECT " + join(tests) + " FROM (SELECT " + join(aliased) + " FROM " +
+                                           from + " WHERE 0 UNION ALL SELECT " + join(samples) + " LIMIT 1)");
+  statement.step();
+  return statement;
+}
+
+}  // namespace
+
+sqlite::Statement pragma(sqlite::Database db, std::string_view schema, std::string_view name,
+                         std::string_view subject) {
+  return db.prepare("PRAGMA " + quote(schema) + "." + std::string(name) + "(" + enclose(subject, '\'') + ")");
+}
+
+std::optional<Origin> locate(sqlite::Database db, std::string_view schema, std::string_view name) {
+  if (schema.empty()) {
+    std::vector<std::string> schemas = db.schemas();
+    std::swap(schemas[0], schemas[1]);  // temp comes before main
+    for (const std::string& each : schemas) {
+      if (std::optional<Origin> found = locate(db, each, name)) return found;
+    }
+    return std::nullopt;
+  }
+  sqlite::Statement found = db.prepare(
+      "SELECT name, CASE WHEN type = 'view' THEN type WHEN sql LIKE 'CREATE TABLE %' THEN type ELSE 'virtual' END "
+      "FROM " +
+      quote(schema) + ".sqlite_schema WHERE name = ?1 COLLATE NOCASE AND type IN ('table', 'view')");
+  if (!found.with({Value::of_text(name)}).step()) return std::nullopt;
+  return Origin{std::string(schema), found.text(0), found.text(1)};
+}
+
+std::vector<std::string> relations(sqlite::Database db, std::string_view schema) {
+  std::vector<std::string> names;
+  sqlite::Statement all = db.prepare("SELECT name FROM " + quote(schema) +
+                                     ".sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB '*:input*'");
+  while (all.step()) names.push_back(all.text(0));
+  return names;
+}
+
+std::string definition(sqlite::Database db, std::string_view schema, std::string_view type, std::string_view name) {
+  sqlite::Statement found =
+      db.prepare("SELECT sql FROM " + quote(schema) + ".sqlite_schema WHERE name = ?1 COLLATE NOCASE AND type = ?2");
+  return found.with({Value::of_text(name), Value::of_text(type)}).step() ? found.text(0) : "";
+}
+
+std::vector<Column> columns(sqlite::Database db, const std::string& from) {
+  const sqlite::Statement all = db.prepare("SELECT * FROM " + from);
+  std::vector<Column> found;
+  for (int i = 0; i < all.columns(); ++i) {
+    const char* name = sqlite3_column_name(all.handle(), i);
+    const char* type = sqlite3_column_decltype(all.handle(), i);
+    if (name == nullptr) throw std::bad_alloc();
+    // ANY, the type of STRICT tables that converts nothing, would mean numeric affinity anywhere else.
+    found.push_back({.name = name, .type = type == nullptr ? "" : (same_name(type, "ANY") ? "BLOB" : type)});
+  }
+  return found;
+}
+
+void describe_table(sqlite::Database db, const Origin& table, std::span<const std::string> names,
+                    std::span<Column> columns) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const char* collation = nullptr;
+    db.check(sqlite3_table_column_metadata(db.handle(), table.schema.c_str(), table.name.c_str(), names[i].c_str(),
+                                           nullptr, &collation, nullptr, nullptr, nullptr));
+    for (const Collation known : {Collation::kNoCase, Collation::kRTrim}) {
+      if (same_name(collation, keyword(known))) columns[i].collation = known;
+    }
+    if (!same_name(collation, keyword(columns[i].collation))) columns[i].foreign_collation = collation;
+  }
+}
+
+void describe_collations(sqlite::Database db, const std::string& from, std::span<Column> columns) {
+  if (columns.empty()) return;
+  const sqlite::Statement found = probe(db, from, columns, "'a'", "CASE @ WHEN 'A' THEN 1 WHEN 'a ' THEN 2 ELSE 0 END");
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    columns[i].collation = static_cast<Collation>(found.integer(static_cast<int>(i)));
+}
+
+void describe_expressions(sqlite::Database db, std::string_view schema, std::string_view view,
+                          std::span<Column> columns) {
+  if (std::ranges::none_of(columns, &std::string::empty, &Column::type)) return;
+  std::vector<std::string> types;  // BLOB for an untyped column, nothing for a bare expression
+  if (sqlite3_libversion_number() >= 3'041'000) {
+    for (sqlite::Statement info = pragma(db, schema, "table_xinfo", view); info.step();) types.push_back(info.text(2));
+  } else {
+    const sqlite::Statement found = probe(
+        db, sqlite::qualified(schema, view), columns, "1",
+        "CASE WHEN @ = '1.0' THEN 'NUM' WHEN @ = '1' THEN 'TEXT' WHEN @ = CAST(1 AS TEXT) THEN '' ELSE 'BLOB' END");
+    for (int i = 0; i < found.columns(); ++i) types.push_back(found.text(i));
+  }
+  for (std::size_t i = 0; i < std::min(columns.size(), types.size()); ++i) {
+    if (!columns[i].type.empty()) continue;
+    columns[i].expression = types[i].empty();
+    if (types[i] != "BLOB") columns[i].type = types[i];
+  }
+}
+
+TableOrder order_of(sqlite::Database db, const Origin& table) {
+  TableOrder order{.by_rowid = false};
+  // Under a table's name, this describes the primary key of a WITHOUT ROWID table, and nothing else.
+  for (sqlite::Statement key = pragma(db, table.schema, "index_xinfo", table.name);
+       key.step() && key.integer(5) != 0;) {
+    order.terms.push_back(
+        {quote(key.text(2)), " COLLATE " + quote(key.text(4)) + (key.integer(3) != 0 ? " DESC" : "")});
+  }
+  if (!order.terms.empty()) return order;
+  std::vector<std::string> free_names{"rowid", "_rowid_", "oid"};
+  for (sqlite::Statement info = pragma(db, table.schema, "table_xinfo", table.name); info.step();) {
+    std::erase(free_names, to_lower(info.text(1)));
+  }
+  order.by_rowid = true;
+  if (!free_names.empty()) order.terms.push_back({free_names.front(), ""});
+  return order;
+}
+
+std::vector<ColumnPairs> foreign_keys(sqlite::Database db, const Origin& child, const Origin& parent) {
+  if (!same_name(child.schema, parent.schema)) return {};
+  std::map<std::int64_t, std::string> primary_key;
+  for (sqlite::Statement info = pragma(db, parent.schema, "table_xinfo", parent.name); info.step();) {
+    primary_key[info.integer(5)] = info.text(1);
+  }
+  std::map<std::int64_t, ColumnPairs> by_id;
+  for (sqlite::Statement key = pragma(db, child.schema, "foreign_key_list", child.name); key.step();) {
+    if (!same_name(key.text(2), parent.name)) continue;
+    const std::string target = key.column(4).is_null() ? primary_key[key.integer(1) + 1] : key.text(4);
+    if (!target.empty()) by_id[key.integer(0)].emplace_back(key.text(3), target);
+  }
+  std::vector<ColumnPairs> keys;
+  keys.reserve(by_id.size());
+  for (auto& entry : by_id) keys.push_back(std::move(entry.second));
+  return keys;
+}
+
+std::optional<Validity> validity_of(sqlite::Database db, const Origin& table) {
+  if (table.type != "virtual") return std::nullopt;
+  sqlite::Statement info = pragma(db, table.schema, "table_xinfo", table.name);
+  return info.step() ? validity_in(info.text(2)) : std::nullopt;
+}
+
+}  // namespace almanac::catalog

@@ -1,0 +1,220 @@
+#include "engine/bind/input_binder.h"
+
+#include <algorithm>
+
+#include "engine/bind/catalog.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+constexpr std::string_view kOwnAlias = "almanac:";
+
+std::string order_alias(std::size_t position) { return quote("almanac:order" + std::to_string(position + 1)); }
+
+bool is_temp(std::string_view schema) { return same_name(schema, "temp"); }
+
+// Reads `name` or `schema.name`.
+bool table_name(Tokens tokens, std::string& schema, std::string& name) {
+  const bool is_qualified = tokens.size() == 3 && tokens[1].is(".");
+  if ((tokens.size() != 1 && !is_qualified) || tokens.back().kind == Token::Kind::kSymbol) return false;
+  schema = is_qualified ? tokens[0].unquoted() : "";
+  name = tokens.back().unquoted();
+  return true;
+}
+
+// A view that names its own schema makes its file fail to ATTACH under another name.
+std::string without_schema(sqlite::Database db, std::string_view schema, const std::string& sql) {
+  const std::vector<Token> tokens = tokenize(sql);
+  std::string kept;
+  const char* from = sql.data();
+  for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+    if (!same_name(tokens[i].unquoted(), schema) || !tokens[i + 1].is(".") ||
+        !catalog::locate(db, schema, tokens[i + 2].unquoted()))
+      continue;
+    kept.append(from, tokens[i].text.data());
+    from = tokens[i + 2].text.data();
+  }
+  return kept.append(from, sql.data() + sql.size());
+}
+
+}  // namespace
+
+std::string input_view_name(const std::string& operator_name, std::size_t position) {
+  return operator_name + ":input" + (position == 0 ? "" : std::to_string(position + 1));
+}
+
+void InputBinder::name_source(const Option& source, bool in_view) {
+  const bool bound_to_owner = in_view && !is_temp(owner_.schema);
+  if (source.is_query()) {
+    input_.source_ = bound_to_owner ? without_schema(db_, owner_.schema, source.source()) : source.source();
+    return;
+  }
+  const std::vector<Option> items = source.items();
+  if (items.size() != 1 || !table_name(items[0].tokens(), source_schema_, source_name_)) {
+    source.fail("is neither a name nor a query; write a table's or view's name, or (SELECT ...)");
+  }
+  input_.name_ = source_name_;
+  const std::string elsewhere =
+      "; an operator reads another database only from temp, as in CREATE VIRTUAL TABLE temp." + owner_.name;
+  if (bound_to_owner && !source_schema_.empty() && !same_name(source_schema_, owner_.schema)) {
+    source.fail("lies outside " + owner_.schema + elsewhere);
+  }
+  input_.source_ =
+      bound_to_owner || source_schema_.empty() ? quote(source_name_) : sqlite::qualified(source_schema_, source_name_);
+  input_.origin_ = catalog::locate(db_, bound_to_owner ? owner_.schema : source_schema_, source_name_);
+  if (input_.origin_) return;
+  if (const std::optional<Origin> other = catalog::locate(db_, "", source_name_); other && bound_to_owner) {
+    source.fail("lies in " + other->schema + elsewhere);
+  }
+}
+
+void InputBinder::adopt(std::vector<Column> columns) {
+  for (Column& column : columns) {
+    std::string name = column.name;
+    input_.columns_.push_back({.column = std::move(column), .source_name = std::move(name)});
+  }
+  if (input_.origin_) input_.validity_ = catalog::validity_of(db_, *input_.origin_);
+}
+
+void InputBinder::try_source(const Option& source) {
+  name_source(source, true);
+  if (!db_.type_of(owner_.schema, view_).empty())
+    throw Error("it needs the name " + view_ + ", which is taken; drop that, or choose another name");
+  try {
+    db_.execute("CREATE VIEW " + view_sql() + " AS SELECT * FROM " + input_.source_);
+    std::vector<Column> columns = catalog::columns(db_, view_sql());
+    catalog::describe_collations(db_, view_sql(), columns);
+    catalog::describe_expressions(db_, owner_.schema, view_, columns);
+    adopt(std::move(columns));
+  } catch (const sqlite::Failure& failure) {
+    if (!failure.is_about_sql()) throw;
+    const bool unknown = !source_name_.empty() && !input_.origin_;
+    source.fail(std::string(failure.what()) + "; " +
+                (unknown ? suggest(source_name_, catalog::relations(db_, owner_.schema)) : "correct the input"));
+  }
+  db_.execute("DROP VIEW " + view_sql());
+}
+
+std::string InputBinder::query() const {
+  std::vector<std::string> items;
+  for (const Input::Entry& entry : input_.columns_) {
+    if (!entry.used && is_table()) continue;
+    items.push_back((entry.computed ? entry.expression : quote(entry.source_name)) + " AS " + quote(entry.column.name));
+  }
+  if (is_table() && (input_.computed_ > 0 || !input_.condition_.empty())) {
+    std::size_t position = 0;
+    for (const catalog::OrderTerm& term : catalog::order_of(db_, *input_.origin_).terms) {
+      items.push_back(term.expression + " AS " + order_alias(position++));
+    }
+  }
+  if (items.empty()) items.emplace_back("NULL AS `almanac:nothing`");
+  return "SELECT " + join(items) + " FROM " + input_.source_ +
+         (input_.condition_.empty() ? "" : " WHERE " + input_.condition_);
+}
+
+void InputBinder::write_companion() {
+  db_.execute("CREATE VIEW " + view_sql() + " AS " +
+              (is_temp(owner_.schema) ? query() : without_schema(db_, owner_.schema, query())));
+}
+
+void InputBinder::parse_companion(const std::string& sql) {
+  constexpr std::size_t kHead = 5;  // CREATE VIEW name AS SELECT
+  const std::vector<Token> tokens = tokenize(sql);
+  const std::vector<Tokens> halves = split(tokens, "from");
+  const auto damaged = [&] {
+    return Error("its view " + view_ + " is missing or damaged; drop the table and create it again");
+  };
+  if (halves.size() != 2 || halves[0].size() <= kHead || !tokens[kHead - 1].is("select")) throw damaged();
+  for (const Tokens item : split(halves[0].subspan(kHead))) {
+    if (item.size() < 3 || !item[item.size() - 2].is("as")) throw damaged();
+    const std::string alias = item.back().unquoted();
+    const bool computed = item.size() > 3;
+    if (!computed && alias.starts_with(kOwnAlias) && item[0].unquoted() != alias) {
+      order_columns_ += alias.starts_with("almanac:order") ? 1 : 0;
+      continue;
+    }
+    plain_ = plain_ && !computed;
+    input_.columns_.push_back(
+        {.column = Column{.name = alias}, .source_name = item[0].unquoted(), .computed = computed});
+  }
+  const std::vector<Tokens> rest = split(halves[1], "where");
+  plain_ = plain_ && rest.size() == 1;
+  if (rest.empty() || !table_name(rest[0], source_schema_, source_name_)) return;
+  input_.origin_ = catalog::locate(db_, is_temp(owner_.schema) ? source_schema_ : owner_.schema, source_name_);
+}
+
+void InputBinder::describe_companion() {
+  std::vector<Column> columns = catalog::columns(db_, view_sql());
+  if (columns.size() < input_.columns_.size())
+    throw Error("its view " + view_ + " is damaged; drop the table and create it again");
+  columns.resize(input_.columns_.size());
+  if (plain_ && is_table()) {
+    std::vector<std::string> names;
+    for (const Input::Entry& entry : input_.columns_) names.push_back(entry.source_name);
+    catalog::describe_table(db_, *input_.origin_, names, columns);
+    relate_directly();
+  } else {
+    catalog::describe_collations(db_, view_sql(), columns);
+    catalog::describe_expressions(db_, owner_.schema, view_, columns);
+    input_.relation_ = {.from = view_sql(), .from_schema = !is_temp(owner_.schema)};
+    for (const Column& column : columns) input_.relation_.columns.push_back(quote(column.name));
+    std::vector<std::string> order;
+    if (is_table()) {
+      for (const catalog::OrderTerm& term : catalog::order_of(db_, *input_.origin_).terms)
+        order.push_back(order_alias(order.size()) + term.direction);
+    }
+    if (order.size() == order_columns_) input_.relation_.input_order = join(order);
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    columns[i].name = input_.columns_[i].column.name;
+    input_.columns_[i].column = std::move(columns[i]);
+  }
+  if (input_.origin_) input_.validity_ = catalog::validity_of(db_, *input_.origin_);
+}
+
+void InputBinder::relate_directly() {
+  const Origin& table = *input_.origin_;
+  const catalog::TableOrder order = catalog::order_of(db_, table);
+  std::vector<std::string> terms;
+  for (const catalog::OrderTerm& term : order.terms) terms.push_back(term.expression + term.direction);
+  input_.relation_ = {.kind = order.by_rowid ? Relation::Kind::kRowidTable : Relation::Kind::kKeyedTable,
+                      .from = sqlite::qualified(table.schema, table.name),
+                      .input_order = join(terms)};
+  for (const Input::Entry& entry : input_.columns_) input_.relation_.columns.push_back(quote(entry.source_name));
+}
+
+void InputBinder::read_companion(const Option& source) {
+  const std::vector<Option> items = source.items();
+  if (std::string schema; !source.is_query() && items.size() == 1) table_name(items[0].tokens(), schema, input_.name_);
+  parse_companion(catalog::definition(db_, owner_.schema, "view", view_));
+  try {
+    describe_companion();
+  } catch (const sqlite::Failure& failure) {
+    if (!failure.is_about_sql()) throw;
+    input_.problem_ =
+        "its input cannot be read (" + std::string(failure.what()) + "); restore the input, or drop this table";
+    input_.origin_.reset();
+    const auto has = [&](std::string_view name) {
+      return std::ranges::any_of(input_.columns_, [&](const Input::Entry& entry) { return entry.column.name == name; });
+    };
+    if (has("valid_from") && has("valid_to")) input_.validity_.emplace();
+  }
+}
+
+void InputBinder::use_source(const Option& source) {
+  name_source(source, false);
+  std::vector<Column> columns = catalog::columns(db_, input_.source_);
+  catalog::describe_collations(db_, input_.source_, columns);
+  adopt(std::move(columns));
+}
+
+void InputBinder::finish_transient() {
+  if (is_table() && input_.computed_ == 0 && input_.condition_.empty()) return relate_directly();
+  input_.relation_ = {.from = "(" + query() + ")"};
+  for (const Input::Entry& entry : input_.columns_) {
+    input_.relation_.columns.push_back(entry.used || !is_table() ? quote(entry.column.name) : "NULL");
+  }
+}
+
+}  // namespace almanac

@@ -1,0 +1,58 @@
+// Ties an Input to the database. The companion view is a stored format:
+//
+//   CREATE VIEW `name:input` AS SELECT `a` AS `a`, ..., (expression) AS `almanac:computed1`, ...,
+//       rowid AS `almanac:order1` FROM source [WHERE (condition)]
+//
+// It lists the used columns of a table, and all those of a view or query, since leaving some out could change its
+// order. An ordinary table with no SQL of the user's in the way is read directly, which is as safe and faster.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "engine/bind/input.h"
+#include "engine/table/connection.h"
+
+namespace almanac {
+
+// The name of the companion view of the input at `position`, counted from 0.
+std::string input_view_name(const std::string& operator_name, std::size_t position);
+
+class InputBinder {
+ public:
+  InputBinder(sqlite::Database db, const Identity& owner, std::size_t position, Input& input)
+      : db_(db), owner_(owner), view_(input_view_name(owner.name, position)), input_(input) {}
+
+  // At CREATE: learns all the source's columns, under the rules of a view; then, once the used ones are known, writes
+  // the companion.
+  void try_source(const Option& source);
+  void write_companion();
+
+  // From the companion. If what lies behind it is gone, the input is missing().
+  void read_companion(const Option& source);
+
+  // With no companion, under the rules of the caller's own SQL; then, once the definition is complete, for reading.
+  void use_source(const Option& source);
+  void finish_transient();
+
+ private:
+  void name_source(const Option& source, bool in_view);
+  void adopt(std::vector<Column> columns);
+  void parse_companion(const std::string& sql);
+  void describe_companion();
+  void relate_directly();
+  std::string query() const;
+  bool is_table() const { return input_.origin_ && input_.origin_->type == "table"; }
+  std::string view_sql() const { return sqlite::qualified(owner_.schema, view_); }
+
+  sqlite::Database db_;
+  const Identity& owner_;
+  std::string view_;
+  Input& input_;
+  std::string source_schema_;  // as written; may be empty
+  std::string source_name_;    // empty for a query
+  std::size_t order_columns_ = 0;
+  bool plain_ = true;  // the companion only names columns
+};
+
+}  // namespace almanac

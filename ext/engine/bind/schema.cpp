@@ -1,0 +1,101 @@
+#include "engine/bind/schema.h"
+
+#include <set>
+
+#include "engine/bind/input.h"
+#include "options/formats.h"
+#include "values/error.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+constexpr std::string_view kValidOn = "valid_on";
+
+// BLOB, so that SQLite converts nothing in `valid_on IN (...)` to a number.
+std::string validity_type(Bounds bounds, TimeEncoding encoding) {
+  return "BLOB " + std::string(keyword(bounds)) + " " + std::string(keyword(encoding));
+}
+
+std::string declared(const Column& column) {
+  std::string type = column.type;
+  // SQLite would take the word for a request to hide the column.
+  if (const std::size_t at = to_lower(type).find("hidden"); at != std::string::npos) {
+    type = column.affinity() == Affinity::kNumeric ? "NUMERIC" : (column.affinity() == Affinity::kText ? "TEXT" : "");
+  }
+  // On its own the word would give numeric affinity.
+  if (column.hidden) type = (type.empty() ? "BLOB" : type) + " HIDDEN";
+  return quote(column.name) + (type.empty() ? "" : " " + enclose(type, '\'')) + " COLLATE " +
+         std::string(keyword(column.collation));
+}
+
+std::vector<Column> declared_columns(const Schema& schema) {
+  std::vector<Column> columns;
+  if (const std::optional<Validity>& validity = schema.validity) {
+    columns.push_back({.name = std::string(kValidOn),
+                       .type = validity_type(validity->bounds, validity->format.encoding),
+                       .hidden = true});
+  }
+  columns.insert(columns.end(), schema.columns.begin(), schema.columns.end());
+  for (const std::string& argument : schema.arguments) columns.push_back({.name = argument, .hidden = true});
+  return columns;
+}
+
+}  // namespace
+
+Affinity Column::affinity() const {
+  const std::string lower = to_lower(type);
+  const auto has = [&](std::string_view part) { return lower.find(part) != std::string::npos; };
+  if (has("int")) return Affinity::kNumeric;
+  if (has("char") || has("clob") || has("text")) return Affinity::kText;
+  return lower.empty() || has("blob") ? Affinity::kNone : Affinity::kNumeric;
+}
+
+std::size_t Schema::add(Column column) {
+  columns.push_back(std::move(column));
+  return columns.size() - 1;
+}
+
+std::size_t Schema::pass_through(const Input& input, std::size_t column) {
+  const Column& source = input[column];
+  return add({.name = source.name, .type = source.type, .collation = source.collation, .sources = {{&input, column}}});
+}
+
+std::size_t Schema::add_dimension(const Input& input, std::size_t column) {
+  const std::size_t position = pass_through(input, column);
+  columns[position].filters = {{&input, column}};
+  return position;
+}
+
+std::string_view keyword(Collation collation) {
+  if (collation == Collation::kBinary) return "BINARY";
+  return collation == Collation::kNoCase ? "NOCASE" : "RTRIM";
+}
+
+std::string declaration(const Schema& schema) {
+  std::vector<std::string> columns;
+  for (const Column& column : declared_columns(schema)) columns.push_back(declared(column));
+  return "CREATE TABLE x(" + join(columns) + ")";
+}
+
+std::optional<Validity> validity_in(std::string_view declared_type) {
+  for (const Bounds bounds : {Bounds::kClosed, Bounds::kHalfOpen}) {
+    for (int code = 0; code <= static_cast<int>(TimeEncoding::kNumber); ++code) {
+      const auto encoding = static_cast<TimeEncoding>(code);
+      if (declared_type == validity_type(bounds, encoding)) return Validity{bounds, {.encoding = encoding}};
+    }
+  }
+  return std::nullopt;
+}
+
+void check_names(const Schema& schema) {
+  if (schema.columns.empty()) throw Error("the result would have no column; add a dimension or a measure");
+  std::set<std::string> seen;
+  for (const Column& column : declared_columns(schema)) {
+    if (seen.insert(to_lower(column.name)).second) continue;
+    throw Error("two columns of the result are named " + column.name +
+                "; leave one out, or rename it in the input with (SELECT ... AS ...)");
+  }
+}
+
+}  // namespace almanac

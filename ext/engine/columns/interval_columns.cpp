@@ -1,0 +1,108 @@
+#include "engine/columns/interval_columns.h"
+
+#include <algorithm>
+
+#include "options/formats.h"
+#include "values/text.h"
+
+namespace almanac {
+
+OptionSpec bounds_option() { return {"bounds", "closed (`to` is included) or half_open (it is excluded)"}; }
+
+OptionList interval_options() {
+  return {{"from", "The column with the start of a row's interval; blank is unbounded"},
+          {"to", "The column with its end; blank, or the year 9999, is unbounded"},
+          bounds_option()};
+}
+
+const Option* inherited(std::string_view name, const Options& own, const Options& outer) {
+  return own.has(name) ? own.find(name) : outer.find(name);
+}
+
+CalendarDuration distance_of(const Option& option, TimeFormat format) {
+  if (format.encoding != TimeEncoding::kNumber) return option.duration();
+  return {.fixed = Duration{option.integer(0, INT64_MAX)}};
+}
+
+void require_one_scale(const BindContext& context, const std::vector<TimeFormat>& formats) {
+  const auto numbers = std::ranges::count(formats, TimeEncoding::kNumber, &TimeFormat::encoding);
+  if (context.mode() == BindContext::Mode::kStored || numbers == 0 || numbers == std::ssize(formats)) return;
+  throw Error(
+      "time_format=number gives plain numbers, which cannot be compared with dates; use it everywhere or nowhere");
+}
+
+IntervalColumns::IntervalColumns(const Options& own, const Options& outer, Input& input)
+    : format_(time_format(own, time_format(outer))) {
+  if (const Option* from = own.find("from")) from_ = input.column(*from);
+  if (const Option* to = own.find("to")) to_ = input.column(*to);
+  if (const Option* bounds = inherited("bounds", own, outer)) bounds_ = bounds_of(*bounds);
+
+  if (const std::optional<Validity>& brought = input.validity(); brought && !own.has("period")) {
+    if (!exist()) {
+      from_ = input.column("valid_from", "from");
+      to_ = input.column("valid_to", "to");
+    }
+    // Options that were meant for the result, or for other inputs, do not change how this one is written.
+    if (to_ && same_name(input[*to_].name, "valid_to")) {
+      if (!own.has("to") || !own.has("bounds")) bounds_ = brought->bounds;
+      if (!own.has("to") || !own.has("time_format")) format_.encoding = brought->format.encoding;
+    }
+  }
+  if (to_ && !bounds_) {
+    own.required("to").fail(
+        "needs bounds, since a wrong guess counts rows twice; add bounds=closed if a row is still valid at its `to`, "
+        "or bounds=half_open if it is not");
+  }
+}
+
+std::vector<std::size_t> IntervalColumns::columns() const {
+  std::vector<std::size_t> columns;
+  if (from_) columns.push_back(*from_);
+  if (to_ && to_ != from_) columns.push_back(*to_);
+  return columns;
+}
+
+Span IntervalColumns::read(Row row, const ScanLayout& layout, Diagnostics& diagnostics) const {
+  const auto time = [&](std::size_t column) {
+    return diagnostics.time(layout.cell(row, column), format_, layout.input()[column].name, layout.key(row));
+  };
+  Span span;
+  if (from_) {
+    if (const std::optional<Time> from = time(*from_)) span.from = from_bound(*from);
+  }
+  if (to_) {
+    const std::optional<Time> to = time(*to_);
+    span.to = to ? to_bound(*to, *bounds_, format_.encoding) : Bound{kForever};
+  }
+  return span;
+}
+
+std::optional<Span> IntervalColumns::read_valid(Row row, const ScanLayout& layout, Diagnostics& diagnostics) const {
+  const Span span = read(row, layout, diagnostics);
+  if (!span.interval().empty()) return span;
+  if (is_inverted(span.interval())) {
+    const Input& input = layout.input();
+    diagnostics.warn(
+        WarningKind::kInvertedInterval, input[*from_].name, layout.cell(row, *from_), layout.key(row), [&] {
+          return input[*from_].name + " is after " + input[*to_].name +
+                 (input.name().empty() ? "" : " in " + input.name()) + ", so the row is left out; correct the input";
+        });
+  }
+  return std::nullopt;
+}
+
+std::size_t add_validity(Schema& schema, Validity validity, const std::vector<InputColumn>& sources) {
+  const std::string type = validity.format.encoding == TimeEncoding::kText ? "TEXT" : "NUMERIC";
+  schema.validity = validity;
+  schema.add({.name = "valid_from", .type = type, .sources = sources});
+  return schema.add({.name = "valid_to", .type = type, .sources = sources}) - 1;
+}
+
+ValidityWriter::ValidityWriter(const Schema& schema, std::size_t from_column, const ExecutionContext& context)
+    : schema_(schema),
+      from_column_(from_column),
+      writes_from_(context.uses(from_column)),
+      writes_to_(context.uses(from_column + 1)),
+      writer_(schema.validity->bounds, schema.validity->format.encoding) {}
+
+}  // namespace almanac

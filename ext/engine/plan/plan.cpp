@@ -1,0 +1,208 @@
+#include "engine/plan/plan.h"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "sqlite/database.h"
+#include "values/number.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+// A plan is a list of numbers: colUsed, then one per constraint, which packs these.
+struct Term {
+  std::uint64_t declared_column;
+  Comparison comparison;
+  Collation collation;
+  bool constant;
+
+  std::uint64_t packed() const {
+    return declared_column << 8 | static_cast<unsigned>(comparison) << 4 | static_cast<unsigned>(collation) << 1 |
+           (constant ? 1U : 0U);
+  }
+  static Term unpacked(std::uint64_t n) {
+    return {n >> 8, static_cast<Comparison>(n >> 4 & 15), static_cast<Collation>(n >> 1 & 3), (n & 1) != 0};
+  }
+};
+
+std::uint64_t take_number(std::string_view& plan) {
+  std::uint64_t number = 0;
+  plan.remove_prefix(std::from_chars(plan.data(), plan.data() + plan.size(), number).ptr - plan.data() + 1);
+  return number;
+}
+
+std::size_t first_column(const Schema& schema) { return schema.validity ? 1 : 0; }
+
+std::optional<Comparison> comparison_of(int op) {
+  switch (op) {
+    case SQLITE_INDEX_CONSTRAINT_EQ:
+      return Comparison::kEqual;
+    case SQLITE_INDEX_CONSTRAINT_IS:
+    case SQLITE_INDEX_CONSTRAINT_ISNULL:
+      return Comparison::kIs;
+    case SQLITE_INDEX_CONSTRAINT_LT:
+      return Comparison::kLess;
+    case SQLITE_INDEX_CONSTRAINT_LE:
+      return Comparison::kLessOrEqual;
+    case SQLITE_INDEX_CONSTRAINT_GT:
+      return Comparison::kGreater;
+    case SQLITE_INDEX_CONSTRAINT_GE:
+      return Comparison::kGreaterOrEqual;
+    case SQLITE_INDEX_CONSTRAINT_NE:
+      return Comparison::kNotEqual;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<Collation> collation_of(sqlite3_index_info& info, int constraint) {
+  for (const Collation known : {Collation::kBinary, Collation::kNoCase, Collation::kRTrim}) {
+    if (same_name(sqlite3_vtab_collation(&info, constraint), keyword(known))) return known;
+  }
+  return std::nullopt;
+}
+
+class Planner {
+ public:
+  Planner(const Schema& schema, sqlite3_index_info& info)
+      : schema_(schema),
+        info_(info),
+        given_(schema.arguments.size()),
+        wanted_(given_),
+        text_(std::to_string(info.colUsed) + " ") {}
+
+  bool run() {
+    for (int i = 0; i < info_.nConstraint; ++i) {
+      if (!consider(i)) return false;
+    }
+    if (given_ != wanted_) return false;
+    estimate();
+    info_.idxStr = sqlite3_mprintf("%s", text_.c_str());
+    if (info_.idxStr == nullptr) throw std::bad_alloc();
+    info_.needToFreeIdxStr = 1;
+    return true;
+  }
+
+ private:
+  bool consider(int i) {
+    const auto& constraint = info_.aConstraint[i];
+    const std::optional<Comparison> comparison = comparison_of(constraint.op);
+    if (!comparison || constraint.iColumn < 0) return true;
+    const auto declared = static_cast<std::size_t>(constraint.iColumn);
+    if (declared < first_column(schema_)) {
+      if (*comparison == Comparison::kIs) return true;
+      if (constraint.usable != 0) take(i, *comparison, Collation::kBinary, true);
+      timed_ = true;
+      return constraint.usable != 0;
+    }
+    const std::size_t column = declared - first_column(schema_);
+    if (column >= schema_.columns.size()) {
+      consider_argument(i, column - schema_.columns.size());
+    } else if (constraint.usable != 0 && *comparison != Comparison::kNotEqual) {
+      const std::optional<Collation> collation = collation_of(info_, i);
+      const bool helps = is_equality(*comparison) || !schema_.columns[column].filters.empty();
+      if (collation && helps) take(i, *comparison, *collation, false);
+    }
+    return true;
+  }
+
+  void consider_argument(int i, std::size_t argument) {
+    if (info_.aConstraint[i].op != SQLITE_INDEX_CONSTRAINT_EQ) return;
+    wanted_[argument] = true;
+    if (info_.aConstraint[i].usable == 0 || given_[argument]) return;
+    given_[argument] = true;
+    append(i, {.comparison = Comparison::kEqual}, true);
+  }
+
+  void take(int i, Comparison comparison, Collation collation, bool omit) {
+    sqlite3_value* literal = nullptr;
+    const bool constant = info_.aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_ISNULL ||
+                          sqlite3_vtab_rhs_value(&info_, i, &literal) == SQLITE_OK;
+    if (sqlite3_vtab_in(&info_, i, 1) != 0) comparison = Comparison::kIn;
+    if (is_equality(comparison)) ++equalities_;
+    probes_ |= is_equality(comparison) && comparison != Comparison::kIn && !constant;
+    append(i, {.comparison = comparison, .collation = collation, .constant = constant}, omit);
+  }
+
+  void append(int i, Term term, bool omit) {
+    term.declared_column = static_cast<std::uint64_t>(info_.aConstraint[i].iColumn);
+    text_ += std::to_string(term.packed()) + " ";
+    info_.aConstraintUsage[i] = {++taken_, static_cast<unsigned char>(omit)};
+  }
+
+  // Only a probe is cheap, since the result is kept for the next. Equal costs elsewhere keep SQLite from splitting an
+  // OR into several reads, except where valid_on cannot be served in any other way.
+  void estimate() {
+    constexpr double kRead = 1e6;
+    info_.estimatedRows = std::max<sqlite3_int64>(100'000 >> (5 * std::min(equalities_, 3)), 1);
+    if (probes_) info_.estimatedRows = 4;
+    if (schema_.validity && (info_.colUsed & 1) != 0) {
+      info_.estimatedCost = timed_ ? kRead * (probes_ ? 0.8 : 1) : 1e30;
+    } else {
+      info_.estimatedCost = probes_ ? 100.0 / equalities_ : kRead;
+    }
+  }
+
+  const Schema& schema_;
+  sqlite3_index_info& info_;
+  std::vector<bool> given_;
+  std::vector<bool> wanted_;
+  std::string text_;
+  int taken_ = 0;
+  int equalities_ = 0;
+  bool probes_ = false;
+  bool timed_ = false;
+};
+
+// What the column's affinity would make of the value. A real comes from SQLite's own conversion, which may differ from
+// ours in the last bit. sqlite3_value_numeric_type would change the caller's value, and on some hosts crashes on a
+// copy.
+OwnedValue as_compared(sqlite3_value* value, bool numeric) {
+  const Value compared = numeric ? with_numeric_affinity(sqlite::view(value)) : sqlite::view(value);
+  return OwnedValue(compared.is_real() ? Value::of_real(sqlite3_value_double(value)) : compared);
+}
+
+void read_values(Filter& filter, sqlite3_value* value, bool numeric) {
+  filter.values.clear();
+  if (filter.comparison != Comparison::kIn) return filter.values.push_back(as_compared(value, numeric));
+  sqlite3_value* item = nullptr;
+  int code = sqlite3_vtab_in_first(value, &item);
+  for (; code == SQLITE_OK; code = sqlite3_vtab_in_next(value, &item))
+    filter.values.push_back(as_compared(item, numeric));
+  if (code != SQLITE_DONE) throw sqlite::Failure(code, sqlite3_errstr(code));
+}
+
+}  // namespace
+
+bool choose_plan(const Schema& schema, sqlite3_index_info& info) { return Planner(schema, info).run(); }
+
+void Selection::assign(const Schema& schema, std::string_view plan, sqlite::Arguments values) {
+  declared_used = take_number(plan);
+  arguments.assign(schema.arguments.size(), {});
+  std::size_t filter_count = 0;
+  std::size_t time_count = 0;
+  for (sqlite3_value* value : values) {
+    const Term term = Term::unpacked(take_number(plan));
+    const bool is_time = term.declared_column < first_column(schema);
+    const std::size_t column = is_time ? 0 : term.declared_column - first_column(schema);
+    if (!is_time && column >= schema.columns.size()) {
+      arguments[column - schema.columns.size()].assign(sqlite::view(value));
+      continue;
+    }
+    std::vector<Filter>& list = is_time ? times : filters;
+    const std::size_t position = is_time ? time_count++ : filter_count++;
+    Filter& filter = position < list.size() ? list[position] : list.emplace_back();
+    filter = {column, term.comparison, term.collation, term.constant, std::move(filter.values)};
+    read_values(filter, value, !is_time && schema.columns[column].affinity() == Affinity::kNumeric);
+  }
+  filters.resize(filter_count);
+  times.resize(time_count);
+}
+
+bool Selection::names(const Schema& schema, std::size_t column) const {
+  return (declared_used >> std::min<std::size_t>(column + first_column(schema), 63) & 1) != 0;
+}
+
+}  // namespace almanac

@@ -1,0 +1,34 @@
+// The one kind of cursor.
+#pragma once
+
+#include <memory>
+
+#include "engine/plan/plan.h"
+#include "engine/result/results.h"
+#include "sqlite/virtual_table.h"
+
+namespace almanac {
+
+class OperatorTable;
+
+class OperatorCursor final : public sqlite::Cursor {
+ public:
+  explicit OperatorCursor(OperatorTable& table);
+  OperatorCursor(const OperatorCursor&) = delete;
+  OperatorCursor& operator=(const OperatorCursor&) = delete;
+  ~OperatorCursor() override;
+
+  void filter(std::string_view plan, sqlite::Arguments arguments) override;
+  void next() override;
+  void column(sqlite3_context* context, int index) override;
+  std::int64_t rowid() override { return results_->rowid(); }
+
+ private:
+  class Computing;
+
+  OperatorTable& table_;
+  Selection selection_;
+  std::unique_ptr<Results> results_;
+};
+
+}  // namespace almanac

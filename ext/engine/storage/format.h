@@ -1,0 +1,103 @@
+// The format version of an operator that stores rows, and the few named values that it keeps beside them.
+//
+//   <operator>_meta(name TEXT PRIMARY KEY, value) WITHOUT ROWID      the row 'format' holds the version
+//
+// A definition never looks here while it is built, so a table of any version can be connected. It calls check() before
+// each read and each write instead.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/table/connection.h"
+#include "engine/table/operator.h"
+
+namespace almanac {
+
+// Cheap to make.
+class StoredFormat {
+ public:
+  // List it in Module::companions, as a shadow table.
+  static constexpr const char* kSuffix = "meta";
+
+  // `version` is what this release writes. It reads every version from 1 up to that.
+  StoredFormat(sqlite::Database db, Identity table, std::int64_t version);
+  StoredFormat(const Operator& owner, std::int64_t version)
+      : StoredFormat(owner.connection().db(), owner.identity(), version) {}
+
+  void create() const;
+  // Throws if the stored version is newer or unreadable. Writes nothing.
+  void check() const;
+  // The same, and faster, once check() has found the table.
+  void check_version() const;
+  // Throws unless the companion <operator>_<suffix> is an ordinary table: a view or a virtual table in its
+  // place would run with the rights of the caller's own SQL.
+  void require_table(std::string_view suffix) const;
+
+  // NULL when absent.
+  OwnedValue get(std::string_view name) const;
+  // `fallback` when absent. Throws if the value is not an integer.
+  std::int64_t integer(std::string_view name, std::int64_t fallback) const;
+  void set(std::string_view name, Value value) const;
+
+ private:
+  sqlite::Database db_;
+  Identity table_;
+  std::int64_t version_;
+  mutable sqlite::Statement get_;
+};
+
+// Stored rows that cannot be what this extension wrote. It reaches the caller as SQLITE_CORRUPT_VTAB.
+class Damaged : public sqlite::Failure {
+ public:
+  explicit Damaged(const std::string& problem)
+      : Failure(SQLITE_CORRUPT_VTAB, "the stored data is damaged: " + problem + "; restore it from a backup") {}
+};
+
+// The column as CREATE TABLE declares it.
+std::string column_definition(const Column& column);
+
+// Throws Damaged unless `name` is an ordinary table.
+void require_ordinary_table(sqlite::Database db, std::string_view schema, const std::string& name);
+
+// For Storage::verify(): the message of the Damaged that `audit` throws, or nothing.
+template <class Audit>
+std::string damage_found_by(const Audit& audit) {
+  try {
+    audit();
+    return {};
+  } catch (const Damaged& damage) {
+    return damage.what();
+  }
+}
+
+// What work() returns. For a function that acts on the operator `name`: its errors say which one is meant.
+template <class Work>
+auto naming_errors(std::string_view name, const Work& work) {
+  try {
+    return work();
+  } catch (const Damaged& damage) {
+    throw sqlite::Failure(damage.code(), std::string(name) + ": " + damage.what());
+  } catch (const sqlite::Failure&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(std::string(name) + ": " + error.what());
+  }
+}
+
+// Resets a statement that is kept, however the scope is left.
+class Resetting {
+ public:
+  explicit Resetting(sqlite::Statement& statement) : statement_(statement) {}
+  Resetting(const Resetting&) = delete;
+  Resetting& operator=(const Resetting&) = delete;
+  ~Resetting() { statement_.reset(); }
+
+  sqlite::Statement* operator->() const { return &statement_; }
+
+ private:
+  sqlite::Statement& statement_;
+};
+
+}  // namespace almanac

@@ -1,0 +1,56 @@
+// What an operator that keeps rows in the database provides, beside the reading that all operators do.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/table/connection.h"
+#include "sqlite/virtual_table.h"
+#include "values/value.h"
+
+namespace almanac {
+
+// A table, view or trigger named <operator>_<suffix>, which goes when the operator goes and follows its renames.
+// Tables and views are renamed; a view or trigger is made again from its stored text, with the names of the operator's
+// companions changed in it. The triggers of a companion go with it and need no entry.
+struct Companion {
+  // A shadow table is read-only under SQLITE_DBCONFIG_DEFENSIVE, so one that users' triggers write is a plain table.
+  enum class Kind : std::uint8_t { kShadowTable, kTable, kView, kTrigger };
+  Kind kind;
+  std::string suffix;  // with no underscore
+};
+
+// An INSERT, UPDATE or DELETE of one row.
+struct Change {
+  enum class Kind : std::uint8_t { kInsert, kUpdate, kDelete };
+  Kind kind;
+  std::int64_t rowid;  // of the row updated or deleted
+  Row values;          // by column; empty for kDelete
+};
+
+using sqlite::TransactionEvent;
+
+class Storage {
+ public:
+  virtual ~Storage() = default;
+
+  // Makes the companions, at CREATE. If it throws, the engine drops them.
+  virtual void create() = 0;
+  virtual void write(const Change& change) = 0;
+  // For PRAGMA integrity_check: what is wrong with the stored rows, or nothing.
+  virtual std::string verify() = 0;
+
+  // False where a query only shows stored rows, and so leaves the warnings of the last run in place.
+  virtual bool computes_when_read() const { return true; }
+  // Where a companion of the module is optional: is it this operator's? If not, that name is the user's, and is left
+  // alone.
+  virtual bool owns(std::string_view /*suffix*/) const { return true; }
+  // The table is about to be dropped, or has been renamed, so this object is not to be used again.
+  virtual void retire() {}
+  // May throw only for kBegin, kSync and kSavepoint. An operator with inputs is built anew after a change of schema,
+  // so it should keep no state between statements; one without inputs lasts until it is disconnected or renamed.
+  virtual void on_transaction(TransactionEvent /*event*/, int /*savepoint*/) {}
+};
+
+}  // namespace almanac

@@ -1,0 +1,116 @@
+#include "engine/table/companions.h"
+
+#include <algorithm>
+
+#include "engine/bind/catalog.h"
+#include "engine/bind/input_binder.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+std::string type_name(Companion::Kind kind) {
+  if (kind <= Companion::Kind::kTable) return "table";
+  return kind == Companion::Kind::kView ? "view" : "trigger";
+}
+
+bool owns(Operator& definition, const Companion& companion) {
+  return definition.storage() != nullptr && definition.storage()->owns(companion.suffix);
+}
+
+}  // namespace
+
+Companions::Companions(sqlite::Database db, const Module& module, const Identity& owner, Operator* definition)
+    : db_(db), owner_(owner) {
+  sqlite::Statement views =
+      db.prepare("SELECT name FROM " + quote(owner.schema) +
+                 ".sqlite_schema WHERE type = 'view' AND rtrim(name, '0123456789') = ?1 COLLATE NOCASE");
+  for (views.with({Value::of_text(input_view_name(owner.name, 0))}); views.step();) add("view", views.text(0));
+  for (const Companion& companion : module.companions) {
+    if (definition == nullptr || owns(*definition, companion))
+      add(type_name(companion.kind), owner.companion(companion.suffix));
+  }
+  sqlite::Statement triggers = db.prepare("SELECT name FROM " + quote(owner.schema) +
+                                          ".sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE");
+  for (const Object& object : std::vector(objects_)) {
+    for (triggers.with({Value::of_text(object.name)}); triggers.step();) add("trigger", triggers.text(0));
+  }
+  std::stable_partition(objects_.begin(), objects_.end(),
+                        [](const Object& object) { return object.type != "trigger"; });
+}
+
+void Companions::add(const std::string& type, const std::string& name) {
+  if (std::ranges::any_of(objects_,
+                          [&](const Object& known) { return known.type == type && same_name(known.name, name); }))
+    return;
+  std::string sql = catalog::definition(db_, owner_.schema, type, name);
+  if (!sql.empty()) objects_.push_back({type, name, std::move(sql)});
+}
+
+void Companions::check_free(sqlite::Database db, const Module& module, const Identity& owner, Operator& definition) {
+  for (const Companion& companion : module.companions) {
+    const std::string name = owner.companion(companion.suffix);
+    if (!owns(definition, companion) || db.type_of(owner.schema, name).empty()) continue;
+    throw Error("it needs the name " + name + ", which is taken; rename that, or choose another name for this table");
+  }
+}
+
+void Companions::drop(const Object& object) const {
+  db_.execute("DROP " + object.type + " IF EXISTS " + sqlite::qualified(owner_.schema, object.name));
+}
+
+void Companions::drop() const {
+  std::for_each(objects_.rbegin(), objects_.rend(), [&](const Object& object) { drop(object); });
+}
+
+// A trigger that the user has put on a companion keeps its name.
+std::string Companions::new_name(const std::string& name, const std::string& owner_name) const {
+  const std::size_t size = owner_.name.size();
+  const bool prefixed =
+      name.size() > size && same_name(name.substr(0, size), owner_.name) && (name[size] == '_' || name[size] == ':');
+  return prefixed ? owner_name + name.substr(size) : name;
+}
+
+// SQLite stores CREATE VIEW name ... and CREATE TRIGGER name ..., with no schema.
+std::string Companions::renamed_sql(const std::string& sql, const std::string& owner_name) const {
+  constexpr std::size_t kName = 2;
+  const std::vector<Token> tokens = tokenize(sql);
+  std::string renamed;
+  const char* from = sql.data();
+  for (std::size_t i = kName; i < tokens.size(); ++i) {
+    const std::string name = tokens[i].unquoted();
+    const bool is_companion =
+        tokens[i].kind != Token::Kind::kString && std::ranges::any_of(objects_, [&](const Object& object) {
+          return object.type != "trigger" && same_name(object.name, name);
+        });
+    if (i != kName && !is_companion) continue;
+    renamed.append(from, tokens[i].text.data());
+    renamed += (i == kName ? quote(owner_.schema) + "." : "") + quote(new_name(name, owner_name));
+    from = tokens[i].text.data() + tokens[i].text.size();
+  }
+  return renamed.append(from, sql.data() + sql.size());
+}
+
+void Companions::rename(const std::string& owner_name) const {
+  std::for_each(objects_.rbegin(), objects_.rend(), [&](const Object& object) {
+    if (object.type != "table") drop(object);
+  });
+  // Renaming a table makes SQLite check every view, and so connect to the operator under its new name, which needs
+  // its input views by then.
+  const auto is_input = [&](const Object& object) {
+    return object.name.size() > owner_.name.size() && object.name[owner_.name.size()] == ':';
+  };
+  for (const Object& object : objects_) {
+    if (is_input(object)) db_.execute(renamed_sql(object.sql, owner_name));
+  }
+  for (const Object& object : objects_) {
+    if (object.type != "table") continue;
+    db_.execute("ALTER TABLE " + sqlite::qualified(owner_.schema, object.name) + " RENAME TO " +
+                quote(new_name(object.name, owner_name)));
+  }
+  for (const Object& object : objects_) {
+    if (object.type != "table" && !is_input(object)) db_.execute(renamed_sql(object.sql, owner_name));
+  }
+}
+
+}  // namespace almanac

@@ -1,0 +1,90 @@
+// What the extension keeps per connection.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/execution/journal.h"
+#include "sqlite/database.h"
+
+namespace almanac {
+
+class Operator;
+class OperatorTable;
+struct Family;
+
+// Where a virtual table lives.
+struct Identity {
+  std::string module;
+  std::string schema;
+  std::string name;
+
+  // `schema`.`name`
+  std::string sql() const { return sqlite::qualified(schema, name); }
+  // The name of a table, view or trigger that belongs to it, unquoted.
+  std::string companion(std::string_view suffix) const { return name + "_" + std::string(suffix); }
+  std::string companion_sql(std::string_view suffix) const { return sqlite::qualified(schema, companion(suffix)); }
+};
+
+class Connection {
+ public:
+  Connection(sqlite3* db, const std::vector<Family>& families) : db_(db), families_(families) {}
+
+  sqlite::Database db() const { return db_; }
+  Journal& journal() { return journal_; }
+  const std::vector<Family>& families() const { return families_; }
+
+  // Every table that uses one of our modules, or just `module`, in all schemas.
+  std::vector<Identity> tables(std::string_view module = {}) const;
+
+  // The operator of that module which a user means by `name` or `schema.name`. Throws, with the nearest name, if there
+  // is none. It costs a few statements: keep the result for the length of the calling statement, and no longer.
+  std::shared_ptr<Operator> find(std::string_view module, std::string_view name);
+  std::shared_ptr<Operator> find(const Identity& table);
+
+  // Does `work`, which writes, all or not at all, inside or outside a transaction, whatever stops it. It happens
+  // within an INSERT on `table`, so that operator hears of the transaction. Calls may nest. Exceptions pass through,
+  // and last_insert_rowid() is left as it was. `table` must belong to a module that stores.
+  void run_atomically(const Identity& table, const std::function<void()>& work);
+
+ private:
+  friend class OperatorTable;
+  friend class Nesting;
+
+  // Null unless `sql`, a table's name in SQL, stands for that operator.
+  std::shared_ptr<Operator> planned(std::string_view module, std::string_view name, const std::string& sql);
+
+  sqlite::Database db_;
+  const std::vector<Family>& families_;
+  Journal journal_;
+  OperatorTable* last_planned_ = nullptr;
+  const std::function<void()>* pending_work_ = nullptr;
+  int depth_ = 0;
+  std::size_t expanded_inputs_ = 0;
+};
+
+// Counts how deep operators are stacked, while one is being built or is computing.
+class Nesting {
+ public:
+  explicit Nesting(Connection& connection) : connection_(connection) {
+    if (connection.depth_ == kDeepest) too_deep();
+    if (connection.depth_++ == 0) connection.expanded_inputs_ = 0;
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --connection_.depth_; }
+
+  // Counts the inputs of one more operator in the stack.
+  static void expand(Connection& connection, std::size_t inputs);
+  static bool is_inside(const Connection& connection) { return connection.depth_ > 0; }
+
+ private:
+  static constexpr int kDeepest = 32;
+  [[noreturn]] static void too_deep();
+  Connection& connection_;
+};
+
+}  // namespace almanac

@@ -1,0 +1,110 @@
+// Registers declared functions and modules with SQLite.
+#include "engine/table/family.h"
+
+#include "engine/scan/scan_query.h"
+#include "engine/table/operator_table.h"
+#include "sqlite/barrier.h"
+
+namespace almanac {
+namespace {
+
+struct Binding {
+  std::shared_ptr<Connection> connection;
+  const Function& function;
+  int number;
+};
+
+const Binding& binding_of(sqlite3_context* context) { return *static_cast<const Binding*>(sqlite3_user_data(context)); }
+
+template <class Work>
+void on_call(sqlite3_context* context, int count, sqlite3_value** values, const Work& work) {
+  const Binding& binding = binding_of(context);
+  sqlite::guarded(binding.function.name, context, [&] {
+    work(binding.function, Call(*binding.connection, context, {values, static_cast<std::size_t>(count)}));
+  });
+}
+
+void check_count(const Function& function, int count) {
+  if (count >= function.least && count <= function.most) return;
+  throw Error("wrong number of arguments; call it as " + std::string(function.name) + "(" +
+              std::string(function.arguments) + ")");
+}
+
+Aggregate& state_of(const Function& function, const Call& call) {
+  auto** state = static_cast<Aggregate**>(sqlite3_aggregate_context(call.context(), sizeof(void*)));
+  if (state == nullptr) throw std::bad_alloc();
+  if (*state == nullptr) *state = function.aggregate().release();
+  return **state;
+}
+
+void call_scalar(sqlite3_context* context, int count, sqlite3_value** values) {
+  on_call(context, count, values, [&](const Function& function, const Call& call) {
+    check_count(function, count);
+    function.scalar(call);
+  });
+}
+
+template <void (Aggregate::*kMember)(const Call&)>
+void call_with_row(sqlite3_context* context, int count, sqlite3_value** values) {
+  on_call(context, count, values, [&](const Function& function, const Call& call) {
+    check_count(function, count);
+    (state_of(function, call).*kMember)(call);
+  });
+}
+
+void call_value(sqlite3_context* context) {
+  on_call(context, 0, nullptr,
+          [](const Function& function, const Call& call) { state_of(function, call).result(call); });
+}
+
+void call_final(sqlite3_context* context) {
+  call_value(context);
+  if (auto** state = static_cast<Aggregate**>(sqlite3_aggregate_context(context, 0))) delete *state;
+}
+
+int flags_of(Effect effect) {
+  if (effect == Effect::kPure) return SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS;
+  if (effect == Effect::kWarns) return SQLITE_INNOCUOUS;
+  return effect == Effect::kDirect ? SQLITE_DIRECTONLY : 0;
+}
+
+void install_function(const std::shared_ptr<Connection>& connection, const Function& function, int number) {
+  const sqlite::Database db = connection->db();
+  const std::string name(function.name);
+  const int count = function.least == function.most ? function.least : -1;
+  const int flags = SQLITE_UTF8 | flags_of(function.effect);
+  auto* binding = new Binding{connection, function, number};
+  const auto release = [](void* data) { delete static_cast<Binding*>(data); };
+  db.check(function.scalar != nullptr
+               ? sqlite3_create_function_v2(db.handle(), name.c_str(), count, flags, binding, call_scalar, nullptr,
+                                            nullptr, release)
+               : sqlite3_create_window_function(db.handle(), name.c_str(), count, flags, binding,
+                                                call_with_row<&Aggregate::add>, call_final, call_value,
+                                                call_with_row<&Aggregate::remove>, release));
+}
+
+}  // namespace
+
+void Call::remember(int slot, std::shared_ptr<void> kept) const {
+  sqlite3_set_auxdata(context_, slot, new std::shared_ptr<void>(std::move(kept)),
+                      [](void* data) { delete static_cast<std::shared_ptr<void>*>(data); });
+}
+
+// SQLite keeps data under a negative number for the whole statement, and shares it between calls, as for its JSON
+// cache.
+int Call::statement_slot() const { return -0x616c6d00 - binding_of(context_).number; }
+
+std::string_view Call::function_name() const { return binding_of(context_).function.name; }
+
+void install(sqlite3* db, const std::vector<Family>& families) {
+  const auto connection = std::make_shared<Connection>(db, families);
+  install_sink(db);
+  int number = 0;
+  for (const Family& family : families) {
+    for (const Module& module : family.modules) install_module(connection, module);
+    for (const Function& function : family.functions) install_function(connection, function, number++);
+    if (family.install_internals != nullptr) family.install_internals(db);
+  }
+}
+
+}  // namespace almanac

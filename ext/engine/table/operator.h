@@ -1,0 +1,82 @@
+// What an operator provides. The engine does the rest: planning, filters, rowids, reuse inside joins, and companions.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/bind/input.h"
+#include "engine/bind/schema.h"
+#include "engine/execution/diagnostics.h"
+#include "engine/storage/storage.h"
+#include "engine/table/connection.h"
+#include "values/row_store.h"
+
+namespace almanac {
+
+class ExecutionContext;
+
+class RowStream {
+ public:
+  virtual ~RowStream() = default;
+
+  // Fills in the next row, of Schema::row_width() values, or returns false. Columns that ExecutionContext::uses()
+  // denies may be left alone. `row` is the same storage at every call, NULL at first; bytes must last until the next
+  // call.
+  virtual bool next(std::span<Value> row) = 0;
+
+  // Starts again from the first row without reading the input again, and without repeating warnings. False if it
+  // cannot.
+  virtual bool rewind() = 0;
+};
+
+// A stream of rows made beforehand, for small results.
+class RowList : public RowStream {
+ public:
+  void add(Row row) { rows_.add(row); }
+  void add(std::initializer_list<Value> row) { rows_.add({row.begin(), row.size()}); }
+  bool next(std::span<Value> row) override;
+  bool rewind() override;
+
+ private:
+  RowStore rows_;
+  std::uint32_t next_ = 0;
+};
+
+// A definition: options, parsed once.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  // Computes the result. Unless it uses ExecutionContext::pull, it has read its inputs when it returns.
+  // The stream may refer to this object and to `read`, which outlive it.
+  virtual std::unique_ptr<RowStream> read(ExecutionContext& context) const = 0;
+
+  // Null for an operator that stores nothing.
+  virtual Storage* storage() { return nullptr; }
+
+  const Schema& schema() const { return schema_; }
+
+  // These four are set when the definition is complete; a constructor asks its BindContext.
+  const Identity& identity() const { return identity_; }
+  const Settings& settings() const { return settings_; }
+  Connection& connection() const { return *connection_; }
+  const std::vector<std::unique_ptr<Input>>& inputs() const { return inputs_; }
+
+ protected:
+  Schema schema_;
+
+ private:
+  friend class BindContext;
+  Identity identity_;
+  Settings settings_;
+  Connection* connection_ = nullptr;
+  std::vector<std::unique_ptr<Input>> inputs_;
+  std::vector<std::unique_ptr<Input>> stored_;
+  std::shared_ptr<const Options> options_;  // a definition may point into them
+};
+
+}  // namespace almanac

@@ -1,0 +1,62 @@
+// The one kind of virtual table: an Operator, kept in step with the database's schema.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/table/family.h"
+#include "sqlite/virtual_table.h"
+
+namespace almanac {
+
+class OperatorCursor;
+
+class OperatorTable : public sqlite::VirtualTable {
+ public:
+  enum class Opening : std::uint8_t { kCreate, kConnect, kEponymous };
+
+  // A table whose definition cannot be built still connects, so that it can say why and be dropped.
+  OperatorTable(std::string title, std::shared_ptr<Connection> connection, const Module& module, Identity identity,
+                std::string options, Opening opening);
+  OperatorTable(const OperatorTable&) = delete;
+  OperatorTable& operator=(const OperatorTable&) = delete;
+  ~OperatorTable() override;
+
+  // Up to date with the inputs. Throws if there is none.
+  std::shared_ptr<Operator> definition();
+  const Identity& identity() const { return identity_; }
+
+  bool plan(sqlite3_index_info& info) override;
+  std::unique_ptr<sqlite::Cursor> open() override;
+  std::int64_t update(sqlite::Arguments arguments) override;
+  void on_transaction(TransactionEvent event, int savepoint) override;
+  void rename(std::string_view name) override;
+  void drop() override;
+  std::string verify() override;
+
+ private:
+  friend class OperatorCursor;
+
+  void create();
+  void connect();
+  void build();
+  void write(sqlite::Arguments arguments);
+  void declare(bool in_views);
+  std::string schema_versions() const;
+  Storage* storage() const { return definition_ ? definition_->storage() : nullptr; }
+
+  std::shared_ptr<Connection> connection_;
+  const Module& module_;
+  Identity identity_;
+  std::string options_;
+  std::shared_ptr<Operator> definition_;
+  std::string built_at_;  // schema_versions(); empty to build again
+  Schema declared_;       // as SQLite knows it; its pointers to inputs may be stale
+  bool computing_ = false;
+  OperatorCursor* just_opened_ = nullptr;
+};
+
+void install_module(const std::shared_ptr<Connection>& connection, const Module& module);
+
+}  // namespace almanac

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "values/key.h"
+#include "values/numbering.h"
+
+namespace almanac::timeseries {
+
+// Gives values small numbers, which are equal exactly when the values are equal in SQL.
+class ValueNumbers {
+ public:
+  explicit ValueNumbers(Collation collation) : collation_(collation) {}
+
+  // Puts each value's number in its place, and NULL in that of a blank.
+  void replace(std::span<Value> values);
+
+ private:
+  Collation collation_;
+  Numbering integers_;  // these get the even numbers
+  KeyTable others_;
+
+  // The batch's other values.
+  KeyBuilder keys_;
+  std::vector<std::size_t> key_ends_;
+  std::vector<Value*> places_;
+  std::vector<std::uint32_t> ids_;
+};
+
+}  // namespace almanac::timeseries
