@@ -22,6 +22,8 @@ find_path(SQLITE_INCLUDE_DIR sqlite3ext.h REQUIRED)
 find_package(date REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(tsl-robin-map REQUIRED)
+find_package(Threads REQUIRED)
+find_package(absl REQUIRED)
 find_library(MD_LIBRARY libmd.a REQUIRED)
 
 # Adds the .cpp files of `root` and its folders to `target`, one compilation unit per folder.
@@ -46,7 +48,8 @@ endfunction()
 add_library(almanac_core OBJECT)
 almanac_sources(almanac_core ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(almanac_core PUBLIC src)
-target_link_libraries(almanac_core PUBLIC date::date-tz FastFloat::fast_float tsl::robin_map ${MD_LIBRARY})
+target_link_libraries(almanac_core PUBLIC date::date FastFloat::fast_float tsl::robin_map Threads::Threads
+  absl::time_zone ${MD_LIBRARY})
 
 # Makes `target` the whole extension: the binding to SQLite, and the algorithms.
 function(almanac_extension target)
@@ -71,7 +74,8 @@ if(ALMANAC_STATIC)
   almanac_extension(almanac_static)
   target_compile_definitions(almanac_static PRIVATE SQLITE_CORE)
   target_include_directories(almanac_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/ext/packages/c>)
-  target_link_libraries(almanac_static PRIVATE $<INSTALL_INTERFACE:date::date-tz> $<INSTALL_INTERFACE:md>)
+  target_link_libraries(almanac_static PRIVATE $<INSTALL_INTERFACE:absl::time_zone> $<INSTALL_INTERFACE:md>
+    $<INSTALL_INTERFACE:Threads::Threads>)
   set_target_properties(almanac_static PROPERTIES OUTPUT_NAME almanac EXPORT_NAME static)
 endif()
 

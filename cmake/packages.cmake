@@ -6,15 +6,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# The binaries hold code of these libraries, so they travel with their notices.
-set(notices "")
-foreach(package libhowardhinnant-date-dev libfast-float-dev robin-map-dev libxxhash-dev libmd-dev)
-  if(EXISTS /usr/share/doc/${package}/copyright)
-    file(READ /usr/share/doc/${package}/copyright notice)
-    string(APPEND notices "======== ${package}\n\n${notice}\n")
-  endif()
-endforeach()
-file(WRITE ${PROJECT_BINARY_DIR}/NOTICES "${notices}")
+include(${CMAKE_CURRENT_LIST_DIR}/notices.cmake)
 set(licences LICENSE ${PROJECT_BINARY_DIR}/NOTICES)
 
 install(TARGETS almanac DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT library)
@@ -34,9 +26,10 @@ endif()
 set(into_bundle DESTINATION . COMPONENT bundle EXCLUDE_FROM_ALL)
 install(TARGETS almanac ${into_bundle})
 install(FILES ${licences} ${into_bundle})
-get_target_property(time_zone_library date::date-tz TYPE)
+# An Abseil that was built as position-independent archives is linked in. Debian's archives are not, and so cannot be.
+get_target_property(time_zone_library absl::time_zone TYPE)
 if(time_zone_library STREQUAL SHARED_LIBRARY)
-  install(FILES $<TARGET_FILE:date::date-tz> RENAME $<TARGET_SONAME_FILE_NAME:date::date-tz> ${into_bundle})
+  install(FILES $<TARGET_FILE:absl::time_zone> RENAME $<TARGET_SONAME_FILE_NAME:absl::time_zone> ${into_bundle})
 endif()
 
 # Go and Node have their own names for the processor.
@@ -60,5 +53,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, libsqlite3-dev, libhowardhinnant-date-dev, libmd-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, libsqlite3-dev, libabsl-dev, libmd-dev")
 include(CPack)
