@@ -40,15 +40,36 @@ void adopt(const sqlite3_api_routines* api) {
   SQLITE_EXTENSION_INIT2(api)
 }
 
-// Registering again would cut the tables that are already connected off from the functions.
-bool is_installed(sqlite3* db) {
-  try {
-    return static_cast<bool>(sqlite::Database(db).prepare("SELECT almanac_version()"));
-  } catch (const sqlite::Failure& failure) {
-    // Only an unknown function makes SQLite look at the file, which may be locked, encrypted or damaged.
-    if (failure.code() == SQLITE_INTERRUPT) throw;
-    return false;
+// Registering again would cut the tables that are already connected off from the functions. Calling one to find out
+// would make SQLite read the file if it is unknown.
+bool is_installed(sqlite::Database db) {
+  for (sqlite::Statement all = db.prepare("PRAGMA function_list"); all.step();) {
+    if (all.text(0) == "almanac_version") return true;
   }
+  return false;
+}
+
+// An application's authorizer may refuse pragmas.
+template <class Work>
+void unless_refused(const Work& work) {
+  try {
+    work();
+  } catch (const sqlite::Failure& failure) {
+    if (failure.code() != SQLITE_AUTH) throw;
+  }
+}
+
+// SQLite decides which functions a generated column or an index may call, and which tables are shadow tables, as it
+// reads the schema. One that was read before the load would let both through.
+void load(sqlite::Database db) {
+  if (sqlite3_libversion_number() < 3'040'000)
+    throw Error(std::string("this is SQLite ") + sqlite3_libversion() + "; use 3.40 or later");
+  bool installed = false;
+  unless_refused([&] { installed = is_installed(db); });
+  if (installed) return;
+  if (db.is_writing()) throw Error("it cannot be loaded by a statement that writes; load it first");
+  unless_refused([&] { db.forget_schema(); });
+  install(db.handle(), families());
 }
 
 }  // namespace
@@ -58,12 +79,8 @@ extern "C" __attribute__((visibility("default"))) int sqlite3_almanac_init(sqlit
                                                                            const sqlite3_api_routines* api) {
   almanac::adopt(api);
   char* unwanted = nullptr;
-  const int code = almanac::sqlite::guarded("almanac", message != nullptr ? message : &unwanted, [&] {
-    if (sqlite3_libversion_number() < 3'040'000) {
-      throw almanac::Error(std::string("this is SQLite ") + sqlite3_libversion() + "; use 3.40 or later");
-    }
-    if (!almanac::is_installed(db)) almanac::install(db, almanac::families());
-  });
+  const int code = almanac::sqlite::guarded("almanac", message != nullptr ? message : &unwanted,
+                                            [&] { almanac::load(almanac::sqlite::Database(db)); });
   sqlite3_free(unwanted);
   return code;
 }

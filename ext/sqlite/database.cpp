@@ -103,12 +103,26 @@ std::vector<std::string> Database::schemas() const {
   return names;
 }
 
+std::vector<sqlite3_stmt*> Database::statements() const {
+  std::vector<sqlite3_stmt*> found;
+  for (sqlite3_stmt* each = nullptr; (each = sqlite3_next_stmt(handle_, each)) != nullptr;) found.push_back(each);
+  return found;
+}
+
 std::vector<sqlite3_stmt*> Database::writers() const {
   std::vector<sqlite3_stmt*> found;
   for (sqlite3_stmt* each = nullptr; (each = sqlite3_next_stmt(handle_, each)) != nullptr;) {
     if (sqlite3_stmt_busy(each) != 0 && sqlite3_stmt_readonly(each) == 0) found.push_back(each);
   }
   return found;
+}
+
+// The pragma acts as it is prepared. Running it would also abort the statements that are under way.
+void Database::forget_schema() const {
+  int writable = 0;
+  check(sqlite3_db_config(handle_, SQLITE_DBCONFIG_WRITABLE_SCHEMA, -1, &writable));
+  prepare("PRAGMA writable_schema = RESET");
+  if (writable != 0) check(sqlite3_db_config(handle_, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr));
 }
 
 void Database::check(int code) const {

@@ -26,6 +26,20 @@ class Failure : public Error {
   int code_;
 };
 
+// Runs `work`, and returns what is wrong with the SQL, the options or the data, if anything. Other failures pass.
+template <class Work>
+std::string problem_of(const Work& work) {
+  try {
+    work();
+    return {};
+  } catch (const Failure& failure) {
+    if (!failure.is_about_sql()) throw;
+    return failure.what();
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 // The view lasts as long as `value` is unchanged.
 [[gnu::always_inline]] inline Value view(sqlite3_value* value) {
   switch (sqlite3_value_type(value)) {
@@ -113,9 +127,15 @@ class Database {
   std::vector<std::string> schemas() const;
 
   bool in_transaction() const { return sqlite3_get_autocommit(handle_) == 0; }
+  // All that are prepared, the application's too.
+  std::vector<sqlite3_stmt*> statements() const;
   // Is a statement that writes under way?
   bool is_writing() const { return !writers().empty(); }
   std::vector<sqlite3_stmt*> writers() const;
+
+  // Makes SQLite read the schema again, and connect virtual tables anew, before it next prepares or starts a statement.
+  // It does not touch the file. No statement that writes may go on afterwards: it could point into the old schema.
+  void forget_schema() const;
 
   // Throws the connection's error unless `code` is SQLITE_OK.
   void check(int code) const;

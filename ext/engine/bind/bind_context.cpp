@@ -43,51 +43,45 @@ std::shared_ptr<Operator> BindContext::build(Connection& connection, const Ident
   const auto lasting_options = std::make_shared<const Options>(options);
   BindContext context(connection, identity, *lasting_options, mode);
   std::shared_ptr<Operator> definition = define(context);
-  definition->options_ = lasting_options;
-  context.complete(*definition);
+  check_names(definition->schema());
+  definition->complete(context.finish(lasting_options));
   return definition;
 }
 
-void BindContext::complete(Operator& definition) {
-  check_names(definition.schema());
+OperatorBinding BindContext::finish(std::shared_ptr<const Options> options) {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     Input& input = *inputs_[i];
     if (settings_.trace_before > 0) input.all_columns();
-    InputBinder binder(connection_.db(), identity_, i, input);
+    InputState state = input.state();
+    InputBinder binder(connection_.db(), identity_, i, state);
     if (mode_ == Mode::kTrial) binder.write_companion();
+    if (mode_ == Mode::kStored) binder.finish_stored();
     if (mode_ == Mode::kTransient) binder.finish_transient();
-    if (mode_ == Mode::kStored && !input.missing() && input.relation().columns.size() != input.size()) {
-      input.problem_ =
-          "its view " + input_view_name(identity_.name, i) + " is damaged; drop the table and create it again";
-    }
+    input.settle(state);
   }
-  definition.identity_ = identity_;
-  definition.settings_ = settings_;
-  definition.connection_ = &connection_;
-  definition.inputs_ = std::move(inputs_);
-  definition.stored_ = std::move(stored_);
+  return {identity_, settings_, &connection_, std::move(inputs_), std::move(stored_), std::move(options)};
 }
 
 Input& BindContext::input(const Option& source) {
-  Input& input = *inputs_.emplace_back(std::make_unique<Input>());
-  InputBinder binder(connection_.db(), identity_, inputs_.size() - 1, input);
+  InputState state;
+  InputBinder binder(connection_.db(), identity_, inputs_.size(), state);
   if (mode_ == Mode::kTrial) binder.try_source(source);
   if (mode_ == Mode::kStored) binder.read_companion(source);
   if (mode_ == Mode::kTransient) binder.use_source(source);
-  return input;
+  return *inputs_.emplace_back(std::make_unique<Input>(std::move(state)));
 }
 
 Input& BindContext::stored(std::string_view suffix, std::vector<Column> columns, std::string order) {
-  Input& input = *stored_.emplace_back(std::make_unique<Input>());
-  input.name_ = identity_.companion(suffix);
-  input.relation_ = {
+  InputState state;
+  state.name = identity_.companion(suffix);
+  state.relation = {
       .kind = Relation::Kind::kKeyedTable, .from = identity_.companion_sql(suffix), .input_order = std::move(order)};
   for (Column& column : columns) {
-    input.relation_.columns.push_back(quote(column.name));
+    state.relation.columns.push_back(quote(column.name));
     std::string name = column.name;
-    input.columns_.push_back({.column = std::move(column), .source_name = std::move(name)});
+    state.slots.push_back({.column = std::move(column), .source_name = std::move(name)});
   }
-  return input;
+  return *stored_.emplace_back(std::make_unique<Input>(std::move(state)));
 }
 
 std::string BindContext::generated(std::string_view name) const {

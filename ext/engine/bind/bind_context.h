@@ -12,7 +12,7 @@
 
 #include "engine/bind/input.h"
 #include "engine/execution/diagnostics.h"
-#include "engine/table/connection.h"
+#include "engine/table/operator.h"
 #include "options/options.h"
 
 namespace almanac {
@@ -58,7 +58,7 @@ class BindContext {
  private:
   BindContext(Connection& connection, const Identity& identity, const Options& options, Mode mode);
 
-  void complete(Operator& definition);
+  OperatorBinding finish(std::shared_ptr<const Options> options);
 
   Connection& connection_;
   const Identity& identity_;

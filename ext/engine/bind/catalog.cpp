@@ -67,6 +67,9 @@ std::string definition(sqlite::Database db, std::string_view schema, std::string
 
 std::vector<Column> columns(sqlite::Database db, const std::string& from) {
   const sqlite::Statement all = db.prepare("SELECT * FROM " + from);
+  if (sqlite3_bind_parameter_count(all.handle()) > 0) {
+    throw Error("SQL in a string holds a parameter, which nothing can bind; write its value into the string");
+  }
   std::vector<Column> found;
   for (int i = 0; i < all.columns(); ++i) {
     const char* name = sqlite3_column_name(all.handle(), i);
@@ -84,10 +87,7 @@ void describe_table(sqlite::Database db, const Origin& table, std::span<const st
     const char* collation = nullptr;
     db.check(sqlite3_table_column_metadata(db.handle(), table.schema.c_str(), table.name.c_str(), names[i].c_str(),
                                            nullptr, &collation, nullptr, nullptr, nullptr));
-    for (const Collation known : {Collation::kNoCase, Collation::kRTrim}) {
-      if (same_name(collation, keyword(known))) columns[i].collation = known;
-    }
-    if (!same_name(collation, keyword(columns[i].collation))) columns[i].foreign_collation = collation;
+    columns[i].set_collation(collation);
   }
 }
 

@@ -1,32 +1,53 @@
 #include "engine/bind/input.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "values/text.h"
 
 namespace almanac {
 
-std::optional<std::size_t> Input::find(std::string_view name) {
-  // A header that was saved with spaces around it, or after a byte order mark, answers to its bare name, and
-  // from then on goes by it.
+namespace {
+
+bool may_name_column(Tokens tokens, std::size_t at) {
+  const Token& token = tokens[at];
+  if (token.kind != Token::Kind::kIdentifier && (token.kind != Token::Kind::kWord || is_digit(token.text[0])))
+    return false;
+  if (at + 1 < tokens.size() && (tokens[at + 1].is("(") || tokens[at + 1].is("."))) return false;
+  if (at + 1 < tokens.size() && token.is("x") && tokens[at + 1].kind == Token::Kind::kString) return false;
+  const auto follows = [&](std::string_view word) { return tokens[at - 1].is(word); };
+  return at == 0 || !(follows(":") || follows("@") || follows("as") || follows("collate"));
+}
+
+}  // namespace
+
+// A header that was saved with spaces around it, or after a byte order mark, answers to its bare name.
+std::optional<std::size_t> Input::position_of(std::string_view name) const {
   for (const bool exact : {true, false}) {
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      std::string& own = columns_[i].column.name;
-      if (columns_[i].computed || (!exact && trim(name).empty())) continue;
-      if (!(exact ? same_name(own, name) : same_name(trim(own), trim(name)))) continue;
-      if (!exact) own = std::string(trim(own));
-      columns_[i].used = true;
-      return i;
+    for (std::size_t i = 0; i < size(); ++i) {
+      const std::string& own = (*this)[i].name;
+      if (is_computed(i) || (!exact && trim(name).empty())) continue;
+      if (exact ? same_name(own, name) : same_name(trim(own), trim(name))) return i;
     }
   }
   return std::nullopt;
+}
+
+std::optional<std::size_t> Input::find(std::string_view name) {
+  const std::optional<std::size_t> found = position_of(name);
+  if (!found) return std::nullopt;
+  InputState::Slot& slot = state_.slots[*found];
+  // From now on it goes by its bare name.
+  if (!same_name(slot.column.name, name)) slot.column.name = std::string(trim(slot.column.name));
+  slot.used = true;
+  return found;
 }
 
 std::size_t Input::column(std::string_view name, std::string_view option) {
   if (const std::optional<std::size_t> found = find(name)) return *found;
   const std::vector<std::string> known = names(all_columns());
   const bool unsplit = known.size() == 1 && known[0].find_first_of(",;\t|") != std::string::npos;
-  throw Error(std::string(option) + ": " + (name_.empty() ? "the input" : name_) + " has no column " +
+  throw Error(std::string(option) + ": " + (state_.name.empty() ? "the input" : state_.name) + " has no column " +
               std::string(name) + "; " +
               (unsplit ? "its one column is " + known[0] + ", so import the file again with the right .separator"
                        : suggest(name, known)));
@@ -49,34 +70,72 @@ std::vector<std::size_t> Input::columns(const Option* names) {
 
 std::vector<std::size_t> Input::all_columns() {
   std::vector<std::size_t> all;
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (columns_[i].computed) continue;
+  for (std::size_t i = 0; i < size(); ++i) {
+    InputState::Slot& slot = state_.slots[i];
+    if (slot.computed) continue;
     // Looking a padded header up by its bare name renames it, unless another column has that name.
-    if (const std::string bare(trim(columns_[i].column.name)); !columns_[i].used && bare != columns_[i].column.name)
-      find(bare);
-    columns_[i].used = true;
+    if (const std::string bare(trim(slot.column.name)); !slot.used && bare != slot.column.name) find(bare);
+    slot.used = true;
     all.push_back(i);
   }
   return all;
 }
 
-std::size_t Input::computed(const Option& expression) {
-  // A companion already has it, and it is the companion's text that runs.
-  std::size_t seen = 0;
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (!columns_[i].computed || seen++ < computed_) continue;
-    ++computed_;
-    return i;
-  }
-  columns_.push_back({.column = Column{.name = "almanac:computed" + std::to_string(++computed_)},
-                      .expression = parenthesized(expression.text()),
-                      .computed = true,
-                      .used = true});
-  return columns_.size() - 1;
+std::optional<std::size_t> Input::named_by(Tokens expression, std::size_t at) {
+  return may_name_column(expression, at) ? find(expression[at].unquoted()) : std::nullopt;
 }
 
-void Input::restrict_to(const Option& condition) {
-  condition_ += (condition_.empty() ? "" : " AND ") + parenthesized(condition.text());
+std::string Input::reference(std::size_t column) const {
+  assert(!is_computed(column));
+  return quote(source_name(column));
+}
+
+// The alias holds the number of the call. Companions of the first release have a column for every call.
+std::size_t Input::computed(std::string_view sql, std::string_view option) {
+  InputState::Snippet expression{parenthesized(sql), std::string(option), size()};
+  const std::string alias = "almanac:computed" + std::to_string(state_.expressions.size() + 1);
+  const auto stored = std::ranges::find_if(
+      state_.slots, [&](const InputState::Slot& slot) { return slot.computed && slot.column.name == alias; });
+  const auto earlier = std::ranges::find(state_.expressions, expression.sql, &InputState::Snippet::sql);
+  if (stored != state_.slots.end()) {
+    expression.column = static_cast<std::size_t>(stored - state_.slots.begin());
+  } else if (earlier != state_.expressions.end()) {
+    expression.column = earlier->column;
+  } else {
+    state_.slots.push_back({.column = Column{.name = alias}, .source_name = {}, .computed = true, .used = true});
+  }
+  return state_.expressions.emplace_back(std::move(expression)).column;
+}
+
+void Input::restrict_to(std::string_view sql, std::string_view option) {
+  state_.conditions.push_back({parenthesized(sql), std::string(option)});
+}
+
+std::vector<std::size_t> Input::operands(std::size_t column) const {
+  assert(is_computed(column));
+  std::vector<std::size_t> found;
+  const auto expression = std::ranges::find(state_.expressions, column, &InputState::Snippet::column);
+  if (expression == state_.expressions.end()) return found;
+  const std::vector<Token> tokens = tokenize(expression->sql);
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (!may_name_column(tokens, at)) continue;
+    const std::string name = tokens[at].unquoted();
+    // reference() gives a column's present name, and the user's own text its name at CREATE.
+    const auto renamed = std::ranges::find(state_.slots, name, &InputState::Slot::source_name);
+    const std::optional<std::size_t> operand =
+        renamed != state_.slots.end() ? static_cast<std::size_t>(renamed - state_.slots.begin()) : position_of(name);
+    if (operand && std::ranges::count(found, *operand) == 0) found.push_back(*operand);
+  }
+  return found;
+}
+
+void Input::settle(const InputState& complete) {
+  assert(complete.slots.size() == size());
+  for (std::size_t i = 0; i < size(); ++i) {
+    if (is_computed(i)) state_.slots[i].column = complete.slots[i].column;
+  }
+  state_.relation = complete.relation;
+  state_.problem = complete.problem;
 }
 
 std::vector<std::string> Input::names(std::span<const std::size_t> columns) const {
@@ -85,16 +144,21 @@ std::vector<std::string> Input::names(std::span<const std::size_t> columns) cons
   return found;
 }
 
+Collation Input::collation(std::size_t column) const {
+  const Column& compared = (*this)[column];
+  if (compared.foreign_collation.empty()) return compared.collation;
+  std::string what = compared.name;
+  if (is_computed(column)) {
+    const auto expression = std::ranges::find(state_.expressions, column, &InputState::Snippet::column);
+    what = expression->option + ": " + expression->sql;
+  }
+  throw Error(what + " has the collation " + compared.foreign_collation +
+              ", which is not built in; normalise it in the input, or select it there with COLLATE BINARY");
+}
+
 std::vector<Collation> Input::collations(std::span<const std::size_t> columns) const {
   std::vector<Collation> found;
-  for (const std::size_t column : columns) {
-    const Column& compared = (*this)[column];
-    if (!compared.foreign_collation.empty()) {
-      throw Error(compared.name + " has the collation " + compared.foreign_collation +
-                  ", which is not built in; normalise it in the input, or select it there with COLLATE BINARY");
-    }
-    found.push_back(compared.collation);
-  }
+  for (const std::size_t column : columns) found.push_back(collation(column));
   return found;
 }
 

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/bind/schema.h"
@@ -34,8 +35,36 @@ struct Origin {
   std::string type;  // "table", "view" or "virtual"
 };
 
+// What is known of an input. InputBinder learns it from the database, and a definition adds what it asks for.
+struct InputState {
+  struct Slot {
+    Column column;
+    std::string source_name;
+    bool computed = false;
+    bool used = false;
+  };
+  // SQL on the input's row, in parentheses, and the option that it came from.
+  struct Snippet {
+    std::string sql;
+    std::string option;
+    std::size_t column = 0;  // that it computes
+  };
+
+  std::vector<Slot> slots;
+  std::vector<Snippet> expressions;  // one for each call of Input::computed()
+  std::vector<Snippet> conditions;
+  std::string name;
+  std::string source;  // what follows FROM in the companion
+  std::optional<Origin> origin;
+  std::optional<Validity> validity;
+  std::string problem;
+  Relation relation;
+};
+
 class Input {
  public:
+  explicit Input(InputState state) : state_(std::move(state)) {}
+
   // While a definition is built, these find columns and mark them as used. They throw on an unknown name.
   std::size_t column(const Option& name);
   std::size_t column(std::string_view name, std::string_view option);
@@ -43,57 +72,59 @@ class Input {
   // A list of names, with the rule for 'a, b'. None for a null option. A name listed twice is an error.
   std::vector<std::size_t> columns(const Option* names);
   std::vector<std::size_t> all_columns();
-  // Adds a column that is an SQL expression on the input's row. It is not among all_columns().
-  std::size_t computed(const Option& expression);
-  // Keeps only the rows that meet an SQL condition.
-  void restrict_to(const Option& condition);
 
-  const Column& operator[](std::size_t column) const { return columns_[column].column; }
+  // The column that the token at `at` of an SQL expression names, marked as used; nothing for a string, a number, a
+  // function, a qualifier, a parameter, a type or a collation. It goes by the names that the columns had at CREATE.
+  std::optional<std::size_t> named_by(Tokens expression, std::size_t at);
+  // The column as SQL for computed() and restrict_to().
+  std::string reference(std::size_t column) const;
+
+  // A column that is an SQL expression on the input's row; the same text gives the same column. It is not among
+  // all_columns(). Errors in it name `option`. After CREATE it is the companion's text that runs, and calls are matched
+  // with it by their order. So neither the calls nor `sql` should depend on the columns' types, which may change.
+  std::size_t computed(std::string_view sql, std::string_view option);
+  std::size_t computed(const Option& expression) { return computed(expression.text(), expression.name()); }
+  // Keeps only the rows that meet an SQL condition. Here too it is the companion's text that runs.
+  void restrict_to(std::string_view sql, std::string_view option);
+  void restrict_to(const Option& condition) { restrict_to(condition.text(), condition.name()); }
+
+  const Column& operator[](std::size_t column) const { return state_.slots[column].column; }
   std::vector<std::string> names(std::span<const std::size_t> columns) const;
   // For columns that are about to be compared. Throws for a foreign collation.
   std::vector<Collation> collations(std::span<const std::size_t> columns) const;
+  Collation collation(std::size_t column) const;
 
   // As written in the option, without schema or quotes; empty for a query.
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return state_.name; }
   // Nothing for a query, and for an input that is gone.
-  const std::optional<Origin>& origin() const { return origin_; }
+  const std::optional<Origin>& origin() const { return state_.origin; }
   // The column's present name in origin(), which differs from its alias after a rename.
-  const std::string& source_name(std::size_t column) const { return columns_[column].source_name; }
+  const std::string& source_name(std::size_t column) const { return state_.slots[column].source_name; }
   // Set where the input is itself a temporal operator or a history: its valid_from and valid_to are written so.
-  const std::optional<Validity>& validity() const { return validity_; }
+  const std::optional<Validity>& validity() const { return state_.validity; }
 
   // True when the input is gone. A definition is still built, so that the table can say so and be dropped, but it is
   // never read: where it would ask the database about the input, it should make do with anything.
-  bool missing() const { return !problem_.empty(); }
-  const std::string& problem() const { return problem_; }
+  bool missing() const { return !state_.problem.empty(); }
+  const std::string& problem() const { return state_.problem; }
 
   // The columns that are known: all at CREATE, and later at least the used ones.
-  std::size_t size() const { return columns_.size(); }
-  bool is_computed(std::size_t column) const { return columns_[column].computed; }
+  std::size_t size() const { return state_.slots.size(); }
+  bool is_computed(std::size_t column) const { return state_.slots[column].computed; }
+  // The columns that a computed one is made from, for almanac_lineage.
+  std::vector<std::size_t> operands(std::size_t column) const;
 
   // For an operator that writes its own SQL. Valid once the definition is complete.
-  const Relation& relation() const { return relation_; }
+  const Relation& relation() const { return state_.relation; }
+
+  const InputState& state() const { return state_; }
+  // Takes what was learnt once the definition was complete. References to its columns stay valid.
+  void settle(const InputState& complete);
 
  private:
-  friend class InputBinder;
-  friend class BindContext;
-  struct Entry {
-    Column column;
-    std::string source_name;
-    std::string expression;  // of a computed column
-    bool computed = false;
-    bool used = false;
-  };
+  std::optional<std::size_t> position_of(std::string_view name) const;
 
-  std::vector<Entry> columns_;
-  std::string name_;
-  std::string source_;  // what follows FROM in the companion
-  std::string condition_;
-  std::size_t computed_ = 0;
-  std::optional<Origin> origin_;
-  std::optional<Validity> validity_;
-  std::string problem_;
-  Relation relation_;
+  InputState state_;
 };
 
 }  // namespace almanac

@@ -47,23 +47,23 @@ std::string input_view_name(const std::string& operator_name, std::size_t positi
 void InputBinder::name_source(const Option& source, bool in_view) {
   const bool bound_to_owner = in_view && !is_temp(owner_.schema);
   if (source.is_query()) {
-    input_.source_ = bound_to_owner ? without_schema(db_, owner_.schema, source.source()) : source.source();
+    input_.source = bound_to_owner ? without_schema(db_, owner_.schema, source.source()) : source.source();
     return;
   }
   const std::vector<Option> items = source.items();
   if (items.size() != 1 || !table_name(items[0].tokens(), source_schema_, source_name_)) {
     source.fail("is neither a name nor a query; write a table's or view's name, or (SELECT ...)");
   }
-  input_.name_ = source_name_;
+  input_.name = source_name_;
   const std::string elsewhere =
       "; an operator reads another database only from temp, as in CREATE VIRTUAL TABLE temp." + owner_.name;
   if (bound_to_owner && !source_schema_.empty() && !same_name(source_schema_, owner_.schema)) {
     source.fail("lies outside " + owner_.schema + elsewhere);
   }
-  input_.source_ =
+  input_.source =
       bound_to_owner || source_schema_.empty() ? quote(source_name_) : sqlite::qualified(source_schema_, source_name_);
-  input_.origin_ = catalog::locate(db_, bound_to_owner ? owner_.schema : source_schema_, source_name_);
-  if (input_.origin_) return;
+  input_.origin = catalog::locate(db_, bound_to_owner ? owner_.schema : source_schema_, source_name_);
+  if (input_.origin) return;
   if (const std::optional<Origin> other = catalog::locate(db_, "", source_name_); other && bound_to_owner) {
     source.fail("lies in " + other->schema + elsewhere);
   }
@@ -72,9 +72,9 @@ void InputBinder::name_source(const Option& source, bool in_view) {
 void InputBinder::adopt(std::vector<Column> columns) {
   for (Column& column : columns) {
     std::string name = column.name;
-    input_.columns_.push_back({.column = std::move(column), .source_name = std::move(name)});
+    input_.slots.push_back({.column = std::move(column), .source_name = std::move(name)});
   }
-  if (input_.origin_) input_.validity_ = catalog::validity_of(db_, *input_.origin_);
+  if (input_.origin) input_.validity = catalog::validity_of(db_, *input_.origin);
 }
 
 void InputBinder::try_source(const Option& source) {
@@ -82,52 +82,84 @@ void InputBinder::try_source(const Option& source) {
   if (!db_.type_of(owner_.schema, view_).empty())
     throw Error("it needs the name " + view_ + ", which is taken; drop that, or choose another name");
   try {
-    db_.execute("CREATE VIEW " + view_sql() + " AS SELECT * FROM " + input_.source_);
-    std::vector<Column> columns = catalog::columns(db_, view_sql());
-    catalog::describe_collations(db_, view_sql(), columns);
-    catalog::describe_expressions(db_, owner_.schema, view_, columns);
-    adopt(std::move(columns));
+    adopt(columns_in_view("SELECT * FROM " + input_.source));
   } catch (const sqlite::Failure& failure) {
     if (!failure.is_about_sql()) throw;
-    const bool unknown = !source_name_.empty() && !input_.origin_;
+    const bool unknown = !source_name_.empty() && !input_.origin;
     source.fail(std::string(failure.what()) + "; " +
                 (unknown ? suggest(source_name_, catalog::relations(db_, owner_.schema)) : "correct the input"));
   }
+}
+
+std::vector<Column> InputBinder::columns_in_view(const std::string& query) const {
+  db_.execute("CREATE VIEW " + view_sql() + " AS " + query);
+  std::vector<Column> columns = catalog::columns(db_, view_sql());
+  catalog::describe_collations(db_, view_sql(), columns);
+  catalog::describe_expressions(db_, owner_.schema, view_, columns);
   db_.execute("DROP VIEW " + view_sql());
+  return columns;
 }
 
 std::string InputBinder::query() const {
   std::vector<std::string> items;
-  for (const Input::Entry& entry : input_.columns_) {
-    if (!entry.used && is_table()) continue;
-    items.push_back((entry.computed ? entry.expression : quote(entry.source_name)) + " AS " + quote(entry.column.name));
+  for (std::size_t i = 0; i < input_.slots.size(); ++i) {
+    const InputState::Slot& slot = input_.slots[i];
+    if (!slot.used && is_table()) continue;
+    const auto expression = std::ranges::find(input_.expressions, i, &InputState::Snippet::column);
+    items.push_back((slot.computed ? expression->sql : quote(slot.source_name)) + " AS " + quote(slot.column.name));
   }
-  if (is_table() && (input_.computed_ > 0 || !input_.condition_.empty())) {
+  if (is_table() && has_snippets()) {
     std::size_t position = 0;
-    for (const catalog::OrderTerm& term : catalog::order_of(db_, *input_.origin_).terms) {
+    for (const catalog::OrderTerm& term : catalog::order_of(db_, *input_.origin).terms) {
       items.push_back(term.expression + " AS " + order_alias(position++));
     }
   }
   if (items.empty()) items.emplace_back("NULL AS `almanac:nothing`");
-  return "SELECT " + join(items) + " FROM " + input_.source_ +
-         (input_.condition_.empty() ? "" : " WHERE " + input_.condition_);
+  std::vector<std::string> conditions;
+  for (const InputState::Snippet& condition : input_.conditions) conditions.push_back(condition.sql);
+  return "SELECT " + join(items) + " FROM " + input_.source +
+         (conditions.empty() ? "" : " WHERE " + join(conditions, " AND "));
+}
+
+// Tries the whole query, and if that fails each of the user's expressions alone, so as to name the option at fault.
+void InputBinder::check_snippets(const std::function<void(const std::string&)>& attempt) const {
+  const auto problem_with = [&](const std::string& sql) { return sqlite::problem_of([&] { attempt(sql); }); };
+  if (!has_snippets()) return;
+  const std::string problem = problem_with(query());
+  if (problem.empty()) return;
+  const auto check = [&](const InputState::Snippet& snippet, const std::string& sql) {
+    const std::string own = problem_with(sql);
+    if (!own.empty()) throw Error(snippet.option + ": " + own + "; correct the SQL");
+  };
+  for (const InputState::Snippet& each : input_.expressions)
+    check(each, "SELECT " + each.sql + " FROM " + input_.source);
+  for (const InputState::Snippet& each : input_.conditions)
+    check(each, "SELECT 1 FROM " + input_.source + " WHERE " + each.sql);
+  throw Error(problem + "; correct the SQL in the options");
 }
 
 void InputBinder::write_companion() {
-  db_.execute("CREATE VIEW " + view_sql() + " AS " +
-              (is_temp(owner_.schema) ? query() : without_schema(db_, owner_.schema, query())));
+  const auto write = [&](const std::string& sql) {
+    db_.execute("DROP VIEW IF EXISTS " + view_sql());
+    db_.execute("CREATE VIEW " + view_sql() + " AS " +
+                (is_temp(owner_.schema) ? sql : without_schema(db_, owner_.schema, sql)));
+    if (has_snippets()) catalog::columns(db_, view_sql());
+  };
+  if (has_snippets()) return check_snippets(write);
+  write(query());
+}
+
+std::string InputBinder::damage() const {
+  return "its view " + view_ + " is missing or damaged; drop the table and create it again";
 }
 
 void InputBinder::parse_companion(const std::string& sql) {
   constexpr std::size_t kHead = 5;  // CREATE VIEW name AS SELECT
   const std::vector<Token> tokens = tokenize(sql);
   const std::vector<Tokens> halves = split(tokens, "from");
-  const auto damaged = [&] {
-    return Error("its view " + view_ + " is missing or damaged; drop the table and create it again");
-  };
-  if (halves.size() != 2 || halves[0].size() <= kHead || !tokens[kHead - 1].is("select")) throw damaged();
+  if (halves.size() != 2 || halves[0].size() <= kHead || !tokens[kHead - 1].is("select")) throw Error(damage());
   for (const Tokens item : split(halves[0].subspan(kHead))) {
-    if (item.size() < 3 || !item[item.size() - 2].is("as")) throw damaged();
+    if (item.size() < 3 || !item[item.size() - 2].is("as")) throw Error(damage());
     const std::string alias = item.back().unquoted();
     const bool computed = item.size() > 3;
     if (!computed && alias.starts_with(kOwnAlias) && item[0].unquoted() != alias) {
@@ -135,86 +167,95 @@ void InputBinder::parse_companion(const std::string& sql) {
       continue;
     }
     plain_ = plain_ && !computed;
-    input_.columns_.push_back(
-        {.column = Column{.name = alias}, .source_name = item[0].unquoted(), .computed = computed});
+    input_.slots.push_back(
+        {.column = Column{.name = alias}, .source_name = computed ? "" : item[0].unquoted(), .computed = computed});
   }
   const std::vector<Tokens> rest = split(halves[1], "where");
   plain_ = plain_ && rest.size() == 1;
   if (rest.empty() || !table_name(rest[0], source_schema_, source_name_)) return;
-  input_.origin_ = catalog::locate(db_, is_temp(owner_.schema) ? source_schema_ : owner_.schema, source_name_);
+  input_.origin = catalog::locate(db_, is_temp(owner_.schema) ? source_schema_ : owner_.schema, source_name_);
 }
 
 void InputBinder::describe_companion() {
   std::vector<Column> columns = catalog::columns(db_, view_sql());
-  if (columns.size() < input_.columns_.size())
-    throw Error("its view " + view_ + " is damaged; drop the table and create it again");
-  columns.resize(input_.columns_.size());
+  if (columns.size() < input_.slots.size()) throw Error(damage());
+  columns.resize(input_.slots.size());
   if (plain_ && is_table()) {
     std::vector<std::string> names;
-    for (const Input::Entry& entry : input_.columns_) names.push_back(entry.source_name);
-    catalog::describe_table(db_, *input_.origin_, names, columns);
+    for (const InputState::Slot& slot : input_.slots) names.push_back(slot.source_name);
+    catalog::describe_table(db_, *input_.origin, names, columns);
     relate_directly();
   } else {
     catalog::describe_collations(db_, view_sql(), columns);
     catalog::describe_expressions(db_, owner_.schema, view_, columns);
-    input_.relation_ = {.from = view_sql(), .from_schema = !is_temp(owner_.schema)};
-    for (const Column& column : columns) input_.relation_.columns.push_back(quote(column.name));
+    input_.relation = {.from = view_sql(), .from_schema = !is_temp(owner_.schema)};
+    for (const Column& column : columns) input_.relation.columns.push_back(quote(column.name));
     std::vector<std::string> order;
     if (is_table()) {
-      for (const catalog::OrderTerm& term : catalog::order_of(db_, *input_.origin_).terms)
+      for (const catalog::OrderTerm& term : catalog::order_of(db_, *input_.origin).terms)
         order.push_back(order_alias(order.size()) + term.direction);
     }
-    if (order.size() == order_columns_) input_.relation_.input_order = join(order);
+    if (order.size() == order_columns_) input_.relation.input_order = join(order);
   }
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    columns[i].name = input_.columns_[i].column.name;
-    input_.columns_[i].column = std::move(columns[i]);
+    columns[i].name = input_.slots[i].column.name;
+    input_.slots[i].column = std::move(columns[i]);
   }
-  if (input_.origin_) input_.validity_ = catalog::validity_of(db_, *input_.origin_);
+  if (input_.origin) input_.validity = catalog::validity_of(db_, *input_.origin);
 }
 
 void InputBinder::relate_directly() {
-  const Origin& table = *input_.origin_;
+  const Origin& table = *input_.origin;
   const catalog::TableOrder order = catalog::order_of(db_, table);
   std::vector<std::string> terms;
   for (const catalog::OrderTerm& term : order.terms) terms.push_back(term.expression + term.direction);
-  input_.relation_ = {.kind = order.by_rowid ? Relation::Kind::kRowidTable : Relation::Kind::kKeyedTable,
-                      .from = sqlite::qualified(table.schema, table.name),
-                      .input_order = join(terms)};
-  for (const Input::Entry& entry : input_.columns_) input_.relation_.columns.push_back(quote(entry.source_name));
+  input_.relation = {.kind = order.by_rowid ? Relation::Kind::kRowidTable : Relation::Kind::kKeyedTable,
+                     .from = sqlite::qualified(table.schema, table.name),
+                     .input_order = join(terms)};
+  for (const InputState::Slot& slot : input_.slots) input_.relation.columns.push_back(quote(slot.source_name));
 }
 
 void InputBinder::read_companion(const Option& source) {
   const std::vector<Option> items = source.items();
-  if (std::string schema; !source.is_query() && items.size() == 1) table_name(items[0].tokens(), schema, input_.name_);
+  if (std::string schema; !source.is_query() && items.size() == 1) table_name(items[0].tokens(), schema, input_.name);
   parse_companion(catalog::definition(db_, owner_.schema, "view", view_));
   try {
     describe_companion();
   } catch (const sqlite::Failure& failure) {
     if (!failure.is_about_sql()) throw;
-    input_.problem_ =
+    input_.problem =
         "its input cannot be read (" + std::string(failure.what()) + "); restore the input, or drop this table";
-    input_.origin_.reset();
+    input_.origin.reset();
     const auto has = [&](std::string_view name) {
-      return std::ranges::any_of(input_.columns_, [&](const Input::Entry& entry) { return entry.column.name == name; });
+      return std::ranges::any_of(input_.slots, [&](const InputState::Slot& slot) { return slot.column.name == name; });
     };
-    if (has("valid_from") && has("valid_to")) input_.validity_.emplace();
+    if (has("valid_from") && has("valid_to")) input_.validity.emplace();
   }
+}
+
+void InputBinder::finish_stored() {
+  if (input_.problem.empty() && input_.relation.columns.size() != input_.slots.size()) input_.problem = damage();
 }
 
 void InputBinder::use_source(const Option& source) {
   name_source(source, false);
-  std::vector<Column> columns = catalog::columns(db_, input_.source_);
-  catalog::describe_collations(db_, input_.source_, columns);
+  std::vector<Column> columns = catalog::columns(db_, input_.source);
+  catalog::describe_collations(db_, input_.source, columns);
   adopt(std::move(columns));
 }
 
 void InputBinder::finish_transient() {
-  if (is_table() && input_.computed_ == 0 && input_.condition_.empty()) return relate_directly();
-  input_.relation_ = {.from = "(" + query() + ")"};
-  for (const Input::Entry& entry : input_.columns_) {
-    input_.relation_.columns.push_back(entry.used || !is_table() ? quote(entry.column.name) : "NULL");
+  if (is_table() && !has_snippets()) return relate_directly();
+  check_snippets([&](const std::string& sql) { catalog::columns(db_, "(" + sql + ")"); });
+  input_.relation = {.from = "(" + query() + ")"};
+  std::vector<Column> computed;
+  for (const InputState::Slot& slot : input_.slots) {
+    input_.relation.columns.push_back(slot.used || !is_table() ? quote(slot.column.name) : "NULL");
+    if (slot.computed) computed.push_back(slot.column);
   }
+  catalog::describe_collations(db_, input_.relation.from, computed);
+  for (std::size_t i = 0; i < computed.size(); ++i)
+    input_.slots[input_.slots.size() - computed.size() + i].column = computed[i];
 }
 
 }  // namespace almanac

@@ -8,7 +8,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "engine/bind/input.h"
 #include "engine/table/connection.h"
@@ -20,16 +22,19 @@ std::string input_view_name(const std::string& operator_name, std::size_t positi
 
 class InputBinder {
  public:
-  InputBinder(sqlite::Database db, const Identity& owner, std::size_t position, Input& input)
-      : db_(db), owner_(owner), view_(input_view_name(owner.name, position)), input_(input) {}
+  // It fills in `state`.
+  InputBinder(sqlite::Database db, const Identity& owner, std::size_t position, InputState& state)
+      : db_(db), owner_(owner), view_(input_view_name(owner.name, position)), input_(state) {}
 
   // At CREATE: learns all the source's columns, under the rules of a view; then, once the used ones are known, writes
   // the companion.
   void try_source(const Option& source);
   void write_companion();
 
-  // From the companion. If what lies behind it is gone, the input is missing().
+  // From the companion; then, once the definition is complete, checks that it has all that was asked for. If what lies
+  // behind it is gone, the input is missing().
   void read_companion(const Option& source);
+  void finish_stored();
 
   // With no companion, under the rules of the caller's own SQL; then, once the definition is complete, for reading.
   void use_source(const Option& source);
@@ -42,13 +47,17 @@ class InputBinder {
   void describe_companion();
   void relate_directly();
   std::string query() const;
-  bool is_table() const { return input_.origin_ && input_.origin_->type == "table"; }
+  std::vector<Column> columns_in_view(const std::string& query) const;
+  void check_snippets(const std::function<void(const std::string&)>& attempt) const;
+  std::string damage() const;
+  bool has_snippets() const { return !input_.expressions.empty() || !input_.conditions.empty(); }
+  bool is_table() const { return input_.origin && input_.origin->type == "table"; }
   std::string view_sql() const { return sqlite::qualified(owner_.schema, view_); }
 
   sqlite::Database db_;
   const Identity& owner_;
   std::string view_;
-  Input& input_;
+  InputState& input_;
   std::string source_schema_;  // as written; may be empty
   std::string source_name_;    // empty for a query
   std::size_t order_columns_ = 0;

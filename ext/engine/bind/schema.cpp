@@ -51,6 +51,20 @@ Affinity Column::affinity() const {
   return lower.empty() || has("blob") ? Affinity::kNone : Affinity::kNumeric;
 }
 
+bool Column::holds_reals() const {
+  const std::string lower = to_lower(type);
+  const auto has = [&](std::string_view part) { return lower.find(part) != std::string::npos; };
+  return affinity() == Affinity::kNumeric && !has("int") && (has("real") || has("floa") || has("doub"));
+}
+
+void Column::set_collation(std::string_view collation_name) {
+  collation = Collation::kBinary;
+  for (const Collation known : {Collation::kNoCase, Collation::kRTrim}) {
+    if (same_name(collation_name, keyword(known))) collation = known;
+  }
+  foreign_collation = same_name(collation_name, keyword(collation)) ? "" : collation_name;
+}
+
 std::size_t Schema::add(Column column) {
   columns.push_back(std::move(column));
   return columns.size() - 1;

@@ -33,10 +33,14 @@ struct Column {
   // An input column that is a bare expression in a view. It has no affinity at all, so that unlike an untyped column
   // of a table it is compared with a TEXT column as text.
   bool expression = false;
-  // The collation of a table's column, where it is one of the application's own.
+  // The column's collation, where it is one of the application's own.
   std::string foreign_collation = {};
 
   Affinity affinity() const;
+  // Has it REAL affinity, which turns integers into reals?
+  bool holds_reals() const;
+  // By name: a built-in one, or a foreign one.
+  void set_collation(std::string_view collation_name);
 };
 
 // How an operator writes valid_from and valid_to.

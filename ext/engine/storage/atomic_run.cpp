@@ -19,10 +19,10 @@ void Connection::run_atomically(const Identity& table, const std::function<void(
       if (!relay.inside(inner)) relay.rethrow();
     };
     const sqlite3_int64 rowid = sqlite3_last_insert_rowid(db_.handle());
-    pending_work_ = &relayed;
+    activity_.pending_work = &relayed;
     sqlite::Relay outcome;
     outcome.inside([&] { insert.run(); });
-    pending_work_ = nullptr;
+    activity_.pending_work = nullptr;
     sqlite3_set_last_insert_rowid(db_.handle(), rowid);
     relay.rethrow();
     outcome.rethrow();

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "engine/table/connection.h"
 #include "engine/table/operator.h"
@@ -22,15 +24,17 @@ class StoredFormat {
   static constexpr const char* kSuffix = "meta";
 
   // `version` is what this release writes. It reads every version from 1 up to that.
-  StoredFormat(sqlite::Database db, Identity table, std::int64_t version);
-  StoredFormat(const Operator& owner, std::int64_t version)
-      : StoredFormat(owner.connection().db(), owner.identity(), version) {}
+  StoredFormat(sqlite::Database db, Identity table, std::int64_t version, std::string suffix = kSuffix);
+  StoredFormat(const Operator& owner, std::int64_t version, std::string suffix = kSuffix)
+      : StoredFormat(owner.connection().db(), owner.identity(), version, std::move(suffix)) {}
 
   void create() const;
   // Throws if the stored version is newer or unreadable. Writes nothing.
   void check() const;
   // The same, and faster, once check() has found the table.
   void check_version() const;
+  // The stored version; call check() first.
+  std::int64_t version() const { return integer("format", 0); }
   // Throws unless the companion <operator>_<suffix> is an ordinary table: a view or a virtual table in its
   // place would run with the rights of the caller's own SQL.
   void require_table(std::string_view suffix) const;
@@ -45,6 +49,7 @@ class StoredFormat {
   sqlite::Database db_;
   Identity table_;
   std::int64_t version_;
+  std::string suffix_;
   mutable sqlite::Statement get_;
 };
 
@@ -57,6 +62,35 @@ class Damaged : public sqlite::Failure {
 
 // The column as CREATE TABLE declares it.
 std::string column_definition(const Column& column);
+
+// Stops a value that a stored column's type would alter, as '007' in an INTEGER column. An input may be made anew with
+// other types, while the stored columns keep theirs. '7' passes: it can be spelled again from what is stored.
+class TypeGuard {
+ public:
+  // Watches the value at `position` of each row.
+  void add(std::size_t position, const Column& stored);
+  // Throws, naming the column.
+  void check(Row row) const {
+    for (const Watched& column : watched_) {
+      const Value value = row[column.position];
+      if (value.type() != column.native && !value.is_null()) check(column, value);
+    }
+  }
+
+ private:
+  struct Watched {
+    std::size_t position;
+    Type native;  // that is always stored as it is
+    std::string name;
+    std::string type;
+  };
+  static void check(const Watched& column, Value value);
+
+  std::vector<Watched> watched_;
+};
+
+// `column` with the type and collation that it has in the ordinary table `table`; as it is if that has no such column.
+Column as_stored(sqlite::Database db, std::string_view schema, const std::string& table, Column column);
 
 // Throws Damaged unless `name` is an ordinary table.
 void require_ordinary_table(sqlite::Database db, std::string_view schema, const std::string& name);

@@ -18,7 +18,8 @@ struct Companion {
   // A shadow table is read-only under SQLITE_DBCONFIG_DEFENSIVE, so one that users' triggers write is a plain table.
   enum class Kind : std::uint8_t { kShadowTable, kTable, kView, kTrigger };
   Kind kind;
-  std::string suffix;  // with no underscore
+  std::string suffix;     // with no underscore
+  bool numbered = false;  // any number of them, with digits after the suffix or none
 };
 
 // An INSERT, UPDATE or DELETE of one row.
@@ -26,7 +27,10 @@ struct Change {
   enum class Kind : std::uint8_t { kInsert, kUpdate, kDelete };
   Kind kind;
   std::int64_t rowid;  // of the row updated or deleted
-  Row values;          // by column; empty for kDelete
+  Row values;          // by column, hidden ones too; empty for kDelete
+  Row arguments = {};  // for Schema::arguments; empty for kDelete
+  // INSERT OR REPLACE, INSERT OR IGNORE, or anything else.
+  enum class OnConflict : std::uint8_t { kFail, kReplace, kIgnore } on_conflict = OnConflict::kFail;
 };
 
 using sqlite::TransactionEvent;
@@ -40,6 +44,20 @@ class Storage {
   virtual void write(const Change& change) = 0;
   // For PRAGMA integrity_check: what is wrong with the stored rows, or nothing.
   virtual std::string verify() = 0;
+
+  // True where the stored rows only repeat what the inputs hold. Such an operator cannot be read while an input is
+  // missing, and almanac_redefine drops its companions and calls create().
+  virtual bool is_cache() const { return false; }
+
+  // For almanac_redefine, in place of create(), unless either definition is a cache or stores nothing. `previous` is of
+  // the same module and has been retired; its inputs may be missing, and must not be read. Its companion views and
+  // triggers are gone, and its tables are as they were. This must throw, naming the option or column, if the new
+  // definition would lose stored values or alter keys; else adapt the tables, and make the views, triggers and tables
+  // that are lacking. The engine then drops the tables that only `previous` owns, and undoes everything on failure.
+  // No other statement runs and this is no callback of SQLite's, so DROP TABLE and ALTER TABLE work.
+  virtual void redefine(Operator& /*previous*/) {
+    throw Error("it cannot be redefined; create another, and copy the rows");
+  }
 
   // False where a query only shows stored rows, and so leaves the warnings of the last run in place.
   virtual bool computes_when_read() const { return true; }

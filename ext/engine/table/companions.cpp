@@ -18,17 +18,28 @@ bool owns(Operator& definition, const Companion& companion) {
   return definition.storage() != nullptr && definition.storage()->owns(companion.suffix);
 }
 
+// The objects that are called `name`, with or without digits after it.
+std::vector<std::string> numbered(sqlite::Database db, std::string_view schema, const std::string& name) {
+  std::vector<std::string> names;
+  sqlite::Statement all = db.prepare("SELECT name FROM " + quote(schema) +
+                                     ".sqlite_schema WHERE rtrim(name, '0123456789') = ?1 COLLATE NOCASE");
+  for (all.with({Value::of_text(name)}); all.step();) names.push_back(all.text(0));
+  return names;
+}
+
+std::vector<std::string> names_of(sqlite::Database db, const Identity& owner, const Companion& companion) {
+  const std::string name = owner.companion(companion.suffix);
+  return companion.numbered ? numbered(db, owner.schema, name) : std::vector{name};
+}
+
 }  // namespace
 
 Companions::Companions(sqlite::Database db, const Module& module, const Identity& owner, Operator* definition)
     : db_(db), owner_(owner) {
-  sqlite::Statement views =
-      db.prepare("SELECT name FROM " + quote(owner.schema) +
-                 ".sqlite_schema WHERE type = 'view' AND rtrim(name, '0123456789') = ?1 COLLATE NOCASE");
-  for (views.with({Value::of_text(input_view_name(owner.name, 0))}); views.step();) add("view", views.text(0));
+  for (const std::string& view : numbered(db, owner.schema, input_view_name(owner.name, 0))) add("view", view);
   for (const Companion& companion : module.companions) {
-    if (definition == nullptr || owns(*definition, companion))
-      add(type_name(companion.kind), owner.companion(companion.suffix));
+    if (definition != nullptr && !owns(*definition, companion)) continue;
+    for (const std::string& name : names_of(db, owner, companion)) add(type_name(companion.kind), name);
   }
   sqlite::Statement triggers = db.prepare("SELECT name FROM " + quote(owner.schema) +
                                           ".sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE");
@@ -49,9 +60,11 @@ void Companions::add(const std::string& type, const std::string& name) {
 
 void Companions::check_free(sqlite::Database db, const Module& module, const Identity& owner, Operator& definition) {
   for (const Companion& companion : module.companions) {
-    const std::string name = owner.companion(companion.suffix);
-    if (!owns(definition, companion) || db.type_of(owner.schema, name).empty()) continue;
-    throw Error("it needs the name " + name + ", which is taken; rename that, or choose another name for this table");
+    if (!owns(definition, companion)) continue;
+    for (const std::string& name : names_of(db, owner, companion)) {
+      if (db.type_of(owner.schema, name).empty()) continue;
+      throw Error("it needs the name " + name + ", which is taken; rename that, or choose another name for this table");
+    }
   }
 }
 

@@ -47,8 +47,9 @@ std::shared_ptr<Operator> Connection::find(std::string_view module, std::string_
   std::vector<std::string> names;
   for (const Identity& table : tables(module)) names.push_back(table.name);
   throw Error(
-      "there is no " + std::string(module) + " named " + std::string(name) + "; " +
-      (names.empty() ? "make one with CREATE VIRTUAL TABLE ... USING " + std::string(module) : suggest(name, names)));
+      "there is no " + std::string(module.empty() ? "operator" : module) + " named " + std::string(name) + "; " +
+      (names.empty() ? "make one with CREATE VIRTUAL TABLE ... USING " + std::string(module.empty() ? "..." : module)
+                     : suggest(name, names)));
 }
 
 std::shared_ptr<Operator> Connection::find(const Identity& table) {
@@ -60,10 +61,11 @@ std::shared_ptr<Operator> Connection::find(const Identity& table) {
 // another connection has changed the schema. Unlike a search of sqlite_schema, this does not slow down as that grows.
 std::shared_ptr<Operator> Connection::planned(std::string_view module, std::string_view name, const std::string& sql) {
   const auto is_meant = [&] {
-    return last_planned_ != nullptr && last_planned_->identity().module == module &&
-           same_name(last_planned_->identity().name, name);
+    return activity_.last_planned != nullptr &&
+           (module.empty() || activity_.last_planned->identity().module == module) &&
+           same_name(activity_.last_planned->identity().name, name);
   };
-  last_planned_ = nullptr;
+  activity_.last_planned = nullptr;
   sqlite::Statement holding;
   try {
     holding = db_.prepare("SELECT 1 FROM " + sql + " LIMIT 0");
@@ -73,8 +75,16 @@ std::shared_ptr<Operator> Connection::planned(std::string_view module, std::stri
     return nullptr;
   }
   if (!is_meant()) return nullptr;
-  const Nesting nesting(*this);
-  return last_planned_->definition();
+  std::shared_ptr<Operator> found;
+  {
+    const Nesting nesting(*this);
+    found = activity_.last_planned->definition();
+  }
+  // Its input is an operator that SQLite knows by outdated types.
+  if (!activity_.outdated || Nesting::is_inside(*this) || db_.is_writing()) return found;
+  db_.forget_schema();
+  activity_.outdated = false;
+  return planned(module, name, sql);
 }
 
 void Nesting::too_deep() {
@@ -83,8 +93,8 @@ void Nesting::too_deep() {
 
 void Nesting::expand(Connection& connection, std::size_t inputs) {
   constexpr std::size_t kMostInputs = 10'000;
-  connection.expanded_inputs_ += inputs;
-  if (connection.expanded_inputs_ <= kMostInputs) return;
+  connection.activity().expanded_inputs += inputs;
+  if (connection.activity().expanded_inputs <= kMostInputs) return;
   throw Error("stacked operators expand past the limit of 10,000 inputs; store one result on the way in a table");
 }
 

@@ -29,19 +29,31 @@ struct Identity {
   std::string companion_sql(std::string_view suffix) const { return sqlite::qualified(schema, companion(suffix)); }
 };
 
+// What is under way on a connection. SQLite's callbacks carry nothing of ours, so tables learn it here.
+struct Activity {
+  OperatorTable* last_planned = nullptr;
+  const std::function<void()>* pending_work = nullptr;  // of run_atomically(), for the next INSERT
+  bool redefining = false;                              // DROP and CREATE leave companions to almanac_redefine
+  bool outdated = false;  // SQLite knows some table by the types of an input that has since been rebuilt
+  int depth = 0;          // of Nesting
+  std::size_t expanded_inputs = 0;
+};
+
 class Connection {
  public:
   Connection(sqlite3* db, const std::vector<Family>& families) : db_(db), families_(families) {}
 
   sqlite::Database db() const { return db_; }
   Journal& journal() { return journal_; }
+  Activity& activity() { return activity_; }
   const std::vector<Family>& families() const { return families_; }
 
   // Every table that uses one of our modules, or just `module`, in all schemas.
   std::vector<Identity> tables(std::string_view module = {}) const;
 
-  // The operator of that module which a user means by `name` or `schema.name`. Throws, with the nearest name, if there
-  // is none. It costs a few statements: keep the result for the length of the calling statement, and no longer.
+  // The operator of that module, or with none of any module, which a user means by `name` or `schema.name`. Throws,
+  // with the nearest name, if there is none. It costs a few statements: keep the result for the length of the calling
+  // statement, and no longer.
   std::shared_ptr<Operator> find(std::string_view module, std::string_view name);
   std::shared_ptr<Operator> find(const Identity& table);
 
@@ -51,40 +63,34 @@ class Connection {
   void run_atomically(const Identity& table, const std::function<void()>& work);
 
  private:
-  friend class OperatorTable;
-  friend class Nesting;
-
   // Null unless `sql`, a table's name in SQL, stands for that operator.
   std::shared_ptr<Operator> planned(std::string_view module, std::string_view name, const std::string& sql);
 
   sqlite::Database db_;
   const std::vector<Family>& families_;
   Journal journal_;
-  OperatorTable* last_planned_ = nullptr;
-  const std::function<void()>* pending_work_ = nullptr;
-  int depth_ = 0;
-  std::size_t expanded_inputs_ = 0;
+  Activity activity_;
 };
 
 // Counts how deep operators are stacked, while one is being built or is computing.
 class Nesting {
  public:
-  explicit Nesting(Connection& connection) : connection_(connection) {
-    if (connection.depth_ == kDeepest) too_deep();
-    if (connection.depth_++ == 0) connection.expanded_inputs_ = 0;
+  explicit Nesting(Connection& connection) : activity_(connection.activity()) {
+    if (activity_.depth == kDeepest) too_deep();
+    if (activity_.depth++ == 0) activity_.expanded_inputs = 0;
   }
   Nesting(const Nesting&) = delete;
   Nesting& operator=(const Nesting&) = delete;
-  ~Nesting() { --connection_.depth_; }
+  ~Nesting() { --activity_.depth; }
 
   // Counts the inputs of one more operator in the stack.
   static void expand(Connection& connection, std::size_t inputs);
-  static bool is_inside(const Connection& connection) { return connection.depth_ > 0; }
+  static bool is_inside(Connection& connection) { return connection.activity().depth > 0; }
 
  private:
   static constexpr int kDeepest = 32;
   [[noreturn]] static void too_deep();
-  Connection& connection_;
+  Activity& activity_;
 };
 
 }  // namespace almanac

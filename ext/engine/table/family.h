@@ -33,6 +33,10 @@ struct Module {
   Define eponymous = nullptr;
   bool eponymous_in_views = true;  // false where it reads tables that its arguments name
   bool stores = false;             // takes writes, and hears of transactions
+  // Where not all its tables store: the boolean option that makes one do so. The others have no Storage, take no
+  // writes, and leave the names of the companions to the user. SQLite tells shadow tables by their names alone, so
+  // such a module's must have a colon in their suffix, as no table of the user's has.
+  std::string_view storing_option = {};
   // All that it may own beside its input views; those that are absent are passed over.
   std::vector<Companion> companions = {};
 };

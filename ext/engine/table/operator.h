@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/bind/input.h"
@@ -46,6 +47,16 @@ class RowList : public RowStream {
   std::uint32_t next_ = 0;
 };
 
+// What ties a definition to the database.
+struct OperatorBinding {
+  Identity identity;
+  Settings settings;
+  Connection* connection = nullptr;
+  std::vector<std::unique_ptr<Input>> inputs;
+  std::vector<std::unique_ptr<Input>> own_tables;
+  std::shared_ptr<const Options> options;  // a definition may point into them
+};
+
 // A definition: options, parsed once.
 class Operator {
  public:
@@ -60,23 +71,19 @@ class Operator {
 
   const Schema& schema() const { return schema_; }
 
-  // These four are set when the definition is complete; a constructor asks its BindContext.
-  const Identity& identity() const { return identity_; }
-  const Settings& settings() const { return settings_; }
-  Connection& connection() const { return *connection_; }
-  const std::vector<std::unique_ptr<Input>>& inputs() const { return inputs_; }
+  // These are set when the definition is complete; a constructor asks its BindContext.
+  const Identity& identity() const { return binding_.identity; }
+  const Settings& settings() const { return binding_.settings; }
+  Connection& connection() const { return *binding_.connection; }
+  const std::vector<std::unique_ptr<Input>>& inputs() const { return binding_.inputs; }
+  const Options& given_options() const { return *binding_.options; }
+  void complete(OperatorBinding binding) { binding_ = std::move(binding); }
 
  protected:
   Schema schema_;
 
  private:
-  friend class BindContext;
-  Identity identity_;
-  Settings settings_;
-  Connection* connection_ = nullptr;
-  std::vector<std::unique_ptr<Input>> inputs_;
-  std::vector<std::unique_ptr<Input>> stored_;
-  std::shared_ptr<const Options> options_;  // a definition may point into them
+  OperatorBinding binding_;
 };
 
 }  // namespace almanac

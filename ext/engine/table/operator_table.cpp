@@ -1,6 +1,7 @@
 #include "engine/table/operator_table.h"
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 #include "engine/bind/bind_context.h"
@@ -19,19 +20,29 @@ const Input* missing_input(const Operator& definition) {
   return found == definition.inputs().end() ? nullptr : found->get();
 }
 
-// Runs `work`, and returns what is wrong with the definition or the data, if anything. Other failures pass.
-template <class Work>
-std::string problem_of(const Work& work) {
-  try {
-    work();
-    return {};
-  } catch (const sqlite::Failure& failure) {
-    if (!failure.is_about_sql()) throw;
-    return failure.what();
-  } catch (const Error& error) {
-    return error.what();
-  }
+bool outlives_inputs(Operator& definition) {
+  return definition.storage() != nullptr && !definition.storage()->is_cache();
 }
+
+bool has_same_columns(const Schema& a, const Schema& b) {
+  return a.row_width() == b.row_width() && std::ranges::equal(a.columns, b.columns, {}, &Column::name, &Column::name);
+}
+
+// Would SQLite, or an operator that reads it, treat the two alike?
+bool is_declared_alike(const Schema& a, const Schema& b) {
+  const auto alike = [](const Column& x, const Column& y) {
+    return x.affinity() == y.affinity() && x.collation == y.collation && x.foreign_collation == y.foreign_collation;
+  };
+  return has_same_columns(a, b) && std::ranges::equal(a.columns, b.columns, alike);
+}
+
+Change::OnConflict on_conflict(sqlite::Database db) {
+  const int mode = sqlite3_vtab_on_conflict(db.handle());
+  if (mode == SQLITE_REPLACE) return Change::OnConflict::kReplace;
+  return mode == SQLITE_IGNORE ? Change::OnConflict::kIgnore : Change::OnConflict::kFail;
+}
+
+const Module kNoCompanions{};
 
 class OperatorFactory : public sqlite::TableFactory {
  public:
@@ -79,7 +90,9 @@ class OperatorFactory : public sqlite::TableFactory {
 void install_module(const std::shared_ptr<Connection>& connection, const Module& module) {
   sqlite::ModuleTraits traits{module.table != nullptr, module.eponymous != nullptr, module.stores};
   for (const Companion& companion : module.companions) {
-    if (companion.kind == Companion::Kind::kShadowTable) traits.shadow_suffixes.push_back(companion.suffix);
+    if (companion.kind != Companion::Kind::kShadowTable) continue;
+    assert(!companion.numbered && (module.storing_option.empty() || companion.suffix.find(':') != std::string::npos));
+    traits.shadow_suffixes.push_back(companion.suffix);
   }
   sqlite::register_module(connection->db().handle(), module.name, traits,
                           std::make_unique<OperatorFactory>(connection, module));
@@ -101,7 +114,7 @@ OperatorTable::OperatorTable(std::string title, std::shared_ptr<Connection> conn
 }
 
 OperatorTable::~OperatorTable() {
-  if (connection_->last_planned_ == this) connection_->last_planned_ = nullptr;
+  if (connection_->activity().last_planned == this) connection_->activity().last_planned = nullptr;
 }
 
 void OperatorTable::create() {
@@ -110,15 +123,16 @@ void OperatorTable::create() {
   if (const std::string view = input_view_name(identity_.name, 0); !db.type_of(identity_.schema, view).empty()) {
     throw Error("it needs the name " + view + ", which is taken; drop that, or choose another name for this table");
   }
-  const Module no_companions{};
-  const Module* owner = &no_companions;  // until their names are known not to be the user's
+  const Module* owner = &kNoCompanions;  // until their names are known not to be the user's
   try {
     BindContext::build(*connection_, module_, identity_, options_, BindContext::Mode::kTrial);
     build();
     if (const Input* input = missing_input(*definition_)) throw Error(input->problem());
-    Companions::check_free(db, module_, identity_, *definition_);
-    owner = &module_;
-    if (Storage* stored = storage()) stored->create();
+    if (!connection_->activity().redefining) {
+      Companions::check_free(db, module_, identity_, *definition_);
+      owner = &module_;
+      if (Storage* stored = storage()) stored->create();
+    }
     declare(true);
   } catch (...) {
     // The statement's rollback undoes their rows in the schema table, but leaves them in the schema in memory.
@@ -128,7 +142,7 @@ void OperatorTable::create() {
 }
 
 void OperatorTable::connect() {
-  problem_of([&] {
+  sqlite::problem_of([&] {
     const Nesting nesting(*connection_);
     build();
   });
@@ -137,7 +151,13 @@ void OperatorTable::connect() {
 
 void OperatorTable::build() {
   built_at_.clear();
-  definition_ = BindContext::build(*connection_, module_, identity_, options_, BindContext::Mode::kStored);
+  sqlite::Relay outcome;
+  building_ = true;
+  outcome.inside([&] {
+    definition_ = BindContext::build(*connection_, module_, identity_, options_, BindContext::Mode::kStored);
+  });
+  building_ = false;
+  outcome.rethrow();
   if (!definition_->inputs().empty() && missing_input(*definition_) == nullptr) built_at_ = schema_versions();
 }
 
@@ -165,23 +185,56 @@ std::string OperatorTable::schema_versions() const {
 
 std::shared_ptr<Operator> OperatorTable::definition() {
   if (!definition_ || (!definition_->inputs().empty() && built_at_ != schema_versions())) build();
-  // What an operator has stored outlives its input.
-  if (const Input* input = missing_input(*definition_); input != nullptr && !module_.stores)
+  if (const Input* input = missing_input(*definition_); input != nullptr && !outlives_inputs(*definition_))
     throw Error(input->problem());
-  const Schema& now = definition_->schema();
-  if (now.row_width() != declared_.row_width() ||
-      !std::ranges::equal(now.columns, declared_.columns, {}, &Column::name, &Column::name)) {
+  if (!has_same_columns(definition_->schema(), declared_)) {
     throw Error("its columns have changed since this connection first used it; open the database again");
   }
   return definition_;
 }
 
+// Notes whether the declaration still fits the inputs. What is wrong with them is reported when they are read.
+void OperatorTable::refresh() {
+  if (building_ || !definition_ || definition_->inputs().empty()) return;
+  sqlite::problem_of([&] {
+    const Nesting nesting(*connection_);
+    if (built_at_ != schema_versions()) build();
+    if (missing_input(*definition_) == nullptr && !is_declared_alike(definition_->schema(), declared_))
+      connection_->activity().outdated = true;
+  });
+}
+
+// The statement was compiled for the old types, which decide how it compares values, and a table is declared only when
+// it connects. So SQLite is made to forget the schema; sqlite3_step() answers SQLITE_SCHEMA by compiling anew.
+void OperatorTable::start_again() {
+  const sqlite::Database db = connection_->db();
+  const std::string problem = "an input has been made anew with other types; ";
+  if (db.is_writing() && std::ranges::count_if(db.statements(), sqlite3_stmt_busy) > 1)
+    throw Error(problem + "query this table once by itself, and run the statement again");
+  const bool unnoticed = planned_at_.can_restart(db);
+  db.forget_schema();
+  connection_->activity().outdated = false;
+  throw sqlite::Failure(unnoticed ? SQLITE_SCHEMA : SQLITE_ERROR, problem + "run the statement again");
+}
+
+// An operator that reads this one takes its types from the declaration, so it has to learn that this is outdated.
 bool OperatorTable::plan(sqlite3_index_info& info) {
-  connection_->last_planned_ = this;
+  if (Nesting::is_inside(*connection_)) refresh();
+  connection_->activity().last_planned = this;
+  newly_planned_ = definition_ && !definition_->inputs().empty();
+  if (newly_planned_) planned_at_.mark(connection_->db());
   return choose_plan(declared_, info);
 }
 
-std::unique_ptr<sqlite::Cursor> OperatorTable::open() { return std::make_unique<OperatorCursor>(*this); }
+// Any change of schema makes SQLite plan again, so there is nothing to check until it has.
+std::unique_ptr<sqlite::Cursor> OperatorTable::open() {
+  if (newly_planned_ && !Nesting::is_inside(*connection_)) {
+    refresh();
+    if (connection_->activity().outdated) start_again();
+    newly_planned_ = false;
+  }
+  return std::make_unique<OperatorCursor>(*this);
+}
 
 // An operator's rowids mean nothing outside a query, so last_insert_rowid() is left as it was.
 std::int64_t OperatorTable::update(sqlite::Arguments arguments) {
@@ -191,42 +244,59 @@ std::int64_t OperatorTable::update(sqlite::Arguments arguments) {
 }
 
 void OperatorTable::write(sqlite::Arguments arguments) {
-  if (const std::function<void()>* work = std::exchange(connection_->pending_work_, nullptr)) return (*work)();
+  if (const std::function<void()>* work = std::exchange(connection_->activity().pending_work, nullptr))
+    return (*work)();
   Change change{.kind = Change::Kind::kDelete, .rowid = sqlite3_value_int64(arguments[0])};
   std::vector<Value> values;
   if (arguments.size() > 1) {
     change.kind = sqlite3_value_type(arguments[0]) == SQLITE_NULL ? Change::Kind::kInsert : Change::Kind::kUpdate;
-    for (sqlite3_value* value : arguments.subspan(declared_.validity ? 3 : 2, declared_.columns.size()))
-      values.push_back(sqlite::view(value));
+    change.on_conflict = on_conflict(connection_->db());
+    for (sqlite3_value* value : arguments.subspan(declared_.validity ? 3 : 2)) values.push_back(sqlite::view(value));
+    change.values = Row(values).first(declared_.columns.size());
+    change.arguments = Row(values).subspan(declared_.columns.size());
   }
-  change.values = values;
   const std::shared_ptr<Operator> target = definition();
-  if (target->storage() == nullptr) throw Error("the table cannot be written to; change its input instead");
+  if (target->storage() == nullptr) refuse_writes();
   target->storage()->write(change);
 }
 
+void OperatorTable::refuse_writes() const {
+  throw Error("table " + identity_.name + " may not be modified; change its input instead");
+}
+
 void OperatorTable::on_transaction(TransactionEvent event, int savepoint) {
-  if (Storage* stored = storage()) stored->on_transaction(event, savepoint);
+  if (Storage* stored = storage()) return stored->on_transaction(event, savepoint);
+  if (event == TransactionEvent::kBegin && definition_) refuse_writes();
+}
+
+// With no definition to ask, the options tell whether the names of the module's companions are this table's.
+const Module& OperatorTable::owner_of_companions() const {
+  if (definition_ || module_.storing_option.empty()) return module_;
+  bool stores = false;
+  sqlite::problem_of([&] { stores = Options(options_, module_.options).boolean(module_.storing_option, false); });
+  return stores ? module_ : kNoCompanions;
 }
 
 // SQLite connects anew after a rename, so this object keeps its old identity to the end.
 void OperatorTable::rename(std::string_view name) {
-  Companions(connection_->db(), module_, identity_, definition_.get()).rename(std::string(name));
+  Companions(connection_->db(), owner_of_companions(), identity_, definition_.get()).rename(std::string(name));
   if (Storage* stored = storage()) stored->retire();
 }
 
 void OperatorTable::drop() {
   if (Storage* stored = storage()) stored->retire();
-  Companions(connection_->db(), module_, identity_, definition_.get()).drop();
+  if (!connection_->activity().redefining)
+    Companions(connection_->db(), owner_of_companions(), identity_, definition_.get()).drop();
   connection_->journal().latest.erase(identity_.name);
 }
 
+// A cache whose input is gone has nothing to be checked against, and holds nothing that could be lost.
 std::string OperatorTable::verify() {
   std::string found;
-  const std::string problem = problem_of([&] {
+  const std::string problem = sqlite::problem_of([&] {
     if (Storage* stored = definition()->storage()) found = stored->verify();
   });
-  return problem.empty() ? found : problem;
+  return problem.empty() || !module_.storing_option.empty() ? found : problem;
 }
 
 }  // namespace almanac

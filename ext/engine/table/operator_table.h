@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/table/family.h"
+#include "sqlite/restart_point.h"
 #include "sqlite/virtual_table.h"
 
 namespace almanac {
@@ -26,6 +27,16 @@ class OperatorTable : public sqlite::VirtualTable {
   // Up to date with the inputs. Throws if there is none.
   std::shared_ptr<Operator> definition();
   const Identity& identity() const { return identity_; }
+  Connection& connection() const { return *connection_; }
+  // As SQLite knows it. Its pointers to inputs may be stale.
+  const Schema& declared() const { return declared_; }
+
+  // What the table's cursors share.
+  struct CursorState {
+    bool computing = false;
+    OperatorCursor* just_opened = nullptr;
+  };
+  CursorState& cursors() { return cursors_; }
 
   bool plan(sqlite3_index_info& info) override;
   std::unique_ptr<sqlite::Cursor> open() override;
@@ -41,8 +52,12 @@ class OperatorTable : public sqlite::VirtualTable {
   void create();
   void connect();
   void build();
+  void refresh();
+  void start_again();
   void write(sqlite::Arguments arguments);
   void declare(bool in_views);
+  [[noreturn]] void refuse_writes() const;
+  const Module& owner_of_companions() const;
   std::string schema_versions() const;
   Storage* storage() const { return definition_ ? definition_->storage() : nullptr; }
 
@@ -52,7 +67,11 @@ class OperatorTable : public sqlite::VirtualTable {
   std::string options_;
   std::shared_ptr<Operator> definition_;
   std::string built_at_;  // schema_versions(); empty to build again
-  Schema declared_;       // as SQLite knows it; its pointers to inputs may be stale
+  Schema declared_;
+  bool building_ = false;
+  bool newly_planned_ = false;
+  sqlite::RestartPoint planned_at_;
+  CursorState cursors_;
   bool computing_ = false;
   OperatorCursor* just_opened_ = nullptr;
 };
