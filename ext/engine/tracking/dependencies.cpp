@@ -1,0 +1,152 @@
+#include "engine/tracking/dependencies.h"
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "engine/bind/catalog.h"
+#include "engine/bind/input_binder.h"
+#include "engine/table/family.h"
+#include "engine/tracking/sql_references.h"
+#include "engine/tracking/table_watch.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+// Table-valued functions of nothing but their arguments, and the one that shows derive_series a window.
+bool is_self_contained(const std::string& name) {
+  static const std::set<std::string> known{"json_each",  "json_tree",       "jsonb_each",
+                                           "jsonb_tree", "generate_series", "derive_series_readings"};
+  return known.contains(to_lower(name));
+}
+
+class DependencyWalk {
+ public:
+  explicit DependencyWalk(Connection& connection) : connection_(connection), db_(connection.db()) {}
+
+  void add(const Origin& origin) {
+    std::vector<Dependency>& list = origin.type == "table" ? found_.tables : found_.definitions;
+    for (Dependency& known : list) {
+      if (!same_name(known.origin.schema, origin.schema) || !same_name(known.origin.name, origin.name)) continue;
+      ++known.uses;
+      return;
+    }
+    if (same_name(origin.name.substr(0, 7), "sqlite_")) return refuse("the table " + origin.name + " of SQLite's own");
+    list.push_back({origin});
+    if (origin.type != "table") waiting_.push_back(origin);
+  }
+
+  Dependencies finish() {
+    for (; !waiting_.empty(); waiting_.pop_front()) {
+      const Origin origin = waiting_.front();
+      origin.type == "view" ? open_view(origin) : open_operator(origin);
+    }
+    check_functions();
+    return std::move(found_);
+  }
+
+ private:
+  void refuse(std::string what) { found_.untracked.push_back(std::move(what)); }
+
+  void add_companion(const std::string& schema, const std::string& name) {
+    if (const std::optional<Origin> found = catalog::locate(db_, schema, name)) add(*found);
+  }
+
+  void open_view(const Origin& view) {
+    const std::string sql = catalog::definition(db_, view.schema, "view", view.name);
+    const std::vector<Token> tokens = tokenize(sql);
+    const SqlReferences references(query_of_view(tokens));
+    for (const TableReference& table : references.tables) {
+      const std::string& schema = same_name(view.schema, "temp") ? table.schema : view.schema;
+      if (const std::optional<Origin> origin = catalog::locate(db_, schema, table.name)) {
+        add(*origin);
+      } else if (std::ranges::count(references.common_tables, to_lower(table.name)) == 0 &&
+                 !is_self_contained(table.name)) {
+        refuse(table.name + ", which is no table of the database");
+      }
+    }
+    functions_.insert(references.functions.begin(), references.functions.end());
+    if (!references.clock.empty()) refuse(references.clock + ", which depends on the clock");
+  }
+
+  void open_operator(const Origin& table) {
+    const std::vector<Identity> ours = connection_.tables();
+    const auto identity = std::ranges::find_if(ours, [&](const Identity& each) {
+      return same_name(each.schema, table.schema) && same_name(each.name, table.name);
+    });
+    if (identity == ours.end()) return refuse("the virtual table " + table.name + ", which takes no triggers");
+    const std::shared_ptr<Operator> definition = connection_.find(*identity);
+    const Storage* storage = definition->storage();
+    const bool computes = storage == nullptr || storage->computes_when_read();
+    for (std::size_t i = 0; i < definition->inputs().size(); ++i) {
+      // Rows that are only shown may lie in a table of the user's, which is bound as an input.
+      const std::optional<Origin>& origin = definition->inputs()[i]->origin();
+      if (computes || (origin && origin->type == "table")) add_companion(table.schema, input_view_name(table.name, i));
+    }
+    if (computes && names_today(catalog::definition(db_, table.schema, "table", table.name))) {
+      refuse(table.name + ", which depends on the clock");
+    }
+    // A stored report gives what its inputs say, whatever its tables hold.
+    if (storage == nullptr || dynamic_cast<const TableWatch::Mirror*>(storage) != nullptr) return;
+    for (const Companion& companion : module_named(identity->module).companions) {
+      const bool read =
+          companion.kind == Companion::Kind::kShadowTable || (computes && companion.kind == Companion::Kind::kView);
+      if (read && companion.suffix != TableWatch::kSealSuffix && storage->owns(companion.suffix)) {
+        add_companion(table.schema, identity->companion(companion.suffix));
+      }
+    }
+  }
+
+  static bool names_today(const std::string& create_table) {
+    const std::vector<Token> tokens = tokenize(create_table);
+    const auto is_set_to_today = [](const Token& before, const Token& value) {
+      return before.is("=") && same_name(trim(value.unquoted()).substr(0, 5), "today") &&
+             !is_letter((value.unquoted() + " ")[5]);
+    };
+    return std::ranges::adjacent_find(tokens, is_set_to_today) != tokens.end();
+  }
+
+  const Module& module_named(std::string_view name) const {
+    for (const Family& family : connection_.families()) {
+      const auto found = std::ranges::find(family.modules, name, &Module::name);
+      if (found != family.modules.end()) return *found;
+    }
+    throw Error("there is no module " + std::string(name));
+  }
+
+  // Neither SQLite's aggregates nor our functions that warn carry the flag, though their results repeat.
+  void check_functions() {
+    for (const Family& family : connection_.families()) {
+      for (const Function& function : family.functions) {
+        if (function.effect == Effect::kWarns) functions_.erase(std::string(function.name));
+      }
+    }
+    if (functions_.empty()) return;
+    for (sqlite::Statement function = db_.prepare("PRAGMA function_list"); function.step();) {
+      const bool repeats =
+          (function.integer(5) & SQLITE_DETERMINISTIC) != 0 || (function.integer(1) != 0 && function.text(2) != "s");
+      // The operator MATCH belongs to a virtual table.
+      if (repeats || function.text(0) == "match" || functions_.erase(to_lower(function.text(0))) == 0) continue;
+      refuse("the function " + function.text(0) + ", which is not deterministic");
+    }
+  }
+
+  Connection& connection_;
+  sqlite::Database db_;
+  Dependencies found_;
+  std::deque<Origin> waiting_;
+  std::set<std::string> functions_;
+};
+
+}  // namespace
+
+Dependencies dependencies_of(Connection& connection, const std::string& schema, const std::vector<std::string>& views) {
+  DependencyWalk walk(connection);
+  for (const std::string& view : views) walk.add({schema, view, "view"});
+  return walk.finish();
+}
+
+}  // namespace almanac

@@ -1,0 +1,108 @@
+#include "engine/tracking/sql_references.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string_view>
+
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool is_one_of(const Token& token, Words words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
+}
+
+bool spells(const Token& token, Words words) {
+  return std::ranges::find(words, to_lower(token.unquoted())) != words.end();
+}
+
+bool is_at(Tokens tokens, std::size_t at, std::string_view word) { return at < tokens.size() && tokens[at].is(word); }
+
+std::vector<TableReference> table_references(Tokens tokens) {
+  std::vector<TableReference> found;
+  std::vector<bool> in_from{false};  // by depth of parentheses
+  bool table_next = false;
+  bool after_in = false;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    if (token.is("(")) {
+      table_next = table_next && !after_in;
+      in_from.push_back(table_next);
+      continue;
+    }
+    if (token.is(")") && in_from.size() > 1) in_from.pop_back();
+    if (is_one_of(token, {"select", "values", "with"})) table_next = in_from.back() = false;
+    if (table_next && token.kind != Token::Kind::kSymbol) {
+      const bool qualified = is_at(tokens, i + 1, ".") && i + 2 < tokens.size();
+      const std::size_t last = qualified ? i + 2 : i;
+      found.push_back({i, last, qualified ? token.unquoted() : "", tokens[last].unquoted()});
+    }
+    const bool from = token.is("from") && (i == 0 || !tokens[i - 1].is("distinct"));
+    if (from) in_from.back() = true;
+    // WINDOW may be a name, too.
+    const bool window = token.is("window") && is_at(tokens, i + 2, "as") && is_at(tokens, i + 3, "(");
+    if (window || is_one_of(token, {"where", "group", "having", "order", "limit"})) in_from.back() = false;
+    after_in = token.is("in");
+    table_next = from || after_in || token.is("join") || (token.is(",") && in_from.back());
+  }
+  return found;
+}
+
+// name [(columns)] AS [NOT] [MATERIALIZED] (
+bool declares_common_table(Tokens tokens, std::size_t at) {
+  std::size_t next = at + 1;
+  if (is_at(tokens, next, "(")) next = closing_parenthesis(tokens, next) + 1;
+  return is_at(tokens, next, "as") && next + 1 < tokens.size() &&
+         is_one_of(tokens[next + 1], {"(", "not", "materialized"});
+}
+
+bool is_date_function(const Token& token) {
+  return spells(token, {"date", "time", "datetime", "julianday", "unixepoch", "strftime", "timediff"});
+}
+
+bool names_clock(const Token& token) {
+  return token.kind != Token::Kind::kWord && spells(token, {"now", "localtime", "utc"});
+}
+
+// `call` runs from the name to the closing parenthesis. SQLite flags these functions as deterministic all the same.
+bool reads_clock(Tokens call) {
+  const std::vector<Tokens> arguments = split(call.subspan(2, call.size() - 3));
+  const std::size_t time = spells(call[0], {"strftime"}) ? 1 : 0;
+  return arguments.size() <= time || spells(arguments[time][0], {"subsec", "subsecond"}) ||
+         std::ranges::any_of(call, names_clock);
+}
+
+}  // namespace
+
+SqlReferences::SqlReferences(Tokens query) : tables(table_references(query)) {
+  for (std::size_t i = 0; i < query.size(); ++i) {
+    const Token& token = query[i];
+    if (token.kind == Token::Kind::kSymbol) continue;
+    if (is_one_of(token, {"current_date", "current_time", "current_timestamp"})) clock = token.text;
+    const bool after_as = i > 0 && query[i - 1].is("as");  // a type, such as DATE(8)
+    if (declares_common_table(query, i)) {
+      common_tables.push_back(to_lower(token.unquoted()));
+      if (i > 0 && is_one_of(query[i - 1], {"with", "recursive", ","})) continue;
+    }
+    if (token.is("regexp")) functions.emplace_back("regexp");
+    if (!is_at(query, i + 1, "(") || after_as || std::ranges::count(tables, i, &TableReference::last) > 0) continue;
+    functions.push_back(to_lower(token.unquoted()));
+    const Tokens call = query.subspan(i, closing_parenthesis(query, i + 1) - i + 1);
+    if (is_date_function(token) && reads_clock(call)) clock = source_of(call);
+  }
+  // The word may reach a date function through a column.
+  for (std::size_t i = 0; clock.empty() && i + 1 < query.size(); ++i) {
+    const bool selected = i > 0 && is_one_of(query[i - 1], {"select", ","}) && is_one_of(query[i + 1], {"as", "from"});
+    if (selected && query[i].kind == Token::Kind::kString && spells(query[i], {"now"})) clock = query[i].text;
+  }
+}
+
+Tokens query_of_view(Tokens create_view) {
+  const auto as = std::ranges::find_if(create_view, [](const Token& token) { return token.is("as"); });
+  return as == create_view.end() ? Tokens{} : Tokens(as + 1, create_view.end());
+}
+
+}  // namespace almanac

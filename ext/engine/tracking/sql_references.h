@@ -1,0 +1,35 @@
+// What a query names, read from its tokens. SQLite tells that only to an authorizer, which is the application's to set.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "options/tokenizer.h"
+
+namespace almanac {
+
+// A name where a table stands: in a FROM clause, or after IN.
+struct TableReference {
+  std::size_t first;  // its first token
+  std::size_t last;   // the token of the name itself
+  std::string schema;
+  std::string name;
+};
+
+struct SqlReferences {
+  // `query` must be SQL that SQLite accepts.
+  explicit SqlReferences(Tokens query);
+
+  std::vector<TableReference> tables;
+  // In lower case. These two may list more than there is.
+  std::vector<std::string> common_tables;
+  std::vector<std::string> functions;
+  // What depends on the clock or on the machine's time zone, as written, such as date('now'). Empty if nothing does.
+  std::string clock;
+};
+
+// The SELECT in the text that SQLite keeps of a view.
+Tokens query_of_view(Tokens create_view);
+
+}  // namespace almanac
