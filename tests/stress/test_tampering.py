@@ -20,7 +20,7 @@ NOTICED_IN_USE = [
     ("DROP TABLE s_keys", "s_keys is missing"),
     ("DROP TABLE s_index; CREATE VIEW s_index AS SELECT 1 AS hash, 1 AS id", "s_index is missing"),
     ("DELETE FROM s_meta", "no format version"),
-    ("UPDATE s_meta SET value = 2 WHERE name = 'format'", "load a newer almanac"),
+    ("UPDATE s_meta SET value = 99 WHERE name = 'format'", "load a newer almanac"),
     ("UPDATE s_meta SET value = 999 WHERE name = 'indexed'", "999"),
     ("UPDATE s_meta SET value = 'x' WHERE name = 'indexed'", "indexed in s_meta"),
     ("DELETE FROM s_index", "index"),
@@ -84,7 +84,7 @@ def test_a_trigger_on_a_store_cannot_make_it_lie(tampered, action):
     ("damage", "message"),
     [
         ("DROP TABLE h_versions", "h_versions is missing"),
-        ("UPDATE h_meta SET value = 2", "load a newer almanac"),
+        ("UPDATE h_meta SET value = 99", "load a newer almanac"),
         ("DELETE FROM h_versions WHERE version_key = 7", "latest version is missing"),
         ("DELETE FROM h_latest", "latest versions"),
         ("UPDATE h_versions SET valid_from = 'then' WHERE version_key = 7", "has the bound 'then'"),

@@ -90,7 +90,7 @@ class DependencyWalk {
       refuse(table.name + ", which depends on the clock");
     }
     // A stored report gives what its inputs say, whatever its tables hold.
-    if (storage == nullptr || dynamic_cast<const TableWatch::Mirror*>(storage) != nullptr) return;
+    if (storage == nullptr || storage->is_cache()) return;
     for (const Companion& companion : module_named(identity->module).companions) {
       const bool read =
           companion.kind == Companion::Kind::kShadowTable || (computes && companion.kind == Companion::Kind::kView);

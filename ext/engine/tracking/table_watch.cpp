@@ -207,7 +207,7 @@ WatchedChanges TableWatch::changes() const {
     // No trigger can tell a row that is given this very rowid from one that is appended.
     if (followed.mark >= kUnnumbered && rowids.has_all({&kUnnumbered, 1})) followed.rows.push_back(kUnnumbered);
     std::ranges::sort(followed.rows);
-    followed.rows.erase(std::ranges::unique(followed.rows).begin(), followed.rows.end());
+    followed.rows.erase(std::unique(followed.rows.begin(), followed.rows.end()), followed.rows.end());
   }
   return changes;
 }

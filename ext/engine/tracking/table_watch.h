@@ -45,11 +45,6 @@ class TableWatch {
   static constexpr const char* kSealSuffix = "seal";
   static constexpr std::int64_t kMostNotes = 10'000;
 
-  // A base for storage that only ever repeats what its inputs say, so that watching those is enough.
-  struct Mirror {
-    virtual ~Mirror() = default;
-  };
-
   // For Module::companions.
   static std::vector<Companion> companions();
   static bool is_companion(std::string_view suffix);

@@ -30,9 +30,9 @@ void ValueLog::attach(const Origin& table, const ChangeTriggers::Describe& descr
 }
 
 std::string ValueLog::missing_trigger(const std::optional<Origin>& table) const {
-  sqlite::Statement found =
-      db_.prepare("SELECT 1 FROM " + quote(owner_.schema) +
-                  ".sqlite_schema WHERE type = 'trigger' AND name = ?1 COLLATE NOCASE AND tbl_name = ?2 COLLATE NOCASE");
+  sqlite::Statement found = db_.prepare(
+      "SELECT 1 FROM " + quote(owner_.schema) +
+      ".sqlite_schema WHERE type = 'trigger' AND name = ?1 COLLATE NOCASE AND tbl_name = ?2 COLLATE NOCASE");
   for (const char* suffix : kTriggers) {
     std::string name = owner_.companion(suffix);
     if (!table || !found.with({Value::of_text(name), Value::of_text(table->name)}).step()) return name;

@@ -72,6 +72,11 @@ void install_faulty_vfs() {
   faulty.xDelete = [](sqlite3_vfs*, const char* name, int) {
     return injector.refuses(Resource::kIo) ? SQLITE_IOERR_DELETE : real_vfs->xDelete(real_vfs, name, 0);
   };
+  // Trials are compared with each other, so a stored time must be the same in all.
+  faulty.xCurrentTimeInt64 = [](sqlite3_vfs*, sqlite3_int64* julian_milliseconds) {
+    *julian_milliseconds = sqlite3_int64{2'461'000} * 86'400'000;
+    return SQLITE_OK;
+  };
   sqlite3_vfs_register(&faulty, 0);
 }
 
