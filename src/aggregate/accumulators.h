@@ -5,61 +5,9 @@
 #include <cmath>
 #include <cstdint>
 
-#include "values/value.h"
+#include "aggregate/sum.h"
 
 namespace almanac {
-
-// Exact for integers. Reals carry their rounding error along, which doubles the working precision.
-class Sum {
- public:
-  // Precondition, here and below: an integer or a real.
-  void add(Value number) {
-    ++count_;
-    if (number.is_integer()) {
-      integers_ += number.integer();
-    } else {
-      add_real(number.real());
-      has_reals_ = true;
-    }
-  }
-  void merge(const Sum& other) {
-    count_ += other.count_;
-    integers_ += other.integers_;
-    if (!other.has_reals_) return;
-    add_real(other.reals_);
-    error_ += other.error_;
-    has_reals_ = true;
-  }
-
-  std::int64_t count() const { return count_; }
-  // Throws "integer overflow" if a sum of integers needs more than 64 bits.
-  Value total() const {
-    if (count_ == 0) return {};
-    if (!has_reals_ && integers_ == static_cast<std::int64_t>(integers_))
-      return Value::of_integer(static_cast<std::int64_t>(integers_));
-    if (integers_ == 0 && std::isfinite(reals_ + error_)) return Value::of_real(reals_ + error_);
-    return mixed_total();
-  }
-  Value mean() const;
-
- private:
-  // Knuth's two-sum.
-  void add_real(double x) {
-    const double sum = reals_ + x;
-    const double part = sum - reals_;
-    error_ += (reals_ - (sum - part)) + (x - part);
-    reals_ = sum;
-  }
-  Value mixed_total() const;
-  long double wide_total() const;
-
-  __extension__ using Wide __attribute__((aligned(8))) = __int128;
-  Wide integers_ = 0;
-  double reals_ = 0;
-  double error_ = 0;
-  std::int64_t count_ = 0;
-  bool has_reals_ = false;
-};
 
 // The least and the greatest number. Of an integer and an equal real, the integer is kept.
 class Extremes {

@@ -2,7 +2,7 @@
 
 #include "values/error.h"
 
-namespace almanac::timeseries {
+namespace almanac {
 
 // After the first key is scattered, a new page could hide it.
 std::uint32_t& Numbering::slot_off_the_pages(std::uint64_t key) {
@@ -18,4 +18,4 @@ std::uint32_t Numbering::enter(std::uint64_t key) {
   return size();
 }
 
-}  // namespace almanac::timeseries
+}  // namespace almanac

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-namespace almanac::timeseries {
+namespace almanac {
 
 // Numbers distinct 64-bit keys 0, 1, 2, ... as KeyTable does byte strings.
 //
@@ -57,4 +57,4 @@ class Numbering {
   std::vector<std::uint64_t> keys_;
 };
 
-}  // namespace almanac::timeseries
+}  // namespace almanac

@@ -1,6 +1,28 @@
 #include "values/value_numbers.h"
 
-namespace almanac::timeseries {
+#include <cassert>
+
+namespace almanac {
+
+std::uint32_t ValueNumbers::number(Value value) {
+  assert(!value.is_blank());
+  std::int64_t whole = value.is_integer() ? value.integer() : 0;
+  if (value.is_integer() || (value.is_real() && whole_number(value.real(), whole))) return 2 * integers_.number(whole);
+  keys_.clear();
+  keys_.add(value, collation_);
+  return 2 * others_.insert(keys_.bytes()).id + 1;
+}
+
+Value ValueNumbers::value(std::uint32_t number) const {
+  if (number % 2 == 0) return Value::of_integer(static_cast<std::int64_t>(integers_.key(number / 2)));
+  const char* packed = others_.key(number / 2).data();
+  return packing::unpack(packed);
+}
+
+void ValueNumbers::clear() {
+  if (integers_.size() > 0) integers_ = {};
+  others_.clear();
+}
 
 void ValueNumbers::replace(std::span<Value> values) {
   keys_.clear();
@@ -23,4 +45,4 @@ void ValueNumbers::replace(std::span<Value> values) {
   for (std::size_t i = 0; i < ids_.size(); ++i) *places_[i] = Value::of_integer(2 * std::int64_t{ids_[i]} + 1);
 }
 
-}  // namespace almanac::timeseries
+}  // namespace almanac

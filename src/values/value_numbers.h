@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -7,7 +8,7 @@
 #include "values/key.h"
 #include "values/numbering.h"
 
-namespace almanac::timeseries {
+namespace almanac {
 
 // Gives values small numbers, which are equal exactly when the values are equal in SQL.
 class ValueNumbers {
@@ -16,6 +17,13 @@ class ValueNumbers {
 
   // Puts each value's number in its place, and NULL in that of a blank.
   void replace(std::span<Value> values);
+  // The same for one, more slowly. Precondition: it is not blank.
+  std::uint32_t number(Value value);
+  // A value that has the number, in the spelling that its collation makes of it.
+  Value value(std::uint32_t number) const;
+  // Above all numbers so far.
+  std::size_t bound() const { return 2 * std::size_t{std::max(integers_.size(), others_.size())}; }
+  void clear();
 
  private:
   Collation collation_;
@@ -29,4 +37,4 @@ class ValueNumbers {
   std::vector<std::uint32_t> ids_;
 };
 
-}  // namespace almanac::timeseries
+}  // namespace almanac

@@ -1,0 +1,218 @@
+// Sums that count only some rows: those at the earliest or the latest time, of all rows or of each key, and for
+// sum_once the first row of each key.
+#include <map>
+#include <tuple>
+
+#include "aggregate/small_states.h"
+#include "aggregate/sum.h"
+#include "values/key.h"
+
+namespace almanac::aggregates {
+namespace {
+
+enum class Counted : std::uint8_t { kEarliestTime, kLatestTime, kFirstRow };
+
+// The sum of the numbers of the least rank.
+template <Counted kCounted>
+class Balance {
+ public:
+  void add(const AggregateInput& input, std::size_t row) {
+    if (!input.values[row].is_null() && admits(rank_of(input.places[row]))) sum_.add(input.values[row]);
+  }
+  void merge(const Balance& other) {
+    if (other.sum_.count() > 0 && admits(other.rank_)) sum_.merge(other.sum_);
+  }
+  Value total() const { return sum_.total(); }
+  const Sum& sum() const { return sum_; }
+  const RowPlace& rank() const { return rank_; }
+
+  void serialize(Serializer& out) const {
+    serialize_place(rank_, out);
+    sum_.serialize(out);
+  }
+  static Balance deserialize(Deserializer& in) {
+    Balance balance;
+    balance.rank_ = deserialize_place(in);
+    balance.sum_ = Sum::deserialize(in);
+    return balance;
+  }
+
+ private:
+  static RowPlace rank_of(const RowPlace& place) {
+    if (kCounted == Counted::kFirstRow) return place;
+    if (kCounted == Counted::kEarliestTime) return {place.time, place.nanoseconds};
+    return {Instant{-place.time.time_since_epoch()}, -place.nanoseconds};
+  }
+
+  bool admits(const RowPlace& rank) {
+    if (sum_.count() == 0 || rank < rank_) {
+      sum_ = {};
+      rank_ = rank;
+    }
+    return rank == rank_;
+  }
+
+  RowPlace rank_;
+  Sum sum_;
+};
+
+// A state lists a balance for each key. Those of one key are merged whenever the list is full.
+template <Counted kCounted>
+using KeyedBalances = std::vector<std::pair<std::uint32_t, Balance<kCounted>>>;
+
+template <Counted kCounted>
+class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>, KeyedBalances<kCounted>> {
+  using List = KeyedBalances<kCounted>;
+  using Base = StateArray<KeyedBalanceStates, List>;
+
+ public:
+  using Base::at;
+  using Base::Base;
+
+  void add_row(List& list, const AggregateInput& input, std::size_t row) {
+    if (input.values[row].is_null()) return;
+    Balance<kCounted> one;
+    one.add(input, row);
+    append(list, keys_.insert(input.keys[row].bytes()).id, one);
+  }
+  void reset_all(StateId count) override {
+    Base::reset_all(count);
+    keys_.clear();
+  }
+  void combine(StateId into, StateId from) override {
+    for (const auto& [key, balance] : at(from)) append(at(into), key, balance);
+  }
+  Value finalize(StateId state) override {
+    Sum all;
+    for (const auto& entry : merged(at(state))) all.merge(entry.second.sum());
+    return this->labelled([&] { return all.total(); });
+  }
+
+  void serialize(StateId state, Serializer& out) override {
+    out.integer(std::ssize(merged(at(state))));
+    for (const auto& [key, balance] : at(state)) balance.serialize(out.bytes(keys_.key(key)));
+  }
+  void deserialize(StateId into, Deserializer& in) override {
+    for (std::int64_t left = in.count(); left > 0; --left) {
+      const std::uint32_t key = keys_.insert(in.bytes()).id;
+      append(at(into), key, Balance<kCounted>::deserialize(in));
+    }
+  }
+
+  std::unique_ptr<AggregateWindow> window(AggregateWindow::Removal removal) override {
+    return std::make_unique<KeyedWindow>(*this, removal);
+  }
+
+ private:
+  // The balances in the window by key and rank, so that each key's best come first, and the set of those best.
+  class KeyedWindow final : public AggregateWindow {
+   public:
+    KeyedWindow(KeyedBalanceStates& states, Removal removal) : states_(states), removal_(removal) {}
+
+    std::uint32_t add(StateId state) override {
+      enter(state, next_ticket_);
+      return next_ticket_++;
+    }
+    void remove(StateId state, std::uint32_t ticket) override {
+      leave(state, removal_ == Removal::kOldestFirst ? oldest_ticket_++ : ticket);
+    }
+    Value value(StateId also) override {
+      if (also != kNoState) enter(also, next_ticket_);
+      const Sum all = best_.total();
+      if (also != kNoState) leave(also, next_ticket_);
+      return states_.labelled([&] { return all.total(); });
+    }
+
+   private:
+    void enter(StateId state, std::uint32_t ticket) {
+      for (const auto& [key, balance] : merged(states_.at(state))) {
+        members_.emplace(std::tuple(key, balance.rank(), ticket), balance.sum());
+        refresh(key);
+      }
+    }
+    void leave(StateId state, std::uint32_t ticket) {
+      for (const auto& [key, balance] : merged(states_.at(state))) {
+        members_.erase({key, balance.rank(), ticket});
+        refresh(key);
+      }
+    }
+    void refresh(std::uint32_t key) {
+      if (const auto old = slots_.extract(key)) best_.remove(old.mapped());
+      auto member = members_.lower_bound({key, RowPlace{Instant::min()}, 0});
+      if (member == members_.end() || std::get<0>(member->first) != key) return;
+      const RowPlace rank = std::get<1>(member->first);
+      Sum tied;
+      for (; member != members_.end() && member->first <= std::tuple(key, rank, UINT32_MAX); ++member) {
+        tied.merge(member->second);
+      }
+      slots_.emplace(key, best_.add(tied));
+    }
+
+    KeyedBalanceStates& states_;
+    Removal removal_;
+    std::map<std::tuple<std::uint32_t, RowPlace, std::uint32_t>, Sum> members_;  // by key, rank and ticket
+    std::map<std::uint32_t, std::uint32_t> slots_;                               // by key: its place in best_
+    SummarySet<Sum> best_;
+    std::uint32_t next_ticket_ = 0;
+    std::uint32_t oldest_ticket_ = 0;
+  };
+
+  static void append(List& list, std::uint32_t key, const Balance<kCounted>& balance) {
+    if (!list.empty() && list.back().first == key) return list.back().second.merge(balance);
+    if (list.size() == list.capacity() && 2 * merged(list).size() >= list.capacity()) list.reserve(2 * list.capacity());
+    list.emplace_back(key, balance);
+  }
+
+  static List& merged(List& list) {
+    const auto by_key = [](const auto& a, const auto& b) { return a.first < b.first; };
+    if (!std::is_sorted(list.begin(), list.end(), by_key)) std::stable_sort(list.begin(), list.end(), by_key);
+    std::size_t kept = 0;
+    for (const auto& entry : list) {
+      if (kept > 0 && list[kept - 1].first == entry.first) {
+        list[kept - 1].second.merge(entry.second);
+      } else {
+        list[kept++] = entry;
+      }
+    }
+    list.resize(kept);
+    return list;
+  }
+
+  KeyTable keys_;
+};
+
+template <Counted kCounted>
+constexpr AggregateFunction of_all_rows(std::string_view name, AggregateFunction::ColumnOption option) {
+  return {.name = name,
+          .make = small_states<Balance<kCounted>, &Balance<kCounted>::total>,
+          .option = option,
+          .callable = false,
+          .ordered = true,
+          .timed = true};
+}
+
+template <Counted kCounted>
+constexpr AggregateFunction of_each_key(std::string_view name) {
+  constexpr bool kTimed = kCounted != Counted::kFirstRow;
+  return {.name = name,
+          .make = make_states<KeyedBalanceStates<kCounted>>,
+          .key = kTimed ? AggregateFunction::Key::kIdentityInGroup : AggregateFunction::Key::kIdentity,
+          .ordered = true,
+          .timed = kTimed,
+          .holistic = true};
+}
+
+}  // namespace
+
+extern const AggregateFunction kOpeningBalance = of_all_rows<Counted::kEarliestTime>(
+    "opening_balance",
+    {"opening_columns", "Balances: the sum at each window's earliest time with a value", "Opening "});
+
+extern const AggregateFunction kClosingBalance = of_all_rows<Counted::kLatestTime>(
+    "closing_balance", {"closing_columns", "Balances: the sum at each window's latest time with a value", "Closing "});
+
+extern const AggregateFunction kOpening = of_each_key<Counted::kEarliestTime>("opening");
+extern const AggregateFunction kClosing = of_each_key<Counted::kLatestTime>("closing");
+extern const AggregateFunction kSumOnce = of_each_key<Counted::kFirstRow>("sum_once");
+
+}  // namespace almanac::aggregates

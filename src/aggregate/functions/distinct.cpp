@@ -1,0 +1,167 @@
+// count(DISTINCT x) and count_new(x), exactly.
+//
+// Values are given small numbers, and a state lists those of its values. Repeats are weeded out whenever a list is
+// full, so it stays within four times the size of its distinct values, at O(1) per row. A window counts how often it
+// lists each value.
+#include "aggregate/state_array.h"
+#include "values/value_numbers.h"
+
+namespace almanac::aggregates {
+namespace {
+
+struct NumberList : std::vector<std::uint32_t> {
+  std::size_t weeded_size = 0;
+};
+
+class DistinctStates : public StateArray<DistinctStates, NumberList> {
+ public:
+  explicit DistinctStates(const AggregateSettings& settings) : StateArray(settings), numbers_(settings.collation) {}
+
+  using StateArray::update;
+  // Numbering has a loop of its own, so that its cache misses overlap.
+  void update(std::span<const StateId> states, const AggregateInput& input) override {
+    constexpr std::size_t kRowsAhead = 24;
+    batch_.resize(states.size());
+    for (std::size_t row = 0; row < states.size(); ++row)
+      batch_[row] = states[row] == kNoState ? Value{} : input.values[row];
+    numbers_.replace(batch_);
+    marks_.resize(numbers_.bound());
+    for (std::size_t row = 0; row < states.size(); ++row) {
+      if (const StateId ahead = states[std::min(row + kRowsAhead, states.size() - 1)]; ahead != kNoState)
+        __builtin_prefetch(at(ahead).data() + at(ahead).size());
+      if (!batch_[row].is_null()) append(at(states[row]), static_cast<std::uint32_t>(batch_[row].integer()));
+    }
+  }
+  void add_row(NumberList& list, const AggregateInput& input, std::size_t row) { add_value(list, input.values[row]); }
+
+  void reset_all(StateId count) override {
+    StateArray::reset_all(count);
+    numbers_.clear();
+    marks_.clear();
+  }
+  void combine(StateId into, StateId from) override {
+    for (const std::uint32_t number : at(from)) append(at(into), number);
+  }
+  Value finalize(StateId state) override { return Value::of_integer(std::ssize(weeded(at(state)))); }
+
+  void serialize(StateId state, Serializer& out) override {
+    out.integer(std::ssize(weeded(at(state))));
+    for (const std::uint32_t number : at(state)) out.value(numbers_.value(number));
+  }
+  void deserialize(StateId into, Deserializer& in) override {
+    for (std::int64_t left = in.count(); left > 0; --left) add_value(at(into), in.value());
+  }
+
+  std::unique_ptr<AggregateWindow> window(AggregateWindow::Removal /*removal*/) override {
+    return std::make_unique<CountingWindow>(*this);
+  }
+
+ protected:
+  std::vector<std::uint8_t> marks_;  // by value; all zero between calls
+
+ private:
+  class CountingWindow final : public AggregateWindow {
+   public:
+    explicit CountingWindow(DistinctStates& states) : states_(states), uses_(std::move(states.spare_uses_)) {}
+    CountingWindow(const CountingWindow&) = delete;
+    CountingWindow& operator=(const CountingWindow&) = delete;
+    ~CountingWindow() override {
+      if (distinct_ == 0) states_.spare_uses_ = std::move(uses_);
+    }
+
+    std::uint32_t add(StateId state) override {
+      uses_.resize(std::max(uses_.size(), states_.marks_.size()));
+      std::int64_t entered = 0;
+      for (const std::uint32_t number : states_.weeded(states_.at(state))) entered += uses_[number]++ == 0 ? 1 : 0;
+      distinct_ += entered;
+      return 0;
+    }
+    void remove(StateId state, std::uint32_t /*ticket*/) override {
+      std::int64_t left = 0;
+      for (const std::uint32_t number : states_.weeded(states_.at(state))) left += --uses_[number] == 0 ? 1 : 0;
+      distinct_ -= left;
+    }
+    Value value(StateId also) override {
+      if (also == kNoState) return Value::of_integer(distinct_);
+      add(also);
+      const std::int64_t distinct = distinct_;
+      remove(also, 0);
+      return Value::of_integer(distinct);
+    }
+
+   private:
+    DistinctStates& states_;
+    std::vector<std::uint32_t> uses_;  // by value
+    std::int64_t distinct_ = 0;
+  };
+
+  void add_value(NumberList& list, Value value) {
+    if (value.is_blank()) return;
+    const std::uint32_t number = numbers_.number(value);
+    if (number >= marks_.size()) marks_.resize(numbers_.bound());
+    append(list, number);
+  }
+
+  void append(NumberList& list, std::uint32_t number) {
+    constexpr std::size_t kShortestList = 6;  // what the smallest block of memory holds
+    if (list.size() == list.capacity() && 2 * weeded(list).size() >= list.capacity()) {
+      list.reserve(std::max(kShortestList, 2 * list.capacity()));
+    }
+    list.push_back(number);
+  }
+
+  NumberList& weeded(NumberList& list) {
+    if (list.size() == list.weeded_size) return list;
+    std::erase_if<std::uint32_t>(list, [&](std::uint32_t number) { return std::exchange(marks_[number], 1) != 0; });
+    for (const std::uint32_t number : list) marks_[number] = 0;
+    list.weeded_size = list.size();
+    return list;
+  }
+
+  ValueNumbers numbers_;
+  std::vector<Value> batch_;
+  std::vector<std::uint32_t> spare_uses_;  // all zero; spares each group's window the cost of all groups' values
+};
+
+// A value is new in the first state of the list that has it.
+class NewValueStates final : public DistinctStates {
+ public:
+  using DistinctStates::DistinctStates;
+
+  void evaluate(std::span<const StateId> list, std::span<const StateRun> runs, std::span<Value> out, Arena& /*arena*/,
+                InterruptCheck& interrupts) override {
+    std::vector<std::int64_t> before(list.size() + 1);
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      before[i + 1] = before[i];
+      for (const std::uint32_t number : at(list[i])) before[i + 1] += std::exchange(marks_[number], 1) == 0 ? 1 : 0;
+    }
+    for (const StateId state : list) {
+      for (const std::uint32_t number : at(state)) marks_[number] = 0;
+    }
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      out[i] = runs[i].empty() ? Value{} : Value::of_integer(before[runs[i].to] - before[runs[i].from]);
+    }
+    interrupts.poll();
+  }
+};
+
+}  // namespace
+
+extern const AggregateFunction kCountDistinct{
+    .name = "count_distinct",
+    .make = make_states<DistinctStates>,
+    .argument = AggregateFunction::Argument::kComparedValue,
+    .result = AggregateFunction::Result::kInteger,
+    .option = {"dimcounts", "Columns whose distinct values to count, exactly, as x Count", "", " Count"},
+    .callable = false,
+    .holistic = true};
+
+extern const AggregateFunction kCountNew{.name = "count_new",
+                                         .make = make_states<NewValueStates>,
+                                         .argument = AggregateFunction::Argument::kComparedValue,
+                                         .result = AggregateFunction::Result::kInteger,
+                                         .timed = true,
+                                         .looks_back = true,
+                                         .holistic = true};
+
+}  // namespace almanac::aggregates

@@ -1,0 +1,57 @@
+// sum, avg and total.
+#include "aggregate/sum.h"
+
+#include "aggregate/small_states.h"
+
+namespace almanac {
+
+Value Sum::large_integer_total() const {
+  const Int128 whole = millionths_ / kMillion;
+  if (whole != static_cast<std::int64_t>(whole)) integer_overflow("a sum");
+  return Value::of_integer(static_cast<std::int64_t>(whole));
+}
+
+Value Sum::divided_by(std::int64_t divisor) const {
+  if ((kinds_ & kHasOthers) == 0) return Value::of_real(nearest_quotient(millionths_, Int128{divisor} * kMillion));
+  if (!std::isfinite(others_.high)) return real_or_null(others_.high);
+  const Int128 whole = millionths_ / kMillion;
+  const auto high = static_cast<double>(whole);
+  DoubleDouble all = others_ + DoubleDouble{high, static_cast<double>(whole - static_cast<Int128>(high))};
+  all += DoubleDouble{static_cast<double>(millionths_ - whole * kMillion)} / 1e6;
+  return real_or_null((all / static_cast<double>(divisor)).rounded());
+}
+
+void Sum::serialize(Serializer& out) const {
+  const auto low = static_cast<std::int64_t>(millionths_);
+  out.integer(count_ * 4 + kinds_).integer(low).integer(static_cast<std::int64_t>((millionths_ - low) >> 64));
+  if ((kinds_ & kHasOthers) != 0) out.real(others_.high).real(others_.low);
+}
+
+Sum Sum::deserialize(Deserializer& in) {
+  constexpr std::int64_t kLargestHigh = std::int64_t{1} << 52;
+  Sum sum;
+  const std::int64_t head = in.count();
+  sum.count_ = head / 4;
+  sum.kinds_ = static_cast<std::uint8_t>(head % 4);
+  sum.millionths_ = in.integer();
+  sum.millionths_ += in.integer(-kLargestHigh, kLargestHigh) * (Int128{1} << 64);
+  if ((sum.kinds_ & kHasOthers) != 0) sum.others_ = {in.real(), in.real()};
+  return sum;
+}
+
+namespace aggregates {
+
+extern const AggregateFunction kSum{
+    .name = "sum", .make = small_states<Sum, &Sum::total>, .option = {"summary", "Columns to sum"}};
+
+extern const AggregateFunction kAverage{
+    .name = "avg",
+    .make = small_states<Sum, &Sum::mean>,
+    .result = AggregateFunction::Result::kReal,
+    .option = {"average_columns", "Columns whose mean to give, as Average x", "Average "}};
+
+extern const AggregateFunction kTotal{
+    .name = "total", .make = small_states<Sum, &Sum::real_total>, .result = AggregateFunction::Result::kReal};
+
+}  // namespace aggregates
+}  // namespace almanac
