@@ -43,19 +43,19 @@ std::optional<OwnedValue> literal_written(Tokens tokens) {
   return number.is_number() ? std::optional(OwnedValue(number)) : std::nullopt;
 }
 
-LookupComparison comparison_in(const Option& item, Input& table, Input& input) {
+LookupComparison comparison_in(const Option& item, Input& table, const LookupOperands& operands) {
   const std::vector<Token> all = item.tokens();
-  if (all.size() == 1) return {table.column(item), Comparison::kEqual, input.column(item)};
+  if (all.size() == 1) return {table.column(item), Comparison::kEqual, operands.find(item.text(), item.name())};
   const auto symbol = std::ranges::find_if(all, [](const Token& t) { return comparison_written(t).has_value(); });
   if (symbol != all.end() && symbol + 1 != all.end()) {
     const Tokens right(symbol + 1, all.end());
     const std::optional<std::string> column = column_written({all.begin(), symbol}, table);
     const std::optional<OwnedValue> literal = literal_written(right);
-    const std::optional<std::string> other = column_written(right, input);
+    const std::optional<std::string> other = column_written(right, operands.input());
     if (column && (literal || other)) {
       LookupComparison found{table.column(*column, item.name()), *comparison_written(*symbol)};
       if (literal) found.literal = *literal;
-      if (!literal) found.input_column = input.column(*other, item.name());
+      if (!literal) found.operand = operands.find(*other, item.name());
       return found;
     }
   }
@@ -75,15 +75,22 @@ std::size_t column_now_named(Input& input, const std::string& name) {
 
 }  // namespace
 
-std::vector<LookupComparison> written_comparisons(const Option& on, Input& table, Input& input) {
+std::size_t LookupOperands::find(std::string_view name, std::string_view option) const {
+  for (std::size_t field = first_field_; field < schema_.columns.size(); ++field) {
+    if (same_name(schema_.columns[field].name, name)) return field;
+  }
+  return input_.column(name, option);
+}
+
+std::vector<LookupComparison> written_comparisons(const Option& on, Input& table, const LookupOperands& operands) {
   std::vector<LookupComparison> comparisons;
   if (on.is_quoted()) {
     for (const std::size_t column : table.columns(&on)) {
-      comparisons.push_back({column, Comparison::kEqual, input.column(table[column].name, on.name())});
+      comparisons.push_back({column, Comparison::kEqual, operands.find(table[column].name, on.name())});
     }
     return comparisons;
   }
-  for (const Option& item : on.items()) comparisons.push_back(comparison_in(item, table, input));
+  for (const Option& item : on.items()) comparisons.push_back(comparison_in(item, table, operands));
   return comparisons;
 }
 

@@ -1,6 +1,7 @@
 #include "lookup/definition.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "engine/columns/ordering.h"
 #include "options/formats.h"
@@ -25,12 +26,12 @@ LookupAxis axis_of(const LookupComparison* below, const LookupComparison* above,
   };
   const LookupComparison& low = below != nullptr ? *below : *above;
   const LookupComparison& high = above != nullptr ? *above : *below;
-  return {{side(below), side(above), table[low.column].collation, low.column == high.column,
-           low.input_column == high.input_column},
-          low.column,
-          high.column,
-          *high.input_column,
-          *low.input_column};
+  return {
+      {side(below), side(above), table[low.column].collation, low.column == high.column, low.operand == high.operand},
+      low.column,
+      high.column,
+      *high.operand,
+      *low.operand};
 }
 
 // A comparison from below and one from above make one axis, by preference two that share a column.
@@ -41,7 +42,7 @@ std::vector<LookupAxis> axes_of(std::vector<LookupComparison> rest, const Input&
       const LookupComparison below = rest[i++];
       const auto above = std::ranges::find_if(rest, [&](const LookupComparison& other) {
         return is_below(below) && is_above(other) && table[other.column].collation == table[below.column].collation &&
-               (!must_share || other.column == below.column || other.input_column == below.input_column);
+               (!must_share || other.column == below.column || other.operand == below.operand);
       });
       if (above == rest.end()) continue;
       axes.push_back(axis_of(&below, &*above, table));
@@ -62,11 +63,11 @@ std::vector<LookupAxis> axes_of(std::vector<LookupComparison> rest, const Input&
 // The options that decide which rows match, with no regard to spacing.
 std::string signature_of(const Options& record) {
   std::string signature;
-  for (const std::string_view name :
-       {"table", "on", "valid_on", "from", "to", "bounds", "current", "date_order", "time_format"}) {
+  for (const OptionSpec& option :
+       OptionList{{"table"}, {"on"}, {"valid_on"}, {"current"}} + interval_options() + time_options()) {
     signature += "\n";
-    if (!record.has(name)) continue;
-    for (const Token& token : record.required(name).tokens()) signature += std::string(token.text) + " ";
+    if (!record.has(option.name)) continue;
+    for (const Token& token : record.required(option.name).tokens()) signature += std::string(token.text) + " ";
   }
   return signature;
 }
@@ -97,23 +98,48 @@ void declare_as(Column& column, const Lookup& first, const Column& source) {
   }
 }
 
+std::size_t pass_columns(Input& input, Schema& schema) {
+  for (const std::size_t column : input.all_columns()) {
+    assert(column == schema.columns.size());
+    schema.add_dimension(input, column);
+  }
+  return schema.columns.size();
+}
+
+bool is_history(const Connection& connection, const Input& table) {
+  if (!table.validity() || !table.origin()) return false;
+  return std::ranges::any_of(connection.tables("history"), [&](const Identity& history) {
+    return same_name(history.schema, table.origin()->schema) && same_name(history.name, table.origin()->name);
+  });
+}
+
 }  // namespace
+
+std::vector<std::size_t> LookupSource::operands() const {
+  std::vector<std::size_t> all;
+  for (const LookupComparison& key : keys) all.push_back(*key.operand);
+  for (const LookupAxis& axis : axes) all.insert(all.end(), {axis.floor, axis.ceiling});
+  if (valid_on) all.push_back(*valid_on);
+  return all;
+}
 
 OptionList lookup_options() {
   const OptionList lookup =
-      OptionList{{"table", "The table, view or (SELECT ...) to look in"},
-                 {"column", "Its column with the value"},
-                 {"on", "Comparisons of its columns with input columns or values; default: the foreign key"},
-                 {"when", "SQL that picks the input rows this lookup is for; default: all"},
-                 {"operator", "top (default), sum, count, max, min or avg"},
-                 {"order_by", "Which match is the top one, as in (day desc, id); default: the table's order"},
-                 {"valid_on", "An input column: only the rows that are valid on its date match"},
-                 {"current", "A column of the table: only the rows in which it is true match"}} +
+      OptionList{
+          {"table", "The table, view or (SELECT ...) to look in"},
+          {"column", "Its column with the value"},
+          {"on", "Comparisons of its columns with input columns, earlier fields or values; default: the foreign key"},
+          {"when", "SQL that picks the input rows this lookup is for; default: all"},
+          {"operator", "top (default), sum, count, max, min or avg; or maximum, minimum, average"},
+          {"order_by", "Which match is the top one, as in (day desc, id); default: the table's order"},
+          {"valid_on", "An input column or earlier field: only the rows that are valid on its date match"},
+          {"current", "A column of the table: only the rows in which it is true match"}} +
       interval_options() + time_options();
   const OptionList field{
       {"name", "The name of the new column"},
       {.name = "lookup", .help = "Where to look; several are tried in order", .repeated = true, .fields = lookup},
       {"take", "first_value (default): the first lookup that applies; first_non_empty: the first that finds a value"},
+      {"default", "The value of a field that would be NULL"},
       {"type", "The type to cast the value to; without it, the first lookup's column lends its type"}};
   return OptionList{{"input", "The table, view or (SELECT ...) whose rows get new columns"},
                     {.name = "field", .help = "One new column", .repeated = true, .fields = field},
@@ -123,29 +149,28 @@ OptionList lookup_options() {
 
 LookupDefinition::LookupDefinition(BindContext& context, Schema& schema)
     : input(context.input(context.options().required("input"))),
-      passed(input.all_columns()),
+      passed(pass_columns(input, schema)),
+      operands(input, schema),
       numbers(number_format(context.options())) {
-  for (const std::size_t column : passed) schema.add_dimension(input, column);
-  const auto result_column = [&](std::size_t column) -> Column& {
-    return schema.columns[std::ranges::find(passed, column) - passed.begin()];
-  };
-  for (const std::size_t column : input.columns(context.options().find("raw_only")))
-    result_column(column).hidden = true;
+  for (const std::size_t column : input.columns(context.options().find("raw_only"))) {
+    schema.columns[column].hidden = true;
+  }
   context.options().required("field");
   for (const Option& field : context.options().all("field")) define_field(field.record(), context, schema);
 
   for (LookupSource& source : sources) {
     for (const LookupComparison& key : source.keys) {
-      if (!MatchRule(source.table[key.column], input[*key.input_column]).shares_filters) continue;
-      result_column(*key.input_column).filters.push_back({&source.table, key.column});
+      if (operands.is_field(*key.operand)) continue;
+      if (!MatchRule(source.table[key.column], input[*key.operand]).shares_filters) continue;
+      schema.columns[*key.operand].filters.push_back({&source.table, key.column});
       source.takes_filters = true;
     }
   }
 }
 
-SortTerm LookupDefinition::term(const LookupSource& source, const Input& owner, std::size_t column,
+SortTerm LookupDefinition::term(const LookupSource& source, const Column& compared, std::size_t column,
                                 std::string_view option) const {
-  return {column, owner[column].collation, false, owner[column].name, numbers, source.times, option};
+  return {column, compared.collation, false, compared.name, numbers, source.times, option};
 }
 
 void LookupDefinition::define_field(const Options& record, BindContext& context, Schema& schema) {
@@ -163,6 +188,14 @@ void LookupDefinition::define_field(const Options& record, BindContext& context,
   const Lookup& first = lookups[field.lookups[0]];
   declare_as(column, first, sources[first.source].table[first.column]);
   if (field.casts) column.type = type_named(record.required("type"));
+  if (const Option* fallback = record.find("default")) {
+    field.fallback = fallback->value();
+    if (field.casts && column.affinity() == Affinity::kNumeric && field.fallback.get().is_text()) {
+      const ParsedNumber parsed = parse_number(field.fallback.get(), numbers);
+      if (parsed.outcome != Outcome::kOk) fallback->fail("is no number, but the field's type is; give a number");
+      field.fallback.assign(parsed.number);
+    }
+  }
   schema.add(std::move(column));
   fields.push_back(std::move(field));
 }
@@ -171,18 +204,30 @@ Lookup LookupDefinition::define_lookup(const Options& record, BindContext& conte
   using enum Lookup::Take;
   const std::size_t source = shared_source(record, context);
   Input& table = sources[source].table;
-  Lookup lookup{
-      source, table.column(record.required("column")),
-      record.choice("operator",
-                    {{"top", kTop}, {"sum", kSum}, {"count", kCount}, {"max", kMax}, {"min", kMin}, {"avg", kAverage}},
-                    kTop),
-      sort_terms(record.find("order_by"), table, context.options()), std::nullopt};
+  Lookup lookup{source, table.column(record.required("column")),
+                record.choice("operator",
+                              {{"top", kTop},
+                               {"sum", kSum},
+                               {"count", kCount},
+                               {"max", kMax},
+                               {"min", kMin},
+                               {"avg", kAverage},
+                               {"maximum", kMax},
+                               {"minimum", kMin},
+                               {"average", kAverage}},
+                              kTop),
+                sort_terms(record.find("order_by"), table, context.options()), std::nullopt};
   if (lookup.take != kTop && record.has("order_by")) {
     record.required("order_by").fail("serves only operator=top; leave one of them out");
   }
   for (SortTerm& written : lookup.order) written.times = sources[source].times;
+  const bool picks_version = record.has("order_by") || record.has("valid_on") || record.has("current");
+  if (lookup.take == kTop && !picks_version && is_history(context.connection(), table)) {
+    const std::size_t since = table.column("valid_from", "table");
+    lookup.order.push_back({since, Collation::kBinary, /*descending=*/true, table[since].name});
+  }
   if (lookup.take == kMax || lookup.take == kMin) {
-    lookup.order.push_back(term(sources[source], table, lookup.column, "operator"));
+    lookup.order.push_back(term(sources[source], table[lookup.column], lookup.column, "operator"));
     lookup.order[0].descending = lookup.take == kMax;
   }
   if (const Option* when = record.find("when")) {
@@ -202,7 +247,7 @@ std::size_t LookupDefinition::shared_source(const Options& record, BindContext& 
 
   std::vector<LookupComparison> comparisons;
   try {
-    comparisons = record.has("on") ? written_comparisons(record.required("on"), source.table, input)
+    comparisons = record.has("on") ? written_comparisons(record.required("on"), source.table, operands)
                                    : foreign_key_comparisons(context.connection().db(), source.table, input);
   } catch (const sqlite::Failure&) {
     throw;
@@ -213,7 +258,7 @@ std::size_t LookupDefinition::shared_source(const Options& record, BindContext& 
   std::vector<LookupComparison> others;
   for (const LookupComparison& comparison : comparisons) {
     const bool is_key = comparison.comparison == Comparison::kEqual;
-    (!comparison.input_column ? source.literals : (is_key ? source.keys : others)).push_back(comparison);
+    (!comparison.operand ? source.literals : (is_key ? source.keys : others)).push_back(comparison);
   }
   source.axes = axes_of(std::move(others), source.table);
   define_validity(source, record, context);
@@ -226,7 +271,7 @@ void LookupDefinition::define_validity(LookupSource& source, const Options& reco
   if (const Option* current = record.find("current")) source.current = source.table.column(*current);
   const Option* valid_on = record.find("valid_on");
   if (valid_on == nullptr) return;
-  source.valid_on = input.column(*valid_on);
+  source.valid_on = operands.find(valid_on->text(), valid_on->name());
   source.interval.emplace(record, context.options(), source.table);
   if (!source.interval->exist()) {
     valid_on->fail("needs the rows' interval; name its columns with from=..., to=... and bounds=...");

@@ -24,7 +24,7 @@ struct LookupAxis {
   AxisRule rule;
   std::size_t low;  // columns of the table
   std::size_t high;
-  std::size_t floor;  // columns of the input
+  std::size_t floor;  // operands
   std::size_t ceiling;
 };
 
@@ -42,6 +42,9 @@ struct LookupSource {
   std::optional<std::size_t> current = {};
   bool takes_filters = false;
   std::string problem = {};  // why it cannot be read, if its foreign key has gone
+
+  // Those of the keys, the axes and valid_on.
+  std::vector<std::size_t> operands() const;
 };
 
 struct Lookup {
@@ -60,6 +63,7 @@ struct LookupField {
   std::vector<std::size_t> lookups;  // positions in LookupDefinition::lookups
   bool skips_blanks;
   bool casts;
+  OwnedValue fallback = {};  // the option `default`
 };
 
 class LookupDefinition {
@@ -67,11 +71,12 @@ class LookupDefinition {
   LookupDefinition(BindContext& context, Schema& schema);
 
   // How a column's values are read where their order matters.
-  SortTerm term(const LookupSource& source, const Input& owner, std::size_t column,
+  SortTerm term(const LookupSource& source, const Column& compared, std::size_t column,
                 std::string_view option = "on") const;
 
   Input& input;
-  std::vector<std::size_t> passed;  // the input's columns, which come first in the result
+  std::size_t passed;  // how many columns the input has; they come first in the result
+  LookupOperands operands;
   NumberFormat numbers;
   std::vector<LookupSource> sources;
   std::vector<Lookup> lookups;

@@ -7,6 +7,14 @@
 namespace almanac {
 namespace {
 
+std::vector<std::size_t> compared_columns(const LookupSource& source) {
+  std::vector<std::size_t> columns;
+  for (const LookupComparison& key : source.keys) columns.push_back(key.column);
+  for (const LookupAxis& axis : source.axes) columns.insert(columns.end(), {axis.low, axis.high});
+  for (const LookupComparison& literal : source.literals) columns.push_back(literal.column);
+  return columns;
+}
+
 ScanLayout layout_of(const LookupDefinition& definition, std::size_t index, const std::vector<bool>& wanted) {
   const LookupSource& source = definition.sources[index];
   std::vector<std::size_t> kept;
@@ -16,8 +24,7 @@ ScanLayout layout_of(const LookupDefinition& definition, std::size_t index, cons
   };
   for (const LookupComparison& key : source.keys) name({key.column});
   if (source.interval) name(source.interval->columns());
-  for (const LookupAxis& axis : source.axes) name({axis.low, axis.high});
-  for (const LookupComparison& literal : source.literals) name({literal.column});
+  name(compared_columns(source));
   if (source.current) name({*source.current});
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     const Lookup& lookup = definition.lookups[i];
@@ -28,11 +35,10 @@ ScanLayout layout_of(const LookupDefinition& definition, std::size_t index, cons
   return {source.table, kept, naming};
 }
 
-std::vector<MatchRule> rules_of(const LookupSource& source, const Input& input) {
+std::vector<MatchRule> rules_of(const LookupSource& source, const LookupOperands& operands) {
   std::vector<MatchRule> rules;
   rules.reserve(source.keys.size());
-  for (const LookupComparison& key : source.keys)
-    rules.emplace_back(source.table[key.column], input[*key.input_column]);
+  for (const LookupComparison& key : source.keys) rules.emplace_back(source.table[key.column], operands[*key.operand]);
   return rules;
 }
 
@@ -51,23 +57,24 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
       source_(definition.sources[source]),
       context_(context),
       layout_(layout_of(definition, source, wanted)),
-      matcher_(context.connection().db(), rules_of(source_, definition.input), false),
+      matcher_(context.connection().db(), rules_of(source_, definition.operands), false),
       as_text_(context.connection().db(), "TEXT"),
       wanted_(wanted.size()),
       probe_width_(source_.axes.size() + (source_.valid_on ? 1 : 0)),
       cells_(layout_.kept_width()) {
   const Input& table = source_.table;
   if (!source_.problem.empty() && !table.missing()) throw Error(source_.problem);
+  table.collations(compared_columns(source_));  // refuses an application's own
   for (const LookupAxis& axis : source_.axes) {
     std::optional<MatchRule> rule;
-    if (axis.rule.is_inequality()) rule.emplace(table[axis.low], definition.input[axis.floor]);
-    axes_.push_back({Scale(axis.rule), Compared{definition.term(source_, table, axis.low), rule},
-                     Compared{definition.term(source_, table, axis.high), rule},
-                     Compared{definition.term(source_, definition.input, axis.floor), rule},
-                     Compared{definition.term(source_, definition.input, axis.ceiling), rule}});
+    if (axis.rule.is_inequality()) rule.emplace(table[axis.low], definition.operands[axis.floor]);
+    axes_.push_back({Scale(axis.rule), Compared{definition.term(source_, table[axis.low], axis.low), rule},
+                     Compared{definition.term(source_, table[axis.high], axis.high), rule},
+                     Compared{definition.term(source_, definition.operands[axis.floor], axis.floor), rule},
+                     Compared{definition.term(source_, definition.operands[axis.ceiling], axis.ceiling), rule}});
   }
   for (const LookupComparison& comparison : source_.literals) {
-    Compared compared{definition.term(source_, table, comparison.column), std::nullopt};
+    Compared compared{definition.term(source_, table[comparison.column], comparison.column), std::nullopt};
     if (comparison.comparison == Comparison::kEqual || comparison.comparison == Comparison::kNotEqual) {
       compared.rule.emplace(table[comparison.column], Column{.expression = true});
     }
@@ -85,6 +92,7 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     const Lookup& lookup = definition.lookups[i];
     if (!wanted[i] || lookup.source != source) continue;
+    table.collations(columns_of(lookup.order));
     wanted_[i].emplace(Wanted{lookup, RowOrder(lookup.order)});
     scan.ordered |= lookup.picks_a_row();
   }
@@ -195,16 +203,16 @@ void LoadedSource::rank(Wanted& wanted) {
   }
 }
 
-void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> dates, const ScanLayout& layout) {
+void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> dates,
+                           std::span<const std::size_t> positions) {
   firsts_.clear();
   probes_.clear();
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    std::uint32_t key =
-        matcher_.find([&](std::size_t k) { return layout.cell(rows[i], *source_.keys[k].input_column); });
+    std::uint32_t key = matcher_.find([&](std::size_t k) { return rows[i][positions[*source_.keys[k].operand]]; });
     if (source_.valid_on) probes_.push_back(dates[i].as_probe());
     for (Axis& axis : axes_) {
       const auto side = [&](Compared& compared) {
-        return comparable(layout.cell(rows[i], compared.term.column), compared);
+        return comparable(rows[i][positions[compared.term.column]], compared);
       };
       const Value floor = side(axis.floor);
       const Value ceiling = axis.ceiling.term.column == axis.floor.term.column ? floor : side(axis.ceiling);

@@ -19,7 +19,8 @@ class LoadedSource {
                ExecutionContext& context);
 
   // Works out what a batch of input rows ask for, and starts fetching it. `dates` is by row where there is a valid_on.
-  void prepare(std::span<const Row> rows, std::span<const KeyDates> dates, const ScanLayout& layout);
+  // `positions` gives the place of each operand in a row.
+  void prepare(std::span<const Row> rows, std::span<const KeyDates> dates, std::span<const std::size_t> positions);
   // For a row of that batch. It lasts as long as this object.
   Value value(std::size_t lookup, std::size_t row);
 

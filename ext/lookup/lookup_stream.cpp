@@ -7,73 +7,99 @@
 namespace almanac {
 namespace {
 
-// The lookups of the fields that the query uses.
-std::vector<bool> wanted_lookups(const LookupDefinition& definition, const ExecutionContext& context) {
-  std::vector<bool> wanted(definition.lookups.size());
-  for (const LookupField& field : definition.fields) {
-    for (const std::size_t lookup : field.lookups) wanted[lookup] = context.uses(field.column);
+// What one query needs of a definition.
+struct LookupNeeds {
+  LookupNeeds(const LookupDefinition& definition, const ExecutionContext& context)
+      : operands(definition.passed + definition.fields.size()), lookups(definition.lookups.size()) {
+    for (std::size_t i = definition.fields.size(); i-- > 0;) {
+      const LookupField& field = definition.fields[i];
+      if (!context.uses(field.column) && !operands[field.column]) continue;
+      for (const std::size_t lookup : field.lookups) {
+        lookups[lookup] = true;
+        for (const std::size_t operand : definition.sources[definition.lookups[lookup].source].operands()) {
+          operands[operand] = true;
+        }
+      }
+    }
   }
-  return wanted;
-}
 
-ScanLayout input_layout(const LookupDefinition& definition, const std::vector<bool>& wanted,
-                        const ExecutionContext& context) {
+  std::vector<bool> operands;  // by column of the result: does a lookup read it?
+  std::vector<bool> lookups;
+};
+
+ScanLayout input_layout(const LookupDefinition& definition, const LookupNeeds& needs, const ExecutionContext& context) {
   std::vector<std::size_t> kept;
   std::vector<std::size_t> naming;
-  for (std::size_t i = 0; i < definition.passed.size(); ++i) {
-    if (context.uses(i)) kept.push_back(definition.passed[i]);
+  const auto add = [&](std::vector<std::size_t>& list, std::size_t operand) {
+    if (!definition.operands.is_field(operand)) list.push_back(operand);
+  };
+  for (std::size_t column = 0; column < definition.passed; ++column) {
+    if (context.uses(column)) kept.push_back(column);
   }
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    if (!wanted[i]) continue;
+  for (std::size_t i = 0; i < needs.lookups.size(); ++i) {
+    if (!needs.lookups[i]) continue;
     const LookupSource& source = definition.sources[definition.lookups[i].source];
     if (const std::optional<std::size_t> when = definition.lookups[i].when) kept.push_back(*when);
     for (const LookupComparison& key : source.keys) {
-      kept.push_back(*key.input_column);
-      naming.push_back(*key.input_column);
+      add(kept, *key.operand);
+      add(naming, *key.operand);
     }
-    for (const LookupAxis& axis : source.axes) kept.insert(kept.end(), {axis.floor, axis.ceiling});
-    if (source.valid_on) naming.push_back(*source.valid_on);
+    for (const LookupAxis& axis : source.axes) {
+      add(kept, axis.floor);
+      add(kept, axis.ceiling);
+    }
+    if (source.valid_on) add(naming, *source.valid_on);
   }
   return {definition.input, kept, naming};
 }
 
+// Goes through the input's rows in batches. A row of a batch holds the kept cells of the input, and then the fields
+// that later ones read. Those are found for a whole batch at once; the others, as each row is asked for.
 class LookupStream : public RowStream {
  public:
   LookupStream(const LookupDefinition& definition, const Schema& schema, ExecutionContext& context)
       : definition_(definition),
-        schema_(schema),
         context_(context),
-        wanted_(wanted_lookups(definition, context)),
-        layout_(input_layout(definition, wanted_, context)),
-        sources_(definition.sources.size()),
-        cells_(kBatch * layout_.kept_width()) {
-    for (std::size_t i = 0; i < wanted_.size(); ++i) {
-      if (wanted_[i]) sources_[definition.lookups[i].source].is_wanted = true;
+        needs_(definition, context),
+        layout_(input_layout(definition, needs_, context)),
+        tables_(definition.sources.size()),
+        positions_(needs_.operands.size()),
+        width_(layout_.kept_width()) {
+    for (std::size_t i = 0; i < needs_.lookups.size(); ++i) {
+      if (needs_.lookups[i]) tables_[definition.lookups[i].source].is_wanted = true;
     }
     context.scan(layout_.scan(), [&](Row row) { add(row); });
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-      if (sources_[i].is_wanted) load(i);
+    for (std::size_t i = 0; i < tables_.size(); ++i) {
+      if (tables_[i].is_wanted) load(i);
     }
-    for (std::size_t i = 0; i < definition.passed.size(); ++i) {
-      if (context.uses(i)) passed_.emplace_back(i, layout_.position(definition.passed[i]));
+    for (std::size_t column = 0; column < definition.passed; ++column) {
+      positions_[column] = layout_.position(column);
+      if (context.uses(column)) passed_.push_back(column);
     }
     for (const LookupField& field : definition.fields) {
-      if (!context.uses(field.column)) continue;
+      if (!needs_.lookups[field.lookups[0]]) continue;
       const Column& column = schema.columns[field.column];
-      fields_.push_back({field, column.affinity() == Affinity::kNumeric, {context.connection().db(), column.type}});
+      const bool is_operand = needs_.operands[field.column];
+      if (is_operand) positions_[field.column] = width_++;
+      fields_.push_back({field,
+                         column,
+                         column.affinity() == Affinity::kNumeric,
+                         is_operand,
+                         {context.connection().db(), column.type}});
     }
+    cells_.resize(kBatch * width_);
   }
 
   bool next(std::span<Value> row) override {
     if (next_ == rows_.size()) return false;
     const std::size_t place = next_ % kBatch;
     if (place == 0) prepare_batch();
-    for (const auto& [column, position] : passed_) row[column] = batch_[place][position];
-    for (Field& field : fields_) {
-      const Value value = found(field.definition, place);
-      row[field.definition.column] = field.definition.casts ? cast(value, field) : value;
+    for (const std::size_t column : passed_) row[column] = batch_[place][positions_[column]];
+    for (FieldReader& field : fields_) {
+      const std::size_t column = field.definition.column;
+      row[column] = field.is_operand ? batch_[place][positions_[column]] : value(field, next_);
     }
-    checked_ = std::max(checked_, ++next_);
+    ++next_;
     return true;
   }
 
@@ -85,85 +111,112 @@ class LookupStream : public RowStream {
  private:
   static constexpr std::size_t kBatch = IntervalIndex::kBatch;
 
-  struct Source {
+  struct LookupTable {
     bool is_wanted = false;
     std::shared_ptr<LoadedSource> loaded;
     std::vector<KeyDates> dates;  // by input row, where it has a valid_on
   };
-  struct Field {
+  struct FieldReader {
     const LookupField& definition;
+    const Column& column;
     bool is_numeric;
+    bool is_operand;
     SqlCast cast;
+    std::uint32_t checked = 0;  // the rows before this one have raised their warnings
   };
 
   void add(Row row) {
     rows_.add(layout_.kept(row));
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-      const LookupSource& source = definition_.sources[i];
-      if (!sources_[i].is_wanted || !source.valid_on) continue;
-      const std::optional<Time> time =
-          context_.diagnostics().time(layout_.cell(row, *source.valid_on), source.valid_on_format,
-                                      definition_.input[*source.valid_on].name, layout_.key(row));
-      append_per_row(sources_[i].dates, time ? KeyDates::at(time->instant) : KeyDates::blank());
+    for (std::size_t i = 0; i < tables_.size(); ++i) {
+      const std::optional<std::size_t>& valid_on = definition_.sources[i].valid_on;
+      if (!tables_[i].is_wanted || !valid_on || definition_.operands.is_field(*valid_on)) continue;
+      add_date(i, layout_.cell(row, *valid_on), layout_.key(row));
     }
+  }
+
+  void add_date(std::size_t table, Value cell, RowKey key) {
+    const LookupSource& source = definition_.sources[table];
+    const std::optional<Time> time =
+        context_.diagnostics().time(cell, source.valid_on_format, definition_.operands[*source.valid_on].name, key);
+    append_per_row(tables_[table].dates, time ? KeyDates::at(time->instant) : KeyDates::blank());
   }
 
   // A table that no filter can reach is read once, however often a join probes the input.
   void load(std::size_t i) {
-    const auto make = [&] { return std::make_shared<LoadedSource>(definition_, i, wanted_, context_); };
+    const auto make = [&] { return std::make_shared<LoadedSource>(definition_, i, needs_.lookups, context_); };
     const LookupSource& source = definition_.sources[i];
-    sources_[i].loaded = source.takes_filters ? make() : context_.once<std::shared_ptr<LoadedSource>>(&source, make);
+    tables_[i].loaded = source.takes_filters ? make() : context_.once<std::shared_ptr<LoadedSource>>(&source, make);
   }
 
   void prepare_batch() {
     batch_.clear();
+    field_bytes_.clear();
     for (std::uint32_t row = next_; row < rows_.size() && batch_.size() < kBatch; ++row) {
-      const std::span<Value> cells =
-          std::span(cells_).subspan(batch_.size() * layout_.kept_width(), layout_.kept_width());
+      const std::span<Value> cells = std::span(cells_).subspan(batch_.size() * width_, width_);
       if (row + kBatch < rows_.size()) rows_.prefetch(row + std::uint32_t{kBatch});
-      rows_.get(row, cells);
+      rows_.get(row, cells.first(layout_.kept_width()));
       batch_.emplace_back(cells);
     }
-    for (Source& source : sources_) {
-      if (!source.is_wanted) continue;
-      source.loaded->prepare(batch_, std::span(source.dates).subspan(source.dates.empty() ? 0 : next_), layout_);
+    // Tables are numbered as the fields first name them, so one reads only fields that come before all its users.
+    std::size_t prepared = 0;
+    for (FieldReader& field : fields_) {
+      for (const std::size_t lookup : field.definition.lookups) {
+        while (prepared <= definition_.lookups[lookup].source) prepare_table(prepared++);
+      }
+      for (std::uint32_t place = 0; field.is_operand && place < batch_.size(); ++place) {
+        cells_[place * width_ + positions_[field.definition.column]] = field_bytes_.keep(value(field, next_ + place));
+      }
     }
+  }
+
+  void prepare_table(std::size_t i) {
+    LookupTable& table = tables_[i];
+    if (!table.is_wanted) return;
+    const std::optional<std::size_t>& valid_on = definition_.sources[i].valid_on;
+    if (valid_on && table.dates.size() == next_) {
+      for (const Row row : batch_) add_date(i, row[positions_[*valid_on]], {});
+    }
+    table.loaded->prepare(batch_, std::span(table.dates).subspan(valid_on ? next_ : 0), positions_);
+  }
+
+  // It lasts until the next call for this field.
+  Value value(FieldReader& field, std::uint32_t row) {
+    Value result = found(field.definition, row % kBatch);
+    // SQL would cast 'n/a' to 0 and '1,234' to 1.
+    if (field.definition.casts && field.is_numeric) {
+      result = row < field.checked ? parse_number(result, definition_.numbers).number
+                                   : context_.diagnostics().number(result, definition_.numbers, field.column.name, {});
+      field.checked = std::max(field.checked, row + 1);
+    }
+    if (result.is_null()) result = field.definition.fallback.get();
+    return field.definition.casts && !result.is_null() ? field.cast(result) : result;
   }
 
   Value found(const LookupField& field, std::size_t place) {
     for (const std::size_t i : field.lookups) {
       const Lookup& lookup = definition_.lookups[i];
       if (lookup.when && layout_.cell(batch_[place], *lookup.when).is_null()) continue;
-      const Value value = sources_[lookup.source].loaded->value(i, place);
+      const Value value = tables_[lookup.source].loaded->value(i, place);
       if (!field.skips_blanks) return value;
       if (!value.is_blank() && !(lookup.picks_a_row() && is_missing(value, definition_.numbers))) return value;
     }
     return {};
   }
 
-  // SQL would cast 'n/a' to 0 and '1,234' to 1.
-  Value cast(Value value, Field& field) {
-    if (field.is_numeric) {
-      const std::string& name = schema_.columns[field.definition.column].name;
-      value = next_ < checked_ ? parse_number(value, definition_.numbers).number
-                               : context_.diagnostics().number(value, definition_.numbers, name, {});
-    }
-    return value.is_null() ? value : field.cast(value);
-  }
-
   const LookupDefinition& definition_;
-  const Schema& schema_;
   ExecutionContext& context_;
-  std::vector<bool> wanted_;
+  LookupNeeds needs_;
   ScanLayout layout_;
-  std::vector<Source> sources_;
-  std::vector<std::pair<std::size_t, std::size_t>> passed_;  // a column of the result, and its place in a kept row
-  std::vector<Field> fields_;
+  std::vector<LookupTable> tables_;     // by source
+  std::vector<std::size_t> positions_;  // by column of the result: its place in a row of the batch
+  std::size_t width_;
+  std::vector<std::size_t> passed_;  // the input's columns that the query uses
+  std::vector<FieldReader> fields_;
   RowStore rows_;
 
   std::uint32_t next_ = 0;
-  std::uint32_t checked_ = 0;  // the rows before this one have raised their warnings
   std::vector<Value> cells_;
+  Arena field_bytes_;
   std::vector<Row> batch_;
 };
 

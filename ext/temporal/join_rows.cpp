@@ -14,6 +14,7 @@ JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::si
   }
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
     for (const JoinKey& key : shape.inputs()[input].keys) {
+      shape.inputs()[key.collated.input].table.collations({&key.collated.column, 1});  // refuses an application's own
       naming[input].push_back(key.column);
       for (const JoinColumn source : key.earlier) {
         kept[source.input].push_back(source.column);

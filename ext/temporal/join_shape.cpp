@@ -102,7 +102,7 @@ std::vector<std::size_t> JoinShape::define_keys(std::size_t input) {
       const std::size_t column = own.table.column(item);
       JoinValue& earlier = outputs_[output_named(own.table[column].name, input, on)];
       if (std::ranges::count(merged, column) > 0) on.fail("lists " + item.text() + " twice; list it once");
-      own.keys.push_back({column, earlier, {at(earlier[0]), own.table[column]}});
+      own.keys.push_back({column, earlier, {at(earlier[0]), own.table[column]}, earlier[0]});
       if (is_hidden(earlier[0]) || is_hidden({input, column})) continue;
       merged.push_back(column);
       if (own.kind == JoinKind::kFull) earlier.push_back({input, column});
@@ -117,7 +117,7 @@ std::vector<std::size_t> JoinShape::define_keys(std::size_t input) {
     const std::string name = sides[1].back().unquoted();
     const JoinValue earlier = sides[1].size() == 3 ? JoinValue{qualified(sides[1][0].unquoted(), name, input, on)}
                                                    : outputs_[output_named(name, input, on)];
-    own.keys.push_back({column, earlier, {own.table[column], at(earlier[0])}});
+    own.keys.push_back({column, earlier, {own.table[column], at(earlier[0])}, {input, column}});
   }
   return merged;
 }

@@ -28,6 +28,7 @@ struct JoinKey {
   std::size_t column;
   JoinValue earlier;
   MatchRule rule;
+  JoinColumn collated;  // the left side of the comparison, whose collation counts
 };
 
 struct JoinInput {

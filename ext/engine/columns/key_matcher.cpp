@@ -4,7 +4,8 @@ namespace almanac {
 
 MatchRule::MatchRule(const Column& left, const Column& right)
     : collation(left.collation),
-      shares_filters(left.affinity() == right.affinity() && left.collation == right.collation) {
+      shares_filters(left.affinity() == right.affinity() && left.collation == right.collation &&
+                     left.foreign_collation == right.foreign_collation) {
   const auto either = [&](Affinity affinity) { return left.affinity() == affinity || right.affinity() == affinity; };
   if (either(Affinity::kNumeric)) {
     conversion = Affinity::kNumeric;
