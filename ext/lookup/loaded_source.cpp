@@ -42,6 +42,13 @@ std::vector<MatchRule> rules_of(const LookupSource& source, const LookupOperands
   return rules;
 }
 
+// A lookup that picks a row takes the least of its matches' ranks.
+const AggregateFunction& function_of(const Lookup& lookup) {
+  if (lookup.picks_a_row()) return *find_aggregate("least_number");
+  if (lookup.take == Lookup::Take::kCount) return *find_aggregate("count");
+  return *find_aggregate(lookup.take == Lookup::Take::kSum ? "sum" : "avg");
+}
+
 bool holds(Comparison comparison, int order) {
   using enum Comparison;
   if (order == 0) return comparison == kEqual || comparison == kLessOrEqual || comparison == kGreaterOrEqual;
@@ -83,7 +90,7 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
     if (compared.rule && literal.is_number() && table[comparison.column].affinity() == Affinity::kNone) {
       compared.rule->conversion = Affinity::kNumeric;
     }
-    Literal& added = literals_.emplace_back(Literal{comparison, compared, compared});
+    LiteralTest& added = literals_.emplace_back(LiteralTest{comparison, compared, compared});
     added.written.term.name = describe(literal);
     added.value.assign(literal.is_blank() ? literal : comparable(literal, added.written));
   }
@@ -93,19 +100,19 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
     const Lookup& lookup = definition.lookups[i];
     if (!wanted[i] || lookup.source != source) continue;
     table.collations(columns_of(lookup.order));
-    wanted_[i].emplace(Wanted{lookup, RowOrder(lookup.order)});
+    wanted_[i].emplace(WantedLookup{lookup, RowOrder(lookup.order)});
     scan.ordered |= lookup.picks_a_row();
   }
 
   std::vector<std::uint32_t> keys;
   std::vector<MatchAxis> axes(1);
   context.scan(scan, [&](Row row) { add(row, keys, axes[0]); });
-  for (const Literal& literal : literals_) require_alike(literal.compared, literal.written);
+  for (const LiteralTest& literal : literals_) require_alike(literal.compared, literal.written);
   if (!source_.valid_on) axes.clear();
-  for (Axis& axis : axes_) axes.push_back(axis.scale.finish(keys, context.interrupts()));
+  for (ScaledAxis& axis : axes_) axes.push_back(axis.scale.finish(keys, context.interrupts()));
   index_.emplace(std::move(keys), std::move(axes), context.interrupts());
-  for (std::optional<Wanted>& one : wanted_) {
-    if (one && !one->lookup.order.empty()) rank(*one);
+  for (std::optional<WantedLookup>& one : wanted_) {
+    if (one) start_aggregate(*one);
   }
 }
 
@@ -131,7 +138,7 @@ Value LoadedSource::comparable(Value cell, Compared& compared) {
 }
 
 // Only a literal that is blank itself, as in note <> '', is compared with blank text.
-bool LoadedSource::meets(Row row, Literal& literal) {
+bool LoadedSource::meets(Row row, LiteralTest& literal) {
   const Value cell = layout_.cell(row, literal.comparison.column);
   const Value value = literal.comparison.literal.get().is_blank() ? cell : comparable(cell, literal.compared);
   return !value.is_null() && !literal.value.get().is_null() &&
@@ -156,7 +163,7 @@ bool LoadedSource::is_current(Row row) const {
 
 void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity) {
   if (source_.current && !is_current(row)) return;
-  if (!std::ranges::all_of(literals_, [&](Literal& literal) { return meets(row, literal); })) return;
+  if (!std::ranges::all_of(literals_, [&](LiteralTest& literal) { return meets(row, literal); })) return;
   std::uint32_t key = matcher_.insert([&](std::size_t i) { return layout_.cell(row, source_.keys[i].column); });
   if (key == kNoKey) return;
   if (source_.interval) {
@@ -164,7 +171,7 @@ void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& val
     if (!span) return;
     append_per_row(validity.rows, span->interval());
   }
-  for (Axis& axis : axes_) {
+  for (ScaledAxis& axis : axes_) {
     const auto side = [&](Compared& compared) { return comparable(layout_.cell(row, compared.term.column), compared); };
     const Value low = side(axis.low);
     const Value high = axis.high.term.column == axis.low.term.column ? low : side(axis.high);
@@ -173,34 +180,36 @@ void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& val
   }
   append_per_row(keys, key);
   rows_.add(layout_.kept(row));
-  for (std::optional<Wanted>& wanted : wanted_) {
+  for (std::optional<WantedLookup>& wanted : wanted_) {
     if (wanted) add_value(row, *wanted);
   }
 }
 
-void LoadedSource::add_value(Row row, Wanted& wanted) {
+void LoadedSource::add_value(Row row, WantedLookup& wanted) {
   const Lookup& lookup = wanted.lookup;
   wanted.order.add([&](std::size_t column) { return layout_.cell(row, column); });
   if (lookup.take == Lookup::Take::kTop) return;
   const Value cell = layout_.cell(row, lookup.column);
-  const bool blank = cell.is_blank() || is_missing(cell, definition_.numbers);
-  if (lookup.picks_a_row()) {
-    wanted.blank.push_back(blank);
-  } else if (lookup.take == Lookup::Take::kCount) {
-    wanted.summaries.numbers.push_back(blank ? Value{} : Value::of_integer(1));
-  } else {
-    wanted.summaries.numbers.push_back(
+  if (lookup.take == Lookup::Take::kSum || lookup.take == Lookup::Take::kAverage) {
+    wanted.values.push_back(
         context_.diagnostics().number(cell, definition_.numbers, source_.table[lookup.column].name, layout_.key(row)));
+  } else {
+    wanted.values.push_back(cell.is_blank() || is_missing(cell, definition_.numbers) ? Value{} : Value::of_integer(1));
   }
 }
 
-void LoadedSource::rank(Wanted& wanted) {
-  wanted.sorted = wanted.order.sorted(context_.interrupts());
-  wanted.order = RowOrder({});
-  wanted.summaries.ranks = ranks_in(wanted.sorted);
-  for (std::size_t row = 0; row < wanted.blank.size(); ++row) {
-    if (wanted.blank[row]) wanted.summaries.ranks[row] = kNoRow;
+void LoadedSource::start_aggregate(WantedLookup& wanted) {
+  const Lookup& lookup = wanted.lookup;
+  if (!lookup.order.empty()) {
+    wanted.sorted = wanted.order.sorted(context_.interrupts());
+    wanted.order = RowOrder({});
+    wanted.values.resize(wanted.sorted.size(), Value::of_integer(1));
+    for (std::uint32_t rank = 0; rank < wanted.sorted.size(); ++rank) {
+      if (Value& value = wanted.values[wanted.sorted[rank]]; !value.is_null()) value = Value::of_integer(rank);
+    }
   }
+  wanted.aggregate.emplace(function_of(lookup), AggregateSettings{.label = source_.table[lookup.column].name},
+                           std::move(wanted.values), context_.interrupts());
 }
 
 void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> dates,
@@ -210,7 +219,7 @@ void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> 
   for (std::size_t i = 0; i < rows.size(); ++i) {
     std::uint32_t key = matcher_.find([&](std::size_t k) { return rows[i][positions[*source_.keys[k].operand]]; });
     if (source_.valid_on) probes_.push_back(dates[i].as_probe());
-    for (Axis& axis : axes_) {
+    for (ScaledAxis& axis : axes_) {
       const auto side = [&](Compared& compared) {
         return comparable(rows[i][positions[compared.term.column]], compared);
       };
@@ -221,7 +230,7 @@ void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> 
     }
     firsts_.push_back({key, probe_width_ == 0 ? Interval{} : probes_[i * probe_width_]});
   }
-  for (const Axis& axis : axes_) {
+  for (const ScaledAxis& axis : axes_) {
     const AxisRule& rule = axis.scale.rule();
     require_alike(axis.low, rule.probes_are_points ? axis.floor : axis.ceiling);
     require_alike(rule.rows_are_points ? axis.low : axis.high, axis.floor);
@@ -231,19 +240,12 @@ void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> 
 }
 
 Value LoadedSource::value(std::size_t lookup, std::size_t row) {
-  using enum Lookup::Take;
-  Wanted& wanted = *wanted_[lookup];
-  const MatchSummary found = index_->summarise(
-      firsts_[row].key, std::span(probes_).subspan(row * probe_width_, probe_width_), wanted.summaries);
-  if (wanted.lookup.take == kCount) return Value::of_integer(found.sum.count());
-  if (wanted.lookup.take == kAverage) return found.sum.mean();
-  try {
-    if (wanted.lookup.take == kSum) return found.sum.total();
-  } catch (const Error& overflow) {
-    throw Error(source_.table[wanted.lookup.column].name + ": " + overflow.what());
-  }
-  if (found.best == kNoRow) return {};
-  rows_.get(wanted.sorted.empty() ? found.best : wanted.sorted[found.best], cells_);
+  WantedLookup& wanted = *wanted_[lookup];
+  const Value found = index_->aggregate(firsts_[row].key, std::span(probes_).subspan(row * probe_width_, probe_width_),
+                                        *wanted.aggregate);
+  if (found.is_null() || !wanted.lookup.picks_a_row()) return found;
+  const auto rank = static_cast<std::uint32_t>(found.integer());
+  rows_.get(wanted.sorted.empty() ? rank : wanted.sorted[rank], cells_);
   return layout_.cell(cells_, wanted.lookup.column);
 }
 

@@ -32,31 +32,31 @@ class LoadedSource {
     bool has_numbers = false;       // among the values so far
     bool has_dates = false;         // likewise, unless a time_format has made numbers of them
   };
-  struct Axis {
+  struct ScaledAxis {
     Scale scale;
     Compared low, high, floor, ceiling;
   };
-  struct Literal {
+  struct LiteralTest {
     const LookupComparison& comparison;
     Compared compared;
     Compared written;
     OwnedValue value = {};
   };
-  struct Wanted {
+  struct WantedLookup {
     const Lookup& lookup;
     RowOrder order;
-    std::vector<bool> blank = {};
-    MatchSummaries summaries = {};
-    std::vector<std::uint32_t> sorted = {};
+    std::vector<Value> values = {};          // by row, until they go to `aggregate`
+    std::vector<std::uint32_t> sorted = {};  // the rows by rank, where there is an order
+    std::optional<MatchAggregate> aggregate = {};
   };
 
   static void require_alike(const Compared& left, const Compared& right);
   Value comparable(Value cell, Compared& compared);
-  bool meets(Row row, Literal& literal);
+  bool meets(Row row, LiteralTest& literal);
   bool is_current(Row row) const;
   void add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity);
-  void add_value(Row row, Wanted& wanted);
-  void rank(Wanted& wanted);
+  void add_value(Row row, WantedLookup& wanted);
+  void start_aggregate(WantedLookup& wanted);
 
   const LookupDefinition& definition_;
   const LookupSource& source_;
@@ -64,9 +64,9 @@ class LoadedSource {
   ScanLayout layout_;
   KeyMatcher matcher_;
   SqlCast as_text_;
-  std::vector<Axis> axes_;
-  std::vector<Literal> literals_;
-  std::vector<std::optional<Wanted>> wanted_;  // by lookup
+  std::vector<ScaledAxis> axes_;
+  std::vector<LiteralTest> literals_;
+  std::vector<std::optional<WantedLookup>> wanted_;  // by lookup
   RowStore rows_;
   std::optional<MatchIndex> index_;
 

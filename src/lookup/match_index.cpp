@@ -1,13 +1,13 @@
 #include "lookup/match_index.h"
 
 #include <algorithm>
-
-#include "intervals/sweep.h"
+#include <optional>
+#include <utility>
 
 namespace almanac {
 namespace {
 
-// Going through this many matches is quicker than keeping their summary.
+// Going through this many matches is quicker than keeping their aggregate.
 constexpr std::size_t kFewMatches = 16;
 
 }  // namespace
@@ -26,78 +26,45 @@ MatchIndex::MatchIndex(std::vector<std::uint32_t> keys, std::vector<MatchAxis> a
   index_ = {std::move(entries), interrupts};
 }
 
-MatchSummary MatchIndex::summarise(std::uint32_t key, std::span<const Interval> probes,
-                                   MatchSummaries& summaries) const {
-  const auto within = [&](Interval probe) {
-    if (first_tested_ >= axes_.size()) return in_range(key, probe, summaries);
-    MatchSummary all;
-    index_.search(key, probe, [&](const IntervalIndex::Entry& entry) {
-      interrupts_.poll();
-      std::size_t axis = first_tested_;
-      while (axis < axes_.size() && axes_[axis].matches(entry.row, probes[axis])) ++axis;
-      if (axis == axes_.size()) all.merge(summaries.of_row(entry.row));
-      return true;
-    });
-    return all;
-  };
-  if (axes_.empty()) return within({});
-  if (!axes_[0].negated) return within(probes[0]);
-  MatchSummary others = within({kBeginning, probes[0].from});
-  others.merge(within({probes[0].to, kForever}));
-  return others;
+Value MatchIndex::aggregate(std::uint32_t key, std::span<const Interval> probes, MatchAggregate& matches) {
+  const Interval probe = axes_.empty() ? Interval{} : probes[0];
+  const bool is_point = probe.from != kForever && probe.from + Duration{1} == probe.to;
+  if (!axes_.empty() && axes_[0].negated) {
+    add_within(key, {kBeginning, probe.from}, probes, matches);
+    add_within(key, {probe.to, kForever}, probes, matches);
+    return matches.finish();
+  }
+  if (is_point && first_tested_ >= axes_.size() && key < index_.keys() && index_.nests(key)) {
+    if (list_rows(key, probe, probes, kFewMatches)) {
+      matches.add_rows(listed_);
+      return matches.finish();
+    }
+    if (const std::optional<Value> value = matches.at_point(index_.of_key(key), probe.from)) return *value;
+  }
+  add_within(key, probe, probes, matches);
+  return matches.finish();
 }
 
-MatchSummary MatchIndex::in_range(std::uint32_t key, Interval probe, MatchSummaries& summaries) const {
-  if (key >= index_.keys()) return {};
-  const bool is_point = probe.from != kForever && probe.from + Duration{1} == probe.to;
-  const std::size_t most = index_.nests(key) && !is_point ? SIZE_MAX : kFewMatches;
-  MatchSummary all;
-  std::size_t found = 0;
+bool MatchIndex::list_rows(std::uint32_t key, Interval probe, std::span<const Interval> probes, std::size_t most) {
+  listed_.clear();
   index_.search(key, probe, [&](const IntervalIndex::Entry& entry) {
     interrupts_.poll();
-    all.merge(summaries.of_row(entry.row));
-    return ++found <= most;
+    std::size_t axis = first_tested_;
+    while (axis < axes_.size() && axes_[axis].matches(entry.row, probes[axis])) ++axis;
+    if (axis >= axes_.size()) listed_.push_back(entry.row);
+    return listed_.size() <= most;
   });
-  if (found <= most) return all;
-  return index_.nests(key) ? at_point(key, probe.from, summaries) : of_neighbours(key, probe, summaries);
+  return listed_.size() <= most;
 }
 
-MatchSummary MatchIndex::of_neighbours(std::uint32_t key, Interval probe, MatchSummaries& summaries) const {
-  const std::span<const IntervalIndex::Entry> entries = index_.of_key(key);
-  const auto leaf = [&](std::size_t i) {
-    interrupts_.poll();
-    return summaries.of_row(entries[i].row);
-  };
-  const std::size_t first = index_.ended_by(key, probe.from);
-  const auto last = static_cast<std::size_t>(
-      std::ranges::partition_point(entries, [&](const auto& e) { return e.interval.from < probe.to; }) -
-      entries.begin());
-  if (last - first == entries.size()) {
-    const auto [total, is_new] = summaries.totals_.try_emplace(key);
-    for (std::size_t i = 0; is_new && i < entries.size(); ++i) total->second.merge(leaf(i));
-    return total->second;
-  }
-  return summaries.trees_.try_emplace(key, entries.size(), leaf).first->second.range(first, last);
-}
-
-MatchSummary MatchIndex::at_point(std::uint32_t key, Instant point, MatchSummaries& summaries) const {
-  MatchSummaries::Stretches& stretches = summaries.stretches_[key];
-  if (stretches.starts.empty()) {
-    std::vector<IntervalIndex::Entry> entries(index_.of_key(key).begin(), index_.of_key(key).end());
-    std::vector<std::uint32_t> slots(entries.size());
-    for (std::uint32_t i = 0; i < entries.size(); ++i) entries[i].row = i;
-    SummarySet<MatchSummary> valid;
-    IntervalSweep sweep;
-    for (sweep.start(entries); !sweep.done();) {
-      stretches.starts.push_back(sweep.next_change());
-      sweep.advance(
-          sweep.next_change(), interrupts_,
-          [&](std::uint32_t i) { slots[i] = valid.add(summaries.of_row(index_.of_key(key)[i].row)); },
-          [&](std::uint32_t i) { valid.remove(slots[i]); });
-      stretches.summaries.push_back(valid.total());
-    }
-  }
-  return stretches.summaries[std::ranges::upper_bound(stretches.starts, point) - stretches.starts.begin() - 1];
+void MatchIndex::add_within(std::uint32_t key, Interval probe, std::span<const Interval> probes,
+                            MatchAggregate& matches) {
+  if (key >= index_.keys()) return;
+  const bool are_neighbours = first_tested_ >= axes_.size() && !index_.nests(key);
+  if (list_rows(key, probe, probes, are_neighbours ? kFewMatches : SIZE_MAX)) return matches.add_rows(listed_);
+  const MatchAggregate::Entries entries = index_.of_key(key);
+  const auto end = std::ranges::partition_point(entries, [&](const auto& e) { return e.interval.from < probe.to; });
+  matches.add_run(entries, {index_.ended_by(key, probe.from), static_cast<std::uint32_t>(end - entries.begin())});
 }
 
 }  // namespace almanac
