@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(almanac VERSION 0.1.0 LANGUAGES C CXX
+project(almanac VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Time series reports, temporal joins, derived series and durable keys for SQLite")
 
 option(ALMANAC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -7,15 +7,13 @@ function(almanac_notice library licence header)
   file(REAL_PATH ${include_folder}/${header} header)
   string(REGEX REPLACE "/include/.*" "" prefix ${header})
   set(found "")
-  if(NOT ALMANAC_NOTICES_FROM_HEADERS)
-    foreach(package ${ARGN})
-      file(GLOB files ${prefix}/share/doc/${package}/copyright ${prefix}/share/doc/${package}/LICEN[CS]E*
-        ${prefix}/share/licenses/${package}/*)
-      list(APPEND found ${files})
-    endforeach()
-    if(NOT found AND prefix MATCHES /Cellar/)
-      file(GLOB found ${prefix}/LICEN[CS]E* ${prefix}/COPYING*)
-    endif()
+  foreach(package ${ARGN})
+    file(GLOB files ${prefix}/share/doc/${package}/copyright ${prefix}/share/doc/${package}/LICEN[CS]E*
+      ${prefix}/share/licenses/${package}/*)
+    list(APPEND found ${files})
+  endforeach()
+  if(NOT found AND prefix MATCHES /Cellar/) # Homebrew gives each library a prefix of its own.
+    file(GLOB found ${prefix}/LICEN[CS]E* ${prefix}/COPYING*)
   endif()
 
   set(text "")

@@ -34,7 +34,7 @@ JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::si
 }
 
 void JoinRows::add(std::size_t input, Row row) {
-  Side& side = sides_[input];
+  LoadedInput& side = sides_[input];
   inputs_[input].values.add(side.layout.kept(row));
   if (input == 0) return;
   const std::vector<JoinKey>& keys = shape_.inputs()[input].keys;
@@ -46,7 +46,7 @@ Value JoinRows::value(const JoinValue& sources, Combination rows) {
   for (const JoinColumn source : sources) {
     const std::uint32_t row = rows[source.input];
     if (row == kNoRow) continue;
-    Side& side = sides_[source.input];
+    LoadedInput& side = sides_[source.input];
     if (side.unpacked_row != row) inputs_[source.input].values.get(row, side.unpacked);
     side.unpacked_row = row;
     const Value cell = side.layout.cell(side.unpacked, source.column);

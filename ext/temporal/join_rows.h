@@ -32,7 +32,7 @@ class JoinRows {
   void write(Combination rows, std::span<Value> out);
 
  private:
-  struct Side {
+  struct LoadedInput {
     ScanLayout layout;
     KeyMatcher matcher;
     std::vector<Value> unpacked = std::vector<Value>(layout.kept_width());
@@ -44,7 +44,7 @@ class JoinRows {
   const JoinShape& shape_;
   sqlite::Database db_;
   std::map<std::pair<std::size_t, std::size_t>, SqlCast> as_text_;  // by column, since each holds its last result
-  std::vector<Side> sides_;
+  std::vector<LoadedInput> sides_;
   std::vector<TimedRows> inputs_;
   std::vector<std::size_t> used_outputs_;
 };

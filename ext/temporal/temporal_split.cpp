@@ -66,7 +66,7 @@ class SplitStream : public RowStream {
     }
     const Bound cut{periods_.first_day(period_ + 1)};
     const Span piece{rest_.from, cut.at < rest_.to.at ? cut : rest_.to};
-    for (const Output& output : outputs_) row[output.column] = cells_[output.position];
+    for (const PassedColumn& output : outputs_) row[output.column] = cells_[output.position];
     validity_.write(piece, row);
     if (spells_) row[definition_.period] = Value::of_text(spelled_ = periods_.spell(period_));
     row[definition_.share] = Value::of_real(static_cast<double>((piece.to.at - piece.from.at).count()) /
@@ -83,7 +83,7 @@ class SplitStream : public RowStream {
   }
 
  private:
-  struct Output {
+  struct PassedColumn {
     std::size_t column;
     std::size_t position;
   };
@@ -108,7 +108,7 @@ class SplitStream : public RowStream {
   std::optional<Bound> until_;
   bool spells_;
   ValidityWriter validity_;
-  std::vector<Output> outputs_;
+  std::vector<PassedColumn> outputs_;
   TimedRows rows_;
 
   std::uint32_t next_row_ = 0;

@@ -60,13 +60,13 @@ class SweepingStream : public RowStream {
   }
 
   // The bounds at which rows last came and went in one advance().
-  struct Changes {
+  struct SweptBounds {
     std::optional<Bound> entered;
     std::optional<Bound> left;
   };
 
-  Changes advance(Instant instant) {
-    Changes changes;
+  SweptBounds advance(Instant instant) {
+    SweptBounds changes;
     const auto note = [](std::optional<Bound>& last, Bound bound) { last = last ? later_bound(*last, bound) : bound; };
     sweep_.advance(
         instant, interrupts_,
@@ -115,7 +115,7 @@ class StretchStream : public SweepingStream {
       // The totals are those before the change, but only the change tells how the stretch's end is written.
       histories_.write_dimensions(next_group_ - 1, row);
       write_totals(row);
-      const Changes changes = advance(sweep_.next_change());
+      const SweptBounds changes = advance(sweep_.next_change());
       const Span stretch{from_, changes.left ? *changes.left : *changes.entered};
       from_ = changes.entered ? *changes.entered : *changes.left;
       if (histories_.write(next_group_ - 1, stretch, row)) return true;
@@ -159,16 +159,16 @@ class PeriodStream : public SweepingStream {
   }
 
  private:
-  struct Range {
+  struct GroupPeriods {
     Period first{1};
     Period last{0};
   };
 
   // From the first time that the group's rows name, so that a group's rows do not depend on the other groups.
-  Range range_of(std::uint32_t group, std::optional<Bound> until) {
+  GroupPeriods range_of(std::uint32_t group, std::optional<Bound> until) {
     Instant first = kForever;
     Instant end = kBeginning;
-    for (const IntervalIndex::Entry& entry : histories_.index().of_key(group)) {
+    for (const IntervalEntry& entry : histories_.index().of_key(group)) {
       const Interval interval = entry.interval;
       first = std::min(first, interval.from != kBeginning ? interval.from : interval.to - Duration{1});
       end = std::max(end, interval.to);
@@ -181,14 +181,14 @@ class PeriodStream : public SweepingStream {
     const Period last = period_ending(periods_, end);
     if (is_open_at_start) first = std::min(first, end - Duration{1});
     if (first >= periods_.first_day(last + 1)) return {};
-    const Range range{periods_.of(day_of(first)), last};
+    const GroupPeriods range{periods_.of(day_of(first)), last};
     if (range.last - range.first < kMostCuts) return range;
     throw Error(histories_.about(group, "more than the limit of 100,000 periods; use a longer unit"));
   }
 
   Periods periods_;
-  std::vector<Range> ranges_;  // by group
-  Range rest_;
+  std::vector<GroupPeriods> ranges_;  // by group
+  GroupPeriods rest_;
   std::string spelled_;
 };
 

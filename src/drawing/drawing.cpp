@@ -2,23 +2,27 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <cstddef>
 #include <limits>
 #include <string_view>
+
+#include "aggregate/decimal.h"
 
 namespace almanac {
 namespace {
 
 constexpr std::array<std::string_view, 8> kBars = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 
-// From 0 to 1. Long doubles, since the distance between two doubles may not fit in one.
-long double height(long double value, long double low, long double high) {
+// From 0 to 1.
+double height(double value, double low, double high) {
   if (std::isinf(value)) return value > 0 ? 1 : 0;
-  return low == high ? 0.4L : (value - low) / (high - low);
+  if (std::isinf(high - low)) return height(value / 2, low / 2, high / 2);
+  return low == high ? 0.4 : (value - low) / (high - low);
 }
 
-long double ticks(Instant instant) { return static_cast<long double>(instant.time_since_epoch().count()); }
+Int128 ticks(Instant instant) { return instant.time_since_epoch().count(); }
 
 }  // namespace
 
@@ -38,16 +42,20 @@ std::string sparkline(std::span<const std::optional<double>> values) {
 }
 
 std::string timeline(Interval interval, Interval axis, int width) {
-  const auto position = [&](Instant instant) {
-    return (ticks(instant) - ticks(axis.from)) * width / (ticks(axis.to) - ticks(axis.from));
+  assert(!axis.empty() && width > 0);
+  const Int128 length = ticks(axis.to) - ticks(axis.from);
+  // In cells, times `length`.
+  const auto position = [&](Instant instant) { return (ticks(instant) - ticks(axis.from)) * width; };
+  const auto nearest_edge = [&](Instant instant) {
+    return static_cast<int>((2 * position(instant) + length - 1) / (2 * length));
   };
   int first = 0;
   int end = 0;
   if (const Interval shown = interval.shared_with(axis); !shown.empty()) {
-    first = static_cast<int>(std::ceil(position(shown.from) - 0.5L));
-    end = static_cast<int>(std::ceil(position(shown.to) - 0.5L));
+    first = nearest_edge(shown.from);
+    end = nearest_edge(shown.to);
     if (first == end) {
-      first = std::min(static_cast<int>((position(shown.from) + position(shown.to)) / 2), width - 1);
+      first = std::min(static_cast<int>((position(shown.from) + position(shown.to)) / (2 * length)), width - 1);
       end = first + 1;
     }
   }

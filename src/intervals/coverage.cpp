@@ -16,7 +16,7 @@ void append_uncovered(const Span& whole, std::span<const Span> stretches, std::v
 
 Coverage::Coverage(const IntervalIndex& index, std::span<const Span> spans, InterruptCheck& interrupts) {
   for (std::uint32_t key = 0; key < index.keys(); ++key) {
-    for (const IntervalIndex::Entry& entry : index.of_key(key)) {
+    for (const IntervalEntry& entry : index.of_key(key)) {
       interrupts.poll();
       const Span span = spans.empty() ? Span{} : spans[entry.row];
       if (stretches_.size() == starts_.back() || !absorb(stretches_.back(), span)) stretches_.push_back(span);

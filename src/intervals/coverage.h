@@ -7,6 +7,7 @@
 //   uncovered |-|             |--------|
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -18,6 +19,7 @@ namespace almanac {
 
 // Makes `stretch` cover `next` too, if they overlap or meet. Precondition: `next` does not start before it.
 inline bool absorb(Span& stretch, const Span& next) {
+  assert(next.from.at >= stretch.from.at);
   if (next.from.at > stretch.to.instant()) return false;
   stretch = {earlier_bound(stretch.from, next.from), later_bound(stretch.to, next.to)};
   return true;

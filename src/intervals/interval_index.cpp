@@ -1,5 +1,6 @@
 #include "intervals/interval_index.h"
 
+#include <cassert>
 #include <tuple>
 
 namespace almanac {
@@ -9,24 +10,24 @@ double ticks_of(Instant instant) { return static_cast<double>(instant.time_since
 
 }  // namespace
 
-IntervalIndex::IntervalIndex(std::vector<Entry> entries, InterruptCheck& interrupts) {
+IntervalIndex::IntervalIndex(std::vector<IntervalEntry> entries, InterruptCheck& interrupts) {
   if (entries.empty()) return;
-  nested_.resize(std::ranges::max(entries, {}, &Entry::key).key + std::size_t{1});
+  nested_.resize(std::ranges::max(entries, {}, &IntervalEntry::key).key + std::size_t{1});
   histories_.resize(nested_.size() + 1);
-  for (const Entry& entry : entries) ++histories_[entry.key + 1].start;
+  for (const IntervalEntry& entry : entries) ++histories_[entry.key + 1].start;
   for (std::uint32_t key = 0; key < keys(); ++key) histories_[key + 1].start += histories_[key].start;
 
   // A stable counting sort by key, so that a history that came in order stays in order.
-  if (std::ranges::is_sorted(entries, {}, &Entry::key)) {
+  if (std::ranges::is_sorted(entries, {}, &IntervalEntry::key)) {
     entries_ = std::move(entries);
   } else {
     entries_.resize(entries.size());
     std::vector<std::uint32_t> dealt(keys());
-    for (const Entry& entry : entries) entries_[histories_[entry.key].start + dealt[entry.key]++] = entry;
-    entries = std::vector<Entry>();
+    for (const IntervalEntry& entry : entries) entries_[histories_[entry.key].start + dealt[entry.key]++] = entry;
+    entries = std::vector<IntervalEntry>();
   }
 
-  const auto earlier = [&interrupts](const Entry& a, const Entry& b) {
+  const auto earlier = [&interrupts](const IntervalEntry& a, const IntervalEntry& b) {
     interrupts.poll();
     return std::tie(a.interval.from, a.row) < std::tie(b.interval.from, b.row);
   };
@@ -34,8 +35,8 @@ IntervalIndex::IntervalIndex(std::vector<Entry> entries, InterruptCheck& interru
     const auto history =
         std::span(entries_).subspan(histories_[key].start, histories_[key + 1].start - histories_[key].start);
     if (!std::ranges::is_sorted(history, earlier)) std::ranges::sort(history, earlier);
-    nested_[key] = !std::ranges::is_sorted(history, {}, [](const Entry& e) { return e.interval.to; }) ||
-                   std::ranges::any_of(history, [](const Entry& e) { return e.interval.empty(); });
+    nested_[key] = !std::ranges::is_sorted(history, {}, [](const IntervalEntry& e) { return e.interval.to; }) ||
+                   std::ranges::any_of(history, [](const IntervalEntry& e) { return e.interval.empty(); });
     // The last end is left out of the line, since it is so often forever.
     if (history.size() > 2) {
       histories_[key].first_end = ticks_of(history.front().interval.to);
@@ -50,15 +51,16 @@ IntervalIndex::IntervalIndex(std::vector<Entry> entries, InterruptCheck& interru
 }
 
 std::uint32_t IntervalIndex::guess(std::uint32_t key, Instant instant) const {
-  const History& history = histories_[key];
+  const KeyRange& history = histories_[key];
   const double place = (ticks_of(instant) - history.first_end) * history.entries_per_tick + 1;
   return static_cast<std::uint32_t>(std::clamp<double>(place, 0, histories_[key + 1].start - history.start - 1));
 }
 
 std::uint32_t IntervalIndex::ended_by(std::uint32_t key, Instant instant) const {
-  const std::span<const Entry> history = of_key(key);
+  assert(key >= keys() || !nests(key));
+  const std::span<const IntervalEntry> history = of_key(key);
   if (history.empty()) return 0;
-  const auto ended = [instant](const Entry& entry) { return entry.interval.to <= instant; };
+  const auto ended = [instant](const IntervalEntry& entry) { return entry.interval.to <= instant; };
   std::size_t low = guess(key, instant);
   std::size_t high = low;
   for (std::size_t step = 1; high < history.size() && ended(history[high]); step *= 2) {
@@ -78,7 +80,7 @@ void IntervalIndex::look_ahead(std::span<const Probe> probes, std::vector<std::u
   const auto is_plain = [&](const Probe& probe) { return !of_key(probe.key).empty() && !nested_[probe.key]; };
   for (const Probe& probe : probes) {
     if (!is_plain(probe)) continue;
-    const std::span<const Entry> history = of_key(probe.key);
+    const std::span<const IntervalEntry> history = of_key(probe.key);
     const std::size_t place = guess(probe.key, probe.interval.from);
     __builtin_prefetch(&history[place - (place > 0 ? 1 : 0)]);
     __builtin_prefetch(&history[std::min(place + 1, history.size() - 1)]);
@@ -87,7 +89,7 @@ void IntervalIndex::look_ahead(std::span<const Probe> probes, std::vector<std::u
   for (const Probe& probe : probes) {
     if (!is_plain(probe)) continue;
     const std::size_t enough = rows.size() + kFewRows;
-    search(probe.key, probe.interval, [&](const Entry& entry) {
+    search(probe.key, probe.interval, [&](const IntervalEntry& entry) {
       rows.push_back(entry.row);
       return rows.size() < enough;
     });

@@ -16,22 +16,24 @@
 
 namespace almanac {
 
+struct IntervalEntry {
+  Interval interval;
+  std::uint32_t key;  // dense, as from a KeyTable
+  std::uint32_t row;
+};
+
 class IntervalIndex {
  public:
-  struct Entry {
-    Interval interval;
-    std::uint32_t key;  // dense, as from a KeyTable
-    std::uint32_t row;
-  };
+  using Entry = IntervalEntry;
 
   IntervalIndex() = default;
   // Empty intervals are listed by of_key(), but overlap nothing.
-  IntervalIndex(std::vector<Entry> entries, InterruptCheck& interrupts);
+  IntervalIndex(std::vector<IntervalEntry> entries, InterruptCheck& interrupts);
 
   // One more than the greatest key.
   std::uint32_t keys() const { return static_cast<std::uint32_t>(nested_.size()); }
 
-  std::span<const Entry> of_key(std::uint32_t key) const {
+  std::span<const IntervalEntry> of_key(std::uint32_t key) const {
     if (key >= keys()) return {};
     return std::span(entries_).subspan(histories_[key].start, histories_[key + 1].start - histories_[key].start);
   }
@@ -42,18 +44,19 @@ class IntervalIndex {
   // How many of the key's intervals have ended at `instant`. Precondition: they do not nest.
   std::uint32_t ended_by(std::uint32_t key, Instant instant) const;
 
-  // Calls visit(const Entry&) in the order of `from`.
+  // Calls visit(const IntervalEntry&) in the order of `from`.
   template <class Visit>
   void overlapping(std::uint32_t key, Interval probe, Visit&& visit) const {
     if (probe.empty()) return;
-    search(key, probe, [&](const Entry& entry) {
+    search(key, probe, [&](const IntervalEntry& entry) {
       visit(entry);
       return true;
     });
   }
 
   // Visits the entries that end after probe.from and start before probe.to, in the order of `from`, for as long as
-  // visit(const Entry&) returns true. So the probe {last, first + 1} finds those that hold both `first` and `last`.
+  // visit(const IntervalEntry&) returns true. So the probe {last, first + 1} finds those that hold both `first` and
+  // `last`.
   template <class Visit>
   void search(std::uint32_t key, Interval probe, const Visit& visit) const {
     if (key >= keys()) return;
@@ -61,7 +64,7 @@ class IntervalIndex {
       search_tree(histories_[key].start, histories_[key + 1].start, probe, visit);
       return;
     }
-    for (const Entry& entry : of_key(key).subspan(ended_by(key, probe.from))) {
+    for (const IntervalEntry& entry : of_key(key).subspan(ended_by(key, probe.from))) {
       if (entry.interval.from >= probe.to || !visit(entry)) return;
     }
   }
@@ -78,7 +81,7 @@ class IntervalIndex {
 
  private:
   // Where a key's entries begin, and the straight line through their ends.
-  struct History {
+  struct KeyRange {
     std::uint32_t start = 0;
     float entries_per_tick = 0;
     double first_end = 0;
@@ -92,7 +95,7 @@ class IntervalIndex {
     while (first < last) {
       const std::uint32_t middle = first + (last - first) / 2;
       if (latest_end_[middle] <= probe.from) return true;
-      const Entry& entry = entries_[middle];
+      const IntervalEntry& entry = entries_[middle];
       if (!search_tree(first, middle, probe, visit) || entry.interval.from >= probe.to) return false;
       if (entry.interval.to > probe.from && !entry.interval.empty() && !visit(entry)) return false;
       first = middle + 1;
@@ -101,9 +104,9 @@ class IntervalIndex {
   }
   Instant build_tree(std::uint32_t first, std::uint32_t last);
 
-  std::vector<Entry> entries_;
-  std::vector<History> histories_;  // by key, and one more
-  std::vector<bool> nested_;        // per key: does it need the tree?
+  std::vector<IntervalEntry> entries_;
+  std::vector<KeyRange> histories_;  // by key, and one more
+  std::vector<bool> nested_;         // per key: does it need the tree?
   std::vector<Instant> latest_end_;
 };
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <functional>
 #include <span>
 #include <utility>
@@ -18,7 +19,10 @@ namespace almanac {
 class IntervalSweep {
  public:
   // `entries` are in the order of `from`, and none is empty. Precondition: done().
-  void start(std::span<const IntervalIndex::Entry> entries) { waiting_ = entries; }
+  void start(std::span<const IntervalEntry> entries) {
+    assert(done());
+    waiting_ = entries;
+  }
 
   bool done() const { return waiting_.empty() && ends_.empty(); }
   std::size_t valid() const { return ends_.size(); }
@@ -46,7 +50,7 @@ class IntervalSweep {
   Instant next_start() const { return waiting_.empty() ? kForever : waiting_.front().interval.from; }
   Instant next_end() const { return ends_.empty() ? kForever : ends_.front().first; }
 
-  std::span<const IntervalIndex::Entry> waiting_;
+  std::span<const IntervalEntry> waiting_;
   std::vector<std::pair<Instant, std::uint32_t>> ends_;  // a heap of the valid rows, the soonest end first
 };
 

@@ -16,7 +16,7 @@ std::vector<std::uint32_t> key_starts(std::span<const std::uint32_t> keys) {
 }
 
 IntervalIndex TimedRows::index(InterruptCheck& interrupts) {
-  std::vector<IntervalIndex::Entry> entries = entries_by_key(keys, [&](std::uint32_t row) {
+  std::vector<IntervalEntry> entries = entries_by_key(keys, [&](std::uint32_t row) {
     return dates.empty() ? span(row).interval() : KeyDates::at(dates[row].first).as_probe();
   });
   keys = std::vector<std::uint32_t>();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -29,7 +30,10 @@ struct KeyDates {
   bool lie_in(Interval interval) const { return interval.from <= first && last < interval.to; }
   KeyDates with(KeyDates other) const { return {std::min(first, other.first), std::max(last, other.last)}; }
   // For IntervalIndex::search: the intervals that hold them. Precondition: any().
-  Interval as_probe() const { return {last, first + Duration{1}}; }
+  Interval as_probe() const {
+    assert(any());
+    return {last, first + Duration{1}};
+  }
 };
 
 // push_back, for a vector that gets an item per input row. Room costs nothing until it is touched, whereas doubling
@@ -47,9 +51,9 @@ std::vector<std::uint32_t> key_starts(std::span<const std::uint32_t> keys);
 // For an IntervalIndex: the rows that have a key, each with interval_of(row). They are dealt out by key, which spares
 // the index a second copy of them.
 template <class IntervalOf>
-std::vector<IntervalIndex::Entry> entries_by_key(std::span<const std::uint32_t> keys, const IntervalOf& interval_of) {
+std::vector<IntervalEntry> entries_by_key(std::span<const std::uint32_t> keys, const IntervalOf& interval_of) {
   std::vector<std::uint32_t> next = key_starts(keys);
-  std::vector<IntervalIndex::Entry> entries(next.back());
+  std::vector<IntervalEntry> entries(next.back());
   for (std::uint32_t row = 0; row < keys.size(); ++row) {
     if (keys[row] != kNoKey) entries[next[keys[row]]++] = {interval_of(row), keys[row], row};
   }

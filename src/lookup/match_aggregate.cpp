@@ -23,16 +23,16 @@ void MatchAggregate::add_rows(std::span<const std::uint32_t> rows) {
 }
 
 void MatchAggregate::add_run(Entries entries, StateRun run) {
-  KeyCache& cache = keys_[entries.front().key];
+  KeptAggregates& cache = keys_[entries.front().key];
   if (run.to - run.from == entries.size()) {
     if (cache.total == kNoState) {
       cache.total = new_state();
-      for (const IntervalIndex::Entry& entry : entries) update(cache.total, entry.row);
+      for (const IntervalEntry& entry : entries) update(cache.total, entry.row);
     }
     return states_->combine(kMatches, cache.total);
   }
   if (!cache.ranges) {
-    for (const IntervalIndex::Entry& entry : entries) update(cache.leaves.emplace_back(new_state()), entry.row);
+    for (const IntervalEntry& entry : entries) update(cache.leaves.emplace_back(new_state()), entry.row);
     cache.ranges = states_->ranges(cache.leaves);
   }
   cache.ranges->combine(kMatches, run);
@@ -45,9 +45,9 @@ Value MatchAggregate::finish() {
 }
 
 std::optional<Value> MatchAggregate::at_point(Entries entries, Instant point) {
-  std::vector<Stretch>& stretches = keys_[entries.front().key].stretches;
+  std::vector<SweptValue>& stretches = keys_[entries.front().key].stretches;
   if (stretches.empty()) stretches = sweep(entries);
-  const auto after = std::ranges::upper_bound(stretches, point, {}, &Stretch::start);
+  const auto after = std::ranges::upper_bound(stretches, point, {}, &SweptValue::start);
   assert(after != stretches.begin());
   return (after - 1)->value;
 }
@@ -63,8 +63,8 @@ StateId MatchAggregate::new_state() {
   return next_state_++;
 }
 
-std::vector<MatchAggregate::Stretch> MatchAggregate::sweep(Entries entries) {
-  std::vector<IntervalIndex::Entry> numbered(entries.begin(), entries.end());
+std::vector<MatchAggregate::SweptValue> MatchAggregate::sweep(Entries entries) {
+  std::vector<IntervalEntry> numbered(entries.begin(), entries.end());
   for (std::uint32_t i = 0; i < numbered.size(); ++i) numbered[i].row = i;
   std::vector<std::uint32_t> tickets(entries.size());
   const std::unique_ptr<AggregateWindow> valid = states_->window(AggregateWindow::Removal::kAnyOrder);
@@ -73,10 +73,10 @@ std::vector<MatchAggregate::Stretch> MatchAggregate::sweep(Entries entries) {
     update(kOneRow, entries[i].row);
     return kOneRow;
   };
-  std::vector<Stretch> stretches;
+  std::vector<SweptValue> stretches;
   IntervalSweep changes;
   for (changes.start(numbered); !changes.done();) {
-    Stretch& stretch = stretches.emplace_back(Stretch{changes.next_change(), std::nullopt});
+    SweptValue& stretch = stretches.emplace_back(SweptValue{changes.next_change(), std::nullopt});
     changes.advance(
         stretch.start, interrupts_, [&](std::uint32_t i) { tickets[i] = valid->add(one_row(i)); },
         [&](std::uint32_t i) { valid->remove(one_row(i), tickets[i]); });

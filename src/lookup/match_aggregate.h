@@ -16,7 +16,7 @@ namespace almanac {
 
 class MatchAggregate {
  public:
-  using Entries = std::span<const IntervalIndex::Entry>;
+  using Entries = std::span<const IntervalEntry>;
 
   // `values` is by row, with NULL for one that does not count; where it is empty, a row's value is its number.
   // Precondition: the function takes neither keys nor places, and gives a number.
@@ -37,20 +37,20 @@ class MatchAggregate {
   static constexpr StateId kMatches = 0;
   static constexpr StateId kOneRow = 1;
 
-  struct Stretch {
+  struct SweptValue {
     Instant start;
     std::optional<Value> value;
   };
-  struct KeyCache {
+  struct KeptAggregates {
     StateId total = kNoState;
     std::vector<StateId> leaves;  // by entry
     std::unique_ptr<AggregateRanges> ranges;
-    std::vector<Stretch> stretches;
+    std::vector<SweptValue> stretches;
   };
 
   void update(StateId state, std::uint32_t row);
   StateId new_state();
-  std::vector<Stretch> sweep(Entries entries);
+  std::vector<SweptValue> sweep(Entries entries);
 
   Value value_of(std::uint32_t row) const { return values_.empty() ? Value::of_integer(row) : values_[row]; }
 
@@ -58,7 +58,7 @@ class MatchAggregate {
   InterruptCheck& interrupts_;
   std::unique_ptr<AggregateStates> states_;
   StateId next_state_ = kOneRow + 1;
-  std::unordered_map<std::uint32_t, KeyCache> keys_;
+  std::unordered_map<std::uint32_t, KeptAggregates> keys_;
   std::vector<Value> gathered_;
 };
 

@@ -14,7 +14,7 @@ constexpr std::size_t kFewMatches = 16;
 
 MatchIndex::MatchIndex(std::vector<std::uint32_t> keys, std::vector<MatchAxis> axes, InterruptCheck& interrupts)
     : axes_(std::move(axes)), interrupts_(interrupts) {
-  std::vector<IntervalIndex::Entry> entries = entries_by_key(keys, [&](std::uint32_t row) {
+  std::vector<IntervalEntry> entries = entries_by_key(keys, [&](std::uint32_t row) {
     const Interval interval = axes_.empty() ? Interval{} : axes_[0].rows[row];
     if (!interval.empty()) return interval;
     // A wide probe can match a row whose ends are the wrong way round, and then spans both.
@@ -47,7 +47,7 @@ Value MatchIndex::aggregate(std::uint32_t key, std::span<const Interval> probes,
 
 bool MatchIndex::list_rows(std::uint32_t key, Interval probe, std::span<const Interval> probes, std::size_t most) {
   listed_.clear();
-  index_.search(key, probe, [&](const IntervalIndex::Entry& entry) {
+  index_.search(key, probe, [&](const IntervalEntry& entry) {
     interrupts_.poll();
     std::size_t axis = first_tested_;
     while (axis < axes_.size() && axes_[axis].matches(entry.row, probes[axis])) ++axis;

@@ -12,13 +12,13 @@ std::optional<HistoryFault> HistoryFaults::gap_before(std::uint32_t row) {
 std::optional<HistoryFault> HistoryFaults::next() {
   using enum HistoryFault::Kind;
   for (; !rest_.empty(); rest_ = rest_.subspan(1), partner_ = 0) {
-    const IntervalIndex::Entry& first = rest_.front();
+    const IntervalEntry& first = rest_.front();
     if (partner_ == 0) {
       partner_ = 1;
       if (const std::optional<HistoryFault> gap = gap_before(first.row)) return gap;
     }
     if (partner_ == rest_.size() || rest_[partner_].interval.from >= first.interval.to) continue;
-    const IntervalIndex::Entry& other = rest_[partner_++];
+    const IntervalEntry& other = rest_[partner_++];
     return HistoryFault{other.interval == first.interval ? kDuplicate : kOverlap,
                         spans_[first.row].shared_with(spans_[other.row]), first.row, other.row};
   }

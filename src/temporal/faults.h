@@ -26,15 +26,14 @@ class HistoryFaults {
  public:
   HistoryFaults() = default;
   // `spans` is by row. No interval of `history` is empty.
-  HistoryFaults(std::span<const IntervalIndex::Entry> history, std::span<const Span> spans)
-      : rest_(history), spans_(spans) {}
+  HistoryFaults(std::span<const IntervalEntry> history, std::span<const Span> spans) : rest_(history), spans_(spans) {}
 
   std::optional<HistoryFault> next();
 
  private:
   std::optional<HistoryFault> gap_before(std::uint32_t row);
 
-  std::span<const IntervalIndex::Entry> rest_;
+  std::span<const IntervalEntry> rest_;
   std::span<const Span> spans_;
   std::size_t partner_ = 0;          // the next to pair with the first of rest_
   std::uint32_t furthest_ = kNoRow;  // of the rows so far, the first that ends last

@@ -43,7 +43,7 @@ void JoinStep::meet(std::uint32_t key, const SharedTime& so_far) {
 }
 
 void JoinStep::find_matches(std::uint32_t key) {
-  index_.search(key, so_far_.as_probe(), [&](const IntervalIndex::Entry& entry) {
+  index_.search(key, so_far_.as_probe(), [&](const IntervalEntry& entry) {
     interrupts_.poll();
     matches_.push_back(entry.row);
     return kind_ != JoinKind::kAnti;
@@ -53,7 +53,7 @@ void JoinStep::find_matches(std::uint32_t key) {
 // What a row with a key date covers depends on the row that it meets, so the stretches are made here.
 void JoinStep::find_by_own_dates(std::uint32_t key) {
   stretches_.clear();
-  index_.search(key, so_far_.span.interval(), [&](const IntervalIndex::Entry& entry) {
+  index_.search(key, so_far_.span.interval(), [&](const IntervalEntry& entry) {
     interrupts_.poll();
     const Span shared = so_far_.span.shared_with(rows_.span(entry.row));
     if (!rows_.dates[entry.row].lie_in(shared.interval())) return true;

@@ -65,7 +65,7 @@ class KeyMatcher {
  private:
   // Most keys are one small integer. This cache of them is dense enough to stay near the processor, as no hash table
   // is.
-  struct Recent {
+  struct RecentKey {
     std::int32_t integer = 0;
     std::uint32_t id = kNoKey;
   };
@@ -76,7 +76,9 @@ class KeyMatcher {
     const Value only = rules_.size() == 1 ? cell(0) : Value{};
     if (!packing::fits_32_bits(only)) return build(cell) ? ask() : kNoKey;
     const auto integer = static_cast<std::int32_t>(only.integer());
-    const auto slot = [&]() -> Recent& { return recent_[static_cast<std::uint32_t>(integer) & (recent_.size() - 1)]; };
+    const auto slot = [&]() -> RecentKey& {
+      return recent_[static_cast<std::uint32_t>(integer) & (recent_.size() - 1)];
+    };
     if (slot().integer == integer && slot().id != kNoKey) return slot().id;
     const std::uint32_t id = build(cell) ? ask() : kNoKey;
     slot() = {integer, id};
@@ -100,7 +102,7 @@ class KeyMatcher {
   SqlCast as_text_;
   KeyBuilder key_;
   KeyTable numbers_;
-  std::vector<Recent> recent_ = std::vector<Recent>(1);
+  std::vector<RecentKey> recent_ = std::vector<RecentKey>(1);
 };
 
 }  // namespace almanac
