@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 namespace almanac {
 
 // Lets the host stop long work. A loop that may run for long calls poll(), which may throw.
@@ -8,8 +10,10 @@ class InterruptCheck {
  public:
   virtual ~InterruptCheck() = default;
 
-  void poll() {
-    if (--left_ > 0) return;
+  // `steps` of work have been done, such as the rows of a batch.
+  void poll(std::size_t steps = 1) {
+    left_ -= static_cast<std::ptrdiff_t>(steps);
+    if (left_ > 0) return;
     left_ = kPollsPerCheck;
     check();
   }
@@ -17,7 +21,7 @@ class InterruptCheck {
  private:
   static constexpr int kPollsPerCheck = 8192;
   virtual void check() {}
-  int left_ = kPollsPerCheck;
+  std::ptrdiff_t left_ = kPollsPerCheck;
 };
 
 }  // namespace almanac

@@ -18,7 +18,7 @@ std::string_view keyword(WarningKind kind) {
   constexpr std::array kNames{
       "non_numeric",    "unreadable",     "conflicting_value", "blank_time",    "inverted_interval", "overlap",
       "future_time",    "missing_source", "late_reading",      "suppressed",    "similar_labels",    "partial_period",
-      "period_as_date", "label_mismatch", "repeated_hour",     "early_reading", "long_gap"};
+      "period_as_date", "label_mismatch", "repeated_hour",     "early_reading", "long_gap",          "overridden_row"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -36,8 +36,14 @@ Diagnostics::Diagnostics(Connection& connection, const std::string& source, Sett
   if (listed) connection.journal().latest[source] = findings_;
 }
 
+void Diagnostics::continue_from(const Diagnostics& earlier) {
+  inherited_ = *earlier.findings_;
+  inherited_.trace.clear();
+  restart();
+}
+
 void Diagnostics::restart() {
-  *findings_ = {};
+  *findings_ = inherited_;
   tally_ = 0;
   traced_in_ = traced_out_ = 0;
 }

@@ -69,6 +69,12 @@ class Diagnostics {
   // Forgets what was found, before the same rows are read again.
   void restart();
 
+  // For an operator that stores its warnings, and shows them again.
+  Findings& findings() { return *findings_; }
+
+  // Starts from what the same statement has found under other parameters.
+  void continue_from(const Diagnostics& earlier);
+
   // Records a row that enters or leaves, while the trace has room for it.
   bool traces(bool entering) const {
     return entering ? traced_in_ < settings_.trace_before : traced_out_ < settings_.trace_after;
@@ -90,6 +96,7 @@ class Diagnostics {
   std::string source_;
   Settings settings_;
   std::shared_ptr<Findings> findings_;
+  Findings inherited_;
   std::size_t tally_ = 0;  // the one last counted
   std::int64_t traced_in_ = 0;
   std::int64_t traced_out_ = 0;
