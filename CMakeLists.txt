@@ -41,7 +41,9 @@ function(almanac_sources target root)
     -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${ALMANAC_WERROR}>:-Werror>)
   # GCC 12 sees overlaps in "literal" + string that are not there, and takes the files of a unity build for headers.
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
-  # By default it stops inlining, even the smallest functions, once a unit has grown by 40%.
+  # memory_limit needs the size of each block that is freed. GCC passes it anyway.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fsized-deallocation>)
+  # By default GCC stops inlining, even the smallest functions, once a unit has grown by 40%.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300>)
 endfunction()
 
@@ -59,12 +61,15 @@ function(almanac_extension target)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:almanac_core>)
 endfunction()
 
+# memory_limit counts the extension's allocations: see ext/engine/execution/memory_budget.h.
+set(counted_allocations LINKER:--wrap=_Znwm,--wrap=_ZdlPvm)
+
 # SQLite opens extensions with RTLD_GLOBAL, so any other exported name could displace one of the host's.
 # It is never unloaded, as connections share its callbacks and its time zones.
 add_library(almanac MODULE)
 almanac_extension(almanac)
 target_link_options(almanac PRIVATE LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
-  $<$<NOT:$<CONFIG:Instrumented>>:LINKER:--no-undefined>)
+  ${counted_allocations} $<$<NOT:$<CONFIG:Instrumented>>:LINKER:--no-undefined>)
 set_target_properties(almanac PROPERTIES PREFIX "" INSTALL_RPATH $ORIGIN)
 
 # SQLITE_CORE makes the same sources call SQLite directly, which works even where extension loading is compiled out.
@@ -76,6 +81,7 @@ if(ALMANAC_STATIC)
   target_include_directories(almanac_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/ext/packages/c>)
   target_link_libraries(almanac_static PRIVATE $<INSTALL_INTERFACE:absl::time_zone> $<INSTALL_INTERFACE:md>
     $<INSTALL_INTERFACE:Threads::Threads>)
+  target_link_options(almanac_static INTERFACE ${counted_allocations})
   set_target_properties(almanac_static PROPERTIES OUTPUT_NAME almanac EXPORT_NAME static)
 endif()
 
