@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "engine/table/family.h"
+#include "engine/table/redefine.h"
 #include "sqlite/barrier.h"
+#include "sqlite/optional_api.h"
 
 SQLITE_EXTENSION_INIT1
 
@@ -25,9 +27,18 @@ namespace {
 
 // almanac_version() comes last, so that its presence means that all the rest is there.
 const std::vector<Family>& families() {
-  static const std::vector<Family> all{squash_family(),  timeseries_family(), calendar_family(), temporal_family(),
-                                       lookup_family(),  derive_family(),     keys_family(),     history_family(),
-                                       lineage_family(), drawing_family(),    general_family()};
+  static const std::vector<Family> all{squash_family(),
+                                       timeseries_family(),
+                                       calendar_family(),
+                                       temporal_family(),
+                                       lookup_family(),
+                                       derive_family(),
+                                       keys_family(),
+                                       history_family(),
+                                       lineage_family(),
+                                       drawing_family(),
+                                       Family{.functions = {redefine_function()}},
+                                       general_family()};
   return all;
 }
 
@@ -64,6 +75,7 @@ void unless_refused(const Work& work) {
 void load(sqlite::Database db) {
   if (sqlite3_libversion_number() < 3'040'000)
     throw Error(std::string("this is SQLite ") + sqlite3_libversion() + "; use 3.40 or later");
+  if (!sqlite::has_virtual_tables()) throw Error("this SQLite was built without virtual tables; use another");
   bool installed = false;
   unless_refused([&] { installed = is_installed(db); });
   if (installed) return;

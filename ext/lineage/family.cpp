@@ -7,76 +7,56 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "engine/bind/bind_context.h"
 #include "engine/execution/execution_context.h"
+#include "sqlite/optional_api.h"
 
 namespace almanac {
 namespace {
 
 // All empty for a source that cannot be told.
-struct Place {
-  std::string schema;
-  std::string table;
-  std::string column;
+using sqlite::TableColumn;
 
-  bool operator<(const Place& other) const {
-    return std::tie(schema, table, column) < std::tie(other.schema, other.table, other.column);
-  }
-};
-
-// The table's column that a view's column shows unchanged. Hosts built without column metadata cannot tell.
-Place traced([[maybe_unused]] sqlite::Database db, [[maybe_unused]] const std::string& from,
-             [[maybe_unused]] const std::string& column) {
-#if !defined(SQLITE_CORE) || defined(SQLITE_ENABLE_COLUMN_METADATA)
-  if (sqlite3_compileoption_used("ENABLE_COLUMN_METADATA") == 0) return {};
-  const sqlite::Statement query = db.prepare("SELECT " + column + " FROM " + from);
-  const char* schema = sqlite3_column_database_name(query.handle(), 0);
-  const char* table = sqlite3_column_table_name(query.handle(), 0);
-  const char* name = sqlite3_column_origin_name(query.handle(), 0);
-  if (schema != nullptr && table != nullptr && name != nullptr) return {schema, table, name};
-#endif
-  return {};
-}
-
-class Steps {
+class LineageSteps {
  public:
-  explicit Steps(Connection& connection) : connection_(connection) {}
+  explicit LineageSteps(Connection& connection) : connection_(connection) {}
 
   // An operator whose definition cannot be built, or whose input is gone, has none.
   void add_operator(const Identity& table) {
-    try {
+    sqlite::problem_of([&] {
       const std::shared_ptr<Operator> definition = connection_.find(table);
       for (const Column& column : definition->schema().columns) {
         for (const InputColumn source : column.sources) add_source({table.schema, table.name, column.name}, source);
       }
-    } catch (const sqlite::Failure& failure) {
-      if (!failure.is_about_sql()) throw;
-    } catch (const Error&) {
-      return;
-    }
+    });
   }
 
   std::unique_ptr<RowList> take_rows() { return std::move(rows_); }
 
  private:
-  void add_source(const Place& target, InputColumn source) {
+  void add_source(const TableColumn& target, InputColumn source) {
     const Input& input = *source.input;
     if (input.missing()) return;
+    if (input.is_computed(source.column)) {
+      for (const std::size_t operand : input.operands(source.column)) add_source(target, {&input, operand});
+      return;
+    }
+    // The table's column that a view's or a query's column shows unchanged.
     const auto trace = [&] {
-      return traced(connection_.db(), input.relation().from, input.relation().columns[source.column]);
+      const std::string sql = "SELECT " + input.relation().columns[source.column] + " FROM " + input.relation().from;
+      return sqlite::origin_of(connection_.db().prepare(sql), 0).value_or(TableColumn{});
     };
     const std::optional<Origin>& origin = input.origin();
-    if (!origin || input.is_computed(source.column)) return add(target, trace());
-    const Place named{origin->schema, origin->name, input.source_name(source.column)};
+    if (!origin) return add(target, trace());
+    const TableColumn named{origin->schema, origin->name, input.source_name(source.column)};
     add(target, named);
     if (origin->type == "view") add(named, trace());
   }
 
-  void add(const Place& target, const Place& source) {
+  void add(const TableColumn& target, const TableColumn& source) {
     if (!listed_.emplace(target, source).second) return;
     const auto of_source = [&](const std::string& name) {
       return source.schema.empty() ? Value{} : Value::of_text(name);
@@ -86,7 +66,7 @@ class Steps {
   }
 
   Connection& connection_;
-  std::set<std::pair<Place, Place>> listed_;
+  std::set<std::pair<TableColumn, TableColumn>> listed_;
   std::unique_ptr<RowList> rows_ = std::make_unique<RowList>();
 };
 
@@ -102,7 +82,7 @@ class Lineage : public Operator {
   }
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override {
-    Steps steps(context.connection());
+    LineageSteps steps(context.connection());
     for (const Identity& table : context.connection().tables()) steps.add_operator(table);
     return steps.take_rows();
   }

@@ -117,12 +117,12 @@ std::vector<sqlite3_stmt*> Database::writers() const {
   return found;
 }
 
-// The pragma acts as it is prepared. Running it would also abort the statements that are under way.
+// The pragmas act as they are prepared. Running them would also abort the statements that are under way.
 void Database::forget_schema() const {
   int writable = 0;
   check(sqlite3_db_config(handle_, SQLITE_DBCONFIG_WRITABLE_SCHEMA, -1, &writable));
   prepare("PRAGMA writable_schema = RESET");
-  if (writable != 0) check(sqlite3_db_config(handle_, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr));
+  if (writable != 0) prepare("PRAGMA writable_schema = ON");
 }
 
 void Database::check(int code) const {

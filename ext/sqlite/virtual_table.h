@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sqlite/api.h"
 
@@ -39,12 +40,13 @@ class VirtualTable : public sqlite3_vtab {
   // False to reject this choice of usable constraints.
   virtual bool plan(sqlite3_index_info& info) = 0;
   virtual std::unique_ptr<Cursor> open() = 0;
-  // Returns what last_insert_rowid() gives after an INSERT.
-  virtual std::int64_t update(Arguments arguments) = 0;
-  virtual void on_transaction(TransactionEvent event, int savepoint) = 0;
-  virtual void rename(std::string_view name) = 0;
-  virtual void drop() = 0;
-  virtual std::string verify() = 0;
+  // For ModuleTraits::writable. update() returns what last_insert_rowid() gives after an INSERT.
+  virtual std::int64_t update(Arguments /*arguments*/) { return 0; }
+  virtual void on_transaction(TransactionEvent /*event*/, int /*savepoint*/) {}
+  virtual std::string verify() { return {}; }
+  // For ModuleTraits::with_create.
+  virtual void rename(std::string_view /*name*/) {}
+  virtual void drop() {}
 
   // What its errors start with.
   const std::string& title() const { return title_; }

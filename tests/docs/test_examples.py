@@ -1,7 +1,7 @@
 """Runs the manual: every `sql` block of a page, in order, on one connection.
 
 A `text` block right after it shows the last statement's result, or `Error: ` and a part of the message.
-A block fenced `sql syntax` is not run.
+A block fenced `sql syntax` is not run. One fenced `csv NAME` is imported first, as the shell would import it.
 """
 
 import re
@@ -13,6 +13,7 @@ import sqltest
 from project import PAGES, ROOT
 
 EXAMPLE = re.compile(r"^```sql\n(?P<sql>.*?)^```\n(?:\s*^```text\n(?P<shown>.*?)^```$)?", re.MULTILINE | re.DOTALL)
+CSV = re.compile(r"^```csv (?P<table>\w+)\n(?P<rows>.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def spell(db, value):
@@ -52,7 +53,12 @@ def problems_in(db, text):
 @pytest.mark.parametrize("page", PAGES, ids=[str(page.relative_to(ROOT)) for page in PAGES])
 def test_examples_give_what_the_page_shows(page, db, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    if problems := list(problems_in(db, page.read_text(encoding="utf-8"))):
+    text = page.read_text(encoding="utf-8")
+    for block in CSV.finditer(text):
+        file = tmp_path / f"{block['table']}.csv"
+        file.write_text(block["rows"], encoding="utf-8")
+        sqltest.import_csv(db, block["table"], file)
+    if problems := list(problems_in(db, text)):
         pytest.fail("\n\n".join(problems), pytrace=False)
 
 

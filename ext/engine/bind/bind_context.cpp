@@ -45,7 +45,13 @@ std::shared_ptr<Operator> BindContext::build(Connection& connection, const Ident
   std::shared_ptr<Operator> definition = define(context);
   check_names(definition->schema());
   definition->complete(context.finish(lasting_options));
-  return definition;
+  if (mode != Mode::kTransient || definition->inputs().empty() || !connection.activity().outdated) return definition;
+  // It reads an operator that SQLite knows by the types of an input that has been made anew.
+  if (connection.db().is_writing())
+    throw Error(
+        "an input has been made anew with other types; query any operator by itself, and run the statement again");
+  connection.forget_declarations();
+  return build(connection, identity, options, mode, define);
 }
 
 OperatorBinding BindContext::finish(std::shared_ptr<const Options> options) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "sqlite/collation_probe.h"
+#include "sqlite/optional_api.h"
 #include "values/text.h"
 
 namespace almanac::catalog {
@@ -26,6 +28,9 @@ sqlite::Statement probe(sqlite::Database db, const std::string& from, std::span<
   statement.step();
   return statement;
 }
+
+// ANY, the type of STRICT tables that converts nothing, would mean numeric affinity anywhere else.
+std::string portable(const std::string& type) { return same_name(type, "ANY") ? "BLOB" : type; }
 
 }  // namespace
 
@@ -66,17 +71,22 @@ std::string definition(sqlite::Database db, std::string_view schema, std::string
 }
 
 std::vector<Column> columns(sqlite::Database db, const std::string& from) {
-  const sqlite::Statement all = db.prepare("SELECT * FROM " + from);
+  // PRAGMA full_column_names puts a table's own name before each column's, but a subquery's alias, which is known.
+  // Without short_column_names it uses the alias of either, and a subquery would keep the longer names.
+  constexpr std::string_view kAlias = "almanac:from";
+  const bool nest = compare(db.scalar("PRAGMA short_column_names").get(), Value::of_integer(0)) != 0;
+  const sqlite::Statement all =
+      db.prepare("SELECT * FROM " + (nest ? "(SELECT * FROM " + from + ")" : from) + " AS " + quote(kAlias));
   if (sqlite3_bind_parameter_count(all.handle()) > 0) {
     throw Error("SQL in a string holds a parameter, which nothing can bind; write its value into the string");
   }
   std::vector<Column> found;
   for (int i = 0; i < all.columns(); ++i) {
     const char* name = sqlite3_column_name(all.handle(), i);
-    const char* type = sqlite3_column_decltype(all.handle(), i);
     if (name == nullptr) throw std::bad_alloc();
-    // ANY, the type of STRICT tables that converts nothing, would mean numeric affinity anywhere else.
-    found.push_back({.name = name, .type = type == nullptr ? "" : (same_name(type, "ANY") ? "BLOB" : type)});
+    const std::string_view given = name;
+    found.push_back({.name = std::string(given.starts_with(kAlias) ? given.substr(kAlias.size() + 1) : given),
+                     .type = portable(sqlite::declared_type(all, i))});
   }
   return found;
 }
@@ -84,15 +94,22 @@ std::vector<Column> columns(sqlite::Database db, const std::string& from) {
 void describe_table(sqlite::Database db, const Origin& table, std::span<const std::string> names,
                     std::span<Column> columns) {
   for (std::size_t i = 0; i < names.size(); ++i) {
+    const char* type = nullptr;
     const char* collation = nullptr;
     db.check(sqlite3_table_column_metadata(db.handle(), table.schema.c_str(), table.name.c_str(), names[i].c_str(),
-                                           nullptr, &collation, nullptr, nullptr, nullptr));
+                                           &type, &collation, nullptr, nullptr, nullptr));
+    columns[i].type = portable(type == nullptr ? "" : type);
     columns[i].set_collation(collation);
   }
 }
 
 void describe_collations(sqlite::Database db, const std::string& from, std::span<Column> columns) {
   if (columns.empty()) return;
+  if (sqlite::has_foreign_collations(db)) {
+    for (Column& column : columns) column.set_collation(sqlite::collation_of(db, from, column.name));
+    return;
+  }
+  // One statement tells the built-in ones apart.
   const sqlite::Statement found = probe(db, from, columns, "'a'", "CASE @ WHEN 'A' THEN 1 WHEN 'a ' THEN 2 ELSE 0 END");
   for (std::size_t i = 0; i < columns.size(); ++i)
     columns[i].collation = static_cast<Collation>(found.integer(static_cast<int>(i)));
@@ -100,6 +117,12 @@ void describe_collations(sqlite::Database db, const std::string& from, std::span
 
 void describe_expressions(sqlite::Database db, std::string_view schema, std::string_view view,
                           std::span<Column> columns) {
+  if (!sqlite::has_declared_types()) {
+    sqlite::Statement info = pragma(db, schema, "table_xinfo", view);
+    for (Column& column : columns) {
+      if (info.step() && info.text(2) != "BLOB") column.type = portable(info.text(2));
+    }
+  }
   if (std::ranges::none_of(columns, &std::string::empty, &Column::type)) return;
   std::vector<std::string> types;  // BLOB for an untyped column, nothing for a bare expression
   if (sqlite3_libversion_number() >= 3'041'000) {
@@ -155,8 +178,11 @@ std::vector<ColumnPairs> foreign_keys(sqlite::Database db, const Origin& child, 
 
 std::optional<Validity> validity_of(sqlite::Database db, const Origin& table) {
   if (table.type != "virtual") return std::nullopt;
-  sqlite::Statement info = pragma(db, table.schema, "table_xinfo", table.name);
-  return info.step() ? validity_in(info.text(2)) : std::nullopt;
+  for (sqlite::Statement info = pragma(db, table.schema, "table_xinfo", table.name);
+       info.step() && info.integer(6) != 0;) {
+    if (std::optional<Validity> validity = validity_in(info.text(2))) return validity;
+  }
+  return std::nullopt;
 }
 
 }  // namespace almanac::catalog

@@ -24,7 +24,7 @@ std::vector<std::string> relations(sqlite::Database db, std::string_view schema)
 // The CREATE statement of a view or a trigger; empty if there is none of that type and name.
 std::string definition(sqlite::Database db, std::string_view schema, std::string_view type, std::string_view name);
 
-// The names and declared types of SELECT * FROM `from`.
+// The names of SELECT * FROM `from`, and on most hosts the declared types. Throws if `from` holds a parameter.
 std::vector<Column> columns(sqlite::Database db, const std::string& from);
 
 // Each fills in what columns() cannot tell. `names` are the columns' names in the table.

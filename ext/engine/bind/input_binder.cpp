@@ -241,6 +241,13 @@ void InputBinder::use_source(const Option& source) {
   name_source(source, false);
   std::vector<Column> columns = catalog::columns(db_, input_.source);
   catalog::describe_collations(db_, input_.source, columns);
+  if (input_.origin && input_.origin->type == "view")
+    catalog::describe_expressions(db_, input_.origin->schema, input_.origin->name, columns);
+  if (is_table()) {
+    std::vector<std::string> names;
+    for (const Column& column : columns) names.push_back(column.name);
+    catalog::describe_table(db_, *input_.origin, names, columns);
+  }
   adopt(std::move(columns));
 }
 

@@ -26,15 +26,16 @@ std::string declared(const Column& column) {
   // On its own the word would give numeric affinity.
   if (column.hidden) type = (type.empty() ? "BLOB" : type) + " HIDDEN";
   return quote(column.name) + (type.empty() ? "" : " " + enclose(type, '\'')) + " COLLATE " +
-         std::string(keyword(column.collation));
+         (column.foreign_collation.empty() ? std::string(keyword(column.collation)) : quote(column.foreign_collation));
 }
 
 std::vector<Column> declared_columns(const Schema& schema) {
   std::vector<Column> columns;
+  for (const std::string& parameter : schema.parameters) columns.push_back({.name = parameter, .hidden = true});
   if (const std::optional<Validity>& validity = schema.validity) {
-    columns.push_back({.name = std::string(kValidOn),
-                       .type = validity_type(validity->bounds, validity->format.encoding),
-                       .hidden = true});
+    const std::string type = validity_type(validity->bounds, validity->format.encoding);
+    columns.insert(schema.valid_on_first ? columns.begin() : columns.end(),
+                   {.name = std::string(kValidOn), .type = type, .hidden = true});
   }
   columns.insert(columns.end(), schema.columns.begin(), schema.columns.end());
   for (const std::string& argument : schema.arguments) columns.push_back({.name = argument, .hidden = true});
@@ -72,7 +73,11 @@ std::size_t Schema::add(Column column) {
 
 std::size_t Schema::pass_through(const Input& input, std::size_t column) {
   const Column& source = input[column];
-  return add({.name = source.name, .type = source.type, .collation = source.collation, .sources = {{&input, column}}});
+  return add({.name = source.name,
+              .type = source.type,
+              .collation = source.collation,
+              .sources = {{&input, column}},
+              .foreign_collation = source.foreign_collation});
 }
 
 std::size_t Schema::add_dimension(const Input& input, std::size_t column) {

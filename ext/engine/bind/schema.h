@@ -62,6 +62,13 @@ struct Schema {
   bool own_rowid = false;
   // For a table-valued function: the names of its arguments.
   std::vector<std::string> arguments = {};
+  // Hidden columns that a query binds with = or IN, or as arguments of the table: ExecutionContext::parameter().
+  std::vector<std::string> parameters = {};
+  // Arguments go to hidden columns in the declared order: the parameters and then valid_on, or with this the reverse.
+  bool valid_on_first = false;
+
+  // How many hidden columns are declared before `columns`.
+  std::size_t leading_columns() const { return parameters.size() + (validity ? 1 : 0); }
 
   // Appends a column, and returns its position.
   std::size_t add(Column column);
@@ -82,8 +89,8 @@ struct Schema {
 
 std::string_view keyword(Collation collation);
 
-// The CREATE TABLE statement that declares the schema to SQLite. valid_on comes first, where SQLite can always tell
-// whether a query uses it, and its declared type spells out the Validity.
+// The CREATE TABLE statement that declares the schema to SQLite. The parameters and valid_on come first, where SQLite
+// can always tell whether a query uses them. The declared type of valid_on spells out the Validity.
 std::string declaration(const Schema& schema);
 std::optional<Validity> validity_in(std::string_view declared_type);
 

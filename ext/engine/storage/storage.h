@@ -49,12 +49,12 @@ class Storage {
   // missing, and almanac_redefine drops its companions and calls create().
   virtual bool is_cache() const { return false; }
 
-  // For almanac_redefine, in place of create(), unless either definition is a cache or stores nothing. `previous` is of
-  // the same module and has been retired; its inputs may be missing, and must not be read. Its companion views and
-  // triggers are gone, and its tables are as they were. This must throw, naming the option or column, if the new
-  // definition would lose stored values or alter keys; else adapt the tables, and make the views, triggers and tables
-  // that are lacking. The engine then drops the tables that only `previous` owns, and undoes everything on failure.
-  // No other statement runs and this is no callback of SQLite's, so DROP TABLE and ALTER TABLE work.
+  // For almanac_redefine, in place of create(), unless it is a cache. `previous` is of the same module and has been
+  // retired; its inputs may be missing, and must not be read. Its companion views and triggers are gone. Its tables are
+  // as they were, with any triggers on them that are no companions. This must throw, naming the option or column, if
+  // the new definition would lose stored values or alter keys; else adapt the tables, and make the views, triggers and
+  // tables that are lacking. The engine then drops the tables that only `previous` owns, and undoes everything on
+  // failure. DROP TABLE and ALTER TABLE work here, though not inside run_atomically().
   virtual void redefine(Operator& /*previous*/) {
     throw Error("it cannot be redefined; create another, and copy the rows");
   }

@@ -1,8 +1,8 @@
 #include "engine/table/companions.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "engine/bind/catalog.h"
 #include "engine/bind/input_binder.h"
 #include "values/text.h"
 
@@ -44,25 +44,33 @@ Companions::Companions(sqlite::Database db, const Module& module, const Identity
   sqlite::Statement triggers = db.prepare("SELECT name FROM " + quote(owner.schema) +
                                           ".sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE");
   for (const Object& object : std::vector(objects_)) {
-    for (triggers.with({Value::of_text(object.name)}); triggers.step();) add("trigger", triggers.text(0));
+    for (triggers.with({Value::of_text(object.name)}); triggers.step();) add("trigger", triggers.text(0), false);
   }
-  std::stable_partition(objects_.begin(), objects_.end(),
-                        [](const Object& object) { return object.type != "trigger"; });
+  std::ranges::sort(objects_, {},
+                    [](const Object& object) { return std::pair(object.type == "trigger", object.position); });
 }
 
-void Companions::add(const std::string& type, const std::string& name) {
+void Companions::add(const std::string& type, const std::string& name, bool is_listed) {
   if (std::ranges::any_of(objects_,
                           [&](const Object& known) { return known.type == type && same_name(known.name, name); }))
     return;
-  std::string sql = catalog::definition(db_, owner_.schema, type, name);
-  if (!sql.empty()) objects_.push_back({type, name, std::move(sql)});
+  sqlite::Statement found = db_.prepare("SELECT sql, rowid FROM " + quote(owner_.schema) +
+                                        ".sqlite_schema WHERE name = ?1 COLLATE NOCASE AND type = ?2");
+  if (found.with({Value::of_text(name), Value::of_text(type)}).step())
+    objects_.push_back({type, name, found.text(0), found.integer(1), is_listed});
 }
 
-void Companions::check_free(sqlite::Database db, const Module& module, const Identity& owner, Operator& definition) {
+bool Companions::has_table(const std::string& name) const {
+  return std::ranges::any_of(objects_,
+                             [&](const Object& own) { return own.type == "table" && same_name(own.name, name); });
+}
+
+void Companions::check_free(sqlite::Database db, const Module& module, const Identity& owner, Operator& definition,
+                            const Companions* inherited) {
   for (const Companion& companion : module.companions) {
     if (!owns(definition, companion)) continue;
     for (const std::string& name : names_of(db, owner, companion)) {
-      if (db.type_of(owner.schema, name).empty()) continue;
+      if (db.type_of(owner.schema, name).empty() || (inherited != nullptr && inherited->has_table(name))) continue;
       throw Error("it needs the name " + name + ", which is taken; rename that, or choose another name for this table");
     }
   }
@@ -74,6 +82,18 @@ void Companions::drop(const Object& object) const {
 
 void Companions::drop() const {
   std::for_each(objects_.rbegin(), objects_.rend(), [&](const Object& object) { drop(object); });
+}
+
+void Companions::drop_views_and_triggers() const {
+  for (const Object& object : objects_) {
+    if (object.type != "table" && object.is_listed) drop(object);
+  }
+}
+
+void Companions::drop_tables_except(const Companions& kept) const {
+  for (const Object& object : objects_) {
+    if (object.type == "table" && !kept.has_table(object.name)) drop(object);
+  }
 }
 
 // A trigger that the user has put on a companion keeps its name.

@@ -47,9 +47,8 @@ std::shared_ptr<Operator> Connection::find(std::string_view module, std::string_
   std::vector<std::string> names;
   for (const Identity& table : tables(module)) names.push_back(table.name);
   throw Error(
-      "there is no " + std::string(module.empty() ? "operator" : module) + " named " + std::string(name) + "; " +
-      (names.empty() ? "make one with CREATE VIRTUAL TABLE ... USING " + std::string(module.empty() ? "..." : module)
-                     : suggest(name, names)));
+      "there is no " + std::string(module) + " named " + std::string(name) + "; " +
+      (names.empty() ? "make one with CREATE VIRTUAL TABLE ... USING " + std::string(module) : suggest(name, names)));
 }
 
 std::shared_ptr<Operator> Connection::find(const Identity& table) {
@@ -61,8 +60,7 @@ std::shared_ptr<Operator> Connection::find(const Identity& table) {
 // another connection has changed the schema. Unlike a search of sqlite_schema, this does not slow down as that grows.
 std::shared_ptr<Operator> Connection::planned(std::string_view module, std::string_view name, const std::string& sql) {
   const auto is_meant = [&] {
-    return activity_.last_planned != nullptr &&
-           (module.empty() || activity_.last_planned->identity().module == module) &&
+    return activity_.last_planned != nullptr && activity_.last_planned->identity().module == module &&
            same_name(activity_.last_planned->identity().name, name);
   };
   activity_.last_planned = nullptr;
@@ -82,9 +80,13 @@ std::shared_ptr<Operator> Connection::planned(std::string_view module, std::stri
   }
   // Its input is an operator that SQLite knows by outdated types.
   if (!activity_.outdated || Nesting::is_inside(*this) || db_.is_writing()) return found;
+  forget_declarations();
+  return planned(module, name, sql);
+}
+
+void Connection::forget_declarations() {
   db_.forget_schema();
   activity_.outdated = false;
-  return planned(module, name, sql);
 }
 
 void Nesting::too_deep() {

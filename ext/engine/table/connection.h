@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/execution/connection_config.h"
 #include "engine/execution/journal.h"
 #include "sqlite/database.h"
 
@@ -32,8 +33,9 @@ struct Identity {
 // What is under way on a connection. SQLite's callbacks carry nothing of ours, so tables learn it here.
 struct Activity {
   OperatorTable* last_planned = nullptr;
-  const std::function<void()>* pending_work = nullptr;  // of run_atomically(), for the next INSERT
-  bool redefining = false;                              // DROP and CREATE leave companions to almanac_redefine
+  const std::function<void()>* pending_work = nullptr;                   // of run_atomically(), for the next INSERT
+  const std::function<void(OperatorTable&)>* instead_of_drop = nullptr;  // of almanac_redefine, for the next DROP
+  bool adopting = false;  // a CREATE finds the stored rows of an earlier definition, and leaves them alone
   bool outdated = false;  // SQLite knows some table by the types of an input that has since been rebuilt
   int depth = 0;          // of Nesting
   std::size_t expanded_inputs = 0;
@@ -45,17 +47,21 @@ class Connection {
 
   sqlite::Database db() const { return db_; }
   Journal& journal() { return journal_; }
+  ConnectionConfig& config() { return config_; }
   Activity& activity() { return activity_; }
   const std::vector<Family>& families() const { return families_; }
 
   // Every table that uses one of our modules, or just `module`, in all schemas.
   std::vector<Identity> tables(std::string_view module = {}) const;
 
-  // The operator of that module, or with none of any module, which a user means by `name` or `schema.name`. Throws,
+  // The operator of that module which a user means by `name` or `schema.name`. Throws,
   // with the nearest name, if there is none. It costs a few statements: keep the result for the length of the calling
   // statement, and no longer.
   std::shared_ptr<Operator> find(std::string_view module, std::string_view name);
   std::shared_ptr<Operator> find(const Identity& table);
+
+  // Has every table declared anew, which ends Activity::outdated. No statement that writes may go on afterwards.
+  void forget_declarations();
 
   // Does `work`, which writes, all or not at all, inside or outside a transaction, whatever stops it. It happens
   // within an INSERT on `table`, so that operator hears of the transaction. Calls may nest. Exceptions pass through,
@@ -68,6 +74,7 @@ class Connection {
 
   sqlite::Database db_;
   const std::vector<Family>& families_;
+  ConnectionConfig config_;
   Journal journal_;
   Activity activity_;
 };

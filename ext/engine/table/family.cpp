@@ -4,6 +4,7 @@
 #include "engine/scan/scan_query.h"
 #include "engine/table/operator_table.h"
 #include "sqlite/barrier.h"
+#include "sqlite/collation_probe.h"
 
 namespace almanac {
 namespace {
@@ -99,6 +100,7 @@ std::string_view Call::function_name() const { return binding_of(context_).funct
 void install(sqlite3* db, const std::vector<Family>& families) {
   const auto connection = std::make_shared<Connection>(db, families);
   install_sink(db);
+  sqlite::install_collation_probe(db);
   int number = 0;
   for (const Family& family : families) {
     for (const Module& module : family.modules) install_module(connection, module);

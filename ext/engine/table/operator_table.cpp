@@ -25,7 +25,8 @@ bool outlives_inputs(Operator& definition) {
 }
 
 bool has_same_columns(const Schema& a, const Schema& b) {
-  return a.row_width() == b.row_width() && std::ranges::equal(a.columns, b.columns, {}, &Column::name, &Column::name);
+  return a.row_width() == b.row_width() && a.parameters == b.parameters &&
+         std::ranges::equal(a.columns, b.columns, {}, &Column::name, &Column::name);
 }
 
 // Would SQLite, or an operator that reads it, treat the two alike?
@@ -36,6 +37,16 @@ bool is_declared_alike(const Schema& a, const Schema& b) {
   return has_same_columns(a, b) && std::ranges::equal(a.columns, b.columns, alike);
 }
 
+// A table must connect, if only to be dropped, in a program that lacks the application's collation.
+Schema with_known_collations(sqlite::Database db, Schema schema) {
+  for (Column& column : schema.columns) {
+    if (column.foreign_collation.empty()) continue;
+    const std::string test = "SELECT 'a' = 'b' COLLATE " + quote(column.foreign_collation);
+    if (!sqlite::problem_of([&] { db.prepare(test); }).empty()) column.foreign_collation.clear();
+  }
+  return schema;
+}
+
 Change::OnConflict on_conflict(sqlite::Database db) {
   const int mode = sqlite3_vtab_on_conflict(db.handle());
   if (mode == SQLITE_REPLACE) return Change::OnConflict::kReplace;
@@ -43,6 +54,8 @@ Change::OnConflict on_conflict(sqlite::Database db) {
 }
 
 const Module kNoCompanions{};
+
+constexpr std::string_view kRebuiltInput = "an input has been made anew with other types; ";
 
 class OperatorFactory : public sqlite::TableFactory {
  public:
@@ -128,15 +141,19 @@ void OperatorTable::create() {
     BindContext::build(*connection_, module_, identity_, options_, BindContext::Mode::kTrial);
     build();
     if (const Input* input = missing_input(*definition_)) throw Error(input->problem());
-    if (!connection_->activity().redefining) {
+    if (connection_->activity().outdated && db.writers().size() == 1)
+      throw sqlite::Failure(SQLITE_SCHEMA, std::string(kRebuiltInput) + "run the statement again");
+    if (!connection_->activity().adopting) {
       Companions::check_free(db, module_, identity_, *definition_);
       owner = &module_;
-      if (Storage* stored = storage()) stored->create();
+      if (Storage* stored = storage()) connection_->config().memory.run([&] { stored->create(); });
     }
     declare(true);
   } catch (...) {
     // The statement's rollback undoes their rows in the schema table, but leaves them in the schema in memory.
     sqlite::Relay().inside([&] { Companions(db, *owner, identity_, definition_.get()).drop(); });
+    // As in start_again(). A CREATE that fails is always undone.
+    if (connection_->activity().outdated && db.writers().size() == 1) connection_->forget_declarations();
     throw;
   }
 }
@@ -169,7 +186,7 @@ void OperatorTable::declare(bool in_views) {
     throw Error("the result has " + std::to_string(declared_.columns.size()) + " columns, past SQLite's limit of " +
                 std::to_string(most) + "; ask for fewer");
   }
-  db.check(sqlite3_declare_vtab(db.handle(), declaration(declared_).c_str()));
+  db.check(sqlite3_declare_vtab(db.handle(), declaration(with_known_collations(db, declared_)).c_str()));
   db.check(sqlite3_vtab_config(db.handle(), in_views ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY));
 }
 
@@ -183,8 +200,19 @@ std::string OperatorTable::schema_versions() const {
   return versions;
 }
 
-std::shared_ptr<Operator> OperatorTable::definition() {
+void OperatorTable::build_if_stale() {
   if (!definition_ || (!definition_->inputs().empty() && built_at_ != schema_versions())) build();
+}
+
+std::shared_ptr<Operator> OperatorTable::keeper_of_rows() {
+  if (!module_.stores || !module_.storing_option.empty()) return nullptr;
+  const Nesting nesting(*connection_);
+  build_if_stale();
+  return outlives_inputs(*definition_) ? definition_ : nullptr;
+}
+
+std::shared_ptr<Operator> OperatorTable::definition() {
+  build_if_stale();
   if (const Input* input = missing_input(*definition_); input != nullptr && !outlives_inputs(*definition_))
     throw Error(input->problem());
   if (!has_same_columns(definition_->schema(), declared_)) {
@@ -198,7 +226,7 @@ void OperatorTable::refresh() {
   if (building_ || !definition_ || definition_->inputs().empty()) return;
   sqlite::problem_of([&] {
     const Nesting nesting(*connection_);
-    if (built_at_ != schema_versions()) build();
+    build_if_stale();
     if (missing_input(*definition_) == nullptr && !is_declared_alike(definition_->schema(), declared_))
       connection_->activity().outdated = true;
   });
@@ -208,21 +236,23 @@ void OperatorTable::refresh() {
 // it connects. So SQLite is made to forget the schema; sqlite3_step() answers SQLITE_SCHEMA by compiling anew.
 void OperatorTable::start_again() {
   const sqlite::Database db = connection_->db();
-  const std::string problem = "an input has been made anew with other types; ";
+  const std::string problem(kRebuiltInput);
   if (db.is_writing() && std::ranges::count_if(db.statements(), sqlite3_stmt_busy) > 1)
-    throw Error(problem + "query this table once by itself, and run the statement again");
+    throw Error(problem + "query any operator by itself, and run the statement again");
   const bool unnoticed = planned_at_.can_restart(db);
-  db.forget_schema();
-  connection_->activity().outdated = false;
+  connection_->forget_declarations();
   throw sqlite::Failure(unnoticed ? SQLITE_SCHEMA : SQLITE_ERROR, problem + "run the statement again");
 }
 
 // An operator that reads this one takes its types from the declaration, so it has to learn that this is outdated.
 bool OperatorTable::plan(sqlite3_index_info& info) {
-  if (Nesting::is_inside(*connection_)) refresh();
+  if (Nesting::is_inside(*connection_)) {
+    refresh();
+  } else if (definition_ && !definition_->inputs().empty()) {
+    newly_planned_ = true;
+    planned_at_.mark(connection_->db());
+  }
   connection_->activity().last_planned = this;
-  newly_planned_ = definition_ && !definition_->inputs().empty();
-  if (newly_planned_) planned_at_.mark(connection_->db());
   return choose_plan(declared_, info);
 }
 
@@ -239,7 +269,7 @@ std::unique_ptr<sqlite::Cursor> OperatorTable::open() {
 // An operator's rowids mean nothing outside a query, so last_insert_rowid() is left as it was.
 std::int64_t OperatorTable::update(sqlite::Arguments arguments) {
   const std::int64_t rowid = sqlite3_last_insert_rowid(connection_->db().handle());
-  write(arguments);
+  connection_->config().memory.run([&] { write(arguments); });
   return rowid;
 }
 
@@ -251,7 +281,8 @@ void OperatorTable::write(sqlite::Arguments arguments) {
   if (arguments.size() > 1) {
     change.kind = sqlite3_value_type(arguments[0]) == SQLITE_NULL ? Change::Kind::kInsert : Change::Kind::kUpdate;
     change.on_conflict = on_conflict(connection_->db());
-    for (sqlite3_value* value : arguments.subspan(declared_.validity ? 3 : 2)) values.push_back(sqlite::view(value));
+    for (sqlite3_value* value : arguments.subspan(2 + declared_.leading_columns()))
+      values.push_back(sqlite::view(value));
     change.values = Row(values).first(declared_.columns.size());
     change.arguments = Row(values).subspan(declared_.columns.size());
   }
@@ -270,24 +301,28 @@ void OperatorTable::on_transaction(TransactionEvent event, int savepoint) {
 }
 
 // With no definition to ask, the options tell whether the names of the module's companions are this table's.
-const Module& OperatorTable::owner_of_companions() const {
-  if (definition_ || module_.storing_option.empty()) return module_;
-  bool stores = false;
-  sqlite::problem_of([&] { stores = Options(options_, module_.options).boolean(module_.storing_option, false); });
-  return stores ? module_ : kNoCompanions;
+Companions OperatorTable::companions() const {
+  bool stores = definition_ || module_.storing_option.empty();
+  if (!stores)
+    sqlite::problem_of([&] { stores = Options(options_, module_.options).boolean(module_.storing_option, false); });
+  return {connection_->db(), stores ? module_ : kNoCompanions, identity_, definition_.get()};
+}
+
+void OperatorTable::retire() {
+  if (Storage* stored = storage()) stored->retire();
+  connection_->journal().latest.erase(identity_.name);
 }
 
 // SQLite connects anew after a rename, so this object keeps its old identity to the end.
 void OperatorTable::rename(std::string_view name) {
-  Companions(connection_->db(), owner_of_companions(), identity_, definition_.get()).rename(std::string(name));
+  companions().rename(std::string(name));
   if (Storage* stored = storage()) stored->retire();
 }
 
 void OperatorTable::drop() {
-  if (Storage* stored = storage()) stored->retire();
-  if (!connection_->activity().redefining)
-    Companions(connection_->db(), owner_of_companions(), identity_, definition_.get()).drop();
-  connection_->journal().latest.erase(identity_.name);
+  if (const auto* work = std::exchange(connection_->activity().instead_of_drop, nullptr)) return (*work)(*this);
+  retire();
+  companions().drop();
 }
 
 // A cache whose input is gone has nothing to be checked against, and holds nothing that could be lost.

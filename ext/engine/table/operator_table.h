@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/table/companions.h"
 #include "engine/table/family.h"
 #include "sqlite/restart_point.h"
 #include "sqlite/virtual_table.h"
@@ -31,6 +32,13 @@ class OperatorTable : public sqlite::VirtualTable {
   // As SQLite knows it. Its pointers to inputs may be stale.
   const Schema& declared() const { return declared_; }
 
+  const Module& module() const { return module_; }
+  Companions companions() const;
+  // The definition, if it holds rows that are nowhere else. Throws if there would be one, but it cannot be built.
+  std::shared_ptr<Operator> keeper_of_rows();
+  // The table is about to go.
+  void retire();
+
   // What the table's cursors share.
   struct CursorState {
     bool computing = false;
@@ -52,12 +60,12 @@ class OperatorTable : public sqlite::VirtualTable {
   void create();
   void connect();
   void build();
+  void build_if_stale();
   void refresh();
   void start_again();
   void write(sqlite::Arguments arguments);
   void declare(bool in_views);
   [[noreturn]] void refuse_writes() const;
-  const Module& owner_of_companions() const;
   std::string schema_versions() const;
   Storage* storage() const { return definition_ ? definition_->storage() : nullptr; }
 
