@@ -30,7 +30,7 @@ def parts(db):
 
 
 @pytest.mark.parametrize("table", ["parts", "stacked", "looked_up"])
-@pytest.mark.parametrize(("old", "new"), itertools.permutations(TYPES, 2))
+@pytest.mark.parametrize(("old", "new"), list(itertools.permutations(TYPES, 2)))
 def test_answers_are_those_of_the_new_input(db, old, new, table):
     make_part(db, old)
     db.executescript("""
@@ -88,3 +88,14 @@ def test_rows_that_were_written_are_not_written_again(parts):
     parts.executescript("CREATE TABLE kept(v); BEGIN")
     with pytest.raises(sqlite3.OperationalError, match="other types; run the statement again"):
         parts.execute("INSERT INTO kept SELECT 0 UNION ALL SELECT v FROM parts WHERE k = '007'")
+
+
+def test_swapping_by_rename_is_as_for_a_view(parts):
+    parts.executescript("""
+        CREATE VIEW viewed AS SELECT sum(v) FROM part;
+        CREATE TABLE fresh AS SELECT 'z' AS k, 100 AS v;
+        ALTER TABLE part RENAME TO old; ALTER TABLE fresh RENAME TO part""")
+    both = "SELECT sum(v) FROM parts UNION ALL SELECT * FROM viewed"
+    assert parts.execute(both).fetchall() == [(31,), (31,)]
+    parts.executescript("PRAGMA legacy_alter_table = ON; DROP TABLE old; ALTER TABLE part RENAME TO old")
+    assert parts.execute(both).fetchall() == [(100,), (100,)]
