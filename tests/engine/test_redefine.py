@@ -80,6 +80,16 @@ def test_it_mends_an_operator_whose_input_or_view_is_gone(shop):
     assert shop.execute(READERS).fetchall() == AFTER
 
 
+def test_a_reader_needs_only_the_columns_that_it_uses(shop):
+    shop.execute(BY_PRODUCT.replace("(region, product)", "product")).fetchall()
+    assert shop.execute(READERS).fetchall() == [(6, 7, 2)]
+    shop.execute(BY_PRODUCT.replace("summary=amount", "count_column=n")).fetchall()
+    with pytest.raises(sqlite3.OperationalError, match="no such column: amount"):
+        shop.execute("SELECT * FROM overall").fetchall()
+    shop.execute(BY_PRODUCT).fetchall()
+    assert shop.execute(READERS).fetchall() == AFTER
+
+
 def test_temp_and_attached_operators(shop, connect, tmp_path):
     db = connect()
     db.execute("ATTACH ? AS shop", [str(tmp_path / "shop.db")])

@@ -1,6 +1,7 @@
 #include "engine/bind/input_binder.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "engine/bind/catalog.h"
 #include "values/text.h"
@@ -9,6 +10,8 @@ namespace almanac {
 namespace {
 
 constexpr std::string_view kOwnAlias = "almanac:";
+constexpr std::string_view kNoColumn = "NULL AS `almanac:nothing`";
+constexpr std::size_t kHead = 5;  // the tokens of CREATE VIEW name AS SELECT
 
 std::string order_alias(std::size_t position) { return quote("almanac:order" + std::to_string(position + 1)); }
 
@@ -82,7 +85,7 @@ void InputBinder::try_source(const Option& source) {
   if (!db_.type_of(owner_.schema, view_).empty())
     throw Error("it needs the name " + view_ + ", which is taken; drop that, or choose another name");
   try {
-    adopt(columns_in_view("SELECT * FROM " + input_.source));
+    adopt(columns_in_view(view_, "SELECT * FROM " + input_.source));
   } catch (const sqlite::Failure& failure) {
     if (!failure.is_about_sql()) throw;
     const bool unknown = !source_name_.empty() && !input_.origin;
@@ -91,12 +94,13 @@ void InputBinder::try_source(const Option& source) {
   }
 }
 
-std::vector<Column> InputBinder::columns_in_view(const std::string& query) const {
-  db_.execute("CREATE VIEW " + view_sql() + " AS " + query);
-  std::vector<Column> columns = catalog::columns(db_, view_sql());
-  catalog::describe_collations(db_, view_sql(), columns);
-  catalog::describe_expressions(db_, owner_.schema, view_, columns);
-  db_.execute("DROP VIEW " + view_sql());
+std::vector<Column> InputBinder::columns_in_view(const std::string& view, const std::string& query) const {
+  const std::string name = sqlite::qualified(owner_.schema, view);
+  db_.execute("CREATE VIEW " + name + " AS " + query);
+  std::vector<Column> columns = catalog::columns(db_, name);
+  catalog::describe_collations(db_, name, columns);
+  catalog::describe_expressions(db_, owner_.schema, view, columns);
+  db_.execute("DROP VIEW " + name);
   return columns;
 }
 
@@ -114,7 +118,7 @@ std::string InputBinder::query() const {
       items.push_back(term.expression + " AS " + order_alias(position++));
     }
   }
-  if (items.empty()) items.emplace_back("NULL AS `almanac:nothing`");
+  if (items.empty()) items.emplace_back(kNoColumn);
   std::vector<std::string> conditions;
   for (const InputState::Snippet& condition : input_.conditions) conditions.push_back(condition.sql);
   return "SELECT " + join(items) + " FROM " + input_.source +
@@ -154,7 +158,6 @@ std::string InputBinder::damage() const {
 }
 
 void InputBinder::parse_companion(const std::string& sql) {
-  constexpr std::size_t kHead = 5;  // CREATE VIEW name AS SELECT
   const std::vector<Token> tokens = tokenize(sql);
   const std::vector<Tokens> halves = split(tokens, "from");
   if (halves.size() != 2 || halves[0].size() <= kHead || !tokens[kHead - 1].is("select")) throw Error(damage());
@@ -235,6 +238,30 @@ void InputBinder::read_companion(const Option& source) {
 
 void InputBinder::finish_stored() {
   if (input_.problem.empty() && input_.relation.columns.size() != input_.slots.size()) input_.problem = damage();
+}
+
+void InputBinder::prune_companion() {
+  const std::string sql = catalog::definition(db_, owner_.schema, "view", view_);
+  const std::vector<Token> tokens = tokenize(sql);
+  const std::vector<Tokens> halves = split(tokens, "from");
+  assert(halves.size() == 2);
+  const std::string from = " FROM " + std::string(source_of(halves[1]));
+  const std::string trial = view_ + ":trial";
+  std::vector<Column> present;
+  if (!sqlite::problem_of([&] { present = columns_in_view(trial, "SELECT *" + from); }).empty())
+    return db_.execute("DROP VIEW IF EXISTS " + sqlite::qualified(owner_.schema, trial));
+  const std::vector<Tokens> items = split(halves[0].subspan(kHead));
+  std::vector<std::string> kept;
+  for (const Tokens item : items) {
+    const auto slot = std::ranges::find(input_.slots, item[0].unquoted(), &InputState::Slot::source_name);
+    const auto is_it = [&](const Column& column) { return same_name(column.name, slot->source_name); };
+    if (slot == input_.slots.end() || slot->used || std::ranges::any_of(present, is_it))
+      kept.emplace_back(source_of(item));
+  }
+  if (kept.size() == items.size()) return;
+  db_.execute("DROP VIEW " + view_sql());
+  db_.execute("CREATE VIEW " + view_sql() + " AS SELECT " + (kept.empty() ? std::string(kNoColumn) : join(kept)) +
+              from);
 }
 
 void InputBinder::use_source(const Option& source) {

@@ -36,6 +36,9 @@ class InputBinder {
   void read_companion(const Option& source);
   void finish_stored();
 
+  // Takes out of the companion the columns that the source has lost and the definition does not use.
+  void prune_companion();
+
   // With no companion, under the rules of the caller's own SQL; then, once the definition is complete, for reading.
   void use_source(const Option& source);
   void finish_transient();
@@ -47,7 +50,7 @@ class InputBinder {
   void describe_companion();
   void relate_directly();
   std::string query() const;
-  std::vector<Column> columns_in_view(const std::string& query) const;
+  std::vector<Column> columns_in_view(const std::string& view, const std::string& query) const;
   void check_snippets(const std::function<void(const std::string&)>& attempt) const;
   std::string damage() const;
   bool has_snippets() const { return !input_.expressions.empty() || !input_.conditions.empty(); }

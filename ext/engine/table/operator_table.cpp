@@ -308,6 +308,13 @@ Companions OperatorTable::companions() const {
   return {connection_->db(), stores ? module_ : kNoCompanions, identity_, definition_.get()};
 }
 
+void OperatorTable::prune_inputs() {
+  for (std::size_t i = 0; definition_ && i < definition_->inputs().size(); ++i) {
+    InputState state = definition_->inputs()[i]->state();
+    if (!state.problem.empty()) InputBinder(connection_->db(), identity_, i, state).prune_companion();
+  }
+}
+
 void OperatorTable::retire() {
   if (Storage* stored = storage()) stored->retire();
   connection_->journal().latest.erase(identity_.name);

@@ -36,6 +36,8 @@ class OperatorTable : public sqlite::VirtualTable {
   Companions companions() const;
   // The definition, if it holds rows that are nowhere else. Throws if there would be one, but it cannot be built.
   std::shared_ptr<Operator> keeper_of_rows();
+  // Lets it do without the columns that its inputs have lost, where it does not use them.
+  void prune_inputs();
   // The table is about to go.
   void retire();
 

@@ -51,6 +51,18 @@ void create_again(Connection& connection, const std::string& create, bool adopti
   outcome.rethrow();
 }
 
+// An operator that reads another names all its columns, whether it uses them or not.
+void keep_readers_working(Connection& connection) {
+  connection.forget_declarations();
+  for (const Identity& table : connection.tables()) {
+    connection.activity().last_planned = nullptr;
+    sqlite::problem_of([&] {
+      const sqlite::Statement holding = connection.db().prepare("SELECT 1 FROM " + table.sql());
+      if (OperatorTable* reader = connection.activity().last_planned) reader->prune_inputs();
+    });
+  }
+}
+
 void replace(OperatorTable& table, const std::string& create) {
   Connection& connection = table.connection();
   const Identity& identity = table.identity();
@@ -69,6 +81,7 @@ void replace(OperatorTable& table, const std::string& create) {
     before.drop();
     create_again(connection, create, false);
   }
+  keep_readers_working(connection);
   // The rest of the DROP would take the new table out of the schema in memory.
   connection.forget_declarations();
 }
