@@ -101,6 +101,7 @@ def test_a_query_gives_what_it_gives_on_a_copy(connect, case):
         fill(db, rng)
         definition = define(db, rng, *CASES[case])
         columns = copy_rows(db)
+        db.execute("CREATE VIEW numbered_probes AS SELECT rowid AS number, * FROM probes")
         queries = Queries(
             rng,
             columns,
@@ -108,6 +109,8 @@ def test_a_query_gives_what_it_gives_on_a_copy(connect, case):
         )
         for _ in range(QUERIES_PER_DATABASE):
             query = queries.query()
+            if rng.random() < 0.8:  # where the text says rowid, an operator numbers its rows in another way
+                query = query.replace("p.rowid", "p.number").replace("probes p", "numbered_probes p")
             values = {"text": rng.choice(["a", "1"]), "number": rng.choice([1, 2.5])}
             on_operator = re.sub(r"@ON\((.*?)\)", r"o.valid_on = \1", query.replace("@T", "op"))
             on_copy = re.sub(

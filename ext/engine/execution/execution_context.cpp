@@ -1,10 +1,24 @@
 #include "engine/execution/execution_context.h"
 
+#include <utility>
+
 #include "engine/scan/scan_query.h"
 
 namespace almanac {
+namespace {
 
-// Any statement notices an interrupt, and its instructions count towards the progress handler's interval.
+ReadRequest request_for_all(const Schema& schema) {
+  const std::vector<bool> all(schema.columns.size(), true);
+  ReadRequest request{.used = all, .named = all};
+  request.arguments.resize(schema.arguments.size());
+  request.parameters.resize(schema.parameters.size());
+  return request;
+}
+
+}  // namespace
+
+// Any statement notices an interrupt, also before 3.41 brought sqlite3_is_interrupted, and its instructions count
+// towards the progress handler's interval.
 void HostInterruptCheck::check() {
   if (!statement_)
     statement_ = db_.prepare(
@@ -13,31 +27,81 @@ void HostInterruptCheck::check() {
 }
 
 ExecutionContext::ExecutionContext(const Operator& definition, bool listed)
+    : ExecutionContext(definition, request_for_all(definition.schema()), listed) {}
+
+ExecutionContext::ExecutionContext(const Operator& definition, ReadRequest request, bool listed)
     : definition_(definition),
+      request_(std::move(request)),
       diagnostics_(definition.connection(), definition.identity().name, definition.settings(), listed),
       interrupts_(definition.connection().db()),
-      used_(definition.schema().columns.size(), true),
-      named_(used_),
-      arguments_(definition.schema().arguments.size()) {}
+      statements_(definition.connection().db()) {}
 
-void ExecutionContext::scan(const ScanRequest& scan, const Sink& sink) {
-  ScanQuery(*this, scan, ScanQuery::Flow::kPushed).push(sink);
+std::optional<Value> ExecutionContext::parameter(std::size_t position) const {
+  const std::optional<OwnedValue>& bound = request_.parameters[position];
+  return bound ? std::optional(bound->get()) : std::nullopt;
 }
 
+std::vector<Filter> ExecutionContext::filters_on(std::size_t column) const {
+  std::vector<Filter> found;
+  for (const Filter& filter : pushdown_.filters) {
+    if (filter.column == column) found.push_back(filter);
+  }
+  return found;
+}
+
+std::unique_ptr<RowStream> ExecutionContext::run(Pushdown pushdown, std::span<const Filter> comparisons) {
+  pushdown_ = pushdown;
+  comparisons_ = comparisons;
+  statistics_.filtered = false;
+  std::unique_ptr<RowStream> stream;
+  try {
+    stream = definition_.read(*this);
+  } catch (const OrderMatters&) {
+    request_.view_order = ViewOrder::kKept;
+    statistics_.filtered = false;
+    forget_warnings();
+    stream = definition_.read(*this);
+  }
+  pushdown_ = {};
+  comparisons_ = {};
+  return stream;
+}
+
+void ExecutionContext::forget_warnings() {
+  if (kept_.empty()) diagnostics_.restart();
+}
+
+ScanPlan ExecutionContext::plan(const ScanRequest& scan, bool pulled) {
+  const ScanSituation situation{.schema = definition_.schema(),
+                                .pushdown = pushdown_,
+                                .view_order = request_.view_order,
+                                .batch_rows = Batch::kRows,
+                                .traced = diagnostics_.traces(true),
+                                .pulled = pulled};
+  return plan_scan(scan, situation, statements_);
+}
+
+ScanPlan ExecutionContext::adopt_plan(const ScanRequest& scan, bool pulled) {
+  ScanPlan adopted = plan(scan, pulled);
+  statistics_.filtered |= adopted.expected.filtered;
+  statistics_.wasteful |= adopted.expected.wasteful;
+  return adopted;
+}
+
+std::unique_ptr<ScanReader> ExecutionContext::reader(const ScanRequest& scan) {
+  return std::make_unique<ScanQuery>(adopt_plan(scan, false),
+                                     ScanQuery::Services{connection().db(), statements_, diagnostics_, statistics_});
+}
+
+void ExecutionContext::scan(const ScanRequest& scan, const Sink& sink) { reader(scan)->read_rows(sink); }
+
 void ExecutionContext::scan_batches(const ScanRequest& scan, const BatchSink& sink) {
-  constexpr std::size_t kRows = 2048;
-  Batch batch(scan.columns.size());
-  this->scan(scan, [&](Row row) {
-    batch.add(row);
-    if (batch.size() < kRows) return;
-    sink(batch);
-    batch.clear();
-  });
-  if (batch.size() > 0) sink(batch);
+  reader(scan)->read_batches(sink);
 }
 
 std::unique_ptr<RowSource> ExecutionContext::pull(const ScanRequest& scan) {
-  auto query = std::make_unique<ScanQuery>(*this, scan, ScanQuery::Flow::kPulled);
+  auto query = std::make_unique<ScanQuery>(
+      adopt_plan(scan, true), ScanQuery::Services{connection().db(), statements_, diagnostics_, statistics_});
   query->start(connection().db().is_writing());
   return query;
 }

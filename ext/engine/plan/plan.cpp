@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <set>
+#include <string>
 
 #include "sqlite/database.h"
 #include "values/number.h"
@@ -11,8 +13,8 @@
 namespace almanac {
 namespace {
 
-// A plan is a list of numbers: colUsed, then one per constraint, which packs these.
-struct Term {
+// A plan is a list of numbers: colUsed, the length of ORDER BY, then one per constraint, which packs these.
+struct PlanTerm {
   std::uint64_t declared_column;
   Comparison comparison;
   Collation collation;
@@ -22,7 +24,7 @@ struct Term {
     return declared_column << 8 | static_cast<unsigned>(comparison) << 4 | static_cast<unsigned>(collation) << 1 |
            (constant ? 1U : 0U);
   }
-  static Term unpacked(std::uint64_t n) {
+  static PlanTerm unpacked(std::uint64_t n) {
     return {n >> 8, static_cast<Comparison>(n >> 4 & 15), static_cast<Collation>(n >> 1 & 3), (n & 1) != 0};
   }
 };
@@ -32,8 +34,6 @@ std::uint64_t take_number(std::string_view& plan) {
   plan.remove_prefix(std::from_chars(plan.data(), plan.data() + plan.size(), number).ptr - plan.data() + 1);
   return number;
 }
-
-std::size_t first_column(const Schema& schema) { return schema.validity ? 1 : 0; }
 
 std::optional<Comparison> comparison_of(int op) {
   switch (op) {
@@ -64,20 +64,18 @@ std::optional<Collation> collation_of(sqlite3_index_info& info, int constraint) 
   return std::nullopt;
 }
 
-class Planner {
+// LIMIT is never taken: SQLite tests ordinary conditions again, and would drop rows that had been counted.
+class ConstraintPlanner {
  public:
-  Planner(const Schema& schema, sqlite3_index_info& info)
-      : schema_(schema),
-        info_(info),
-        given_(schema.arguments.size()),
-        wanted_(given_),
-        text_(std::to_string(info.colUsed) + " ") {}
+  ConstraintPlanner(const Schema& schema, sqlite3_index_info& info)
+      : schema_(schema), info_(info), text_(std::to_string(info.colUsed) + " " + std::to_string(info.nOrderBy) + " ") {}
 
   bool run() {
-    for (int i = 0; i < info_.nConstraint; ++i) {
-      if (!consider(i)) return false;
+    // SQLite leaves only the first 16 constraints untested, so those on hidden columns go first.
+    for (const bool hidden : {true, false}) {
+      for (int i = 0; i < info_.nConstraint; ++i) consider(i, hidden);
     }
-    if (given_ != wanted_) return false;
+    if (timed_later_ || given_ != wanted_) return false;
     estimate();
     info_.idxStr = sqlite3_mprintf("%s", text_.c_str());
     if (info_.idxStr == nullptr) throw std::bad_alloc();
@@ -86,34 +84,34 @@ class Planner {
   }
 
  private:
-  bool consider(int i) {
+  using Kind = DeclaredColumn::Kind;
+
+  void consider(int i, bool hidden) {
     const auto& constraint = info_.aConstraint[i];
     const std::optional<Comparison> comparison = comparison_of(constraint.op);
-    if (!comparison || constraint.iColumn < 0) return true;
-    const auto declared = static_cast<std::size_t>(constraint.iColumn);
-    if (declared < first_column(schema_)) {
-      if (*comparison == Comparison::kIs) return true;
+    if (!comparison || constraint.iColumn < 0) return;
+    const Kind kind = DeclaredColumn::at(schema_, static_cast<std::size_t>(constraint.iColumn)).kind;
+    if (hidden == (kind == Kind::kResult)) return;
+    if (kind == Kind::kValidOn && *comparison != Comparison::kIs) {
       if (constraint.usable != 0) take(i, *comparison, Collation::kBinary, true);
-      timed_ = true;
-      return constraint.usable != 0;
+      timed_later_ |= constraint.usable == 0;
+      wanted_.insert(constraint.iColumn);
+      given_.insert(constraint.iColumn);
     }
-    const std::size_t column = declared - first_column(schema_);
-    if (column >= schema_.columns.size()) {
-      consider_argument(i, column - schema_.columns.size());
-    } else if (constraint.usable != 0 && *comparison != Comparison::kNotEqual) {
-      const std::optional<Collation> collation = collation_of(info_, i);
-      const bool helps = is_equality(*comparison) || !schema_.columns[column].filters.empty();
-      if (collation && helps) take(i, *comparison, *collation, false);
+    if (kind == Kind::kParameter && is_equality(*comparison)) bind(i);
+    if (kind == Kind::kArgument && *comparison == Comparison::kEqual) bind(i);
+    // The collation of <> is misreported.
+    if (kind == Kind::kResult && constraint.usable != 0 && *comparison != Comparison::kNotEqual) {
+      if (const std::optional<Collation> collation = collation_of(info_, i)) take(i, *comparison, *collation, false);
     }
-    return true;
   }
 
-  void consider_argument(int i, std::size_t argument) {
-    if (info_.aConstraint[i].op != SQLITE_INDEX_CONSTRAINT_EQ) return;
-    wanted_[argument] = true;
-    if (info_.aConstraint[i].usable == 0 || given_[argument]) return;
-    given_[argument] = true;
-    append(i, {.comparison = Comparison::kEqual}, true);
+  // For IN, SQLite makes one request per value. A second condition on the column is tested against the bound value.
+  void bind(int i) {
+    const auto& constraint = info_.aConstraint[i];
+    wanted_.insert(constraint.iColumn);
+    if (constraint.usable != 0 && given_.insert(constraint.iColumn).second)
+      append(i, {.comparison = Comparison::kEqual}, true);
   }
 
   void take(int i, Comparison comparison, Collation collation, bool omit) {
@@ -126,34 +124,42 @@ class Planner {
     append(i, {.comparison = comparison, .collation = collation, .constant = constant}, omit);
   }
 
-  void append(int i, Term term, bool omit) {
+  void append(int i, PlanTerm term, bool omit) {
     term.declared_column = static_cast<std::uint64_t>(info_.aConstraint[i].iColumn);
     text_ += std::to_string(term.packed()) + " ";
     info_.aConstraintUsage[i] = {++taken_, static_cast<unsigned char>(omit)};
   }
 
   // Only a probe is cheap, since the result is kept for the next. Equal costs elsewhere keep SQLite from splitting an
-  // OR into several reads, except where valid_on cannot be served in any other way.
+  // OR into several reads, except where valid_on or a parameter cannot be served in any other way: a plan that would
+  // read one of them unconstrained can only fail.
   void estimate() {
     constexpr double kRead = 1e6;
     info_.estimatedRows = std::max<sqlite3_int64>(100'000 >> (5 * std::min(equalities_, 3)), 1);
     if (probes_) info_.estimatedRows = 4;
-    if (schema_.validity && (info_.colUsed & 1) != 0) {
-      info_.estimatedCost = timed_ ? kRead * (probes_ ? 0.8 : 1) : 1e30;
-    } else {
+    int used = 0;
+    int unserved = 0;
+    for (int column = 0; column < std::min(static_cast<int>(schema_.leading_columns()), 63); ++column) {
+      if ((info_.colUsed >> column & 1) == 0) continue;
+      ++used;
+      if (!given_.contains(column)) ++unserved;
+    }
+    if (used == 0) {
       info_.estimatedCost = probes_ ? 100.0 / equalities_ : kRead;
+    } else {
+      info_.estimatedCost = unserved > 0 ? 1e30 : kRead * (probes_ ? 0.8 : 1);
     }
   }
 
   const Schema& schema_;
   sqlite3_index_info& info_;
-  std::vector<bool> given_;
-  std::vector<bool> wanted_;
+  std::set<int> wanted_;  // the hidden columns that have a constraint
+  std::set<int> given_;   // those that have a usable one
   std::string text_;
   int taken_ = 0;
   int equalities_ = 0;
   bool probes_ = false;
-  bool timed_ = false;
+  bool timed_later_ = false;  // has valid_on a constraint that is not usable yet?
 };
 
 // What the column's affinity would make of the value. A real comes from SQLite's own conversion, which may differ from
@@ -176,21 +182,22 @@ void read_values(Filter& filter, sqlite3_value* value, bool numeric) {
 
 }  // namespace
 
-bool choose_plan(const Schema& schema, sqlite3_index_info& info) { return Planner(schema, info).run(); }
+bool choose_plan(const Schema& schema, sqlite3_index_info& info) { return ConstraintPlanner(schema, info).run(); }
 
 void Selection::assign(const Schema& schema, std::string_view plan, sqlite::Arguments values) {
   declared_used = take_number(plan);
+  sorted = take_number(plan) > 0;
   arguments.assign(schema.arguments.size(), {});
+  parameters.assign(schema.parameters.size(), std::nullopt);
   std::size_t filter_count = 0;
   std::size_t time_count = 0;
   for (sqlite3_value* value : values) {
-    const Term term = Term::unpacked(take_number(plan));
-    const bool is_time = term.declared_column < first_column(schema);
-    const std::size_t column = is_time ? 0 : term.declared_column - first_column(schema);
-    if (!is_time && column >= schema.columns.size()) {
-      arguments[column - schema.columns.size()].assign(sqlite::view(value));
-      continue;
-    }
+    const PlanTerm term = PlanTerm::unpacked(take_number(plan));
+    const auto [kind, column] = DeclaredColumn::at(schema, term.declared_column);
+    if (kind == DeclaredColumn::Kind::kArgument) arguments[column].assign(sqlite::view(value));
+    if (kind == DeclaredColumn::Kind::kParameter) parameters[column].emplace(sqlite::view(value));
+    const bool is_time = kind == DeclaredColumn::Kind::kValidOn;
+    if (!is_time && kind != DeclaredColumn::Kind::kResult) continue;
     std::vector<Filter>& list = is_time ? times : filters;
     const std::size_t position = is_time ? time_count++ : filter_count++;
     Filter& filter = position < list.size() ? list[position] : list.emplace_back();
@@ -202,7 +209,7 @@ void Selection::assign(const Schema& schema, std::string_view plan, sqlite::Argu
 }
 
 bool Selection::names(const Schema& schema, std::size_t column) const {
-  return (declared_used >> std::min<std::size_t>(column + first_column(schema), 63) & 1) != 0;
+  return (declared_used >> std::min<std::size_t>(column + schema.leading_columns(), 63) & 1) != 0;
 }
 
 }  // namespace almanac

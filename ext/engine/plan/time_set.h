@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,11 +18,18 @@ class TimeSet {
   // In order, and apart.
   std::span<const Interval> pieces() const { return pieces_; }
 
+  // If an interval that overlaps does so only thanks to a single day, named by = or IN, which was under way when the
+  // interval began: the start of that day.
+  std::optional<Instant> day_joined_late(Interval interval) const;
+
  private:
-  void intersect();
+  void intersect(std::vector<Interval>& pieces, std::vector<Interval>& allowed);
 
   std::vector<Interval> pieces_;
-  std::vector<Interval> allowed_;  // by one condition
+  std::vector<Interval> days_;          // those that = or IN names, in order
+  std::vector<Interval> without_days_;  // the pieces if none of them counted
+  std::vector<Interval> allowed_;       // by one condition
+  std::vector<Interval> allowed_without_days_;
   std::vector<Interval> scratch_;
 };
 

@@ -1,7 +1,10 @@
 // The one kind of cursor.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <string_view>
 
 #include "engine/plan/plan.h"
 #include "engine/result/results.h"
@@ -21,14 +24,19 @@ class OperatorCursor final : public sqlite::Cursor {
   void filter(std::string_view plan, sqlite::Arguments arguments) override;
   void next() override;
   void column(sqlite3_context* context, int index) override;
-  std::int64_t rowid() override { return results_->rowid(); }
+  std::int64_t rowid() override;
 
  private:
   class Computing;
+  struct StatementState;
+
+  Results& results_for_selection();
 
   OperatorTable& table_;
   Selection selection_;
-  std::unique_ptr<Results> results_;
+  std::unique_ptr<StatementState> state_;
+  Results* results_ = nullptr;  // of the request being answered
+  std::optional<std::int64_t> rowid_;
 };
 
 }  // namespace almanac

@@ -36,7 +36,7 @@ ResultIndex::ResultIndex(const Schema& schema, const RowStore& rows, RowRange ra
                          InterruptCheck& interrupts)
     : columns_(std::move(columns)), has_odd_numerals_(columns_.size()) {
   for (const std::size_t column : columns_) is_text_.push_back(schema.columns[column].affinity() == Affinity::kText);
-  std::vector<IntervalIndex::Entry> entries;
+  std::vector<IntervalEntry> entries;
   entries.reserve(range.last - range.first);
   std::vector<Value> row(schema.row_width());
   for (std::uint32_t number = range.first; number < range.last; ++number) {
@@ -65,7 +65,7 @@ bool ResultIndex::find(std::span<const Filter> filters, const TimeSet& times, st
   }
   const std::optional<std::uint32_t> key = keys_.find(key_.bytes());
   if (!key) return true;
-  const auto collect = [&](const IntervalIndex::Entry& entry) { rows.push_back(entry.row); };
+  const auto collect = [&](const IntervalEntry& entry) { rows.push_back(entry.row); };
   if (times.pieces().size() == 1 && times.pieces()[0] == Interval{}) {
     std::ranges::for_each(index_.of_key(*key), collect);
   } else {

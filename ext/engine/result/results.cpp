@@ -1,47 +1,51 @@
 #include "engine/result/results.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "engine/scan/feedback.h"
-#include "engine/scan/scan_query.h"
+#include "engine/plan/running_statements.h"
 
 namespace almanac {
 namespace {
 
-bool is_identical(Value a, Value b) { return a.type() == b.type() && compare(a, b) == 0; }
+ReadRequest read_request(const Operator& definition, const Selection& first, bool by_position) {
+  const Schema& schema = definition.schema();
+  ReadRequest request{.arguments = first.arguments,
+                      .parameters = first.parameters,
+                      .view_order = by_position ? ViewOrder::kKept : ViewOrder::kWatched};
+  for (std::size_t column = 0; column < schema.columns.size(); ++column) {
+    const bool in_key = std::ranges::count(schema.key, column) > 0;
+    request.named.push_back(first.names(schema, column));
+    request.used.push_back(request.named.back() || in_key || definition.settings().trace_after > 0);
+  }
+  return request;
+}
 
-// As KeyBuilder::add, but 1 and 1.0 differ.
+}  // namespace
+
 void add_exactly(KeyBuilder& key, Value value) {
   key.add(value);
   if (value.is_real()) key.add(Value::of_blob({}));
 }
 
-}  // namespace
-
-Results::Results(std::shared_ptr<Operator> definition, const Schema& declared, const Selection& first)
+Results::Results(std::shared_ptr<Operator> definition, const Schema& declared, const Selection& first, bool names_rowid)
     : definition_(std::move(definition)),
       declared_(declared),
-      declared_used_(first.declared_used),
-      context_(*definition_, definition_->storage() == nullptr || definition_->storage()->computes_when_read()),
+      versioned_(dynamic_cast<const VersionedOperator*>(definition_.get())),
+      filtering_(dynamic_cast<const FilteringOperator*>(definition_.get())),
+      by_position_(names_rowid && !declared.own_rowid),
+      by_own_rowid_(names_rowid && declared.own_rowid),
+      context_(*definition_, read_request(*definition_, first, by_position_),
+               definition_->storage() == nullptr || definition_->storage()->computes_when_read()),
       row_(declared.row_width()) {
   Nesting::expand(definition_->connection(), definition_->inputs().size());
   const Schema& schema = definition_->schema();
-  const bool traced = definition_->settings().trace_after > 0;
-  context_.order_ = ExecutionContext::Order::kWatched;
-  context_.arguments_ = first.arguments;
   for (std::size_t column = 0; column < schema.columns.size(); ++column) {
-    const bool in_key = std::ranges::count(schema.key, column) > 0;
-    context_.named_[column] = first.names(schema, column);
-    context_.used_[column] = context_.named_[column] || in_key || traced;
-    if (schema.key.empty() ? context_.named_[column] : in_key) identifying_.push_back(column);
-    if (traced) traced_.push_back(schema.columns[column].name);
+    if (schema.key.empty() ? context_.named(column) : std::ranges::count(schema.key, column) > 0)
+      identifying_.push_back(column);
+    if (definition_->settings().trace_after > 0) traced_.push_back(schema.columns[column].name);
   }
   for (std::size_t extra = schema.columns.size(); extra < row_.size(); ++extra) identifying_.push_back(extra);
-}
-
-bool Results::serves(const Selection& selection) const {
-  return selection.declared_used == declared_used_ &&
-         std::ranges::equal(selection.arguments, context_.arguments_, is_identical, &OwnedValue::get, &OwnedValue::get);
 }
 
 bool Results::may_probe() {
@@ -53,10 +57,12 @@ bool Results::may_probe() {
 void Results::choose_filters(const Selection& selection, bool varying_too) {
   passed_.clear();
   key_.clear();
+  if (by_position_) return;
   for (const Filter& filter : selection.filters) {
     const Column& column = definition_->schema().columns[filter.column];
     const Column& declared = declared_.columns[filter.column];
-    if (column.filters.empty() || column.type != declared.type || column.collation != declared.collation) continue;
+    if (column.filters.empty() && (filtering_ == nullptr || !filtering_->takes_filters_on(filter.column))) continue;
+    if (column.type != declared.type || column.collation != declared.collation) continue;
     // Ranges that vary would overlap, and be computed many times over.
     if (!filter.constant && !(varying_too && (parts_.empty() || is_equality(filter.comparison)))) continue;
     if ((!filter.constant || !selection.times.empty()) && !may_probe()) continue;
@@ -74,34 +80,23 @@ Results::Part* Results::known_part() {
   return id ? &parts_[*id] : nullptr;
 }
 
-std::unique_ptr<RowStream> Results::open(std::span<const Filter> filters) {
-  context_.filters_ = filters;
+std::unique_ptr<RowStream> Results::open(std::span<const Filter> filters, const Selection& selection) {
   // A list is nearly always the same for the whole statement, so it is worth a scan.
-  context_.must_seek_ = std::ranges::any_of(filters, [&](const Filter& filter) {
+  const bool must_seek = std::ranges::any_of(filters, [&](const Filter& filter) {
     return !filter.constant && (filter.comparison != Comparison::kIn || !parts_.empty());
   });
-  context_.passed_filter_ = false;
-  std::unique_ptr<RowStream> stream;
-  try {
-    stream = definition_->read(context_);
-  } catch (const OrderMatters&) {
-    context_.order_ = ExecutionContext::Order::kKept;
-    context_.passed_filter_ = false;
-    if (context_.kept_.empty()) context_.diagnostics().restart();
-    stream = definition_->read(context_);
-  }
-  context_.filters_ = {};
+  std::unique_ptr<RowStream> stream = context_.run({filters, must_seek}, selection.filters);
   std::ranges::fill(row_, Value{});
   return stream;
 }
 
-Results::Part& Results::compute() {
+Results::Part& Results::compute(const Selection& selection) {
   // What the first part found would be counted twice.
-  if (!parts_.empty() && passed_.empty() && context_.kept_.empty()) context_.diagnostics().restart();
-  std::unique_ptr<RowStream> stream = open(passed_);
+  if (!parts_.empty() && passed_.empty()) context_.forget_warnings();
+  std::unique_ptr<RowStream> stream = open(passed_, selection);
   Part& part = parts_.emplace_back(Part{.stream = std::move(stream), .filters = passed_});
   part_keys_.insert(key_.bytes());
-  if (!context_.passed_filter_) whole_ = &part;
+  if (!context_.statistics().filtered) whole_ = &part;
   return part;
 }
 
@@ -117,7 +112,7 @@ void Results::keep(Part& part) {
   std::vector<Value> wanted(row_.size());
   while (produce(*part.stream)) {
     for (std::size_t i = 0; i < row_.size(); ++i)
-      wanted[i] = i >= context_.used_.size() || context_.used_[i] ? row_[i] : Value{};
+      wanted[i] = i >= declared_.columns.size() || context_.uses(i) ? row_[i] : Value{};
     kept_.add(wanted);
   }
   part.range.last = kept_.size();
@@ -126,7 +121,6 @@ void Results::keep(Part& part) {
 }
 
 void Results::select(const Selection& selection) {
-  ++request_;
   stream_ = nullptr;
   range_ = {};
   listed_ = false;
@@ -138,29 +132,45 @@ void Results::select(const Selection& selection) {
     choose_filters(selection, true);
     part = known_part();
   }
-  if (part == nullptr && context_.wasteful_) {
+  if (part == nullptr && context_.statistics().wasteful) {
     choose_filters(selection, false);
     part = known_part();
   }
   const bool is_new = part == nullptr;
-  if (is_new) part = &compute();
-  if (request_ == 1) {
+  if (is_new) part = &compute(selection);
+  if (std::exchange(is_first_request_, false) && !by_own_rowid_) {
+    position_ = -1;
     stream_ = part->stream.get();
     return;
   }
-  if (!is_new && part->stream) restart(*part);
+  if (!is_new && part->stream) restart(*part, selection);
   if (part->stream) keep(*part);
   look_up(*part, selection);
+  if (by_own_rowid_) sort_by_own_rowid();
+}
+
+void Results::sort_by_own_rowid() {
+  std::vector<std::pair<std::int64_t, std::uint32_t>> order;
+  for (std::uint32_t i = range_.first; i < range_.last; ++i) {
+    const std::uint32_t number = listed_ ? candidates_[i] : i;
+    kept_.get(number, row_);
+    order.emplace_back(row_.back().integer(), number);
+  }
+  std::ranges::sort(order);
+  candidates_.clear();
+  for (const auto& [rowid, number] : order) candidates_.push_back(number);
+  listed_ = true;
+  range_ = {0, static_cast<std::uint32_t>(candidates_.size())};
 }
 
 // The first request's stream is the only one that is ever left unkept.
-void Results::restart(Part& part) {
+void Results::restart(Part& part, const Selection& selection) {
   std::ranges::fill(row_, Value{});
   context_.diagnostics().untrace_leaving();
   if (part.stream->rewind()) return;
   part.stream.reset();
-  if (parts_.size() == 1 && context_.kept_.empty()) context_.diagnostics().restart();
-  part.stream = open(&part == whole_ ? std::span<const Filter>() : part.filters);
+  if (parts_.size() == 1) context_.forget_warnings();
+  part.stream = open(&part == whole_ ? std::span<const Filter>() : part.filters, selection);
 }
 
 void Results::look_up(Part& part, const Selection& selection) {
@@ -175,35 +185,40 @@ void Results::look_up(Part& part, const Selection& selection) {
   if (listed_) range_ = {0, static_cast<std::uint32_t>(candidates_.size())};
 }
 
+bool Results::is_valid_then() {
+  const Interval validity = declared_.validity_of(row_);
+  if (!times_.overlaps(validity)) return false;
+  const std::optional<Instant> day = versioned_ == nullptr ? std::nullopt : times_.day_joined_late(validity);
+  return !day || !versioned_->has_earlier_version(context_, row_, *day);
+}
+
 bool Results::next() {
-  rowid_.reset();
   do {
     if (stream_ != nullptr) {
       if (!produce(*stream_)) return false;
+      ++position_;
     } else {
       if (range_.first == range_.last) return false;
       context_.interrupts().poll();
-      kept_.get(listed_ ? candidates_[range_.first] : range_.first, row_);
+      const std::uint32_t number = listed_ ? candidates_[range_.first] : range_.first;
+      kept_.get(number, row_);
+      position_ = number;
       ++range_.first;
     }
-  } while (timed_ && !times_.overlaps(declared_.validity_of(row_)));
+  } while (timed_ && !is_valid_then());
   return true;
 }
 
-std::int64_t Results::rowid() {
+std::int64_t Results::rowid(RowNumbers& numbers) {
   if (declared_.own_rowid) return row_.back().integer();
-  if (rowid_) return *rowid_;
+  if (by_position_) return numbers.by_position(position_);
   key_.clear();
+  key_.add(Value::of_integer(numbers.binding()));
   for (const std::size_t position : identifying_) {
     if (declared_.key.empty()) add_exactly(key_, row_[position]);
     if (!declared_.key.empty()) key_.add(row_[position]);
   }
-  const std::uint32_t content = contents_.insert(key_.bytes()).id;
-  sightings_.resize(contents_.size());
-  Sighting& sighting = sightings_[content];
-  if (sighting.request != request_) sighting = {request_, 0};
-  rowid_ = (std::int64_t{sighting.count++} << 32) + content + 1;
-  return *rowid_;
+  return numbers.by_content(key_.bytes());
 }
 
 }  // namespace almanac

@@ -1,4 +1,5 @@
-// The rows of one operator for one statement, however often the statement asks for them.
+// The rows of one operator for one statement and one set of arguments, however often the statement asks for them. It
+// asks once per outer row where the operator is the inner side of a join, and SQLite builds no index for that.
 //
 // The first request streams straight from the operator. From the second on, rows are kept: either the whole result,
 // with an index for the join, or, while the inputs' own indexes serve the filters, one part per key.
@@ -8,29 +9,36 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "engine/execution/execution_context.h"
 #include "engine/plan/plan.h"
 #include "engine/plan/time_set.h"
+#include "engine/result/filtering_operator.h"
 #include "engine/result/result_index.h"
+#include "engine/result/row_numbers.h"
+#include "engine/result/versioned_operator.h"
 
 namespace almanac {
 
+// As KeyBuilder::add, but 1 and 1.0 differ.
+void add_exactly(KeyBuilder& key, Value value);
+
 class Results {
  public:
-  // `declared` is the schema that SQLite knows, which must outlive this object.
-  Results(std::shared_ptr<Operator> definition, const Schema& declared, const Selection& first);
+  // `declared` is the schema that SQLite knows, which must outlive this object. With `names_rowid`, rows come in
+  // the order of their rowids, so that a sort leaves ties in that order, as it does for a table.
+  Results(std::shared_ptr<Operator> definition, const Schema& declared, const Selection& first, bool names_rowid);
 
-  // Could it answer this request too?
-  bool serves(const Selection& selection) const;
+  Diagnostics& diagnostics() { return context_.diagnostics(); }
 
   void select(const Selection& selection);
   bool next();
   Row row() const { return row_; }
 
-  // The same for a row under every filter, as SQLite needs for OR and RIGHT JOIN.
-  std::int64_t rowid();
+  // Once per row.
+  std::int64_t rowid(RowNumbers& numbers);
 
  private:
   struct Part {
@@ -42,17 +50,22 @@ class Results {
 
   void choose_filters(const Selection& selection, bool varying_too);
   Part* known_part();
-  Part& compute();
-  std::unique_ptr<RowStream> open(std::span<const Filter> filters);
+  Part& compute(const Selection& selection);
+  std::unique_ptr<RowStream> open(std::span<const Filter> filters, const Selection& selection);
   bool produce(RowStream& stream);
-  void restart(Part& part);
+  void restart(Part& part, const Selection& selection);
   void keep(Part& part);
   void look_up(Part& part, const Selection& selection);
+  void sort_by_own_rowid();
   bool may_probe();
+  bool is_valid_then();
 
   std::shared_ptr<Operator> definition_;
   const Schema& declared_;
-  std::uint64_t declared_used_;
+  const VersionedOperator* versioned_;
+  const FilteringOperator* filtering_;
+  bool by_position_;                      // are rowids positions in the whole result?
+  bool by_own_rowid_;                     // or are rows put in the order of the operator's own?
   std::vector<std::size_t> identifying_;  // positions in a row
   std::vector<std::string> traced_;
   ExecutionContext context_;
@@ -74,16 +87,8 @@ class Results {
   bool timed_ = false;
   TimeSet times_;
   std::vector<Value> row_;
-
-  // Rows that are alike in all that the query sees pass the same filters, so counting them per request numbers them.
-  struct Sighting {
-    std::uint64_t request = 0;
-    std::uint32_t count = 0;
-  };
-  KeyTable contents_;
-  std::vector<Sighting> sightings_;
-  std::uint64_t request_ = 0;
-  std::optional<std::int64_t> rowid_;
+  std::int64_t position_ = 0;  // of the row, in the stream or among those kept
+  bool is_first_request_ = true;
 };
 
 }  // namespace almanac

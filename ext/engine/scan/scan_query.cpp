@@ -1,6 +1,9 @@
 #include "engine/scan/scan_query.h"
 
-#include <numeric>
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <utility>
 
 #include "sqlite/barrier.h"
 #include "values/text.h"
@@ -39,180 +42,98 @@ void install_sink(sqlite3* db) {
                                                         nullptr, sink_row, sqlite3_result_null, nullptr));
 }
 
-ScanQuery::ScanQuery(ExecutionContext& context, const ScanRequest& scan, Flow flow)
-    : context_(context),
-      input_(scan.input),
-      relation_(scan.input.relation()),
-      width_(scan.columns.size()),
-      fetched_(scan.columns),
-      sort_(scan.sort),
-      in_view_order_((scan.ordered || context.order_ == ExecutionContext::Order::kKept) &&
-                     relation_.input_order.empty()) {
-  if (input_.missing()) throw Error(input_.problem());
-  for (std::size_t column = 0; context.diagnostics().traces(true) && column < input_.size(); ++column) {
-    if (input_.is_computed(column)) continue;
-    fetched_.push_back(column);
-    traced_.push_back(input_[column].name);
-  }
-  row_.resize(fetched_.size() + 1);  // never empty, so that next() has an address to give
-  if (context.order_ == ExecutionContext::Order::kWatched && relation_.input_order.empty() && !in_view_order_)
-    guard_spellings();
-  in_view_order_ |= flow == Flow::kPulled && !untyped_.empty();
-  if (scan.filtered && !in_view_order_) choose_filters();
-  const bool seeking = !where_.empty() && seeks("SELECT 1 FROM " + relation_.from + where_);
-  if (!seeking && context.must_seek_) {
-    where_.clear();
-    parameters_.clear();
-  }
-  context.passed_filter_ |= !where_.empty();
-  context.wasteful_ |= !seeking;
-}
+ScanQuery::ScanQuery(ScanPlan plan, Services services)
+    : plan_(std::move(plan)),
+      services_(services),
+      fetched_(plan_.width + plan_.traced.size()),
+      row_(fetched_ + 1) {}  // never empty, so that next() has an address to give
 
 // The statement is kept for the next probe.
-ScanQuery::~ScanQuery() {
-  statement_.reset();
-  const auto place = context_.statements_.find(sql_);
-  if (place != context_.statements_.end()) place->second = std::move(statement_);
-}
-
-// A group shows its first row's spelling. Under a collation spellings vary too often to be worth watching for.
-void ScanQuery::guard_spellings() {
-  const Schema& schema = context_.definition_.schema();
-  for (std::size_t column = 0; column < schema.columns.size(); ++column) {
-    const bool in_key = std::ranges::count(schema.key, column) > 0;
-    for (const InputColumn source : in_key ? schema.columns[column].sources : schema.columns[column].filters) {
-      const auto position = static_cast<std::size_t>(std::ranges::find(fetched_, source.column) - fetched_.begin());
-      if (source.input != &input_ || position >= width_) continue;
-      in_view_order_ |= in_key && input_[source.column].collation != Collation::kBinary;
-      if (input_[source.column].affinity() == Affinity::kNone) untyped_.push_back({position});
-    }
-  }
-  if (in_view_order_) untyped_.clear();
-}
-
-void ScanQuery::watch_spellings(Row row) {
-  for (UntypedDimension& dimension : untyped_) {
-    const Value value = row[dimension.position];
-    std::int64_t whole = 0;
-    dimension.has_integer |= value.is_integer();
-    dimension.has_whole_real |= value.is_real() && whole_number(value.real(), whole);
-    if (dimension.has_integer && dimension.has_whole_real) throw OrderMatters();
-  }
-}
-
-void ScanQuery::choose_filters() {
-  for (const Filter& filter : context_.filters_) {
-    const Column& column = context_.definition_.schema().columns[filter.column];
-    for (const InputColumn target : column.filters) {
-      if (target.input != &input_) continue;
-      const std::string condition =
-          input_condition(filter, input_[target.column], relation_.columns[target.column], parameters_);
-      if (!condition.empty()) where_ += (where_.empty() ? " WHERE " : " AND ") + condition;
-    }
-  }
-}
-
-// The wording of a query plan may change. That would cost speed here, never a result.
-bool ScanQuery::seeks(const std::string& sql) {
-  if (const auto known = context_.seeks_.find(sql); known != context_.seeks_.end()) return known->second;
-  bool searches = false;
-  bool scans = false;
-  for (sqlite::Statement plan = context_.connection().db().prepare("EXPLAIN QUERY PLAN " + sql); plan.step();) {
-    const std::string step = plan.text(3);
-    searches |= step.starts_with("SEARCH");
-    scans |= step.starts_with("SCAN") || step.find("AUTOMATIC") != std::string::npos;
-  }
-  return context_.seeks_[sql] = searches && !scans;
-}
-
-bool ScanQuery::can_push() const {
-  const sqlite::Database db = context_.connection().db();
-  const auto most_arguments = static_cast<std::size_t>(sqlite3_limit(db.handle(), SQLITE_LIMIT_FUNCTION_ARG, -1));
-  if (!sort_.empty() || in_view_order_ || !traced_.empty() || width_ >= most_arguments) return false;
-  if (relation_.kind != Relation::Kind::kRowidTable) return relation_.input_order.empty();
-  return where_.empty() && compare(db.scalar("PRAGMA reverse_unordered_selects").get(), Value::of_integer(0)) == 0;
-}
-
-std::string ScanQuery::list(std::span<const std::size_t> columns) const {
-  std::string sql;
-  for (const std::size_t column : columns) sql += relation_.columns[column] + ", ";
-  return sql;
-}
-
-std::vector<std::size_t> ScanQuery::selected() const {
-  std::vector<std::size_t> columns = fetched_;
-  for (std::size_t column = 0; in_view_order_ && column < input_.size(); ++column) {
-    if (std::ranges::count(fetched_, column) == 0) columns.push_back(column);
-  }
-  return columns;
-}
-
-std::string ScanQuery::select() const {
-  std::string columns = list(selected());
-  std::string from = relation_.from;
-  std::vector<std::string> order;
-  for (const std::size_t column : sort_)
-    order.push_back(relation_.columns[column] + " COLLATE " + std::string(keyword(input_[column].collation)));
-  if (!relation_.input_order.empty()) order.push_back(relation_.input_order);
-  if (in_view_order_ && !sort_.empty()) {
-    from = "(SELECT *, row_number() OVER () AS `almanac:row` FROM " + from + ")";
-    order.emplace_back("`almanac:row`");
-  }
-  columns = columns.empty() ? "NULL" : columns.substr(0, columns.size() - 2);
-  return "SELECT " + columns + " FROM " + from + where_ + (order.empty() ? "" : " ORDER BY " + join(order));
-}
+ScanQuery::~ScanQuery() { services_.statements.give_back(sql_, std::move(statement_)); }
 
 void ScanQuery::prepare(std::string sql) {
   sql_ = std::move(sql);
-  statement_ = std::move(context_.statements_[sql_]);
-  if (!statement_) statement_ = {context_.connection().db().handle(), sql_, relation_.from_schema};
-  statement_.with(parameters_);
+  statement_ = services_.statements.borrow(sql_, plan_.relation.from_schema);
+  statement_.with(plan_.parameters);
 }
 
 // An index that serves only part of the filter shows in the work per row.
 void ScanQuery::finish() {
   ended_ = true;
   const auto steps = static_cast<unsigned>(sqlite3_stmt_status(statement_.handle(), SQLITE_STMTSTATUS_VM_STEP, 1));
-  context_.wasteful_ |= steps > 2000 + rows_ * (100 + 10 * fetched_.size());
+  services_.statistics.wasteful |= steps > 2000 + rows_ * (100 + 10 * fetched_);
 }
 
-void ScanQuery::push(const Sink& sink) {
-  if (untyped_.empty()) return deliver(sink);
+void ScanQuery::read_rows(const Sink& sink) {
+  if (plan_.watched.empty()) return deliver(sink);
+  struct Spellings {
+    bool integer = false;
+    bool whole_real = false;
+  };
+  std::vector<Spellings> seen(plan_.watched.size());
   deliver([&](Row row) {
-    watch_spellings(row);
+    for (std::size_t i = 0; i < seen.size(); ++i) {
+      const Value value = row[plan_.watched[i]];
+      std::int64_t whole = 0;
+      seen[i].integer |= value.is_integer();
+      seen[i].whole_real |= value.is_real() && whole_number(value.real(), whole);
+      if (seen[i].integer && seen[i].whole_real) throw OrderMatters();
+    }
     sink(row);
   });
 }
 
+void ScanQuery::read_batches(const BatchSink& sink) {
+  Batch batch(plan_.width);
+  read_rows([&](Row row) {
+    batch.add(row);
+    if (batch.size() < plan_.batch_rows && batch.bytes() < Batch::kMostBytes) return;
+    sink(batch);
+    batch.clear();
+  });
+  if (batch.size() > 0) sink(batch);
+}
+
 void ScanQuery::deliver(const Sink& sink) {
-  if (!can_push()) {
-    start(false);
-    while (const Value* row = next()) sink({row, width_});
-    return;
-  }
-  const int pointer = static_cast<int>(parameters_.size()) + 1;
+  if (can_push()) return push(sink);
+  start(false);
+  while (const Value* row = next()) sink({row, plan_.width});
+}
+
+bool ScanQuery::can_push() const {
+  const sqlite::Database db = services_.db;
+  const auto most_arguments = static_cast<std::size_t>(sqlite3_limit(db.handle(), SQLITE_LIMIT_FUNCTION_ARG, -1));
+  if (!plan_.pushable || plan_.width >= most_arguments) return false;
+  return plan_.relation.kind != Relation::Kind::kRowidTable ||
+         compare(db.scalar("PRAGMA reverse_unordered_selects").get(), Value::of_integer(0)) == 0;
+}
+
+void ScanQuery::push(const Sink& sink) {
+  const int pointer = static_cast<int>(plan_.parameters.size()) + 1;
   // Asked for the last column first, SQLite decodes a record's header in one go.
-  std::vector<std::size_t> columns = fetched_;
-  std::ranges::sort(columns, std::greater{});
+  const auto position = [&](const std::string& column) { return std::ranges::find(plan_.relation.columns, column); };
+  std::vector<std::string> arguments = plan_.columns;
+  std::ranges::sort(arguments, std::greater{}, position);
+  arguments.insert(arguments.begin(), "?" + std::to_string(pointer));
   std::vector<std::size_t> places;
-  places.reserve(fetched_.size());
-  for (const std::size_t column : fetched_) places.push_back(std::ranges::find(columns, column) - columns.begin() + 1);
-  std::string arguments = "?" + std::to_string(pointer) + ", " + list(columns);
-  arguments.resize(arguments.size() - 2);
-  const bool by_rowid = relation_.kind == Relation::Kind::kRowidTable;
-  prepare("SELECT almanac_sink(" + arguments + ") FROM " + relation_.from + (by_rowid ? " NOT INDEXED" : "") + where_);
-  Push push{sink, std::span(row_).first(width_), places};
-  push.relay.around([&] { statement_.bind_pointer(pointer, &push, kSinkPointer).run(); });
-  rows_ = push.rows;
+  places.reserve(plan_.width);
+  for (const std::string& column : plan_.columns)
+    places.push_back(std::ranges::find(arguments, column) - arguments.begin());
+  const bool by_rowid = plan_.relation.kind == Relation::Kind::kRowidTable;
+  prepare("SELECT almanac_sink(" + join(arguments) + ") FROM " + plan_.from + (by_rowid ? " NOT INDEXED" : "") +
+          plan_.where);
+  Push state{sink, std::span(row_).first(plan_.width), places};
+  state.relay.around([&] { statement_.bind_pointer(pointer, &state, kSinkPointer).run(); });
+  rows_ = state.rows;
   finish();
 }
 
 void ScanQuery::start(bool buffered) {
   repeats_ = buffered;
-  if (!buffered) return prepare(select());
+  if (!buffered) return prepare(plan_.select());
   const std::string pass = "SELECT *, 1 FROM `almanac:rows`";
-  const std::vector<std::string> nulls(std::max<std::size_t>(selected().size(), 1) + 1, "NULL");
-  prepare("WITH `almanac:rows` AS MATERIALIZED (" + select() + ") " + pass + " UNION ALL SELECT " + join(nulls) +
+  const std::vector<std::string> nulls(std::max<std::size_t>(plan_.columns.size(), 1) + 1, "NULL");
+  prepare("WITH `almanac:rows` AS MATERIALIZED (" + plan_.select() + ") " + pass + " UNION ALL SELECT " + join(nulls) +
           " UNION ALL " + pass);
 }
 
@@ -230,9 +151,9 @@ const Value* ScanQuery::next() {
     return nullptr;
   }
   ++rows_;
-  for (std::size_t i = 0; i < fetched_.size(); ++i) row_[i] = statement_.column(static_cast<int>(i));
-  if (!traced_.empty() && context_.diagnostics().traces(true))
-    context_.diagnostics().trace(true, {traced_, Row(row_).subspan(width_)});
+  for (std::size_t i = 0; i < fetched_; ++i) row_[i] = statement_.column(static_cast<int>(i));
+  if (!plan_.traced.empty() && services_.diagnostics.traces(true))
+    services_.diagnostics.trace(true, {plan_.traced, Row(row_).subspan(plan_.width)});
   return row_.data();
 }
 

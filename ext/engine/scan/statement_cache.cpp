@@ -33,6 +33,7 @@ const AccessPath& StatementCache::access_path(const std::string& sql) {
     path.sorts |= has("TEMP B-TREE");
     if (!step.starts_with("SEARCH")) continue;
     path.seeks = true;
+    path.covered &= has("COVERING INDEX") || has("PRIMARY KEY");
     path.equalities = static_cast<std::size_t>(std::ranges::count(step, '='));
     path.has_range = has(">?") || has("<?");
     path.skips = has("ANY(");

@@ -12,8 +12,9 @@ namespace almanac {
 // How SQLite would find a query's rows. It is read from EXPLAIN QUERY PLAN, whose wording may change, so it may decide
 // a speed but never a result.
 struct AccessPath {
-  bool seeks = false;  // every table is searched, by its key or by a lasting index
-  bool sorts = false;  // ORDER BY, GROUP BY or DISTINCT needs a temporary b-tree
+  bool seeks = false;   // every table is searched, by its key or by a lasting index
+  bool covered = true;  // every search finds all that it needs in the b-tree that it searches
+  bool sorts = false;   // ORDER BY, GROUP BY or DISTINCT needs a temporary b-tree
 
   // Of the last search.
   std::size_t equalities = 0;  // the leading columns of the index that are fixed

@@ -1,0 +1,115 @@
+#include "engine/scan/scan_plan.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+// A group shows its first row's spelling, so the order matters once a dimension spells one value in two ways. These
+// are the positions where that may happen. Nothing under a collation, where it is too common to be worth watching for.
+std::optional<std::vector<std::size_t>> spellings_to_watch(const ScanRequest& request, const Schema& schema) {
+  std::vector<std::size_t> watched;
+  for (std::size_t column = 0; column < schema.columns.size(); ++column) {
+    const bool in_key = std::ranges::count(schema.key, column) > 0;
+    for (const InputColumn source : in_key ? schema.columns[column].sources : schema.columns[column].filters) {
+      const auto found = std::ranges::find(request.columns, source.column);
+      if (source.input != &request.input || found == request.columns.end()) continue;
+      if (in_key && request.input[source.column].collation != Collation::kBinary) return std::nullopt;
+      if (request.input[source.column].affinity() == Affinity::kNone)
+        watched.push_back(found - request.columns.begin());
+    }
+  }
+  return watched;
+}
+
+// True if a view must be read in its own order. Otherwise says what to watch.
+bool needs_view_order(const ScanRequest& request, const ScanSituation& situation, ScanPlan& plan) {
+  if (!plan.relation.input_order.empty()) return false;
+  if (request.ordered || situation.view_order == ViewOrder::kKept) return true;
+  if (situation.view_order == ViewOrder::kFree) return false;
+  std::optional<std::vector<std::size_t>> watched = spellings_to_watch(request, situation.schema);
+  // Rows that were pulled may have left the operator, so it could not start again.
+  if (!watched || (situation.pulled && !watched->empty())) return true;
+  plan.watched = std::move(*watched);
+  return false;
+}
+
+void choose_columns(const ScanRequest& request, bool traced, bool in_view_order, ScanPlan& plan) {
+  const Input& input = request.input;
+  std::vector<std::size_t> columns = request.columns;
+  for (std::size_t column = 0; traced && column < input.size(); ++column) {
+    if (input.is_computed(column)) continue;
+    columns.push_back(column);
+    plan.traced.push_back(input[column].name);
+  }
+  for (std::size_t column = 0; in_view_order && column < input.size(); ++column) {
+    if (std::ranges::count(columns, column) == 0) columns.push_back(column);
+  }
+  for (const std::size_t column : columns) plan.columns.push_back(plan.relation.columns[column]);
+}
+
+void choose_conditions(const ScanRequest& request, const ScanSituation& situation, bool filtered,
+                       StatementCache& statements, ScanPlan& plan) {
+  const auto seeks = [&](const std::string& where) {
+    return !where.empty() && statements.access_path("SELECT 1 FROM " + plan.from + where).seeks;
+  };
+  if (!request.condition.empty()) plan.where = " WHERE (" + request.condition + ")";
+  for (const OwnedValue& value : request.condition_values) plan.parameters.push_back(value.get());
+
+  std::string where = plan.where;
+  std::vector<Value> parameters = plan.parameters;
+  for (const Filter& filter : filtered ? situation.pushdown.filters : std::span<const Filter>()) {
+    for (const auto [input, column] : situation.schema.columns[filter.column].filters) {
+      if (input != &request.input) continue;
+      const std::string term = input_condition(filter, (*input)[column], plan.relation.columns[column], parameters);
+      if (!term.empty()) where += (where.empty() ? " WHERE " : " AND ") + term;
+    }
+  }
+  plan.expected.wasteful = !seeks(where);
+  if (where == plan.where || (plan.expected.wasteful && situation.pushdown.must_seek)) return;
+  plan.expected.filtered = true;
+  plan.where = std::move(where);
+  plan.parameters = std::move(parameters);
+}
+
+void choose_order(const ScanRequest& request, bool numbered, StatementCache& statements, ScanPlan& plan) {
+  std::vector<std::string> terms;
+  for (const std::size_t column : request.sort) {
+    terms.push_back(plan.relation.columns[column] + " COLLATE " +
+                    std::string(keyword(request.input[column].collation)));
+  }
+  if (!plan.relation.input_order.empty()) terms.push_back(plan.relation.input_order);
+  if (numbered) terms.emplace_back("`almanac:row`");
+  if (terms.empty()) return;
+  plan.order_by = " ORDER BY " + join(terms);
+  // To save a sort, SQLite may pass over the index that the operator counts on. The plus leaves it nothing to save.
+  if (!request.condition.empty() && !plan.expected.wasteful && !statements.access_path(plan.select()).seeks)
+    plan.order_by = " ORDER BY +" + join(terms);
+}
+
+}  // namespace
+
+std::string ScanPlan::select() const {
+  return "SELECT " + (columns.empty() ? "NULL" : join(columns)) + " FROM " + from + where + order_by;
+}
+
+ScanPlan plan_scan(const ScanRequest& request, const ScanSituation& situation, StatementCache& statements) {
+  if (request.input.missing()) throw Error(request.input.problem());
+  const Relation& relation = request.input.relation();
+  ScanPlan plan{.relation = relation, .width = request.columns.size(), .batch_rows = situation.batch_rows};
+  const bool in_view_order = needs_view_order(request, situation, plan);
+  const bool numbered = in_view_order && (!request.sort.empty() || !request.condition.empty());
+  plan.from = numbered ? "(SELECT *, row_number() OVER () AS `almanac:row` FROM " + relation.from + ")" : relation.from;
+  choose_columns(request, situation.traced, in_view_order, plan);
+  choose_conditions(request, situation, request.filtered && !in_view_order, statements, plan);
+  choose_order(request, numbered, statements, plan);
+  plan.pushable = request.sort.empty() && !in_view_order && plan.traced.empty() &&
+                  (relation.kind == Relation::Kind::kRowidTable ? plan.where.empty() : relation.input_order.empty());
+  return plan;
+}
+
+}  // namespace almanac

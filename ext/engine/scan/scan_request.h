@@ -1,0 +1,61 @@
+// A scan goes one way: the operator makes a ScanRequest, plan_scan() turns it into a ScanPlan, and a ScanReader
+// delivers the rows and leaves ScanStatistics.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/bind/input.h"
+#include "values/batch.h"
+
+namespace almanac {
+
+struct ScanRequest {
+  const Input& input;
+  std::vector<std::size_t> columns;  // the values of each row; one may be listed twice
+
+  // Does the result depend on input order? A table's rows come in that order anyway. Saying so makes a view's do too,
+  // at the price that no filter reaches it.
+  bool ordered = false;
+  // Apply the query's filters that Column::filters lead to this input.
+  bool filtered = true;
+  // Sort by these input columns first, with SQLite's sorter. Ties stay in input order.
+  std::vector<std::size_t> sort = {};
+
+  // The operator's own SQL on Input::relation(), which every row must meet, and the values of its ?1, ?2, ...
+  std::string condition = {};
+  std::vector<OwnedValue> condition_values = {};
+};
+
+// Takes one row, whose bytes last until it returns.
+using Sink = std::function<void(Row)>;
+// Takes the next rows, which last until it returns.
+using BatchSink = std::function<void(const Batch&)>;
+
+// Delivers the rows of one scan, once, by either call. Every reader cuts the same rows into the same batches, since
+// the order of warnings and the last digit of a sum may depend on that.
+class ScanReader {
+ public:
+  virtual ~ScanReader() = default;
+  virtual void read_rows(const Sink& sink) = 0;
+  virtual void read_batches(const BatchSink& sink) = 0;
+};
+
+// Input rows one at a time, for an operator that streams.
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+  // The row lasts until the next call. Null at the end, and ever after.
+  virtual const Value* next() = 0;
+  // Starts again, if the rows were copied to temporary storage and this is the first time.
+  virtual bool rewind() = 0;
+};
+
+struct ScanStatistics {
+  bool filtered = false;  // did a filter of the query reach an input?
+  bool wasteful = false;  // did a scan go through many rows that the filters do not select?
+};
+
+}  // namespace almanac
