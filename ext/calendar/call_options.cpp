@@ -12,7 +12,7 @@ namespace {
 // A definition that only holds a calendar, so that its table is read as any input is.
 class CalendarHolder : public Operator {
  public:
-  CalendarHolder(BindContext& context, TimeFormat format) : source_(context.options(), context, format) {
+  CalendarHolder(BindContext& context, const TimeFormat& format) : source_(context.options(), context, format) {
     schema_.add({"calendar"});
   }
   std::unique_ptr<RowStream> read(ExecutionContext& /*context*/) const override { return std::make_unique<RowList>(); }
@@ -62,13 +62,13 @@ void require_readable(sqlite3* db, const Option& table, std::string_view text) {
 }  // namespace
 
 const OptionList& calendar_function_options() {
-  static const OptionList options = calendar_options() + time_options();
+  static const OptionList options = calendar_options() + time_options() + OptionList{time_zone_option()};
   return options;
 }
 
 CallOptions read_call_options(Connection& connection, std::string_view function, std::string_view text) {
   const Options options(text, calendar_function_options());
-  const TimeFormat format = time_format(options);
+  const TimeFormat format = with_time_zone(options, time_format(options));
   require_dates(options, format);
   if (const Option* calendar = options.find("calendar")) {
     const Options record = calendar->record();

@@ -9,7 +9,7 @@
 
 namespace almanac {
 
-// Those of a calendar, date_order and time_format.
+// Those of a calendar, those that say how times are spelled, and time_zone.
 const OptionList& calendar_function_options();
 
 struct CallOptions {

@@ -15,7 +15,7 @@ constexpr std::size_t kFirstUnitColumn = 2;
 bool is_year(Unit unit) { return months_in(unit) == 12; }
 
 // A month stands for all its days. Nothing for a blank.
-std::optional<Day> bounding_day(Value argument, TimeFormat format, bool last) {
+std::optional<Day> bounding_day(Value argument, const TimeFormat& format, bool last) {
   const ParsedTime parsed = parse_time(argument, format, Months::kAllowed);
   if (parsed.outcome == Outcome::kBlank) return std::nullopt;
   if (parsed.outcome != Outcome::kOk) {
@@ -28,7 +28,7 @@ std::optional<Day> bounding_day(Value argument, TimeFormat format, bool last) {
 class DayRows : public RowStream {
  public:
   DayRows(const CallOptions& options, Day first, Day last, InterruptCheck& interrupts)
-      : encoding_(options.format.encoding), first_(first), last_(last), day_(first), interrupts_(interrupts) {
+      : format_(options.format), first_(first), last_(last), day_(first), interrupts_(interrupts) {
     for (const Unit unit : kDimensionUnits) {
       const Periods& periods = columns_.emplace_back(Current{{options.calendar, unit}}).periods;
       periods.require(first);
@@ -39,7 +39,7 @@ class DayRows : public RowStream {
   bool next(std::span<Value> row) override {
     if (day_ > last_) return false;
     interrupts_.poll();
-    row[0] = writer_.write(day_, Precision::kDay, encoding_);
+    row[0] = write_day(day_, format_, writer_);
     row[1] = Value::of_integer(std::chrono::weekday{day_}.iso_encoding());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       Current& column = columns_[i];
@@ -71,7 +71,7 @@ class DayRows : public RowStream {
     }
   };
 
-  TimeEncoding encoding_;
+  TimeFormat format_;
   Day first_;
   Day last_;
   Day day_;

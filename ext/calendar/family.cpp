@@ -22,6 +22,8 @@ class PeriodCall {
 
   const Periods& periods() const { return *kept_->periods; }
 
+  bool is_blank() const { return is_blank_time(value_, format()); }
+
   Period named() const {
     if (const std::optional<Period> period = periods().read(value_, format())) return *period;
     fail(periods().expected(), periods().advice(value_, format()));
@@ -34,7 +36,7 @@ class PeriodCall {
     return *period;
   }
 
-  Value write(Day day) { return writer_.write(day, Precision::kDay, format().encoding); }
+  Value write(Day day) { return write_day(day, format(), writer_); }
 
  private:
   struct Kept {
@@ -42,7 +44,7 @@ class PeriodCall {
     std::optional<Periods> periods;
   };
 
-  TimeFormat format() const { return kept_->options.format; }
+  const TimeFormat& format() const { return kept_->options.format; }
   [[noreturn]] void fail(const std::string& expected, const std::string& advice) const {
     throw Error("cannot read " + describe(value_) + " as " + expected + "; " + advice);
   }
@@ -57,19 +59,19 @@ bool gives_null(const Call& call) { return call[0].is_blank() || call[1].is_null
 void period_start(const Call& call) {
   if (gives_null(call)) return;
   PeriodCall given(call, "period_start");
-  call.result(given.write(given.periods().first_day(given.named())));
+  if (!given.is_blank()) call.result(given.write(given.periods().first_day(given.named())));
 }
 
 void period_end(const Call& call) {
   if (gives_null(call)) return;
   PeriodCall given(call, "period_end");
-  call.result(given.write(given.periods().last_day(given.named())));
+  if (!given.is_blank()) call.result(given.write(given.periods().last_day(given.named())));
 }
 
 void period_of(const Call& call) {
   if (gives_null(call)) return;
   const PeriodCall given(call, "period_of");
-  call.result(Value::of_text(given.periods().spell(given.holding())));
+  if (!given.is_blank()) call.result(Value::of_text(given.periods().spell(given.holding())));
 }
 
 Function period_function(std::string_view name, std::string_view arguments, std::string_view help,

@@ -5,6 +5,8 @@
 #include "engine/execution/execution_context.h"
 #include "general/journal_tables.h"
 #include "options/formats.h"
+#include "values/text.h"
+#include "zones/zone_files.h"
 
 namespace almanac {
 namespace {
@@ -48,7 +50,7 @@ class HelpTable : public Operator {
 };
 
 // These two are deterministic, so they raise no warnings: what would be one is NULL, or under checks=strict an error.
-struct Reading {
+struct CellOptions {
   NumberFormat number;
   TimeFormat time;
   Strictness strictness;
@@ -59,10 +61,11 @@ OptionSpec checks_option() {
           "normal (default); strict: text with no digit is an error too; lenient: what cannot be read is NULL"};
 }
 
-std::shared_ptr<Reading> reading_of(const Call& call, const OptionList& declared) {
-  return call.cached<Reading>(call.size() - 1, [&] {
+std::shared_ptr<CellOptions> reading_of(const Call& call, const OptionList& declared) {
+  return call.cached<CellOptions>(call.size() - 1, [&] {
     const Options options(call.text(1), declared);
-    return Reading{number_format(options), time_format(options), settings_of(options).strictness};
+    return CellOptions{number_format(options), with_time_zone(options, time_format(options)),
+                       settings_of(options).strictness};
   });
 }
 
@@ -72,12 +75,12 @@ const OptionList& number_function_options() {
 }
 
 const OptionList& time_function_options() {
-  static const OptionList options = time_options() + OptionList{checks_option()};
+  static const OptionList options = time_options() + OptionList{time_zone_option(), checks_option()};
   return options;
 }
 
 void almanac_number(const Call& call) {
-  const std::shared_ptr<Reading> reading = reading_of(call, number_function_options());
+  const std::shared_ptr<CellOptions> reading = reading_of(call, number_function_options());
   const ParsedNumber parsed = parse_number(call[0], reading->number);
   const bool refused = parsed.outcome == Outcome::kUnreadable
                            ? reading->strictness != Strictness::kLenient
@@ -88,18 +91,33 @@ void almanac_number(const Call& call) {
 }
 
 void almanac_time(const Call& call) {
-  const std::shared_ptr<Reading> reading = reading_of(call, time_function_options());
+  const std::shared_ptr<CellOptions> reading = reading_of(call, time_function_options());
   const ParsedTime parsed = parse_time(call[0], reading->time, Months::kAllowed);
   if (parsed.outcome == Outcome::kUnreadable && reading->strictness != Strictness::kLenient) {
     throw Error(describe(call[0]) + " cannot be read as a time; " + time_advice(call[0], reading->time));
   }
   if (parsed.outcome != Outcome::kOk) return;
-  const bool is_count = reading->time.encoding == TimeEncoding::kNumber;
-  call.result(TimeWriter().write(parsed.time.instant, parsed.time.precision,
-                                 is_count ? TimeEncoding::kNumber : TimeEncoding::kText));
+  const Time& time = parsed.time;
+  TimeWriter writer;
+  if (reading->time.encoding == TimeEncoding::kNumber) {
+    call.result(writer.write(time.instant, time.precision, TimeEncoding::kNumber));
+  } else if (time.precision <= Precision::kDay) {
+    call.result(Value::of_text(writer.date(time.written_day())));
+  } else {
+    const bool is_local = rules_of(reading->time).local_zone.has_value();
+    call.result(Value::of_text(is_local ? writer.local_timestamp(time) : writer.timestamp(time.instant)));
+  }
 }
 
-void almanac_version(const Call& call) { call.result(Value::of_text(ALMANAC_VERSION)); }
+void almanac_version(const Call& call) {
+  if (call.size() == 0) return call.result(Value::of_text(ALMANAC_VERSION));
+  if (!same_name(trim(call.text(0)), "tzdata")) {
+    throw Error("there is no version of " + describe(call[0]) +
+                "; call almanac_version() or almanac_version('tzdata')");
+  }
+  const std::string version = zone_data_version();
+  call.result(version.empty() ? Value{} : Value::of_text(version));
+}
 
 }  // namespace
 
@@ -118,15 +136,16 @@ Family general_family() {
                          .options = number_function_options()},
                         {.name = "almanac_time",
                          .arguments = "x[, options]",
-                         .help = "x as an ISO date or a timestamp in UTC",
+                         .help = "x as an ISO date or a timestamp, in UTC or in time_zone",
                          .least = 1,
                          .most = 2,
                          .scalar = almanac_time,
                          .options = time_function_options()},
                         {.name = "almanac_version",
-                         .help = "The extension's version",
+                         .arguments = "['tzdata']",
+                         .help = "The extension's version, or that of the time zone data",
                          .least = 0,
-                         .most = 0,
+                         .most = 1,
                          .scalar = almanac_version}}};
 }
 

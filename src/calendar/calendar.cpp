@@ -1,11 +1,13 @@
 #include "calendar/calendar.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "calendar/calendar_table.h"
 #include "calendar/division.h"
 #include "calendar/period_names.h"
 #include "values/error.h"
+#include "values/text.h"
 #include "values/time_parser.h"
 
 namespace almanac {
@@ -23,9 +25,11 @@ bool counts_time(Value cell, Unit unit, TimeEncoding encoding) {
   if (encoding == TimeEncoding::kText || encoding == TimeEncoding::kNumber || unit == Unit::kDay) return false;
   const Value number = with_numeric_affinity(cell);
   if (!number.is_number()) return false;
-  if (encoding == TimeEncoding::kExcel && unit == Unit::kMonth && number.number() < 100'000) return true;
   const std::optional<PeriodLabel> name = parse_label(unit, cell);
-  return !name || !has_likely_year(*name);
+  if (!name || !is_likely_year(name->year)) return true;
+  // Five digits with the year last, as in 42001, are sooner a count of days.
+  const bool ends_in_year = static_cast<std::int64_t>(number.number()) % 10'000 == name->year;
+  return encoding.unit == CountUnit::kDay && number.number() >= 10'000 && number.number() < 100'000 && ends_in_year;
 }
 
 }  // namespace
@@ -61,7 +65,10 @@ Day Periods::nth_day(Period period, std::int64_t n) const {
   return first + std::chrono::days{std::min<std::int64_t>(n - 1, (last_day(period) - first).count())};
 }
 
-PeriodLabel Periods::label(Period period) const { return division_->label(period); }
+PeriodLabel Periods::label(Period period) const {
+  assert(first_ <= period && period <= last_);
+  return division_->label(period);
+}
 
 std::string Periods::spell(Period period) const {
   return unit_ == Unit::kDay ? spell_day(first_day(period)) : spell_label(unit_, label(period));
@@ -96,11 +103,17 @@ std::optional<Period> Periods::read_name(Value cell) const {
   return find(*name);
 }
 
-std::optional<Period> Periods::read(Value cell, TimeFormat format) const {
-  if (!counts_time(cell, unit_, format.encoding)) {
+std::optional<Period> Periods::read(Value cell, const TimeFormat& format) const {
+  const std::optional<TimePattern>& pattern = rules_of(format).pattern;
+  const bool fits_pattern = pattern && pattern->has_only_digits() && format.encoding == TimeEncoding::kText &&
+                            with_numeric_affinity(cell).is_number() &&
+                            parse_time(cell, format, Months::kAllowed).outcome == Outcome::kOk;
+  if (!fits_pattern && !counts_time(cell, unit_, format.encoding)) {
     if (const std::optional<Period> named = read_name(cell)) return named;
     // 202407 may be meant as July or as the seventh period.
     if (unit_ == Unit::kFiscalPeriod && parse_label(Unit::kMonth, cell)) return std::nullopt;
+    // Nor is 2024013 a day of January, where the year has no such period.
+    if (unit_ == Unit::kFiscalPeriod && parse_label(unit_, cell)) return std::nullopt;
   }
   if (format.encoding == TimeEncoding::kNumber) return std::nullopt;
   const ParsedTime parsed = parse_time(cell, format, Months::kAllowed);
@@ -113,15 +126,13 @@ std::string Periods::expected() const {
   return "a " + name;
 }
 
-std::string Periods::advice(Value cell, TimeFormat format) const {
+std::string Periods::advice(Value cell, const TimeFormat& format) const {
   if (unit_ == Unit::kDay) return time_advice(cell, format);
   if (const std::optional<PeriodLabel> name = parse_label(unit_, cell)) {
     return "the year " + std::to_string(name->year) + " has no number " + std::to_string(name->number);
   }
-  const auto reads = [&](DateOrder order) {
-    return parse_time(cell, {order, format.encoding}).outcome == Outcome::kOk;
-  };
-  if (reads(DateOrder::kDayFirst) || reads(DateOrder::kMonthFirst)) return time_advice(cell, format);
+  if (std::string options = missing_time_options(cell, format); !options.empty()) return options;
+  if (cell.is_text() && std::ranges::none_of(cell.bytes(), is_digit)) return time_advice(cell, format);
   return "write it as " + spell_label(unit_, {2024, 3}) + " or as a date, or set time_format if it counts time";
 }
 

@@ -119,15 +119,15 @@ class Periods {
 
   // The period that a cell names (2024-W05, 202405, 092004, 20243, 2024007, ...) or, if it holds a time, or a month
   // that lies within one period, the period that holds it. Nothing for a blank or an unreadable cell, which
-  // cell.is_blank() tells apart. Throws for a date or a year outside a calendar table.
-  std::optional<Period> read(Value cell, TimeFormat format = {}) const;
+  // is_blank_time() tells apart. Throws for a date or a year outside a calendar table.
+  std::optional<Period> read(Value cell, const TimeFormat& format = {}) const;
   // The period that holds all that `time` stands for.
   std::optional<Period> holding(Time time) const;
   // Only the name of a period of this unit.
   std::optional<Period> read_name(Value cell) const;
-  // For Checks::unreadable: "a fiscal period", and what would make the cell readable.
+  // For Diagnostics::unreadable: "a fiscal period", and what would make the cell readable.
   std::string expected() const;
-  std::string advice(Value cell, TimeFormat format = {}) const;
+  std::string advice(Value cell, const TimeFormat& format = {}) const;
 
  private:
   Unit unit_;

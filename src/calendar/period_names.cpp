@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <charconv>
 
 #include "values/number.h"
@@ -71,14 +72,30 @@ class LabelScanner {
   std::string_view rest_;
 };
 
+bool is_likely(Unit unit, PeriodLabel label) {
+  const int months = months_in(unit);
+  const int most = months == 3 ? 4 : (months == 0 ? 53 : 999);
+  return is_likely_year(label.year) && label.number >= 1 && label.number <= most;
+}
+
 // 092004, and 92004, which has lost its zero. Five digits with an unlikely year are sooner a count of days.
 std::optional<PeriodLabel> month_then_year(std::string_view text) {
   LabelScanner in(text);
   PeriodLabel label{};
   const std::size_t digits = text.size() == 5 ? 1 : 2;
   const bool read = in.number(label.number, digits, digits) && in.number(label.year, 4, 4) && in.done() &&
-                    (digits == 2 || has_likely_year(label) || label.year == 9999);
+                    (digits == 2 || is_likely_year(label.year) || label.year == 9999);
   return read && label.number >= 1 && label.number <= 12 ? std::optional(label) : std::nullopt;
+}
+
+// 052001 and 52001 as a week, 32024 as a quarter, 0072024 as a fiscal period.
+std::optional<PeriodLabel> number_then_year(Unit unit, std::string_view text) {
+  const std::size_t most = facts_of(unit).packed_digits;
+  if (text.size() < 5 || text.size() > most + 4) return std::nullopt;
+  LabelScanner in(text);
+  PeriodLabel label{};
+  const bool read = in.number(label.number, text.size() - 4, text.size() - 4) && in.number(label.year, 4, 4);
+  return read && is_likely(unit, label) ? std::optional(label) : std::nullopt;
 }
 
 // 2024, 2024-Q3, 20243 and Q3 2024
@@ -105,6 +122,7 @@ int months_in(Unit unit) { return facts_of(unit).months; }
 std::string spell_day(Day day) { return std::string(TimeWriter().date(day)); }
 
 std::string spell_label(Unit unit, PeriodLabel label) {
+  assert(unit != Unit::kDay);
   const UnitFacts& facts = facts_of(unit);
   std::string name = zero_padded(label.year, 4);
   if (facts.digits > 0) name.append("-").append(facts.letter).append(zero_padded(label.number, facts.digits));
@@ -112,6 +130,7 @@ std::string spell_label(Unit unit, PeriodLabel label) {
 }
 
 std::optional<PeriodLabel> parse_label(Unit unit, Value cell) {
+  assert(unit != Unit::kDay);
   std::string_view text = cell.is_text() ? trim(cell.bytes()) : std::string_view{};
   // A spreadsheet makes 202405 a real, and saves it as 202405.0.
   if (text.ends_with(".0")) text.remove_suffix(2);
@@ -123,7 +142,10 @@ std::optional<PeriodLabel> parse_label(Unit unit, Value cell) {
   if (unit == Unit::kMonth) {
     if (const std::optional<PeriodLabel> label = month_then_year(text)) return label;
   }
-  return year_and_number(unit, text);
+  const std::optional<PeriodLabel> year_first = year_and_number(unit, text);
+  if (unit == Unit::kMonth || (year_first && is_likely(unit, *year_first))) return year_first;
+  const std::optional<PeriodLabel> year_last = number_then_year(unit, text);
+  return year_last ? year_last : year_first;
 }
 
 }  // namespace almanac

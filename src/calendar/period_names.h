@@ -15,7 +15,4 @@ std::string spell_label(Unit unit, PeriodLabel label);
 // Goes by the form alone: the calendar may have no such period.
 std::optional<PeriodLabel> parse_label(Unit unit, Value cell);
 
-// For digits that could as well count time.
-inline bool has_likely_year(PeriodLabel label) { return label.year >= 1900 && label.year < 2200; }
-
 }  // namespace almanac

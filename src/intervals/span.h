@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "intervals/interval.h"
+#include "values/time_format.h"
 
 namespace almanac {
 
@@ -24,7 +26,10 @@ struct Bound {
 };
 
 inline Bound from_bound(Time time) { return {time.instant, time.precision}; }
-Bound to_bound(Time time, Bounds bounds, TimeEncoding encoding);
+Bound to_bound(Time time, Bounds bounds, const TimeFormat& format);
+inline Bound to_bound(Time time, Bounds bounds, TimeEncoding encoding) {
+  return to_bound(time, bounds, TimeFormat{.encoding = encoding});
+}
 
 // Of two bounds at one instant these choose by spelling alone, so that the order of rows never shows in a result:
 // a date before a timestamp, a blank before the year 9999.
@@ -45,23 +50,31 @@ struct Span {
   }
 };
 
-// Writes bounds so that reading them back under the same options gives the same interval. NULL is unbounded.
+// Writes bounds so that reading them back under result_format() gives the same interval. NULL is unbounded.
 // A value lasts until the next call of the same function.
 class SpanWriter {
  public:
-  SpanWriter(Bounds bounds, TimeEncoding encoding) : bounds_(bounds), encoding_(encoding) {}
+  SpanWriter(Bounds bounds, TimeFormat format) : bounds_(bounds), format_(std::move(format)) {}
+  SpanWriter(Bounds bounds, TimeEncoding encoding) : SpanWriter(bounds, TimeFormat{.encoding = encoding}) {}
+
+  // Where days are local, a date beside a timestamp in UTC would mislead, so then both become timestamps.
+  Span on_one_clock(const Span& span) const { return has_local_days() ? on_one_local_clock(span) : span; }
 
   Value from(Bound bound);
   Value to(Bound bound);
 
   // False for the time before 0001-01-01, which a cut at that date leaves over.
   bool holds_time(const Span& span) const {
-    return encoding_ == TimeEncoding::kNumber || span.from.at != kBeginning || span.to.at != Instant{kFirstDay};
+    return format_.encoding == TimeEncoding::kNumber || span.from.at != kBeginning || span.to.at != Instant{kFirstDay};
   }
 
  private:
+  bool has_local_days() const { return format_.rules && format_.rules->day_zone() != nullptr; }
+  Span on_one_local_clock(Span span) const;
+  Bound as_written(Bound bound) const;
+
   Bounds bounds_;
-  TimeEncoding encoding_;
+  TimeFormat format_;
   TimeWriter from_writer_;
   TimeWriter to_writer_;
   std::string padded_;

@@ -112,6 +112,7 @@ std::vector<Option> Option::items() const {
 std::vector<std::string> Option::names() const {
   std::vector<std::string> names;
   for (const Option& item : items()) names.push_back(item.text());
+  if (names.size() == 1 && names.front().empty()) return {};
   if (names.size() != 1 || tokens().front().kind != Token::Kind::kString) return names;
   const std::string list = std::move(names.front());
   names.clear();

@@ -26,7 +26,9 @@ void check_nesting(Tokens tokens) {
 }  // namespace
 
 OptionList operator+(OptionList first, const OptionList& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  for (const OptionSpec& option : second) {
+    if (std::ranges::count(first, option.name, &OptionSpec::name) == 0) first.push_back(option);
+  }
   return first;
 }
 
@@ -53,7 +55,7 @@ void Options::add(std::string_view name, std::string source) {
     for (const OptionSpec& known : *declared_) names.emplace_back(known.name);
     throw Error("unknown option " + prefix_ + std::string(name) + "; " + suggest(name, names));
   }
-  const std::string full_name = prefix_ + std::string(spec->name);
+  const std::string full_name = prefix_ + std::string(same_name(spec->name, name) ? spec->name : spec->alias);
   if (!spec->repeated && has(spec->name)) throw Error("option " + full_name + " is repeated; give it once");
   if (tokenize(source).empty()) throw Error("option " + full_name + " has no value; give one, or leave it out");
   given_.emplace_back(spec->name, Option(full_name, std::move(source), &*spec));

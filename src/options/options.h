@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,6 +27,7 @@ struct OptionSpec {
   OptionList fields = {};  // where the value is a record, or a list of records
 };
 
+// An option that both lists declare comes once, as the first has it.
 OptionList operator+(OptionList first, const OptionList& second);
 
 class Options;
@@ -38,6 +40,7 @@ class Option {
   // With the records around it: "input.from".
   const std::string& name() const { return name_; }
   const std::string& source() const { return source_; }
+  std::string_view help() const { return spec_->help; }
   // They point into this object.
   std::vector<Token> tokens() const { return tokenize(source_); }
 
@@ -61,7 +64,7 @@ class Option {
 
   // The items of (a, b), or else the value itself.
   std::vector<Option> items() const;
-  // The text of each item; a lone string is cut at its commas.
+  // The text of each item; a lone string is cut at its commas, and "" is no name.
   std::vector<std::string> names() const;
   // (name=value, ...), checked against the declared fields.
   Options record() const;

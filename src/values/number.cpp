@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <iterator>
 #include <optional>
 
 #include "values/text.h"
@@ -39,16 +41,28 @@ std::size_t separator_at(std::string_view rest, char decimal_mark) {
   return std::ranges::find_if_not(after, is_digit) - after.begin() == 3 ? size : 0;
 }
 
-std::optional<Value> marked_number(std::string_view text, char decimal_mark) {
-  std::string plain;
-  if (text.starts_with(kMinusSign)) {
-    plain += '-';
-    text.remove_prefix(kMinusSign.size());
+// Copies the lakhs and crores of 1,23,456 without their commas, and leaves the last two groups.
+void take_indian_groups(std::string_view& text, std::string& plain) {
+  const std::string_view whole = text.substr(0, text.find_first_not_of("0123456789,"));
+  const std::size_t first = whole.find(',');
+  if (first < 1 || first > 2 || whole.size() < 8 || whole[0] == '0' || (whole.size() - first - 4) % 3 != 0) return;
+  const std::size_t last = whole.size() - 4;
+  for (std::size_t i = first; i < whole.size(); ++i) {
+    if ((whole[i] == ',') != (i <= last && (i - first) % 3 == 0)) return;
   }
+  std::ranges::copy_if(whole.substr(0, last - 2), std::back_inserter(plain), is_digit);
+  text.remove_prefix(last - 2);
+}
+
+// `text` has no sign.
+std::optional<Value> grouped_number(std::string_view text, bool negative, char decimal_mark) {
+  std::string plain = negative ? "-" : "+";
   if (decimal_mark == 0) return plain_number(plain.append(text));
+  if (decimal_mark == '.') take_indian_groups(text, plain);
+  const bool is_indian = plain.size() > 1;
   int digits = 0;  // since the last separator
   bool may_group = true;
-  for (bool leading = true; !text.empty();) {
+  for (bool leading = !is_indian; !text.empty();) {
     if (const std::size_t size = may_group && digits > 0 && digits <= 3 ? separator_at(text, decimal_mark) : 0) {
       text.remove_prefix(size);
       digits = 0;
@@ -58,7 +72,6 @@ std::optional<Value> marked_number(std::string_view text, char decimal_mark) {
     text.remove_prefix(1);
     if (c == '.' && decimal_mark != '.') return std::nullopt;
     plain += c == decimal_mark ? '.' : c;
-    if (leading && (c == '-' || c == '+')) continue;
     // Nobody writes 0,125 for 125: that is a fraction under the other mark.
     if (!is_digit(c) || (leading && c == '0')) may_group = false;
     leading = false;
@@ -67,11 +80,99 @@ std::optional<Value> marked_number(std::string_view text, char decimal_mark) {
   return plain_number(plain);
 }
 
-std::optional<Value> number_in(std::string_view text, char decimal_mark) {
-  if (decimal_mark != ',') {
-    if (const std::optional<Value> number = plain_number(text)) return number;
+// A currency's code matches in any letter case. Other marks do not, since mW is not MW.
+bool is_mark(std::string_view text, const std::string& mark) {
+  const bool is_code = mark.size() == 3 && std::ranges::all_of(mark, [](char c) { return c >= 'A' && c <= 'Z'; });
+  return is_code ? same_name(text, mark) : text == mark;
+}
+
+// Takes off what stands around the digits, in any order: one sign, and a mark on either side, as in ($40.50) and 9.50-.
+class NumberWrapping {
+ public:
+  NumberWrapping(std::string_view text, std::span<const std::string> marks) : rest_(text), marks_(marks) {
+    while ((!has_sign_ && (has_sign_ = sign())) || (!has_prefix_ && (has_prefix_ = prefix())) ||
+           (!has_suffix_ && (has_suffix_ = suffix()))) {
+      rest_ = trim(rest_);
+    }
   }
-  return marked_number(text, decimal_mark);
+
+  std::string_view digits() const { return rest_; }
+  bool negative() const { return negative_; }
+
+ private:
+  bool sign() {
+    if (take_front("+")) return true;
+    if (rest_.ends_with(')') && take_front("(")) {
+      negative_ = take_back(")");
+    } else {
+      negative_ = take_front("-") || take_front(kMinusSign) || take_back("-") || take_back(kMinusSign);
+    }
+    return negative_;
+  }
+  bool prefix() {
+    return std::ranges::any_of(marks_, [&](const std::string& mark) {
+      const std::string_view front = rest_.substr(0, mark.size());
+      return is_mark(front, mark) && take_front(front);
+    });
+  }
+  bool suffix() {
+    return std::ranges::any_of(marks_, [&](const std::string& mark) {
+      const std::string_view back = rest_.substr(rest_.size() - std::min(rest_.size(), mark.size()));
+      return is_mark(back, mark) && take_back(back);
+    });
+  }
+  bool take_front(std::string_view part) {
+    if (!rest_.starts_with(part)) return false;
+    rest_.remove_prefix(part.size());
+    return true;
+  }
+  bool take_back(std::string_view part) {
+    if (!rest_.ends_with(part)) return false;
+    rest_.remove_suffix(part.size());
+    return true;
+  }
+
+  std::string_view rest_;
+  std::span<const std::string> marks_;
+  bool has_sign_ = false;
+  bool has_prefix_ = false;
+  bool has_suffix_ = false;
+  bool negative_ = false;
+};
+
+// Digits alone that became a real would silently lose their last places.
+bool is_oversized_integer(Value number, std::string_view text, char decimal_mark) {
+  if (!number.is_real() || std::abs(number.real()) < 0x1p63) return false;
+  return text.find_first_of(decimal_mark == ',' ? ",eE" : ".eE") == std::string_view::npos;
+}
+
+struct WrittenNumber {
+  Value number;
+  std::string_view digits;
+};
+
+std::optional<WrittenNumber> number_in(std::string_view text, char decimal_mark, std::span<const std::string> marks) {
+  if (decimal_mark != ',') {
+    if (const std::optional<Value> number = plain_number(text)) return WrittenNumber{*number, text};
+  }
+  const NumberWrapping wrapping(text, marks);
+  const std::optional<Value> number = grouped_number(wrapping.digits(), wrapping.negative(), decimal_mark);
+  return number ? std::optional(WrittenNumber{*number, wrapping.digits()}) : std::nullopt;
+}
+
+// What stands before the first digit and after the last, but for signs, and is not listed yet.
+std::vector<std::string> unlisted_marks(std::string_view text, std::span<const std::string> listed) {
+  text = NumberWrapping(text, listed).digits();
+  const std::size_t first = text.find_first_of("0123456789");
+  if (first == std::string_view::npos) return {};
+  std::vector<std::string> marks;
+  for (std::string_view side : {text.substr(0, first), text.substr(text.find_last_of("0123456789") + 1)}) {
+    if (side.data() == text.data() && side.size() == 2 && (side[1] == '.' || side[1] == ',')) side.remove_suffix(1);
+    side.remove_prefix(std::min(side.find_first_not_of("+-() .,"), side.size()));
+    side = trim(side.substr(0, side.find_last_not_of("+-() ,") + 1));
+    if (!side.empty() && side != kMinusSign) marks.emplace_back(side);
+  }
+  return marks;
 }
 
 // East Asian keyboards type U+FF01 to U+FF3F for the ASCII characters from ! to _, which include the digits and marks.
@@ -87,12 +188,6 @@ std::string narrowed(std::string_view text) {
   return narrow;
 }
 
-// Digits alone that became a real would silently lose their last places.
-bool is_oversized_integer(Value number, std::string_view text, char decimal_mark) {
-  if (!number.is_real() || std::abs(number.real()) < 0x1p63) return false;
-  return text.find_first_of(decimal_mark == ',' ? ",eE" : ".eE") == std::string_view::npos;
-}
-
 bool is_listed_as_missing(Value value, const NumberFormat& format) {
   return std::ranges::any_of(format.missing_values, [&](const OwnedValue& missing) {
     return compare(value, missing.get(), Collation::kNoCase) == 0;
@@ -105,30 +200,47 @@ ParsedNumber parse_number(Value value, const NumberFormat& format) {
   if (value.is_text()) {
     const std::string_view text = trim(value.bytes());
     if (text.empty() || is_listed_as_missing(Value::of_text(text), format)) return {Outcome::kBlank, {}};
-    const std::optional<Value> number = number_in(text, format.decimal_mark);
-    if (!number) {
+    const std::optional<WrittenNumber> written = number_in(text, format.decimal_mark, format.unit_marks);
+    if (!written) {
       if (const std::string narrow = narrowed(text); narrow != text)
         return parse_number(Value::of_text(narrow), format);
       return {std::ranges::any_of(text, is_digit) ? Outcome::kUnreadable : Outcome::kNoDigits, {}};
     }
-    if (is_oversized_integer(*number, text, format.decimal_mark)) return {Outcome::kUnreadable, {}};
-    value = *number;
+    if (is_oversized_integer(written->number, written->digits, format.decimal_mark)) return {Outcome::kUnreadable, {}};
+    value = written->number;
   }
   if (value.is_null() || is_listed_as_missing(value, format)) return {Outcome::kBlank, {}};
   return value.is_number() ? ParsedNumber{Outcome::kOk, value} : ParsedNumber{Outcome::kUnreadable, {}};
 }
 
+NumberOptions missing_number_options(Value text, const NumberFormat& format) {
+  const std::string narrow = narrowed(trim(text.bytes()));
+  NumberOptions missing{unlisted_marks(narrow, format.unit_marks), {}};
+  std::vector<std::string> marks = missing.marks;
+  marks.insert(marks.end(), format.unit_marks.begin(), format.unit_marks.end());
+  if (number_in(narrow, format.decimal_mark, marks)) return missing;
+  for (const char mark : {'.', ','}) {
+    if (number_in(narrow, mark, marks)) missing.decimal_marks.push_back(std::string("decimal_mark='") + mark + "'");
+  }
+  return missing.decimal_marks.empty() ? NumberOptions{} : missing;
+}
+
 std::string number_advice(Value value, const NumberFormat& format) {
   if (!value.is_text()) return "convert the blob in a view";
-  const std::string text = narrowed(trim(value.bytes()));
-  if (number_in(text, format.decimal_mark))
+  if (number_in(narrowed(trim(value.bytes())), format.decimal_mark, format.unit_marks)) {
     return "integer overflow: write it with a decimal mark to read it as a real";
-  std::vector<std::string> marks;
-  for (const char mark : {'.', ','}) {
-    if (number_in(text, mark)) marks.push_back(std::string("decimal_mark='") + mark + "'");
   }
-  if (!marks.empty()) return "set " + join(marks, " or ");
-  return "decimal_mark reads grouped digits, but no unit or currency: clean it in a view, or list it in missing_values";
+  const NumberOptions missing = missing_number_options(value, format);
+  std::vector<std::string> steps;
+  if (!missing.decimal_marks.empty()) steps.push_back(join(missing.decimal_marks, " or "));
+  if (!missing.marks.empty()) {
+    std::vector<std::string> marks = format.unit_marks;
+    marks.insert(marks.end(), missing.marks.begin(), missing.marks.end());
+    for (std::string& mark : marks) mark = enclose(mark, '\'');
+    steps.push_back("unit_marks=(" + join(marks) + ") if all the numbers are in one unit");
+  }
+  if (!steps.empty()) return "set " + join(steps, ", and ");
+  return "clean it in a view, or list it in missing_values if it means no value";
 }
 
 Value with_numeric_affinity(Value value) {

@@ -19,7 +19,8 @@ enum class Outcome : std::uint8_t {
 
 struct NumberFormat {
   char decimal_mark = 0;  // 0: a point, and no grouping
-  std::vector<OwnedValue> missing_values;
+  std::vector<OwnedValue> missing_values = {};
+  std::vector<std::string> unit_marks = {};  // the longest first
 };
 
 struct ParsedNumber {
@@ -33,6 +34,13 @@ ParsedNumber parse_number(Value value, const NumberFormat& format);
 inline bool is_missing(Value value, const NumberFormat& format) {
   return !format.missing_values.empty() && parse_number(value, format).outcome == Outcome::kBlank;
 }
+
+// What the format lacks to read a text. Both lists are empty where no option would help.
+struct NumberOptions {
+  std::vector<std::string> marks;          // to add to unit_marks
+  std::vector<std::string> decimal_marks;  // of which one is needed
+};
+NumberOptions missing_number_options(Value text, const NumberFormat& format);
 
 // What would make an unreadable value readable.
 std::string number_advice(Value value, const NumberFormat& format);

@@ -22,7 +22,8 @@ struct SortTerm {
   std::string_view option = "order_by";  // for errors
 };
 
-// What a cell sorts as: itself, NULL or a number. Throws for a number or date that could be read in two ways.
+// What a cell sorts as, with times in order to the nanosecond: itself, NULL or a number.
+// Throws for a number or date that needs an option to be read.
 // A sort value is its own sort value, and comparing those is much faster.
 Value sort_value(Value cell, const SortTerm& term);
 

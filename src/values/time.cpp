@@ -1,11 +1,12 @@
 #include "values/time.h"
 
-#include <date/date.h>
-
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
+#include "values/date_library.h"
 #include "values/error.h"
+#include "values/time_format.h"
 
 namespace almanac {
 namespace {
@@ -23,9 +24,15 @@ void put_digits(char* out, unsigned number) {
 }
 
 // Whole units are integers.
-Value count_of(Duration since_epoch, Duration unit) {
-  if (since_epoch % unit == Duration::zero()) return Value::of_integer(since_epoch / unit);
-  return Value::of_real(static_cast<double>(since_epoch.count()) / static_cast<double>(unit.count()));
+Value count_of(Duration since_epoch, CountUnit counted) {
+  const std::int64_t count = since_epoch.count();
+  if (counted == CountUnit::kNanosecond) {
+    return std::abs(count) < INT64_MAX / 1000 ? Value::of_integer(count * 1000)
+                                              : Value::of_real(static_cast<double>(count) * 1000);
+  }
+  const std::int64_t unit = length_of(counted).count() / 1000;
+  if (count % unit == 0) return Value::of_integer(count / unit);
+  return Value::of_real(static_cast<double>(count) / static_cast<double>(unit));
 }
 
 [[noreturn]] void out_of_years() { throw Error("a time falls outside the years 0001 to 9999; use a smaller offset"); }
@@ -45,16 +52,27 @@ Day add_months(Day day, std::int64_t months) {
   return moved.ok() ? date::sys_days{moved} : date::sys_days{moved.year() / moved.month() / date::last};
 }
 
-Duration length_of(Precision precision, TimeEncoding encoding) {
-  if (precision == Precision::kSecond) return std::chrono::seconds{1};
-  if (precision != Precision::kTick) return std::chrono::days{1};
-  return encoding == TimeEncoding::kUnixMilliseconds ? Duration{1000} : Duration{1};
+std::int64_t order_key(Time time) {
+  constexpr std::int64_t kReach = 8'700'000'000'000'000;  // microseconds from 1970 whose nanoseconds leave room
+  const std::int64_t count = time.instant.time_since_epoch().count();
+  const std::int64_t near = std::clamp(count, -kReach, kReach);
+  return near * 1000 + (count - near) + (std::abs(count) < kReach ? time.nanoseconds : 0);
 }
 
-Instant end_of(Time time, TimeEncoding encoding) {
-  if (time.precision == Precision::kMonth) return add_months(day_of(time.instant), 1);
-  return time.instant + length_of(time.precision, encoding);
+std::chrono::nanoseconds length_of(CountUnit unit) {
+  using namespace std::chrono_literals;
+  constexpr std::array<std::chrono::nanoseconds, 7> kLengths{1ns, 1us, 1ms, 1s, 1min, 1h, 24h};
+  return kLengths[static_cast<std::size_t>(unit)];
 }
+
+Duration length_of(Precision precision, TimeEncoding encoding) {
+  assert(precision >= Precision::kDay);
+  if (precision == Precision::kSecond) return std::chrono::seconds{1};
+  if (precision != Precision::kTick) return std::chrono::days{1};
+  return encoding.unit == CountUnit::kMillisecond ? Duration{1000} : Duration{1};
+}
+
+Instant end_of(Time time, TimeEncoding encoding) { return end_of(time, TimeFormat{.encoding = encoding}); }
 
 std::string_view TimeWriter::date(Day day) {
   if (day < kFirstDay || day > kLastDay) out_of_years();
@@ -82,26 +100,31 @@ std::string_view TimeWriter::timestamp(Instant instant) {
   return {buffer_.data(), fraction % 1000 == 0 ? 23U : 26U};
 }
 
+std::string_view TimeWriter::local_timestamp(Time time) {
+  std::size_t size = timestamp(time.clock()).size();
+  const auto seconds = static_cast<unsigned>(std::abs(time.offset_seconds));
+  const auto put = [&](char mark, unsigned number) {
+    buffer_[size] = mark;
+    put_digits<2>(&buffer_[size + 1], number);
+    size += 3;
+  };
+  put(time.offset_seconds < 0 ? '-' : '+', seconds / 3600);
+  put(':', seconds / 60 % 60);
+  if (seconds % 60 != 0) put(':', seconds % 60);
+  return {buffer_.data(), size};
+}
+
 Value TimeWriter::write(Instant instant, Precision precision, TimeEncoding encoding) {
-  const Duration since_1970 = instant.time_since_epoch();
-  switch (encoding) {
-    case TimeEncoding::kNumber:
-      return Value::of_integer(since_1970.count());
-    case TimeEncoding::kUnixSeconds:
-      return count_of(since_1970, std::chrono::seconds{1});
-    case TimeEncoding::kUnixMilliseconds:
-      return count_of(since_1970, std::chrono::milliseconds{1});
-    case TimeEncoding::kJulianDay:
-      return Value::of_real(count_of(instant - kJulianEpoch, std::chrono::days{1}).number());
-    case TimeEncoding::kExcel: {
-      const bool before_phantom = instant < kExcelEpoch + std::chrono::days{kExcelPhantomDay + 1};
-      return count_of(instant - kExcelEpoch - std::chrono::days{before_phantom ? 1 : 0}, std::chrono::days{1});
-    }
-    case TimeEncoding::kText:
-      break;
+  if (encoding.kind == TimeEncoding::kText) {
+    const Day day = day_of(instant);
+    return Value::of_text(precision <= Precision::kDay && instant == day ? date(day) : timestamp(instant));
   }
-  const Day day = day_of(instant);
-  return Value::of_text(precision <= Precision::kDay && instant == day ? date(day) : timestamp(instant));
+  if (encoding.kind == TimeEncoding::kNumber) return Value::of_integer(instant.time_since_epoch().count());
+  if (encoding.kind == TimeEncoding::kExcel && instant < kExcelEpoch + std::chrono::days{kExcelPhantomDay + 1}) {
+    instant -= std::chrono::days{1};
+  }
+  const Value count = count_of(instant - encoding.epoch, encoding.unit);
+  return encoding.kind == TimeEncoding::kJulianDay ? Value::of_real(count.number()) : count;
 }
 
 }  // namespace almanac

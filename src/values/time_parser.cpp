@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <charconv>
 #include <cmath>
+#include <vector>
 
 #include "values/text.h"
 
@@ -22,12 +24,15 @@ std::optional<Instant> counted_from(Instant epoch, Value number, Duration unit, 
       2 * static_cast<double>(kTenThousandYears.count())) {
     return std::nullopt;
   }
+  if (number.is_integer()) return epoch + number.integer() * unit;
   const double whole = std::floor(number.number());
   const double part = (number.number() - whole) * static_cast<double>(unit / resolution);
   return epoch + static_cast<std::int64_t>(whole) * unit + std::llround(part) * resolution;
 }
 
-std::optional<Time> plain_count(Value number) {
+std::optional<Time> plain_count(Value cell) {
+  const Value number = cell.is_text() ? with_numeric_affinity(Value::of_text(trim(cell.bytes()))) : cell;
+  if (!number.is_number()) return std::nullopt;
   // The two least and the two greatest integers are left to stand for "unbounded".
   std::int64_t count = number.is_integer() ? number.integer() : 0;
   if (number.is_real() && !whole_number(number.real(), count)) return std::nullopt;
@@ -35,46 +40,111 @@ std::optional<Time> plain_count(Value number) {
   return Time{.instant = Instant{Duration{count}}, .precision = Precision::kTick};
 }
 
-// A double holds a count of days to a fraction of a millisecond only, so such counts are rounded to one.
-std::optional<Time> encoded_time(Value number, TimeEncoding encoding) {
-  std::optional<Instant> instant;
-  if (encoding == TimeEncoding::kUnixSeconds) instant = counted_from({}, number, seconds{1}, Duration{1});
-  if (encoding == TimeEncoding::kUnixMilliseconds) instant = counted_from({}, number, milliseconds{1}, Duration{1});
-  if (encoding == TimeEncoding::kJulianDay) instant = counted_from(kJulianEpoch, number, days{1}, milliseconds{1});
-  if (encoding == TimeEncoding::kExcel && std::floor(number.number()) != kExcelPhantomDay) {
-    const Instant epoch = kExcelEpoch + days{number.number() < kExcelPhantomDay ? 1 : 0};
-    instant = counted_from(epoch, number, days{1}, milliseconds{1});
+// A double holds 16 digits, so text that counts down to the nanosecond is read in two parts.
+std::optional<Time> exact_count(std::string_view text, TimeEncoding encoding) {
+  const std::size_t places = encoding.unit <= CountUnit::kSecond ? 3 * static_cast<std::size_t>(encoding.unit) : 0;
+  if (places == 0 || text.size() < places + 2 || text[text.size() - places - 1] != '.') return std::nullopt;
+  const std::string digits = std::string(text).erase(text.size() - places - 1, 1);
+  const Value count = with_numeric_affinity(Value::of_text(digits));
+  if (!count.is_integer() || count.integer() < 0 || count.integer() % 1000 == 0) return std::nullopt;
+  return Time{.instant = encoding.epoch + Duration{count.integer() / 1000},
+              .nanoseconds = static_cast<std::uint16_t>(count.integer() % 1000)};
+}
+
+// A double holds a count of days or hours to a fraction of a millisecond only, so such counts are rounded to one.
+std::optional<Time> rounded_count(Value number, TimeEncoding encoding) {
+  Instant epoch = encoding.epoch;
+  if (encoding.kind == TimeEncoding::kExcel) {
+    if (std::floor(number.number()) == kExcelPhantomDay) return std::nullopt;
+    if (number.number() < kExcelPhantomDay) epoch += days{1};
   }
-  if (!instant) return std::nullopt;
-  Time time{.instant = *instant, .precision = Precision::kTick, .has_offset = encoding != TimeEncoding::kExcel};
-  if (encoding == TimeEncoding::kUnixMilliseconds) return time;
-  if (*instant == std::chrono::floor<seconds>(*instant)) time.precision = Precision::kSecond;
-  if (encoding != TimeEncoding::kUnixSeconds && *instant == day_of(*instant)) time.precision = Precision::kDay;
-  return time;
+  if (encoding.unit == CountUnit::kNanosecond && number.is_integer()) {
+    const auto past = static_cast<std::uint16_t>((number.integer() % 1000 + 1000) % 1000);
+    return Time{.instant = epoch + std::chrono::floor<Duration>(std::chrono::nanoseconds{number.integer()}),
+                .nanoseconds = past};
+  }
+  if (encoding.unit == CountUnit::kNanosecond) number = Value::of_real(number.real() / 1000);
+  const Duration unit = std::chrono::ceil<Duration>(length_of(encoding.unit));
+  const std::optional<Instant> instant = counted_from(epoch, number, unit, Duration{unit > seconds{1} ? 1000 : 1});
+  return instant ? std::optional(Time{*instant}) : std::nullopt;
 }
 
-// 20240305 and 202403, also where a spreadsheet made them reals.
-std::optional<Time> packed_date(Value number, Months months) {
-  std::int64_t digits = number.is_integer() ? number.integer() : 0;
-  if (number.is_real() && !whole_number(number.real(), digits)) return std::nullopt;
-  std::array<char, 24> text{};
-  const char* end = std::to_chars(text.data(), text.data() + text.size(), digits).ptr;
-  return parse_written_time({text.data(), end}, DateOrder::kUnknown, months);
+std::optional<WrittenTime> encoded_time(Value number, std::string_view text, TimeEncoding encoding) {
+  std::optional<Time> time = text.empty() ? std::nullopt : exact_count(text, encoding);
+  if (!time) time = rounded_count(number, encoding);
+  if (!time) return std::nullopt;
+  time->has_offset = !encoding.counts_local_time;
+  time->precision = Precision::kTick;
+  if (encoding.unit >= CountUnit::kSecond && time->instant == std::chrono::floor<seconds>(time->instant)) {
+    time->precision =
+        encoding.has_dates() && time->instant == day_of(time->instant) ? Precision::kDay : Precision::kSecond;
+  }
+  return WrittenTime{*time};
 }
 
-std::optional<Time> any_time(Value value, TimeFormat format, Months months) {
+// The usual spellings serve beside a pattern, since a query compares with them.
+std::optional<WrittenTime> spelled_time(std::string_view text, const TimeFormat& format) {
+  if (!format.rules) return parse_written_time(text, {format.date_order});
+  const TimeRules& rules = *format.rules;
+  if (rules.pattern) {
+    if (std::optional<WrittenTime> written = rules.pattern->read(text, rules.first_year)) return written;
+    // Other digits that do not fit it are a mistake: 13012024 is no day of the year 1301.
+    if (text.size() > 4 && std::ranges::all_of(text, is_digit)) return std::nullopt;
+  }
+  if (const std::optional<Time> time = parse_canonical_timestamp(text)) return WrittenTime{*time};
+  if (const Day day = parse_canonical_date(text); day != kNoDate) return WrittenTime{{.instant = day}};
+  return parse_written_time(text, {format.date_order, rules.first_year, !rules.pattern});
+}
+
+std::optional<WrittenTime> written_time(Value value, const TimeFormat& format) {
+  const bool is_text_format = format.encoding.kind == TimeEncoding::kText;
+  std::string_view text;
   if (value.is_text()) {
-    const std::string_view text = trim(value.bytes());
-    if (format.encoding == TimeEncoding::kText) {
-      if (const std::optional<Time> time = parse_written_time(text, format.date_order, months)) return time;
+    text = trim(value.bytes());
+    if (is_text_format) {
+      if (std::optional<WrittenTime> written = spelled_time(text, format)) return written;
     }
     value = with_numeric_affinity(Value::of_text(text));
-    if (value.is_text() && format.encoding != TimeEncoding::kNumber)
-      return parse_written_time(text, format.date_order, months);
+    if (value.is_text()) return is_text_format ? std::nullopt : spelled_time(text, format);
   }
   if (!value.is_number()) return std::nullopt;
-  if (format.encoding == TimeEncoding::kNumber) return plain_count(value);
-  return format.encoding == TimeEncoding::kText ? packed_date(value, months) : encoded_time(value, format.encoding);
+  if (!is_text_format) return encoded_time(value, text, format.encoding);
+  // 20240305 and 202403, also where a spreadsheet made them reals.
+  std::int64_t whole = value.is_integer() ? value.integer() : 0;
+  if (value.is_real() && !whole_number(value.real(), whole)) return std::nullopt;
+  std::array<char, 24> digits{};
+  return spelled_time({digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), whole).ptr}, format);
+}
+
+bool is_missing_word(Value value, const TimeFormat& format) {
+  return format.rules && value.is_text() &&
+         std::ranges::any_of(format.rules->missing_words,
+                             [&](const std::string& word) { return same_name(word, trim(value.bytes())); });
+}
+
+// MySQL's 0000-00-00, with or without a clock of zeros.
+bool is_zero_date(Value value) {
+  const std::string_view text = value.is_text() ? trim(value.bytes()) : std::string_view{};
+  return text.starts_with("0000-00-00") && text.find_first_not_of("0 T:.Z", 10) == std::string_view::npos;
+}
+
+bool is_allowed(Precision precision, Months months) {
+  return precision >= Precision::kDay || months == Months::kAndYears ||
+         (months == Months::kAllowed && precision == Precision::kMonth);
+}
+
+std::optional<Time> any_time(Value value, const TimeFormat& format) {
+  std::optional<WrittenTime> written = written_time(value, format);
+  if (!written) return std::nullopt;
+  const std::optional<Time> time =
+      format.rules || !written->abbreviation.empty() ? placed(*written, rules_of(format)) : written->time;
+  return time && time->instant >= kFirstDay && time->instant < kLastDay + days{1} ? time : std::nullopt;
+}
+
+// What is wrong with the abbreviation of a time that is otherwise read.
+std::string zone_option(const WrittenTime& written, const TimeRules& rules) {
+  if (written.abbreviation.empty() || placed(written, rules)) return {};
+  return "input_time_zone to the name of a zone that uses " + written.abbreviation;
 }
 
 struct DurationUnit {
@@ -117,31 +187,78 @@ bool add_term(std::string_view& text, CalendarDuration& duration) {
 
 }  // namespace
 
-ParsedTime parse_any_time(Value value, TimeFormat format, Months months) {
-  if (value.is_text() && format.encoding != TimeEncoding::kNumber) {
+ParsedTime parse_any_time(Value value, const TimeFormat& format, Months months) {
+  const bool is_plain_count = format.encoding.kind == TimeEncoding::kNumber;
+  if (value.is_text() && !is_plain_count && !format.rules) {
     if (const std::optional<Time> time = parse_canonical_timestamp(value.bytes())) return {Outcome::kOk, *time};
   }
-  if (value.is_blank()) return {Outcome::kBlank, {}};
-  const std::optional<Time> time = any_time(value, format, months);
-  if (!time) return {Outcome::kUnreadable, {}};
-  const bool in_years = time->instant >= kFirstDay && time->instant < kLastDay + days{1};
-  return {in_years || format.encoding == TimeEncoding::kNumber ? Outcome::kOk : Outcome::kUnreadable, *time};
+  if (value.is_blank() || is_missing_word(value, format)) return {Outcome::kBlank, {}};
+  const std::optional<Time> time = is_plain_count ? plain_count(value) : any_time(value, format);
+  if (time && is_allowed(time->precision, months)) return {Outcome::kOk, *time};
+  return {is_blank_time(value, format) ? Outcome::kBlank : Outcome::kUnreadable, {}};
 }
 
-std::string time_advice(Value value, TimeFormat format) {
-  const auto reads = [&](DateOrder order, Months months = Months::kRefused) {
-    return parse_time(value, {order, format.encoding}, months).outcome == Outcome::kOk;
-  };
+bool is_blank_time(Value value, const TimeFormat& format) {
+  return value.is_blank() || is_missing_word(value, format) || is_zero_date(value) || infinite_time(value);
+}
+
+std::optional<Instant> infinite_time(Value value) {
+  if (value.is_real() && std::isinf(value.real())) return value.real() < 0 ? Instant::min() : Instant::max();
+  const std::string_view text = value.is_text() ? trim(value.bytes()) : std::string_view{};
+  if (same_name(text, "infinity") || same_name(text, "+infinity")) return Instant::max();
+  return same_name(text, "-infinity") ? std::optional(Instant::min()) : std::nullopt;
+}
+
+std::string missing_time_options(Value value, const TimeFormat& format) {
+  if (!value.is_text()) return {};
+  const TimeRules& rules = rules_of(format);
+  constexpr int kUsualFirstYear = 1950;
+  for (const int first_year : {rules.first_year, rules.first_year == 0 ? kUsualFirstYear : rules.first_year}) {
+    const auto read = [&](DateOrder order) {
+      return parse_written_time(trim(value.bytes()), {order, first_year, !rules.pattern});
+    };
+    std::vector<std::string> options;
+    std::optional<WrittenTime> written = read(format.date_order);
+    if (!written) {
+      std::vector<std::string> orders;
+      for (const DateOrder order : {DateOrder::kDayFirst, DateOrder::kMonthFirst}) {
+        if (!read(order)) continue;
+        written = read(order);
+        orders.emplace_back(order == DateOrder::kDayFirst ? "date_order=dmy" : "date_order=mdy");
+      }
+      options.push_back(join(orders, " or "));
+    }
+    if (!written) continue;
+    if (first_year != rules.first_year) options.emplace_back("first_year=1950 for the years 1950 to 2049");
+    if (std::string zone = zone_option(*written, rules); !zone.empty()) options.push_back(std::move(zone));
+    return options.empty() ? "" : "set " + join(options, ", and ");
+  }
+  return {};
+}
+
+std::string time_advice(Value value, const TimeFormat& format) {
   if (format.encoding == TimeEncoding::kNumber) return "time_format=number takes plain integers";
-  const bool day_first = reads(DateOrder::kDayFirst);
-  const bool month_first = reads(DateOrder::kMonthFirst);
-  if (day_first && month_first) return "set date_order=dmy or date_order=mdy";
-  if (day_first || month_first) return day_first ? "set date_order=dmy" : "set date_order=mdy";
-  if (reads(format.date_order, Months::kAllowed)) return "it names a month, and a day is needed";
-  if (!with_numeric_affinity(value).is_number())
-    return "write a date that exists, with a four-digit year, as in 2024-03-05 or 2024-03-05 14:30";
-  if (format.encoding != TimeEncoding::kText) return "under this time_format it is no day of the years 0001 to 9999";
-  return "set time_format to unixepoch, unixepoch_ms, julianday, excel or number";
+  if (value.type() == Type::kBlob) return "convert the blob in a view";
+  if (parse_time(value, format, Months::kAllowed).outcome == Outcome::kOk)
+    return "it names a month, and a day is needed";
+  const TimeRules& rules = rules_of(format);
+  const bool is_number = with_numeric_affinity(value).is_number();
+  if (is_number && format.encoding != TimeEncoding::kText) {
+    return "under this time_format it is no day of the years 0001 to 9999";
+  }
+  if (const std::optional<WrittenTime> written = written_time(value, format)) {
+    if (const std::string zone = zone_option(*written, rules); !zone.empty()) return "set " + zone;
+  }
+  if (value.is_text() && std::ranges::none_of(value.bytes(), is_digit)) {
+    return "write a date, or list it in missing_values if it means no value";
+  }
+  if (rules.pattern) return "it is no date that exists and fits time_pattern=" + enclose(rules.pattern->text(), '\'');
+  if (std::string options = missing_time_options(value, format); !options.empty()) return options;
+  if (is_number) {
+    return "set time_format to unixepoch, unixepoch_ms, julianday, excel, number or '<unit> since <time>', or set "
+           "time_pattern if the digits spell a date";
+  }
+  return "write a date that exists, as in 2024-03-05 or 2024-03-05 14:30, or describe the spelling with time_pattern";
 }
 
 std::optional<CalendarDuration> parse_duration(std::string_view text) {
@@ -154,6 +271,7 @@ std::optional<CalendarDuration> parse_duration(std::string_view text) {
 }
 
 Instant shift(Instant instant, CalendarDuration duration, int times) {
+  assert(std::abs(times) <= 100);
   if (duration.months != 0) instant += add_months(day_of(instant), duration.months * times) - day_of(instant);
   return instant + duration.fixed * times;
 }

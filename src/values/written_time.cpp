@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+#include <utility>
 
 #include "values/text.h"
 
@@ -49,19 +51,21 @@ class DigitPairs {
 
 class TimeScanner {
  public:
-  TimeScanner(std::string_view text, DateOrder order) : rest_(text), order_(order) {}
+  TimeScanner(std::string_view text, DateConventions conventions) : rest_(text), conventions_(conventions) {}
 
-  std::optional<Time> read(Months months) {
+  std::optional<WrittenTime> read() {
     if (!date()) return std::nullopt;
     if (date_.day == kNoDay) {
       date_.day = 1;
-      if (months == Months::kRefused || !rest_.empty() || !is_valid(date_)) return std::nullopt;
-      return Time{.instant = day_of(date_), .precision = Precision::kMonth};
+      if (!rest_.empty() || !is_valid(date_)) return std::nullopt;
+      return WrittenTime{{.instant = day_of(date_), .precision = without_day_}};
     }
+    if (!rest_.empty() && !(clock() && zone() && after_zone() && rest_.empty())) return std::nullopt;
     if (!is_valid(date_)) return std::nullopt;
-    time_.instant = day_of(date_);
-    if (!rest_.empty() && !(clock() && zone() && rest_.empty())) return std::nullopt;
-    return time_;
+    Time time{.instant = day_of(date_)};
+    if (clock_ && !add_clock(time, *clock_, has_fraction_)) return std::nullopt;
+    if (offset_ && !set_offset(time, *offset_)) return std::nullopt;
+    return WrittenTime{time, std::string(abbreviation_)};
   }
 
  private:
@@ -73,35 +77,74 @@ class TimeScanner {
     if (rest_.size() != start.size()) skip(" ,.");
     if (!rest_.empty() && is_letter(rest_.front())) return month_name_first();
     const std::string_view first = digits();
-    if (first.size() == 8 || first.size() == 6) {
-      date_ = {decimal(first.substr(0, 4)), decimal(first.substr(4, 2)),
-               first.size() == 8 ? decimal(first.substr(6)) : kNoDay};
-      // 092004 is sooner September 2004 than April 920.
-      return first.size() == 8 || date_.year < 100 || date_.year >= 1300;
-    }
+    if (first.size() >= 6 && first.size() <= 8) return packed(decimal(first.substr(0, 4)), first.substr(4));
     if (first.size() == 4) return year_first(decimal(first));
     return (first.size() == 1 || first.size() == 2) && year_last(decimal(first));
+  }
+
+  // 20240305, 2024065 and 202403
+  bool packed(int year, std::string_view rest) {
+    date_.year = year;
+    // Seven digits with another year are sooner a Julian day, or a date that has lost a zero.
+    if (rest.size() == 3) return is_likely_year(year) && day_of_year(decimal(rest));
+    date_ = {year, decimal(rest.substr(0, 2)), rest.size() == 4 ? decimal(rest.substr(2)) : kNoDay};
+    // 092004 is sooner September 2004 than April 920.
+    return rest.size() == 4 || year < 100 || year >= 1300;
   }
 
   // January 5, 2024 and Jan 2024
   bool month_name_first() {
     date_.month = named_by(letters(), kMonthNames);
-    skip(" ,.-/");
+    skip(" ,.-/'");
+    if (rest_.size() == 2) return year();
     if (field(date_.year, 4, 4)) return true;
     if (!field(date_.day, 1, 2)) return false;
     ordinal_ending();
+    year_follows_clock_ = rest_.substr(0, 4).find(':') != std::string_view::npos;
+    if (year_follows_clock_) return true;
     skip(" ,.-/");
-    return field(date_.year, 4, 4);
+    return year();
   }
 
-  // 2024-03-05, 2024/3/5, 2024-Mar-05 and 2024-03
+  // 2024-03-05, 2024/3/5, 2024-Mar-05, 2024-W10-2, 2024-065, 2024-03 and 2024
   bool year_first(int year) {
     date_.year = year;
+    if (rest_.empty()) {
+      date_.month = 1;
+      without_day_ = Precision::kYear;
+      return true;
+    }
+    if (word("-W") || word("W")) return day_of_week();
     const char separator = one_of("-/.");
     if (separator == 0) return false;
+    if (int number = 0; separator == '-' && field(number, 3, 3)) return day_of_year(number);
     if (!field(date_.month, 1, 2)) date_.month = named_by(letters(), kMonthNames);
     if (rest_.empty()) return separator != '.';  // 2024.1 may be October, as a number
     return one_of({&separator, 1}) != 0 && field(date_.day, 1, 2);
+  }
+
+  bool day_of_year(int number) {
+    const int year =
+        std::exchange(date_, civil_date(day_of(CivilDate{date_.year, 1, 1}) + std::chrono::days{number - 1})).year;
+    return date_.year == year;
+  }
+
+  // An ISO week is in the year of its Thursday, and the first holds 4 January.
+  bool day_of_week() {
+    int week = 0;
+    int weekday = 0;
+    if (field(week, 3, 3)) {
+      weekday = week % 10;
+      week /= 10;
+    } else if (!field(week, 2, 2) || one_of("-") == 0 || !field(weekday, 1, 1)) {
+      return false;
+    }
+    const Day fourth = day_of(CivilDate{date_.year, 1, 4});
+    const Day thursday =
+        fourth + std::chrono::days{7 * (week - 1) + 4} - std::chrono::days{std::chrono::weekday{fourth}.iso_encoding()};
+    const bool exists = weekday >= 1 && weekday <= 7 && civil_date(thursday).year == date_.year;
+    date_ = civil_date(thursday + std::chrono::days{weekday - 4});
+    return exists;
   }
 
   // 05.03.2024, 03/05/2024, 5 Mar 2024 and 03.2024
@@ -112,84 +155,117 @@ class TimeScanner {
     if (const std::string_view name = letters(); !name.empty()) {
       date_ = {0, named_by(name, kMonthNames), first};
       skip(" ,.-/");
-      return field(date_.year, 4, 4);
+      return year();
     }
     if (separator == 0) return false;
     date_.month = first;
     if (field(date_.year, 4, 4)) return true;
     if (!field(date_.day, 1, 2) || one_of({&separator, 1}) == 0) return false;
     skip(" ");
-    if (order_ == DateOrder::kUnknown && separator != '.') return false;
-    if (order_ != DateOrder::kMonthFirst) std::swap(date_.day, date_.month);
-    return field(date_.year, 4, 4);
+    if (conventions_.order == DateOrder::kUnknown && !(separator == '.' && conventions_.points_day_first)) return false;
+    if (conventions_.order != DateOrder::kMonthFirst) std::swap(date_.day, date_.month);
+    return year();
+  }
+
+  bool year() {
+    if (field(date_.year, 4, 4)) return true;
+    if (conventions_.first_year == 0 || !field(date_.year, 2, 2)) return false;
+    date_.year = full_year(date_.year, conventions_.first_year);
+    return true;
   }
 
   bool clock() {
     const bool after_t = one_of("Tt") != 0;
     if (!after_t && !skip(" ,\t")) return false;
-    int hour = 0;
-    int minute = 0;
-    int second = 0;
-    bool has_minutes = true;
+    word("at ");
+    ClockTime& clock = clock_.emplace();
+    bool is_whole = after_t;  // an hour alone needs the T before it, or AM or PM after it
     if (int packed = 0; after_t && field(packed, 6, 6)) {
-      hour = packed / 10000;
-      minute = packed / 100 % 100;
-      second = packed % 100;
-      fraction();
-    } else {
-      if (!field(hour, 1, 2)) return false;
-      has_minutes = one_of(":") != 0;
-      if (has_minutes && !field(minute, 1, 2)) return false;
-      if (has_minutes && one_of(":") != 0) {
-        if (!field(second, 1, 2)) return false;
-        fraction();
+      clock = {packed / 10000, packed / 100 % 100, packed % 100, fraction()};
+    } else if (after_t && field(packed, 4, 4)) {
+      clock = {packed / 100, packed % 100};
+    } else if (!field(clock.hour, 1, 2)) {
+      return false;
+    } else if (one_of(":") != 0) {
+      is_whole = true;
+      if (!field(clock.minute, 1, 2)) return false;
+      if (one_of(":") != 0) {
+        if (!field(clock.second, 1, 2)) return false;
+        clock.nanosecond = fraction();
       }
     }
     skip_space();
     const char half = half_of_day();
-    if (half == 0 ? !has_minutes : hour > 12) return false;
-    if (half != 0) hour = hour % 12 + (half == 'p' ? 12 : 0);
-    if (time_.precision != Precision::kTick) time_.precision = Precision::kSecond;
-    const bool ends_day = hour == 24 && minute == 0 && second == 0 && time_.instant == day_of(date_);
-    time_.instant += std::chrono::seconds{hour * 3600 + minute * 60 + second};
-    return (hour < 24 || ends_day) && minute < 60 && second < 60;
+    if (half == 0) return is_whole;
+    return std::exchange(clock.hour, clock.hour % 12 + (half == 'p' ? 12 : 0)) <= 12;
   }
 
-  // Digits past the microsecond are dropped.
-  void fraction() {
-    if (rest_.size() < 2 || !is_digit(rest_[1]) || one_of(".,") == 0) return;
-    const std::string_view places = digits().substr(0, 6);
-    int microseconds = decimal(places);
-    for (std::size_t i = places.size(); i < 6; ++i) microseconds *= 10;
-    time_.instant += Duration{microseconds};
-    time_.precision = Precision::kTick;
+  // In nanoseconds. Further digits are dropped.
+  int fraction() {
+    if (rest_.size() < 2 || !is_digit(rest_[1]) || one_of(".,") == 0) return 0;
+    const std::string_view places = digits().substr(0, 9);
+    int nanoseconds = decimal(places);
+    for (std::size_t i = places.size(); i < 9; ++i) nanoseconds *= 10;
+    has_fraction_ = true;
+    return nanoseconds;
   }
 
   char half_of_day() {
+    const std::string_view before = rest_;
     for (const std::string_view half : {"am", "pm", "a.m.", "p.m."}) {
-      if (word(half)) return half.front();
+      if (word(half) && letters().empty()) return half.front();
+      rest_ = before;  // AMT is a zone
     }
     return 0;
   }
 
   bool zone() {
     skip_space();
-    time_.has_offset = word("z") || word("utc") || word("gmt");
+    const std::string_view name = letters();
+    if (!name.empty() && !is_utc_name(name)) {
+      abbreviation_ = name;
+      return name.size() >= 3 && name.size() <= 5;
+    }
+    if (!name.empty()) offset_.emplace(0);
     const char sign = one_of("+-");
     if (sign == 0) return true;
     int hours = 0;
     int minutes = 0;
+    int seconds = 0;
     if (field(hours, 4, 4)) {
       minutes = hours % 100;
       hours /= 100;
-    } else if (!field(hours, 1, 2) || (one_of(":") != 0 && !field(minutes, 2, 2))) {
+    } else if (!field(hours, 1, 2) || (one_of(":") != 0 && !field(minutes, 2, 2)) ||
+               (one_of(":") != 0 && !field(seconds, 2, 2))) {
       return false;
     }
-    time_.has_offset = true;
-    time_.offset_seconds = (sign == '-' ? -60 : 60) * (hours * 60 + minutes);
-    time_.instant -= std::chrono::seconds{time_.offset_seconds};
-    return hours < 24 && minutes < 60;
+    offset_.emplace((sign == '-' ? -1 : 1) * (hours * 3600 + minutes * 60 + seconds));
+    return minutes < 60 && seconds < 60;
   }
+
+  // The year of Fri Jan 05 14:30:00 UTC 2024. Or what adds nothing to an offset: Java's [Europe/Paris], JavaScript's
+  // (Central European Time), and Go's CET m=+0.001, whose name may be a number such as +0545.
+  bool after_zone() {
+    skip_space();
+    if (year_follows_clock_) return field(date_.year, 4, 4);
+    if (!offset_ || rest_.empty()) return true;
+    if ((rest_.front() == '[' && rest_.back() == ']') || (rest_.front() == '(' && rest_.back() == ')')) {
+      rest_ = {};
+      return true;
+    }
+    if (one_of("+-") != 0) return repeats_offset() && monotonic_clock();
+    const std::size_t size = letters().size();
+    return size >= 3 && size <= 5 && monotonic_clock();
+  }
+
+  bool repeats_offset() {
+    const std::string_view name = digits();
+    const std::int64_t minutes = std::chrono::abs(offset_.value_or(std::chrono::seconds{0})).count() / 60;
+    return (name.size() == 2 || name.size() == 4) &&
+           decimal(name) * (name.size() == 2 ? 100 : 1) == minutes / 60 * 100 + minutes % 60;
+  }
+
+  bool monotonic_clock() { return !word(" m=") || skip("+-0123456789."); }
 
   void ordinal_ending() {
     for (const std::string_view ending : {"st", "nd", "rd", "th"}) {
@@ -226,15 +302,44 @@ class TimeScanner {
   }
 
   std::string_view rest_;
-  DateOrder order_;
+  DateConventions conventions_;
   CivilDate date_{0, 0, kNoDay};
-  Time time_;
+  Precision without_day_ = Precision::kMonth;
+  bool year_follows_clock_ = false;
+  std::optional<ClockTime> clock_;
+  bool has_fraction_ = false;
+  std::optional<std::chrono::seconds> offset_;
+  std::string_view abbreviation_;
 };
 
 }  // namespace
 
-std::optional<Time> parse_written_time(std::string_view text, DateOrder order, Months months) {
-  return TimeScanner(text, order).read(months);
+std::optional<WrittenTime> parse_written_time(std::string_view text, DateConventions conventions) {
+  return TimeScanner(text, conventions).read();
+}
+
+bool add_clock(Time& time, ClockTime clock, bool has_fraction) {
+  const bool ends_day = clock.hour == 24 && clock.minute == 0 && clock.second == 0 && clock.nanosecond == 0;
+  if ((clock.hour > 23 && !ends_day) || clock.minute > 59 || clock.second > 60) return false;
+  const bool leaps = clock.second == 60;
+  if (leaps) clock = {clock.hour, clock.minute, 59, 999'999'999};
+  time.instant += std::chrono::seconds{clock.hour * 3600 + clock.minute * 60 + clock.second};
+  time.instant += Duration{clock.nanosecond / 1000};
+  time.nanoseconds = static_cast<std::uint16_t>(clock.nanosecond % 1000);
+  time.precision = has_fraction || leaps ? Precision::kTick : Precision::kSecond;
+  return true;
+}
+
+bool set_offset(Time& time, std::chrono::seconds offset) {
+  time.has_offset = true;
+  time.offset_seconds = static_cast<std::int32_t>(offset.count());
+  time.instant -= offset;
+  time.precision = std::max(time.precision, Precision::kSecond);
+  return std::chrono::abs(offset) < std::chrono::days{1};
+}
+
+bool is_utc_name(std::string_view abbreviation) {
+  return same_name(abbreviation, "z") || same_name(abbreviation, "utc") || same_name(abbreviation, "gmt");
 }
 
 Day parse_canonical_date(std::string_view text) {

@@ -81,8 +81,9 @@ struct CalendarCell {
     return static_cast<int>(whole);
   }
 
-  Day day(TimeFormat format) const {
+  Day day(const TimeFormat& format) const {
     const ParsedTime parsed = parse_time(value, format);
+    if (parsed.outcome == Outcome::kBlank) fail("a date", "give each period its first and last day");
     if (parsed.outcome != Outcome::kOk) fail("a date", time_advice(value, format));
     return parsed.time.written_day();
   }
@@ -118,15 +119,15 @@ Unit unit_named(std::string_view name) {
   throw Error("unknown unit " + describe(Value::of_text(name)) + "; " + suggest(name, unit_keywords()));
 }
 
-void require_dates(const Options& options, TimeFormat format) {
+void require_dates(const Options& options, const TimeFormat& format) {
   if (format.encoding != TimeEncoding::kNumber) return;
   options.required("time_format").fail("gives plain numbers, which are on no calendar; use dates or another format");
 }
 
-CalendarSource::CalendarSource(const Options& options, BindContext& context, TimeFormat format)
+CalendarSource::CalendarSource(const Options& options, BindContext& context, const TimeFormat& format)
     : CalendarSource(options, context, format, {}) {}
 
-CalendarSource::CalendarSource(const Options& options, BindContext& context, TimeFormat format,
+CalendarSource::CalendarSource(const Options& options, BindContext& context, const TimeFormat& format,
                                const CalendarSource& outer)
     : CalendarSource(outer) {
   if (const Option* start = options.find("week_start")) rules_.week_start = week_start_of(*start);
@@ -141,9 +142,8 @@ CalendarSource::CalendarSource(const Options& options, BindContext& context, Tim
   const Options record = options.required("calendar").record();
   record.exclusive("table", "weeks");
   record.exclusive("table", "year_end");
-  for (const std::string_view field : {"year", "period", "from", "to", "quarter", "date_order", "time_format"}) {
-    record.needs(field, "table");
-  }
+  for (const std::string_view field : {"year", "period", "from", "to", "quarter"}) record.needs(field, "table");
+  for (const OptionSpec& field : time_options()) record.needs(field.name, "table");
   if (record.has("table")) {
     define_table(record, context, format);
   } else {
@@ -151,7 +151,7 @@ CalendarSource::CalendarSource(const Options& options, BindContext& context, Tim
   }
 }
 
-void CalendarSource::define_table(const Options& record, BindContext& context, TimeFormat format) {
+void CalendarSource::define_table(const Options& record, BindContext& context, const TimeFormat& format) {
   Input& table = context.input(record.required("table"));
   table_ = &table;
   columns_.clear();
@@ -159,7 +159,8 @@ void CalendarSource::define_table(const Options& record, BindContext& context, T
     columns_.push_back(table.column(record.required(field)));
   }
   if (const Option* quarter = record.find("quarter")) columns_.push_back(table.column(*quarter));
-  format_ = time_format(record, format);
+  // The table lists days, which no time_zone moves.
+  format_ = time_format(record, without_zones(format));
   if (format_.encoding == TimeEncoding::kNumber) {
     record.required("table").fail("needs dates, which time_format=number has not; set calendar.time_format");
   }

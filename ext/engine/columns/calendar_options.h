@@ -20,7 +20,7 @@ Unit unit_of(const Option& option);
 Unit unit_named(std::string_view name);
 
 // Throws under time_format=number, whose times are on no calendar.
-void require_dates(const Options& options, TimeFormat format);
+void require_dates(const Options& options, const TimeFormat& format);
 
 // A calendar as a definition holds it. Copies share one calendar table.
 class CalendarSource {
@@ -29,9 +29,9 @@ class CalendarSource {
   CalendarSource() = default;
   // What `options` leave out is as in `outer`; their fiscal_end or calendar replaces both of its. A calendar table
   // becomes the context's next input, so ask for the operator's main input first. The table's dates are read under its
-  // own date_order and time_format, else under `format`.
-  CalendarSource(const Options& options, BindContext& context, TimeFormat format, const CalendarSource& outer);
-  CalendarSource(const Options& options, BindContext& context, TimeFormat format = {});
+  // own time_options(), else under `format`.
+  CalendarSource(const Options& options, BindContext& context, const TimeFormat& format, const CalendarSource& outer);
+  CalendarSource(const Options& options, BindContext& context, const TimeFormat& format = {});
 
   // A calendar table is read once per ExecutionContext. Throws if it has a gap or an overlap, naming the periods.
   Calendar load(ExecutionContext& context) const;
@@ -45,7 +45,7 @@ class CalendarSource {
   const Calendar& rules() const { return rules_; }
 
  private:
-  void define_table(const Options& record, BindContext& context, TimeFormat format);
+  void define_table(const Options& record, BindContext& context, const TimeFormat& format);
   std::shared_ptr<const CalendarTable> read_table(ExecutionContext& context) const;
 
   Calendar rules_;

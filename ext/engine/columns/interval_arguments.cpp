@@ -1,5 +1,7 @@
 #include "engine/columns/interval_arguments.h"
 
+#include <optional>
+
 #include "intervals/span.h"
 #include "options/formats.h"
 #include "values/error.h"
@@ -11,14 +13,17 @@ Validity argument_style(const Options& options) {
   return {options.has("bounds") ? bounds_of(options.required("bounds")) : Bounds::kClosed, time_format(options)};
 }
 
-Interval interval_argument(Value from, Value to, Validity style) {
+Interval interval_argument(Value from, Value to, const Validity& style) {
   const auto time = [&](Value value) {
     const ParsedTime parsed = parse_time(value, style.format);
-    if (parsed.outcome == Outcome::kOk) return parsed.time;
+    if (parsed.outcome != Outcome::kUnreadable)
+      return parsed.outcome == Outcome::kOk ? std::optional(parsed.time) : std::nullopt;
     throw Error("cannot read " + describe(value) + " as a time; " + time_advice(value, style.format));
   };
-  return {from.is_blank() ? kBeginning : time(from).instant,
-          to.is_blank() ? kForever : to_bound(time(to), style.bounds, style.format.encoding).instant()};
+  const std::optional<Time> first = time(from);
+  const std::optional<Time> last = time(to);
+  return {first ? first->instant : infinite_time(from).value_or(kBeginning),
+          last ? to_bound(*last, style.bounds, style.format).instant() : infinite_time(to).value_or(kForever)};
 }
 
 }  // namespace almanac

@@ -7,10 +7,10 @@
 
 namespace almanac {
 
-// From bounds (default closed), date_order and time_format.
+// From bounds (default closed) and the time_options().
 Validity argument_style(const Options& options);
 
 // A blank, and a `to` in the year 9999, are unbounded.
-Interval interval_argument(Value from, Value to, Validity style);
+Interval interval_argument(Value from, Value to, const Validity& style);
 
 }  // namespace almanac

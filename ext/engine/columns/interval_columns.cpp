@@ -19,13 +19,14 @@ const Option* inherited(std::string_view name, const Options& own, const Options
   return own.has(name) ? own.find(name) : outer.find(name);
 }
 
-CalendarDuration distance_of(const Option& option, TimeFormat format) {
+CalendarDuration distance_of(const Option& option, const TimeFormat& format) {
   if (format.encoding != TimeEncoding::kNumber) return option.duration();
   return {.fixed = Duration{option.integer(0, INT64_MAX)}};
 }
 
 void require_one_scale(const BindContext& context, const std::vector<TimeFormat>& formats) {
-  const auto numbers = std::ranges::count(formats, TimeEncoding::kNumber, &TimeFormat::encoding);
+  const auto numbers =
+      std::ranges::count_if(formats, [](const TimeFormat& format) { return format.encoding == TimeEncoding::kNumber; });
   if (context.mode() == BindContext::Mode::kStored || numbers == 0 || numbers == std::ssize(formats)) return;
   throw Error(
       "time_format=number gives plain numbers, which cannot be compared with dates; use it everywhere or nowhere");
@@ -45,9 +46,13 @@ IntervalColumns::IntervalColumns(const Options& own, const Options& outer, Input
     // Options that were meant for the result, or for other inputs, do not change how this one is written.
     if (to_ && same_name(input[*to_].name, "valid_to")) {
       if (!own.has("to") || !own.has("bounds")) bounds_ = brought->bounds;
-      if (!own.has("to") || !own.has("time_format")) format_.encoding = brought->format.encoding;
+      const TimeEncoding encoding =
+          own.has("to") && own.has("time_format") ? format_.encoding : brought->format.encoding;
+      format_ = result_format(brought->format.rules ? brought->format : format_);
+      format_.encoding = encoding;
     }
   }
+  format_ = with_time_zone(outer, format_);
   if (to_ && !bounds_) {
     own.required("to").fail(
         "needs bounds, since a wrong guess counts rows twice; add bounds=closed if a row is still valid at its `to`, "
@@ -68,11 +73,12 @@ Span IntervalColumns::read(Row row, const ScanLayout& layout, Diagnostics& diagn
   };
   Span span;
   if (from_) {
-    if (const std::optional<Time> from = time(*from_)) span.from = from_bound(*from);
+    const std::optional<Time> from = time(*from_);
+    span.from = from ? from_bound(*from) : Bound{infinite_time(layout.cell(row, *from_)).value_or(kBeginning)};
   }
   if (to_) {
     const std::optional<Time> to = time(*to_);
-    span.to = to ? to_bound(*to, *bounds_, format_.encoding) : Bound{kForever};
+    span.to = to ? to_bound(*to, *bounds_, format_) : Bound{infinite_time(layout.cell(row, *to_)).value_or(kForever)};
   }
   return span;
 }
@@ -80,7 +86,7 @@ Span IntervalColumns::read(Row row, const ScanLayout& layout, Diagnostics& diagn
 std::optional<Span> IntervalColumns::read_valid(Row row, const ScanLayout& layout, Diagnostics& diagnostics) const {
   const Span span = read(row, layout, diagnostics);
   if (!span.interval().empty()) return span;
-  if (is_inverted(span.interval())) {
+  if (from_ && to_ && is_inverted(span.interval())) {
     const Input& input = layout.input();
     diagnostics.warn(
         WarningKind::kInvertedInterval, input[*from_].name, layout.cell(row, *from_), layout.key(row), [&] {
@@ -103,6 +109,6 @@ ValidityWriter::ValidityWriter(const Schema& schema, std::size_t from_column, co
       from_column_(from_column),
       writes_from_(context.uses(from_column)),
       writes_to_(context.uses(from_column + 1)),
-      writer_(schema.validity->bounds, schema.validity->format.encoding) {}
+      writer_(schema.validity->bounds, schema.validity->format) {}
 
 }  // namespace almanac

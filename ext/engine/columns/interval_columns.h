@@ -22,7 +22,7 @@ OptionSpec bounds_option();
 const Option* inherited(std::string_view name, const Options& own, const Options& outer);
 
 // A length of time: a duration, or under time_format=number a plain number.
-CalendarDuration distance_of(const Option& option, TimeFormat format);
+CalendarDuration distance_of(const Option& option, const TimeFormat& format);
 
 // Plain numbers and dates are on different scales. Throws if `formats` has both.
 void require_one_scale(const BindContext& context, const std::vector<TimeFormat>& formats);
@@ -30,11 +30,12 @@ void require_one_scale(const BindContext& context, const std::vector<TimeFormat>
 class IntervalColumns {
  public:
   // With neither `from`, `to` nor `period`, a temporal operator or a history brings its own interval.
+  // Days are those of the time_zone in `outer`, if it has one.
   IntervalColumns(const Options& own, const Options& outer, Input& input);
 
   bool exist() const { return from_ || to_; }
   std::vector<std::size_t> columns() const;
-  TimeFormat format() const { return format_; }
+  const TimeFormat& format() const { return format_; }
   // How the bounds are written; nothing where neither an option nor the input says.
   std::optional<Bounds> bounds() const { return bounds_; }
 
@@ -63,8 +64,9 @@ class ValidityWriter {
 
   bool holds_time(const Span& span) const { return writer_.holds_time(span); }
   void write(const Span& span, std::span<Value> row) {
-    if (writes_from_) row[from_column_] = writer_.from(span.from);
-    if (writes_to_) row[from_column_ + 1] = writer_.to(span.to);
+    const Span written = writer_.on_one_clock(span);
+    if (writes_from_) row[from_column_] = writer_.from(written.from);
+    if (writes_to_) row[from_column_ + 1] = writer_.to(written.to);
     schema_.put_validity(row, span.interval());
   }
 

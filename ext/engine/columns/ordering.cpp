@@ -8,7 +8,7 @@ namespace {
 // "x", "x desc" or "x asc", where x may be quoted.
 SortTerm term_of(const Option& order_by, const std::string& written, Input& input) {
   const auto term = [&](std::size_t column, bool descending) {
-    return SortTerm{column, input[column].collation, descending, input[column].name};
+    return SortTerm{column, input.collation(column), descending, input[column].name};
   };
   if (const std::optional<std::size_t> whole = input.find(written)) return term(*whole, false);
   const std::vector<Token> tokens = tokenize(written);
@@ -30,11 +30,14 @@ std::vector<std::string> written_terms(const Option& order_by, Input& input) {
 
 std::vector<SortTerm> sort_terms(const Option* order_by, Input& input, const Options& formats) {
   if (order_by == nullptr) return {};
+  // Plain numbers sort as they are, and a date beside them has no place.
+  TimeFormat times = time_format(formats);
+  if (times.encoding == TimeEncoding::kNumber) times.encoding = TimeEncoding::kText;
   std::vector<SortTerm> terms;
   for (const std::string& written : written_terms(*order_by, input)) {
     SortTerm& term = terms.emplace_back(term_of(*order_by, written, input));
     term.numbers = number_format(formats);
-    term.times.date_order = time_format(formats).date_order;
+    term.times = times;
   }
   return terms;
 }

@@ -8,7 +8,7 @@
 
 namespace almanac {
 
-// order_by=(x desc, y). None for a null option. `formats` may hold decimal_mark, missing_values and date_order.
+// order_by=(x desc, y). None for a null option. `formats` may hold the number_options() and time_options().
 std::vector<SortTerm> sort_terms(const Option* order_by, Input& input, const Options& formats = {});
 
 }  // namespace almanac
