@@ -5,9 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/aggregation/measures.h"
+#include "engine/aggregation/measure_set.h"
 #include "engine/bind/bind_context.h"
-#include "values/number.h"
 
 namespace almanac {
 
@@ -17,13 +16,13 @@ OptionList squash_options();
 struct SquashDefinition {
   SquashDefinition(BindContext& context, Schema& schema);
 
+  std::size_t first_measure() const { return dimensions.size() + others.size(); }
+
   Input& input;
   std::vector<std::size_t> dimensions;
-  std::vector<std::size_t> others;
-  std::vector<Measure> measures;
-  std::vector<SortTerm> order;
   std::vector<std::uint64_t> levels;
-  NumberFormat numbers;
+  MeasureSet measures;
+  std::vector<std::size_t> others;
   bool has_grouping;
   bool adjacent;
   bool autosort;

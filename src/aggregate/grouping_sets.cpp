@@ -12,23 +12,6 @@ std::vector<Collation> with_mask(std::vector<Collation> collations) {
 
 }  // namespace
 
-OptionSpec subtotals_option() {
-  return {"subtotals", "rollup or cube: adds subtotal rows, and a grouping column that tells them from detail rows"};
-}
-
-std::vector<std::uint64_t> subtotal_levels(const Options& options, std::size_t dimensions) {
-  std::vector<std::uint64_t> levels{0};
-  const Option* option = options.find("subtotals");
-  if (option == nullptr) return levels;
-  const bool cube = option->choice<bool>({{"rollup", false}, {"cube", true}});
-  if (const std::size_t limit = cube ? 12 : 62; dimensions > limit) {
-    option->fail("the limit is " + std::to_string(limit) + " dimensions; use fewer");
-  }
-  const std::uint64_t grand_total = (std::uint64_t{1} << dimensions) - 1;
-  while (levels.back() != grand_total) levels.push_back(levels.back() * (cube ? 1 : 2) + 1);
-  return levels;
-}
-
 GroupingSets::GroupingSets(std::vector<Collation> collations, std::vector<std::uint64_t> levels)
     : levels_(std::move(levels)),
       details_(collations),

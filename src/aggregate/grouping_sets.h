@@ -5,16 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "options/options.h"
+#include "aggregate/grouping_set.h"
 #include "values/key.h"
 
 namespace almanac {
-
-OptionSpec subtotals_option();
-
-// The levels that the option `subtotals` asks for, as GROUPING masks: a set bit stands for a dimension that is totalled
-// over, the lowest for the last. The first is 0, the detail; without the option it is the only one.
-std::vector<std::uint64_t> subtotal_levels(const Options& options, std::size_t dimensions);
 
 // Numbers the groups of all levels in one sequence, at one hash look-up per row.
 class GroupingSets {

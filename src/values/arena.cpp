@@ -21,7 +21,7 @@ void Arena::clear() {
 void Arena::grow(std::size_t size) {
   constexpr std::size_t kMostDoublings = 12;
   size = std::max(size, kFirstBlock << std::min(blocks_.size(), kMostDoublings));
-  std::unique_ptr<char, Free> block(static_cast<char*>(::operator new(size)));
+  std::unique_ptr<char, Free> block(std::allocator<char>().allocate(size), Free{size});
   blocks_.push_back(std::move(block));
   next_ = blocks_.back().get();
   left_ = size;

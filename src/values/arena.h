@@ -38,7 +38,8 @@ class Arena {
   void grow(std::size_t size);
 
   struct Free {
-    void operator()(char* block) const { ::operator delete(block); }
+    std::size_t size;
+    void operator()(char* block) const { std::allocator<char>().deallocate(block, size); }
   };
   std::vector<std::unique_ptr<char, Free>> blocks_;
   char* next_ = nullptr;

@@ -121,6 +121,15 @@ KeyTable::Entry Groups::insert(Row row) {
   return entry;
 }
 
+void Groups::insert_all(const Batch& batch, std::span<std::uint32_t> ids) {
+  std::vector<Value> dimensions(width());
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    batch.get(row, dimensions);
+    stage(dimensions);
+  }
+  insert_staged(ids);
+}
+
 void Groups::stage_spelling(Row row) {
   respelled_.push_back(staged_ends_.size());
   staged_spellings_.add(row.first(width()));

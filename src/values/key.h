@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "values/batch.h"
 #include "values/packing.h"
 #include "values/row_store.h"
 #include "values/value.h"
@@ -93,6 +94,8 @@ class Groups {
 
   // Looks at the first width() values of `row`.
   KeyTable::Entry insert(Row row);
+  // The same for every row of a batch, as KeyTable::insert_all.
+  void insert_all(const Batch& batch, std::span<std::uint32_t> ids);
   // The same for many rows, as KeyTable::insert_all: stage() each, and then ask for one number per staged row.
   void stage(Row row) {
     if (!staged_keys_.add_row(row, collations_)) stage_spelling(row);
@@ -104,6 +107,7 @@ class Groups {
   // Writes width() values, which last as long as this object.
   void get(std::uint32_t id, std::span<Value> out) const { spellings_.get(id, out.first(width())); }
 
+  const std::vector<Collation>& collations() const { return collations_; }
   std::size_t width() const { return collations_.size(); }
   std::uint32_t size() const { return spellings_.size(); }
 

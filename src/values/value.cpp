@@ -56,6 +56,14 @@ std::string blob_literal(std::string_view bytes) {
 
 }  // namespace
 
+Affinity affinity_of(std::string_view type) {
+  const std::string lower = to_lower(type);
+  const auto has = [&](std::string_view part) { return lower.find(part) != std::string::npos; };
+  if (has("int")) return Affinity::kNumeric;
+  if (has("char") || has("clob") || has("text")) return Affinity::kText;
+  return lower.empty() || has("blob") ? Affinity::kNone : Affinity::kNumeric;
+}
+
 bool Value::only_space() const { return trim(bytes()).empty(); }
 
 int compare(Value a, Value b, Collation collation) {

@@ -12,6 +12,9 @@ enum class Type : std::uint8_t { kNull, kInteger, kReal, kText, kBlob };
 enum class Collation : std::uint8_t { kBinary, kNoCase, kRTrim };
 enum class Affinity : std::uint8_t { kNone, kText, kNumeric };
 
+// Of a declared type, by SQLite's rules.
+Affinity affinity_of(std::string_view type);
+
 // A value that does not own its bytes. Text is UTF-8. An accessor may be called only for its own type.
 class Value {
  public:

@@ -12,10 +12,12 @@
 
 namespace almanac {
 
-struct Measure {
+struct OptionMeasure {
   Statistic statistic;
   std::size_t column;  // of the input; meaningless for kRows
 };
+
+using Measure = OptionMeasure;
 
 // summary, average_columns, min_columns, max_columns, std_dev_columns, count_column, median_columns, first_columns,
 // last_columns, order_by and dimcounts.

@@ -1,0 +1,63 @@
+#include "engine/aggregation/aggregation.h"
+
+#include <cassert>
+#include <utility>
+
+namespace almanac {
+
+Aggregation::Aggregation(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted,
+                         LeadingColumns leading, ExecutionContext& context)
+    : reader_(set, input, wanted, std::move(leading), context), states_(set.calls().size()) {
+  for (std::size_t i = 0; i < states_.size(); ++i) {
+    const AggregateCall& call = set.calls()[i];
+    if (call.input != input) continue;
+    own_.push_back(i);
+    if (!wanted[i]) continue;
+    wanted_.push_back(i);
+    states_[i] = call.function->make(call.settings);
+  }
+}
+
+void Aggregation::grow(StateId count) {
+  for (const std::size_t call : wanted_) states_[call]->grow(count);
+}
+
+void Aggregation::update(std::span<const StateId> cells) {
+  for (const std::size_t call : wanted_) states_[call]->update(cells, reader_.arguments(call));
+}
+
+void Aggregation::combine(StateId into, StateId from) {
+  for (const std::size_t call : wanted_) states_[call]->combine(into, from);
+}
+
+void Aggregation::reset(StateId cell) {
+  for (const std::size_t call : wanted_) states_[call]->reset(cell);
+}
+
+void Aggregation::reset_all(StateId count) {
+  for (const std::size_t call : wanted_) states_[call]->reset_all(count);
+}
+
+// Each state has its size in front, so that a reader can pass over those that it does not want.
+void Aggregation::serialize(StateId cell, std::string& out) {
+  assert(own_ == wanted_);
+  for (const std::size_t call : own_) {
+    scratch_.clear();
+    Serializer state(scratch_);
+    states_[call]->serialize(cell, state);
+    Serializer(out).bytes(scratch_);
+  }
+}
+
+void Aggregation::deserialize(StateId into, std::string_view bytes) {
+  Deserializer in(bytes);
+  for (const std::size_t call : own_) {
+    Deserializer state(in.bytes());
+    if (!states_[call]) continue;
+    states_[call]->deserialize(into, state);
+    if (!state.at_end()) throw MalformedBytes();
+  }
+  if (!in.at_end()) throw MalformedBytes();
+}
+
+}  // namespace almanac

@@ -1,0 +1,48 @@
+// The states of all the calls on one input, for any number of cells. What a cell is, is the driver's business: a group,
+// a group in a period, an episode.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/aggregation/argument_reader.h"
+
+namespace almanac {
+
+class Aggregation {
+ public:
+  // As for ArgumentReader.
+  Aggregation(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted, LeadingColumns leading,
+              ExecutionContext& context);
+
+  ArgumentReader& reader() { return reader_; }
+  // Null for a call that is not wanted, or is on another input.
+  AggregateStates* states(std::size_t call) const { return states_[call].get(); }
+
+  // Makes room for the cells below `count`.
+  void grow(StateId count);
+  // Row i of the reader's batch goes into cells[i], which is kNoState for a row that was not read.
+  void update(std::span<const StateId> cells);
+  void combine(StateId into, StateId from);
+  void reset(StateId cell);
+  // Precondition: no other cell holds anything.
+  void reset_all(StateId count);
+
+  // Precondition: every call on the input is wanted.
+  void serialize(StateId cell, std::string& out);
+  // Combines what serialize() wrote into a cell. Throws MalformedBytes.
+  void deserialize(StateId into, std::string_view bytes);
+
+ private:
+  ArgumentReader reader_;
+  std::vector<std::unique_ptr<AggregateStates>> states_;  // by call
+  std::vector<std::size_t> own_;                          // the calls on this input
+  std::vector<std::size_t> wanted_;                       // among those
+  std::string scratch_;
+};
+
+}  // namespace almanac

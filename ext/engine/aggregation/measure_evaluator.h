@@ -1,0 +1,48 @@
+// Computes the measures of one result row from the results of their aggregates.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/aggregation/measure_set.h"
+#include "engine/aggregation/sql_calls.h"
+#include "engine/execution/execution_context.h"
+#include "measures/evaluator.h"
+
+namespace almanac {
+
+class MeasureEvaluator final : FormulaEvaluator {
+ public:
+  // Gives the result of a call for the row at hand. It is asked at most once for a row, and only if that is needed.
+  using CallResult = std::function<Value(std::size_t call)>;
+
+  MeasureEvaluator(const MeasureSet& set, ExecutionContext& context, CallResult result_of);
+
+  // Moves to another row or window. It looks at the first set.dimensions().size() values, which must last until the
+  // next call.
+  void start(Row dimensions) {
+    dimensions_ = dimensions;
+    next_row();
+  }
+  // Its bytes last until the next start(), or as long as those that it was given. An error names the group.
+  Value measure(std::size_t position);
+  // Writes each of the `wanted` measures at its position.
+  void write(const std::vector<bool>& wanted, std::span<Value> out);
+
+ private:
+  Value slot(std::size_t position) override;
+  Value doubtful_number(Value cell, const std::string& label) override;
+  Value call_sql(const FormulaNode& node, Row arguments) override { return sql_.call(node, arguments); }
+
+  const MeasureSet& set_;
+  Diagnostics& diagnostics_;
+  CallResult result_of_;
+  std::vector<Value> parameters_;
+  std::vector<std::string> dimension_names_;
+  SqlCalls sql_;
+  Row dimensions_;
+};
+
+}  // namespace almanac

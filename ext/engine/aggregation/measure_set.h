@@ -1,0 +1,121 @@
+// What an aggregating operator computes: the measures of its options, of `measures=`, and the conditions on its rows.
+//
+//   input row ──formulas of the row──▶ arguments ──▶ aggregate calls ──formulas of the result──▶ measures
+//
+// `summary=x` is a measure whose formula is one call. A call that is written twice is there once.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "aggregate/function.h"
+#include "engine/aggregation/parameters.h"
+#include "engine/bind/bind_context.h"
+#include "measures/aggregate_call.h"
+#include "values/sort_order.h"
+
+namespace almanac {
+
+// Whether the operator's rows have times, which some aggregates need.
+enum class Timing : bool { kUntimed, kTimed };
+
+// The options of the aggregate functions, and order_by, measures, where and parameters.
+OptionList measure_options(Timing timing = Timing::kUntimed);
+
+struct MeasuredInput {
+  Input* input;
+  std::vector<std::size_t> dimensions;  // its columns among the operator's
+  NumberFormat numbers;
+  TimeFormat times;
+  std::string alias = {};
+  const Option* own_where = nullptr;
+
+  // The rest is filled in by MeasureSet. The slots are the parameters, and then the input's columns.
+  Formulas formulas = {};
+  std::optional<NodeId> where = {};
+};
+
+struct Measure {
+  Column column;  // its name is as in squash, before column_names
+  NodeId formula;
+  const AggregateFunction* option = nullptr;  // the function whose option asked for it
+  std::optional<std::size_t> call = {};       // where the measure is no more than that
+};
+
+class MeasureSet {
+ public:
+  // For an operator with one input, whose values are read under the operator's options.
+  MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions,
+             Timing timing = Timing::kUntimed);
+  // The options' measures read the first input. `dimensions` are the result's columns that a formula may name.
+  MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, std::vector<Column> dimensions, Timing timing);
+
+  // One more condition on the rows of the first input, for ArgumentReader::test(). Only while the definition is built.
+  NodeId add_condition(BindContext& context, const Option& condition);
+  // Appends a column for each measure.
+  void add_columns(const BindContext& context, Schema& schema) const;
+
+  // Those of the options first, in the registry's order.
+  const std::vector<Measure>& measures() const { return measures_; }
+  const std::vector<AggregateCall>& calls() const { return calls_; }
+  const std::vector<MeasuredInput>& inputs() const { return inputs_; }
+  const Parameters& parameters() const { return parameters_; }
+  const std::vector<SortTerm>& order() const { return order_; }
+  const std::vector<Column>& dimensions() const { return dimensions_; }
+  // Their slots are the parameters, the dimensions, and then the calls.
+  const Formulas& formulas() const { return formulas_; }
+  std::size_t first_call_slot() const { return parameters_.size() + dimensions_.size(); }
+  std::span<const Input* const> queries() const { return queries_; }
+  const std::string& schema() const { return schema_; }
+
+  // By measure: does the query use its column? The first is at `first_column`.
+  std::vector<bool> used_measures(const ExecutionContext& context, std::size_t first_column) const;
+  // The calls that the measure is made from.
+  std::vector<std::size_t> calls_of(std::size_t measure) const;
+  // By call: does one of the `wanted` measures need it?
+  std::vector<bool> calls_for(const std::vector<bool>& wanted) const;
+  // The columns of an input that a call, or one of that input's formulas, reads.
+  std::vector<std::size_t> columns_of(const AggregateCall& call) const;
+  std::vector<std::size_t> columns_of(std::size_t input, NodeId formula) const;
+  // The input column that is all of the first argument.
+  std::optional<std::size_t> bare_column(const AggregateCall& call) const;
+  // The columns of the first input that some measure, or order_by, reads.
+  std::vector<std::size_t> measured_columns() const;
+  // Are the parameters on which the aggregates or the conditions depend all at their defaults?
+  bool has_default_rows(const ExecutionContext& context) const;
+  // The calls of SQLite's functions on input rows, as written. Subqueries are in the inputs' companions instead.
+  const std::vector<std::string>& row_calls() const { return row_calls_; }
+
+ private:
+  class RowCompiler;
+  class ResultCompiler;
+
+  void define_conditions(BindContext& context);
+  void define_option(const AggregateFunction& function, const Option& option);
+  void define_formula(BindContext& context, const std::string& name, const Option& formula);
+  NodeId compile_condition(BindContext& context, std::size_t input, const Option& condition);
+  NodeId column_node(std::size_t input, std::size_t column);
+  // Returns the slot of its result.
+  NodeId add_call(AggregateCall call);
+  void add_measure(std::string name, NodeId formula, const AggregateFunction* option);
+
+  std::string schema_;
+  Timing timing_;
+  Parameters parameters_;
+  std::vector<MeasuredInput> inputs_;
+  std::vector<Column> dimensions_;
+  std::vector<SortTerm> order_;
+  std::vector<AggregateCall> calls_;
+  Formulas formulas_;
+  std::vector<const Input*> queries_;  // the subqueries of formulas_
+  std::vector<std::size_t> row_parameters_;
+  std::vector<std::string> row_calls_;
+  std::vector<Measure> measures_;
+};
+
+// A slot of Formulas that holds the column's values.
+FormulaNode column_slot(std::size_t slot, const Column& column);
+
+}  // namespace almanac

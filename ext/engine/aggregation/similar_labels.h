@@ -1,0 +1,41 @@
+// The warning similar_labels: 'France', 'FRANCE' and ' France ' make three groups, as in SQL, which is seldom meant.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/bind/input.h"
+#include "engine/execution/execution_context.h"
+#include "values/key.h"
+
+namespace almanac {
+
+class SimilarLabels {
+ public:
+  // It remembers at most `most` labels of each dimension.
+  SimilarLabels(std::vector<std::string> names, std::vector<Collation> collations, Diagnostics& diagnostics,
+                std::size_t most = SIZE_MAX);
+
+  // The dimensions of one group.
+  void add(Row dimensions);
+
+ private:
+  struct SeenLabels {
+    KeyTable spellings;
+    KeyTable folded;
+    std::vector<std::uint32_t> first_spellings;  // by folded label
+  };
+
+  std::vector<std::string> names_;
+  std::vector<Collation> collations_;
+  Diagnostics& diagnostics_;
+  std::size_t most_;
+  std::vector<SeenLabels> seen_;
+};
+
+// For all groups at once, after the scan.
+void warn_of_similar_labels(const Groups& groups, std::vector<std::string> names, ExecutionContext& context);
+
+}  // namespace almanac

@@ -1,0 +1,104 @@
+#include "squash/adjacent_grouping.h"
+
+#include <optional>
+#include <vector>
+
+#include "engine/aggregation/similar_labels.h"
+#include "engine/result/replay.h"
+#include "squash/group_results.h"
+
+namespace almanac {
+namespace {
+
+class AdjacentGrouping : public RowStream {
+ public:
+  AdjacentGrouping(const SquashDefinition& definition, ExecutionContext& context)
+      : definition_(definition),
+        diagnostics_(context.diagnostics()),
+        collations_(definition.input.collations(definition.dimensions)),
+        results_(definition, context),
+        reader_(results_.aggregation().reader()),
+        batch_(reader_.request().columns.size()),
+        key_(results_.key_columns().size()),
+        dimensions_(collations_.size()) {
+    const ViewArguments bound = reader_.bind_parameters();
+    source_ = context.pull(reader_.request());
+    begin();
+  }
+
+  bool next(std::span<Value> row) override {
+    if (!is_waiting_) return false;
+    for (std::size_t i = 0; i < dimensions_.size(); ++i) {
+      dimensions_[i].assign(key_[i]);
+      row[i] = dimensions_[i].get();
+    }
+    labels_->add(row);
+    results_.reset();
+    do {
+      results_.add_others(0, key_);
+      reader_.read(0, {.number = rows_++});
+      constexpr StateId kOnlyGroup = 0;
+      results_.aggregation().update({&kOnlyGroup, 1});
+      is_waiting_ = advance();
+    } while (is_waiting_ && continues(row));
+    results_.write(0, row);
+    return true;
+  }
+
+  bool rewind() override {
+    const ViewArguments bound = reader_.bind_parameters();
+    if (!source_->rewind()) return false;
+    diagnostics_.restart();
+    begin();
+    return true;
+  }
+
+ private:
+  void begin() {
+    constexpr std::size_t kMostLabels = 1000;
+    labels_.emplace(definition_.input.names(definition_.dimensions), collations_, diagnostics_, kMostLabels);
+    is_waiting_ = advance();
+  }
+
+  // To the next row that counts, which is then all of the batch: no more of the input is read than the result needs.
+  bool advance() {
+    const ViewArguments bound = reader_.bind_parameters();
+    do {
+      const Value* row = source_->next();
+      if (row == nullptr) return false;
+      batch_.resize(1);
+      for (std::size_t i = 0; i < batch_.width(); ++i) batch_.column_to_fill(i)[0] = row[i];
+      reader_.start(batch_);
+    } while (!reader_.passes(0));
+    batch_.get(0, key_);
+    return true;
+  }
+
+  bool continues(Row run) const {
+    for (std::size_t i = 0; i < collations_.size(); ++i) {
+      if (compare(run[i], key_[i], collations_[i]) != 0) return false;
+    }
+    return true;
+  }
+
+  const SquashDefinition& definition_;
+  Diagnostics& diagnostics_;
+  std::vector<Collation> collations_;
+  GroupResults results_;
+  ArgumentReader& reader_;
+  Batch batch_;
+  std::vector<Value> key_;  // of the row in the batch
+  std::vector<OwnedValue> dimensions_;
+  std::unique_ptr<RowSource> source_;
+  std::optional<SimilarLabels> labels_;
+  bool is_waiting_ = false;  // is the row in the batch in no run yet?
+  std::int64_t rows_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RowStream> group_adjacent_rows(const SquashDefinition& definition, ExecutionContext& context) {
+  return std::make_unique<Replay>(std::make_unique<AdjacentGrouping>(definition, context));
+}
+
+}  // namespace almanac

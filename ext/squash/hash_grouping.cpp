@@ -1,0 +1,78 @@
+#include "squash/hash_grouping.h"
+
+#include "engine/aggregation/similar_labels.h"
+
+namespace almanac {
+
+HashGrouping::HashGrouping(const SquashDefinition& definition, ExecutionContext& context)
+    : definition_(definition),
+      context_(context),
+      details_(definition.input.collations(definition.dimensions)),
+      results_(definition, context),
+      key_(results_.key_columns().size()) {}
+
+void HashGrouping::scan() {
+  results_.aggregation().reader().scan([this](const Batch& batch) { add(batch); });
+  finish();
+}
+
+StateId HashGrouping::locate(Row key) {
+  const KeyTable::Entry group = details_.insert(key);
+  if (group.is_new) results_.aggregation().grow(details_.size());
+  if (results_.has_others()) results_.add_others(group.id, key);
+  return group.id;
+}
+
+void HashGrouping::add(const Batch& batch) {
+  Aggregation& aggregation = results_.aggregation();
+  ArgumentReader& reader = aggregation.reader();
+  row_groups_.resize(batch.size());
+  // Where every row counts, all look-ups can go first, so that their cache misses overlap.
+  const bool all_count = !definition_.measures.inputs()[0].where;
+  if (all_count) details_.insert_all(batch, row_groups_);
+  aggregation.grow(details_.size());
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    if (!all_count || results_.has_others()) {
+      batch.get(row, key_);
+      row_groups_[row] = reader.passes(row) ? locate(key_) : kNoState;
+    }
+    if (row_groups_[row] != kNoState) reader.read(row, {.number = rows_++});
+  }
+  aggregation.update(row_groups_);
+}
+
+void HashGrouping::finish() {
+  warn_of_similar_labels(details_, definition_.input.names(definition_.dimensions), context_);
+}
+
+void HashGrouping::open_subtotals() {
+  Aggregation& aggregation = results_.aggregation();
+  const GroupingSet& set = subtotals_.emplace(details_, definition_.levels[level_], context_.interrupts());
+  aggregation.grow(details_.size() + set.groups().size());
+  for (StateId total = 0; total < set.groups().size(); ++total) aggregation.reset(details_.size() + total);
+  for (StateId detail = 0; detail < details_.size(); ++detail) {
+    context_.interrupts().poll();
+    aggregation.combine(details_.size() + set.group_of(detail), detail);
+  }
+}
+
+bool HashGrouping::next(std::span<Value> row) {
+  while (next_ == groups().size()) {
+    if (level_ + 1 == definition_.levels.size()) return false;
+    ++level_;
+    next_ = 0;
+    open_subtotals();
+  }
+  groups().get(next_, row);
+  results_.write((subtotals_ ? details_.size() : 0) + next_++, row);
+  if (definition_.has_grouping) row.back() = Value::of_integer(static_cast<std::int64_t>(definition_.levels[level_]));
+  return true;
+}
+
+bool HashGrouping::rewind() {
+  level_ = next_ = 0;
+  subtotals_.reset();
+  return true;
+}
+
+}  // namespace almanac

@@ -1,0 +1,47 @@
+// squash's usual way: one pass over the input, with memory for each group. The detail rows come first, and then each
+// level of subtotals, which is worked out only when it is reached.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "aggregate/grouping_set.h"
+#include "squash/group_results.h"
+
+namespace almanac {
+
+class HashGrouping : public RowStream {
+ public:
+  HashGrouping(const SquashDefinition& definition, ExecutionContext& context);
+
+  // Takes in the input.
+  void scan();
+  // Or else groups whose states are known: locate() each, combine into its state, and then finish().
+  StateId locate(Row key);
+  GroupResults& results() { return results_; }
+  void finish();
+
+  bool next(std::span<Value> row) override;
+  bool rewind() override;
+
+ private:
+  void add(const Batch& batch);
+  const Groups& groups() const { return subtotals_ ? subtotals_->groups() : details_; }
+  void open_subtotals();
+
+  const SquashDefinition& definition_;
+  ExecutionContext& context_;
+  Groups details_;
+  GroupResults results_;  // the states of the details, and after them those of subtotals_
+  std::vector<Value> key_;
+  std::vector<StateId> row_groups_;
+  std::int64_t rows_ = 0;
+
+  std::size_t level_ = 0;
+  std::optional<GroupingSet> subtotals_;
+  std::uint32_t next_ = 0;
+};
+
+}  // namespace almanac

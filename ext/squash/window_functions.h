@@ -1,0 +1,12 @@
+// squash's measures as aggregate and window functions of SQL.
+#pragma once
+
+#include <vector>
+
+#include "engine/table/family.h"
+
+namespace almanac {
+
+std::vector<Function> squash_functions();
+
+}  // namespace almanac

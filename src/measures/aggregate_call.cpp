@@ -1,0 +1,85 @@
+#include "measures/aggregate_call.h"
+
+#include "values/error.h"
+
+namespace almanac {
+namespace {
+
+void check_arguments(const AggregateFunction& function, const Syntax& call) {
+  using enum AggregateFunction::Key;
+  const bool takes_second = function.key >= kOrderOfSecond;
+  const std::size_t most = takes_second ? 2 : 1;
+  std::size_t least = takes_second && function.key != kIdentityInGroup ? 2 : 1;
+  if (function.argument == AggregateFunction::Argument::kRow) least = 0;
+  if (call.operands.size() < least || call.operands.size() > most) {
+    throw Error(call.name + " takes " +
+                (most == 1 ? "one argument" : (least == 2 ? "two arguments" : "one or two arguments")) +
+                "; correct the call");
+  }
+  if (call.windowed)
+    throw Error(call.name +
+                " takes no OVER or ORDER BY here; write that in a query around the operator, or use order_by");
+  if (call.distinct && call.name != "count")
+    throw Error("only count takes DISTINCT; to add each key's value once, use sum_once(x, key)");
+}
+
+double percent_in(const Syntax& call) {
+  const Value written = call.operands[1].literal.get();
+  if (written.is_number() && written.number() >= 0 && written.number() <= 100) return written.number();
+  throw Error("the second argument of " + call.name + " is " + std::string(call.operands[1].source) +
+              "; write a number from 0 to 100");
+}
+
+}  // namespace
+
+const AggregateFunction* aggregate_called(const Syntax& call) {
+  const AggregateFunction* function = find_aggregate(call.name);
+  if (function == nullptr || !function->callable) return nullptr;
+  if (function->key == AggregateFunction::Key::kOrderOfValue && call.operands.size() > 1) return nullptr;
+  if (call.name != "count") return function;
+  if (call.distinct) return find_aggregate("count_distinct");
+  return call.operands.empty() || call.operands[0].is(Syntax::Kind::kName, "*") ? find_aggregate("count_rows")
+                                                                                : function;
+}
+
+AggregateCall call_on(const AggregateFunction& function, NodeId argument, const std::string& label, Formulas& row) {
+  using enum AggregateFunction::Argument;
+  AggregateCall call{.function = &function, .argument = argument, .value = argument};
+  call.settings = {label, row[argument].collation.value_or(Collation::kBinary)};
+  if (function.argument == kNumber) {
+    call.value = row.number(argument, label);
+  } else if (function.argument != kAsItIs && !row[argument].is_number) {
+    const bool as_number = function.argument == kNumberOrValue;
+    call.value = row.add({as_number ? FormulaNode::Kind::kNumberOrValue : FormulaNode::Kind::kFilled, {argument}});
+  }
+  return call;
+}
+
+AggregateCall compile_call(const AggregateFunction& function, const Syntax& call, FormulaCompiler& row) {
+  using enum AggregateFunction::Key;
+  check_arguments(function, call);
+  Formulas& formulas = row.formulas();
+  NodeId argument = formulas.constant(Value::of_integer(1));
+  if (function.argument == AggregateFunction::Argument::kComparedValue) {
+    argument = row.compared(call.operands[0]);
+  } else if (function.argument != AggregateFunction::Argument::kRow) {
+    argument = row.compile(call.operands[0]);
+  }
+  AggregateCall made =
+      call_on(function, argument, std::string((call.operands.empty() ? call : call.operands[0]).source), formulas);
+  if (function.key == kConstant) {
+    made.settings.constant = percent_in(call);
+  } else if (function.key == kOrderOfValue || call.operands.size() > 1) {
+    made.key = row.compared(call.operands.back());
+    made.key_label = call.operands.back().source;
+    made.key_collation = formulas[*made.key].collation.value_or(Collation::kBinary);
+  }
+  for (const Syntax& filter : call.filter) {
+    const NodeId condition = row.number(filter);
+    made.value = formulas.only_if(condition, made.value);
+    if (made.key) made.key = formulas.only_if(condition, *made.key);
+  }
+  return made;
+}
+
+}  // namespace almanac

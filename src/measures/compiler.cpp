@@ -1,0 +1,242 @@
+#include "measures/compiler.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "options/tokenizer.h"
+#include "values/error.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+using Operation = FormulaNode::Kind;
+
+constexpr std::array<std::pair<std::string_view, Operation>, 6> kNumericOperators{{{"+", Operation::kAdd},
+                                                                                   {"-", Operation::kSubtract},
+                                                                                   {"*", Operation::kMultiply},
+                                                                                   {"/", Operation::kDivide},
+                                                                                   {"and", Operation::kAnd},
+                                                                                   {"or", Operation::kOr}}};
+
+constexpr std::array<std::pair<std::string_view, std::size_t>, 7> kComparisons{{
+    {"=", FormulaNode::kEqual},
+    {"<>", FormulaNode::kLess | FormulaNode::kGreater},
+    {"<", FormulaNode::kLess | FormulaNode::kNumerals},
+    {"<=", FormulaNode::kLess | FormulaNode::kEqual | FormulaNode::kNumerals},
+    {">", FormulaNode::kGreater | FormulaNode::kNumerals},
+    {">=", FormulaNode::kGreater | FormulaNode::kEqual | FormulaNode::kNumerals},
+    {"is", FormulaNode::kEqual | FormulaNode::kNullsCompare},
+}};
+
+std::size_t outcomes_of(std::string_view symbol) {
+  const auto* found = std::ranges::find(kComparisons, symbol, [](const auto& entry) { return entry.first; });
+  return found == kComparisons.end() ? 0 : found->second;
+}
+
+// SQLite's functions of numbers. By themselves they would take '1,5' for 1, or for NULL.
+bool takes_numbers(const std::string& function) {
+  constexpr std::string_view kNames =
+      " abs round sign ceil ceiling floor trunc mod pow power sqrt exp ln log log2 log10 degrees radians"
+      " sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh ";
+  return kNames.find(" " + function + " ") != std::string_view::npos;
+}
+
+Collation collation_named(const std::string& name) {
+  if (same_name(name, "nocase")) return Collation::kNoCase;
+  if (same_name(name, "rtrim")) return Collation::kRTrim;
+  if (same_name(name, "binary")) return Collation::kBinary;
+  throw Error("the collation " + name + " is not built in; use BINARY, NOCASE or RTRIM");
+}
+
+}  // namespace
+
+NodeId FormulaCompiler::compile(const Syntax& syntax) {
+  using enum Syntax::Kind;
+  switch (syntax.kind) {
+    case kLiteral:
+      return formulas_.constant(syntax.literal.get());
+    case kName:
+    case kParameter:
+      return resolve(syntax);
+    case kOperator:
+      return operation(syntax);
+    case kCall:
+      return call(syntax);
+    case kCase:
+      return choice(syntax);
+    case kCollate:
+      return formulas_.add({.kind = Operation::kCoalesce,
+                            .operands = {compile(syntax.operands[0])},
+                            .collation = collation_named(syntax.name)});
+    case kCast:
+      break;
+    default:
+      return subquery(syntax);
+  }
+  const Syntax& operand = syntax.operands[0];
+  const bool is_number = affinity_of(syntax.name) == Affinity::kNumeric;
+  return sql("CAST(? AS " + syntax.name + ")",
+             {is_number && operand.kind == kName ? number(operand) : compile(operand)}, is_number);
+}
+
+NodeId FormulaCompiler::operation(const Syntax& syntax) {
+  const std::string& symbol = syntax.name;
+  const Syntax& left = syntax.operands[0];
+  const auto against = [&](std::string_view comparing, std::size_t operand) {
+    return comparison(outcomes_of(comparing), comparand(left), comparand(syntax.operands[operand]));
+  };
+  if (symbol == "in") {
+    const Comparand sought = comparand(left);
+    std::vector<NodeId> equalities;
+    for (std::size_t i = 1; i < syntax.operands.size(); ++i) {
+      equalities.push_back(comparison(FormulaNode::kEqual, sought, comparand(syntax.operands[i])));
+    }
+    return numeric(Operation::kOr, std::move(equalities));
+  }
+  if (symbol == "between") {
+    const Comparand middle = comparand(left);
+    return numeric(Operation::kAnd, {comparison(outcomes_of(">="), middle, comparand(syntax.operands[1])),
+                                     comparison(outcomes_of("<="), middle, comparand(syntax.operands[2]))});
+  }
+  if (syntax.operands.size() == 1) {
+    if (symbol == "+") return compile(left);
+    if (symbol == "-") return numeric(Operation::kSubtract, {formulas_.constant(Value::of_integer(0)), number(left)});
+    return symbol == "not" ? numeric(Operation::kNot, {number(left)}) : sql("~?", {number(left)}, true);
+  }
+  const Syntax& right = syntax.operands[1];
+  if (symbol == "is" && right.is(Syntax::Kind::kLiteral, "truth")) {
+    const NodeId falsity = numeric(Operation::kNot, {number(left)});
+    const NodeId sought = formulas_.constant(Value::of_integer(1 - right.literal.get().integer()));
+    return comparison(outcomes_of("is"), {falsity}, {sought});
+  }
+  if (outcomes_of(symbol) != 0) return against(symbol, 1);
+  for (const auto& [name, kind] : kNumericOperators) {
+    if (name == symbol) return numeric(kind, {number(left), number(right)});
+  }
+  if (symbol == "||" || symbol.starts_with("->"))
+    return sql("? " + symbol + " ?", {compile(left), compile(right)}, false);
+  return sql("? " + symbol + " ?", {number(left), number(right)}, true);
+}
+
+NodeId FormulaCompiler::call(const Syntax& syntax) {
+  if (const std::optional<NodeId> found = aggregate(syntax)) return *found;
+  const std::string& name = syntax.name;
+  const std::vector<Syntax>& arguments = syntax.operands;
+  if (syntax.distinct || syntax.windowed || !syntax.filter.empty()) {
+    throw Error(name + " is no aggregate that almanac knows; write it in a query around the operator");
+  }
+  if (name == "iif" && arguments.size() == 3) {
+    return branches(Operation::kCase, {number(arguments[0]), compile(arguments[1]), compile(arguments[2])});
+  }
+  if (name == "nullif" && arguments.size() == 2) {
+    const Comparand kept = comparand(arguments[0]);
+    const NodeId equal = comparison(FormulaNode::kEqual, kept, comparand(arguments[1]));
+    return branches(Operation::kCase, {equal, formulas_.constant({}), kept.node});
+  }
+  std::vector<NodeId> operands;
+  operands.reserve(arguments.size());
+  for (const Syntax& argument : arguments) operands.push_back(compile(argument));
+  if ((name == "coalesce" && operands.size() > 1) || (name == "ifnull" && operands.size() == 2)) {
+    return branches(Operation::kCoalesce, std::move(operands));
+  }
+  const bool is_extreme = name == "min" || name == "max";
+  const bool of_numbers =
+      takes_numbers(name) ||
+      (is_extreme && std::ranges::any_of(operands, [&](NodeId n) { return formulas_[n].is_number; }));
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (of_numbers) {
+      operands[i] = formulas_.number(operands[i], std::string(arguments[i].source));
+    } else if (is_extreme) {
+      operands[i] = formulas_.add({Operation::kNumberOrValue, {operands[i]}});
+    }
+  }
+  return sql(quote(name) + "(" + join(std::vector<std::string>(operands.size(), "?")) + ")", operands, of_numbers);
+}
+
+NodeId FormulaCompiler::choice(const Syntax& syntax) {
+  std::optional<Comparand> subject;
+  if (syntax.name == "of") subject = comparand(syntax.operands[0]);
+  std::vector<NodeId> operands;
+  for (std::size_t i = subject ? 1 : 0; i + 1 < syntax.operands.size(); i += 2) {
+    const Syntax& when = syntax.operands[i];
+    operands.push_back(subject ? comparison(FormulaNode::kEqual, *subject, comparand(when)) : number(when));
+    operands.push_back(compile(syntax.operands[i + 1]));
+  }
+  operands.push_back(compile(syntax.operands.back()));
+  return branches(Operation::kCase, std::move(operands));
+}
+
+FormulaCompiler::Comparand FormulaCompiler::comparand(const Syntax& syntax) {
+  if (syntax.kind != Syntax::Kind::kCollate) return {compile(syntax), std::nullopt, std::string(syntax.source)};
+  Comparand inner = comparand(syntax.operands[0]);
+  inner.written = collation_named(syntax.name);
+  return inner;
+}
+
+// What `side` is where it holds text and `other` a number. Text in quotes stays text, but for SQL's own affinity.
+NodeId FormulaCompiler::against_number(const Comparand& side, const Comparand& other) {
+  const FormulaNode& node = formulas_[side.node];
+  if (node.is_column) return formulas_.number(side.node, side.label);
+  const FormulaNode& opposite = formulas_[other.node];
+  if (node.kind == Operation::kConstant && opposite.is_column && !opposite.numeric_affinity) return side.node;
+  return formulas_.add({Operation::kNumberOrValue, {side.node}});
+}
+
+NodeId FormulaCompiler::comparison(std::size_t outcomes, Comparand left, Comparand right) {
+  if (formulas_[left.node].is_number || formulas_[right.node].is_number) {
+    for (Comparand* side : {&left, &right}) side->node = formulas_.number(side->node, side->label);
+  }
+  std::optional<Collation> collation = left.written ? left.written : right.written;
+  for (const Comparand* side : {&left, &right}) {
+    const FormulaNode& node = formulas_[side->node];
+    if (node.kind == Operation::kConstant) outcomes &= ~FormulaNode::kNumerals;
+    if (!collation && node.kind == Operation::kSlot && (outcomes & FormulaNode::kNullsCompare) == 0) comparing(node);
+    if (!collation) collation = node.collation;
+  }
+  return formulas_.add({.kind = Operation::kCompare,
+                        .operands = {left.node, right.node, against_number(left, right), against_number(right, left)},
+                        .detail = outcomes,
+                        .collation = collation.value_or(Collation::kBinary),
+                        .is_number = true});
+}
+
+NodeId FormulaCompiler::branches(Operation kind, std::vector<NodeId> operands) {
+  const bool is_number = std::ranges::all_of(operands, [&](NodeId operand) {
+    const FormulaNode& node = formulas_[operand];
+    return node.is_number || (node.kind == Operation::kConstant && node.constant.get().is_null());
+  });
+  return formulas_.add({.kind = kind, .operands = std::move(operands), .is_number = is_number});
+}
+
+NodeId FormulaCompiler::numeric(Operation kind, std::vector<NodeId> operands) {
+  return formulas_.add({.kind = kind, .operands = std::move(operands), .is_number = true});
+}
+
+// Constants and nested calls become part of the text, so that one statement serves, and JSON stays JSON.
+NodeId FormulaCompiler::sql(const std::string& pattern, const std::vector<NodeId>& operands, bool is_number) {
+  constexpr std::size_t kLongestInlined = 1000;
+  FormulaNode made{.kind = Operation::kSql, .text = "(", .is_number = is_number};
+  const char* copied = pattern.data();
+  auto next = operands.begin();
+  for (const Token& token : tokenize(pattern)) {
+    if (!token.is("?")) continue;
+    made.text.append(std::exchange(copied, token.text.data() + 1), token.text.data());
+    const FormulaNode& operand = formulas_[*next];
+    if (operand.kind == Operation::kSql && operand.text.size() <= kLongestInlined) {
+      made.text += operand.text;
+      made.operands.insert(made.operands.end(), operand.operands.begin(), operand.operands.end());
+    } else if (operand.kind == Operation::kConstant && !operand.constant.get().is_real()) {
+      made.text += literal(operand.constant.get());
+    } else {
+      made.text += "?";
+      made.operands.push_back(*next);
+    }
+    ++next;
+  }
+  made.text.append(copied).append(")");
+  return formulas_.add(std::move(made));
+}
+
+}  // namespace almanac

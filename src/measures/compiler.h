@@ -1,0 +1,63 @@
+// Turns an SQL expression into nodes of Formulas.
+//
+// Arithmetic, comparisons, logic and CASE are evaluated here, so that what is used as a number is read by almanac's
+// rules, decimals stay exact, and no SQL runs for each row. Functions and the remaining operators are left to SQLite.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measures/formulas.h"
+#include "measures/syntax.h"
+
+namespace almanac {
+
+// A subclass says what names mean.
+class FormulaCompiler {
+ public:
+  explicit FormulaCompiler(Formulas& formulas) : formulas_(formulas) {}
+  virtual ~FormulaCompiler() = default;
+
+  NodeId compile(const Syntax& syntax);
+  // Read as a number, which is also how a condition is read.
+  NodeId number(const Syntax& syntax) { return formulas_.number(compile(syntax), std::string(syntax.source)); }
+  // For a value that an aggregate is going to compare.
+  NodeId compared(const Syntax& syntax) {
+    const NodeId node = compile(syntax);
+    if (formulas_[node].kind == FormulaNode::Kind::kSlot) comparing(formulas_[node]);
+    return node;
+  }
+  Formulas& formulas() const { return formulas_; }
+
+ protected:
+  // For a kName or a kParameter.
+  virtual NodeId resolve(const Syntax& name) = 0;
+  // For a kQuery or a kInQuery.
+  virtual NodeId subquery(const Syntax& query) = 0;
+  // Nothing for the call of a scalar function, which is then passed to SQLite.
+  virtual std::optional<NodeId> aggregate(const Syntax& call) = 0;
+  // A slot is about to be compared under its collation.
+  virtual void comparing(const FormulaNode& /*slot*/) {}
+
+  Formulas& formulas_;
+
+ private:
+  struct Comparand {
+    NodeId node;
+    std::optional<Collation> written;  // with COLLATE
+    std::string label;
+  };
+
+  NodeId operation(const Syntax& syntax);
+  NodeId call(const Syntax& syntax);
+  NodeId choice(const Syntax& syntax);
+  Comparand comparand(const Syntax& syntax);
+  NodeId comparison(std::size_t outcomes, Comparand left, Comparand right);
+  NodeId against_number(const Comparand& side, const Comparand& other);
+  NodeId branches(FormulaNode::Kind kind, std::vector<NodeId> operands);
+  NodeId numeric(FormulaNode::Kind kind, std::vector<NodeId> operands);
+  NodeId sql(const std::string& pattern, const std::vector<NodeId>& operands, bool is_number);
+};
+
+}  // namespace almanac

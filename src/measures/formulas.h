@@ -1,0 +1,76 @@
+// Expressions that are ready to evaluate: a graph of nodes in which equal parts are one node, and so are computed once.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "values/value.h"
+
+namespace almanac {
+
+using NodeId = std::uint32_t;
+
+struct FormulaNode {
+  enum class Kind : std::uint8_t {
+    kConstant,
+    kSlot,           // a value that the caller supplies
+    kNumber,         // the operand read as a number; `text` names it in warnings and errors
+    kNumberOrValue,  // the number where it reads as one; NULL for a blank
+    kFilled,         // NULL for a blank
+    kAdd,
+    kSubtract,
+    kMultiply,
+    kDivide,
+    kCompare,  // two operands; then for each, what it is when it is text and the other a number
+    kNot,
+    kAnd,
+    kOr,
+    kCase,  // each condition and its result; then the result where none holds
+    kCoalesce,
+    kSql,  // the SQL in `text`, with a ? for each operand
+  };
+  // The outcomes for which a comparison is true.
+  static constexpr std::size_t kLess = 1, kEqual = 2, kGreater = 4;
+  static constexpr std::size_t kNullsCompare = 8;  // as in IS
+  static constexpr std::size_t kNumerals = 16;     // two texts that read as numbers compare as numbers
+
+  Kind kind;
+  std::vector<NodeId> operands = {};
+  std::size_t detail = 0;  // the slot, or the bits of a comparison
+  std::string text = {};
+  OwnedValue constant = {};
+  std::optional<Collation> collation = {};  // where it has one of its own
+  bool is_number = false;                   // or NULL
+  bool is_column = false;                   // a slot that holds the user's data
+  bool numeric_affinity = false;
+};
+
+class Formulas {
+ public:
+  NodeId add(FormulaNode node);
+  NodeId constant(Value value);
+  // The node read as a number, by almanac's rules. `label` names what is not a column.
+  NodeId number(NodeId node, const std::string& label);
+  // The node where `condition`, a number, is true; else NULL.
+  NodeId only_if(NodeId condition, NodeId node);
+
+  const FormulaNode& operator[](NodeId node) const { return nodes_[node]; }
+  std::size_t size() const { return nodes_.size(); }
+  // The slots that the node reads, in order.
+  std::vector<std::size_t> slots_of(NodeId node) const;
+
+  // Whether `/` of integers truncates and an integer that overflows becomes a real, as in SQL.
+  bool sql_arithmetic = false;
+
+ private:
+  std::vector<FormulaNode> nodes_;  // operands come before their users
+  std::vector<int> depths_;
+  std::map<std::string, NodeId> by_content_;
+  std::map<NodeId, NodeId> as_numbers_;  // of nodes with branches
+};
+
+}  // namespace almanac
