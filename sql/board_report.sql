@@ -12,7 +12,7 @@ FROM regions, (SELECT day, row_number() OVER (ORDER BY day) AS n FROM almanac_ca
 
 -- as_of=last stops last year at the same day as this one, so half a March is compared with half a March.
 CREATE VIRTUAL TABLE board USING timeseries(
-  input=sales, input_period_column=day, dimensions=region, summary=amount, dimcounts=customer,
+  input=sales, time=day, dimensions=region, summary=amount, dimcounts=customer,
   fiscal_end=6, period_types=(MONTH, SMLY, FYTD, FLYTD), compare=((MONTH, SMLY), (FYTD, FLYTD)),
   as_of=last, subtotals=rollup, column_names=snake);
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <utility>
 
-#include "aggregate/grouping_sets.h"
-#include "calendar/period_names.h"
+#include "aggregate/grouping_set.h"
 #include "engine/aggregation/other_columns.h"
 #include "options/formats.h"
 #include "timeseries/type_options.h"
@@ -13,75 +14,9 @@
 namespace almanac::timeseries {
 namespace {
 
-struct MeasureOption {
-  std::string_view name;
-  std::string_view help;
-  Track::Kind kind;
-  std::string_view prefix = {};
-  std::string_view suffix = {};
-};
-
-// In the order of their columns.
-constexpr std::array<MeasureOption, 7> kMeasureOptions{{
-    {"summary", "Columns to sum over each window", Track::Kind::kSum},
-    {"average_columns", "Columns to average over each window", Track::Kind::kAverage, "Average "},
-    {"min_columns", "Columns whose least number in each window is wanted", Track::Kind::kMin, "Min "},
-    {"max_columns", "Columns whose greatest number in each window is wanted", Track::Kind::kMax, "Max "},
-    {"opening_columns", "Balances: the sum at each window's earliest time with a value", Track::Kind::kOpening,
-     "Opening "},
-    {"closing_columns", "Balances: the sum at each window's latest time with a value", Track::Kind::kClosing,
-     "Closing "},
-    {"dimcounts", "Columns whose distinct values in each window are counted, exactly", Track::Kind::kDistinct, "",
-     " Count"},
-}};
-
-Edge edge_of(const Option& option) {
-  const std::string text = option.text();
-  if (same_name(trim(text), "first")) return {Edge::Kind::kFirst};
-  if (same_name(trim(text), "last")) return {Edge::Kind::kLast};
-  return {Edge::Kind::kGiven, option};
-}
-
-// The first or last day of the first of `units` that the cell is a period of.
-std::optional<Day> outer_day(Value cell, std::span<const Periods> units, TimeFormat format, bool last) {
-  for (const Periods& periods : units) {
-    const std::optional<Period> period = periods.read(cell, format);
-    if (period) return last ? periods.last_day(*period) : periods.first_day(*period);
-  }
-  return std::nullopt;
-}
-
-// What else an option may name than a period of `grain`. Its quarters and years are those that `grain` is numbered in.
-std::vector<Periods> other_units(const Calendar& calendar, Unit grain) {
-  std::vector<Periods> units{{calendar, Unit::kDay}, {calendar, Unit::kMonth}};
-  if (is_fiscal(grain)) {
-    for (const Unit unit : {Unit::kFiscalPeriod, Unit::kFiscalQuarter, Unit::kFiscalYear})
-      units.emplace_back(calendar, unit);
-    return units;
-  }
-  units.emplace_back(calendar, Unit::kQuarter);
-  units.push_back(grain == Unit::kWeek ? Periods(calendar.week_years(), Unit::kFiscalYear)
-                                       : Periods(calendar, Unit::kYear));
-  return units;
-}
-
-// A name that the unit has no period for must not pass as another unit's, and 202407 could be July or period 7.
-bool looks_like_own_name(Value cell, Unit unit) {
-  if (unit == Unit::kDay) return false;
-  return parse_label(unit, cell) ||
-         (unit == Unit::kFiscalPeriod && with_numeric_affinity(cell).is_number() && parse_label(Unit::kMonth, cell));
-}
-
-Period given_period(const Option& option, const Calendar& calendar, Unit grain, TimeFormat format, bool is_end) {
-  const Periods periods(calendar, grain);
-  const std::string text = option.text();
-  const Value cell = Value::of_text(text);
-  if (const std::optional<Period> period = periods.read(cell, format)) return *period;
-  const std::optional<Day> day =
-      looks_like_own_name(cell, grain) ? std::nullopt : outer_day(cell, other_units(calendar, grain), format, is_end);
-  if (!day) option.fail("is not " + periods.expected() + ", first or last; " + periods.advice(cell, format));
-  return periods.of(*day);
-}
+// Their columns come before those of the other measures.
+constexpr std::array<std::string_view, 7> kLeadingOptions{
+    "summary", "average_columns", "min_columns", "max_columns", "opening_columns", "closing_columns", "dimcounts"};
 
 BlankRows blank_rows_of(const Options& options) {
   using enum BlankRows;
@@ -96,128 +31,135 @@ BlankRows blank_rows_of(const Options& options) {
                         kDrop);
 }
 
+TimeFormat report_times(const Options& options) {
+  TimeFormat times = with_time_zone(options, time_format(options));
+  require_dates(options, times);
+  return times;
+}
+
+std::vector<MeasuredInput> measured(const std::vector<ReportInput>& inputs) {
+  std::vector<MeasuredInput> all;
+  all.reserve(inputs.size());
+  for (const ReportInput& input : inputs) {
+    all.push_back({&input.table, input.dimension_columns(), input.numbers, input.times, input.alias,
+                   input.own_where ? &*input.own_where : nullptr});
+  }
+  return all;
+}
+
 }  // namespace
 
-OptionList report_options() {
-  OptionList options{
-      {"input_period_column", "The column with each row's time or month"},
-      {"dimensions", "Columns to group by (default none)"},
-      {"period_unit", "day, week, month (default), quarter, year, or fiscal_ and week, period, quarter or year"},
-      {"start", "The first output period, or first; left out, it follows end, or is first if that is left out too"},
-      {"end", "The last output period, or last (default): the input's latest"},
-      {"output_period_column", "The name of the period column (default period)"},
-      {"keep_blank_rows", "false (default), true, or selected: whether rows with no value stay"},
-      {"compare", "Pairs of period types, such as ((YTD, LYTD)): adds their difference, and that as a percentage"},
-      {"as_of", "A day, a month, or last: ignores later rows, and cuts last year's windows at the same point"},
-      {"partial_windows", "keep (default), or null: no value for a window that reaches back past the input"},
-      {"autosort", "Accepted and ignored"},
-      {"process_type", "Accepted and ignored"},
-      subtotals_option(),
-  };
-  for (const MeasureOption& measure : kMeasureOptions) options.push_back({measure.name, measure.help});
-  return options + type_options() + other_column_options() + calendar_options() + number_options() + time_options() +
-         common_options();
+const OptionList& report_options() {
+  static const OptionList options =
+      input_options() +
+      OptionList{
+          {"dimensions", "Columns to group by (default none)"},
+          {.name = "unit",
+           .help = "day, week, month (default), quarter, year, or fiscal_ and week, period, quarter or year",
+           .alias = "period_unit"},
+          {"output_period_column", "The name of the period column (default period)"},
+          {"period_bounds", "true: adds each period's first and last day, as period_start and period_end"},
+          {"keep_blank_rows", "false (default), true, or selected: whether rows with no value stay"},
+          {"compare", "Pairs of period types, such as ((YTD, LYTD)): adds their difference, and that as a percentage"},
+          {"blank_as_zero", "true: in compare, one NULL side counts as 0"},
+          {"partial_windows", "keep (default), or null: no value for a window that reaches back past the input"},
+          {"autosort", "Accepted and ignored"},
+          {"process_type", "Accepted and ignored"},
+          subtotals_option(),
+          time_zone_option(),
+      } +
+      RangeOptions::declared() + measure_options(Timing::kTimed) + type_options() + other_column_options() +
+      calendar_options() + number_options() + time_options() + common_options();
+  return options;
 }
 
-Definition::Definition(BindContext& context)
-    : input(context.input(context.options().required("input"))),
-      numbers(number_format(context.options())),
-      times(time_format(context.options())) {
+ReportDefinition::ReportDefinition(BindContext& context, const std::vector<Option>& sources)
+    : times(report_times(context.options())),
+      inputs(define_inputs(context, sources, times)),
+      calendar(context.options(), context, times),
+      dimensions(define_dimensions(context.options(), inputs)),
+      levels(subtotal_levels(context.options(), dimensions.size())),
+      measures(context, measured(inputs), dimensions, Timing::kTimed),
+      grain(context.options().has("unit") ? unit_of(context.options().required("unit")) : Unit::kMonth),
+      range(context.options(), grain, times) {
   const Options& options = context.options();
-  require_dates(options, times);
-  calendar = CalendarSource(options, context, times);
-  period_column = input.column(options.required("input_period_column"));
-  dimensions = input.columns(options.find("dimensions"));
-  levels = subtotal_levels(options, dimensions.size());
+  period_name = options.text("output_period_column", "period");
+  has_period_bounds = options.boolean("period_bounds", false);
   has_grouping = options.has("subtotals");
-  grain = options.has("period_unit") ? unit_of(options.required("period_unit")) : Unit::kMonth;
   whole_windows_only = options.choice("partial_windows", {{"keep", false}, {"null", true}}, false);
+  blank_as_zero = options.boolean("blank_as_zero", false);
+  if (blank_as_zero) options.needs("blank_as_zero", "compare");
   blank_rows = blank_rows_of(options);
-  types = define_types(options, grain, input, fiscal_end_columns);
-  define_range(options);
-  define_measures(options);
+  types = define_types(options, grain, inputs[0].table, fiscal_end_columns);
+  check_range(options);
+  check_plans();
   define_others(options);
-  define_series(options);
+  define_columns(options);
 }
 
-void Definition::define_measures(const Options& options) {
-  for (const MeasureOption& measure : kMeasureOptions) {
-    for (const std::size_t column : input.columns(options.find(measure.name))) {
-      const Source source{column, measure.kind == Track::Kind::kDistinct};
-      const auto position = static_cast<std::size_t>(std::ranges::find(sources, source) - sources.begin());
-      if (position == sources.size()) sources.push_back(source);
-      measures.push_back({measure.kind, position});
-      measure_names.push_back(std::string(measure.prefix) + input[column].name + std::string(measure.suffix));
-    }
-  }
-}
-
-void Definition::define_others(const Options& options) {
-  std::vector<std::size_t> named = dimensions;
-  named.push_back(period_column);
-  named.insert(named.end(), fiscal_end_columns.begin(), fiscal_end_columns.end());
-  for (const Source& source : sources) named.push_back(source.column);
-  others = other_columns(options, input, named);
-}
-
-void Definition::define_range(const Options& options) {
-  if (const Option* option = options.find("end")) {
-    start = end = edge_of(*option);
-    slashed = grain == Unit::kMonth && trim(option->text()).find('/') == 4;
-  }
-  if (const Option* option = options.find("start")) start = edge_of(*option);
-  if (const Option* option = options.find("as_of")) {
-    const std::string text = option->text();
-    as_of_last = same_name(trim(text), "last");
-    if (const ParsedTime parsed = parse_time(Value::of_text(text), times, Months::kAllowed);
-        parsed.outcome == Outcome::kOk) {
-      const Day day = parsed.time.written_day();
-      as_of_month = parsed.time.precision == Precision::kMonth;
-      as_of = as_of_month ? add_months(day, 1) - std::chrono::days{1} : day;
-    }
-    if (!has_as_of()) option->fail("is not a day or last; " + time_advice(Value::of_text(text), times));
-  }
-  if (is_fiscal(grain) && calendar.has_table()) return;
-  for (const Edge* edge : {&start, &end}) {
-    if (edge->option) given_period(*edge->option, calendar.rules(), grain, times, edge == &end);
-  }
-  if (start.option && end.option) output_range(calendar.rules(), {}, {});
-}
-
-std::pair<Period, Period> Definition::output_range(const Calendar& loaded, Period first, Period last) const {
-  const auto resolve = [&](const Edge& edge) {
-    if (edge.option) return given_period(*edge.option, loaded, grain, times, &edge == &end);
-    return edge.kind == Edge::Kind::kFirst ? first : last;
+// As far as it can be without the input and a calendar's table.
+void ReportDefinition::check_range(const Options& options) const {
+  const Parameters& parameters = measures.parameters();
+  const ParameterLookup defaults = [&](std::string_view name) {
+    return parameters.default_value(parameters.position(name));
   };
-  const Period from = resolve(start);
-  const Period to = resolve(end);
-  if (from > to && start.option && end.option)
-    start.option->fail("is after end=" + end.option->source() + "; swap them");
-  if (to - from >= kMostPeriods) {
-    const Periods periods(loaded, grain);
-    throw Error("the output periods from " + periods.spell(from) + " to " + periods.spell(to) +
-                " are more than the limit of 100000; set start and end closer together, or use a longer period_unit");
+  if (is_fiscal(grain) && calendar.has_table()) {
+    range.resolve_as_of(calendar.rules(), defaults);
+    return;
   }
-  return {from, to};
+  const ReportRange resolved = range.resolve(calendar.rules(), defaults);
+  resolved.periods({});
+  if (!resolved.has_known_edges() && std::ranges::all_of(inputs, &ReportInput::is_plan)) {
+    options.required("input").fail("every input is a plan, which first and last ignore; give periods as start and end");
+  }
 }
 
-void Definition::define_series(const Options& options) {
-  if (measures.empty() && blank_rows == BlankRows::kDrop) {
+void ReportDefinition::check_plans() const {
+  for (const AggregateCall& call : measures.calls()) {
+    if (call.function->name != "sum_once" || !inputs[call.input].is_plan) continue;
+    throw Error("sum_once(" + call.settings.label +
+                ", ...) cannot be spread over the days of a plan; use sum on an input with one row for each key");
+  }
+}
+
+void ReportDefinition::define_others(const Options& options) {
+  std::vector<std::size_t> named = measures.measured_columns();
+  for (const ReportInput::OwnDimension& dimension : inputs[0].dimensions) named.push_back(dimension.column);
+  named.push_back(inputs[0].time_column);
+  named.insert(named.end(), fiscal_end_columns.begin(), fiscal_end_columns.end());
+  others = other_columns(options, inputs[0].table, named);
+}
+
+void ReportDefinition::define_columns(const Options& options) {
+  const std::vector<Measure>& all = measures.measures();
+  if (all.empty() && blank_rows == BlankRows::kDrop) {
     throw Error("there is nothing to report; add summary=..., dimcounts=... or another measure");
   }
-  for (std::size_t measure = 0; measure < measures.size(); ++measure) {
-    for (std::size_t type = 0; type < types.size(); ++type) series.push_back({Series::Kind::kValue, measure, type});
+  std::vector<std::size_t> order(all.size());
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::stable_partition(order.begin(), order.end(), [&](std::size_t i) {
+    return all[i].option != nullptr && std::ranges::count(kLeadingOptions, all[i].option->option.name) > 0;
+  });
+  for (const std::size_t measure : order) {
+    for (std::size_t type = 0; type < types.size(); ++type)
+      columns.push_back({ReportColumn::Kind::kValue, measure, type, type});
   }
-  const Option* pairs = options.find("compare");
-  if (pairs == nullptr) return;
-  const std::vector<Option> items = pairs->items();
-  if (items.size() == 2 && items[0].names().size() == 1) return compare(*pairs);
-  const auto values = std::ssize(series);
-  for (const Option& pair : items) compare(pair);
-  std::ranges::stable_sort(series.begin() + values, series.end(), {}, &Series::measure);
+  const Option* compare = options.find("compare");
+  if (compare == nullptr) return;
+  std::vector<Option> items = compare->items();
+  if (items.size() == 2 && items[0].names().size() == 1) items = {*compare};
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  pairs.reserve(items.size());
+  for (const Option& item : items) pairs.push_back(compared_types(item));
+  for (const std::size_t measure : order) {
+    for (const auto& [type, base] : pairs) {
+      columns.push_back({ReportColumn::Kind::kDifference, measure, type, base});
+      columns.push_back({ReportColumn::Kind::kPercent, measure, type, base});
+    }
+  }
 }
 
-void Definition::compare(const Option& pair) {
+std::pair<std::size_t, std::size_t> ReportDefinition::compared_types(const Option& pair) const {
   const std::vector<std::string> names = pair.names();
   if (names.size() != 2) pair.fail("is not a pair of period types; write compare=((YTD, LYTD))");
   const auto position = [&](const std::string& name) {
@@ -225,22 +167,29 @@ void Definition::compare(const Option& pair) {
     if (found == types.end()) pair.fail(name + " is not among this table's period types; add it to period_types");
     return static_cast<std::size_t>(found - types.begin());
   };
-  const std::size_t type = position(names[0]);
-  const std::size_t base = position(names[1]);
-  for (std::size_t measure = 0; measure < measures.size(); ++measure) {
-    series.push_back({Series::Kind::kDifference, measure, type, base});
-    series.push_back({Series::Kind::kPercent, measure, type, base});
-  }
+  return {position(names[0]), position(names[1])};
 }
 
-bool Definition::is_self_contained() const { return start.option && end.option && !as_of_last && !whole_windows_only; }
-
-std::string Definition::type_name(const Series& column) const {
-  return types[column.type].name + (column.kind == Series::Kind::kValue ? "" : " vs " + types[column.base_type].name);
+ReportRange ReportDefinition::range_for(ExecutionContext& context) const {
+  const Parameters& parameters = measures.parameters();
+  return range.resolve(calendar.load(context),
+                       [&](std::string_view name) { return parameters.value(parameters.position(name), context); });
 }
 
-std::string Definition::measure_name(const Series& column) const {
-  return measure_names[column.measure] + (column.kind == Series::Kind::kPercent ? " %" : "");
+std::vector<Collation> ReportDefinition::collations() const {
+  std::vector<Collation> all;
+  all.reserve(dimensions.size());
+  for (const Column& dimension : dimensions) all.push_back(dimension.collation);
+  return all;
+}
+
+std::string ReportDefinition::type_name(const ReportColumn& column) const {
+  return types[column.type].name +
+         (column.kind == ReportColumn::Kind::kValue ? "" : " vs " + types[column.base_type].name);
+}
+
+std::string ReportDefinition::measure_name(const ReportColumn& column) const {
+  return measures.measures()[column.measure].column.name + (column.kind == ReportColumn::Kind::kPercent ? " %" : "");
 }
 
 }  // namespace almanac::timeseries

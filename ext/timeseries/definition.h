@@ -1,87 +1,79 @@
 // The options of timeseries, parsed once.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/aggregation/measure_set.h"
 #include "engine/bind/bind_context.h"
 #include "engine/columns/calendar_options.h"
-#include "timeseries/cells.h"
 #include "timeseries/period_type.h"
-#include "timeseries/sheet.h"
+#include "timeseries/report_inputs.h"
+#include "timeseries/report_range.h"
 
 namespace almanac::timeseries {
 
-// All but `input`, which the function takes as an argument.
-OptionList report_options();
-
-// The option start or end.
-struct Edge {
-  enum class Kind : std::uint8_t { kFirst, kLast, kGiven };
-  Kind kind;
-  std::optional<Option> option = {};
-};
+const OptionList& report_options();
 
 enum class BlankRows : std::uint8_t { kDrop, kKeep, kSelected };
 
-// An input column that measures take their values from. It is read once, however many do.
-struct Source {
-  std::size_t column;
-  bool counted;  // for a distinct count, and so not as a number
+// A column of the report that varies with the period.
+struct ReportColumn {
+  enum class Kind : std::uint8_t { kValue, kDifference, kPercent };
 
-  bool operator==(const Source&) const = default;
+  Kind kind;
+  std::size_t measure;
+  std::size_t type;
+  std::size_t base_type;  // what `type` is compared with; else `type` again
 };
 
-struct Definition {
-  explicit Definition(BindContext& context);
+// A row holds the dimensions, the other columns, the period and its bounds, the value columns, and `grouping`.
+struct ReportDefinition {
+  // `sources` are the values of the option input, the main one first.
+  ReportDefinition(BindContext& context, const std::vector<Option>& sources);
 
-  // Is all that a group's rows depend on, beside the group's own input, in the options?
-  bool is_self_contained() const;
-  bool has_as_of() const { return as_of.has_value() || as_of_last; }
-  // The first and last output period, given the input's, which count only where the options say first or last.
-  // Throws past the limit on their number.
-  std::pair<Period, Period> output_range(const Calendar& loaded, Period first, Period last) const;
+  // With the calendar's table and the parameters of this read.
+  ReportRange range_for(ExecutionContext& context) const;
+  std::vector<Collation> collations() const;
 
   // "YTD vs LYTD" and "Average amount %".
-  std::string type_name(const Series& column) const;
-  std::string measure_name(const Series& column) const;
+  std::string type_name(const ReportColumn& column) const;
+  std::string measure_name(const ReportColumn& column) const;
 
-  Input& input;
-  NumberFormat numbers;
+  std::size_t period_position() const { return dimensions.size() + others.size(); }
+  std::size_t values_position() const { return period_position() + (has_period_bounds ? 3 : 1); }
+  std::size_t grouping_position() const { return values_position() + columns.size(); }
+
   TimeFormat times;
+  std::vector<ReportInput> inputs;
   CalendarSource calendar;
-
-  std::vector<std::size_t> dimensions;
-  std::vector<std::size_t> others;
-  std::size_t period_column;
-  std::vector<std::size_t> fiscal_end_columns;
+  std::vector<Column> dimensions;
   std::vector<std::uint64_t> levels;  // of subtotals
-  bool has_grouping;
-
+  MeasureSet measures;
   Unit grain;
-  Edge start{Edge::Kind::kFirst};
-  Edge end{Edge::Kind::kLast};
-  bool slashed = false;  // 2024/08
-  std::optional<Day> as_of;
-  bool as_of_month = false;  // it was given as one
-  bool as_of_last = false;
+  RangeOptions range;
+
+  std::string period_name;
+  bool has_period_bounds;
+  bool has_grouping;
   bool whole_windows_only;
+  bool blank_as_zero;
   BlankRows blank_rows;
 
+  // These two are columns of the first input.
+  std::vector<std::size_t> others;
+  std::vector<std::size_t> fiscal_end_columns;
   std::vector<PeriodType> types;
-  std::vector<Source> sources;
-  std::vector<Cells::Measure> measures;
-  std::vector<std::string> measure_names;
-  std::vector<Series> series;
+  std::vector<ReportColumn> columns;
 
  private:
-  void define_measures(const Options& options);
+  void check_range(const Options& options) const;
+  void check_plans() const;
   void define_others(const Options& options);
-  void define_range(const Options& options);
-  void define_series(const Options& options);
-  void compare(const Option& pair);
+  void define_columns(const Options& options);
+  std::pair<std::size_t, std::size_t> compared_types(const Option& pair) const;
 };
 
 }  // namespace almanac::timeseries

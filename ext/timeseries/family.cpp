@@ -9,7 +9,7 @@ Family timeseries_family() {
   return {.modules = {
               {.name = "timeseries",
                .help = "To-date, rolling and last-year columns per group and period; also timeseries(input, options)",
-               .options = timeseries::table_options(),
+               .options = timeseries::report_options(),
                .table = define<timeseries::Report>,
                .eponymous = define<timeseries::LongForm>,
                .eponymous_in_views = false}}};

@@ -1,6 +1,7 @@
 #include "timeseries/long_form.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "engine/execution/execution_context.h"
 #include "engine/execution/json.h"
@@ -24,43 +25,44 @@ const std::vector<std::string>& long_columns() {
 
 class ValueRows : public RowStream {
  public:
-  explicit ValueRows(std::shared_ptr<const Report> report)
+  ValueRows(std::shared_ptr<const Report> report, std::span<const Filter> comparisons)
       : report_(std::move(report)),
         context_(*report_),
         rows_(report_->read(context_)),
         wide_(report_->schema().row_width()),
         json_(report_->connection().db()),
-        next_series_(report_->definition().series.size()) {
-    const Definition& definition = report_->definition();
-    for (const Series& series : definition.series) {
-      names_.emplace_back(definition.type_name(series), definition.measure_name(series));
+        next_column_(report_->definition().columns.size()) {
+    report_->check_comparisons(comparisons, 1, context_.diagnostics());
+    const ReportDefinition& definition = report_->definition();
+    for (const ReportColumn& column : definition.columns) {
+      names_.emplace_back(definition.type_name(column), definition.measure_name(column));
     }
-    for (std::size_t i = 0; i < report_->period_position(); ++i) group_columns_.push_back(i);
-    if (definition.has_grouping) group_columns_.push_back(report_->grouping_position());
+    for (std::size_t i = 0; i < definition.period_position(); ++i) group_columns_.push_back(i);
+    if (definition.has_grouping) group_columns_.push_back(definition.grouping_position());
     for (const std::size_t column : group_columns_) group_names_.push_back(report_->schema().columns[column].name);
     group_.resize(group_columns_.size());
   }
 
   bool next(std::span<Value> row) override {
-    for (;; ++next_series_) {
-      while (next_series_ == names_.size()) {
+    for (;; ++next_column_) {
+      while (next_column_ == names_.size()) {
         if (!rows_->next(wide_)) return false;
         describe_group();
-        next_series_ = 0;
+        next_column_ = 0;
       }
-      if (!wide_[report_->series_position() + next_series_].is_null()) break;
+      if (!wide_[report_->definition().values_position() + next_column_].is_null()) break;
     }
     row[0] = Value::of_text(dimensions_);
-    row[1] = wide_[report_->period_position()];
-    row[2] = Value::of_text(names_[next_series_].first);
-    row[3] = Value::of_text(names_[next_series_].second);
-    row[4] = wide_[report_->series_position() + next_series_++];
+    row[1] = wide_[report_->definition().period_position()];
+    row[2] = Value::of_text(names_[next_column_].first);
+    row[3] = Value::of_text(names_[next_column_].second);
+    row[4] = wide_[report_->definition().values_position() + next_column_++];
     if (context_.diagnostics().traces(false)) context_.diagnostics().trace(false, {long_columns(), row});
     return true;
   }
 
   bool rewind() override {
-    next_series_ = names_.size();
+    next_column_ = names_.size();
     context_.diagnostics().untrace_leaving();
     return rows_->rewind();
   }
@@ -82,8 +84,8 @@ class ValueRows : public RowStream {
   std::unique_ptr<RowStream> rows_;
   std::vector<Value> wide_;
   JsonWriter json_;
-  std::vector<std::pair<std::string, std::string>> names_;  // of each series: its type and its measure
-  std::size_t next_series_;
+  std::vector<std::pair<std::string, std::string>> names_;  // of each value column: its type and its measure
+  std::size_t next_column_;
 
   std::vector<std::size_t> group_columns_;
   std::vector<std::string> group_names_;
@@ -92,12 +94,6 @@ class ValueRows : public RowStream {
 };
 
 }  // namespace
-
-const OptionList& table_options() {
-  static const OptionList options =
-      OptionList{{"input", "The table, view or (SELECT ...) to report on"}} + report_options();
-  return options;
-}
 
 LongForm::LongForm(BindContext& /*context*/) {
   const std::span<const std::string> names = long_columns();
@@ -109,14 +105,17 @@ LongForm::LongForm(BindContext& /*context*/) {
 std::unique_ptr<RowStream> LongForm::read(ExecutionContext& context) const {
   if (!context.argument(0).is_text() || !context.argument(1).is_text()) {
     throw Error(
-        "takes a table's name and options, both as text; call timeseries('sales', 'input_period_column=day, "
+        "takes a table's name and options, both as text; call timeseries('sales', 'time=day, "
         "summary=amount')");
   }
-  Options options(context.argument(1).bytes(), table_options());
+  Options options(context.argument(1).bytes(), report_options());
   options.add("input", input_source(connection().db(), context.argument(0).bytes()));
-  const std::shared_ptr<Operator> report =
-      BindContext::build(connection(), identity(), options, BindContext::Mode::kTransient, define<Report>);
-  return std::make_unique<ValueRows>(std::static_pointer_cast<const Report>(report));
+  std::vector<Option> sources = options.all("input");
+  std::rotate(sources.begin(), std::prev(sources.end()), sources.end());
+  const std::shared_ptr<const Report> report = std::static_pointer_cast<const Report>(
+      BindContext::build(connection(), identity(), options, BindContext::Mode::kTransient,
+                         [&](BindContext& binding) { return std::make_unique<Report>(binding, sources); }));
+  return std::make_unique<ValueRows>(report, context.comparisons());
 }
 
 }  // namespace almanac::timeseries

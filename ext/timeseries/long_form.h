@@ -8,9 +8,6 @@
 
 namespace almanac::timeseries {
 
-// `input` and report_options().
-const OptionList& table_options();
-
 class LongForm : public Operator {
  public:
   explicit LongForm(BindContext& context);

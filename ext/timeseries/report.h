@@ -1,26 +1,32 @@
-// timeseries as a table: the dimensions, the other columns, the period, the series, and with subtotals `grouping`.
+// timeseries as a table.
+//
+//   rows of each input ──SummaryBuilder──▶ states by group and bucket ──report_rows──▶ rows by group and period
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "engine/bind/bind_context.h"
+#include "engine/result/filtering_operator.h"
 #include "engine/table/operator.h"
 #include "timeseries/definition.h"
 
 namespace almanac::timeseries {
 
-class Report : public Operator {
+class Report : public Operator, public FilteringOperator {
  public:
-  explicit Report(BindContext& context);
-  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  explicit Report(BindContext& context) : Report(context, context.options().all("input")) {}
+  Report(BindContext& context, const std::vector<Option>& sources);
 
-  const Definition& definition() const { return definition_; }
-  std::size_t period_position() const { return definition_.dimensions.size() + definition_.others.size(); }
-  std::size_t series_position() const { return period_position() + 1; }
-  std::size_t grouping_position() const { return series_position() + definition_.series.size(); }
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  bool takes_filters_on(std::size_t column) const override { return column == definition_.period_position(); }
+
+  const ReportDefinition& definition() const { return definition_; }
+  // Raises period_as_date if the query compares that column, which holds the periods, with a whole date.
+  void check_comparisons(std::span<const Filter> comparisons, std::size_t column, Diagnostics& diagnostics) const;
 
  private:
-  Definition definition_;
+  ReportDefinition definition_;
 };
 
 }  // namespace almanac::timeseries

@@ -19,8 +19,7 @@ class TypeReader {
     options_.exclusive("fiscal_end", "fiscal_end_column");
     options_.exclusive("calendar", "fiscal_end_column");
     if (const Option* column = options_.find("fiscal_end_column")) {
-      if (is_fiscal(grain_))
-        column->fail("would give each group periods of its own; use fiscal_end, or another period_unit");
+      if (is_fiscal(grain_)) column->fail("would give each group periods of its own; use fiscal_end, or another unit");
       table_rule_ = rule_from(*column);
     }
     if (const Option* named = options_.find("period_types")) {
@@ -63,7 +62,7 @@ class TypeReader {
     if (!type) option.fail("unknown period type " + name + "; " + suggest(name, type_names()));
     if (is_finer(*type, grain_)) {
       option.fail(type->name + " is finer than period_unit=" + std::string(keyword(grain_)) +
-                  "; use PERIOD or SPLY, or a finer period_unit");
+                  "; use PERIOD or SPLY, or a finer unit");
     }
     if (type->is_fiscal()) follow_table(*type);
     add(std::move(*type));
@@ -121,14 +120,21 @@ class TypeReader {
     return static_cast<int>(record.integer(field, -kMostPeriods, kMostPeriods, fallback));
   }
 
+  bool fiscal_end_could_mislead() const {
+    const auto has_fiscal_twin = [](Unit unit) { return unit == Unit::kQuarter || unit == Unit::kYear; };
+    const auto seems_fiscal = [&](const PeriodType& type) { return type.has_span() && has_fiscal_twin(type.span); };
+    return options_.required("fiscal_end").integer(1, 12) != 12 &&
+           (has_fiscal_twin(grain_) || std::ranges::any_of(types_, seems_fiscal));
+  }
+
   // Whoever sets these and asks for YTD expects a fiscal year, and would get the calendar year.
   void refuse_idle_options() const {
     if (follows_table_ || is_fiscal(grain_)) return;
     for (const std::string_view name : {"fiscal_end", "fiscal_end_column", "calendar"}) {
-      if (!options_.has(name)) continue;
+      if (!options_.has(name) || (name == "fiscal_end" && !fiscal_end_could_mislead())) continue;
       options_.required(name).fail(
           "no period type follows it, since YTD and the like keep to the calendar year; use FYTD, FLYTD or FLY, "
-          "fiscal=true in a custom type, or period_unit=fiscal_period");
+          "fiscal=true in a custom type, or unit=fiscal_period");
     }
   }
 

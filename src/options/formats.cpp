@@ -111,12 +111,13 @@ OptionSpec time_zone_option() {
   return {"time_zone", "The zone by whose clock an instant falls on a day, such as 'Europe/Berlin'"};
 }
 
-NumberFormat number_format(const Options& options) {
-  NumberFormat format;
-  format.decimal_mark = options.choice<char>("decimal_mark", {{".", '.'}, {",", ','}}, 0);
+NumberFormat number_format(const Options& options, NumberFormat inherited) {
+  NumberFormat format = std::move(inherited);
+  format.decimal_mark = options.choice<char>("decimal_mark", {{".", '.'}, {",", ','}}, format.decimal_mark);
   if (const Option* marks = options.find("unit_marks")) format.unit_marks = unit_marks_of(*marks);
   const Option* missing = options.find("missing_values");
   if (missing == nullptr) return format;
+  format.missing_values.clear();
   const NumberFormat spelling = format;
   for (const Option& item : missing->items()) {
     // '-9999' stands for that number in any spelling, as a bare -9999 does.

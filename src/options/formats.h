@@ -17,8 +17,8 @@ OptionList time_options();    // date_order, first_year, time_pattern, time_form
 OptionSpec time_zone_option();
 OptionSpec date_order_option();
 
-NumberFormat number_format(const Options& options);
 // What `options` leave out is as in `inherited`.
+NumberFormat number_format(const Options& options, NumberFormat inherited = {});
 TimeFormat time_format(const Options& options, TimeFormat inherited = {});
 // `format` with local days, if `options` have a time_zone.
 TimeFormat with_time_zone(const Options& options, TimeFormat format);

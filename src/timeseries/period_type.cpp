@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <utility>
 
 #include "values/error.h"
 #include "values/text.h"
@@ -35,6 +36,9 @@ constexpr std::array<BuiltInType, 12> kBuiltInTypes{{
     {"ITD", "", kInception},
 }};
 
+constexpr std::array<std::pair<std::string_view, Unit>, 3> kSpanBeforeTypes{
+    {{"PWTD", Unit::kWeek}, {"PMTD", Unit::kMonth}, {"PQTD", Unit::kQuarter}}};
+
 // R3 and R3LY
 std::optional<PeriodType> rolling_type(const std::string& name) {
   if (name.size() < 2 || name[0] != 'R' || !is_digit(name[1])) return std::nullopt;
@@ -59,6 +63,10 @@ std::optional<PeriodType> named_type(std::string_view name) {
     if (!last_year && upper != type.name) continue;
     return PeriodType{upper, type.shape, type.span, last_year ? 1 : 0, type.offset, type.offset, !type.name.empty()};
   }
+  for (const auto& [type_name, span] : kSpanBeforeTypes) {
+    if (upper != type_name) continue;
+    return PeriodType{.name = upper, .shape = kToDate, .span = span, .cut_at_as_of = true, .span_before = true};
+  }
   return rolling_type(upper);
 }
 
@@ -68,12 +76,18 @@ std::vector<std::string> type_names() {
     if (!type.name.empty()) names.emplace_back(type.name);
     names.push_back(type.last_year.empty() ? std::string(type.name) + "LY" : std::string(type.last_year));
   }
+  for (const auto& type : kSpanBeforeTypes) names.emplace_back(type.first);
   names.insert(names.end(), {"R3", "R12", "R12LY"});
   return names;
 }
 
 bool is_finer(const PeriodType& type, Unit grain) {
   return type.has_span() && coarseness(type.span) < coarseness(grain);
+}
+
+bool is_own_period(const PeriodType& type, Unit grain) {
+  if (type.years_back != 0 || type.start_offset != 0 || type.end_offset != 0 || type.span_before) return false;
+  return type.shape == kRange || (type.has_span() && type.span == grain && !type.fiscal.is_own());
 }
 
 }  // namespace almanac::timeseries

@@ -37,11 +37,13 @@ struct PeriodType {
   int years_back = 0;       // moves the output period, before anything else
   int start_offset = 0;     // in output periods, added last
   int end_offset = 0;
-  bool cut_at_as_of = false;  // in an earlier year, the window stops where as_of does in this one
+  bool cut_at_as_of = false;  // in an earlier year or span, the window stops where as_of does in this one
   bool custom = false;        // an end_offset of whole years then means an earlier year too
+  bool span_before = false;   // for kToDate: as far into the span before
   FiscalRule fiscal = {};
 
   bool has_span() const { return shape == Shape::kToDate || shape == Shape::kWholeSpan; }
+  bool is_to_date() const { return (shape == Shape::kToDate || shape == Shape::kInception) && end_offset <= 0; }
   bool is_fiscal() const { return has_span() && almanac::is_fiscal(span); }
 };
 
@@ -52,5 +54,8 @@ std::vector<std::string> type_names();
 
 // Is its span shorter than one period of `grain`?
 bool is_finer(const PeriodType& type, Unit grain);
+
+// Is its window always just the output period?
+bool is_own_period(const PeriodType& type, Unit grain);
 
 }  // namespace almanac::timeseries

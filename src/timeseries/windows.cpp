@@ -1,22 +1,13 @@
 #include "timeseries/windows.h"
 
 #include <algorithm>
-#include <limits>
 
 namespace almanac::timeseries {
 namespace {
 
 using Shape = PeriodType::Shape;
 
-constexpr std::chrono::days kDay{1};
 constexpr Day kBeforeAllDays = kFirstDay - kDay;
-constexpr Period kBeforeAllBuckets{std::numeric_limits<std::int32_t>::min()};
-
-// The days from `from` up to but not including `to`.
-struct Days {
-  Day from;
-  Day to;
-};
 
 // Is each span of the type made of whole output periods, which are numbered within the span's own years?
 bool is_nested(const Calendar& calendar, Unit grain, const PeriodType& type) {
@@ -50,53 +41,58 @@ std::optional<Period> same_or_last(const Periods& periods, Period period, int ye
 // The windows of one type.
 class WindowRule {
  public:
-  WindowRule(const Frame& frame, const PeriodType& type, int fiscal_end)
-      : frame_(frame),
-        grain_(frame.grain),
+  WindowRule(const OutputPeriods& periods, const PeriodType& type, int fiscal_end)
+      : as_of_(periods.as_of),
+        grain_(periods.grain),
         type_(type),
-        spans_(spans_of(frame.calendar, grain_.unit(), type, fiscal_end)),
-        ruler_(ruler_of(frame.calendar, grain_, type)),
+        spans_(spans_of(periods.calendar, grain_.unit(), type, fiscal_end)),
+        ruler_(ruler_of(periods.calendar, grain_, type)),
         cut_(cut()) {}
 
   Day cut_day() const { return cut_; }
 
-  std::optional<Window> window(Period period) const {
-    const std::optional<Days> days = type_.has_span() ? in_span(period) : in_periods(period);
+  std::optional<DayWindow> window(Period period, PeriodWindows::InputTraits input) const {
+    std::optional<DayWindow> days = type_.has_span() ? in_span(period) : in_periods(period);
     if (!days) return std::nullopt;
-    if (frame_.whole_from && days->from < *frame_.whole_from && type_.shape != Shape::kInception) return std::nullopt;
-    const Window window{bucket_from(days->from), bucket_from(std::min(days->to, cut_))};
-    return window.empty() ? std::nullopt : std::optional(window);
+    if (input.whole_from && days->from < *input.whole_from && type_.shape != Shape::kInception) return std::nullopt;
+    if (!input.is_plan) {
+      days->to = std::min(days->to, cut_);
+    } else if (as_of_ && type_.is_to_date() && grain_.covers(as_of_->day) && grain_.of(as_of_->day) == period) {
+      days->to = std::min({days->to, cut_, as_of_->day + kDay});
+    }
+    return days->empty() ? std::nullopt : days;
   }
 
  private:
-  std::optional<Days> in_periods(Period period) const {
+  std::optional<DayWindow> in_periods(Period period) const {
     const std::optional<Period> moved = type_.years_back == 0 ? period : grain_.years_before(period, type_.years_back);
     if (!moved) return std::nullopt;
-    return Days{type_.shape == Shape::kInception ? kBeforeAllDays : start_of(*moved + type_.start_offset),
-                start_of(*moved + (type_.end_offset + 1))};
+    return DayWindow{type_.shape == Shape::kInception ? kBeforeAllDays : start_of(*moved + type_.start_offset),
+                     start_of(*moved + (type_.end_offset + 1))};
   }
 
-  std::optional<Days> in_span(Period period) const {
-    const std::optional<Days> days = type_.shape == Shape::kToDate ? to_date(period) : whole_span(period);
+  std::optional<DayWindow> in_span(Period period) const {
+    const std::optional<DayWindow> days = type_.shape == Shape::kToDate ? to_date(period) : whole_span(period);
     if (!days) return std::nullopt;
-    return Days{shifted(days->from, type_.start_offset), shifted(days->to, type_.end_offset)};
+    return DayWindow{shifted(days->from, type_.start_offset), shifted(days->to, type_.end_offset)};
   }
 
-  std::optional<Days> whole_span(Period period) const {
+  std::optional<DayWindow> whole_span(Period period) const {
     const std::optional<Period> span = spans_.years_before(spans_.of(grain_.last_day(period)), type_.years_back);
     if (!span) return std::nullopt;
-    return Days{spans_.first_day(*span), spans_.first_day(*span + 1)};
+    return DayWindow{spans_.first_day(*span), spans_.first_day(*span + 1)};
   }
 
-  std::optional<Days> to_date(Period period) const {
+  std::optional<DayWindow> to_date(Period period) const {
     const std::optional<Day> last = moved_last_day(period);
     if (!last) return std::nullopt;
-    return Days{spans_.first_day(spans_.of(*last)), *last + kDay};
+    return DayWindow{spans_.first_day(spans_.of(*last)), *last + kDay};
   }
 
-  // The output period's last day, or its counterpart in an earlier year.
+  // The output period's last day, or its counterpart in an earlier span or year.
   std::optional<Day> moved_last_day(Period period) const {
     const Day last = grain_.last_day(period);
+    if (type_.span_before) return span_earlier(last);
     if (type_.years_back == 0) return last;
     // Week 53 has no counterpart, although the year up to it has.
     const bool is_own_span = type_.span == ruler_.unit() && type_.span == grain_.unit();
@@ -114,11 +110,24 @@ class WindowRule {
     return ruler_.nth_day(*moved, (day - ruler_.first_day(period)).count() + 1);
   }
 
+  // The day as far into the span before as `day` is into its own. A span's last day stands for all of it, and in a
+  // report by whole months so does a month's.
+  std::optional<Day> span_earlier(Day day) const {
+    const Period span = spans_.of(day);
+    if (span == spans_.first()) return std::nullopt;
+    if (day == spans_.last_day(span)) return spans_.last_day(span - 1);
+    if (grain_.whole_months() && civil_date(day + kDay).day == 1)
+      return add_months(day + kDay, -months_in(type_.span)) - kDay;
+    return spans_.nth_day(span - 1, (day - spans_.first_day(span)).count() + 1);
+  }
+
   // The day after the last that the type may count.
   Day cut() const {
+    if (!as_of_ || !type_.cut_at_as_of || !ruler_.covers(as_of_->day)) return kAllDays.to;
+    if (type_.span_before) return span_earlier(as_of_->day).value_or(kBeforeAllDays) + kDay;
     const int years = type_.years_back + (type_.custom ? whole_years_in(-type_.end_offset) : 0);
-    if (!frame_.as_of || !type_.cut_at_as_of || years == 0 || !ruler_.covers(*frame_.as_of)) return kLastDay + kDay;
-    return earlier(*frame_.as_of, years, frame_.as_of_month && ruler_.whole_months()).value_or(kBeforeAllDays) + kDay;
+    if (years == 0) return kAllDays.to;
+    return earlier(as_of_->day, years, as_of_->whole_month && ruler_.whole_months()).value_or(kBeforeAllDays) + kDay;
   }
 
   // 0 unless that many output periods always make a whole number of years.
@@ -143,13 +152,7 @@ class WindowRule {
     return grain_.nth_day(moved, (day - grain_.first_day(period)).count() + 1);
   }
 
-  Period bucket_from(Day day) const {
-    const Periods& buckets = frame_.buckets;
-    if (buckets.covers(day)) return buckets.of(day);
-    return day < buckets.first_day(buckets.first()) ? buckets.first() : buckets.last() + 1;
-  }
-
-  const Frame& frame_;
+  std::optional<AsOf> as_of_;
   const Periods& grain_;
   const PeriodType& type_;
   Periods spans_;
@@ -168,19 +171,34 @@ Unit bucket_unit(const Calendar& calendar, Unit grain, std::span<const PeriodTyp
   return whole_months && Periods(calendar, grain).whole_months() ? Unit::kMonth : Unit::kDay;
 }
 
-std::span<const Window> Windows::of(std::size_t type, int fiscal_end, InterruptCheck& interrupts) {
+std::vector<Periods> longer_units(const Calendar& calendar, Unit grain) {
+  if (is_fiscal(grain))
+    return {{calendar, Unit::kFiscalPeriod}, {calendar, Unit::kFiscalQuarter}, {calendar, Unit::kFiscalYear}};
+  return {{calendar, Unit::kQuarter},
+          grain == Unit::kWeek ? Periods(calendar.week_years(), Unit::kFiscalYear) : Periods(calendar, Unit::kYear)};
+}
+
+std::vector<Day> as_of_cuts(const OutputPeriods& periods, std::span<const PeriodType> types) {
+  std::vector<Day> days;
+  days.reserve(types.size());
+  for (const PeriodType& type : types) days.push_back(WindowRule(periods, type, 12).cut_day());
+  std::ranges::sort(days);
+  return days;
+}
+
+std::span<const DayWindow> PeriodWindows::of(std::size_t type, int fiscal_end, InterruptCheck& interrupts) {
   const FiscalRule& fiscal = types_[type].fiscal;
   if (!fiscal.column) fiscal_end = fiscal.end != 0 ? fiscal.end : 12;
   if (const auto found = known_.find({type, fiscal_end}); found != known_.end()) return found->second;
 
-  std::vector<Window> windows(frame_.size(), {kBeforeAllBuckets, kBeforeAllBuckets});
+  std::vector<DayWindow> windows(periods_.size(), {kBeforeAllDays, kBeforeAllDays});
   if (fiscal_end != 0) {
-    const WindowRule rule(frame_, types_[type], fiscal_end);
-    Period latest = kBeforeAllBuckets;
-    Period period = frame_.start;
-    for (Window& window : windows) {
+    const WindowRule rule(periods_, types_[type], fiscal_end);
+    Day latest = kBeforeAllDays;
+    Period period = periods_.start;
+    for (DayWindow& window : windows) {
       interrupts.poll();
-      window = rule.window(period).value_or(Window{latest, latest});
+      window = rule.window(period, input_).value_or(DayWindow{latest, latest});
       latest = window.to;
       ++period;
     }
@@ -188,21 +206,11 @@ std::span<const Window> Windows::of(std::size_t type, int fiscal_end, InterruptC
   return known_[{type, fiscal_end}] = std::move(windows);
 }
 
-std::vector<Day> Windows::cuts() const {
-  std::vector<Day> days;
-  days.reserve(types_.size());
-  for (const PeriodType& type : types_) days.push_back(WindowRule(frame_, type, 12).cut_day());
-  std::ranges::sort(days);
-  return days;
-}
-
-Window Windows::reach(InterruptCheck& interrupts) {
-  Window all{frame_.buckets.last() + 1, frame_.buckets.first()};
+DayWindow PeriodWindows::reach(InterruptCheck& interrupts) {
+  DayWindow all{};
   for (std::size_t type = 0; type < types_.size(); ++type) {
     for (int fiscal_end = types_[type].fiscal.column ? 1 : 12; fiscal_end <= 12; ++fiscal_end) {
-      for (const Window& window : of(type, fiscal_end, interrupts)) {
-        if (!window.empty()) all = {std::min(all.from, window.from), std::max(all.to, window.to)};
-      }
+      for (const DayWindow& window : of(type, fiscal_end, interrupts)) all.cover(window);
     }
   }
   return all;

@@ -1,9 +1,10 @@
-// From period types to days, and from days to buckets.
+// From period types to days.
 //
-// The input is summed per bucket: the longest unit at whose edges every window begins and ends. That is the output's
-// own unit unless some span cuts across it, as months do across weeks. So windows are exact on any mix of calendars.
+// The input is summarised by the longest unit at whose edges every window begins and ends. That is the output's own
+// unit unless some span cuts across it, as months do across weeks. So windows are exact on any mix of calendars.
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <optional>
 #include <span>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "calendar/calendar.h"
+#include "timeseries/bucket.h"
 #include "timeseries/period_type.h"
 #include "values/interrupt_check.h"
 
@@ -18,48 +20,54 @@ namespace almanac::timeseries {
 
 Unit bucket_unit(const Calendar& calendar, Unit grain, std::span<const PeriodType> types);
 
-// Buckets, from `from` up to but not including `to`.
-struct Window {
-  Period from;
-  Period to;
+// The units longer than a month that a name may stand for in a report by `grain`, and a fiscal report's periods. The
+// years are those that `grain` is numbered in.
+std::vector<Periods> longer_units(const Calendar& calendar, Unit grain);
 
-  bool empty() const { return from >= to; }
+// The last day that a report counts.
+struct AsOf {
+  Day day;
+  bool whole_month = false;  // it ends a month that counts whole in every year, 29 February included
 };
 
-// What a report's windows depend on, beside their types.
-struct Frame {
+struct OutputPeriods {
   Calendar calendar;
   Periods grain;
-  Periods buckets;
-  Period start;  // the output periods, both included
-  Period end;
-  std::optional<Day> as_of = {};
-  std::optional<Day> whole_from = {};  // windows that begin before this day are left empty
-  bool as_of_month = false;            // as_of ends a month that counts whole in every year, 29 February included
+  Period start{1};  // both included
+  Period end{0};
+  std::optional<AsOf> as_of = {};
 
   std::size_t size() const { return end < start ? 0 : static_cast<std::size_t>(end - start) + 1; }
 };
 
-// Each type's windows for every output period, worked out once for all groups.
-class Windows {
- public:
-  Windows(Frame frame, std::span<const PeriodType> types) : frame_(std::move(frame)), types_(types) {}
+// The days before which as_of ends the windows that look back a year or a span, in order.
+std::vector<Day> as_of_cuts(const OutputPeriods& periods, std::span<const PeriodType> types);
 
-  const Frame& frame() const { return frame_; }
+// Each type's windows over one input for every output period, worked out once for all groups. Leaving out the rows
+// after as_of is the caller's part, except in a plan.
+class PeriodWindows {
+ public:
+  struct InputTraits {
+    bool is_plan = false;                // as_of cuts only the to-date types of the period that holds it
+    std::optional<Day> whole_from = {};  // windows that begin before this day are left empty
+  };
+
+  PeriodWindows(OutputPeriods periods, std::span<const PeriodType> types, InputTraits input)
+      : periods_(std::move(periods)), types_(types), input_(input) {}
+
   std::span<const PeriodType> types() const { return types_; }
 
   // One per output period. `to` never falls, nor does `from` among the windows that are not empty. `fiscal_end` counts
   // for a type with a fiscal end column; 0 there gives empty windows.
-  std::span<const Window> of(std::size_t type, int fiscal_end, InterruptCheck& interrupts);
+  std::span<const DayWindow> of(std::size_t type, int fiscal_end, InterruptCheck& interrupts);
   // Holds every window, under any fiscal end.
-  Window reach(InterruptCheck& interrupts);
-  // The days before which as_of ends the windows of earlier years, in order.
-  std::vector<Day> cuts() const;
+  DayWindow reach(InterruptCheck& interrupts);
 
  private:
-  Frame frame_;
+  OutputPeriods periods_;
   std::span<const PeriodType> types_;
-  std::map<std::pair<std::size_t, int>, std::vector<Window>> known_;
+  InputTraits input_;
+  std::map<std::pair<std::size_t, int>, std::vector<DayWindow>> known_;
 };
 
 }  // namespace almanac::timeseries

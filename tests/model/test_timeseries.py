@@ -2,28 +2,11 @@
 
 import functools
 import random
-import re
 from datetime import date
 
 import pytest
-from slow_calendar import CALENDARS, DAY, Stretch, by_months, create_books, days, month_start, periods
-
-GRAINS = ["day", "week", "month", "quarter", "year", "fiscal_week", "fiscal_period", "fiscal_quarter", "fiscal_year"]
-TO_DATE = {
-    "WTD": "week",
-    "MTD": "month",
-    "QTD": "quarter",
-    "YTD": "year",
-    "FQTD": "fiscal_quarter",
-    "FYTD": "fiscal_year",
-}
-SPANS = TO_DATE | {"MONTH": "month", "Y": "year", "FY": "fiscal_year"}
-LAST_YEAR = {"SMLY": "MONTH", "SPLY": "PERIOD", "LYTD": "YTD", "FLYTD": "FYTD", "LY": "Y", "FLY": "FY"}
-THIS_YEAR = ["PERIOD", "PP", "R2", "R7", "ITD", "MONTH", *TO_DATE]
-TYPES = [*THIS_YEAR, *LAST_YEAR, *(f"{name}LY" for name in THIS_YEAR if name not in LAST_YEAR.values())]
-FINENESS = ["day", "week", "month", "quarter", "year"]
-PLAIN = CALENDARS["plain"]
-NOTHING = Stretch(date.max, date.min)
+from slow_calendar import CALENDARS, DAY, Stretch, by_months, create_books, days, month_start
+from slow_windows import GRAINS, NOTHING, PLAIN, TYPES, cut, output_periods, types_for, window
 
 MEASURES = (
     "summary=x, average_columns=x, min_columns=x, max_columns=x, opening_columns=x, closing_columns=x, dimcounts=c"
@@ -55,95 +38,9 @@ def load_sales(db, seed, rows=250):
         db.execute("INSERT INTO sales VALUES (?, ?, ?, ?, ?)", row)
 
 
-def parts(name):
-    """A type's name in this year, and how many years it goes back."""
-    base = LAST_YEAR.get(name, name.removesuffix("LY"))
-    return base, int(base != name)
-
-
-def types_for(grain):
-    def fineness(unit):
-        return FINENESS.index(unit.removeprefix("fiscal_").replace("period", "month"))
-
-    return [name for name in TYPES if fineness(SPANS.get(parts(name)[0], "year")) >= fineness(grain)]
-
-
-@functools.cache
-def in_order(calendar, grain):
-    stretches = list(periods(calendar, grain).values())
-    return stretches, {stretch: position for position, stretch in enumerate(stretches)}
-
-
-def step(calendar, grain, stretch, count):
-    stretches, positions = in_order(calendar, grain)
-    return stretches[max(0, positions[stretch] + count)]
-
-
-def year_before(calendar, unit, day):
-    year, number = calendar.label(unit, day)
-    return periods(calendar, unit).get((year - 1, 228 if (unit, number) == ("day", 229) else number))
-
-
-def ruler(calendar, grain, span):
-    """The periods by which a day finds its place in the year before."""
-    own_years = {"week": [None, "week", "year"], "fiscal_week": [None, "fiscal_year"]}
-    if "weeks=" in calendar.options:
-        own_years["fiscal_week"].append("fiscal_quarter")
-    if span in own_years.get(grain, []):
-        return grain
-    if calendar.follows_months or not (span or grain).startswith("fiscal"):
-        return "month"
-    return grain if grain in ("fiscal_quarter", "fiscal_year") else "fiscal_period"
-
-
-def same_place(calendar, unit, day, to_end=False):
-    now = calendar.holding(unit, day)
-    then = year_before(calendar, unit, day)
-    if then is None:
-        return year_before(calendar, unit, now.first - DAY).last
-    return then.last if to_end else min(then.last, then.first + (day - now.first))
-
-
-def window(calendar, grain, name, period):
-    base, back = parts(name)
-    span = SPANS.get(base)
-    if span is None:
-        period = year_before(calendar, grain, period.first) if back else period
-        if period is None:
-            return NOTHING
-        if base == "PP":
-            return step(calendar, grain, period, -1)
-        length = int(base[1:]) if re.fullmatch(r"R\d+", base) else 1
-        return Stretch(date.min if base == "ITD" else step(calendar, grain, period, 1 - length).first, period.last)
-    unit = "week_year" if (grain, span) == ("week", "year") else span
-    if base not in TO_DATE:
-        return year_before(calendar, unit, period.last) if back else calendar.holding(unit, period.last)
-    last = period.last
-    if back:
-        if grain == span and year_before(calendar, grain, last) is None:
-            return NOTHING
-        by = ruler(calendar, grain, span)
-        of_months = grain not in ("day", "week", "fiscal_week") and (calendar.follows_months or "fiscal" not in grain)
-        last = same_place(calendar, by, last, by == grain or (by == "month" and of_months))
-    return Stretch(calendar.holding(unit, last).first, last)
-
-
-def cut(calendar, grain, name, stretch, as_of):
-    base, back = parts(name)
-    if back and base not in ("Y", "FY"):
-        as_of = same_place(calendar, ruler(calendar, grain, SPANS.get(base)), as_of)
-    return Stretch(stretch.first, min(stretch.last, as_of))
-
-
-def output_periods(calendar, grain, first, last):
-    return [stretch for stretch in periods(calendar, grain).values() if first <= stretch.last and stretch.first <= last]
-
-
 def check(db, options, names, outputs, window_of):
     """`outputs` has each period's days by its name; window_of(type, period, group) gives the days to aggregate."""
-    db.execute(
-        f"CREATE VIRTUAL TABLE r USING timeseries(input=sales, input_period_column=t, dimensions=g, {MEASURES}, {options})"
-    )
+    db.execute(f"CREATE VIRTUAL TABLE r USING timeseries(input=sales, time=t, dimensions=g, {MEASURES}, {options})")
     columns = ", ".join(f"`{name} {measure}`" for name in names for measure in MEASURE_NAMES)
     found = {row[:2]: row[2:] for row in db.execute(f"SELECT g, period, {columns} FROM r")}
     db.execute("DROP TABLE r")
@@ -165,7 +62,7 @@ def check(db, options, names, outputs, window_of):
 def check_types(db, calendar, grain, first, last, as_of=None):
     names = types_for(grain)
     outputs = {calendar.name(grain, period.first): period for period in output_periods(calendar, grain, first, last)}
-    options = f"{calendar.options}, period_unit={grain}, start={first}, end={last}"
+    options = f"{calendar.options}, unit={grain}, start={first}, end={last}"
 
     def window_of(name, period, _group):
         stretch = window(calendar, grain, name, period)
@@ -208,7 +105,7 @@ def test_as_of(db, name, grain, as_of):
 def test_blank_stretches_are_skipped_for_each_type_alone(db, name, grain):
     load_sales(db, name, rows=40)
     db.execute("UPDATE sales SET g = rowid % 9")
-    options = f"input_period_column=t, dimensions=g, summary=x, period_unit={grain}, period_types={name}"
+    options = f"time=t, dimensions=g, summary=x, unit={grain}, period_types={name}"
     for table, keep in (("dropped", "false"), ("kept", "true")):
         db.execute(f"CREATE VIRTUAL TABLE {table} USING timeseries(input=sales, {options}, keep_blank_rows={keep})")
     expected = db.execute(f"SELECT * FROM kept WHERE `{name} x` NOT NULL ORDER BY 1, 2").fetchall()
@@ -273,7 +170,7 @@ def test_each_group_follows_its_own_fiscal_end(db):
 def test_as_of_last_is_the_latest_day(db, grain):
     load_sales(db, grain)
     latest = db.execute("SELECT date(max(t)) FROM sales").fetchone()[0]
-    options = f"input_period_column=t, dimensions=g, {MEASURES}, {CALENDARS['454'].options}, period_unit={grain}"
+    options = f"time=t, dimensions=g, {MEASURES}, {CALENDARS['454'].options}, unit={grain}"
     options += f", start=2025-01-01, period_types=({', '.join(types_for(grain))}), as_of="
     last, given = (
         db.execute("SELECT * FROM timeseries('sales', ?)", [options + day]).fetchall() for day in ("last", latest)
@@ -304,7 +201,7 @@ def test_partial_windows(db):
 def test_cube(db):
     load_sales(db, 3)
     db.execute(
-        f"""CREATE VIRTUAL TABLE r USING timeseries(input=sales, input_period_column=t, dimensions=(g, h), {MEASURES},
+        f"""CREATE VIRTUAL TABLE r USING timeseries(input=sales, time=t, dimensions=(g, h), {MEASURES},
             period_types=R7, subtotals=cube, start=2021-01, end=2025-06, keep_blank_rows=true)"""
     )
     rows = db.execute("SELECT * FROM r").fetchall()
@@ -315,7 +212,7 @@ def test_cube(db):
         assert tuple(values) == db.execute(sql, [*map(str, stretch), g, h, mask]).fetchone(), (g, h, period, mask)
 
 
-REPORT = f"input_period_column=t, dimensions=(g, h), {MEASURES}, period_types=(MONTH, YTD, LYTD), compare=((YTD, LYTD))"
+REPORT = f"time=t, dimensions=(g, h), {MEASURES}, period_types=(MONTH, YTD, LYTD), compare=((YTD, LYTD))"
 QUERIES = [
     "SELECT * FROM {} WHERE g = 'b'",
     "SELECT * FROM {} WHERE g IS NULL AND h = '2'",
@@ -381,8 +278,8 @@ def test_an_input_of_many_batches(db):
            FROM n"""
     )
     db.execute(
-        """CREATE VIRTUAL TABLE r USING timeseries(input=wide, input_period_column=t, dimensions=g, other_columns=note,
-           summary=x, dimcounts=c, period_unit=year, period_types=R2, end=2024, checks=strict)"""
+        """CREATE VIRTUAL TABLE r USING timeseries(input=wide, time=t, dimensions=g, other_columns=note,
+           summary=x, dimcounts=c, unit=year, period_types=R2, end=2024, checks=strict)"""
     )
     expected = db.execute(
         "SELECT g, note, '2024', sum(x), count(DISTINCT c) FROM wide WHERE t > 2022 GROUP BY g ORDER BY g"

@@ -28,14 +28,14 @@ TEST(BucketUnit, IsTheLongestThatNoWindowCuts) {
   EXPECT_EQ(bucket_unit(kRetail, Unit::kMonth, types_named({"FYTD"})), Unit::kDay);
 }
 
-// The sheet's binary search and its cost per cell both rest on this.
-void expect_only_forward(std::span<const Window> windows) {
-  Window latest{Period{INT32_MIN}, Period{INT32_MIN}};
-  for (const Window& window : windows) {
-    ASSERT_GE(window.to.index, latest.to.index);
+// The search for a group's next row and the cost per cell both rest on this.
+void expect_only_forward(std::span<const DayWindow> windows) {
+  DayWindow latest{Day::min(), Day::min()};
+  for (const DayWindow& window : windows) {
+    ASSERT_TRUE(window.to >= latest.to);
     latest.to = window.to;
     if (window.empty()) continue;
-    ASSERT_GE(window.from.index, latest.from.index);
+    ASSERT_TRUE(window.from >= latest.from);
     latest.from = window.from;
   }
 }
@@ -45,12 +45,14 @@ TEST(Windows, OnlyMoveForward) {
   const std::vector<PeriodType> types = types_named(type_names());
   for (int unit = 0; unit <= static_cast<int>(Unit::kFiscalYear); ++unit) {
     const Periods grain(kRetail, static_cast<Unit>(unit));
-    Windows windows({kRetail, grain, Periods(kRetail, Unit::kDay), grain.of(day_of(CivilDate{2020, 1, 1})),
-                     grain.of(day_of(CivilDate{2025, 4, 1}))},
-                    types);
-    for (std::size_t type = 0; type < types.size(); ++type) {
-      SCOPED_TRACE(std::string(keyword(grain.unit())) + " " + types[type].name);
-      if (!is_finer(types[type], grain.unit())) expect_only_forward(windows.of(type, 0, interrupts));
+    const OutputPeriods periods{kRetail, grain, grain.of(day_of(CivilDate{2020, 1, 1})),
+                                grain.of(day_of(CivilDate{2025, 4, 1})), AsOf{day_of(CivilDate{2024, 12, 30})}};
+    for (const bool is_plan : {false, true}) {
+      PeriodWindows windows(periods, types, {is_plan});
+      for (std::size_t type = 0; type < types.size(); ++type) {
+        SCOPED_TRACE(std::string(keyword(grain.unit())) + " " + types[type].name);
+        if (!is_finer(types[type], grain.unit())) expect_only_forward(windows.of(type, 0, interrupts));
+      }
     }
   }
 }

@@ -1,0 +1,132 @@
+#include "timeseries/bucket_rule.h"
+
+#include <algorithm>
+#include <string>
+
+#include "calendar/period_names.h"
+#include "values/error.h"
+
+namespace almanac::timeseries {
+
+BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& input, const Calendar& calendar)
+    : input_(input),
+      fiscal_(calendar, Unit::kFiscalPeriod),
+      coarsest_(calendar, bucket_unit(calendar, definition.grain, definition.types)),
+      by_day_(definition.range.has_as_of()),  // the cut may fall on any day
+      keeps_lengths_(by_day_ || input.is_plan),
+      recent_(kRecentCells) {
+  if (input.unit) input_unit_.emplace(calendar, *input.unit);
+  if (input.is_plan) {
+    named_units_ = longer_units(calendar, is_fiscal(definition.grain) ? definition.grain : Unit::kMonth);
+    named_units_.emplace_back(calendar, is_fiscal(definition.grain) ? Unit::kFiscalWeek : Unit::kWeek);
+  } else if (coarsest_.unit() == definition.grain) {
+    named_units_.push_back(coarsest_);
+  }
+}
+
+BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& input, const ReportRange& range)
+    : BucketRule(definition, input, range.calendar) {
+  by_day_ = range.as_of_last;
+  if (!range.as_of) return;
+  cuts_ = as_of_cuts({.calendar = range.calendar, .grain = range.grain, .as_of = range.as_of}, definition.types);
+  if (input.is_plan) {
+    cuts_.insert(std::ranges::upper_bound(cuts_, range.as_of->day), range.as_of->day + kDay);
+  } else {
+    last_counted_ = range.as_of->day;
+  }
+}
+
+const RowTime* BucketRule::locate(Value cell, Diagnostics& diagnostics, RowKey key) {
+  const TimeCell found = read(cell);
+  if (found.outcome != Outcome::kOk || is_cut_across(found.days)) {
+    complain(cell, found, diagnostics, key);
+    return nullptr;
+  }
+  if (found.days.from > last_counted_ && last_counted_ != kLastDay) return nullptr;
+  if (found.days.from != latest_days_.from || found.days.to != latest_days_.to) {
+    fiscal_.require(found.days.from);
+    latest_.bucket = bucket_of(found.days);
+    latest_days_ = found.days;
+  }
+  latest_.time = found.time;
+  const Spelling spelling = spelling_of(cell);
+  if (spelling.size != Spelling::kOther) recent_[spelling.hash() % kRecentCells] = {spelling, latest_};
+  return &latest_;
+}
+
+std::optional<DayWindow> BucketRule::days_of(Value cell) const {
+  try {
+    const TimeCell found = read(cell);
+    if (found.outcome != Outcome::kOk || is_cut_across(found.days) || !fiscal_.covers(found.days.from))
+      return std::nullopt;
+    return found.days;
+  } catch (const Error&) {  // outside the calendar
+    return std::nullopt;
+  }
+}
+
+Bucket BucketRule::bucket_of(DayWindow days) const {
+  if (keeps_lengths_ && days.to - days.from > kDay) {
+    if ((days.to - days.from).count() > Bucket::kMostDays) {
+      throw Error("the period from " + spell_day(days.from) +
+                  " is longer than the limit of 1024 days for one row; give rows for shorter periods");
+    }
+    return Bucket::of(days);
+  }
+  if (by_day_) return Bucket::of(days.from);
+  // Days that no cut parts share the bucket of the first.
+  const Day opening = coarsest_.first_day(coarsest_.of(days.from));
+  const auto later = std::ranges::upper_bound(cuts_, days.from);
+  return Bucket::of(later == cuts_.begin() ? opening : std::max(opening, *std::prev(later)));
+}
+
+BucketRule::TimeCell BucketRule::read(Value cell) const {
+  const auto whole = [](const Periods& periods, Period period) {
+    const Day first = periods.first_day(period);
+    return TimeCell{Outcome::kOk, {first}, {first, periods.first_day(period + 1)}, periods.unit()};
+  };
+  const ParsedTime parsed = parse_time(cell, input_.times, Months::kAllowed);
+  if (parsed.outcome == Outcome::kBlank) return {Outcome::kBlank};
+  if (input_unit_) {
+    const std::optional<Period> period = input_unit_->read(cell, input_.times);
+    return period ? whole(*input_unit_, *period) : TimeCell{Outcome::kUnreadable};
+  }
+  if (parsed.outcome == Outcome::kOk) {
+    const Day day = parsed.time.written_day();
+    if (parsed.time.precision != Precision::kMonth) return {Outcome::kOk, parsed.time, {day, day + kDay}};
+    return {Outcome::kOk, parsed.time, {day, add_months(day, 1)}, Unit::kMonth};
+  }
+  // Another report's period, such as 2024-Q3. Bare numbers other than years could mean too many things.
+  for (const Periods& periods : named_units_) {
+    if (months_in(periods.unit()) != 12 && with_numeric_affinity(cell).is_number()) continue;
+    if (const std::optional<Period> period = periods.read_name(cell)) return whole(periods, *period);
+  }
+  return {Outcome::kUnreadable};
+}
+
+bool BucketRule::is_cut_across(DayWindow days) const {
+  return days.to - days.from > kDay && !input_.is_plan && coarsest_.first_day(coarsest_.of(days.from) + 1) < days.to;
+}
+
+void BucketRule::complain(Value cell, const TimeCell& found, Diagnostics& diagnostics, RowKey key) const {
+  const std::string& column = input_.time_name();
+  if (found.outcome == Outcome::kBlank) {
+    diagnostics.warn(WarningKind::kBlankTime, column, cell, key,
+                     [&] { return "a row with no time in column " + column + " is left out; give it one"; });
+  } else if (found.outcome == Outcome::kOk) {
+    const std::string unit(keyword(found.unit));
+    diagnostics.unreadable(cell, "a day", column, key,
+                           "it names a " + unit + ", which this report's periods cut across, so give days, report by " +
+                               unit + ", or spread it over its days with input=(table=..., plan=true)");
+  } else if (input_unit_) {
+    diagnostics.unreadable(cell, input_unit_->expected(), column, key, input_unit_->advice(cell, input_.times));
+  } else {
+    const bool is_name = parse_label(Unit::kWeek, cell) || parse_label(Unit::kQuarter, cell);
+    diagnostics.unreadable(cell, "a time", column, key,
+                           is_name && !with_numeric_affinity(cell).is_number()
+                               ? "if it names a week or a quarter, say which with input_unit"
+                               : time_advice(cell, input_.times));
+  }
+}
+
+}  // namespace almanac::timeseries

@@ -1,0 +1,145 @@
+#include "timeseries/input_summary.h"
+
+#include <algorithm>
+#include <string>
+
+namespace almanac::timeseries {
+namespace {
+
+std::vector<Collation> own_collations(const ReportDefinition& definition, const ReportInput& input) {
+  std::vector<Collation> collations;
+  collations.reserve(input.dimensions.size());
+  for (const ReportInput::OwnDimension& own : input.dimensions)
+    collations.push_back(definition.dimensions[own.position].collation);
+  return collations;
+}
+
+LeadingColumns leading_columns(const ReportDefinition& definition, std::size_t position) {
+  const ReportInput& input = definition.inputs[position];
+  std::vector<std::size_t> columns = input.dimension_columns();
+  columns.push_back(input.time_column);
+  if (position == 0) {
+    columns.insert(columns.end(), definition.others.begin(), definition.others.end());
+    columns.insert(columns.end(), definition.fiscal_end_columns.begin(), definition.fiscal_end_columns.end());
+  }
+  return {std::move(columns), input.dimensions.size()};
+}
+
+bool has_constants(const ReportDefinition& definition, std::size_t input) {
+  return input == 0 && (!definition.others.empty() || !definition.fiscal_end_columns.empty());
+}
+
+}  // namespace
+
+// Every call is wanted, since any measure may be what keeps a row.
+InputSummary::InputSummary(const ReportDefinition& definition, std::size_t input, ExecutionContext& context)
+    : groups(own_collations(definition, definition.inputs[input])),
+      aggregation(definition.measures, input, std::vector<bool>(definition.measures.calls().size(), true),
+                  leading_columns(definition, input), context),
+      others(definition.inputs[0].table, definition.others) {
+  aggregation.reader().request().ordered |= has_constants(definition, input);
+}
+
+StateId InputSummary::cell(CellKey key) {
+  const StateId count = cells.size();
+  const StateId number = cells.number(key);
+  if (number == count) aggregation.grow(count + 1);
+  return number;
+}
+
+SummaryBuilder::SummaryBuilder(const ReportDefinition& definition, std::size_t input, BucketRule& rule, DayWindow reach,
+                               InputSummary& summary, Diagnostics& diagnostics)
+    : definition_(definition),
+      input_(definition.inputs[input]),
+      rule_(rule),
+      reach_(reach),
+      summary_(summary),
+      diagnostics_(diagnostics),
+      dimension_names_(input_.table.names(input_.dimension_columns())),
+      has_constants_(has_constants(definition, input)),
+      row_(input_.dimensions.size() + 1 + definition.others.size() + definition.fiscal_end_columns.size()) {
+  for (std::size_t i = 0; i < input_.dimensions.size(); ++i) {
+    if (input_.dimensions[i].to_number) to_numbers_.push_back(i);
+  }
+}
+
+// Each step goes through the whole batch, so that its look-ups overlap.
+void SummaryBuilder::add(const Batch& batch) {
+  read_rows(batch);
+  rows_before_ += static_cast<std::int64_t>(batch.size());
+  if (rows_.empty()) return;
+  groups_.resize(rows_.size());
+  summary_.groups.insert_staged(groups_);
+  if (has_constants_) add_constants(batch);
+
+  const auto [least, greatest] = std::ranges::minmax(buckets_, {}, &Bucket::code);
+  summary_.extent.cover(least.days());
+  summary_.extent.cover(greatest.days());
+  keys_.resize(rows_.size());
+  std::size_t reached = 0;
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    const DayWindow days = buckets_[i].days();
+    if (buckets_[i].length() > 1) summary_.extent.cover(days);
+    keys_[reached] = {groups_[i], buckets_[i]};
+    rows_[reached] = rows_[i];
+    reached += static_cast<std::size_t>(days.from < reach_.to) & static_cast<std::size_t>(reach_.from < days.to);
+  }
+  numbers_.resize(reached);
+  summary_.cells.number_all(keys_, numbers_);
+  cells_.assign(batch.size(), kNoState);
+  for (std::size_t i = 0; i < reached; ++i) cells_[rows_[i]] = numbers_[i];
+  summary_.aggregation.grow(summary_.cells.size());
+  summary_.aggregation.update(cells_);
+}
+
+void SummaryBuilder::read_rows(const Batch& batch) {
+  ArgumentReader& reader = summary_.aggregation.reader();
+  const std::span<Value> dimensions = std::span(row_).first(input_.dimensions.size());
+  const std::span<const Value> times = batch.column(dimensions.size());
+  rows_.clear();
+  buckets_.clear();
+  for (std::uint32_t row = 0; row < batch.size(); ++row) {
+    if (!reader.passes(row)) continue;
+    const RowTime* place = rule_.recall(times[row]);
+    if (place == nullptr) place = rule_.locate(times[row], diagnostics_, reader.key(row));
+    if (place == nullptr) continue;
+    reader.read(row, {place->time.instant, place->time.nanoseconds, rows_before_ + row});
+    batch.get(row, dimensions);
+    for (const std::size_t i : to_numbers_) dimensions[i] = with_numeric_affinity(dimensions[i]);
+    summary_.groups.stage(dimensions);
+    rows_.push_back(row);
+    buckets_.push_back(place->bucket);
+  }
+}
+
+void SummaryBuilder::add_constants(const Batch& batch) {
+  const Row constants = Row(row_).subspan(input_.dimensions.size() + 1);
+  const std::size_t others = definition_.others.size();
+  summary_.fiscal_ends.resize(summary_.groups.size() * definition_.fiscal_end_columns.size());
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    batch.get(rows_[i], row_);
+    // A conflict is the group's, so it is named as the group is spelled.
+    summary_.groups.get(groups_[i], row_);
+    const RowKey key{dimension_names_, Row(row_).first(dimension_names_.size())};
+    summary_.others.add(groups_[i], constants.first(others), diagnostics_, key);
+    add_fiscal_ends(groups_[i], constants.subspan(others), key);
+  }
+}
+
+void SummaryBuilder::add_fiscal_ends(std::uint32_t group, Row cells, RowKey key) {
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::string& column = input_.table[definition_.fiscal_end_columns[i]].name;
+    const ParsedNumber parsed = parse_number(cells[i], input_.numbers);
+    if (parsed.outcome == Outcome::kBlank) continue;
+    std::int64_t month = 0;
+    if (parsed.outcome != Outcome::kOk || !whole_number(parsed.number.number(), month) || month < 1 || month > 12) {
+      diagnostics_.unreadable(cells[i], "a fiscal year's last month", column, key, "fiscal_end_column takes 1 to 12");
+      continue;
+    }
+    std::uint8_t& known = summary_.fiscal_ends[group * cells.size() + i];
+    if (known == 0) known = static_cast<std::uint8_t>(month);
+    if (known != month) diagnostics_.conflict(column, Value::of_integer(known), cells[i], key);
+  }
+}
+
+}  // namespace almanac::timeseries

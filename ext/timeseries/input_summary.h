@@ -1,0 +1,77 @@
+// The first stage of a report: from one input's rows to aggregate states, by group and bucket.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/aggregation/aggregation.h"
+#include "engine/aggregation/other_columns.h"
+#include "timeseries/bucket_rule.h"
+#include "timeseries/cell_index.h"
+#include "timeseries/definition.h"
+#include "values/key.h"
+
+namespace almanac::timeseries {
+
+// All that the second stage knows of an input.
+struct InputSummary {
+  // An empty one.
+  InputSummary(const ReportDefinition& definition, std::size_t input, ExecutionContext& context);
+
+  // Its number, with room for its states.
+  StateId cell(CellKey key);
+
+  Groups groups;  // by the input's own dimensions
+  CellNumbers cells;
+  Aggregation
+      aggregation;  // its reader's rows begin with the dimensions, the time, the other columns and the fiscal ends
+  InputExtent extent;
+
+  // These two are of the first input only.
+  OtherValues others;
+  std::vector<std::uint8_t> fiscal_ends;  // by group, one for each fiscal end column; 0, or left out, for none
+};
+
+using InputSummaries = std::vector<std::unique_ptr<InputSummary>>;
+
+class SummaryBuilder {
+ public:
+  // A row outside `reach` is read, and has a group, but gets no cell.
+  SummaryBuilder(const ReportDefinition& definition, std::size_t input, BucketRule& rule, DayWindow reach,
+                 InputSummary& summary, Diagnostics& diagnostics);
+
+  // Precondition: the summary's reader has been started on the batch. Batches come in input order.
+  void add(const Batch& batch);
+
+ private:
+  void read_rows(const Batch& batch);
+  void add_constants(const Batch& batch);
+  void add_fiscal_ends(std::uint32_t group, Row cells, RowKey key);
+
+  const ReportDefinition& definition_;
+  const ReportInput& input_;
+  BucketRule& rule_;
+  DayWindow reach_;
+  InputSummary& summary_;
+  Diagnostics& diagnostics_;
+  std::vector<std::string> dimension_names_;
+  bool has_constants_;
+  std::vector<std::size_t> to_numbers_;  // among the dimensions
+  std::int64_t rows_before_ = 0;
+
+  // Of the batch's rows that count.
+  std::vector<std::uint32_t> rows_;
+  std::vector<Bucket> buckets_;
+  std::vector<std::uint32_t> groups_;
+  // Of those that get a cell.
+  std::vector<CellKey> keys_;
+  std::vector<StateId> numbers_;
+
+  std::vector<StateId> cells_;  // by row of the batch
+  std::vector<Value> row_;
+};
+
+}  // namespace almanac::timeseries

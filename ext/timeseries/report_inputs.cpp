@@ -1,0 +1,137 @@
+#include "timeseries/report_inputs.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/columns/calendar_options.h"
+#include "options/formats.h"
+#include "values/text.h"
+
+namespace almanac::timeseries {
+namespace {
+
+OptionList time_column_options() {
+  return {{.name = "time", .help = "The column with each row's time or month", .alias = "input_period_column"},
+          {"input_unit", "The unit of the periods that the time column stands for, such as week for 202405"}};
+}
+
+ReportInput define_input(BindContext& context, const Option& source, const TimeFormat& times) {
+  const Options& options = context.options();
+  const std::optional<Options> record = source.is_record() ? std::optional(source.record()) : std::nullopt;
+  const auto holder_of = [&](std::string_view name) -> const Options& {
+    return record && (record->has(name) || !options.has(name)) ? *record : options;
+  };
+  Input& table = context.input(record ? record->required("table") : source);
+  ReportInput input{table, table.name(), table.column(holder_of("time").required("time")), number_format(options),
+                    times};
+  if (const Option* unit = holder_of("input_unit").find("input_unit")) input.unit = unit_of(*unit);
+  if (!record) return input;
+  input.alias = record->text("as", input.alias);
+  input.numbers = number_format(*record, input.numbers);
+  input.times = time_format(*record, times);
+  require_dates(*record, input.times);
+  input.is_plan = record->boolean("plan", false);
+  if (const Option* where = record->find("where")) input.own_where = *where;
+  return input;
+}
+
+// For each dimension, its column in each input that has one.
+std::vector<std::vector<std::optional<std::size_t>>> find_dimensions(const Option* option,
+                                                                     std::vector<ReportInput>& inputs) {
+  std::vector<std::vector<std::optional<std::size_t>>> found;
+  if (option == nullptr || inputs.size() == 1) {
+    for (const std::size_t column : inputs[0].table.columns(option)) found.emplace_back(1, column);
+    return found;
+  }
+  for (const std::string& name : option->names()) {
+    std::vector<std::optional<std::size_t>>& columns = found.emplace_back();
+    for (ReportInput& input : inputs) columns.push_back(input.table.find(name));
+    if (std::ranges::count(columns, std::optional<std::size_t>()) == std::ssize(columns))
+      columns[0] = inputs[0].table.column(name, option->name());
+  }
+  return found;
+}
+
+// The first input that has the dimension gives its name and collation.
+Column define_dimension(std::size_t position, std::span<const std::optional<std::size_t>> columns,
+                        std::vector<ReportInput>& inputs) {
+  Schema schema;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!columns[i]) continue;
+    inputs[i].table.collation(*columns[i]);
+    schema.pass_through(inputs[i].table, *columns[i]);
+  }
+  Column dimension = schema.columns[0];
+  const auto numeric = std::ranges::find(schema.columns, Affinity::kNumeric, &Column::affinity);
+  const auto differs = [&](const Column& column) { return column.type != dimension.type; };
+  if (numeric != schema.columns.end() && std::ranges::any_of(schema.columns, differs)) {
+    dimension.type = "NUMERIC";
+  } else if (std::ranges::any_of(schema.columns,
+                                 [&](const Column& c) { return c.affinity() != dimension.affinity(); })) {
+    dimension.type.clear();
+  }
+  dimension.sources.clear();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!columns[i]) continue;
+    const Column& own = inputs[i].table[*columns[i]];
+    const bool is_alike = own.affinity() == dimension.affinity();
+    inputs[i].dimensions.push_back({position, *columns[i], !is_alike && dimension.affinity() == Affinity::kNumeric});
+    dimension.sources.push_back({&inputs[i].table, *columns[i]});
+    if (is_alike && own.collation == dimension.collation) dimension.filters.push_back(dimension.sources.back());
+  }
+  return dimension;
+}
+
+}  // namespace
+
+OptionList input_options() {
+  const OptionList fields{
+      {"table", "The table, view or (SELECT ...)"},
+      {"as", "Its name in measures; default: the table's name"},
+      {"where", "SQL that the rows of this input must meet"},
+      {"plan", "true: a budget, whose periods are spread over their days and never set first or last"}};
+  return OptionList{{.name = "input",
+                     .help = "The table, view or (SELECT ...) to report on, or a record; there may be several",
+                     .repeated = true,
+                     .fields = fields + time_column_options() + number_options() + time_options()}} +
+         time_column_options();
+}
+
+std::vector<std::size_t> ReportInput::dimension_columns() const {
+  std::vector<std::size_t> columns;
+  columns.reserve(dimensions.size());
+  for (const OwnDimension& dimension : dimensions) columns.push_back(dimension.column);
+  return columns;
+}
+
+std::vector<ReportInput> define_inputs(BindContext& context, const std::vector<Option>& sources,
+                                       const TimeFormat& times) {
+  context.options().required("input");
+  std::vector<ReportInput> inputs;
+  for (const Option& source : sources) {
+    ReportInput input = define_input(context, source, times);
+    const auto is_namesake = [&](const ReportInput& other) { return same_name(other.alias, input.alias); };
+    if (!input.alias.empty() && std::ranges::any_of(inputs, is_namesake))
+      source.fail("another input is named " + input.alias + " too; name one with input=(table=..., as=...)");
+    inputs.push_back(std::move(input));
+  }
+  return inputs;
+}
+
+std::vector<Column> define_dimensions(const Options& options, std::vector<ReportInput>& inputs) {
+  const Option* option = options.find("dimensions");
+  const std::vector<std::vector<std::optional<std::size_t>>> found = find_dimensions(option, inputs);
+  std::vector<Column> dimensions;
+  for (std::size_t position = 0; position < found.size(); ++position) {
+    dimensions.push_back(define_dimension(position, found[position], inputs));
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      inputs[i].lacking = inputs[i].lacking << 1 | (found[position][i] ? 0 : 1);
+      if (found[position][i] || options.has("subtotals")) continue;
+      option->fail((inputs[i].alias.empty() ? "input " + std::to_string(i + 1) : inputs[i].alias) + " has no column " +
+                   dimensions.back().name + ", so it can count only in a total; add subtotals=rollup, or that column");
+    }
+  }
+  return dimensions;
+}
+
+}  // namespace almanac::timeseries

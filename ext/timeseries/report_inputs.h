@@ -1,0 +1,48 @@
+// The inputs of a report, and the dimensions that they share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "calendar/calendar.h"
+#include "engine/bind/bind_context.h"
+#include "values/number.h"
+
+namespace almanac::timeseries {
+
+// input, time and input_unit.
+OptionList input_options();
+
+struct ReportInput {
+  Input& table;
+  std::string alias;
+  std::size_t time_column;
+  NumberFormat numbers;
+  TimeFormat times;
+  std::optional<Unit> unit = {};  // input_unit
+  bool is_plan = false;
+  std::optional<Option> own_where = {};
+
+  struct OwnDimension {
+    std::size_t position;  // among the report's
+    std::size_t column;
+    bool to_number = false;  // another input holds it as numbers, so '7' is 7, as in a join
+  };
+  std::vector<OwnDimension> dimensions = {};
+  std::uint64_t lacking = 0;  // the GROUPING mask of the dimensions that it does not have
+
+  std::vector<std::size_t> dimension_columns() const;
+  const std::string& time_name() const { return table[time_column].name; }
+};
+
+// `sources` are the values of the option input. `times` is what a record does not say for itself.
+std::vector<ReportInput> define_inputs(BindContext& context, const std::vector<Option>& sources,
+                                       const TimeFormat& times);
+
+// The result's columns for the option dimensions, each with the input columns that a filter on it could reach.
+std::vector<Column> define_dimensions(const Options& options, std::vector<ReportInput>& inputs);
+
+}  // namespace almanac::timeseries

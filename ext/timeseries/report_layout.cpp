@@ -1,0 +1,79 @@
+#include "timeseries/report_layout.h"
+
+#include <algorithm>
+#include <cassert>
+
+#include "calendar/period_names.h"
+#include "values/text.h"
+
+namespace almanac::timeseries {
+namespace {
+
+// A year's name may be compared as a number, so it is no use to compare it as text.
+bool may_meet(const Filter& filter, const std::string& name) {
+  const auto is_label = [](const OwnedValue& value) { return value.get().is_text(); };
+  if (filter.collation != Collation::kBinary || !std::ranges::all_of(filter.values, is_label)) return true;
+  if (!is_equality(filter.comparison) && std::ranges::all_of(name, is_digit)) return true;
+  return std::ranges::any_of(filter.values, [&](const OwnedValue& value) {
+    const int order = compare(Value::of_text(name), value.get());
+    switch (filter.comparison) {
+      case Comparison::kLess:
+      case Comparison::kLessOrEqual:
+        return order <= 0;
+      case Comparison::kGreater:
+      case Comparison::kGreaterOrEqual:
+        return order >= 0;
+      default:
+        return order == 0 || filter.comparison == Comparison::kNotEqual;
+    }
+  });
+}
+
+OutputPeriods output_periods(const ReportDefinition& definition, const ReportRange& range,
+                             std::span<const InputExtent> extents, std::span<const Filter> filters) {
+  assert(extents.size() == definition.inputs.size());
+  InputExtent all;
+  for (std::size_t input = 0; input < extents.size(); ++input) {
+    if (!definition.inputs[input].is_plan) all.cover(extents[input]);
+  }
+  OutputPeriods periods = range.periods(all);
+  const auto is_refused = [&](Period period) {
+    return std::ranges::any_of(filters, [&](const Filter& filter) { return !may_meet(filter, range.spell(period)); });
+  };
+  while (periods.size() > 0 && is_refused(periods.start)) ++periods.start;
+  while (periods.size() > 0 && is_refused(periods.end)) periods.end = periods.end - 1;
+  return periods;
+}
+
+}  // namespace
+
+ReportLayout::ReportLayout(const ReportDefinition& definition, const ReportRange& range,
+                           std::span<const InputExtent> extents, std::span<const Filter> filters)
+    : periods(output_periods(definition, range, extents, filters)) {
+  const Periods& grain = periods.grain;
+  for (std::size_t input = 0; input < extents.size(); ++input) {
+    PeriodWindows::InputTraits traits{.is_plan = definition.inputs[input].is_plan};
+    if (definition.whole_windows_only && !traits.is_plan && !extents[input].empty())
+      traits.whole_from = grain.first_day(grain.of(extents[input].first));
+    windows.emplace_back(periods, definition.types, traits);
+  }
+  for (Period period = periods.start; period <= periods.end; ++period) {
+    names.push_back(range.spell(period));
+    if (definition.has_period_bounds)
+      bounds.insert(bounds.end(), {spell_day(grain.first_day(period)), spell_day(grain.last_day(period))});
+  }
+}
+
+bool needs_extents(const ReportDefinition& definition, const ReportRange& range) {
+  return !range.has_known_edges() || range.as_of_last || definition.whole_windows_only;
+}
+
+DayWindow reach_of(const ReportDefinition& definition, ReportLayout& layout, std::size_t input,
+                   InterruptCheck& interrupts) {
+  DayWindow reach = layout.windows[input].reach(interrupts);
+  const auto looks_back = [&](const AggregateCall& call) { return call.input == input && call.function->looks_back; };
+  if (!reach.empty() && std::ranges::any_of(definition.measures.calls(), looks_back)) reach.from = kAllDays.from;
+  return reach;
+}
+
+}  // namespace almanac::timeseries

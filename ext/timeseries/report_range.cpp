@@ -1,0 +1,180 @@
+#include "timeseries/report_range.h"
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <span>
+#include <vector>
+
+#include "calendar/period_names.h"
+#include "values/error.h"
+#include "values/text.h"
+#include "values/time_parser.h"
+
+namespace almanac::timeseries {
+namespace {
+
+// An option's text, or that of the parameter that it names.
+class RangeText {
+ public:
+  RangeText(const Option& option, const ParameterLookup& parameters, bool takes_offset)
+      : option_(option), text_(trim(option.text())) {
+    if (text_.starts_with(':')) {
+      if (takes_offset) split_offset();
+      const Value value = parameters(trim(std::string_view(text_).substr(1)));
+      is_blank_ = value.is_blank();
+      text_ = value.is_text() ? std::string(trim(value.bytes())) : literal(value);
+      subject_ = "its value " + describe(value) + " ";
+    }
+    const std::string_view word = trim(std::string_view(text_).substr(0, text_.find_first_of("+-")));
+    if (takes_offset && (same_name(word, "first") || same_name(word, "last") || same_name(word, "today")))
+      split_offset();
+  }
+
+  // A parameter with no value.
+  bool is_blank() const { return is_blank_; }
+  bool is(std::string_view word) const { return same_name(text_, word); }
+  Value value() const { return Value::of_text(text_); }
+  int offset() const { return offset_; }
+  [[noreturn]] void fail(const std::string& problem) const { option_.fail(subject_ + problem); }
+
+ private:
+  void split_offset() {
+    const std::size_t sign = text_.find_first_of("+-");
+    if (sign == std::string::npos) return;
+    const std::string_view digits = trim(std::string_view(text_).substr(sign + 1));
+    unsigned count = 0;
+    const auto [rest, error] = std::from_chars(digits.data(), digits.data() + digits.size(), count);
+    if (error != std::errc{} || rest != digits.data() + digits.size() || count > kMostPeriods)
+      fail("has an offset that is no number of periods up to the limit of 100000; write one such as last-11");
+    offset_ += text_[sign] == '-' ? -static_cast<int>(count) : static_cast<int>(count);
+    text_ = std::string(trim(std::string_view(text_).substr(0, sign)));
+  }
+
+  const Option& option_;
+  std::string text_;
+  std::string subject_;
+  int offset_ = 0;
+  bool is_blank_ = false;
+};
+
+Day today(const TimeFormat& format) {
+  const auto now = std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+  return day_holding(now, format);
+}
+
+// The first or last day of the first of `units` that the cell is a period of.
+std::optional<Day> outer_day(Value cell, std::span<const Periods> units, const TimeFormat& format, bool last) {
+  for (const Periods& periods : units) {
+    const std::optional<Period> period = periods.read(cell, format);
+    if (period) return last ? periods.last_day(*period) : periods.first_day(*period);
+  }
+  return std::nullopt;
+}
+
+// A name that the unit has no period for must not pass as another unit's, and 202407 could be July or period 7.
+bool looks_like_own_name(Value cell, Unit unit) {
+  if (unit == Unit::kDay) return false;
+  return parse_label(unit, cell) ||
+         (unit == Unit::kFiscalPeriod && with_numeric_affinity(cell).is_number() && parse_label(Unit::kMonth, cell));
+}
+
+Period named_period(const RangeText& text, const ReportRange& range, const TimeFormat& format, bool is_end) {
+  const Periods& grain = range.grain;
+  const Value cell = text.value();
+  if (const std::optional<Period> period = grain.read(cell, format)) return *period;
+  std::vector<Periods> units{{range.calendar, Unit::kDay}, {range.calendar, Unit::kMonth}};
+  for (const Periods& unit : longer_units(range.calendar, grain.unit())) units.push_back(unit);
+  const std::optional<Day> day =
+      looks_like_own_name(cell, grain.unit()) ? std::nullopt : outer_day(cell, units, format, is_end);
+  if (!day) text.fail("is not " + grain.expected() + ", first or last; " + grain.advice(cell, format));
+  return grain.of(*day);
+}
+
+}  // namespace
+
+void InputExtent::cover(const InputExtent& other) {
+  first = std::min(first, other.first);
+  if (other.last == last) last_is_period &= other.last_is_period;
+  if (other.last > last) last_is_period = other.last_is_period;
+  last = std::max(last, other.last);
+}
+
+OutputPeriods ReportRange::periods(const InputExtent& extent) const {
+  OutputPeriods output{.calendar = calendar, .grain = grain, .as_of = as_of};
+  if (extent.empty() && !has_known_edges()) return output;
+  if (as_of_last && !extent.empty())
+    output.as_of = {extent.last, extent.last_is_period && civil_date(extent.last + kDay).day == 1};
+  const auto period_of = [&](const RangeEdge& edge) {
+    if (edge.is_known()) return edge.period + edge.offset;
+    return grain.of(edge.kind == RangeEdge::Kind::kFirst ? extent.first : extent.last) + edge.offset;
+  };
+  output.start = std::max(period_of(start), grain.first());
+  output.end = std::min(period_of(end), grain.last());
+  if (output.size() > kMostPeriods) {
+    throw Error("the output periods from " + grain.spell(output.start) + " to " + grain.spell(output.end) +
+                " are more than the limit of 100000; set start and end closer together, or use a longer unit");
+  }
+  return output;
+}
+
+std::string ReportRange::spell(Period period) const {
+  std::string name = grain.spell(period);
+  if (slashed) std::ranges::replace(name, '-', '/');
+  return name;
+}
+
+OptionList RangeOptions::declared() {
+  return {{"start", "The first output period, as for end; left out, it follows end, or is first if both are left out"},
+          {"end", "The last output period: a period, first, last (default), today, an offset such as last-1, or :name"},
+          {"as_of", "A day, a month, last, today or :name: ignores later rows, and cuts earlier windows to match"}};
+}
+
+RangeOptions::RangeOptions(const Options& options, Unit grain, TimeFormat format)
+    : start_(options.find("start")),
+      end_(options.find("end")),
+      as_of_(options.find("as_of")),
+      grain_(grain),
+      format_(std::move(format)) {}
+
+ReportRange RangeOptions::resolve_as_of(const Calendar& calendar, const ParameterLookup& parameters) const {
+  ReportRange range{calendar, {calendar, grain_}};
+  if (as_of_ == nullptr) return range;
+  const RangeText text(*as_of_, parameters, false);
+  range.as_of_last = text.is("last");
+  if (text.is("today")) range.as_of = {today(format_)};
+  if (text.is_blank() || range.as_of_last || range.as_of) return range;
+  const ParsedTime parsed = parse_time(text.value(), format_, Months::kAllowed);
+  if (parsed.outcome != Outcome::kOk) text.fail("is not a day or last or today; " + time_advice(text.value(), format_));
+  const Day day = parsed.time.written_day();
+  const bool is_month = parsed.time.precision == Precision::kMonth;
+  range.as_of = {is_month ? add_months(day, 1) - kDay : day, is_month};
+  return range;
+}
+
+ReportRange RangeOptions::resolve(const Calendar& calendar, const ParameterLookup& parameters) const {
+  ReportRange range = resolve_as_of(calendar, parameters);
+  if (end_ != nullptr) range.end = edge(*end_, true, parameters, range);
+  if (const Option* start = start_ != nullptr ? start_ : end_) {
+    range.start = edge(*start, false, parameters, range);
+    const bool both_named = range.start.kind == RangeEdge::Kind::kNamed && range.end.kind == RangeEdge::Kind::kNamed;
+    if (both_named && range.start.period + range.start.offset > range.end.period + range.end.offset)
+      start->fail("is after end=" + end_->source() + "; swap them");
+  }
+  return range;
+}
+
+// Where start is left out, end gives both edges: the first and the last period of all that it names.
+RangeEdge RangeOptions::edge(const Option& option, bool is_end, const ParameterLookup& parameters,
+                             ReportRange& range) const {
+  using enum RangeEdge::Kind;
+  const RangeText text(option, parameters, true);
+  if (text.is_blank()) return {&option == start_ && text.offset() >= 0 ? kFirst : kLast, {}, text.offset()};
+  if (text.is("first") || text.is("last")) return {text.is("first") ? kFirst : kLast, {}, text.offset()};
+  if (text.is("today")) return {kToday, range.grain.of(today(format_)), text.offset()};
+  if (is_end) range.slashed = grain_ == Unit::kMonth && text.value().bytes().find('/') == 4;
+  // start=:upto-11 counts back from where end=:upto stops, also if that names a year.
+  return {kNamed, named_period(text, range, format_, is_end || text.offset() < 0), text.offset()};
+}
+
+}  // namespace almanac::timeseries

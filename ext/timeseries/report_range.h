@@ -1,0 +1,82 @@
+// start, end and as_of. They may name today or a parameter, so each read resolves them afresh.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "calendar/calendar.h"
+#include "options/options.h"
+#include "timeseries/windows.h"
+
+namespace almanac::timeseries {
+
+// What first, last and as_of=last stand for: the days of an input's rows, or of their buckets.
+struct InputExtent {
+  Day first = Day::max();
+  Day last = Day::min();
+  bool last_is_period = false;  // only rows that name a longer period reach that day
+
+  bool empty() const { return last < first; }
+  void cover(const InputExtent& other);
+  void cover(DayWindow days) {
+    const Day end = days.to - kDay;
+    cover(InputExtent{days.from, end, end > days.from});
+  }
+};
+
+struct RangeEdge {
+  enum class Kind : std::uint8_t { kFirst, kLast, kToday, kNamed };
+
+  Kind kind;
+  Period period = {};  // for kToday and kNamed
+  int offset = 0;      // in output periods
+
+  bool is_known() const { return kind == Kind::kToday || kind == Kind::kNamed; }
+};
+
+// The three options as one read has them.
+struct ReportRange {
+  Calendar calendar;
+  Periods grain;
+  RangeEdge start{RangeEdge::Kind::kFirst};
+  RangeEdge end{RangeEdge::Kind::kLast};
+  std::optional<AsOf> as_of = {};  // where it is known before the input is
+  bool as_of_last = false;
+  bool slashed = false;  // 2024/08
+
+  bool has_known_edges() const { return start.is_known() && end.is_known(); }
+  // There are none if an edge needs the extent and that is empty. Throws past the limit on their number.
+  OutputPeriods periods(const InputExtent& extent) const;
+  std::string spell(Period period) const;
+};
+
+// The value of the parameter of that name. Throws if there is none.
+using ParameterLookup = std::function<Value(std::string_view)>;
+
+class RangeOptions {
+ public:
+  static OptionList declared();
+
+  RangeOptions() = default;
+  RangeOptions(const Options& options, Unit grain, TimeFormat format);
+
+  bool has_as_of() const { return as_of_ != nullptr; }
+  // Throws for a value that cannot be read.
+  ReportRange resolve(const Calendar& calendar, const ParameterLookup& parameters) const;
+  // The same, but leaves start and end unread: for a calendar whose table is not at hand.
+  ReportRange resolve_as_of(const Calendar& calendar, const ParameterLookup& parameters) const;
+
+ private:
+  RangeEdge edge(const Option& option, bool is_end, const ParameterLookup& parameters, ReportRange& range) const;
+
+  const Option* start_ = nullptr;
+  const Option* end_ = nullptr;
+  const Option* as_of_ = nullptr;
+  Unit grain_ = Unit::kMonth;
+  TimeFormat format_;
+};
+
+}  // namespace almanac::timeseries

@@ -1,0 +1,96 @@
+#include "timeseries/report_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace almanac::timeseries {
+namespace {
+
+// Otherwise a row outside all windows may still give the report a group, or a group its spelling or constants.
+bool only_windows_matter(const ReportDefinition& definition) {
+  const auto is_binary = [](const Column& dimension) { return dimension.collation == Collation::kBinary; };
+  return definition.blank_rows == BlankRows::kDrop && definition.others.empty() &&
+         definition.fiscal_end_columns.empty() && std::ranges::all_of(definition.dimensions, is_binary);
+}
+
+}  // namespace
+
+ReportReader::ReportReader(const ReportDefinition& definition, Strictness strictness, ExecutionContext& context)
+    : definition_(definition),
+      context_(context),
+      reads_all_(strictness == Strictness::kStrict),
+      range_(definition.range_for(context)),
+      extents_(definition.inputs.size()),
+      bounds_(definition.inputs.size()) {
+  inputs_.reserve(definition.inputs.size());  // an index refers to its rule
+  for (const ReportInput& input : definition.inputs) {
+    InputAccess& access = inputs_.emplace_back(InputAccess{BucketRule(definition, input, range_)});
+    if (!reads_all_ && !input.is_plan) access.index = TimeIndex::open(input, access.rule, context.connection().db());
+  }
+  if (!needs_extents(definition, range_) || find_extents()) {
+    layout_ = std::make_shared<ReportLayout>(definition, range_, extents_);
+    bounds_ = bounds_for(*layout_);
+  } else if (range_.has_known_edges()) {
+    // What the input decides can only shorten a window. It must see every row to decide.
+    ReportLayout widest(definition, range_, std::vector<InputExtent>(inputs_.size()));
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+      bounds_[i].reach = reach_of(definition, widest, i, context.interrupts());
+  }
+}
+
+bool ReportReader::find_extents() {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (definition_.inputs[i].is_plan) continue;
+    if (!inputs_[i].index || definition_.measures.inputs()[i].where) return false;
+    const std::optional<InputExtent> extent = inputs_[i].index->extent(range_.as_of ? range_.as_of->day : kLastDay);
+    if (!extent) return false;
+    extents_[i] = *extent;
+  }
+  return true;
+}
+
+std::vector<ReportReader::InputBounds> ReportReader::bounds_for(ReportLayout& layout) {
+  std::vector<InputBounds> all(inputs_.size());
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    all[i].reach = reach_of(definition_, layout, i, context_.interrupts());
+    if (inputs_[i].index && only_windows_matter(definition_))
+      all[i].condition = inputs_[i].index->condition(all[i].reach);
+  }
+  return all;
+}
+
+// Has a group rows in just the periods where it has input? Then it is all one where the others' input begins and ends.
+bool ReportReader::rows_follow_cells() const {
+  const auto cuts_nothing = [](const RangeEdge& edge, RangeEdge::Kind outermost) {
+    return edge.is_known() || (edge.kind == outermost && edge.offset == 0);
+  };
+  return !reads_all_ && definition_.blank_rows == BlankRows::kDrop && !range_.as_of_last &&
+         !definition_.whole_windows_only && cuts_nothing(range_.start, RangeEdge::Kind::kFirst) &&
+         cuts_nothing(range_.end, RangeEdge::Kind::kLast) &&
+         std::ranges::none_of(definition_.inputs, &ReportInput::is_plan) &&
+         std::ranges::all_of(definition_.types,
+                             [&](const PeriodType& type) { return is_own_period(type, definition_.grain); });
+}
+
+std::unique_ptr<RowStream> ReportReader::read() {
+  std::shared_ptr<ReportLayout> layout = layout_;
+  std::vector<InputBounds> bounds = bounds_;
+  const std::vector<Filter> filters = context_.filters_on(definition_.period_position());
+  if (layout && !filters.empty() && !reads_all_) {
+    layout = std::make_shared<ReportLayout>(definition_, range_, extents_, filters);
+    bounds = bounds_for(*layout);
+    if (layout->periods.size() < layout_->periods.size()) context_.note_filtered();
+  }
+  InputSummaries summaries;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    InputSummary& summary = *summaries.emplace_back(std::make_unique<InputSummary>(definition_, i, context_));
+    SummaryBuilder builder(definition_, i, inputs_[i].rule, bounds[i].reach, summary, context_.diagnostics());
+    ArgumentReader& reader = summary.aggregation.reader();
+    reader.request().filtered = layout || rows_follow_cells();
+    reader.request().condition = bounds[i].condition;
+    reader.scan([&](const Batch& batch) { builder.add(batch); });
+  }
+  return report_rows(definition_, range_, std::move(summaries), context_, std::move(layout));
+}
+
+}  // namespace almanac::timeseries

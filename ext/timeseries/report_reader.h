@@ -1,0 +1,46 @@
+// Computes a report from its inputs, and reads no more of them than it must.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "timeseries/report_rows.h"
+#include "timeseries/time_index.h"
+
+namespace almanac::timeseries {
+
+// Made once for a statement, and shared by the probes of a join.
+class ReportReader {
+ public:
+  ReportReader(const ReportDefinition& definition, Strictness strictness, ExecutionContext& context);
+
+  std::unique_ptr<RowStream> read();
+
+ private:
+  struct InputAccess {
+    BucketRule rule;
+    std::unique_ptr<TimeIndex> index = {};
+  };
+  // Which rows of an input count, and the SQL that leaves out others, if any does.
+  struct InputBounds {
+    DayWindow reach = kAllDays;
+    std::string condition = {};
+  };
+
+  bool find_extents();
+  std::vector<InputBounds> bounds_for(ReportLayout& layout);
+  bool rows_follow_cells() const;
+
+  const ReportDefinition& definition_;
+  ExecutionContext& context_;
+  bool reads_all_;
+  ReportRange range_;
+  std::vector<InputAccess> inputs_;
+  std::vector<InputExtent> extents_;
+  std::shared_ptr<ReportLayout> layout_;  // where it is known before the scan
+  std::vector<InputBounds> bounds_;
+};
+
+}  // namespace almanac::timeseries

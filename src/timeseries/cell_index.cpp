@@ -1,0 +1,38 @@
+#include "timeseries/cell_index.h"
+
+#include <algorithm>
+#include <cassert>
+#include <numeric>
+#include <utility>
+
+namespace almanac::timeseries {
+
+CellIndex::CellIndex(CellNumbers cells, std::uint32_t groups, InterruptCheck& interrupts)
+    : starts_(groups + std::size_t{1}) {
+  for (std::uint32_t cell = 0; cell < cells.size(); ++cell) {
+    assert(cells.key(cell).group < groups);
+    ++starts_[cells.key(cell).group];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  std::vector<std::pair<Bucket, std::uint32_t>> sorted(cells.size());
+  for (std::uint32_t cell = cells.size(); cell-- > 0;) {
+    interrupts.poll();
+    const CellKey key = cells.key(cell);
+    sorted[--starts_[key.group]] = {key.bucket, cell};
+  }
+  cells = {};
+
+  buckets_.reserve(sorted.size());
+  numbers_.reserve(sorted.size());
+  for (std::uint32_t group = 0; group < groups; ++group) {
+    const std::span own = std::span(sorted).subspan(starts_[group], starts_[group + 1] - starts_[group]);
+    std::ranges::sort(own, {}, [](const auto& entry) { return entry.first.code; });
+    for (const auto& [bucket, cell] : own) {
+      interrupts.poll();
+      buckets_.push_back(bucket);
+      numbers_.push_back(cell);
+    }
+  }
+}
+
+}  // namespace almanac::timeseries
