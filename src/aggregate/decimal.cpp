@@ -61,7 +61,7 @@ double nearest_large_quotient(Int128 dividend, Int128 divisor) {
 Value add_numbers(Value a, Value b) { return add_or_subtract(a, b, 1); }
 Value subtract_numbers(Value a, Value b) { return add_or_subtract(a, b, -1); }
 
-Value multiply_numbers(Value a, Value b) {
+Value multiply_any_numbers(Value a, Value b) {
   if (a.is_integer() && b.is_integer()) {
     std::int64_t product = 0;
     if (__builtin_mul_overflow(a.integer(), b.integer(), &product)) integer_overflow("a product");

@@ -15,6 +15,14 @@ inline constexpr std::int64_t kMillion = 1'000'000;
 
 bool large_millionths_of(double x, Int128& millionths);
 
+// Below this, a short decimal has all 6 places, and its millionths are exact as a double.
+inline constexpr double kSmallDecimals = 1e9;
+// Precondition: its size is below kSmallDecimals.
+inline double rounded_millionths(double x) {
+  constexpr double kRounder = 0x1.8p52;  // adding it leaves no bit for a fraction
+  return x * 1e6 + kRounder - kRounder;
+}
+
 // False for a real that is no short decimal. Every integer counts. Precondition: an integer or a real.
 inline bool millionths_of(Value number, Int128& millionths) {
   if (number.is_integer()) {
@@ -22,9 +30,8 @@ inline bool millionths_of(Value number, Int128& millionths) {
     return true;
   }
   const double x = number.real();
-  if (!(std::abs(x) < 1e9)) return large_millionths_of(x, millionths);
-  constexpr double kRounder = 0x1.8p52;  // adding it leaves no bit for a fraction
-  const double whole = x * 1e6 + kRounder - kRounder;
+  if (!(std::abs(x) < kSmallDecimals)) return large_millionths_of(x, millionths);
+  const double whole = rounded_millionths(x);
   millionths = static_cast<std::int64_t>(whole);
   return whole / 1e6 == x;
 }
@@ -43,7 +50,18 @@ inline double nearest_quotient(Int128 dividend, Int128 divisor) {
 // double nearest the exact result; what is undefined gives NULL.
 Value add_numbers(Value a, Value b);
 Value subtract_numbers(Value a, Value b);
-Value multiply_numbers(Value a, Value b);
+Value multiply_any_numbers(Value a, Value b);
+inline Value multiply_numbers(Value a, Value b) {
+  // A quantity times a price stays exact in doubles.
+  if (a.is_integer() != b.is_integer()) {
+    const double price = a.is_real() ? a.real() : b.real();
+    const double whole = rounded_millionths(price);
+    const double product = whole * static_cast<double>(a.is_real() ? b.integer() : a.integer());
+    if (std::abs(price) < kSmallDecimals && std::abs(product) < 0x1p53 && whole / 1e6 == price)
+      return Value::of_real((product + 0.0) / 1e6);  // never -0.0
+  }
+  return multiply_any_numbers(a, b);
+}
 // Always a real.
 Value divide_numbers(Value a, Value b);
 

@@ -1,20 +1,8 @@
 #include "measures/evaluator.h"
 
-#include "aggregate/decimal.h"
-#include "values/error.h"
+#include "measures/operations.h"
 
 namespace almanac {
-namespace {
-
-Value calculated(FormulaNode::Kind kind, Value a, Value b) {
-  if (kind == FormulaNode::Kind::kMultiply) return multiply_numbers(a, b);
-  if (kind == FormulaNode::Kind::kDivide) return divide_numbers(a, b);
-  return kind == FormulaNode::Kind::kAdd ? add_numbers(a, b) : subtract_numbers(a, b);
-}
-
-Value truth_value(bool truth) { return Value::of_integer(truth ? 1 : 0); }
-
-}  // namespace
 
 FormulaEvaluator::FormulaEvaluator(const Formulas& formulas, const NumberFormat& numbers)
     : formulas_(formulas), numbers_(numbers), computed_(formulas.size()) {
@@ -35,9 +23,9 @@ Value FormulaEvaluator::compute(const FormulaNode& node) {
     case kFilled:
       return read(node);
     case kCompare:
-      return comparison(node);
+      return operations::comparison(node, numbers_, [&](std::size_t operand) { return value(operands[operand]); });
     case kNot:
-      return value(operands[0]).is_null() ? Value{} : truth_value(!holds(operands[0]));
+      return operations::negated(value(operands[0]));
     case kAnd:
     case kOr:
       return connective(node, node.kind == kOr);
@@ -57,64 +45,25 @@ Value FormulaEvaluator::compute(const FormulaNode& node) {
       for (const NodeId operand : operands) arguments_.push_back(value(operand));
       return call_sql(node, arguments_);
     default:
-      return arithmetic(node);
+      const Value left = value(operands[0]);
+      return operations::arithmetic(formulas_, node.kind, left, value(operands[1]));
   }
 }
 
 Value FormulaEvaluator::read(const FormulaNode& node) {
   const Value cell = value(node.operands[0]);
-  if (!cell.has_bytes() && numbers_.missing_values.empty()) return cell;
-  if (node.kind == FormulaNode::Kind::kFilled) return cell.is_blank() || is_missing(cell, numbers_) ? Value{} : cell;
-  const ParsedNumber parsed = parse_number(cell, numbers_);
-  if (parsed.outcome == Outcome::kOk || parsed.outcome == Outcome::kBlank) return parsed.number;
-  return node.kind == FormulaNode::Kind::kNumber ? doubtful_number(cell, node.text) : cell;
-}
-
-Value FormulaEvaluator::arithmetic(const FormulaNode& node) {
-  const Value a = value(node.operands[0]);
-  const Value b = value(node.operands[1]);
-  if (a.is_null() || b.is_null()) return {};
-  if (!formulas_.sql_arithmetic || !a.is_integer() || !b.is_integer()) return calculated(node.kind, a, b);
-  if (node.kind == FormulaNode::Kind::kDivide && b.integer() != 0 && (b.integer() != -1 || a.integer() != INT64_MIN)) {
-    return Value::of_integer(a.integer() / b.integer());
-  }
-  try {
-    return calculated(node.kind, a, b);
-  } catch (const Error&) {
-    return calculated(node.kind, Value::of_real(a.number()), b);
-  }
-}
-
-Value FormulaEvaluator::comparison(const FormulaNode& node) {
-  Value a = value(node.operands[0]);
-  Value b = value(node.operands[1]);
-  if (a.is_text() && b.is_number()) {
-    a = value(node.operands[2]);
-  } else if (a.is_number() && b.is_text()) {
-    b = value(node.operands[3]);
-  } else if (a.is_text() && b.is_text() && (node.detail & FormulaNode::kNumerals) != 0) {
-    const ParsedNumber x = parse_number(a, numbers_);
-    const ParsedNumber y = parse_number(b, numbers_);
-    const auto reads = [](const ParsedNumber& n) { return n.outcome == Outcome::kOk || n.outcome == Outcome::kBlank; };
-    if (reads(x) && reads(y)) {
-      a = x.number;
-      b = y.number;
-    }
-  }
-  if ((a.is_null() || b.is_null()) && (node.detail & FormulaNode::kNullsCompare) == 0) return {};
-  const int order = compare(a, b, node.collation.value_or(Collation::kBinary));
-  return truth_value((node.detail & (order < 0 ? FormulaNode::kLess
-                                               : (order == 0 ? FormulaNode::kEqual : FormulaNode::kGreater))) != 0);
+  const std::optional<Value> number = operations::read(node, cell, numbers_);
+  return number ? *number : doubtful_number(cell, node.text);
 }
 
 // One operand that is `deciding` settles it, and those after it are not read.
 Value FormulaEvaluator::connective(const FormulaNode& node, bool deciding) {
-  Value result = truth_value(!deciding);
+  Value result = operations::truth_value(!deciding);
   for (const NodeId operand : node.operands) {
     if (value(operand).is_null()) {
       result = {};
     } else if (holds(operand) == deciding) {
-      return truth_value(deciding);
+      return operations::truth_value(deciding);
     }
   }
   return result;

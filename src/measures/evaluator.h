@@ -5,8 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "measures/formulas.h"
-#include "values/number.h"
+#include "measures/operations.h"
 
 namespace almanac {
 
@@ -26,7 +25,7 @@ class FormulaEvaluator {
     return computed.value;
   }
   // Precondition: the node is a number.
-  bool holds(NodeId node) { return is_true(value(node)); }
+  bool holds(NodeId node) { return operations::is_true(value(node)); }
 
  protected:
   virtual Value slot(std::size_t position) = 0;
@@ -41,11 +40,8 @@ class FormulaEvaluator {
     std::uint64_t row = 0;
   };
 
-  static bool is_true(Value number) { return !number.is_null() && number.number() != 0; }
   Value compute(const FormulaNode& node);
   Value read(const FormulaNode& node);
-  Value arithmetic(const FormulaNode& node);
-  Value comparison(const FormulaNode& node);
   Value connective(const FormulaNode& node, bool deciding);
 
   const Formulas& formulas_;

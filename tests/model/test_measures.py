@@ -50,8 +50,9 @@ def condition(rng, depth):
     return rng.choice(["NOT {}", "{} AND {}", "{} OR NOT {}"]).format(*(condition(rng, depth - 1) for _ in range(2)))
 
 
+@pytest.mark.parametrize("by_row", [False, True])
 @pytest.mark.parametrize("seed", range(30))
-def test_row_expressions_on_imported_text_are_those_of_sql_on_numbers(db, seed):
+def test_row_expressions_on_imported_text_are_those_of_sql_on_numbers(db, seed, by_row):
     rng = random.Random(seed)
     cells = [None, *range(-3, 13)]
     rows = [(i, rng.choice(cells), rng.choice(cells), rng.choice([None, "ab", "AB", "b"])) for i in range(40)]
@@ -59,8 +60,10 @@ def test_row_expressions_on_imported_text_are_those_of_sql_on_numbers(db, seed):
     db.executemany("INSERT INTO typed VALUES (?, ?, ?, ?)", rows)
     db.execute("CREATE TABLE t(id, a TEXT, b TEXT, w TEXT)")
     db.execute("INSERT INTO t SELECT id, coalesce(a, ''), ' ' || b, w FROM typed")
+    if by_row:  # unreadable cells, which `where` guards, keep whole columns from being computed at once
+        db.execute("INSERT INTO t VALUES (-1, '1x1', '2x2', 'b')")
     calls = [f"sum({number_expression(rng, 2)}) FILTER (WHERE {condition(rng, 1)})" for _ in range(12)]
-    where = condition(rng, 1) + " OR id % 2"
+    where = f"id >= 0 AND ({condition(rng, 1)} OR id > 19)"
     measures = ", ".join(f"m{i}={quoted(call)}" for i, call in enumerate(calls))
     db.execute(
         f"CREATE VIRTUAL TABLE s USING squash(input=t, dimensions=id, where={quoted(where)}, measures=({measures}))"

@@ -15,6 +15,7 @@ ArgumentReader::ArgumentReader(const MeasureSet& set, std::size_t input, const s
       where_(input_.where),
       parameters_(set.parameters().values(context)),
       sql_(context.connection().db(), set.schema()),
+      columns_(input_.formulas, input_.numbers, [this](std::size_t position) { return slot_column(position); }),
       request_{*input_.input, std::move(leading.columns)},
       positions_(input_.input->size(), SIZE_MAX),
       key_names_(input_.input->names(std::span(request_.columns).first(leading.naming))),
@@ -48,14 +49,7 @@ void ArgumentReader::want(std::size_t position) {
   request_.ordered |= function.ordered && !function.timed;
 
   auto values = std::ranges::find(values_, call.value, &ValueColumn::node);
-  if (values == values_.end()) {
-    values = values_.insert(values, {call.value});
-    const FormulaNode& node = input_.formulas[call.value];
-    const bool only_reads = node.kind >= FormulaNode::Kind::kNumber && node.kind <= FormulaNode::Kind::kFilled &&
-                            input_.formulas[node.operands[0]].is_column;
-    if (only_reads && input_.numbers.missing_values.empty())
-      values->position = positions_[input_.formulas[node.operands[0]].detail - parameters_.size()];
-  }
+  if (values == values_.end()) values = values_.insert(values, {call.value});
   calls_[position].values = static_cast<std::size_t>(values - values_.begin());
 
   const bool by_order = function.key == kOrderBy && call.input == 0 && !set_.order().empty();
@@ -77,31 +71,24 @@ void ArgumentReader::scan(const BatchSink& sink) {
   });
 }
 
-bool ArgumentReader::is_clean(const ValueColumn& column, std::span<const Value> cells) const {
-  if (input_.formulas[column.node].kind != FormulaNode::Kind::kFilled) {
-    return std::ranges::none_of(cells, &Value::has_bytes);
-  }
-  return std::ranges::none_of(cells, [](Value cell) { return cell.is_text() && cell.is_blank(); });
-}
-
 void ArgumentReader::start(const Batch& batch) {
   batch_ = &batch;
   row_ = SIZE_MAX;
   bytes_.clear();
-  unclean_.clear();
+  by_row_.clear();
+  columns_.start(batch.size());
   for (ValueColumn& column : values_) {
-    if (column.position && is_clean(column, batch.column(*column.position))) {
-      column.values = batch.column(*column.position);
+    if (const Value* values = columns_.values(column.node)) {
+      column.values = {values, batch.size()};
       continue;
     }
-    const FormulaNode& node = input_.formulas[column.node];
-    column.buffer.resize(batch.size(), node.constant.get());
+    column.buffer.resize(batch.size());
     column.values = column.buffer;
-    if (node.kind != FormulaNode::Kind::kConstant) unclean_.push_back(&column);
+    by_row_.push_back(&column);
   }
   for (KeyColumn& column : keys_) column.keys.resize(batch.size());
   places_.resize(ordered_ ? batch.size() : 0);
-  reads_rows_ = !unclean_.empty() || !keys_.empty();
+  reads_rows_ = !by_row_.empty() || !keys_.empty();
 }
 
 void ArgumentReader::move_to(std::size_t row) {
@@ -109,14 +96,14 @@ void ArgumentReader::move_to(std::size_t row) {
   if (std::exchange(row_, row) != row) next_row();
 }
 
-std::optional<bool> ArgumentReader::test(std::size_t row, NodeId condition) {
+Value ArgumentReader::value_at(std::size_t row, NodeId node) {
   move_to(row);
-  return value(condition).is_null() ? std::nullopt : std::optional(holds(condition));
+  return value(node);
 }
 
 void ArgumentReader::read_row(std::size_t row) {
   move_to(row);
-  for (ValueColumn* column : unclean_) column->buffer[row] = bytes_.keep(value(column->node));
+  for (ValueColumn* column : by_row_) column->buffer[row] = bytes_.keep(value(column->node));
   for (KeyColumn& column : keys_) column.keys[row] = read_key(column);
 }
 
@@ -170,6 +157,11 @@ AggregateInput ArgumentReader::arguments(std::size_t call) const {
 RowKey ArgumentReader::key(std::size_t row) {
   batch_->get(row, key_values_);
   return {key_names_, key_values_};
+}
+
+Row ArgumentReader::slot_column(std::size_t position) const {
+  if (position < parameters_.size()) return {&parameters_[position], 1};
+  return batch_->column(positions_[position - parameters_.size()]);
 }
 
 Value ArgumentReader::slot(std::size_t position) {

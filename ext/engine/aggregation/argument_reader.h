@@ -1,6 +1,7 @@
 // Makes the arguments of aggregate calls from the rows of one input. For each batch a driver calls start(), then for
-// each row passes() and read(), and then takes the arguments(). Rows are read one by one so that warnings and errors
-// come in input order, however the input is cut into batches; a column that needs no reading is passed on as it is.
+// each row passes() and read(), and then takes the arguments(). Whole columns are computed at once where no cell is in
+// doubt. Otherwise rows are read one by one, so that warnings and errors come in input order, however the input is cut
+// into batches.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +13,7 @@
 #include "engine/aggregation/measure_set.h"
 #include "engine/aggregation/sql_calls.h"
 #include "engine/execution/execution_context.h"
+#include "measures/column_evaluator.h"
 #include "measures/evaluator.h"
 #include "values/batch.h"
 #include "values/key.h"
@@ -30,6 +32,8 @@ class ArgumentReader final : FormulaEvaluator {
   // `wanted` is by call; those of other inputs are passed over.
   ArgumentReader(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted, LeadingColumns leading,
                  ExecutionContext& context);
+  ArgumentReader(const ArgumentReader&) = delete;
+  ArgumentReader& operator=(const ArgumentReader&) = delete;
 
   // The scan that gives the batches. A driver may ask for more order, or add a condition.
   ScanRequest& request() { return request_; }
@@ -42,7 +46,11 @@ class ArgumentReader final : FormulaEvaluator {
   // Does the row meet `where`?
   bool passes(std::size_t row) { return !where_ || test(row, *where_).value_or(false); }
   // Nothing for NULL.
-  std::optional<bool> test(std::size_t row, NodeId condition);
+  std::optional<bool> test(std::size_t row, NodeId condition) {
+    const Value* column = columns_.values(condition);
+    const Value truth = column != nullptr ? column[row] : value_at(row, condition);
+    return truth.is_null() ? std::nullopt : std::optional(operations::is_true(truth));
+  }
   void read(std::size_t row, RowPlace place) {
     if (!places_.empty()) places_[row] = place;
     if (reads_rows_) read_row(row);
@@ -56,7 +64,6 @@ class ArgumentReader final : FormulaEvaluator {
  private:
   struct ValueColumn {
     NodeId node;
-    std::optional<std::size_t> position = {};  // in the batch, where the node only reads that column
     std::vector<Value> buffer = {};
     std::span<const Value> values = {};
   };
@@ -77,8 +84,9 @@ class ArgumentReader final : FormulaEvaluator {
   void want(std::size_t call);
   void fetch(std::span<const std::size_t> columns);
   void move_to(std::size_t row);
+  Value value_at(std::size_t row, NodeId node);
   Value cell(std::size_t column) const { return batch_->column(positions_[column])[row_]; }
-  bool is_clean(const ValueColumn& column, std::span<const Value> cells) const;
+  Row slot_column(std::size_t position) const;
   void read_row(std::size_t row);
   Value read_key(KeyColumn& column);
   void check_once(KeyColumn& column, std::string_view identity, Value number);
@@ -93,6 +101,7 @@ class ArgumentReader final : FormulaEvaluator {
   std::optional<NodeId> where_;
   std::vector<Value> parameters_;
   SqlCalls sql_;
+  ColumnEvaluator columns_;
   ScanRequest request_;
   std::vector<std::size_t> positions_;  // in a batch, by input column
   std::vector<std::string> key_names_;
@@ -106,7 +115,7 @@ class ArgumentReader final : FormulaEvaluator {
   const Batch* batch_ = nullptr;
   std::size_t row_ = 0;
   bool reads_rows_ = false;
-  std::vector<ValueColumn*> unclean_;
+  std::vector<ValueColumn*> by_row_;
   std::vector<RowPlace> places_;
   Arena bytes_;
   SortKey sort_key_;

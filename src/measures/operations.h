@@ -1,0 +1,67 @@
+// What the nodes of a formula do to single values, for the evaluators by row and by column.
+#pragma once
+
+#include <optional>
+
+#include "aggregate/decimal.h"
+#include "measures/formulas.h"
+#include "values/number.h"
+
+namespace almanac::operations {
+
+// Precondition: it is a number or NULL.
+inline bool is_true(Value number) { return !number.is_null() && number.number() != 0; }
+inline Value truth_value(bool truth) { return Value::of_integer(truth ? 1 : 0); }
+inline Value negated(Value number) { return number.is_null() ? Value{} : truth_value(!is_true(number)); }
+
+// For kNumber, kNumberOrValue and kFilled. Nothing for a cell that should be a number and is none.
+inline std::optional<Value> read(const FormulaNode& node, Value cell, const NumberFormat& numbers) {
+  if (!cell.has_bytes() && numbers.missing_values.empty()) return cell;
+  if (node.kind == FormulaNode::Kind::kFilled) return cell.is_blank() || is_missing(cell, numbers) ? Value{} : cell;
+  const ParsedNumber parsed = parse_number(cell, numbers);
+  if (parsed.outcome == Outcome::kOk || parsed.outcome == Outcome::kBlank) return parsed.number;
+  return node.kind == FormulaNode::Kind::kNumber ? std::nullopt : std::optional(cell);
+}
+
+// Precondition: two numbers.
+inline Value exact_arithmetic(FormulaNode::Kind kind, Value a, Value b) {
+  if (kind == FormulaNode::Kind::kMultiply) return multiply_numbers(a, b);
+  if (kind == FormulaNode::Kind::kDivide) return divide_numbers(a, b);
+  return kind == FormulaNode::Kind::kAdd ? add_numbers(a, b) : subtract_numbers(a, b);
+}
+// Precondition: two integers.
+Value sql_arithmetic(FormulaNode::Kind kind, Value a, Value b);
+
+inline Value arithmetic(const Formulas& formulas, FormulaNode::Kind kind, Value a, Value b) {
+  if (a.is_null() || b.is_null()) return {};
+  return formulas.sql_arithmetic && a.is_integer() && b.is_integer() ? sql_arithmetic(kind, a, b)
+                                                                     : exact_arithmetic(kind, a, b);
+}
+
+// Makes numbers of two texts, if both read as one.
+void read_numerals(Value& a, Value& b, const NumberFormat& numbers);
+
+// For kCompare. `operand(i)` gives the value of the node's i-th operand.
+template <class Operand>
+Value comparison(const FormulaNode& node, const NumberFormat& numbers, const Operand& operand) {
+  Value a = operand(0);
+  Value b = operand(1);
+  int order = 0;
+  if (a.is_integer() && b.is_integer()) {
+    order = static_cast<int>(a.integer() > b.integer()) - static_cast<int>(a.integer() < b.integer());
+  } else {
+    if (a.is_text() && b.is_number()) {
+      a = operand(2);
+    } else if (a.is_number() && b.is_text()) {
+      b = operand(3);
+    } else if (a.is_text() && b.is_text() && (node.detail & FormulaNode::kNumerals) != 0) {
+      read_numerals(a, b, numbers);
+    }
+    if ((a.is_null() || b.is_null()) && (node.detail & FormulaNode::kNullsCompare) == 0) return {};
+    order = compare(a, b, node.collation.value_or(Collation::kBinary));
+  }
+  const int position = static_cast<int>(order >= 0) + static_cast<int>(order > 0);
+  return truth_value((node.detail & (FormulaNode::kLess << position)) != 0);
+}
+
+}  // namespace almanac::operations
