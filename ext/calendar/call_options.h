@@ -19,7 +19,9 @@ struct CallOptions {
 
 // These functions serve in indexes, generated columns and untrusted views, none of which may read a table through them.
 // So a calendar table is read only if a running statement that stores no expression has `text` as a literal or, where
-// no other statement is running, as a parameter. Otherwise this throws.
-CallOptions read_call_options(Connection& connection, std::string_view function, std::string_view text);
+// no other statement is running, as a parameter. Otherwise this throws. `is_bound` says that it is known to be one.
+CallOptions read_call_options(Connection& connection, std::string_view function, std::string_view text, bool is_bound);
+
+bool names_calendar_table(std::string_view text);
 
 }  // namespace almanac

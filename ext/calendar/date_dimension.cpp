@@ -93,7 +93,7 @@ std::unique_ptr<RowStream> DateDimension::read(ExecutionContext& context) const 
   const Value text = context.argument(2);
   if (!text.is_null() && !text.is_text()) throw Error("the options are not text; write them as 'fiscal_end=6'");
   const CallOptions options =
-      read_call_options(connection(), identity().name, text.is_text() ? text.bytes() : std::string_view{});
+      read_call_options(connection(), identity().name, text.is_text() ? text.bytes() : std::string_view{}, false);
   const std::optional<Day> first = bounding_day(context.argument(0), options.format, false);
   const std::optional<Day> last = bounding_day(context.argument(1), options.format, true);
   if (first.has_value() != last.has_value()) {

@@ -15,14 +15,15 @@ class PeriodCall {
     const Unit unit = unit_named(call.text(1));
     // SQLite keeps what belongs to a constant argument for the whole statement.
     kept_ = call.cached<Kept>(call.size() - 1, [&] {
-      return Kept{read_call_options(call.connection(), function, call.text(2)), std::nullopt};
+      if (call.is_estimate() && names_calendar_table(call.text(2))) return Kept{.is_estimate = true};
+      return Kept{read_call_options(call.connection(), function, call.text(2), call.is_bound(2))};
     });
     if (!kept_->periods || kept_->periods->unit() != unit) kept_->periods.emplace(kept_->options.calendar, unit);
   }
 
   const Periods& periods() const { return *kept_->periods; }
 
-  bool is_blank() const { return is_blank_time(value_, format()); }
+  bool has_result() const { return !kept_->is_estimate && !is_blank_time(value_, format()); }
 
   Period named() const {
     if (const std::optional<Period> period = periods().read(value_, format())) return *period;
@@ -40,8 +41,9 @@ class PeriodCall {
 
  private:
   struct Kept {
-    CallOptions options;
-    std::optional<Periods> periods;
+    CallOptions options = {};
+    std::optional<Periods> periods = {};
+    bool is_estimate = false;  // the planner's, for which no table is read
   };
 
   const TimeFormat& format() const { return kept_->options.format; }
@@ -59,19 +61,19 @@ bool gives_null(const Call& call) { return call[0].is_blank() || call[1].is_null
 void period_start(const Call& call) {
   if (gives_null(call)) return;
   PeriodCall given(call, "period_start");
-  if (!given.is_blank()) call.result(given.write(given.periods().first_day(given.named())));
+  if (given.has_result()) call.result(given.write(given.periods().first_day(given.named())));
 }
 
 void period_end(const Call& call) {
   if (gives_null(call)) return;
   PeriodCall given(call, "period_end");
-  if (!given.is_blank()) call.result(given.write(given.periods().last_day(given.named())));
+  if (given.has_result()) call.result(given.write(given.periods().last_day(given.named())));
 }
 
 void period_of(const Call& call) {
   if (gives_null(call)) return;
   const PeriodCall given(call, "period_of");
-  if (!given.is_blank()) call.result(Value::of_text(given.periods().spell(given.holding())));
+  if (given.has_result()) call.result(Value::of_text(given.periods().spell(given.holding())));
 }
 
 Function period_function(std::string_view name, std::string_view arguments, std::string_view help,

@@ -3,6 +3,7 @@
 
 #include "engine/bind/bind_context.h"
 #include "engine/execution/execution_context.h"
+#include "general/describe.h"
 #include "general/journal_tables.h"
 #include "options/formats.h"
 #include "values/text.h"
@@ -141,6 +142,7 @@ Family general_family() {
                          .most = 2,
                          .scalar = almanac_time,
                          .options = time_function_options()},
+                        describe_function(),
                         {.name = "almanac_version",
                          .arguments = "['tzdata']",
                          .help = "The extension's version, or that of the time zone data",

@@ -76,10 +76,15 @@ std::size_t column_now_named(Input& input, const std::string& name) {
 }  // namespace
 
 std::size_t LookupOperands::find(std::string_view name, std::string_view option) const {
-  for (std::size_t field = first_field_; field < schema_.columns.size(); ++field) {
-    if (same_name(schema_.columns[field].name, name)) return field;
+  const std::optional<std::size_t> earlier = field(name);
+  return earlier ? *earlier : input_.column(name, option);
+}
+
+std::optional<std::size_t> LookupOperands::field(std::string_view name) const {
+  for (std::size_t column = first_field_; column < schema_.columns.size(); ++column) {
+    if (same_name(schema_.columns[column].name, name)) return column;
   }
-  return input_.column(name, option);
+  return std::nullopt;
 }
 
 std::vector<LookupComparison> written_comparisons(const Option& on, Input& table, const LookupOperands& operands) {

@@ -28,6 +28,7 @@ class LookupOperands {
 
   // Throws on an unknown name.
   std::size_t find(std::string_view name, std::string_view option) const;
+  std::optional<std::size_t> field(std::string_view name) const;
   bool is_field(std::size_t operand) const { return operand >= first_field_; }
   const Column& operator[](std::size_t operand) const {
     return is_field(operand) ? schema_.columns[operand] : input_[operand];

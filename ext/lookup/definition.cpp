@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "engine/columns/ordering.h"
+#include "engine/columns/row_condition.h"
 #include "options/formats.h"
 #include "values/text.h"
 
@@ -63,8 +64,8 @@ std::vector<LookupAxis> axes_of(std::vector<LookupComparison> rest, const Input&
 // The options that decide which rows match, with no regard to spacing.
 std::string signature_of(const Options& record) {
   std::string signature;
-  for (const OptionSpec& option :
-       OptionList{{"table"}, {"on"}, {"valid_on"}, {"current"}} + interval_options() + time_options()) {
+  for (const OptionSpec& option : OptionList{{"table"}, {"on"}, {"valid_on"}, {"current"}} + interval_options() +
+                                      time_options() + number_options()) {
     signature += "\n";
     if (!record.has(option.name)) continue;
     for (const Token& token : record.required(option.name).tokens()) signature += std::string(token.text) + " ";
@@ -134,7 +135,7 @@ OptionList lookup_options() {
           {"order_by", "Which match is the top one, as in (day desc, id); default: the table's order"},
           {"valid_on", "An input column or earlier field: only the rows that are valid on its date match"},
           {"current", "A column of the table: only the rows in which it is true match"}} +
-      interval_options() + time_options();
+      interval_options() + time_options() + number_options();
   const OptionList field{
       {"name", "The name of the new column"},
       {.name = "lookup", .help = "Where to look; several are tried in order", .repeated = true, .fields = lookup},
@@ -170,7 +171,7 @@ LookupDefinition::LookupDefinition(BindContext& context, Schema& schema)
 
 SortTerm LookupDefinition::term(const LookupSource& source, const Column& compared, std::size_t column,
                                 std::string_view option) const {
-  return {column, compared.collation, false, compared.name, numbers, source.times, option};
+  return {column, compared.collation, false, compared.name, source.numbers, source.times, option};
 }
 
 void LookupDefinition::define_field(const Options& record, BindContext& context, Schema& schema) {
@@ -220,19 +221,24 @@ Lookup LookupDefinition::define_lookup(const Options& record, BindContext& conte
   if (lookup.take != kTop && record.has("order_by")) {
     record.required("order_by").fail("serves only operator=top; leave one of them out");
   }
-  for (SortTerm& written : lookup.order) written.times = sources[source].times;
   const bool picks_version = record.has("order_by") || record.has("valid_on") || record.has("current");
   if (lookup.take == kTop && !picks_version && is_history(context.connection(), table)) {
     const std::size_t since = table.column("valid_from", "table");
     lookup.order.push_back({since, Collation::kBinary, /*descending=*/true, table[since].name});
   }
+  for (SortTerm& written : lookup.order) {
+    written.numbers = sources[source].numbers;
+    written.times = sources[source].times;
+  }
   if (lookup.take == kMax || lookup.take == kMin) {
     lookup.order.push_back(term(sources[source], table[lookup.column], lookup.column, "operator"));
     lookup.order[0].descending = lookup.take == kMax;
   }
-  if (const Option* when = record.find("when")) {
-    const std::string holds = "CASE WHEN " + parenthesized(when->text()) + " THEN 1 END";
-    lookup.when = input.computed({when->name(), enclose(holds, '\''), nullptr});
+  const Option* when = record.find("when");
+  if (when != nullptr) lookup.field_when = field_condition(*when, operands, context);
+  if (when != nullptr && !lookup.field_when) {
+    const std::string holds = parenthesized(condition_sql(*when, input, record, context.options()));
+    lookup.when = input.computed("CASE WHEN " + holds + " THEN 1 END", when->name());
   }
   return lookup;
 }
@@ -243,7 +249,8 @@ std::size_t LookupDefinition::shared_source(const Options& record, BindContext& 
   if (known != sources.end()) return static_cast<std::size_t>(known - sources.begin());
   TimeFormat times = time_format(record, time_format(context.options()));
   if (times.encoding == TimeEncoding::kNumber) times.encoding = TimeEncoding::kText;  // no date is such a number
-  LookupSource& source = sources.emplace_back(LookupSource{context.input(record.required("table")), signature, times});
+  LookupSource& source = sources.emplace_back(
+      LookupSource{context.input(record.required("table")), signature, number_format(record, numbers), times});
 
   std::vector<LookupComparison> comparisons;
   try {

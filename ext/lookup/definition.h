@@ -12,6 +12,7 @@
 #include "engine/columns/interval_columns.h"
 #include "engine/columns/key_matcher.h"
 #include "lookup/comparisons.h"
+#include "lookup/field_condition.h"
 #include "lookup/scale.h"
 #include "values/sort_order.h"
 
@@ -32,6 +33,7 @@ struct LookupAxis {
 struct LookupSource {
   Input& table;
   std::string signature;
+  NumberFormat numbers;
   TimeFormat times;
   std::vector<LookupComparison> keys = {};
   std::vector<LookupComparison> literals = {};
@@ -52,8 +54,9 @@ struct Lookup {
   std::size_t source;
   std::size_t column;
   Take take;
-  std::vector<SortTerm> order;  // of kTop, kMax and kMin: the first row wins
-  std::optional<std::size_t> when;
+  std::vector<SortTerm> order;      // of kTop, kMax and kMin: the first row wins
+  std::optional<std::size_t> when;  // a computed column of the input
+  std::optional<FieldCondition> field_when = {};
 
   bool picks_a_row() const { return take == Take::kTop || take == Take::kMax || take == Take::kMin; }
 };

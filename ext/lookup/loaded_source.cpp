@@ -60,8 +60,7 @@ bool holds(Comparison comparison, int order) {
 
 LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t source, const std::vector<bool>& wanted,
                            ExecutionContext& context)
-    : definition_(definition),
-      source_(definition.sources[source]),
+    : source_(definition.sources[source]),
       context_(context),
       layout_(layout_of(definition, source, wanted)),
       matcher_(context.connection().db(), rules_of(source_, definition.operands), false),
@@ -192,9 +191,9 @@ void LoadedSource::add_value(Row row, WantedLookup& wanted) {
   const Value cell = layout_.cell(row, lookup.column);
   if (lookup.take == Lookup::Take::kSum || lookup.take == Lookup::Take::kAverage) {
     wanted.values.push_back(
-        context_.diagnostics().number(cell, definition_.numbers, source_.table[lookup.column].name, layout_.key(row)));
+        context_.diagnostics().number(cell, source_.numbers, source_.table[lookup.column].name, layout_.key(row)));
   } else {
-    wanted.values.push_back(cell.is_blank() || is_missing(cell, definition_.numbers) ? Value{} : Value::of_integer(1));
+    wanted.values.push_back(cell.is_blank() || is_missing(cell, source_.numbers) ? Value{} : Value::of_integer(1));
   }
 }
 

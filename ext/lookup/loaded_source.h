@@ -58,7 +58,6 @@ class LoadedSource {
   void add_value(Row row, WantedLookup& wanted);
   void start_aggregate(WantedLookup& wanted);
 
-  const LookupDefinition& definition_;
   const LookupSource& source_;
   ExecutionContext& context_;
   ScanLayout layout_;

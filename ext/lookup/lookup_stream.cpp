@@ -1,6 +1,7 @@
 #include "lookup/lookup_stream.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "lookup/loaded_source.h"
 
@@ -18,6 +19,9 @@ struct LookupNeeds {
         lookups[lookup] = true;
         for (const std::size_t operand : definition.sources[definition.lookups[lookup].source].operands()) {
           operands[operand] = true;
+        }
+        if (const std::optional<FieldCondition>& when = definition.lookups[lookup].field_when) {
+          for (const std::size_t operand : when->operands()) operands[operand] = true;
         }
       }
     }
@@ -40,6 +44,9 @@ ScanLayout input_layout(const LookupDefinition& definition, const LookupNeeds& n
     if (!needs.lookups[i]) continue;
     const LookupSource& source = definition.sources[definition.lookups[i].source];
     if (const std::optional<std::size_t> when = definition.lookups[i].when) kept.push_back(*when);
+    if (const std::optional<FieldCondition>& when = definition.lookups[i].field_when) {
+      for (const std::size_t operand : when->operands()) add(kept, operand);
+    }
     for (const LookupComparison& key : source.keys) {
       add(kept, *key.operand);
       add(naming, *key.operand);
@@ -64,9 +71,14 @@ class LookupStream : public RowStream {
         layout_(input_layout(definition, needs_, context)),
         tables_(definition.sources.size()),
         positions_(needs_.operands.size()),
-        width_(layout_.kept_width()) {
+        width_(layout_.kept_width()),
+        conditions_(definition.lookups.size()) {
     for (std::size_t i = 0; i < needs_.lookups.size(); ++i) {
-      if (needs_.lookups[i]) tables_[definition.lookups[i].source].is_wanted = true;
+      if (!needs_.lookups[i]) continue;
+      const Lookup& lookup = definition.lookups[i];
+      tables_[lookup.source].is_wanted = true;
+      if (lookup.field_when)
+        conditions_[i].emplace(*lookup.field_when, definition.sources[lookup.source].numbers, positions_, context);
     }
     context.scan(layout_.scan(), [&](Row row) { add(row); });
     for (std::size_t i = 0; i < tables_.size(); ++i) {
@@ -181,26 +193,31 @@ class LookupStream : public RowStream {
 
   // It lasts until the next call for this field.
   Value value(FieldReader& field, std::uint32_t row) {
-    Value result = found(field.definition, row % kBatch);
+    const bool is_new = row >= field.checked;
+    field.checked = std::max(field.checked, row + 1);
+    const auto [cell, numbers] = found(field.definition, row % kBatch, is_new);
+    Value result = cell;
     // SQL would cast 'n/a' to 0 and '1,234' to 1.
     if (field.definition.casts && field.is_numeric) {
-      result = row < field.checked ? parse_number(result, definition_.numbers).number
-                                   : context_.diagnostics().number(result, definition_.numbers, field.column.name, {});
-      field.checked = std::max(field.checked, row + 1);
+      result = !is_new ? parse_number(result, *numbers).number
+                       : context_.diagnostics().number(result, *numbers, field.column.name, {});
     }
     if (result.is_null()) result = field.definition.fallback.get();
     return field.definition.casts && !result.is_null() ? field.cast(result) : result;
   }
 
-  Value found(const LookupField& field, std::size_t place) {
+  // The value, and how its lookup reads numbers.
+  std::pair<Value, const NumberFormat*> found(const LookupField& field, std::size_t place, bool is_new) {
     for (const std::size_t i : field.lookups) {
       const Lookup& lookup = definition_.lookups[i];
       if (lookup.when && layout_.cell(batch_[place], *lookup.when).is_null()) continue;
+      if (conditions_[i] && !conditions_[i]->passes(batch_[place], is_new)) continue;
+      const NumberFormat& numbers = definition_.sources[lookup.source].numbers;
       const Value value = tables_[lookup.source].loaded->value(i, place);
-      if (!field.skips_blanks) return value;
-      if (!value.is_blank() && !(lookup.picks_a_row() && is_missing(value, definition_.numbers))) return value;
+      if (!field.skips_blanks) return {value, &numbers};
+      if (!value.is_blank() && !(lookup.picks_a_row() && is_missing(value, numbers))) return {value, &numbers};
     }
-    return {};
+    return {Value{}, &definition_.numbers};
   }
 
   const LookupDefinition& definition_;
@@ -210,7 +227,8 @@ class LookupStream : public RowStream {
   std::vector<LookupTable> tables_;     // by source
   std::vector<std::size_t> positions_;  // by column of the result: its place in a row of the batch
   std::size_t width_;
-  std::vector<std::size_t> passed_;  // the input's columns that the query uses
+  std::vector<std::optional<FieldConditionTest>> conditions_;  // by lookup
+  std::vector<std::size_t> passed_;                            // the input's columns that the query uses
   std::vector<FieldReader> fields_;
   RowStore rows_;
 

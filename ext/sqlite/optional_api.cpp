@@ -2,6 +2,7 @@
 
 // Compiled in, a weak symbol is null in the same cases.
 #ifdef SQLITE_CORE
+#pragma weak sqlite3_compileoption_used
 #pragma weak sqlite3_column_decltype
 #pragma weak sqlite3_column_database_name
 #pragma weak sqlite3_column_table_name
@@ -21,6 +22,10 @@ bool exists(Routine* routine) {
 bool has_virtual_tables() { return exists(sqlite3_create_module_v2); }
 
 bool has_declared_types() { return exists(sqlite3_column_decltype); }
+
+bool is_built_with(const char* option) {
+  return !exists(sqlite3_compileoption_used) || sqlite3_compileoption_used(option) != 0;
+}
 
 std::string declared_type(const Statement& query, int column) {
   const char* type = has_declared_types() ? sqlite3_column_decltype(query.handle(), column) : nullptr;

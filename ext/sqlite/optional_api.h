@@ -11,6 +11,8 @@ namespace almanac::sqlite {
 
 bool has_virtual_tables();
 bool has_declared_types();
+// Of an option such as OMIT_TRACE. True also where the host cannot tell.
+bool is_built_with(const char* option);
 
 // Of a result column; empty for an expression, and without has_declared_types().
 std::string declared_type(const Statement& query, int column);

@@ -41,7 +41,11 @@ AsofJoin::AsofJoin(BindContext& context) : shape(context) {
   right.kind = join == nullptr ? JoinKind::kLeft
                                : join->choice<JoinKind>({{"left", JoinKind::kLeft}, {"inner", JoinKind::kInner}});
   order = sort_terms(inherited("order_by", right.options, options), right.table, options);
-  for (SortTerm& term : order) term.times.date_order = formats[1].date_order;
+  for (SortTerm& term : order) {
+    term.numbers = number_format(right.options, term.numbers);
+    term.times = formats[1];
+    term.times.encoding = TimeEncoding::kText;  // a number among them is a number
+  }
   rule.direction =
       options.choice("direction", {{"backward", kBackward}, {"forward", kForward}, {"nearest", kNearest}}, kBackward);
   rule.inclusive = options.boolean("inclusive", true);
@@ -74,18 +78,24 @@ class AsofStream : public RowStream {
     };
     context.scan(rows_.layout(0).scan(), [&](Row row) {
       const std::optional<Time> found = time(0, row);
-      append_per_row(times_, found ? found->instant : kForever);
+      append_per_row(times_, found ? FineTime{found->instant, found->nanoseconds} : FineTime{kForever});
       rows_.add(0, row);
     });
+    definition.shape.inputs()[1].table.collations(columns_of(definition.order));  // refuses an application's own
     RowOrder ties(definition.order);
+    std::vector<std::uint16_t> nanoseconds;
     context.scan(rows_.layout(1).scan(/*ordered=*/true), [&](Row row) {
       const std::optional<Time> found = time(1, row);
       if (!found) return;
       append_per_row(rows_.inputs()[1].dates, KeyDates::at(found->instant));
+      if (found->nanoseconds != 0) {
+        nanoseconds.resize(rows_.inputs()[1].dates.size());
+        nanoseconds.back() = found->nanoseconds;
+      }
       rows_.add(1, row);
       ties.add([&](std::size_t column) { return rows_.layout(1).cell(row, column); });
     });
-    nearest_.emplace(rows_.inputs()[1], ties, definition.rule, interrupts_);
+    nearest_.emplace(rows_.inputs()[1], nanoseconds, ties, definition.rule, interrupts_);
   }
 
   bool next(std::span<Value> row) override {
@@ -113,11 +123,12 @@ class AsofStream : public RowStream {
     const std::size_t count = std::min(kBatch, times_.size() - left_);
     for (std::uint32_t i = 0; i < count; ++i) {
       const std::uint32_t row = left_ + i;
-      probes[i] = {times_[row] == kForever ? kNoKey : rows_.sought(1, {&row, 1}), {times_[row], times_[row]}};
+      const Instant time = times_[row].instant;
+      probes[i] = {time == kForever ? kNoKey : rows_.sought(1, {&row, 1}), {time, time}};
     }
     nearest_->index().look_ahead(std::span(probes).first(count), found_);
     for (std::size_t i = 0; i < count; ++i) {
-      matches_[i] = nearest_->find(probes[i].key, probes[i].interval.from);
+      matches_[i] = nearest_->find(probes[i].key, times_[left_ + i]);
       if (matches_[i] != kNoRow) found_.push_back(matches_[i]);
     }
     rows_.inputs()[1].prefetch(found_);
@@ -126,7 +137,7 @@ class AsofStream : public RowStream {
   const AsofJoin& definition_;
   InterruptCheck& interrupts_;
   JoinRows rows_;
-  std::vector<Instant> times_;  // of the left rows; kForever for a blank
+  std::vector<FineTime> times_;  // of the left rows; kForever for a blank
   std::optional<NearestRows> nearest_;
   std::uint32_t left_ = 0;
   std::array<std::uint32_t, kBatch> matches_{};
@@ -142,8 +153,8 @@ std::unique_ptr<RowStream> AsofJoin::read(ExecutionContext& context) const {
 Module asof_join_module() {
   const OptionList of_right{{"join", "left (default) keeps a row that finds none; inner drops it"},
                             {"order_by", "Among rows of equal time the last by this wins; default: the input's order"}};
-  const OptionList fields =
-      join_input_options() + OptionList{{"time", "The column with the row's time"}} + of_right + time_options();
+  const OptionList fields = join_input_options() + OptionList{{"time", "The column with the row's time"}} + of_right +
+                            time_options() + number_options();
   return {
       .name = "asof_join",
       .help = "Joins each row to the one row of another table that is nearest in time",

@@ -26,7 +26,7 @@ void interval_overlaps(const Call& call) {
 
 Family temporal_family() {
   return {.modules = {temporal_join_module(), asof_join_module(), temporal_merge_module(), temporal_check_module(),
-                      temporal_squash_module(), temporal_split_module()},
+                      temporal_squash_module(), temporal_split_module(), episodes_module()},
           .functions = {{.name = "interval_overlaps",
                          .arguments = "from1, to1, from2, to2[, options]",
                          .help = "Whether two intervals share some time; closed by default, and blank is unbounded",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/aggregation/similar_labels.h"
 #include "options/formats.h"
 
 namespace almanac {
@@ -37,7 +38,7 @@ ScanLayout HistoryOperator::layout(std::span<const std::size_t> kept) const {
 
 Histories::Histories(const HistoryOperator& definition, ExecutionContext& context, std::span<const std::size_t> others)
     : definition_(definition),
-      interrupts_(context.interrupts()),
+      context_(context),
       layout_(definition.layout(others)),
       groups_(definition.input.collations(definition.dimensions)),
       dimensions_(definition.dimensions.size()),
@@ -55,7 +56,10 @@ void Histories::add(Row row, const Span& span) {
   append_per_row(rows_.spans, span);
 }
 
-void Histories::sort() { index_ = rows_.index(interrupts_); }
+void Histories::sort() {
+  warn_of_similar_labels(groups_, definition_.input.names(definition_.dimensions), context_);
+  index_ = rows_.index(context_.interrupts());
+}
 
 bool Histories::write(std::uint32_t group, const Span& span, std::span<Value> row) {
   if (!validity_.holds_time(span)) return false;

@@ -58,7 +58,7 @@ class Histories {
 
  private:
   const HistoryOperator& definition_;
-  InterruptCheck& interrupts_;
+  ExecutionContext& context_;
   ScanLayout layout_;
   Groups groups_;
   std::vector<Value> dimensions_;

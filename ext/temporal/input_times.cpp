@@ -28,8 +28,11 @@ std::int64_t day_number(const Options& options) {
   return day->integer(1, INT32_MAX);
 }
 
-Span span_of(const Periods& periods, Period period) {
-  return {{periods.first_day(period)}, to_bound({periods.last_day(period)}, Bounds::kClosed, TimeEncoding::kText)};
+Span span_of(const Periods& periods, Period period, const TimeFormat& format) {
+  const Day last = periods.last_day(period);
+  Time end{midnight(last, format)};
+  end.offset_seconds = static_cast<std::int32_t>(std::chrono::floor<std::chrono::seconds>(last - end.instant).count());
+  return {{midnight(periods.first_day(period), format)}, to_bound(end, Bounds::kClosed, {.rules = format.rules})};
 }
 
 InputTimes::InputTimes(const Options& own, Input& input, BindContext& context, const CalendarSource& outer)
@@ -60,38 +63,44 @@ std::vector<std::size_t> InputTimes::columns() const {
   return all;
 }
 
-InputTimes::Reader::Reader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context)
+InputTimes::RowReader::RowReader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context)
     : times_(times), layout_(layout), diagnostics_(context.diagnostics()) {
   if (times.unit_) periods_ = times.calendar_.periods(context, *times.unit_);
 }
 
-std::optional<Period> InputTimes::Reader::period(Row row, std::size_t column) const {
+std::optional<Period> InputTimes::RowReader::period(Row row, std::size_t column) const {
   const Value cell = layout_.cell(row, column);
-  const TimeFormat format = times_.interval_.format();
+  const TimeFormat& format = times_.interval_.format();
   const std::optional<Period> named = periods_->read(cell, format);
-  if (!named && !cell.is_blank()) {
+  if (!named && !is_blank_time(cell, format)) {
     diagnostics_.unreadable(cell, periods_->expected(), layout_.input()[column].name, layout_.key(row),
                             periods_->advice(cell, format));
   }
   return named;
 }
 
-Span InputTimes::Reader::period_span(Row row) const {
-  if (const std::optional<Period> named = period(row, *times_.period_)) return span_of(*periods_, *named);
+Span InputTimes::RowReader::period_span(Row row) const {
+  if (const std::optional<Period> named = period(row, *times_.period_))
+    return span_of(*periods_, *named, times_.interval_.format());
   return {.to = {kForever}};
 }
 
-KeyDates InputTimes::Reader::key_date(Row row, std::size_t column) const {
+KeyDates InputTimes::RowReader::key_date(Row row, std::size_t column) const {
+  const TimeFormat& format = times_.interval_.format();
   if (periods_) {
     const std::optional<Period> named = period(row, column);
-    return named ? KeyDates::at(periods_->nth_day(*named, times_.day_) + times_.delay_) : KeyDates::blank();
+    return named ? KeyDates::at(midnight(periods_->nth_day(*named, times_.day_) + times_.delay_, format))
+                 : KeyDates::blank();
   }
-  const std::optional<Time> time = diagnostics_.time(layout_.cell(row, column), times_.interval_.format(),
-                                                     layout_.input()[column].name, layout_.key(row));
-  return time ? KeyDates::at(time->instant + times_.delay_) : KeyDates::blank();
+  const std::optional<Time> time =
+      diagnostics_.time(layout_.cell(row, column), format, layout_.input()[column].name, layout_.key(row));
+  if (!time) return KeyDates::blank();
+  const bool moves_date = times_.delay_.count() != 0 && time->precision == Precision::kDay && format.rules;
+  return KeyDates::at(moves_date ? midnight(time->written_day() + times_.delay_, format)
+                                 : time->instant + times_.delay_);
 }
 
-bool InputTimes::Reader::add(Row row, TimedRows& rows) const {
+bool InputTimes::RowReader::add(Row row, TimedRows& rows) const {
   if (times_.period_) append_per_row(rows.spans, period_span(row));
   if (times_.interval_.exist()) {
     const std::optional<Span> span = times_.interval_.read_valid(row, layout_, diagnostics_);

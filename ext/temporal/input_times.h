@@ -29,9 +29,9 @@ class InputTimes {
   std::vector<std::size_t> columns() const;
 
   // Reads the times of scanned rows.
-  class Reader {
+  class RowReader {
    public:
-    Reader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context);
+    RowReader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context);
     // Appends to `spans` and `dates`. False, with nothing appended, for a row that holds no time.
     bool add(Row row, TimedRows& rows) const;
 
@@ -57,6 +57,6 @@ class InputTimes {
 };
 
 // From its first day to its last.
-Span span_of(const Periods& periods, Period period);
+Span span_of(const Periods& periods, Period period, const TimeFormat& format);
 
 }  // namespace almanac

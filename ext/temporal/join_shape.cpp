@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/columns/interval_columns.h"
+#include "engine/columns/row_condition.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -47,7 +48,9 @@ JoinShape::JoinShape(BindContext& context) {
   for (const Option& record : records) {
     Options options = record.record();
     Input& table = context.input(options.required("table"));
-    if (const Option* where = options.find("where")) table.restrict_to(*where);
+    if (const Option* where = options.find("where")) {
+      table.restrict_to(condition_sql(*where, table, options, outer), where->name());
+    }
     std::string alias =
         options.text("as", table.name().empty() ? "input" + std::to_string(inputs_.size() + 1) : table.name());
     const Option* nulls_match = inherited("nulls_match", options, outer);

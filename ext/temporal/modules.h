@@ -11,5 +11,6 @@ Module temporal_merge_module();
 Module temporal_check_module();
 Module temporal_squash_module();
 Module temporal_split_module();
+Module episodes_module();
 
 }  // namespace almanac

@@ -4,7 +4,7 @@
 
 namespace almanac {
 
-PeriodCuts::PeriodCuts(BindContext& context, TimeFormat format)
+PeriodCuts::PeriodCuts(BindContext& context, const TimeFormat& format)
     : unit_(unit_of(context.options().required("unit"))),
       format_(format),
       calendar_(context.options(), context, format) {
@@ -22,11 +22,11 @@ std::optional<Bound> PeriodCuts::until(const Periods& periods, Bounds bounds) co
   const bool is_time = parsed.outcome == Outcome::kOk;
   Bound end{kForever};
   if (is_time && parsed.time.precision != Precision::kMonth) {
-    end = to_bound(parsed.time, bounds, format_.encoding);
+    end = to_bound(parsed.time, bounds, format_);
   } else if (const std::optional<Period> named = periods.read_name(value.get())) {
-    end = span_of(periods, *named).to;
+    end = span_of(periods, *named, format_).to;
   } else if (is_time) {
-    end = {end_of(parsed.time, format_.encoding)};
+    end = {end_of(parsed.time, format_)};
   } else {
     until_->fail("is neither a time nor " + periods.expected() + "; " + periods.advice(value.get(), format_));
   }

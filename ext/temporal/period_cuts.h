@@ -14,8 +14,8 @@ inline constexpr std::int32_t kMostCuts = 100'000;
 
 class PeriodCuts {
  public:
-  // Precondition: the options have `unit`.
-  PeriodCuts(BindContext& context, TimeFormat format);
+  // Throws unless the options have `unit`.
+  PeriodCuts(BindContext& context, const TimeFormat& format);
 
   Periods periods(ExecutionContext& context) const { return calendar_.periods(context, unit_); }
   // `until` as the `to` of an interval. A month or the name of a period is included under either bounds.
@@ -31,7 +31,8 @@ class PeriodCuts {
 // Appends the column `period`.
 std::size_t add_period(Schema& schema, std::size_t valid_from);
 
-// The period of the last instant before `to`.
-inline Period period_ending(const Periods& periods, Instant to) { return periods.of(day_of(to - Duration{1})); }
+inline Period period_holding(const Periods& periods, Instant instant, const TimeFormat& format) {
+  return periods.of(day_holding(instant, format));
+}
 
 }  // namespace almanac

@@ -38,24 +38,25 @@ TemporalJoin::TemporalJoin(BindContext& context) : shape(context) {
 Validity TemporalJoin::result_validity(const BindContext& context) const {
   const Options& options = context.options();
   std::optional<Bounds> bounds;
-  std::optional<TimeEncoding> encoding;
-  std::optional<DateOrder> date_order;
   if (options.has("bounds")) bounds = bounds_of(options.required("bounds"));
-  if (options.has("time_format")) encoding = time_format(options).encoding;
-  if (options.has("date_order")) date_order = time_format(options).date_order;
+  TimeFormat format = time_format(options);
+  bool has_encoding = options.has("time_format");
   std::vector<TimeFormat> formats;
   for (std::size_t i = 0; i < times.size(); ++i) {
     const JoinInput& input = shape.inputs()[i];
     const IntervalColumns& interval = times[i].interval();
     if (!bounds) bounds = interval.bounds();
-    if (!encoding && (input.options.has("time_format") || input.table.validity()))
-      encoding = interval.format().encoding;
-    if (!date_order && input.options.has("date_order")) date_order = interval.format().date_order;
+    if (!has_encoding && (input.options.has("time_format") || input.table.validity())) {
+      format.encoding = interval.format().encoding;
+      has_encoding = true;
+    }
+    if (format.date_order == DateOrder::kUnknown) format.date_order = interval.format().date_order;
+    if (!format.rules) format.rules = interval.format().rules;
     if (!times[i].columns().empty()) formats.push_back(interval.format());
   }
-  formats.push_back({date_order.value_or(DateOrder::kUnknown), encoding.value_or(TimeEncoding::kText)});
+  formats.push_back(format);
   require_one_scale(context, formats);
-  return {bounds.value_or(Bounds::kClosed), formats.back()};
+  return {bounds.value_or(Bounds::kClosed), format};
 }
 
 std::vector<std::vector<std::size_t>> time_columns(const TemporalJoin& definition) {
@@ -74,7 +75,7 @@ class TemporalJoinStream : public RowStream, IntervalJoin::Keys {
         validity_(definition.schema(), definition.valid_from, context) {
     std::vector<JoinKind> kinds;
     for (std::size_t input = 0; input < definition.times.size(); ++input) {
-      const InputTimes::Reader times(definition.times[input], rows_.layout(input), context);
+      const InputTimes::RowReader times(definition.times[input], rows_.layout(input), context);
       context.scan(rows_.layout(input).scan(), [&](Row row) {
         if (times.add(row, rows_.inputs()[input])) rows_.add(input, row);
       });
@@ -112,7 +113,7 @@ class TemporalJoinStream : public RowStream, IntervalJoin::Keys {
     std::size_t dated = 0;
     while (definition_.times[dated].key_dates().empty()) ++dated;
     const std::string& column = definition_.shape.inputs()[dated].table[definition_.times[dated].key_dates()[0]].name;
-    SpanWriter writer(Bounds::kClosed, definition_.schema().validity->format.encoding);
+    SpanWriter writer(Bounds::kClosed, definition_.schema().validity->format);
     // A delay can carry a date past the years that can be written.
     const bool writable = definition_.schema().validity->format.encoding == TimeEncoding::kNumber ||
                           (date >= kFirstDay && date < kLastDay + std::chrono::days{1});
@@ -139,7 +140,7 @@ std::unique_ptr<RowStream> TemporalJoin::read(ExecutionContext& context) const {
 }  // namespace
 
 Module temporal_join_module() {
-  const OptionList formats = time_options() + calendar_options();
+  const OptionList formats = time_options() + number_options() + calendar_options();
   const OptionList fields = join_input_options() + input_time_options() +
                             OptionList{{"join", "inner (default), left, full or anti"}} + formats;
   return {.name = "temporal_join",

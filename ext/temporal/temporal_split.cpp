@@ -1,6 +1,7 @@
 // temporal_split: each row, cut at the ends of periods.
 #include <algorithm>
 
+#include "options/formats.h"
 #include "temporal/modules.h"
 #include "temporal/period_cuts.h"
 #include "values/text.h"
@@ -62,17 +63,16 @@ class SplitStream : public RowStream {
       rows_.values.get(next_row_, cells_);
       rest_ = rows_.spans[next_row_++];
       length_ = rest_.to.at - rest_.from.at;
-      period_ = periods_.of(day_of(rest_.from.at));
     }
-    const Bound cut{periods_.first_day(period_ + 1)};
+    const Period period = period_of(rest_.from.at);
+    const Bound cut{midnight(periods_.first_day(period + 1), definition_.interval.format())};
     const Span piece{rest_.from, cut.at < rest_.to.at ? cut : rest_.to};
     for (const PassedColumn& output : outputs_) row[output.column] = cells_[output.position];
     validity_.write(piece, row);
-    if (spells_) row[definition_.period] = Value::of_text(spelled_ = periods_.spell(period_));
+    if (spells_) row[definition_.period] = Value::of_text(spelled_ = periods_.spell(period));
     row[definition_.share] = Value::of_real(static_cast<double>((piece.to.at - piece.from.at).count()) /
                                             static_cast<double>(length_.count()));
     rest_.from = cut;
-    ++period_;
     return true;
   }
 
@@ -88,6 +88,8 @@ class SplitStream : public RowStream {
     std::size_t position;
   };
 
+  Period period_of(Instant instant) const { return period_holding(periods_, instant, definition_.interval.format()); }
+
   // False for a row that starts after `until` has ended it.
   bool make_finite(Span& span, RowKey key) const {
     const auto fail = [&](const std::string& problem) { throw Error(located(problem, key)); };
@@ -97,7 +99,7 @@ class SplitStream : public RowStream {
       span.to = *until_;
     }
     if (span.interval().empty()) return false;
-    if (period_ending(periods_, span.to.at) - periods_.of(day_of(span.from.at)) >= kMostCuts) {
+    if (period_of(span.to.at - Duration{1}) - period_of(span.from.at) >= kMostCuts) {
       fail("a row would have more than the limit of 100,000 pieces; use a longer unit");
     }
     return true;
@@ -115,7 +117,6 @@ class SplitStream : public RowStream {
   std::vector<Value> cells_;
   Span rest_{.from = {kForever}};
   Duration length_{};
-  Period period_;
   std::string spelled_;
 };
 
@@ -127,7 +128,8 @@ std::unique_ptr<RowStream> TemporalSplit::read(ExecutionContext& context) const 
 
 Module temporal_split_module() {
   const OptionList own{{"unit", "The periods to cut at: day, week, month, quarter, year or a fiscal one"},
-                       {"until", "The `to` of rows that have no end"}};
+                       {"until", "The `to` of rows that have no end"},
+                       time_zone_option()};
   return {.name = "temporal_split",
           .help = "Cuts each row at the ends of periods, with each piece's share of its time",
           .options = history_operator_options(own + calendar_options()),

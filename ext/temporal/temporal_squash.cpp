@@ -1,12 +1,13 @@
 // temporal_squash: squash's measures over the rows that are valid, per stretch of time or per period.
 #include <algorithm>
 
+#include "engine/aggregation/measure_evaluator.h"
 #include "intervals/sweep.h"
 #include "options/formats.h"
 #include "temporal/input_times.h"
+#include "temporal/kept_arguments.h"
 #include "temporal/modules.h"
 #include "temporal/period_cuts.h"
-#include "temporal/valid_totals.h"
 
 namespace almanac {
 namespace {
@@ -19,16 +20,10 @@ struct TemporalSquash : HistoryOperator {
   std::int64_t day;
   std::size_t period = 0;
   std::size_t first_measure;
-  std::vector<Measure> measures;
-  std::vector<SortTerm> order;
-  NumberFormat numbers;
+  std::optional<MeasureSet> measures;  // after the calendar, whose table is the second input
 };
 
-TemporalSquash::TemporalSquash(BindContext& context)
-    : HistoryOperator(context),
-      day(day_number(context.options())),
-      order(sort_terms(context.options().find("order_by"), input, context.options())),
-      numbers(number_format(context.options())) {
+TemporalSquash::TemporalSquash(BindContext& context) : HistoryOperator(context), day(day_number(context.options())) {
   const Options& options = context.options();
   for (const OptionSpec& option : OptionList{{"day"}, {"until"}} + calendar_options())
     options.needs(option.name, "unit");
@@ -37,26 +32,32 @@ TemporalSquash::TemporalSquash(BindContext& context)
     period = add_period(schema_, valid_from());
   }
   first_measure = schema_.columns.size();
-  measures = define_measures(context, input, schema_);
+  measures.emplace(context, input, dimensions);
+  measures->add_columns(context, schema_);
+  measures->parameters().declare(schema_);
 }
 
-// Reads the input, and moves the totals through the time of one group after another.
+LeadingColumns leading_columns(const Histories& histories) {
+  const std::vector<std::size_t> columns = histories.scan().columns;
+  return {columns, columns.size()};
+}
+
+// Reads the input, and moves a window for each aggregate through the time of one group after another.
 class SweepingStream : public RowStream {
  protected:
   SweepingStream(const TemporalSquash& definition, ExecutionContext& context)
       : definition_(definition),
         interrupts_(context.interrupts()),
-        names_(definition.input.names(definition.dimensions)),
-        totals_(definition.measures, definition.first_measure, definition.order, definition.numbers, context),
-        histories_(definition, context, totals_.columns()) {
-    context.scan(histories_.scan(totals_.ordered()), [&](Row row) {
-      const std::optional<Span> span = definition.interval.read_valid(row, histories_.layout(), context.diagnostics());
-      if (!span) return;
-      histories_.add(row, *span);
-      totals_.add(row, histories_.layout());
-    });
+        histories_(definition, context),
+        arguments_(*definition.measures, definition.first_measure, leading_columns(histories_), context),
+        windows_(definition.measures->calls().size()),
+        evaluator_(*definition.measures, context, [this](std::size_t call) { return result_of(call); }) {
+    load(context.diagnostics());
     histories_.sort();
-    totals_.finish(definition.input);
+    for (const std::size_t call : arguments_.calls()) {
+      windows_[call].valid = arguments_.states(call).window(AggregateWindow::Removal::kAnyOrder);
+      windows_[call].tickets.resize(histories_.spans().size());
+    }
   }
 
   // The bounds at which rows last came and went in one advance().
@@ -71,11 +72,11 @@ class SweepingStream : public RowStream {
     sweep_.advance(
         instant, interrupts_,
         [&](std::uint32_t row) {
-          totals_.enter(row);
+          enter(row);
           note(changes.entered, histories_.spans()[row].from);
         },
         [&](std::uint32_t row) {
-          totals_.leave(row);
+          leave(row);
           note(changes.left, histories_.spans()[row].to);
         });
     return changes;
@@ -93,15 +94,69 @@ class SweepingStream : public RowStream {
     next_group_ = 0;
   }
 
-  void write_totals(std::span<Value> row) { totals_.write(row, definition_.input, {names_, row}); }
+  // After the dimensions, which a measure may read.
+  void write_totals(std::span<Value> row) {
+    result_bytes_.clear();
+    evaluator_.start(row);
+    evaluator_.write(arguments_.used_measures(), row.subspan(definition_.first_measure));
+  }
 
   const TemporalSquash& definition_;
   InterruptCheck& interrupts_;
-  std::vector<std::string> names_;
-  ValidTotals totals_;
   Histories histories_;
   IntervalSweep sweep_;
   std::uint32_t next_group_ = 0;
+
+ private:
+  struct CallWindow {
+    std::unique_ptr<AggregateWindow> valid;
+    std::vector<std::uint32_t> tickets;  // by row
+  };
+
+  void load(Diagnostics& diagnostics) {
+    ArgumentReader& reader = arguments_.reader();
+    reader.request().ordered |= histories_.scan().ordered;
+    std::vector<Value> cells(histories_.scan().columns.size());
+    std::vector<std::uint32_t> kept;
+    reader.scan([&](const Batch& batch) {
+      kept.clear();
+      for (std::uint32_t row = 0; row < batch.size(); ++row) {
+        if (!reader.passes(row)) continue;
+        batch.get(row, cells);
+        const std::optional<Span> span = definition_.interval.read_valid(cells, histories_.layout(), diagnostics);
+        if (!span) continue;
+        histories_.add(cells, *span);
+        reader.read(row, {});
+        kept.push_back(row);
+      }
+      arguments_.keep(kept);
+    });
+  }
+
+  StateId state_of(std::size_t call, std::uint32_t row) {
+    const RowPlace place{.number = row};
+    arguments_.states(call).reset(KeptArguments::kState);
+    arguments_.update(call, {&place, 1});
+    return KeptArguments::kState;
+  }
+
+  void enter(std::uint32_t row) {
+    for (const std::size_t call : arguments_.calls())
+      windows_[call].tickets[row] = windows_[call].valid->add(state_of(call, row));
+  }
+
+  void leave(std::uint32_t row) {
+    for (const std::size_t call : arguments_.calls())
+      windows_[call].valid->remove(state_of(call, row), windows_[call].tickets[row]);
+  }
+
+  // A copy, since the window moves on before the row is read.
+  Value result_of(std::size_t call) { return result_bytes_.keep(windows_[call].valid->value()); }
+
+  KeptArguments arguments_;
+  std::vector<CallWindow> windows_;  // by call
+  MeasureEvaluator evaluator_;
+  Arena result_bytes_;
 };
 
 class StretchStream : public SweepingStream {
@@ -144,8 +199,8 @@ class PeriodStream : public SweepingStream {
       if (!start_group()) return false;
       rest_ = ranges_[next_group_ - 1];
     }
-    advance(periods_.nth_day(rest_.first, definition_.day));
-    histories_.write(next_group_ - 1, span_of(periods_, rest_.first), row);
+    advance(midnight(periods_.nth_day(rest_.first, definition_.day), format()));
+    histories_.write(next_group_ - 1, span_of(periods_, rest_.first, format()), row);
     row[definition_.period] = Value::of_text(spelled_ = periods_.spell(rest_.first));
     write_totals(row);
     ++rest_.first;
@@ -164,6 +219,8 @@ class PeriodStream : public SweepingStream {
     Period last{0};
   };
 
+  const TimeFormat& format() const { return definition_.interval.format(); }
+
   // From the first time that the group's rows name, so that a group's rows do not depend on the other groups.
   GroupPeriods range_of(std::uint32_t group, std::optional<Bound> until) {
     Instant first = kForever;
@@ -178,10 +235,10 @@ class PeriodStream : public SweepingStream {
     if (end == kForever) {
       throw Error(histories_.about(group, "a row has no end, so the periods have none; name the last with until=..."));
     }
-    const Period last = period_ending(periods_, end);
+    const Period last = period_holding(periods_, end - Duration{1}, format());
     if (is_open_at_start) first = std::min(first, end - Duration{1});
-    if (first >= periods_.first_day(last + 1)) return {};
-    const GroupPeriods range{periods_.of(day_of(first)), last};
+    if (first >= midnight(periods_.first_day(last + 1), format())) return {};
+    const GroupPeriods range{period_holding(periods_, first, format()), last};
     if (range.last - range.first < kMostCuts) return range;
     throw Error(histories_.about(group, "more than the limit of 100,000 periods; use a longer unit"));
   }
@@ -202,7 +259,8 @@ std::unique_ptr<RowStream> TemporalSquash::read(ExecutionContext& context) const
 Module temporal_squash_module() {
   const OptionList own{{"unit", "One row per period of this unit, instead of one per stretch of the same rows"},
                        {"day", "With unit: first (default), last or N, the day on which a period's rows are counted"},
-                       {"until", "With unit: a time in the last period"}};
+                       {"until", "With unit: a time in the last period"},
+                       time_zone_option()};
   return {.name = "temporal_squash",
           .help = "Counts and sums over time: a head count or a total salary, and when it changes",
           .options = history_operator_options(measure_options() + own + calendar_options() + number_options()),

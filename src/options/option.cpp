@@ -21,8 +21,12 @@ bool is_pair(Tokens tokens) {
 
 }  // namespace
 
-Option::Option(std::string name, std::string source, const OptionSpec* spec)
-    : name_(std::move(name)), source_(std::move(source)), spec_(spec) {}
+Option::Option(std::string name, std::string source, const OptionSpec* spec, std::size_t offset)
+    : name_(std::move(name)), source_(std::move(source)), spec_(spec), offset_(offset) {}
+
+std::size_t Option::offset_of(Tokens part) const {
+  return offset_ + static_cast<std::size_t>(part.front().text.data() - source_.data());
+}
 
 void Option::fail(const std::string& problem) const {
   constexpr std::size_t kLongestShown = 80;
@@ -104,7 +108,7 @@ std::vector<Option> Option::items() const {
   std::vector<Option> items;
   for (const Tokens item : split(inside(all))) {
     if (item.empty()) fail("has an empty item; remove the stray comma");
-    items.emplace_back(name_, std::string(source_of(item)), spec_);
+    items.emplace_back(name_, std::string(source_of(item)), spec_, offset_of(item));
   }
   return items;
 }
@@ -131,7 +135,7 @@ Options Option::record() const {
   if (!is_record())
     fail("is not a record; write (" + std::string(fields.empty() ? "name" : fields[0].name) + "=..., ...)");
   const std::vector<Token> all = tokens();
-  return {source_of(inside(all)), fields, name_ + "."};
+  return {source_of(inside(all)), fields, name_ + ".", offset_of(inside(all))};
 }
 
 std::vector<Options> Option::records() const {

@@ -32,7 +32,7 @@ OptionList operator+(OptionList first, const OptionList& second) {
   return first;
 }
 
-Options::Options(std::string_view source, const OptionList& declared, std::string prefix)
+Options::Options(std::string_view source, const OptionList& declared, std::string prefix, std::size_t offset)
     : declared_(&declared), prefix_(std::move(prefix)) {
   const std::vector<Token> tokens = tokenize(source);
   check_nesting(tokens);
@@ -42,11 +42,13 @@ Options::Options(std::string_view source, const OptionList& declared, std::strin
       throw Error(describe(Value::of_text(source_of(pair))) +
                   " is not of the form name=value; put a list in parentheses, as in dimensions=(a, b)");
     }
-    add(pair[0].unquoted(), std::string(source_of(pair.subspan(2))));
+    const std::string_view value = source_of(pair.subspan(2));
+    add(pair[0].unquoted(), std::string(value),
+        value.empty() ? 0 : offset + static_cast<std::size_t>(value.data() - source.data()));
   }
 }
 
-void Options::add(std::string_view name, std::string source) {
+void Options::add(std::string_view name, std::string source, std::size_t offset) {
   const auto spec = std::ranges::find_if(*declared_, [&](const OptionSpec& candidate) {
     return same_name(candidate.name, name) || (!name.empty() && same_name(candidate.alias, name));
   });
@@ -58,7 +60,7 @@ void Options::add(std::string_view name, std::string source) {
   const std::string full_name = prefix_ + std::string(same_name(spec->name, name) ? spec->name : spec->alias);
   if (!spec->repeated && has(spec->name)) throw Error("option " + full_name + " is repeated; give it once");
   if (tokenize(source).empty()) throw Error("option " + full_name + " has no value; give one, or leave it out");
-  given_.emplace_back(spec->name, Option(full_name, std::move(source), &*spec));
+  given_.emplace_back(spec->name, Option(full_name, std::move(source), &*spec, offset));
 }
 
 const Option* Options::find(std::string_view name) const {

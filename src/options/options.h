@@ -35,11 +35,13 @@ class Options;
 // One option's value, as written. Each accessor reads it in one way, or throws an error that names the option.
 class Option {
  public:
-  Option(std::string name, std::string source, const OptionSpec* spec);
+  Option(std::string name, std::string source, const OptionSpec* spec, std::size_t offset = 0);
 
   // With the records around it: "input.from".
   const std::string& name() const { return name_; }
   const std::string& source() const { return source_; }
+  // Where source() begins in the text of the outermost options, in bytes.
+  std::size_t offset() const { return offset_; }
   std::string_view help() const { return spec_->help; }
   // They point into this object.
   std::vector<Token> tokens() const { return tokenize(source_); }
@@ -81,16 +83,19 @@ class Option {
   [[noreturn]] void fail(const std::string& problem) const;
 
  private:
+  std::size_t offset_of(Tokens part) const;
+
   std::string name_;
   std::string source_;
   const OptionSpec* spec_;
+  std::size_t offset_;
 };
 
 // Refuses names that are unknown, or repeated without leave. `declared` must outlive the object and its options.
 class Options {
  public:
   Options() = default;
-  Options(std::string_view source, const OptionList& declared, std::string prefix = {});
+  Options(std::string_view source, const OptionList& declared, std::string prefix = {}, std::size_t offset = 0);
 
   // Options are asked for by their declared name, never the alias. Null when absent.
   const Option* find(std::string_view name) const;
@@ -113,7 +118,7 @@ class Options {
   void needs(std::string_view name, std::string_view needed) const;
 
   // Adds an option that came by another road, under the same checks.
-  void add(std::string_view name, std::string source);
+  void add(std::string_view name, std::string source, std::size_t offset = 0);
 
  private:
   const OptionList* declared_ = nullptr;

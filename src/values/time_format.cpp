@@ -1,5 +1,6 @@
 #include "values/time_format.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace almanac {
@@ -25,6 +26,9 @@ const TimeRules& rules_of(const TimeFormat& format) {
 
 TimeFormat with_rules(TimeFormat format, TimeRules rules) {
   const bool needed = rules.first_year != 0 || rules.pattern || !rules.missing_words.empty() || rules.day_zone();
+  const auto is_dated = [](const std::string& word) { return parse_canonical_date(word.substr(0, 10)) != kNoDate; };
+  rules.keeps_canonical = !rules.pattern && std::ranges::none_of(rules.missing_words, is_dated);
+  rules.keeps_canonical_utc = rules.keeps_canonical && rules.day_zone() == nullptr;
   format.rules = needed ? std::make_shared<TimeRules>(std::move(rules)) : nullptr;
   return format;
 }

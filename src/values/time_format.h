@@ -21,6 +21,10 @@ struct TimeRules {
   std::optional<TimeZone> local_zone = {};  // time_zone, by whose clock an instant falls on a day
   std::string day_zone_name = {};
 
+  // with_rules() sets these. Do 2024-03-05 and 2024-03-05 14:30:00 mean what they say? And in UTC?
+  bool keeps_canonical = true;
+  bool keeps_canonical_utc = true;
+
   // The zone whose midnight a bare date stands for. Null for UTC.
   const TimeZone* day_zone() const { return local_zone ? &*local_zone : (input_zone ? &*input_zone : nullptr); }
 };

@@ -189,8 +189,11 @@ bool add_term(std::string_view& text, CalendarDuration& duration) {
 
 ParsedTime parse_any_time(Value value, const TimeFormat& format, Months months) {
   const bool is_plain_count = format.encoding.kind == TimeEncoding::kNumber;
-  if (value.is_text() && !is_plain_count && !format.rules) {
-    if (const std::optional<Time> time = parse_canonical_timestamp(value.bytes())) return {Outcome::kOk, *time};
+  if (value.is_text() && !is_plain_count && (!format.rules || format.rules->keeps_canonical)) {
+    if (const std::optional<Time> time = parse_canonical_timestamp(value.bytes())) {
+      const bool is_utc = !format.rules || format.rules->keeps_canonical_utc;
+      return {Outcome::kOk, is_utc ? *time : placed({*time}, *format.rules).value_or(*time)};
+    }
   }
   if (value.is_blank() || is_missing_word(value, format)) return {Outcome::kBlank, {}};
   const std::optional<Time> time = is_plain_count ? plain_count(value) : any_time(value, format);

@@ -27,7 +27,8 @@ ParsedTime parse_any_time(Value value, const TimeFormat& format, Months months);
 
 // The same, with a short way for plain dates, whose result then stays in registers.
 inline ParsedTime parse_time(Value value, const TimeFormat& format, Months months = Months::kRefused) {
-  if (value.is_text() && value.size() == 10 && format.encoding.kind != TimeEncoding::kNumber && !format.rules) {
+  if (value.is_text() && value.size() == 10 && format.encoding.kind != TimeEncoding::kNumber &&
+      (!format.rules || format.rules->keeps_canonical_utc)) {
     if (const Day day = parse_canonical_date(value.bytes()); day != kNoDate) return {Outcome::kOk, {.instant = day}};
   }
   return parse_any_time(value, format, months);

@@ -54,7 +54,8 @@ struct InputState {
   std::vector<Snippet> expressions;  // one for each call of Input::computed()
   std::vector<Snippet> conditions;
   std::string name;
-  std::string source;  // what follows FROM in the companion
+  std::string source;             // what follows FROM in the companion
+  std::optional<Option> written;  // the value of the option that names it
   std::optional<Origin> origin;
   std::optional<Validity> validity;
   std::string problem;

@@ -1,5 +1,7 @@
 #include "engine/bind/schema.h"
 
+#include <algorithm>
+#include <cassert>
 #include <set>
 
 #include "engine/bind/input.h"
@@ -13,9 +15,7 @@ namespace {
 constexpr std::string_view kValidOn = "valid_on";
 
 // BLOB, so that SQLite converts nothing in `valid_on IN (...)` to a number.
-std::string validity_type(Bounds bounds, TimeEncoding encoding) {
-  return "BLOB " + std::string(keyword(bounds)) + " " + std::string(keyword(encoding));
-}
+std::string validity_prefix(Bounds bounds) { return "BLOB " + std::string(keyword(bounds)) + " "; }
 
 std::string declared(const Column& column) {
   std::string type = column.type;
@@ -33,7 +33,7 @@ std::vector<Column> declared_columns(const Schema& schema) {
   std::vector<Column> columns;
   for (const std::string& parameter : schema.parameters) columns.push_back({.name = parameter, .hidden = true});
   if (const std::optional<Validity>& validity = schema.validity) {
-    const std::string type = validity_type(validity->bounds, validity->format.encoding);
+    const std::string type = validity_prefix(validity->bounds) + spell_result_format(validity->format);
     columns.insert(schema.valid_on_first ? columns.begin() : columns.end(),
                    {.name = std::string(kValidOn), .type = type, .hidden = true});
   }
@@ -86,6 +86,35 @@ std::size_t Schema::add_dimension(const Input& input, std::size_t column) {
   return position;
 }
 
+Type Column::usual_type() const {
+  if (affinity() == Affinity::kNone) return expected;
+  if (affinity() == Affinity::kText) return Type::kText;
+  if (holds_reals()) return Type::kReal;
+  // NUMERIC affinity is also that of DATE and other names, whose values are text.
+  return to_lower(type).find("int") != std::string::npos ? Type::kInteger : expected;
+}
+
+void Partitioning::by_groups(std::span<const Column> dimensions, bool has_subtotals) {
+  needs_key = true;
+  if (dimensions.empty()) {
+    obstacle = "without dimensions all rows are one group; add some, or use one database";
+    return;
+  }
+  if (has_subtotals) obstacle = "subtotals span partitions; run each level as an operator of its own";
+  for (const Column& dimension : dimensions) keys.push_back(dimension.sources);
+  for (const InputColumn source : dimensions[0].sources) divided.push_back(source.input);
+}
+
+void Partitioning::match(InputColumn own, std::span<const InputColumn> earlier) {
+  assert(!divided.empty() && !earlier.empty());
+  const auto is_led_by_it = [&](const std::vector<InputColumn>& key) { return key[0] == earlier[0]; };
+  if (earlier[0].input == divided[0] && std::ranges::none_of(keys, is_led_by_it)) keys.push_back({earlier[0]});
+  for (std::vector<InputColumn>& key : keys) {
+    const auto is_in_key = [&](InputColumn column) { return std::ranges::count(key, column) > 0; };
+    if (key.back().input != own.input && std::ranges::all_of(earlier, is_in_key)) key.push_back(own);
+  }
+}
+
 std::string_view keyword(Collation collation) {
   if (collation == Collation::kBinary) return "BINARY";
   return collation == Collation::kNoCase ? "NOCASE" : "RTRIM";
@@ -99,10 +128,9 @@ std::string declaration(const Schema& schema) {
 
 std::optional<Validity> validity_in(std::string_view declared_type) {
   for (const Bounds bounds : {Bounds::kClosed, Bounds::kHalfOpen}) {
-    for (int code = 0; code <= static_cast<int>(TimeEncoding::kNumber); ++code) {
-      const auto encoding = static_cast<TimeEncoding>(code);
-      if (declared_type == validity_type(bounds, encoding)) return Validity{bounds, {.encoding = encoding}};
-    }
+    const std::string prefix = validity_prefix(bounds);
+    if (!declared_type.starts_with(prefix)) continue;
+    if (auto format = parse_result_format(declared_type.substr(prefix.size()))) return Validity{bounds, *format};
   }
   return std::nullopt;
 }

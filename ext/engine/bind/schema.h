@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ class Input;
 struct InputColumn {
   const Input* input;
   std::size_t column;
+
+  bool operator==(const InputColumn&) const = default;
 };
 
 struct Column {
@@ -35,10 +38,15 @@ struct Column {
   bool expression = false;
   // The column's collation, where it is one of the application's own.
   std::string foreign_collation = {};
+  // Where it has no declared type: that of its values, if the inputs keep to their declared types. kReal stands for
+  // any number, and kNull for unknown. It converts nothing.
+  Type expected = Type::kNull;
 
   Affinity affinity() const;
   // Has it REAL affinity, which turns integers into reals?
   bool holds_reals() const;
+  // By the declared type, or else `expected`.
+  Type usual_type() const;
   // By name: a built-in one, or a foreign one.
   void set_collation(std::string_view collation_name);
 };
@@ -47,6 +55,22 @@ struct Column {
 struct Validity {
   Bounds bounds = Bounds::kClosed;
   TimeFormat format = {};
+};
+
+// How the inputs may be cut into parts, so that the results on the parts together are the result on the whole.
+// almanac_describe reports it.
+struct Partitioning {
+  // Each row of these is in one part. Any other input is whole in each part, or is cut by a key that it has.
+  std::vector<const Input*> divided = {};
+  // Each key has a column of the first input, and those of other inputs whose rows meet only where they are equal.
+  std::vector<std::vector<InputColumn>> keys = {};
+  bool needs_key = false;     // else the first input may be cut anywhere, as long as the others are whole
+  std::string obstacle = {};  // why nothing may be cut, and what to do instead
+
+  // For an operator whose groups do not affect one another.
+  void by_groups(std::span<const Column> dimensions, bool has_subtotals);
+  // The rows of `own` meet only rows whose `earlier` columns equal it. Precondition: divided[0] is the first input.
+  void match(InputColumn own, std::span<const InputColumn> earlier);
 };
 
 // A row holds a value per column; then, with `validity`, the two counts of its Interval as integers; then, with
@@ -66,6 +90,7 @@ struct Schema {
   std::vector<std::string> parameters = {};
   // Arguments go to hidden columns in the declared order: the parameters and then valid_on, or with this the reverse.
   bool valid_on_first = false;
+  Partitioning partitioning = {};
 
   // How many hidden columns are declared before `columns`.
   std::size_t leading_columns() const { return parameters.size() + (validity ? 1 : 0); }

@@ -52,7 +52,7 @@ IntervalColumns::IntervalColumns(const Options& own, const Options& outer, Input
       format_.encoding = encoding;
     }
   }
-  format_ = with_time_zone(outer, format_);
+  format_ = with_time_zone(own, with_time_zone(outer, format_));
   if (to_ && !bounds_) {
     own.required("to").fail(
         "needs bounds, since a wrong guess counts rows twice; add bounds=closed if a row is still valid at its `to`, "

@@ -11,7 +11,7 @@ namespace almanac {
 namespace {
 
 // True if the value is a single day, named by = or IN.
-bool add_allowed(Comparison comparison, Value value, TimeFormat format, std::vector<Interval>& allowed) {
+bool add_allowed(Comparison comparison, Value value, const TimeFormat& format, std::vector<Interval>& allowed) {
   const ParsedTime parsed = parse_time(value, format, Months::kAllowed);
   if (parsed.outcome == Outcome::kBlank) return false;
   if (parsed.outcome != Outcome::kOk) {
@@ -20,8 +20,7 @@ bool add_allowed(Comparison comparison, Value value, TimeFormat format, std::vec
   }
   const Instant from = parsed.time.instant;
   // A timestamp is one instant, as a key date is.
-  const Instant to =
-      parsed.time.precision <= Precision::kDay ? end_of(parsed.time, format.encoding) : from + Duration{1};
+  const Instant to = parsed.time.precision <= Precision::kDay ? end_of(parsed.time, format) : from + Duration{1};
   if (is_equality(comparison)) allowed.push_back({from, to});
   if (comparison == Comparison::kLess || comparison == Comparison::kNotEqual) allowed.push_back({kBeginning, from});
   if (comparison == Comparison::kGreater || comparison == Comparison::kNotEqual) allowed.push_back({to, kForever});

@@ -95,6 +95,14 @@ void Call::remember(int slot, std::shared_ptr<void> kept) const {
 // cache.
 int Call::statement_slot() const { return -0x616c6d00 - binding_of(context_).number; }
 
+// With no statement there is nowhere to keep data. So it is too where memory has run out, but then the statement fails.
+bool Call::is_estimate() const {
+  constexpr int kSlot = -0x616c6cff;
+  static char mark = 0;
+  sqlite3_set_auxdata(context_, kSlot, &mark, nullptr);
+  return sqlite3_get_auxdata(context_, kSlot) == nullptr;
+}
+
 std::string_view Call::function_name() const { return binding_of(context_).function.name; }
 
 void install(sqlite3* db, const std::vector<Family>& families) {

@@ -72,6 +72,13 @@ class Call {
   }
 
   std::string_view function_name() const;
+  // Is the planner asking, to estimate rows under SQLITE_ENABLE_STAT4? No statement runs then, and the result reaches
+  // no user.
+  bool is_estimate() const;
+  // Is the argument the value of a statement's parameter?
+  bool is_bound(std::size_t position) const {
+    return position < size() && sqlite3_value_frombind(arguments_[position]) != 0;
+  }
 
   Connection& connection() const { return connection_; }
   sqlite3_context* context() const { return context_; }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -68,6 +69,10 @@ class Operator {
 
   // Null for an operator that stores nothing.
   virtual Storage* storage() { return nullptr; }
+
+  // Where a group's result depends on the rest of the input, as on its last day: reads the input, and gives the options
+  // that tell the same definition on another part what it must know of this one.
+  virtual std::optional<std::string> options_for_other_parts(ExecutionContext& /*context*/) const { return {}; }
 
   const Schema& schema() const { return schema_; }
 

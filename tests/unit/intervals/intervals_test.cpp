@@ -9,7 +9,7 @@
 namespace almanac {
 namespace {
 
-using Entries = std::vector<IntervalIndex::Entry>;
+using Entries = std::vector<IntervalEntry>;
 
 Instant tick(std::int64_t count) { return Instant{Duration{count}}; }
 Span ticks(std::int64_t from, std::int64_t to) { return {{tick(from)}, {tick(to)}}; }
@@ -30,7 +30,7 @@ Entries random_entries(std::mt19937& random) {
 
 std::set<std::uint32_t> rows_meeting(const Entries& entries, std::uint32_t key, Interval probe) {
   std::set<std::uint32_t> rows;
-  for (const IntervalIndex::Entry& entry : entries) {
+  for (const IntervalEntry& entry : entries) {
     if (entry.key == key && entry.interval.to > probe.from && entry.interval.from < probe.to) rows.insert(entry.row);
   }
   return rows;
@@ -45,7 +45,7 @@ TEST(IntervalIndex, FindsWhatAScanFinds) {
     for (std::int64_t from = -5; from < 400; ++from) {
       const Interval probe{tick(from), tick(from - 3 + static_cast<std::int64_t>(random() % 20))};
       std::set<std::uint32_t> found;
-      index.search(key, probe, [&](const IntervalIndex::Entry& entry) { return found.insert(entry.row).second; });
+      index.search(key, probe, [&](const IntervalEntry& entry) { return found.insert(entry.row).second; });
       ASSERT_EQ(found, rows_meeting(entries, key, probe)) << key << " " << from;
     }
   }
@@ -57,7 +57,7 @@ TEST(IntervalIndex, StopsWhenAsked) {
   const IntervalIndex index(random_entries(random), interrupts);
   for (const std::uint32_t key : {0U, 3U}) {
     int visits = 0;
-    index.search(key, {}, [&](const IntervalIndex::Entry&) { return ++visits < 7; });
+    index.search(key, {}, [&](const IntervalEntry&) { return ++visits < 7; });
     EXPECT_EQ(visits, 7);
   }
 }

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "aggregate/segment_tree.h"
+#include "aggregate/sum.h"
 #include "lookup/match_index.h"
 #include "temporal/join_step.h"
 
@@ -18,12 +19,12 @@ Sum sum_of(Value number) {
 }
 
 // Measures work: every long loop ticks.
-class CountingPulse : public InterruptCheck {
+class CountingCheck : public InterruptCheck {
  public:
-  int beats = 0;
+  int checks = 0;
 
  private:
-  void beat() override { ++beats; }
+  void check() override { ++checks; }
 };
 
 TEST(SummarySet, KeepsNoResidue) {
@@ -51,7 +52,7 @@ TEST(JoinStep, AnAntiJoinDoesNotVisitTheRowsThatCover) {
     rows.keys.push_back(0);
     rows.spans.push_back({{moment(i)}, {moment(2 * kVersions - i)}});
   }
-  CountingPulse interrupts;
+  CountingCheck interrupts;
   JoinStep step(rows, JoinKind::kAnti, interrupts);
   std::uint32_t row = 0;
   SharedTime piece;
@@ -61,7 +62,7 @@ TEST(JoinStep, AnAntiJoinDoesNotVisitTheRowsThatCover) {
     ASSERT_EQ(piece.span.from.at, moment(2 * kVersions));
     ASSERT_FALSE(step.next(row, piece));
   }
-  EXPECT_LT(interrupts.beats, 100);
+  EXPECT_LT(interrupts.checks, 100);
 }
 
 TEST(MatchIndex, CountsManyMatchesWithoutVisitingThem) {
@@ -70,15 +71,14 @@ TEST(MatchIndex, CountsManyMatchesWithoutVisitingThem) {
     for (std::uint32_t i = 0; i < kVersions; ++i) {
       axis.rows.push_back({moment(i), moment(nested ? 2 * kVersions - i : kVersions + i)});
     }
-    CountingPulse interrupts;
-    const MatchIndex index(std::vector<std::uint32_t>(kVersions), {axis}, interrupts);
-    MatchSummaries summaries;
-    summaries.numbers.assign(kVersions, Value::of_integer(1));
+    CountingCheck interrupts;
+    MatchIndex index(std::vector<std::uint32_t>(kVersions), {axis}, interrupts);
+    MatchAggregate matches(*find_aggregate("sum"), {}, std::vector(kVersions, Value::of_integer(1)), interrupts);
     for (std::uint32_t i = 0; i < kVersions; ++i) {
       const Interval point = KeyDates::at(moment(i)).as_probe();
-      ASSERT_EQ(index.summarise(0, {&point, 1}, summaries).sum.count(), i + 1);
+      ASSERT_EQ(index.aggregate(0, {&point, 1}, matches).integer(), i + 1);
     }
-    EXPECT_LT(interrupts.beats, 100);
+    EXPECT_LT(interrupts.checks, 100);
   }
 }
 

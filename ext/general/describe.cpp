@@ -1,0 +1,138 @@
+#include "general/describe.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/bind/bind_context.h"
+#include "engine/execution/execution_context.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+// Builds JSON with SQLite's own functions.
+class JsonBuilder {
+ public:
+  explicit JsonBuilder(sqlite::Database db) : quote_(db.prepare("SELECT json_quote(?1)")) {}
+
+  // null for an empty one.
+  std::string text(std::string_view text) {
+    quote_.with({text.empty() ? Value{} : Value::of_text(text)}).step();
+    std::string json = quote_.text(0);
+    quote_.reset();
+    return json;
+  }
+  static std::string boolean(bool truth) { return truth ? "true" : "false"; }
+  static std::string object(std::initializer_list<std::pair<std::string_view, std::string>> members) {
+    std::vector<std::string> written;
+    for (const auto& [name, json] : members) written.push_back(enclose(name, '"') + ":" + json);
+    return "{" + join(written, ",") + "}";
+  }
+  template <class Items, class Write>
+  static std::string array(const Items& items, const Write& write) {
+    std::vector<std::string> written;
+    written.reserve(items.size());
+    for (const auto& item : items) written.push_back(write(item));
+    return "[" + join(written, ",") + "]";
+  }
+
+ private:
+  sqlite::Statement quote_;
+};
+
+const Module& module_named(const Connection& connection, std::string_view name) {
+  std::vector<std::string> names;
+  for (const Family& family : connection.families()) {
+    for (const Module& module : family.modules) {
+      if (module.table == nullptr) continue;
+      if (same_name(module.name, name)) return module;
+      names.emplace_back(module.name);
+    }
+  }
+  throw Error("there is no operator " + std::string(name) + "; " + suggest(name, names));
+}
+
+std::string_view type_name(const Column& column) {
+  constexpr std::array<std::string_view, 5> kNames{"", "integer", "real", "text", "blob"};
+  return kNames[static_cast<std::size_t>(column.usual_type())];
+}
+
+std::string describe_input(const Input& input, const Partitioning& partitioning, JsonBuilder& json) {
+  const Option& written = *input.state().written;
+  const std::array span{written.offset(), written.offset() + written.source().size()};
+  return JsonBuilder::object(
+      {{"table", json.text(input.name())},
+       {"span", input.name().empty() ? "null" : JsonBuilder::array(span, [](auto at) { return std::to_string(at); })},
+       {"divided", JsonBuilder::boolean(std::ranges::count(partitioning.divided, &input) > 0)}});
+}
+
+std::string describe_operator(const Operator& definition, JsonBuilder& json) {
+  const Partitioning& partitioning = definition.schema().partitioning;
+  const auto& inputs = definition.inputs();
+  const auto column = [&](const Column& each) {
+    return JsonBuilder::object({{"name", json.text(each.name)},
+                                {"type", json.text(type_name(each))},
+                                {"hidden", JsonBuilder::boolean(each.hidden)}});
+  };
+  const auto key_column = [&](InputColumn each) {
+    const auto position = std::ranges::find(inputs, each.input, &std::unique_ptr<Input>::get) - inputs.begin();
+    return JsonBuilder::object(
+        {{"input", std::to_string(position)}, {"column", json.text(each.input->source_name(each.column))}});
+  };
+  const bool is_silent = partitioning.divided.empty() && partitioning.obstacle.empty();
+  ExecutionContext context(definition, /*listed=*/false);
+  const std::optional<std::string> shared = definition.options_for_other_parts(context);
+  return JsonBuilder::object(
+      {{"operator", json.text(definition.identity().module)},
+       {"obstacle",
+        json.text(is_silent ? "it needs all of its input at once; use one database" : partitioning.obstacle)},
+       {"columns", JsonBuilder::array(definition.schema().columns, column)},
+       {"inputs",
+        JsonBuilder::array(inputs, [&](const auto& input) { return describe_input(*input, partitioning, json); })},
+       {"keys",
+        JsonBuilder::array(partitioning.keys, [&](const auto& key) { return JsonBuilder::array(key, key_column); })},
+       {"needs_key", JsonBuilder::boolean(partitioning.needs_key)},
+       {"shared_options", shared && shared->empty() ? "\"\"" : json.text(shared.value_or(""))}});
+}
+
+void almanac_describe(const Call& call) {
+  const std::string_view text = call.text(0);
+  const std::vector<Token> tokens = tokenize(text);
+  if (tokens.size() < 3 || !tokens[1].is("(") || closing_parenthesis(tokens, 1) != tokens.size() - 1) {
+    throw Error("a definition is what follows USING, such as squash(input=sales, dimensions=region)");
+  }
+  const Module& module = module_named(call.connection(), tokens[0].unquoted());
+  const std::string name(module.name);
+  const auto start = static_cast<std::size_t>(tokens[1].text.data() + 1 - text.data());
+  const auto end = static_cast<std::size_t>(tokens.back().text.data() - text.data());
+  const Options options(text.substr(start, end - start), module.options, "", start);
+  JsonBuilder json(call.connection().db());
+  if (module.stores && (module.storing_option.empty() || options.boolean(module.storing_option, false))) {
+    const std::string advice =
+        module.storing_option.empty() ? "run it there" : "leave out " + std::string(module.storing_option);
+    return call.result(Value::of_text(
+        JsonBuilder::object({{"operator", json.text(name)},
+                             {"obstacle", json.text("it stores rows, which takes one database; " + advice)}})));
+  }
+  const Nesting nesting(call.connection());
+  const std::shared_ptr<Operator> definition =
+      BindContext::build(call.connection(), {name, "main", name}, options, BindContext::Mode::kTransient, module.table);
+  call.result(Value::of_text(describe_operator(*definition, json)));
+}
+
+}  // namespace
+
+Function describe_function() {
+  return {.name = "almanac_describe",
+          .arguments = "definition",
+          .help = "A definition's columns and inputs as JSON, and how the inputs may be partitioned",
+          .least = 1,
+          .most = 1,
+          .effect = Effect::kDirect,
+          .scalar = almanac_describe};
+}
+
+}  // namespace almanac

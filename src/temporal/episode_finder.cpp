@@ -1,0 +1,73 @@
+#include "temporal/episode_finder.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+#include "temporal/nearest.h"
+
+namespace almanac {
+namespace {
+
+// `from` plus `length`, or kForever if that is past what an Instant holds.
+Instant later_by(Instant from, CalendarDuration length) {
+  if (length.months != 0) return shift(from, length);
+  return from > kForever - length.fixed ? kForever : from + length.fixed;
+}
+
+bool starts_episode(const EpisodeRow& row) { return row.signal < EpisodeRow::kCarriesOn; }
+
+void deal_by_series(std::vector<EpisodeRow>& rows) {
+  std::vector<std::size_t> next(std::ranges::max(rows, {}, &EpisodeRow::series).series + std::size_t{2});
+  for (const EpisodeRow& row : rows) ++next[row.series + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<EpisodeRow> dealt(rows.size());
+  for (const EpisodeRow& row : rows) dealt[next[row.series]++] = row;
+  rows = std::move(dealt);
+}
+
+}  // namespace
+
+void sort_episode_rows(std::vector<EpisodeRow>& rows, InterruptCheck& interrupts) {
+  if (!std::ranges::is_sorted(rows, {}, &EpisodeRow::series)) deal_by_series(rows);
+  const auto precedes = [&](const EpisodeRow& a, const EpisodeRow& b) {
+    interrupts.poll();
+    return std::tie(a.time, a.nanoseconds, a.number) < std::tie(b.time, b.nanoseconds, b.number);
+  };
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto end =
+        std::find_if(first, rows.end(), [&](const EpisodeRow& row) { return row.series != first->series; });
+    if (!std::is_sorted(first, end, precedes)) std::sort(first, end, precedes);
+    first = end;
+  }
+}
+
+std::optional<Episode> take_episode(std::span<const EpisodeRow>& rows, const EpisodeRules& rules,
+                                    InterruptCheck& interrupts) {
+  while (true) {
+    rows = {std::ranges::find_if(rows, starts_episode), rows.end()};
+    if (rows.empty()) return std::nullopt;
+    const EpisodeRow& first = rows.front();
+    const auto follows = [&](std::size_t i) {
+      interrupts.poll();
+      return i < rows.size() && rows[i].series == first.series &&
+             (!rules.max_gap || is_within(rows[i - 1].time, rows[i].time, *rules.max_gap));
+    };
+    std::size_t size = 1;
+    while (follows(size) && (rows[size].signal == first.signal || rows[size].signal == EpisodeRow::kCarriesOn)) ++size;
+
+    const EpisodeRow& last = rows[size - 1];
+    const bool is_ended_by_row = follows(size);
+    Episode episode{rows.first(size), is_ended_by_row ? rows[size].bound() : Bound{kForever}};
+    if (!is_ended_by_row && rules.max_gap) {
+      const Instant end = later_by(last.time, *rules.max_gap);
+      if (end < rules.horizon) episode.to = {end, last.precision};
+    }
+    rows = rows.subspan(size);
+    const Instant known_end = is_ended_by_row ? episode.to.at : last.time;
+    if (episode.to.at > first.time && known_end >= later_by(first.time, rules.min_duration)) return episode;
+  }
+}
+
+}  // namespace almanac

@@ -1,0 +1,52 @@
+// Finds the episodes in the rows of each series. O(n), or O(n log n) for a series that is out of order.
+//
+//   rows       .  +  +  ?  +  -  .  +  +                    +
+//   episodes      |-----------|     |--+-max_gap-|          |-max_gap-|
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "intervals/span.h"
+#include "values/interrupt_check.h"
+#include "values/time_parser.h"
+
+namespace almanac {
+
+struct EpisodeRow {
+  // A row's signal is one of these, or else the number of its state. That starts an episode, unless one of that state
+  // is under way.
+  static constexpr std::uint32_t kEnds = UINT32_MAX;
+  static constexpr std::uint32_t kCarriesOn = UINT32_MAX - 1;
+
+  Instant time;
+  std::uint32_t number;  // in input order
+  std::uint32_t series;
+  std::uint32_t signal;
+  std::uint16_t nanoseconds = 0;
+  Precision precision = Precision::kDay;
+
+  Bound bound() const { return {time, precision}; }
+};
+
+struct EpisodeRules {
+  std::optional<CalendarDuration> max_gap = {};
+  CalendarDuration min_duration = {};
+  Instant horizon = kForever;  // an episode that max_gap would end here or later stays open
+};
+
+struct Episode {
+  std::span<const EpisodeRow> rows;  // never empty
+  Bound to;
+};
+
+// Puts rows in the order of their series, then their time, then their number.
+void sort_episode_rows(std::vector<EpisodeRow>& rows, InterruptCheck& interrupts);
+
+// Takes the next episode that is long enough, and all before it, from the front of the sorted `rows`.
+std::optional<Episode> take_episode(std::span<const EpisodeRow>& rows, const EpisodeRules& rules,
+                                    InterruptCheck& interrupts);
+
+}  // namespace almanac
