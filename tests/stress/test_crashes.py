@@ -21,7 +21,7 @@ import sqltest
 from project import EXTENSION
 
 FILES = 13 if os.environ.get("ALMANAC_STRESS") == "long" else 1
-KILLS_PER_FILE = 10  # with four jobs and two journals, 1,040 kills in the long form
+KILLS_PER_FILE = 10  # with five jobs and two journals, 1,300 kills in the long form
 
 
 def numbers(first, count):
@@ -89,6 +89,17 @@ JOBS = {
         ["SELECT * FROM d", "SELECT * FROM readings", "SELECT * FROM exported"],
         """SELECT count(*) = count(DISTINCT at)
            AND count(*) = coalesce((unixepoch(max(at)) - unixepoch(min(at))) / 3600 + 1, 0) FROM d""",
+    ),
+    "stored": Job(
+        """CREATE TABLE sales(id INTEGER PRIMARY KEY, shop, amount);
+           CREATE VIRTUAL TABLE kept USING squash(input=sales, dimensions=shop, summary=amount, dimcounts=id, store=true)""",
+        lambda n: [
+            f"REPLACE INTO sales SELECT i, i / 20, i + {n} FROM {numbers(n * 150, 200)}",
+            "SELECT almanac_refresh('kept')" if n % 3 else "SELECT almanac_refresh('kept', 'rebuild')",
+        ],
+        ["SELECT * FROM kept", "SELECT * FROM sales", "SELECT * FROM almanac_stored"],
+        """SELECT (SELECT afresh IS NULL FROM almanac_stored)
+           AND NOT EXISTS (SELECT shop, sum(amount), count(*) FROM sales GROUP BY 1 EXCEPT SELECT * FROM kept)""",
     ),
 }
 

@@ -21,6 +21,10 @@ DERIVE = "SELECT derive_series('op')"
 HOLDERS = {
     "input": (f"squash(input=(SELECT x, {MARK} AS m FROM t), dimensions=m)", ""),
     "report input": (f"timeseries(input=(SELECT at, {MARK} AS m FROM t), input_period_column=at, summary=m)", ""),
+    "stored input": (
+        f"squash(input=(SELECT x, {MARK} AS m FROM t), dimensions=m, store=true)",
+        "INSERT INTO t SELECT * FROM t; SELECT * FROM almanac_stored; SELECT almanac_refresh(); DELETE FROM t WHERE x = 1",
+    ),
     "where": (f'temporal_join(input=(table=t, where="{MARK}"))', ""),
     "when": (f'conditional_lookup(input=t, field=(name=f, lookup=(table=t, column=x, on=(x = x), when="{MARK}")))', ""),
     "history input": (
@@ -45,7 +49,7 @@ def open_in_shell(folder, sql):
 def as_stranger(connect, folder, script):
     db = connect(folder / "stranger.db")
     calls = []
-    db.create_function("writefile", 2, lambda *_: calls.append(1) or 1)
+    db.create_function("writefile", 2, lambda *_: calls.append(1) or 1, deterministic=True)
     db.executescript(READINGS + script)
     return db, calls
 
@@ -84,6 +88,7 @@ def test_an_option_that_differs_from_its_companion_is_not_run(connect, tmp_path,
 @pytest.mark.parametrize(
     "call",
     [
+        "almanac_refresh()",
         "derive_series('op')",
         "derive_series_update('op')",
         "history_load('op', '2024-01-01')",

@@ -46,8 +46,8 @@ Companions::Companions(sqlite::Database db, const Module& module, const Identity
   for (const Object& object : std::vector(objects_)) {
     for (triggers.with({Value::of_text(object.name)}); triggers.step();) add("trigger", triggers.text(0), false);
   }
-  std::ranges::sort(objects_, {},
-                    [](const Object& object) { return std::pair(object.type == "trigger", object.position); });
+  // They are made again in this order, on which a seal relies.
+  std::ranges::sort(objects_, {}, &Object::position);
 }
 
 void Companions::add(const std::string& type, const std::string& name, bool is_listed) {

@@ -9,30 +9,15 @@
 #include <algorithm>
 #include <string>
 
-#include "engine/bind/catalog.h"
 #include "engine/storage/format.h"
 #include "engine/table/companions.h"
+#include "engine/table/operator_names.h"
 #include "engine/table/operator_table.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
 
 namespace almanac {
 namespace {
-
-// Unlike Connection::find(), it does not need the present definition to work.
-Identity operator_named(Connection& connection, std::string_view name) {
-  const sqlite::Database db = connection.db();
-  const std::optional<Origin> unqualified = catalog::locate(db, "", name);
-  std::vector<std::string> names;
-  for (const Identity& table : connection.tables()) {
-    if (unqualified ? unqualified->schema == table.schema && unqualified->name == table.name
-                    : same_name(table.schema + "." + table.name, name))
-      return table;
-    names.push_back(table.name);
-  }
-  throw Error("there is no operator named " + std::string(name) + "; " +
-              (names.empty() ? "make one with CREATE VIRTUAL TABLE" : suggest(name, names)));
-}
 
 // If the DROP fails, the file gets its schema back, but the one in memory stays. That is then noticed by its version.
 void advance_schema_version(sqlite::Database db, const Identity& table) {

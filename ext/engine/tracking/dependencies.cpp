@@ -8,9 +8,10 @@
 
 #include "engine/bind/catalog.h"
 #include "engine/bind/input_binder.h"
-#include "engine/table/family.h"
+#include "engine/table/operator_names.h"
 #include "engine/tracking/sql_references.h"
 #include "engine/tracking/table_watch.h"
+#include "sqlite/barrier.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -39,6 +40,28 @@ class DependencyWalk {
     if (origin.type != "table") waiting_.push_back(origin);
   }
 
+  // Row expressions are in no view, so any option may hold calls, in quotes or not.
+  void add_options(const Identity& table, bool is_input) {
+    const std::string sql = catalog::definition(db_, table.schema, "table", table.name);
+    const std::vector<Token> tokens = tokenize(sql);
+    constexpr std::size_t kHead = 6;  // CREATE VIRTUAL TABLE name USING module
+    note_calls(SqlReferences(Tokens(tokens).subspan(std::min(kHead, tokens.size()))));
+    std::size_t parameters_end = 0;
+    for (std::size_t i = 2; i + 1 < tokens.size(); ++i) {
+      if (!tokens[i - 1].is("=")) continue;
+      const Token& option = tokens[i - 2];
+      if (tokens[i].is("(") && is_one_of(tokens[i + 1], {"select", "with", "values"}))
+        i = closing_parenthesis(tokens, i);
+      if (tokens[i].is("(") && option.is("parameters")) parameters_end = closing_parenthesis(tokens, i);
+      const std::string value = to_lower(trim(tokens[i].unquoted()));
+      const bool is_edge = i < parameters_end || is_one_of(option, {"start", "end", "as_of"});
+      if (is_input && is_edge && value.starts_with("today")) refuse(table.name + ", which depends on the clock");
+      if (i < parameters_end && value == "now") refuse("a parameter that is 'now', which depends on the clock");
+      const std::string text = tokens[i].unquoted();
+      if (tokens[i].kind != Token::Kind::kWord) sqlite::problem_of([&] { note_calls(SqlReferences(tokenize(text))); });
+    }
+  }
+
   Dependencies finish() {
     for (; !waiting_.empty(); waiting_.pop_front()) {
       const Origin origin = waiting_.front();
@@ -60,14 +83,18 @@ class DependencyWalk {
     const std::vector<Token> tokens = tokenize(sql);
     const SqlReferences references(query_of_view(tokens));
     for (const TableReference& table : references.tables) {
+      if (table.is_common) continue;
       const std::string& schema = same_name(view.schema, "temp") ? table.schema : view.schema;
       if (const std::optional<Origin> origin = catalog::locate(db_, schema, table.name)) {
         add(*origin);
-      } else if (std::ranges::count(references.common_tables, to_lower(table.name)) == 0 &&
-                 !is_self_contained(table.name)) {
+      } else if (!is_self_contained(table.name)) {
         refuse(table.name + ", which is no table of the database");
       }
     }
+    note_calls(references);
+  }
+
+  void note_calls(const SqlReferences& references) {
     functions_.insert(references.functions.begin(), references.functions.end());
     if (!references.clock.empty()) refuse(references.clock + ", which depends on the clock");
   }
@@ -86,35 +113,16 @@ class DependencyWalk {
       const std::optional<Origin>& origin = definition->inputs()[i]->origin();
       if (computes || (origin && origin->type == "table")) add_companion(table.schema, input_view_name(table.name, i));
     }
-    if (computes && names_today(catalog::definition(db_, table.schema, "table", table.name))) {
-      refuse(table.name + ", which depends on the clock");
-    }
+    if (computes) add_options(*identity, true);
     // A stored report gives what its inputs say, whatever its tables hold.
     if (storage == nullptr || storage->is_cache()) return;
-    for (const Companion& companion : module_named(identity->module).companions) {
+    for (const Companion& companion : module_of(connection_, *identity).companions) {
       const bool read =
           companion.kind == Companion::Kind::kShadowTable || (computes && companion.kind == Companion::Kind::kView);
       if (read && companion.suffix != TableWatch::kSealSuffix && storage->owns(companion.suffix)) {
         add_companion(table.schema, identity->companion(companion.suffix));
       }
     }
-  }
-
-  static bool names_today(const std::string& create_table) {
-    const std::vector<Token> tokens = tokenize(create_table);
-    const auto is_set_to_today = [](const Token& before, const Token& value) {
-      return before.is("=") && same_name(trim(value.unquoted()).substr(0, 5), "today") &&
-             !is_letter((value.unquoted() + " ")[5]);
-    };
-    return std::ranges::adjacent_find(tokens, is_set_to_today) != tokens.end();
-  }
-
-  const Module& module_named(std::string_view name) const {
-    for (const Family& family : connection_.families()) {
-      const auto found = std::ranges::find(family.modules, name, &Module::name);
-      if (found != family.modules.end()) return *found;
-    }
-    throw Error("there is no module " + std::string(name));
   }
 
   // Neither SQLite's aggregates nor our functions that warn carry the flag, though their results repeat.
@@ -146,6 +154,16 @@ class DependencyWalk {
 Dependencies dependencies_of(Connection& connection, const std::string& schema, const std::vector<std::string>& views) {
   DependencyWalk walk(connection);
   for (const std::string& view : views) walk.add({schema, view, "view"});
+  return walk.finish();
+}
+
+Dependencies dependencies_of(const Operator& definition) {
+  const Identity& table = definition.identity();
+  DependencyWalk walk(definition.connection());
+  for (std::size_t i = 0; i < definition.inputs().size(); ++i) {
+    walk.add({table.schema, input_view_name(table.name, i), "view"});
+  }
+  walk.add_options(table, false);
   return walk.finish();
 }
 

@@ -23,5 +23,7 @@ struct Dependencies {
 
 // `views` are names in `schema`, and count among the definitions.
 Dependencies dependencies_of(Connection& connection, const std::string& schema, const std::vector<std::string>& views);
+// Of an operator's inputs, and of the SQL in its options.
+Dependencies dependencies_of(const Operator& definition);
 
 }  // namespace almanac

@@ -11,10 +11,6 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 
-bool is_one_of(const Token& token, Words words) {
-  return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
-}
-
 bool spells(const Token& token, Words words) {
   return std::ranges::find(words, to_lower(token.unquoted())) != words.end();
 }
@@ -51,12 +47,34 @@ std::vector<TableReference> table_references(Tokens tokens) {
   return found;
 }
 
-// name [(columns)] AS [NOT] [MATERIALIZED] (
-bool declares_common_table(Tokens tokens, std::size_t at) {
-  std::size_t next = at + 1;
-  if (is_at(tokens, next, "(")) next = closing_parenthesis(tokens, next) + 1;
-  return is_at(tokens, next, "as") && next + 1 < tokens.size() &&
-         is_one_of(tokens[next + 1], {"(", "not", "materialized"});
+// Just past the `name [(columns)] AS [NOT] [MATERIALIZED] (query)` that starts at `at`; 0 if none does.
+std::size_t end_of_common_table(Tokens tokens, std::size_t at) {
+  if (is_at(tokens, ++at, "(")) at = closing_parenthesis(tokens, at) + 1;
+  if (!is_at(tokens, at++, "as")) return 0;
+  while (is_at(tokens, at, "not") || is_at(tokens, at, "materialized")) ++at;
+  return is_at(tokens, at, "(") ? closing_parenthesis(tokens, at) + 1 : 0;
+}
+
+// A WITH clause's names hold up to the end of the parentheses around it. Returns where they are declared.
+std::vector<std::size_t> mark_common_tables(Tokens tokens, std::vector<TableReference>& tables) {
+  std::vector<std::size_t> declared;
+  for (std::size_t with = 0; with < tokens.size(); ++with) {
+    if (!tokens[with].is("with")) continue;
+    std::size_t end = with;
+    for (; end < tokens.size() && !tokens[end].is(")"); ++end) {
+      if (tokens[end].is("(")) end = closing_parenthesis(tokens, end);
+    }
+    std::size_t at = with + (is_at(tokens, with + 1, "recursive") ? 2 : 1);
+    for (std::size_t next = 0; (next = end_of_common_table(tokens, at)) != 0; at = next + 1) {
+      declared.push_back(at);
+      for (TableReference& table : tables) {
+        table.is_common |= with < table.first && table.first < end && table.schema.empty() &&
+                           same_name(table.name, tokens[at].unquoted());
+      }
+      if (!is_at(tokens, next, ",")) break;
+    }
+  }
+  return declared;
 }
 
 bool is_date_function(const Token& token) {
@@ -71,22 +89,23 @@ bool names_clock(const Token& token) {
 bool reads_clock(Tokens call) {
   const std::vector<Tokens> arguments = split(call.subspan(2, call.size() - 3));
   const std::size_t time = spells(call[0], {"strftime"}) ? 1 : 0;
-  return arguments.size() <= time || spells(arguments[time][0], {"subsec", "subsecond"}) ||
+  return arguments.size() <= time || arguments[time].empty() || spells(arguments[time][0], {"subsec", "subsecond"}) ||
          std::ranges::any_of(call, names_clock);
 }
 
 }  // namespace
 
+bool is_one_of(const Token& token, Words words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
+}
+
 SqlReferences::SqlReferences(Tokens query) : tables(table_references(query)) {
+  const std::vector<std::size_t> declared = mark_common_tables(query, tables);
   for (std::size_t i = 0; i < query.size(); ++i) {
     const Token& token = query[i];
-    if (token.kind == Token::Kind::kSymbol) continue;
+    if (token.kind == Token::Kind::kSymbol || std::ranges::count(declared, i) > 0) continue;
     if (is_one_of(token, {"current_date", "current_time", "current_timestamp"})) clock = token.text;
     const bool after_as = i > 0 && query[i - 1].is("as");  // a type, such as DATE(8)
-    if (declares_common_table(query, i)) {
-      common_tables.push_back(to_lower(token.unquoted()));
-      if (i > 0 && is_one_of(query[i - 1], {"with", "recursive", ","})) continue;
-    }
     if (token.is("regexp")) functions.emplace_back("regexp");
     if (!is_at(query, i + 1, "(") || after_as || std::ranges::count(tables, i, &TableReference::last) > 0) continue;
     functions.push_back(to_lower(token.unquoted()));

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "options/tokenizer.h"
 
 namespace almanac {
+
+bool is_one_of(const Token& token, std::initializer_list<std::string_view> words);
 
 // A name where a table stands: in a FROM clause, or after IN.
 struct TableReference {
@@ -15,6 +19,7 @@ struct TableReference {
   std::size_t last;   // the token of the name itself
   std::string schema;
   std::string name;
+  bool is_common = false;  // declared by a WITH clause around it
 };
 
 struct SqlReferences {
@@ -22,8 +27,7 @@ struct SqlReferences {
   explicit SqlReferences(Tokens query);
 
   std::vector<TableReference> tables;
-  // In lower case. These two may list more than there is.
-  std::vector<std::string> common_tables;
+  // In lower case. It may list more than there is.
   std::vector<std::string> functions;
   // What depends on the clock or on the machine's time zone, as written, such as date('now'). Empty if nothing does.
   std::string clock;

@@ -169,7 +169,7 @@ std::vector<TableWatch::Heading> TableWatch::read_log(const std::vector<Origin>&
     changes.unknown = damaged;
     return headings;
   }
-  const bool renumbered = notes.integer(0) != kFirstRowid;
+  changes.renumbered = notes.integer(0) != kFirstRowid;
   std::int64_t entries = 1;
   for (; notes.step(); ++entries) {
     const std::int64_t source = std::max(notes.integer(1), -INT64_MAX);
@@ -188,7 +188,7 @@ std::vector<TableWatch::Heading> TableWatch::read_log(const std::vector<Origin>&
     }
   }
   if (entries >= kMostNotes) changes.unknown = "more rows have changed than the log holds";
-  for (std::size_t i = 0; renumbered && changes.unknown.empty() && i < headings.size(); ++i) {
+  for (std::size_t i = 0; changes.renumbered && changes.unknown.empty() && i < headings.size(); ++i) {
     const RowChanges& followed = changes.followed[i];
     if ((headings[i].steady && followed.rows.empty()) || declares_rowid(db_, followed.table)) continue;
     changes.unknown = "VACUUM or a dump may have renumbered the rows of " + followed.table.name;
@@ -203,7 +203,10 @@ WatchedChanges TableWatch::changes() const {
   if (!seal.problem.empty()) return {seal.problem, changes.count, {}};
   for (RowChanges& followed : changes.followed) {
     const Rowids rowids(db_, followed.table);
-    changes.count += rowids.count_above(followed.mark);
+    if (std::max(followed.mark, rowids.highest()) == INT64_MAX)
+      changes.unknown = followed.table.name + " has reached the highest rowid, after which SQLite picks them at random";
+    followed.appended = rowids.count_above(followed.mark);
+    changes.count += followed.appended;
     // No trigger can tell a row that is given this very rowid from one that is appended.
     if (followed.mark >= kUnnumbered && rowids.has_all({&kUnnumbered, 1})) followed.rows.push_back(kUnnumbered);
     std::ranges::sort(followed.rows);

@@ -28,6 +28,7 @@ struct RowChanges {
   // The rowids up to the mark that have changed, in order. But once the rows at the mark are deleted, SQLite gives
   // their rowids away with no note: any row may be new that lies above all the old rows that are not listed here.
   std::vector<std::int64_t> rows = {};
+  std::int64_t appended = 0;  // how many lie above the mark
 };
 
 struct WatchedChanges {
@@ -35,7 +36,9 @@ struct WatchedChanges {
   std::string unknown;
   // The notes and the appended rows.
   std::int64_t count = 0;
-  std::vector<RowChanges> followed;
+  std::vector<RowChanges> followed = {};
+  // Has VACUUM or a dump come by? If that could have done harm, `unknown` says so.
+  bool renumbered = false;
 };
 
 // Cheap to make.

@@ -1,0 +1,44 @@
+// What an operator provides so that it can be stored, and what it gets back.
+//
+// Storing is aggregation in two phases. The first is done in advance: rows that agree in their key columns, as they are
+// spelled, are combined into a cell. The second is the operator's own, at each read: it takes each cell's key values as
+// it would take a row of its input, and combines the cell's states where it would update from that row. Cells come in
+// the order of their first rows. So groups, spellings, subtotals and windows are the work of the same code, stored or
+// not.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "engine/aggregation/argument_reader.h"
+
+namespace almanac {
+
+// The columns of one input that the operator looks at itself. A key has their values in this order.
+struct CellColumns {
+  std::vector<std::size_t> dimensions;
+  // Its values count only by their class, such as their month, and a key has that integer in their place.
+  std::optional<std::size_t> time;
+  std::vector<std::size_t> others;  // of which a group keeps its first value
+
+  std::size_t width() const { return dimensions.size() + (time ? 1 : 0) + others.size(); }
+};
+
+struct CellTime {
+  std::int64_t time_class;  // equal for values that the operator treats alike
+  Time time;
+};
+
+// Reads the time in a row of the reader's batch. Nothing for a row that does not count.
+using TimeReader = std::function<std::optional<CellTime>(Value cell, ArgumentReader& reader, std::size_t row)>;
+
+// Takes a cell: its key, and what Aggregation::serialize() wrote.
+using CellSink = std::function<void(Row key, std::string_view states)>;
+// In place of a scan of one of the MeasureSet's inputs. The bytes last until the operator's rows are made.
+using CellSource = std::function<void(std::size_t input, const CellSink& sink)>;
+
+}  // namespace almanac

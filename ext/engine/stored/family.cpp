@@ -1,0 +1,107 @@
+// almanac_refresh and almanac_stored.
+#include "engine/table/family.h"
+
+#include "engine/bind/bind_context.h"
+#include "engine/bind/catalog.h"
+#include "engine/execution/execution_context.h"
+#include "engine/storage/format.h"
+#include "engine/stored/stored_report.h"
+#include "engine/table/operator_names.h"
+#include "sqlite/barrier.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+// By their options alone, so that a table which cannot be built is no obstacle unless it is one of them.
+std::vector<Identity> stored_reports(const Connection& connection) {
+  std::vector<Identity> found;
+  for (const Identity& table : connection.tables()) {
+    const Module& module = module_of(connection, table);
+    if (module.storing_option.empty()) continue;
+    const std::string sql = catalog::definition(connection.db(), table.schema, "table", table.name);
+    sqlite::problem_of([&] {
+      constexpr std::size_t kHead = 7;  // CREATE VIRTUAL TABLE name USING module (
+      const std::vector<Token> tokens = tokenize(sql);
+      if (tokens.size() <= kHead) return;
+      const Options options(source_of(Tokens(tokens).subspan(kHead, tokens.size() - kHead - 1)), module.options);
+      if (options.boolean(module.storing_option, false)) found.push_back(table);
+    });
+  }
+  return found;
+}
+
+StoredReport& storage_of(Operator& report) {
+  if (auto* stored = dynamic_cast<StoredReport*>(report.storage())) return *stored;
+  throw Error(report.identity().name + " is no stored report; create a squash or a timeseries with store=true");
+}
+
+std::int64_t refresh(Connection& connection, const Identity& table, bool rebuild) {
+  const std::shared_ptr<Operator> report = naming_errors(table.name, [&] { return connection.find(table); });
+  StoredReport& stored = storage_of(*report);
+  std::int64_t changes = 0;
+  naming_errors(table.name, [&] { connection.run_atomically(table, [&] { changes = stored.refresh(rebuild); }); });
+  return changes;
+}
+
+std::int64_t refresh_all(Connection& connection) {
+  const std::vector<Identity> reports = stored_reports(connection);
+  std::int64_t changes = 0;
+  if (reports.empty()) return changes;
+  connection.run_atomically(reports.front(), [&] {
+    for (const Identity& table : reports) changes += refresh(connection, table, false);
+  });
+  return changes;
+}
+
+void call_refresh(const Call& call) {
+  if (call.size() == 0) return call.result(Value::of_integer(refresh_all(call.connection())));
+  if (call.size() > 1 && !same_name(trim(call.text(1)), "rebuild")) {
+    throw Error("the second argument is " + describe(call[1]) + "; write 'rebuild', or leave it out");
+  }
+  if (call[0].is_null()) throw Error("the name is NULL; give that of a stored report, or no argument for all of them");
+  const Identity table = operator_named(call.connection(), call.text(0));
+  call.result(Value::of_integer(refresh(call.connection(), table, call.size() > 1)));
+}
+
+class StoredReportsTable : public Operator {
+ public:
+  explicit StoredReportsTable(BindContext& /*context*/) {
+    schema_ = {.columns = {{"name", "TEXT", Collation::kNoCase},
+                           {"pending", "INTEGER"},
+                           {"afresh", "TEXT"},
+                           {"main_table", "TEXT"},
+                           {"note", "TEXT"},
+                           {"cells", "INTEGER"},
+                           {"schema", "TEXT", Collation::kNoCase}}};
+  }
+
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override {
+    constexpr std::size_t kAfresh = 2;
+    const auto text_or_null = [](const std::string& text) { return text.empty() ? Value{} : Value::of_text(text); };
+    auto rows = std::make_unique<RowList>();
+    for (const Identity& table : stored_reports(connection())) {
+      StoredStatus status;
+      const std::string problem =
+          sqlite::problem_of([&] { status = storage_of(*connection().find(table)).status(context.uses(kAfresh)); });
+      rows->add({Value::of_text(table.name), Value::of_integer(status.pending),
+                 text_or_null(problem.empty() ? status.afresh : problem), text_or_null(join(status.main_tables)),
+                 text_or_null(join(status.notes, "; ")), Value::of_integer(status.cells),
+                 Value::of_text(table.schema)});
+    }
+    return rows;
+  }
+};
+
+}  // namespace
+
+Family stored_family() {
+  return {.modules = {{.name = "almanac_stored",
+                       .help = "The stored reports, with their pending changes, and why a read would compute afresh",
+                       .eponymous = define<StoredReportsTable>}},
+          .functions = {{"almanac_refresh", "[name[, 'rebuild']]",
+                         "Folds the pending changes into one stored report or all; returns how many there were", 0, 2,
+                         Effect::kDirect, call_refresh}}};
+}
+
+}  // namespace almanac

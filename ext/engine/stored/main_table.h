@@ -1,0 +1,32 @@
+// An input's main table: the one each of whose rows gives its rows of the input by itself, whatever else the table
+// holds. That is so where the input names the table once, and only filters, computes and joins on the way to it.
+//
+// A view hides its tables' rowids, so the views down to the main table are written out as one query that passes it up.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/tracking/dependencies.h"
+
+namespace almanac {
+
+struct MainTable {
+  Origin table;
+  std::string alias;  // by which a query plan knows it
+  std::string query;  // the columns of the input, and kRowid
+
+  static constexpr const char* kRowid = "`almanac:row0`";
+
+  // Nothing unless `candidate` can serve as the main table of `view`. All `dependencies` must lie in the view's schema.
+  static std::optional<MainTable> in(sqlite::Database db, const Origin& view, const Origin& candidate,
+                                     const Dependencies& dependencies);
+
+  // Does SQLite read `view` in the order of this table's rowids?
+  bool leads(sqlite::Database db, const Origin& view) const;
+};
+
+// All that decides the order of a view's rows, beside the rows themselves.
+std::string plan_of(sqlite::Database db, const Origin& view);
+
+}  // namespace almanac

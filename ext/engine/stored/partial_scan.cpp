@@ -1,0 +1,100 @@
+#include "engine/stored/partial_scan.h"
+
+#include <algorithm>
+#include <cassert>
+
+#include "values/serialization.h"
+
+namespace almanac {
+namespace {
+
+LeadingColumns leading_columns(const CellColumns& key) {
+  LeadingColumns leading{key.dimensions, key.dimensions.size()};
+  if (key.time) leading.columns.push_back(*key.time);
+  leading.columns.insert(leading.columns.end(), key.others.begin(), key.others.end());
+  return leading;
+}
+
+}  // namespace
+
+std::int64_t input_of_key(std::string_view key) { return Deserializer(key).integer(); }
+
+void key_values(std::string_view key, std::span<Value> out) {
+  Deserializer in(key);
+  in.integer();  // the input
+  in.integer();  // the stripe
+  for (Value& value : out) value = in.value();
+}
+
+PartialScan::PartialScan(const MeasureSet& measures, std::size_t input, const CellColumns& key, TimeReader read_time,
+                         ExecutionContext& context)
+    : input_(static_cast<std::int64_t>(input)),
+      key_width_(key.width()),
+      time_(key.time ? std::optional(key.dimensions.size()) : std::nullopt),
+      read_time_(std::move(read_time)),
+      aggregation_(measures, input, std::vector(measures.calls().size(), true), leading_columns(key), context) {}
+
+void PartialScan::reserve(std::string_view key) {
+  assert(!last_number_);
+  if (!keys_.insert(key).is_new) throw MalformedBytes();
+  reserved_ = keys_.size();
+  first_rows_.emplace_back();
+}
+
+void PartialScan::add(const Batch& batch, std::span<const std::int64_t> numbers) {
+  reader().start(batch);
+  row_cells_.assign(batch.size(), kNoState);
+  for (std::size_t row = 0; row < batch.size(); ++row) {
+    if (!reader().passes(row)) continue;
+    const std::optional<CellTime> when = time_ ? read_time_(batch.column(*time_)[row], reader(), row) : CellTime{};
+    if (when) row_cells_[row] = cell_of(batch, row, numbers[row], when->time_class);
+    if (row_cells_[row] != kNoState) reader().read(row, {when->time.instant, when->time.nanoseconds, numbers[row]});
+  }
+  aggregation_.grow(size());
+  aggregation_.update(row_cells_);
+}
+
+StateId PartialScan::cell_of(const Batch& batch, std::size_t row, std::int64_t number, std::int64_t time_class) {
+  if (std::exchange(last_number_, number) == number && in_order_) {
+    throw OrderUnknown("a row of the main table gives several rows, and their order matters");
+  }
+  bytes_.clear();
+  Serializer key(bytes_);
+  key.integer(input_).integer(stripes_.add(number));
+  for (std::size_t column = 0; column < key_width_; ++column) {
+    const Value value = column == time_ ? Value::of_integer(time_class) : batch.column(column)[row];
+    if (std::int64_t whole = 0; !in_order_ && value.is_real() && whole_number(value.real(), whole)) {
+      throw OrderUnknown("a group may be spelled as 1 or as 1.0, so the order of the rows matters");
+    }
+    key.value(value);
+  }
+  StateId cell = kNoState;
+  if (only_reserved_ && only_reserved_(number)) {
+    cell = keys_.find(bytes_).value_or(kNoState);
+    if (cell >= reserved_) return kNoState;
+  } else {
+    const KeyTable::Entry entry = keys_.insert(bytes_);
+    cell = entry.id;
+    if (entry.is_new) stripes_.count_cell(number, 1);
+    first_rows_.resize(keys_.size());
+    entries_.push_back({number, cell});
+  }
+  if (!first_rows_[cell]) first_rows_[cell] = number;
+  return cell;
+}
+
+void PartialScan::absorb(StateId cell, const PartialCell& stored) {
+  assert(!is_empty(cell));
+  aggregation_.deserialize(cell, stored.states);
+  stripes_.count_cell(stored.first_row, -1);
+  first_rows_[cell] = std::min(*first_rows_[cell], stored.first_row);
+}
+
+PartialCell PartialScan::cell(StateId cell) {
+  assert(!is_empty(cell));
+  bytes_.clear();
+  aggregation_.serialize(cell, bytes_);
+  return {.key = keys_.key(cell), .first_row = *first_rows_[cell], .states = bytes_};
+}
+
+}  // namespace almanac

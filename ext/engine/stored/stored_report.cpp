@@ -1,0 +1,255 @@
+// Beside those of the cells and the inputs, the named values are 'states', the version of the aggregates' states;
+// 'warnings'; and 'problem', which says why there are no cells.
+#include "engine/stored/stored_report.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/stored/input_cells.h"
+#include "engine/stored/stored_warnings.h"
+#include "sqlite/barrier.h"
+#include "values/text.h"
+
+namespace almanac {
+namespace {
+
+constexpr std::int64_t kFormat = 1;
+constexpr const char* kMetaSuffix = "stored:meta";
+
+// What is wrong with the data or with the stored tables, if `work` fails for that. Other failures pass.
+template <class Work>
+std::string obstacle_in(const Work& work) {
+  try {
+    return sqlite::problem_of(work);
+  } catch (const Damaged& damage) {
+    const std::string message = damage.what();
+    return message.substr(0, message.rfind(';'));  // a refresh is all the remedy that it needs
+  }
+}
+
+std::string bytes_of(const OwnedValue& value) {
+  return value.get().has_bytes() ? std::string(value.get().bytes()) : "";
+}
+
+// Triggers in temp hear only of this connection's writes.
+std::string untracked_among(const Dependencies& dependencies, const Identity& report) {
+  if (!dependencies.untracked.empty()) return "the input uses " + dependencies.untracked.front();
+  for (const auto* list : {&dependencies.tables, &dependencies.definitions}) {
+    for (const Dependency& each : *list) {
+      if (same_name(each.origin.schema, report.schema)) continue;
+      return "the input uses " + each.origin.name + ", which lies outside " + report.schema;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Module storable(Module module) {
+  module.options.push_back({StoredReport::kOption, "Whether to keep the aggregates in the database, always current"});
+  module.stores = true;
+  module.storing_option = StoredReport::kOption;
+  module.companions = TableWatch::companions();
+  for (const char* suffix : {kMetaSuffix, CellTable::kSuffix, RowMap::kSuffix}) {
+    module.companions.push_back({Companion::Kind::kShadowTable, suffix});
+  }
+  return module;
+}
+
+// The cells as the input would give them at this moment.
+struct StoredReport::CurrentCells {
+  Arena bytes;
+  std::vector<CellColumns> keys;
+  std::vector<std::vector<PartialCell>> by_input;  // in the order of their first rows
+  std::string warnings;
+
+  void feed(std::size_t input, const CellSink& sink, InterruptCheck& interrupts) const {
+    std::vector<Value> key(keys[input].width());
+    for (const PartialCell& cell : by_input[input]) {
+      interrupts.poll();
+      key_values(cell.key, key);
+      sink(key, cell.states);
+    }
+  }
+};
+
+StoredFormat StoredReport::format() const { return {report_, kFormat, kMetaSuffix}; }
+
+std::vector<InputCells> StoredReport::input_cells(const StoredFormat& format) const {
+  std::vector<InputCells> all;
+  for (std::size_t input = 0; input < measures_.inputs().size(); ++input) {
+    all.emplace_back(report_, format, measures_, input, key_of(input),
+                     [this, input](ExecutionContext& context) { return time_reader(input, context); });
+  }
+  return all;
+}
+
+void StoredReport::require_usable(const StoredFormat& format, const WatchedChanges& watched) const {
+  format.require_table(kMetaSuffix);
+  if (format.version() != kFormat || format.integer("states", 0) != kStateFormat) {
+    throw Error("its states were stored by another version of almanac");
+  }
+  if (const std::string problem = bytes_of(format.get("problem")); !problem.empty()) throw Error(problem);
+  if (!watched.unknown.empty()) throw Error(watched.unknown);
+}
+
+void StoredReport::load(CurrentCells& current) const {
+  if (report_.settings().trace_before > 0) throw Error("trace_before needs the input's own rows");
+  const sqlite::Database db = report_.connection().db();
+  const StoredFormat stored = format();
+  const WatchedChanges watched = TableWatch(db, report_.identity()).changes();
+  require_usable(stored, watched);
+  current.warnings = bytes_of(stored.get("warnings"));
+  CellTable cells(db, report_.identity(), stored);
+  ExecutionContext unlisted(report_, false);
+  std::vector<std::int64_t> outdated;
+  std::vector<std::vector<PartialCell>> fresh;
+  for (const InputCells& input : input_cells(stored)) {
+    current.keys.push_back(input.key());
+    fresh.emplace_back();
+    const std::optional<CellChanges> changes = input.changes(watched, cells, unlisted);
+    if (!changes) continue;
+    for (const PartialCell& cell : changes->outdated) outdated.push_back(cell.id);
+    for (StateId number = 0; number < changes->fresh->size(); ++number) {
+      if (changes->fresh->is_empty(number)) continue;
+      const PartialCell cell = changes->fresh->cell(number);
+      Arena& bytes = current.bytes;
+      fresh.back().push_back({0, bytes.keep(cell.key), cell.first_row, bytes.keep(cell.states)});
+    }
+  }
+  std::ranges::sort(outdated);
+  current.by_input.resize(fresh.size());
+  cells.for_each(current.bytes, [&](const PartialCell& cell) {
+    const auto input = static_cast<std::size_t>(input_of_key(cell.key));
+    if (input >= fresh.size()) throw MalformedBytes();
+    if (!std::ranges::binary_search(outdated, cell.id)) current.by_input[input].push_back(cell);
+  });
+  for (std::size_t input = 0; input < fresh.size(); ++input) {
+    std::vector<PartialCell>& all = current.by_input[input];
+    all.insert(all.end(), fresh[input].begin(), fresh[input].end());
+    if (!std::ranges::is_sorted(all, {}, &PartialCell::first_row)) {
+      std::ranges::stable_sort(all, {}, &PartialCell::first_row);
+    }
+  }
+}
+
+// Any error is left for the plain computation to raise, which may not even meet it: it reads only the rows and the
+// columns that the query needs.
+std::unique_ptr<RowStream> StoredReport::read(ExecutionContext& context) const {
+  // The probes of a join share the context, and only the first need find out.
+  bool& afresh = context.once<bool>(this, [&] { return !measures_.has_default_rows(context); });
+  if (afresh) return nullptr;
+  Findings& findings = context.diagnostics().findings();
+  const Findings earlier = findings;
+  std::unique_ptr<RowStream> rows;
+  obstacle_in([&] {
+    CurrentCells current;
+    load(current);
+    if (earlier.tallies.empty()) restore_warnings(current.warnings, findings, report_.connection().journal());
+    const CellSource cells = [&](std::size_t input, const CellSink& sink) {
+      current.feed(input, sink, context.interrupts());
+    };
+    rows = compute(cells, context);
+  });
+  afresh = !rows;
+  if (afresh) findings = earlier;
+  return rows;
+}
+
+StoredStatus StoredReport::status(bool with_afresh) const {
+  const sqlite::Database db = report_.connection().db();
+  StoredStatus status;
+  obstacle_in([&] {
+    status.pending = TableWatch(db, report_.identity()).changes().count;
+    const StoredFormat stored = format();
+    stored.require_table(kMetaSuffix);
+    for (const InputCells& input : input_cells(stored)) {
+      if (std::string name = input.main_table(); !name.empty()) status.main_tables.push_back(std::move(name));
+      if (std::string note = input.note(); !note.empty()) status.notes.push_back(std::move(note));
+    }
+    status.cells = CellTable(db, report_.identity(), stored).size();
+  });
+  if (CurrentCells current; with_afresh) status.afresh = obstacle_in([&] { load(current); });
+  return status;
+}
+
+void StoredReport::create() { rebuild(true); }
+
+void StoredReport::write(const Change& /*change*/) {
+  throw Error("table " + report_.identity().name + " may not be modified; change its input instead");
+}
+
+std::int64_t StoredReport::refresh(bool rebuild_anyway) const {
+  const Nesting nesting(report_.connection());
+  WatchedChanges watched{.unknown = "its log cannot be read", .count = 0, .followed = {}};
+  obstacle_in([&] { watched = TableWatch(report_.connection().db(), report_.identity()).changes(); });
+  if (rebuild_anyway || !obstacle_in([&] { fold(watched); }).empty()) rebuild(false);
+  return watched.count;
+}
+
+// If this throws, it may have done half its work.
+void StoredReport::fold(const WatchedChanges& watched) const {
+  const sqlite::Database db = report_.connection().db();
+  const StoredFormat stored = format();
+  require_usable(stored, watched);
+  const std::string warnings = bytes_of(stored.get("warnings"));
+  const bool only_appended = std::ranges::all_of(watched.followed, [](const auto& each) { return each.rows.empty(); });
+  if (!warnings.empty() && !only_appended) throw Error("the changed rows may be those that raised the warnings");
+  ExecutionContext context(report_);
+  restore_warnings(warnings, context.diagnostics().findings(), report_.connection().journal());
+  CellTable cells(db, report_.identity(), stored);
+  for (const InputCells& input : input_cells(stored)) {
+    std::optional<CellChanges> changes = input.changes(watched, cells, context);
+    if (changes && input.checks_across_rows()) throw Error("the warnings need all the rows");
+    if (changes) input.fold(*changes, cells);
+    if (watched.count == 0) input.verify();
+  }
+  // With nothing else to do, there is time to look for damage.
+  if (Arena bytes; watched.count == 0) cells.for_each(bytes, [&](const PartialCell&) { bytes.clear(); });
+  if (watched.count == 0 && only_appended && !watched.renumbered) return;
+  cells.save();
+  stored.set("warnings", Value::of_blob(serialize_warnings(context.diagnostics().findings())));
+  TableWatch(db, report_.identity()).advance(watched);
+}
+
+// Bad data is no error here, as it is none for CREATE without the option: it is for a read to report.
+void StoredReport::rebuild(bool creating) const {
+  const Identity& identity = report_.identity();
+  const sqlite::Database db = report_.connection().db();
+  const Dependencies dependencies = dependencies_of(report_);
+  std::string problem = untracked_among(dependencies, identity);
+  if (creating && !problem.empty()) {
+    throw Error("store: " + problem + ", so a change could go unnoticed; do without that, or leave out store");
+  }
+  const StoredFormat stored = format();
+  const auto clear = [&] {
+    if (db.type_of(identity.schema, identity.companion(kMetaSuffix)).empty()) stored.create();
+    stored.require_table(kMetaSuffix);
+    db.execute("DELETE FROM " + identity.companion_sql(kMetaSuffix));
+    stored.set("format", Value::of_integer(kFormat));
+    stored.set("states", Value::of_integer(kStateFormat));
+    CellTable::reset(db, identity);
+    RowMap::reset(db, identity);
+  };
+  clear();
+  const bool trackable = problem.empty();
+  std::vector<Origin> followed;
+  if (trackable) {
+    problem = obstacle_in([&] {
+      ExecutionContext context(report_);
+      CellTable cells(db, identity, stored);
+      for (const InputCells& input : input_cells(stored)) {
+        if (std::optional<Origin> main = input.build(dependencies, cells, context)) followed.push_back(*main);
+      }
+      cells.save();
+      stored.set("warnings", Value::of_blob(serialize_warnings(context.diagnostics().findings())));
+    });
+  }
+  if (!problem.empty()) {
+    clear();
+    stored.set("problem", Value::of_text(problem));
+  }
+  TableWatch(db, identity).start(trackable ? dependencies : Dependencies{}, followed);
+}
+
+}  // namespace almanac

@@ -1,0 +1,76 @@
+// The option store=true. Its one promise: the report gives what the same definition gives without it, at every moment.
+// So whenever the stored cells cannot be shown to be current, for whatever reason, the report is computed afresh. A
+// read never writes.
+//
+//   <report>_stored:meta     the format, and named values (storage/format.h)
+//   <report>_stored:cells    cell_table.h
+//   <report>_stored:rows     row_map.h
+//   a log, triggers, a seal  tracking/table_watch.h
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/execution/execution_context.h"
+#include "engine/stored/cell_keys.h"
+#include "engine/table/family.h"
+
+namespace almanac {
+
+class InputCells;
+class StoredFormat;
+struct WatchedChanges;
+
+// Gives a module the option `store`, and all that goes with it.
+Module storable(Module module);
+
+// A row of almanac_stored.
+struct StoredStatus {
+  std::int64_t pending = 0;
+  std::string afresh;  // why a read would compute afresh, if it would
+  std::vector<std::string> main_tables;
+  std::vector<std::string> notes;  // for each input that has no main table, why not
+  std::int64_t cells = 0;
+};
+
+class StoredReport : public Storage {
+ public:
+  static constexpr const char* kOption = "store";
+
+  StoredReport(const Operator& report, const MeasureSet& measures) : report_(report), measures_(measures) {}
+
+  // Null where the operator has to compute its rows afresh.
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const;
+  // Returns how many changes were pending. Call it within Connection::run_atomically().
+  std::int64_t refresh(bool rebuild) const;
+  // Finding out about `afresh` costs nearly as much as a read.
+  StoredStatus status(bool with_afresh) const;
+
+  void create() override;
+  void write(const Change& change) override;
+  std::string verify() override { return {}; }  // damage costs only time, and a refresh mends it
+  bool is_cache() const override { return true; }
+
+ private:
+  // `input` is a position among those of the measures.
+  virtual CellColumns key_of(std::size_t input) const = 0;
+  virtual TimeReader time_reader(std::size_t /*input*/, ExecutionContext& /*context*/) const { return {}; }
+  // The operator's rows, from cells.
+  virtual std::unique_ptr<RowStream> compute(const CellSource& cells, ExecutionContext& context) const = 0;
+
+  struct CurrentCells;
+  StoredFormat format() const;
+  std::vector<InputCells> input_cells(const StoredFormat& format) const;
+  void require_usable(const StoredFormat& format, const WatchedChanges& watched) const;
+  void load(CurrentCells& current) const;
+  void fold(const WatchedChanges& watched) const;
+  void rebuild(bool creating) const;
+
+  const Operator& report_;
+  const MeasureSet& measures_;
+};
+
+}  // namespace almanac

@@ -1,0 +1,35 @@
+#include "engine/table/operator_names.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/bind/catalog.h"
+#include "values/text.h"
+
+namespace almanac {
+
+Identity operator_named(Connection& connection, std::string_view name) {
+  const sqlite::Database db = connection.db();
+  const std::optional<Origin> unqualified = catalog::locate(db, "", name);
+  std::vector<std::string> names;
+  for (const Identity& table : connection.tables()) {
+    if (unqualified ? unqualified->schema == table.schema && unqualified->name == table.name
+                    : same_name(table.schema + "." + table.name, name))
+      return table;
+    names.push_back(table.name);
+  }
+  throw Error("there is no operator named " + std::string(name) + "; " +
+              (names.empty() ? "make one with CREATE VIRTUAL TABLE" : suggest(name, names)));
+}
+
+const Module& module_of(const Connection& connection, const Identity& table) {
+  for (const Family& family : connection.families()) {
+    const auto found = std::ranges::find(family.modules, table.module, &Module::name);
+    if (found != family.modules.end()) return *found;
+  }
+  throw Error("there is no module " + table.module);
+}
+
+}  // namespace almanac

@@ -1,0 +1,15 @@
+// Finds operators and modules by name, whether or not a definition can be built.
+#pragma once
+
+#include <string_view>
+
+#include "engine/table/family.h"
+
+namespace almanac {
+
+// The one that a user means by `name` or `schema.name`. Throws, with the nearest name, if there is none.
+Identity operator_named(Connection& connection, std::string_view name);
+// Precondition: it is one of Connection::tables().
+const Module& module_of(const Connection& connection, const Identity& table);
+
+}  // namespace almanac
