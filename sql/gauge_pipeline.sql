@@ -44,19 +44,22 @@ DELETE FROM outgoing;
 
 -- A change of formula: from now on, a day with fewer than 20 hours has no mean. The hours are all still there, so the
 -- update reaches every day.
-BEGIN;
-CREATE VIRTUAL TABLE revised USING derive_series(
+SELECT almanac_redefine('daily', '
   input=hourly, dimensions=site, time_column=time, value_column=value,
-  frequency=dd, label=start, time_zone='America/New_York',
-  value=(mean='iif(count(?) >= 20, round(avg(?), 1), NULL)', peak='round(max(?), 1)', hours='count(?)'),
-  track_changes=true, export_sql_procedure=outgoing);
-INSERT INTO revised SELECT * FROM daily;
-DROP TABLE daily;
-ALTER TABLE revised RENAME TO daily;
+  frequency=dd, label=start, time_zone="America/New_York",
+  value=(mean="iif(count(?) >= 20, round(avg(?), 1), NULL)", peak="round(max(?), 1)", hours="count(?)"),
+  track_changes=true, export_sql_procedure=outgoing') AS redefined;
 SELECT derive_series_update('daily') AS days_changed;
-COMMIT;
 SELECT * FROM outgoing;
 
 -- What to monitor.
 SELECT name, row_key, derived_through, waiting_for FROM almanac_series ORDER BY name;
 SELECT min(time) AS oldest_raw_reading FROM raw;
+
+-- When was the river too high, and for how long? A flood starts above 500, and is over only below 450.
+CREATE VIRTUAL TABLE flood USING episodes(
+  input=hourly, dimensions=site, time=time, when='value > 500', ends_when='value < 450', min_duration='3 hours',
+  measures=(peak='round(max(value))'));
+SELECT site, valid_from, (unixepoch(valid_to) - unixepoch(valid_from)) / 3600 AS hours, peak,
+       almanac_timeline(valid_from, valid_to, '2024-03-07', '2024-03-14', 'bounds=half_open, width=42') AS "7 to 13 March"
+FROM flood ORDER BY site, valid_from;

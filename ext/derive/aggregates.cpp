@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "derive/frame.h"
+#include "derive/reading_frame.h"
+#include "derive/series_id.h"
 #include "derive/time_functions.h"
-#include "values/text.h"
 
 namespace almanac::derive {
 namespace {
@@ -15,10 +15,11 @@ class EdgeAggregate : public Aggregate {
  public:
   void add(const Call& call) override {
     const std::int64_t row = added_++;
-    const std::optional<Instant> time = time_argument(call[0]);
+    const std::optional<Time> time = time_argument(call[0]);
     if (!time || call[1].is_blank()) return;
-    while (!candidates_.empty() && (candidates_.back().time <= *time) == kLast) candidates_.pop_back();
-    candidates_.push_back({row, *time, OwnedValue(as_reading(call[1]))});
+    const std::int64_t order = order_key(*time);
+    while (!candidates_.empty() && (candidates_.back().order <= order) == kLast) candidates_.pop_back();
+    candidates_.push_back({row, order, OwnedValue(number_unless_code(call[1], {}))});
   }
   void remove(const Call& /*call*/) override {
     if (!candidates_.empty() && candidates_.front().row == removed_) candidates_.pop_front();
@@ -29,25 +30,17 @@ class EdgeAggregate : public Aggregate {
   }
 
  private:
-  // Imported numbers are text, but so are codes such as '007'.
-  static Value as_reading(Value value) {
-    const bool is_code =
-        value.is_text() && value.bytes().size() > 1 && value.bytes()[0] == '0' && is_digit(value.bytes()[1]);
-    const Value number = parse_number(value, {}).number;
-    return is_code || number.is_null() ? value : number;
-  }
-
-  struct Candidate {
+  struct EdgeCandidate {
     std::int64_t row;
-    Instant time;
+    std::int64_t order;  // of its time
     OwnedValue value;
   };
-  std::deque<Candidate> candidates_;
+  std::deque<EdgeCandidate> candidates_;
   std::int64_t added_ = 0;
   std::int64_t removed_ = 0;
 };
 
-template <Measure::Kind kKind>
+template <WindowMeasure::Kind kKind, bool kFalls = false>
 class MeasureAggregate : public Aggregate {
  public:
   void add(const Call& call) override {
@@ -55,35 +48,38 @@ class MeasureAggregate : public Aggregate {
       diagnostics_ = call.per_statement<Diagnostics>(
           [&] { return Diagnostics(call.connection(), std::string(call.function_name()), {}); });
     }
-    const Measure measure = measure_in(call);
-    if (!frame_) frame_.emplace(measure);
-    if (measure != frame_->measure()) throw Error("its third argument differs from row to row; give a constant");
-    const std::optional<Instant> time = time_argument(call[0]);
+    if (!frame_) {
+      const WindowMeasure measure{.kind = kKind, .meter = {.falls = kFalls}};
+      setting_.assign(call[2]);
+      frame_.emplace(call.size() < 3 ? measure : with_setting(measure, call[2]));
+    } else if (compare(call[2], setting_.get()) != 0) {
+      const WindowMeasure other = with_setting({kKind}, call[2]);
+      if (other.method != frame_->measure().method || other.meter != frame_->measure().meter) {
+        throw Error("its third argument differs from row to row; give a constant");
+      }
+    }
+    const std::optional<Time> time = time_argument(call[0]);
     const Value number = diagnostics_->number(call[1], {}, "value", {});
-    if (time && !number.is_null()) frame_->add({*time, number});
+    if (time && !number.is_null()) frame_->add({time->instant, number, 0, 0, time->nanoseconds});
   }
   void remove(const Call& call) override {
-    if (frame_ && !call[0].is_blank() && parse_number(call[1], {}).outcome == Outcome::kOk) frame_->remove();
+    if (frame_ && time_argument(call[0]) && parse_number(call[1], {}).outcome == Outcome::kOk) frame_->remove();
   }
   void result(const Call& call) override {
     if (frame_) call.result(frame_->result());
   }
 
  private:
-  static Measure measure_in(const Call& call) {
-    if (call.size() < 3) return {kKind};
-    if (kKind == Measure::Kind::kCounterDelta) return {.kind = kKind, .dip = dip_of(call[2])};
-    return {kKind, method_named(call.text(2))};
-  }
+  OwnedValue setting_;
 
   std::shared_ptr<Diagnostics> diagnostics_;
-  std::optional<Frame> frame_;
+  std::optional<ReadingFrame> frame_;
 };
 
 }  // namespace
 
 std::vector<Function> time_aggregates() {
-  using enum Measure::Kind;
+  using enum WindowMeasure::Kind;
   return {
       {"first_by_time", "time, value", "Aggregate: the earliest value that is not blank", 2, 2, Effect::kWarns, nullptr,
        aggregate<EdgeAggregate<false>>},
@@ -93,8 +89,10 @@ std::vector<Function> time_aggregates() {
        2, 3, Effect::kWarns, nullptr, aggregate<MeasureAggregate<kWeightedAverage>>},
       {"integral", "time, value[, method]", "Aggregate: the area under the values, in value times seconds", 2, 3,
        Effect::kWarns, nullptr, aggregate<MeasureAggregate<kIntegral>>},
-      {"counter_delta", "time, value[, dip]", "Aggregate: the growth of a meter, through its resets", 2, 3,
-       Effect::kWarns, nullptr, aggregate<MeasureAggregate<kCounterDelta>>}};
+      {"counter_delta", "time, value[, options]", "Aggregate: the growth of a meter, through its resets", 2, 3,
+       Effect::kWarns, nullptr, aggregate<MeasureAggregate<kMeter>>},
+      {"delta", "time, value", "Aggregate: the latest value minus the earliest", 2, 2, Effect::kWarns, nullptr,
+       aggregate<MeasureAggregate<kMeter, true>>}};
 }
 
 }  // namespace almanac::derive

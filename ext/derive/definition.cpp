@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "derive/formulas.h"
+#include "derive/options.h"
 #include "derive/series_id.h"
+#include "engine/aggregation/measure_set.h"
 #include "engine/bind/catalog.h"
+#include "engine/storage/format.h"
 #include "options/formats.h"
 #include "values/key.h"
 #include "values/text.h"
@@ -39,15 +41,15 @@ OwnedValue as_held_by(const Column& column, Value id) {
   return OwnedValue(id);
 }
 
-class DefinitionParser {
+class SeriesDefinitionParser {
  public:
-  DefinitionParser(BindContext& context, Schema& schema)
+  SeriesDefinitionParser(BindContext& context, Schema& schema)
       : context_(context),
         options_(with_function_info(context.connection().db(), context.options())),
         input_(context.input(options_.required("input"))),
         schema_(schema) {}
 
-  Definition parse() {
+  SeriesDefinition parse() {
     made_.input = &input_;
     parse_columns();
     parse_sources();
@@ -77,20 +79,38 @@ class DefinitionParser {
     return as_held_by(column, id.get());
   }
 
+  Time time_in(const Option& option) const {
+    const ParsedTime parsed = parse_time(option.value().get(), made_.plain_times());
+    if (parsed.outcome != Outcome::kOk) option.fail("is not a time; write one such as '2000-01-01 06:00'");
+    return parsed.time;
+  }
+
   void parse_columns() {
     made_.columns.time = input_.column(options_.text("time_column", kTimeAlias), "time_column");
     made_.columns.value = input_.column(options_.text("value_column", kValueAlias), "value_column");
     made_.columns.dimensions = input_.columns(options_.find("dimensions"));
     made_.numbers = number_format(options_);
     made_.times = time_format(options_);
-    if (made_.times.encoding == TimeEncoding::kNumber) {
+    if (made_.times.encoding.kind == TimeEncoding::kNumber) {
       options_.required("time_format").fail("has no clock to cut into windows; use unixepoch to count in seconds");
     }
-    if (const Option* zone = options_.find("input_time_zone")) made_.input_zone = interpret(*zone, TimeZone::named);
+    if (const Option* outages = options_.find("outage_values")) {
+      static const OptionList kDeclared = number_options();
+      Options spelled("", kDeclared);
+      for (const char* name : {"decimal_mark", "unit_marks"}) {
+        if (const Option* given = options_.find(name)) spelled.add(name, given->source());
+      }
+      spelled.add("missing_values", outages->source());
+      made_.outages = number_format(spelled);
+    }
+    if (const Option* least = options_.find("min_time")) {
+      const Time time = time_in(*least);
+      made_.min_time = time.has_offset ? time.instant : made_.input_zone().first_reaching(time.instant);
+    }
     if (!same_name(trim(options_.text("max_future", "")), "none")) {
       made_.max_future = duration("max_future").value_or(CalendarDuration{.fixed = std::chrono::days{1}});
     }
-    made_.max_wait = duration("max_wait");
+    made_.rules.max_wait = duration("max_wait");
   }
 
   void parse_sources() {
@@ -110,6 +130,7 @@ class DefinitionParser {
       const OwnedValue id = id_in(item, input_[column]);
       if (distinct.insert(std::array{id_text(id.get()).get()}).is_new) made_.source_ids.push_back(id);
     }
+    made_.rules.sources = static_cast<std::uint16_t>(made_.source_ids.size());
     if (std::ranges::count(made_.columns.dimensions, column) > 0) {
       ids->fail("pools the series that dimensions keeps apart; drop one of the two, or choose the series in the input");
     }
@@ -124,53 +145,103 @@ class DefinitionParser {
       made_.zone =
           TimeZone(std::chrono::round<std::chrono::seconds>(scaled_duration(*hours, std::chrono::hours{1}, 24)));
     }
+    if (const Option* column = options_.find("time_zone_column")) made_.columns.zone = input_.column(*column);
+    made_.wall_clock = options_.boolean("wall_clock", false);
     if (const Option* origin = options_.find("origin")) {
-      const ParsedTime parsed = parse_time(origin->value().get(), made_.times);
-      if (parsed.outcome != Outcome::kOk) origin->fail("is not a time; write one such as '2000-01-01 06:00'");
-      made_.frequency.origin = parsed.time.has_offset ? made_.zone.to_local(parsed.time.instant) : parsed.time.instant;
+      const Time time = time_in(*origin);
+      if (time.has_offset && made_.columns.zone) origin->fail("is a time on each series' own clock; give it no offset");
+      made_.frequency.origin = time.has_offset ? made_.zone.to_local(time.instant) : time.instant;
+    }
+    for (const char* name : {"start_date", "end_date", "include_start_date", "include_end_date"}) {
+      made_.sets_edges |= options_.has(name);
     }
     if (const Option* start = options_.find("start_date")) made_.start = interpret(*start, rewrite_date);
     if (const Option* end = options_.find("end_date")) made_.end = interpret(*end, rewrite_date);
     const bool at_start = options_.choice<bool>("label", {{"end", false}, {"start", true}}, false);
-    made_.rules = {.include_start = options_.boolean("include_start_date", at_start),
+    made_.edges = {.include_start = options_.boolean("include_start_date", at_start),
                    .include_end = options_.boolean("include_end_date", !at_start),
                    .label_at_start = at_start,
                    .wait_for_hour = options_.choice<bool>("wait_for", {{"hour", true}, {"end", false}}, !at_start)};
     if (const Option* seconds = options_.find("date_offset")) {
-      made_.rules.date_offset = scaled_duration(*seconds, std::chrono::seconds{1}, 1e10);
+      made_.edges.date_offset = scaled_duration(*seconds, std::chrono::seconds{1}, 1e10);
     }
+  }
+
+  // The view says whether release 0.1 made it.
+  bool has_first_release_view() const {
+    const Identity& identity = context_.identity();
+    return context_.mode() == BindContext::Mode::kStored &&
+           catalog::definition(context_.connection().db(), identity.schema, "view", identity.companion("value"))
+               .ends_with("FROM derive_series_readings) AS d");
+  }
+
+  std::optional<FormulaNode> other_column(const std::string& name, bool qualified) {
+    std::vector<std::size_t>& others = made_.columns.others;
+    const std::optional<std::size_t> column = qualified ? input_.column(name, "d." + name) : input_.find(name);
+    if (!column) return std::nullopt;
+    const auto position = static_cast<std::size_t>(std::ranges::find(others, *column) - others.begin());
+    if (position == kMostOtherColumns) throw Error("passes the limit of 64 input columns; use fewer");
+    if (position == others.size()) others.push_back(*column);
+    return column_slot(kFirstColumnSlot + position, input_[*column]);
   }
 
   void parse_values() {
+    made_.values.first_release = has_first_release_view();
+    ValueCompiler compiler(made_.values, made_.rules.measures,
+                           [&](const std::string& name, bool qualified) { return other_column(name, qualified); });
+    const auto add_value = [&](const std::string& name, const Option& expression) {
+      made_.value_names.push_back(name);
+      interpret(expression, [&](std::string_view sql) { compiler.add_value(sql); });
+      made_.rules.values.push_back({.weighted = made_.values.expressions.back().weighted});
+      made_.reads_other_tables |= reads_tables(expression.text());
+    };
     const Option& value = options_.required("value");
-    if (!value.is_record()) return add_value(input_[made_.columns.value].name, value);
-    for (const auto& [name, expression] : value.pairs()) add_value(name, expression);
+    if (value.is_record()) {
+      for (const auto& [name, expression] : value.pairs()) add_value(name, expression);
+    } else {
+      add_value(input_[made_.columns.value].name, value);
+    }
+    if (const Option* where = options_.find("where"))
+      interpret(*where, [&](std::string_view sql) { compiler.set_where(sql); });
+    made_.rules.filters = options_.has("where");
+    for (const char* name : {"where", "start_date", "end_date"}) {
+      made_.reads_other_tables |= reads_tables(options_.text(name, ""));
+    }
   }
 
-  void add_value(const std::string& name, const Option& expression) {
-    made_.value_names.push_back(name);
-    const ValueExpression& value = made_.values.emplace_back(
-        interpret(expression, [&](std::string_view sql) { return rewrite_value(sql, made_.recipe.measures); }));
-    made_.recipe.weighted.push_back(value.weighted);
-    std::vector<std::size_t>& others = made_.columns.others;
-    for (const ValueExpression::Name& used : value.names) {
-      if (same_name(used.name, kValueAlias) || same_name(used.name, kTimeAlias)) continue;
-      const auto column = used.qualified ? input_.column(used.name, expression.name()) : input_.find(used.name);
-      if (column && std::ranges::count(others, *column) == 0) others.push_back(*column);
-    }
-    if (others.size() > kMostOtherColumns) expression.fail("passes the limit of 64 input columns; use fewer");
+  static void set_fill(const Option& fill, ValueRule& rule) {
+    rule.constant = parse_number(Value::of_text(fill.text()), {}).number;
+    rule.fill = rule.constant.is_number() ? FillKind::kConstant
+                                          : fill.choice<FillKind>({{"null", FillKind::kNull},
+                                                                   {"none", FillKind::kNull},
+                                                                   {"previous", FillKind::kPrevious},
+                                                                   {"linear", FillKind::kLinear}});
   }
 
   void parse_fill() {
-    made_.recipe.gap.longest = duration("max_gap");
+    made_.rules.gap.longest = duration("max_gap");
     const Option* fill = options_.find("fill");
     if (fill == nullptr) return;
-    made_.recipe.constant = parse_number(Value::of_text(fill->text()), {}).number;
-    made_.recipe.fill = made_.recipe.constant.is_number() ? Fill::kConstant
-                                                          : fill->choice<Fill>({{"null", Fill::kNull},
-                                                                                {"none", Fill::kNone},
-                                                                                {"previous", Fill::kPrevious},
-                                                                                {"linear", Fill::kLinear}});
+    const auto is_none = [](const Option& option) { return same_name(trim(option.text()), "none"); };
+    std::vector<ValueRule>& rules = made_.rules.values;
+    if (!fill->is_record()) {
+      made_.rules.keeps_empty = !is_none(*fill);
+      for (std::size_t i = 0; i < rules.size(); ++i) {
+        set_fill(*fill, rules[i]);
+        // A neighbour's count would be readings that were never taken.
+        if (made_.values.expressions[i].is_count && rules[i].fill != FillKind::kConstant)
+          rules[i].fill = FillKind::kNull;
+      }
+      return;
+    }
+    const std::vector<std::string>& names = made_.value_names;
+    for (const std::pair<std::string, Option>& pair : fill->pairs()) {
+      const auto named =
+          std::ranges::find_if(names, [&](const std::string& name) { return same_name(name, pair.first); });
+      if (named == names.end()) fill->fail("there is no value " + pair.first + "; " + suggest(pair.first, names));
+      if (is_none(pair.second)) pair.second.fail("leaves out whole rows; write fill=none, or null for one value");
+      set_fill(pair.second, rules[static_cast<std::size_t>(named - names.begin())]);
+    }
   }
 
   void parse_upkeep() {
@@ -180,7 +251,7 @@ class DefinitionParser {
       } else {
         made_.kept_duration = kept->duration();
       }
-      if (is_trial() && (!input_.origin() || input_.origin()->type != "table")) {
+      if (is_trial() && !made_.reads_table()) {
         kept->fail("needs an ordinary table as input; name the table that holds the readings");
       }
     }
@@ -220,6 +291,11 @@ class DefinitionParser {
     std::vector<std::string> order;
     for (std::size_t i = 0; i < columns.size(); ++i) {
       made_.target.columns.push_back(i);
+      // An input may be made anew with other types, while the stored columns keep theirs.
+      if (i < made_.width() && context_.mode() == BindContext::Mode::kStored) {
+        const Identity& identity = context_.identity();
+        columns[i] = as_stored(context_.connection().db(), identity.schema, identity.companion("data"), columns[i]);
+      }
       if (i <= made_.width()) order.push_back(quote(columns[i].name));
     }
     for (const char* name : {"rowid", "_rowid_", "oid"}) {
@@ -233,7 +309,7 @@ class DefinitionParser {
 
   void use_output(const Option& option, std::span<const Column> columns) {
     Input& output = context_.input(option);
-    Target& target = made_.target = {.input = &output, .is_own = false, .times = made_.times};
+    OutputTable& target = made_.target = {.input = &output, .is_own = false, .times = made_.plain_times()};
     const bool is_table = output.origin() && output.origin()->type == "table";
     if (is_trial() && !is_table) option.fail("is not an ordinary table; name one, or use export_sql_procedure");
     for (const Column& column : columns) target.columns.push_back(output.column(column.name, "output"));
@@ -242,24 +318,22 @@ class DefinitionParser {
       target.series_id = id_in(*id, output[*target.series]);
       if (std::ranges::count(target.columns, *target.series) > 0)
         id->fail("needs a series_column of its own; name one");
-      output.restrict_to(as_sql(target.own_rows()));
+      output.restrict_to(target.own_rows(), "output");
     }
     const catalog::TableOrder order = is_table ? catalog::order_of(context_.connection().db(), *output.origin())
                                                : catalog::TableOrder{true, {{"rowid", ""}}};
     const bool has_rowid = order.by_rowid && !order.terms.empty();
-    const std::size_t rowid = output.computed(as_sql(has_rowid ? order.terms[0].expression : "NULL"));
+    const std::size_t rowid = output.computed(has_rowid ? order.terms[0].expression : "NULL", "output");
     if (has_rowid) target.rowid = rowid;
     if (is_table && input_.origin() && same_table(*input_.origin(), *output.origin())) check_apart(option);
   }
 
-  static Option as_sql(const std::string& sql) { return {"output", enclose(sql, '\''), nullptr}; }
-
   void check_apart(const Option& output) const {
-    const Target& target = made_.target;
+    const OutputTable& target = made_.target;
     if (!target.series || made_.source_ids.empty()) {
       output.fail("is the input, so derived rows would be read as readings; add source_series_id and series_id");
     }
-    const Collation collation = (*target.input)[*target.series].collation;
+    const Collation collation = target.input->collation(*target.series);
     for (const OwnedValue& id : made_.source_ids) {
       if (!same_id(id.get(), target.series_id.get(), collation)) continue;
       options_.required("series_id").fail("is also in source_series_id, in the same table; choose another id");
@@ -270,12 +344,12 @@ class DefinitionParser {
   Options options_;
   Input& input_;
   Schema& schema_;
-  Definition made_;
+  SeriesDefinition made_;
 };
 
 }  // namespace
 
-std::string Target::own_rows() const {
+std::string OutputTable::own_rows() const {
   std::vector<std::string> ids;
   for (const OwnedValue& id : spellings_of(series_id.get(), (*input)[series.value()].affinity())) {
     ids.push_back(literal(id.get()));
@@ -283,44 +357,37 @@ std::string Target::own_rows() const {
   return quote(input->source_name(*series)) + (ids.size() == 1 ? " = " + ids.front() : " IN (" + join(ids) + ")");
 }
 
-OptionList derive_options() {
-  return OptionList{
-             {"input", "The readings: a table, a view, (SELECT ...) or another derive_series"},
-             {"time_column", "The column of times; default datum_utc_dt"},
-             {"value_column", "The column of readings; default datum_value"},
-             {"dimensions", "Columns whose every combination is derived separately"},
-             {"source_series_id", "The id of the series to read, or a list of ids to pool"},
-             {"series_column", "The column of series ids; default logger_series_id"},
-             {"frequency", "The distance between windows: hh, dd, wk, mm, '15mi', '6 hours', ..."},
-             {"origin", "A boundary from which the others are counted; default 2000-01-01, for weeks 2000-01-03"},
-             {"utc_offset", "Local time minus UTC, in hours; default 0"},
-             {"time_zone", "The zone of local time, such as 'Europe/Berlin'"},
-             {"input_time_zone", "The zone of input times that have no offset; default UTC"},
-             {"value", "An aggregate expression in which ? is the reading, or (name='...', ...) for several"},
-             {"end_date", "A window's end, as an expression in which ? is the boundary"},
-             {"start_date", "A window's start, as an expression in which ? is its end"},
-             {"include_start_date", "Whether a reading at a window's start is in it; default: under label=start"},
-             {"include_end_date", "Whether a reading at a window's end is in it; default: under label=end"},
-             {"label", "end (default) or start: the time under which a window is stored"},
-             {"date_offset", "Seconds to add to the stored time"},
-             {"wait_for", "hour or end: a window is complete at the next whole hour, or at its end"},
-             {"max_wait", "How far a source may fall behind the newest reading before it is no longer waited for"},
-             {"max_future", "How far past now a reading may lie; default '1 day'; none for no limit"},
-             {"fill", "For windows with no reading: null (default), none, previous, linear or a number"},
-             {"max_gap", "The longest distance between readings that is filled or interpolated"},
-             {"output", "A table of yours to store the rows in"},
-             {"series_id", "The id under which rows are stored in output"},
-             {"delete_input_data_after", "A duration, or a number of windows, after which a run deletes readings"},
-             {"export_sql", "Statements to run after rows are stored; they see NEW.first_time and NEW.last_time"},
-             {"export_sql_procedure", "A table, or a view with a trigger, into which each stored row is inserted"},
-             {"track_changes", "Whether triggers note late, edited and deleted readings for the next run"},
-             {"lookback", "How much of the stored series each run recomputes"},
-             {"live", "Whether a query also shows the windows that are not stored yet"},
-             {"function_info", "Other options as one JSON object, with their names in camelCase"}} +
-         number_options() + time_options() + common_options();
+std::vector<std::string> SeriesDefinition::formula_views() const {
+  std::vector<std::string> suffixes;
+  if (has_sql_values()) suffixes.emplace_back("value");
+  if (!values.queries.empty()) suffixes.emplace_back("operands");
+  if (start && !start->shift) suffixes.emplace_back("start");
+  if (end && !end->shift) suffixes.emplace_back("end");
+  return suffixes;
 }
 
-Definition parse_definition(BindContext& context, Schema& schema) { return DefinitionParser(context, schema).parse(); }
+std::string zone_name(Value cell) {
+  if (cell.is_blank()) return {};
+  const Value hours = parse_number(cell, {}).number;
+  if (hours.is_number()) return literal(Value::of_real(hours.number()));
+  return std::string(trim(cell.bytes()));
+}
+
+TimeZone zone_from(const std::string& name) {
+  const Value hours = parse_number(Value::of_text(name), {}).number;
+  try {
+    if (hours.is_null()) return TimeZone::named(name);
+    if (std::abs(hours.number()) > 24) throw Error(name + " is no offset; give at most 24 hours either way");
+  } catch (const Error& error) {
+    throw Error(std::string("time_zone_column: ") + error.what());
+  }
+  return TimeZone(
+      std::chrono::round<std::chrono::seconds>(std::chrono::duration<double, std::ratio<3600>>(hours.number())));
+}
+
+SeriesDefinition parse_definition(BindContext& context, Schema& schema) {
+  return SeriesDefinitionParser(context, schema).parse();
+}
 
 bool same_table(const Origin& one, const Origin& other) {
   return same_name(one.schema, other.schema) && same_name(one.name, other.name);

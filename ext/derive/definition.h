@@ -18,13 +18,14 @@ inline constexpr std::string_view kModule = "derive_series";
 struct ReadingColumns {
   std::vector<std::size_t> dimensions;
   std::optional<std::size_t> series;  // set where there are source ids
+  std::optional<std::size_t> zone;
   std::size_t time = 0;
   std::size_t value = 0;
-  std::vector<std::size_t> others;  // that `value` names
+  std::vector<std::size_t> others;  // that `value` and `where` name
 };
 
 // Where the derived rows are: in <name>_data, or in the user's table.
-struct Target {
+struct OutputTable {
   const Input* input = nullptr;
   bool is_own = true;
   std::vector<std::size_t> columns;   // the dimensions, the time, the values
@@ -37,28 +38,31 @@ struct Target {
   std::string own_rows() const;
 };
 
-struct Definition {
+struct SeriesDefinition {
   const Input* input = nullptr;
   ReadingColumns columns;
   std::vector<OwnedValue> source_ids;  // as the series column would hold them
   NumberFormat numbers;
   TimeFormat times;
-  std::optional<TimeZone> input_zone;
+  std::optional<NumberFormat> outages;  // with outage_values as its missing_values
+  Instant min_time = kBeginning;
   std::optional<CalendarDuration> max_future;
-  std::optional<CalendarDuration> max_wait;
 
   std::string frequency_text;
   Frequency frequency;
   TimeZone zone;
-  WindowRules rules;
+  bool wall_clock = false;
+  WindowRules edges;
+  bool sets_edges = false;  // does an option other than label say which readings a window holds?
   std::optional<DateExpression> start;
   std::optional<DateExpression> end;
 
   std::vector<std::string> value_names;
-  std::vector<ValueExpression> values;
-  Recipe recipe;
+  ValueProgram values;
+  bool reads_other_tables = false;
+  ValueRules rules;
 
-  Target target;
+  OutputTable target;
   // delete_input_data_after, in one of its two forms.
   std::optional<CalendarDuration> kept_duration;
   std::optional<std::int64_t> kept_windows;
@@ -69,23 +73,30 @@ struct Definition {
   bool live = false;
 
   std::size_t width() const { return columns.dimensions.size(); }
-  std::uint16_t sources() const { return static_cast<std::uint16_t>(std::max<std::size_t>(source_ids.size(), 1)); }
+  std::uint16_t sources() const { return rules.sources; }
+  bool reads_table() const { return input->origin() && input->origin()->type == "table"; }
+  TimeZone input_zone() const { return rules_of(times).input_zone.value_or(TimeZone()); }
+  // For times that are not the input's: those of options, arguments and derived rows.
+  TimeFormat plain_times() const { return {times.date_order, times.encoding}; }
   bool deletes_input() const { return kept_duration || kept_windows; }
   // Is there a value that is more than one measure?
   bool has_sql_values() const {
-    return std::ranges::any_of(values, [](const ValueExpression& value) { return !value.measure; });
+    return std::ranges::any_of(values.expressions, [](const ValueExpression& value) { return !value.measure; });
   }
-  // Can the order of readings at one time change a value?
-  bool minds_ties() const { return recipe.minds_ties() || has_sql_values(); }
+  // Can the order of readings at one time, or in a repeated hour, change a value?
+  bool minds_ties() const { return rules.minds_ties() || has_sql_values() || rules_of(times).input_zone; }
+  // The suffixes of the views that hold its expressions.
+  std::vector<std::string> formula_views() const;
+  bool has_view(std::string_view suffix) const { return std::ranges::count(formula_views(), suffix) > 0; }
 };
 
-OptionList derive_options();
-
 // Also fills in the operator's `schema`.
-Definition parse_definition(BindContext& context, Schema& schema);
+SeriesDefinition parse_definition(BindContext& context, Schema& schema);
 
-// The options, with those inside function_info among them.
-Options with_function_info(sqlite::Database db, Options options);
+// A cell of time_zone_column in one spelling: a name, a number of hours, or empty for a blank.
+std::string zone_name(Value cell);
+// Throws unless that is a zone.
+TimeZone zone_from(const std::string& name);
 
 bool same_table(const Origin& one, const Origin& other);
 

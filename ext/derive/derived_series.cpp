@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
-#include "derive/editor.h"
 #include "derive/exports.h"
-#include "derive/formulas.h"
 #include "derive/live.h"
-#include "derive/store.h"
+#include "derive/options.h"
+#include "derive/reading_counts.h"
+#include "derive/redefinition.h"
+#include "derive/row_editor.h"
+#include "derive/series_store.h"
+#include "derive/sql_formulas.h"
 #include "derive/tracking.h"
+#include "engine/tracking/table_watch.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -16,7 +20,7 @@ namespace {
 // The stored rows, then under live=true the others.
 class SeriesRows : public RowStream {
  public:
-  SeriesRows(const DerivedSeries& table, std::unique_ptr<RowSource> stored, const RowStore* unstored)
+  SeriesRows(const SeriesTable& table, std::unique_ptr<RowSource> stored, const RowStore* unstored)
       : definition_(table.definition()), stored_(std::move(stored)), unstored_(unstored) {}
 
   bool next(std::span<Value> row) override {
@@ -39,106 +43,103 @@ class SeriesRows : public RowStream {
   }
 
  private:
-  const Definition& definition_;
+  const SeriesDefinition& definition_;
   std::unique_ptr<RowSource> stored_;
   const RowStore* unstored_;
   std::uint32_t next_ = 0;
 };
 
-}  // namespace
+class DerivedSeries final : public SeriesTable, public Storage {
+ public:
+  using SeriesTable::SeriesTable;
+
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  bool computes_when_read() const override { return definition().live; }
+  Storage* storage() override { return this; }
+  void create() override;
+  void redefine(Operator& previous) override;
+  void write(const Change& change) override;
+  bool owns(std::string_view suffix) const override;
+  void on_transaction(TransactionEvent /*event*/, int /*savepoint*/) override { editor_.reset(); }
+  std::string verify() override;
+
+ private:
+  void create_views_and_triggers();
+
+  mutable std::shared_ptr<RowEditor> editor_;  // for the rows of one INSERT or DELETE
+};
 
 std::unique_ptr<RowStream> DerivedSeries::read(ExecutionContext& context) const {
   editor_.reset();
   check_storage();
   const RowStore* unstored =
-      definition_.live ? &context.once<RowStore>(this, [&] { return unstored_rows(*this, context); }) : nullptr;
-  ScanRequest scan{*definition_.target.input, definition_.target.columns};
-  if (definition_.target.rowid) scan.columns.push_back(*definition_.target.rowid);
+      definition().live ? &context.once<RowStore>(this, [&] { return unstored_rows(*this, context); }) : nullptr;
+  ScanRequest scan{*definition().target.input, definition().target.columns};
+  if (definition().target.rowid) scan.columns.push_back(*definition().target.rowid);
   return std::make_unique<SeriesRows>(*this, context.pull(scan), unstored);
 }
 
 void DerivedSeries::create() {
   format().create();
-  if (definition_.target.is_own) Store::create(*this);
-  Formulas::create(*this);
-  Exports::create(*this);
-  if (definition_.track_changes) Tracking(*this).create();
+  if (definition().target.is_own) SeriesStore::create(*this);
+  create_views_and_triggers();
+}
+
+void DerivedSeries::redefine(Operator& previous) {
+  const auto& before = dynamic_cast<const SeriesTable&>(previous);
+  carry_rows_over(before, *this);
+  create_views_and_triggers();
+  // What happened to those tables since the last run is no longer known.
+  if (before.definition().track_changes && before.definition().reads_other_tables) TableWatch(db(), identity()).stop();
+}
+
+void DerivedSeries::create_views_and_triggers() {
+  SqlFormulas::create(*this);
+  RowExports::create(*this);
+  if (definition().track_changes) Tracking(*this).create();
 }
 
 void DerivedSeries::write(const Change& change) {
-  if (!editor_) editor_ = std::make_shared<Editor>(*this);
-  const std::shared_ptr<Editor> editor = editor_;  // a trigger on the output may read this table, and so reset it
+  if (!editor_) editor_ = std::make_shared<RowEditor>(*this);
+  const std::shared_ptr<RowEditor> editor = editor_;  // a trigger on the output may read this table, and so reset it
   editor->apply(change);
 }
 
 bool DerivedSeries::owns(std::string_view suffix) const {
   if (suffix == StoredFormat::kSuffix) return true;
-  if (suffix == "data") return definition_.target.is_own;
-  if (suffix == "value") return definition_.has_sql_values();
-  if (suffix == "start") return definition_.start && !definition_.start->shift;
-  if (suffix == "end") return definition_.end && !definition_.end->shift;
-  if (suffix == "export") return !definition_.export_sql.empty();
-  if (suffix == "outbox") return !definition_.export_procedure.empty();
-  return definition_.track_changes && (suffix == "changes" || Tracking(*this).uses_triggers());
+  if (suffix == "data") return definition().target.is_own;
+  if (suffix == "counted") return ReadingCounts::exist(*this);
+  if (suffix == "value" || suffix == "operands" || suffix == "start" || suffix == "end")
+    return definition().has_view(suffix);
+  if (suffix == "export") return !definition().export_sql.empty();
+  if (suffix == "outbox") return !definition().export_procedure.empty();
+  if (TableWatch::is_companion(suffix)) return definition().track_changes && definition().reads_other_tables;
+  return definition().track_changes && (suffix == "changes" || Tracking(*this).uses_triggers());
 }
-
-void DerivedSeries::on_transaction(TransactionEvent /*event*/, int /*savepoint*/) { editor_.reset(); }
 
 std::string DerivedSeries::verify() {
   return damage_found_by([&] {
     check_storage();
-    if (definition_.target.is_own) Store(*this).verify();
+    if (definition().target.is_own) SeriesStore(*this).verify();
   });
 }
 
-void DerivedSeries::check_storage() const {
-  const StoredFormat stored = format();
-  stored.check();
-  const Input& target = *definition_.target.input;
-  if (definition_.target.is_own) return stored.require_table("data");
-  if (target.missing() || !target.origin() || target.origin()->type != "table") {
-    throw Error("its output " + target.name() + " is gone, or is no longer such a table as it was; restore it");
-  }
-}
-
-std::string DerivedSeries::view_sql(std::string_view suffix) const {
-  const std::string name = identity().companion(suffix);
-  if (db().type_of(identity().schema, name) != "view") throw Damaged("the view " + name + " is missing");
-  return identity().companion_sql(suffix);
-}
-
-SeriesPointer find_series(Connection& connection, const Identity& table) {
-  return std::static_pointer_cast<const DerivedSeries>(connection.find(table));
-}
-
-SeriesPointer upstream_of(const DerivedSeries& table) {
-  const std::optional<Origin>& origin = table.definition().input->origin();
-  if (!origin || origin->type != "virtual") return nullptr;
-  for (const Identity& other : table.connection().tables(kModule)) {
-    if (same_table(*origin, {other.schema, other.name})) return find_series(table.connection(), other);
-  }
-  return nullptr;
-}
+}  // namespace
 
 Module derive_module() {
   using enum Companion::Kind;
+  std::vector<Companion> companions = TableWatch::companions();
+  for (const char* suffix : {StoredFormat::kSuffix, "data", "counted"}) companions.push_back({kShadowTable, suffix});
+  companions.push_back({kTable, ValueLog::kSuffix});
+  for (const char* suffix : {"value", "operands", "start", "end", "export", "outbox"})
+    companions.push_back({kView, suffix});
+  for (const char* suffix : ValueLog::kTriggers) companions.push_back({kTrigger, suffix});
   return {.name = kModule,
           .help = "A stored series of values over windows of readings, which derive_series() brings up to date",
           .options = derive_options(),
           .table = define<DerivedSeries>,
           .stores = true,
-          .companions = {{kShadowTable, StoredFormat::kSuffix},
-                         {kShadowTable, "data"},
-                         {kTable, "changes"},
-                         {kView, "value"},
-                         {kView, "start"},
-                         {kView, "end"},
-                         {kView, "export"},
-                         {kView, "outbox"},
-                         {kTrigger, "inserted"},
-                         {kTrigger, "updated"},
-                         {kTrigger, "deleted"},
-                         {kTrigger, "replaced"}}};
+          .companions = std::move(companions)};
 }
 
 }  // namespace almanac::derive

@@ -4,6 +4,7 @@
 
 #include "derive/series_id.h"
 #include "derive/tracking.h"
+#include "engine/execution/json.h"
 
 namespace almanac::derive {
 
@@ -20,145 +21,214 @@ void coalesce(std::vector<Interval>& intervals, Duration gap) {
   intervals.resize(kept);
 }
 
-Deriver::Deriver(const DerivedSeries& table, ExecutionContext& context, bool for_run, bool all_rows)
+Deriver::Deriver(const SeriesTable& table, ExecutionContext& context, bool for_run, bool all_rows)
     : table_(table),
       definition_(table.definition()),
       context_(context),
       store_(table),
       use_{.reports = for_run, .all_rows = all_rows || (for_run && store_.empty())},
       marks_(table),
-      formulas_(table),
-      windows_(formulas_.windows()) {}
+      formulas_(table, context, for_run) {}
 
-Source& Deriver::source() { return source_ ? *source_ : source_.emplace(table_, context_, use_); }
-
-std::int64_t Deriver::oldest(const Standing& series) {
-  const std::optional<Instant> time = store_.oldest(series.key);
-  return time ? windows_.last_labelled(*time) : series.newest.value();
+ReadingSource& Deriver::source() {
+  return source_ ? *source_ : source_.emplace(table_, context_, formulas_.of_readings(), use_);
 }
 
-Standing Deriver::standing(std::uint32_t series) {
+std::int64_t Deriver::oldest(const SeriesPosition& series) {
+  const std::optional<Instant> time = store_.oldest(series.key);
+  return time ? series.windows.last_labelled(*time) : series.newest.value();
+}
+
+WindowSequence& Deriver::windows_in(const std::string& zone) {
+  const auto known = windows_.find(zone);
+  if (known != windows_.end()) return known->second;
+  return windows_.emplace(zone, formulas_.windows(zone.empty() ? definition_.zone : zone_from(zone))).first->second;
+}
+
+std::string Deriver::stored_name(Row key) {
+  return JsonWriter(table_.db()).object(definition_.input->names(definition_.columns.dimensions), store_.held_key(key));
+}
+
+SeriesPosition Deriver::position(std::uint32_t series) {
   context_.interrupts().poll();
   const std::vector<Value> key = source().key(series);
   const std::optional<Instant> newest = store_.newest(key);
-  return {series, key, newest ? std::optional(windows_.last_labelled(*newest)) : std::nullopt, marks_.erased(key)};
+  std::string zone;
+  if (definition_.columns.zone) {
+    // In another zone, the stored rows would overlap the new ones.
+    const OwnedValue noted = newest ? table_.format().get("zone " + stored_name(key)) : OwnedValue();
+    zone = source().zone(series, noted.get());
+  }
+  WindowSequence& windows = windows_in(zone);
+  return {series, key, windows, newest ? std::optional(windows.last_labelled(*newest)) : std::nullopt,
+          marks_.erased(key)};
+}
+
+void Deriver::note_zone(const SeriesPosition& series) {
+  if (!definition_.columns.zone) return;
+  table_.format().set("zone " + stored_name(series.key), Value::of_text(source().zone(series.id, {})));
 }
 
 // The definition's own rows in its input do not count, or they would keep it going.
 std::optional<Instant> Deriver::newest_in_input() {
   if (newest_in_input_) return *newest_in_input_;
-  std::optional<Source> all_ids;
-  if (definition_.columns.series) all_ids.emplace(table_, context_, Source::Use{.reports = false, .other_ids = true});
-  Source& all = all_ids ? *all_ids : source();
+  std::optional<ReadingSource> all_ids;
+  if (definition_.columns.series)
+    all_ids.emplace(table_, context_, formulas_.of_readings(), SourceUse{.reports = false, .other_ids = true});
+  ReadingSource& all = all_ids ? *all_ids : source();
   std::optional<Instant> newest;
   for (std::uint32_t series = 0; series < all.size(); ++series) {
     context_.interrupts().poll();
     if (all_ids && definition_.target.series &&
         same_id(all.key(series).back(), definition_.target.series_id.get(), Collation::kBinary))
       continue;
-    if (const auto extent = all.extent(series, 0, Rigour::kGlance))
-      newest = std::max(newest, std::optional(extent->last));
+    if (const auto ends = all.extent(series, 0, Exactness::kIndexEnds))
+      newest = std::max(newest, std::optional(ends->last));
   }
   return newest_in_input_.emplace(newest);
 }
 
-Reach Deriver::reach(const Standing& series, Rigour rigour) {
-  const std::optional<Instant> newest = definition_.max_wait ? newest_in_input() : std::nullopt;
-  Reach reach{.waits = false};
+SeriesExtent Deriver::extent(const SeriesPosition& series, Exactness exactness) {
+  const std::optional<Instant> newest = definition_.rules.max_wait ? newest_in_input() : std::nullopt;
+  SeriesExtent extent{.waits = false};
   bool missing = false;
   for (std::uint16_t number = 0; number < definition_.sources(); ++number) {
-    const std::optional<Extent> extent = source().extent(series.id, number, rigour);
-    missing |= !extent;
-    if (!extent) continue;
-    reach.first = std::max(reach.first, extent->first);
-    reach.last = std::max(reach.last, std::optional(extent->last));
-    if (newest && shift(extent->last, *definition_.max_wait) <= *newest && extent->last < *newest) continue;
-    reach.waits = true;
-    reach.horizon = std::min(reach.horizon.value_or(kForever), extent->last);
+    const std::optional<SourceExtent> ends = source().extent(series.id, number, exactness);
+    missing |= !ends;
+    if (!ends) continue;
+    extent.first = std::max(extent.first, ends->first);
+    extent.last = std::max(extent.last, std::optional(ends->last));
+    if (newest && shift(ends->last, *definition_.rules.max_wait) <= *newest && ends->last < *newest) continue;
+    extent.waits = true;
+    extent.horizon = std::min(extent.horizon.value_or(kForever), ends->last);
   }
-  if (!reach.waits && reach.last) reach.horizon = newest;
-  if (missing && !definition_.max_wait) reach.horizon.reset();
-  return reach;
+  if (!extent.waits && extent.last) extent.horizon = newest;
+  if (missing && !definition_.rules.max_wait) extent.horizon.reset();
+  return extent;
 }
 
-Timeline Deriver::timeline(const Standing& series, Interval usable, Range limits) {
+WindowDependencies Deriver::dependencies(const SeriesPosition& series, Interval usable, WindowRange limits) {
   const auto feed = [this, id = series.id](Interval interval) { return source().readings(id, interval); };
-  return {definition_.recipe, windows_, feed, usable, limits, context_.interrupts()};
+  return {definition_.rules, series.windows, feed, usable, limits, context_.interrupts()};
 }
 
-Deriver::Plan Deriver::plan_new(const Standing& series, const Reach& reach, Instant horizon, std::int64_t last) {
+// A row that a later stage's retention has deleted is not stored again.
+std::int64_t Deriver::first_kept(const SeriesPosition& series) {
+  const Instant mark = marks_.output_erased(series.key);
+  return mark == kBeginning ? INT64_MIN : series.windows.last_labelled(mark - kTick) + 1;
+}
+
+DerivationPlan Deriver::plan_new(const SeriesPosition& series, const SeriesExtent& extent, Instant horizon,
+                                 std::int64_t last) {
   const Instant erased = marks_.surely_erased(series.key);
-  Range limits{windows_.first_reaching(std::max(reach.first, erased)), last};
+  WindowRange limits{series.windows.first_reaching(std::max(extent.first, erased)), last};
   // A series goes on from where it stands, though its first readings are gone or a source has joined it since.
   if (series.newest && erased != kBeginning) {
-    limits.first = windows_.first_reaching(erased);
-  } else if (series.newest && definition_.max_wait) {
+    limits.first = series.windows.first_reaching(erased);
+  } else if (series.newest && definition_.rules.max_wait) {
     limits.first = std::min(limits.first, oldest(series));
   }
-  Plan plan{timeline(series, {erased, horizon + kTick}, limits), limits};
-  if (series.newest) plan.range.first = std::max(limits.first, *series.newest + 1);
+  DerivationPlan plan{dependencies(series, {erased, horizon + kTick}, limits), limits};
+  plan.range.first = std::max({limits.first, series.newest.value_or(INT64_MIN) + 1, first_kept(series)});
   if (erased == kBeginning || plan.range.empty()) return plan;
-  const auto intact = series.newest ? windows_.first_starting(erased) : plan.timeline.first_intact();
+  const auto intact = series.newest ? series.windows.first_starting(erased) : plan.dependencies.first_intact();
   plan.range.first = std::max(plan.range.first, intact.value_or(last + 1));
   return plan;
 }
 
-std::optional<Deriver::Plan> Deriver::plan_run(const Standing& series, Reach& found) {
+std::optional<DerivationPlan> Deriver::plan_run(const SeriesPosition& series, SeriesExtent& found) {
   if (series.newest) {
-    found = reach(series, Rigour::kGlance);
-    if (!found.horizon || *found.horizon < windows_.awaited(*series.newest + 1)) return std::nullopt;
+    found = extent(series, Exactness::kIndexEnds);
+    if (!found.horizon || *found.horizon < series.windows.awaited(*series.newest + 1)) return std::nullopt;
   }
   const bool first_is_past =
-      series.newest && !definition_.recipe.borrows() && windows_.first_reaching(found.first) <= *series.newest + 1;
-  found = reach(series, first_is_past ? Rigour::kLast : Rigour::kBoth);
+      series.newest && !definition_.rules.borrows() && series.windows.first_reaching(found.first) <= *series.newest + 1;
+  found = extent(series, first_is_past ? Exactness::kLast : Exactness::kBoth);
   if (!found.horizon) return std::nullopt;
-  return plan_new(series, found, *found.horizon, windows_.last_complete(*found.horizon));
+  return plan_new(series, found, *found.horizon, series.windows.last_complete(*found.horizon));
 }
 
-std::int64_t Deriver::first_intact(const Standing& series) {
+DerivationPlan Deriver::plan_stored(const SeriesPosition& series, const SeriesExtent& extent) {
+  const std::int64_t newest = series.newest.value();
+  const Instant horizon = std::max(extent.horizon.value_or(kBeginning), series.windows.awaited(newest));
+  WindowRange limits{oldest(series), series.windows.last_complete(horizon)};
+  if (extent.horizon) {
+    limits.first = std::min(limits.first, series.windows.first_reaching(std::max(extent.first, series.erased)));
+  }
+  return {dependencies(series, {series.erased, horizon + kTick}, limits),
+          {std::max(limits.first, first_recomputable(series)), newest}};
+}
+
+std::int64_t Deriver::first_intact(const SeriesPosition& series) {
   if (series.erased == kBeginning || !series.newest) return INT64_MIN;
-  const Range limits{windows_.first_reaching(series.erased), *series.newest};
-  return timeline(series, {.from = series.erased}, limits).first_intact().value_or(*series.newest + 1);
+  const WindowRange limits{series.windows.first_reaching(series.erased), *series.newest};
+  return dependencies(series, {.from = series.erased}, limits).first_intact().value_or(*series.newest + 1);
 }
 
-std::int64_t Deriver::first_looked_back(const Standing& series) {
-  const Instant from = shift(windows_.at(series.newest.value()).end, definition_.lookback.value(), -1);
-  const std::int64_t first = windows_.first_reaching(std::max<Instant>(from, kFirstDay + std::chrono::years{2}));
-  return windows_.at(first).end > from ? first : first + 1;
+std::int64_t Deriver::first_looked_back(const SeriesPosition& series) {
+  const Instant from = shift(series.windows.at(series.newest.value()).end, definition_.lookback.value(), -1);
+  const std::int64_t first = series.windows.first_reaching(std::max<Instant>(from, kFirstDay + std::chrono::years{2}));
+  return series.windows.at(first).end > from ? first : first + 1;
 }
 
-std::int64_t Deriver::derive(Timeline& on, Range range, Undecided undecided, const Emit& emit) {
-  const Evaluate evaluate = [this](const Measured& window, std::span<OwnedValue> values) {
-    formulas_.evaluate(window, source().others(), values);
-  };
-  return derive_windows(on, range, undecided, evaluate, emit, empty_windows_);
+std::int64_t Deriver::derive(WindowDependencies& on, WindowRange range, Undecided undecided, const EmitRow& emit) {
+  return derive_windows(on, range, undecided, formulas_.evaluator(source().others()), emit, empty_windows_);
 }
 
-Changes Deriver::tracked_changes() {
-  Changes changes;
+ChangedTimes Deriver::tracked_changes() {
+  ChangedTimes changes;
   if (!definition_.track_changes) return changes;
-  const Duration step = windows_.grid().step();
-  Tracking(table_).read([&](Row note) {
-    const std::optional<Instant> time = source().instant_of(note.back());
-    if (!time) return;
+  change_log(table_).read([&](Row note) {
+    const Interval times = source().times_of(note.back());
+    if (times.empty()) return;
     const std::uint32_t series = source().find(note);
     if (series >= changes.size()) changes.resize(series + 1);
-    changes[series].push_back({*time, *time + kTick});
+    changes[series].push_back(times);
   });
   for (std::uint32_t series = 0; series < changes.size(); ++series) {
     if (changes[series].empty()) continue;
     // Retention's own deletions are noted too.
     const Instant erased = marks_.erased(source().key(series));
     std::erase_if(changes[series], [&](Interval change) { return change.from < erased; });
-    coalesce(changes[series], step);
+    coalesce(changes[series], definition_.frequency.step());
   }
   return changes;
 }
 
-Instant Deriver::needed_from(const Standing& series, std::span<const Interval> pending) {
+bool Deriver::is_beyond_stored(const SeriesPosition& series, Instant time) {
+  const Instant end = series.windows.at(series.newest.value()).span.to;
+  if (time < end) return false;
+  const std::optional<Instant> horizon = extent(series, Exactness::kIndexEnds).horizon;
+  if (!horizon || *horizon < series.windows.awaited(*series.newest)) return false;
+  const ValueRules& rules = definition_.rules;
+  if (!rules.looks_ahead()) return true;
+  // A row that was guessed may hang on a whole window that was still to come.
+  if (rules.max_wait && rules.has_fill(FillKind::kLinear)) return false;
+  return source().shows_readings(series.id, {end, std::min(time, *horizon + kTick)},
+                                 std::max<std::size_t>(rules.most_glitches(), 1));
+}
+
+std::vector<Interval> Deriver::gains_before(const SeriesPosition& series, Instant mark) {
+  const std::string name = stored_name(series.key);
+  // One source may have been held back while the others' readings went.
+  Instant from = series.erased;
+  for (std::size_t source = 0; definition_.deletes_input() && source < definition_.sources(); ++source) {
+    from = std::min(from, marks_.of_source(series.key, source));
+  }
+  if (mark <= std::max<Instant>(from, kFirstDay) || !counts().counted_until(name)) return {};
+  const WindowRange stored{oldest(series), series.newest.value()};
+  const WindowRange cut = dependencies(series, {.from = series.erased}, stored).touched_by({mark - kTick, mark});
+  const std::int64_t last = std::min(std::max(cut.last, series.windows.first_reaching(mark - kTick)), stored.last);
+  const Interval span{from, series.windows.at(last).span.to};
+  std::vector<Interval> gains = counts().gains(name, span, source().readings(series.id, span));
+  coalesce(gains, Duration::zero());
+  return gains;
+}
+
+Instant Deriver::needed_from(const SeriesPosition& series, std::span<const Interval> pending) {
   if (!series.newest) return kBeginning;
-  const Range stored{oldest(series), *series.newest};
-  Timeline line = timeline(series, {.from = series.erased}, stored);
+  const WindowRange stored{oldest(series), *series.newest};
+  WindowDependencies line = dependencies(series, {.from = series.erased}, stored);
   std::int64_t settled = *series.newest;
   if (definition_.lookback) settled = std::min(settled, first_looked_back(series) - 1);
   if (!pending.empty()) settled = std::min(settled, line.touched_by(pending.front()).first - 1);

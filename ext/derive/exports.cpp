@@ -14,7 +14,7 @@ std::vector<std::string> numbered(std::string_view prefix, std::size_t count) {
   return names;
 }
 
-void create_outlet(const DerivedSeries& table, const std::string& suffix, const std::vector<std::string>& columns,
+void create_outlet(const SeriesTable& table, const std::string& suffix, const std::vector<std::string>& columns,
                    const std::string& body, std::string_view option) {
   const Identity& identity = table.identity();
   table.db().execute("CREATE VIEW " + identity.companion_sql(suffix) + "(" + join(columns) + ") AS SELECT " +
@@ -35,7 +35,7 @@ std::string trigger_body(const std::string& sql) {
 }
 
 // By name where the receiver has every column's, else by position.
-std::string procedure_call(const DerivedSeries& table) {
+std::string procedure_call(const SeriesTable& table) {
   const std::string& name = table.definition().export_procedure;
   const std::string& schema = table.identity().schema;
   const std::optional<Origin> receiver = catalog::locate(table.db(), same_name(schema, "temp") ? "" : schema, name);
@@ -61,27 +61,27 @@ std::string procedure_call(const DerivedSeries& table) {
 
 }  // namespace
 
-void Exports::create(const DerivedSeries& table) {
-  const Definition& definition = table.definition();
-  if (table.owns("export")) {
+void RowExports::create(const SeriesTable& table) {
+  const SeriesDefinition& definition = table.definition();
+  if (!definition.export_sql.empty()) {
     create_outlet(table, "export", {"first_time", "last_time"}, trigger_body(definition.export_sql), "export_sql");
   }
-  if (table.owns("outbox")) {
+  if (!definition.export_procedure.empty()) {
     create_outlet(table, "outbox", numbered("c", definition.target.columns.size()), procedure_call(table),
                   "export_sql_procedure");
   }
 }
 
-void Exports::note(Instant time, Row row) {
+void RowExports::note(Instant time, Row row) {
   first_ = std::min(first_, time);
   last_ = std::max(last_, time);
   if (!row.empty() && !table_.definition().export_procedure.empty()) rows_.add(row);
 }
 
-void Exports::send(InterruptCheck& interrupts) const {
+void RowExports::send(InterruptCheck& interrupts) const {
   if (first_ > last_) return;
-  const Target& target = table_.definition().target;
-  if (table_.owns("export")) {
+  const OutputTable& target = table_.definition().target;
+  if (!table_.definition().export_sql.empty()) {
     table_.db().execute("INSERT INTO " + table_.view_sql("export") + " VALUES (?1, ?2)",
                         {TimeWriter().write(first_, Precision::kTick, target.times.encoding),
                          TimeWriter().write(last_, Precision::kTick, target.times.encoding)});

@@ -4,23 +4,23 @@
 //   name_outbox(c1, c2, ...)             INSTEAD OF INSERT: an INSERT into export_sql_procedure
 #pragma once
 
-#include "derive/derived_series.h"
+#include "derive/series_table.h"
 #include "values/interrupt_check.h"
 
 namespace almanac::derive {
 
-class Exports {
+class RowExports {
  public:
-  static void create(const DerivedSeries& table);
+  static void create(const SeriesTable& table);
 
-  explicit Exports(const DerivedSeries& table) : table_(table) {}
+  explicit RowExports(const SeriesTable& table) : table_(table) {}
 
   // A row that was added or changed; a removed one has only its `time`.
   void note(Instant time, Row row = {});
   void send(InterruptCheck& interrupts) const;
 
  private:
-  const DerivedSeries& table_;
+  const SeriesTable& table_;
   Instant first_ = kForever;
   Instant last_ = kBeginning;
   RowStore rows_;

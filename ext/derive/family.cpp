@@ -2,10 +2,11 @@
 #include "engine/table/family.h"
 
 #include "derive/aggregates.h"
-#include "derive/formulas.h"
+#include "derive/derived_series.h"
 #include "derive/pipeline.h"
 #include "derive/progress.h"
-#include "derive/source.h"
+#include "derive/reading_source.h"
+#include "derive/readings_table.h"
 #include "derive/time_functions.h"
 
 namespace almanac {

@@ -4,15 +4,15 @@
 
 namespace almanac::derive {
 
-RowStore unstored_rows(const DerivedSeries& table, ExecutionContext& context) {
+RowStore unstored_rows(const SeriesTable& table, ExecutionContext& context) {
   RowStore rows;
   Deriver deriver(table, context, true);
   std::vector<Value> row;
   TimeWriter writer;
   for (std::uint32_t id = 0; id < deriver.source().size(); ++id) {
-    const Standing series = deriver.standing(id);
+    const SeriesPosition series = deriver.position(id);
     bool complete = true;
-    const Emit keep = [&](std::int64_t, Instant time, Row values) {
+    const EmitRow keep = [&](std::int64_t, Instant time, Row values) {
       row = series.key;
       row.push_back(writer.write(time, Precision::kTick, table.definition().target.times.encoding));
       row.insert(row.end(), values.begin(), values.end());
@@ -20,15 +20,15 @@ RowStore unstored_rows(const DerivedSeries& table, ExecutionContext& context) {
       rows.add(row);
     };
     std::int64_t done = INT64_MIN;
-    Reach reach;
-    if (std::optional<Deriver::Plan> plan = deriver.plan_run(series, reach)) {
-      done = deriver.derive(plan->timeline, plan->range, reach.waits ? Undecided::kStop : Undecided::kGuess, keep);
+    SeriesExtent extent;
+    if (std::optional<DerivationPlan> plan = deriver.plan_run(series, extent)) {
+      done = deriver.derive(plan->dependencies, plan->range, extent.undecided(), keep);
     }
     complete = false;
-    reach = deriver.reach(series, table.definition().recipe.borrows() ? Rigour::kBoth : Rigour::kLast);
-    if (reach.last) {
-      Deriver::Plan plan = deriver.plan_new(series, reach, *reach.last, deriver.windows().first_reaching(*reach.last));
-      deriver.derive(plan.timeline, plan.range.shared_with({done + 1, INT64_MAX}), Undecided::kGuess, keep);
+    extent = deriver.extent(series, table.definition().rules.borrows() ? Exactness::kBoth : Exactness::kLast);
+    if (extent.last) {
+      DerivationPlan plan = deriver.plan_new(series, extent, *extent.last, series.windows.first_reaching(*extent.last));
+      deriver.derive(plan.dependencies, plan.range.shared_with({done + 1, INT64_MAX}), Undecided::kGuess, keep);
     }
     deriver.source().release(id);
   }

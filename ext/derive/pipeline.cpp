@@ -2,25 +2,24 @@
 
 #include <algorithm>
 
-#include "derive/run.h"
+#include "derive/series_run.h"
 #include "derive/tracking.h"
 
 namespace almanac::derive {
 namespace {
 
-class Pipeline {
+class SeriesPipeline {
  public:
-  explicit Pipeline(Connection& connection) : connection_(connection) {}
+  explicit SeriesPipeline(Connection& connection) : connection_(connection), graph_(connection) {}
 
   std::int64_t run_all() {
-    const Links links(connection_);
-    links.require_all();
-    const std::vector<const Links::Node*> nodes = links.in_order(nullptr);
+    graph_.require_all();
+    const std::vector<const SeriesGraph::SeriesNode*> nodes = graph_.in_order(nullptr);
     std::int64_t added = 0;
     if (nodes.empty()) return added;
     connection_.run_atomically(nodes.front()->table->identity(), [&] {
-      for (const Links::Node* node : nodes) {
-        with_run(node->table, false, [&](Run& run) {
+      for (const SeriesGraph::SeriesNode* node : nodes) {
+        with_run(node->table, false, [&](SeriesRun& run) {
           follow_sources(*node, run);
           added += advance(run);
         });
@@ -31,14 +30,14 @@ class Pipeline {
 
   std::int64_t run_one(const SeriesPointer& table) {
     std::int64_t added = 0;
-    run_and_pass_on(table, false, [&](Run& run) { added = advance(run); });
+    run_and_pass_on(table, false, [&](SeriesRun& run) { added = advance(run); });
     return added;
   }
 
   std::int64_t update(const SeriesPointer& table, Interval times) {
     const bool whole = times == Interval{};
     std::int64_t changed = 0;
-    run_and_pass_on(table, whole, [&](Run& run) {
+    run_and_pass_on(table, whole, [&](SeriesRun& run) {
       run.update(times);
       if (whole && table->definition().track_changes) Tracking(*table).restart();
       changed = run.changed();
@@ -47,65 +46,69 @@ class Pipeline {
   }
 
  private:
-  struct News {
+  struct UpstreamChanges {
     SeriesPointer from;
-    std::vector<Notice> notices;
+    std::vector<ChangedRows> rows;
   };
 
-  static std::int64_t advance(Run& run) {
+  static std::int64_t advance(SeriesRun& run) {
     run.advance();
     run.delete_old_readings();
     return run.added();
   }
 
-  void with_run(const SeriesPointer& table, bool all_rows, const std::function<void(Run&)>& work) {
-    naming_errors(table->identity().name, [&] {
-      connection_.run_atomically(table->identity(), [&] {
-        Run run(*table, all_rows);
+  void with_run(const SeriesPointer& found, bool all_rows, const std::function<void(SeriesRun&)>& work) {
+    naming_errors(found->identity().name, [&] {
+      connection_.run_atomically(found->identity(), [&] {
+        const SeriesPointer table = SqlFormulas::upgraded(found);
+        SeriesRun run(*table, graph_, all_rows);
         work(run);
         run.finish();
-        if (run.changed() > 0) news_.push_back({table, run.take_notices()});
+        if (run.changed() > 0) changes_.push_back({table, run.take_changes()});
       });
     });
   }
 
   // Rows that are merely appended upstream are late readings at worst, which only track_changes heeds.
-  static std::vector<Notice> notices_for(const News& news, const Links::Node& node) {
-    if (Links::link(*news.from, node) == Links::Link::kNone) return {};
-    std::vector<Notice> notices = news.notices;
-    if (!node.table->definition().track_changes) std::erase_if(notices, std::mem_fn(&Notice::appended));
-    return notices;
+  static std::vector<ChangedRows> heeded_by(const UpstreamChanges& changes, const SeriesGraph::SeriesNode& node) {
+    if (SeriesGraph::link(*changes.from, node) == SeriesGraph::SeriesLink::kNone) return {};
+    std::vector<ChangedRows> rows = changes.rows;
+    if (!node.table->definition().track_changes) std::erase_if(rows, std::mem_fn(&ChangedRows::appended));
+    return rows;
   }
 
-  void follow_sources(const Links::Node& node, Run& run) const {
-    for (const News& news : news_) {
-      const std::vector<Notice> notices = notices_for(news, node);
-      if (!notices.empty()) run.follow(*news.from, Links::link(*news.from, node), notices);
+  void follow_sources(const SeriesGraph::SeriesNode& node, SeriesRun& run) const {
+    for (const UpstreamChanges& changes : changes_) {
+      const std::vector<ChangedRows> rows = heeded_by(changes, node);
+      if (!rows.empty()) run.follow(*changes.from, SeriesGraph::link(*changes.from, node), rows);
     }
   }
 
-  void run_and_pass_on(const SeriesPointer& table, bool all_rows, const std::function<void(Run&)>& work) {
+  void run_and_pass_on(const SeriesPointer& table, bool all_rows, const std::function<void(SeriesRun&)>& work) {
     connection_.run_atomically(table->identity(), [&] {
       with_run(table, all_rows, work);
-      if (news_.empty()) return;
-      const Links links(connection_);
-      for (const Links::Node* node : links.in_order(table.get())) {
-        if (std::ranges::all_of(news_, [&](const News& news) { return notices_for(news, *node).empty(); })) continue;
-        with_run(node->table, false, [&](Run& run) { follow_sources(*node, run); });
+      if (changes_.empty()) return;
+
+      for (const SeriesGraph::SeriesNode* node : graph_.in_order(table.get())) {
+        if (std::ranges::all_of(changes_,
+                                [&](const UpstreamChanges& changes) { return heeded_by(changes, *node).empty(); }))
+          continue;
+        with_run(node->table, false, [&](SeriesRun& run) { follow_sources(*node, run); });
       }
     });
   }
 
   Connection& connection_;
-  std::vector<News> news_;
+  SeriesGraph graph_;
+  std::vector<UpstreamChanges> changes_;
 };
 
 SeriesPointer named_series(const Call& call) {
-  return std::static_pointer_cast<const DerivedSeries>(call.connection().find(kModule, call.text(0)));
+  return std::static_pointer_cast<const SeriesTable>(call.connection().find(kModule, call.text(0)));
 }
 
 // Nothing for a blank, which leaves that side open.
-std::optional<Time> range_edge(Value argument, TimeFormat format, std::string_view name) {
+std::optional<Time> range_edge(Value argument, const TimeFormat& format, std::string_view name) {
   const ParsedTime parsed = parse_time(argument, format);
   if (parsed.outcome == Outcome::kBlank) return std::nullopt;
   if (parsed.outcome == Outcome::kOk) return parsed.time;
@@ -114,18 +117,18 @@ std::optional<Time> range_edge(Value argument, TimeFormat format, std::string_vi
 }
 
 void call_derive_series(const Call& call) {
-  Pipeline pipeline(call.connection());
+  SeriesPipeline pipeline(call.connection());
   call.result(Value::of_integer(call.size() == 0 ? pipeline.run_all() : pipeline.run_one(named_series(call))));
 }
 
 void call_update(const Call& call) {
   const SeriesPointer table = named_series(call);
-  const TimeFormat format = table->definition().times;
+  const TimeFormat format = table->definition().plain_times();
   Interval times;
   if (const std::optional<Time> from = range_edge(call[1], format, "from")) times.from = from->instant;
-  if (const std::optional<Time> to = range_edge(call[2], format, "to")) times.to = end_of(*to, format.encoding);
+  if (const std::optional<Time> to = range_edge(call[2], format, "to")) times.to = end_of(*to, format);
   if (times.empty()) throw Error("from is later than to; swap them");
-  call.result(Value::of_integer(Pipeline(call.connection()).update(table, times)));
+  call.result(Value::of_integer(SeriesPipeline(call.connection()).update(table, times)));
 }
 
 }  // namespace

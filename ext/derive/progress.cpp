@@ -31,19 +31,20 @@ class ProgressTable : public Operator {
   }
 
   // The reading that would complete the next window.
-  static std::optional<Instant> awaited(Deriver& deriver, const Standing& series) {
-    Windows& windows = deriver.windows();
-    if (series.newest && deriver.definition().recipe.fill != Fill::kNone) return windows.awaited(*series.newest + 1);
-    const Reach reach = deriver.reach(series, Rigour::kGlance);
-    if (!reach.last) return std::nullopt;
-    if (!series.newest) return windows.awaited(windows.first_reaching(reach.first));
+  static std::optional<Instant> awaited(Deriver& deriver, const SeriesPosition& series) {
+    WindowSequence& windows = series.windows;
+    if (series.newest && deriver.definition().rules.keeps_empty)
+      return windows.awaited(windows.trimmed({*series.newest + 1, INT64_MAX}).first);
+    const SeriesExtent extent = deriver.extent(series, Exactness::kIndexEnds);
+    if (!extent.last) return std::nullopt;
+    if (!series.newest) return windows.awaited(windows.first_reaching(extent.first));
     const Readings next = deriver.source().readings(series.id, {.from = windows.at(*series.newest + 1).span.from});
     return windows.awaited(
         std::max(*series.newest + 1, next.empty() ? INT64_MIN : windows.first_reaching(next.front().time())));
   }
 
-  static void list(const DerivedSeries& table, ExecutionContext& context, RowList& rows) {
-    const Definition& definition = table.definition();
+  static void list(const SeriesTable& table, ExecutionContext& context, RowList& rows) {
+    const SeriesDefinition& definition = table.definition();
     const std::string& input = definition.input->origin() ? definition.input->origin()->name : definition.input->name();
     const std::vector<std::string> names = definition.input->names(definition.columns.dimensions);
     Deriver deriver(table, context, false);
@@ -54,7 +55,7 @@ class ProgressTable : public Operator {
                 Value::of_text(definition.frequency_text), row_key, written(newest).get(), written(next).get()});
     };
     for (std::uint32_t id = 0; !definition.input->missing() && id < deriver.source().size(); ++id) {
-      const Standing series = deriver.standing(id);
+      const SeriesPosition series = deriver.position(id);
       listed.insert(deriver.store().held_key(series.key));
       add(Value::of_text(json.object(names, series.key)), deriver.store().newest(series.key), awaited(deriver, series));
       deriver.source().release(id);

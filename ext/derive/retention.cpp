@@ -1,97 +1,178 @@
 #include "derive/retention.h"
 
 #include <algorithm>
+#include <cassert>
 
-#include "derive/links.h"
-#include "derive/tracking.h"
 #include "values/text.h"
 
 namespace almanac::derive {
 namespace {
 
-Instant age_limit(Deriver& deriver, std::int64_t newest) {
-  const Definition& definition = deriver.definition();
-  const Window window = deriver.windows().at(newest);
+constexpr const char* kRequest = "recount_before";
+
+Instant age_limit(const SeriesDefinition& definition, const SeriesPosition& series) {
+  const std::int64_t newest = series.newest.value();
+  const TimeWindow window = series.windows.at(newest);
   if (definition.kept_duration) return shift(window.end, *definition.kept_duration, -1);
   const std::int64_t kept = definition.kept_windows.value();
-  const bool within_calendar = kept < (window.end - kFirstDay) / deriver.windows().grid().step() - 1;
-  return within_calendar ? deriver.windows().at(newest - kept).end : kBeginning;
+  const bool within_calendar = kept < (window.end - kFirstDay) / series.windows.grid().step() - 1;
+  return within_calendar ? series.windows.at(newest - kept).end : kBeginning;
 }
 
 // Do both give a reading the same time? A view is taken to leave the times as they are.
-bool share_clock(const Definition& one, const Definition& other, bool direct) {
-  return one.input_zone.value_or(TimeZone()) == other.input_zone.value_or(TimeZone()) &&
+bool share_clock(const SeriesDefinition& one, const SeriesDefinition& other, bool direct) {
+  return one.input_zone() == other.input_zone() &&
          (!direct || same_name(one.input->source_name(one.columns.time), other.input->source_name(other.columns.time)));
+}
+
+// The two passes of a repeated hour are told apart by their order, so they go together.
+Instant before_repeated_hour(const SeriesDefinition& definition, Instant mark) {
+  const Interval passes = mark > kFirstDay ? definition.input_zone().repeated_at(mark) : Interval{mark, mark};
+  return passes.empty() ? mark : passes.from;
+}
+
+}  // namespace
+
+std::optional<Instant> Retention::take_request(const SeriesTable& table) {
+  const OwnedValue request = table.format().get(kRequest);
+  if (!request.get().is_integer()) return std::nullopt;
+  table.format().set(kRequest, {});
+  return std::clamp<Instant>(Instant{Duration{request.get().integer()}}, kFirstDay, kLastDay);
+}
+
+Retention::Retention(Deriver& deriver, SeriesGraph& graph, ExecutionContext& context)
+    : deriver_(deriver), definition_(deriver.definition()), graph_(graph), context_(context) {
+  assert(definition_.reads_table());
+  const std::size_t sources = definition_.sources();
+  doomed_.resize(deriver.source().size() * sources, {kForever, kBeginning});
+  Instant latest = kBeginning;
+  for (std::uint32_t id = 0; id < deriver.source().size(); ++id) {
+    const SeriesPosition series = deriver.position(id);
+    if (!series.newest) continue;
+    const Instant limit = std::min(age_limit(definition_, series), deriver.needed_from(series, {}));
+    for (std::size_t source = 0; source < sources; ++source) {
+      const Instant mark = deriver.marks().of_source(series.key, source);
+      if (limit <= std::max<Instant>(mark, kFirstDay)) continue;
+      doomed_[id * sources + source] = {mark, limit};
+      latest = std::max(latest, limit);
+    }
+    deriver.source().release(id);
+  }
+  if (latest == kBeginning) return;
+  const PartTimes needs = needs_of_others(latest);
+  for (std::size_t part = 0; part < doomed_.size(); ++part) {
+    if (doomed_[part].empty()) continue;
+    const std::vector<Value> key = deriver.source().key(static_cast<std::uint32_t>(part / sources));
+    const std::optional<Instant> needed = needs.about(InputPart(definition_, key, part % sources).values()).earliest;
+    doomed_[part].to = before_repeated_hour(definition_, std::min(doomed_[part].to, needed.value_or(kForever)));
+  }
+}
+
+PartTimes Retention::needs_of_others(Instant latest_limit) {
+  PartTimes needs = InputPart::part_times(definition_);
+  graph_.require_all();
+  for (const SeriesGraph::SeriesNode& node : graph_.nodes()) {
+    const SeriesTable& other = *node.table;
+    const bool is_self = other.identity().sql() == deriver_.table().identity().sql();
+    if (is_self || !is_among(node.behind, *definition_.input->origin()) || other.definition().input->missing())
+      continue;
+    // One that reads another definition's rows in this table needs no other series of it.
+    const SeriesPointer upstream = upstream_of(other);
+    if (upstream && !shares_series(upstream->definition(), definition_)) continue;
+    naming_errors(other.identity().name, [&] { note_needs(other, latest_limit, needs); });
+  }
+  return needs;
 }
 
 // Behind a view, there is no telling which rows of the table a series takes, and by another clock, which are its old
 // ones.
-void note_needs(const DerivedSeries& reader, const Definition& deleter, ExecutionContext& context, Ledger& needs) {
-  Deriver deriver(reader, context, false);
-  const Definition& definition = reader.definition();
-  const bool direct = reads_directly(reader, *deleter.input->origin());
-  const bool comparable = share_clock(deleter, definition, direct);
-  const std::vector<std::string> names = direct ? Part::names(definition) : std::vector<std::string>{};
-  Changes pending = deriver.tracked_changes();
+void Retention::note_needs(const SeriesTable& reader, Instant latest_limit, PartTimes& needs) {
+  Deriver deriver(reader, context_, false);
+  const SeriesDefinition& definition = reader.definition();
+  const bool direct = reads_directly(reader, *definition_.input->origin());
+  const bool comparable = share_clock(definition_, definition, direct);
+  const std::vector<std::string> names = direct ? InputPart::names(definition) : std::vector<std::string>{};
+  ChangedTimes pending = deriver.tracked_changes();
   pending.resize(deriver.source().size());
   for (std::uint32_t id = 0; id < pending.size(); ++id) {
-    const Standing series = deriver.standing(id);
+    const SeriesPosition series = deriver.position(id);
     // A series with no reading needs none. If it has rows, it may be about to lose them.
-    if (!series.newest && !deriver.reach(series, Rigour::kGlance).last) continue;
-    const Instant needed = comparable ? deriver.needed_from(series, pending[id]) : kBeginning;
+    if (!series.newest && !deriver.extent(series, Exactness::kIndexEnds).last) continue;
+    Instant needed = comparable ? deriver.needed_from(series, pending[id]) : kBeginning;
+    if (needed != kBeginning) {
+      std::vector<Interval> gains = deriver.gains_before(series, std::min(needed, latest_limit));
+      const std::int64_t intact = gains.empty() ? 0 : deriver.first_recomputable(series);
+      std::erase_if(gains, [&](Interval gain) { return series.windows.first_reaching(gain.from) < intact; });
+      if (!gains.empty()) {
+        reader.format().set(kRequest, Value::of_integer(latest_limit.time_since_epoch().count()));
+        needed = std::min(needed, deriver.needed_from(series, gains));
+      }
+    }
     for (std::size_t source = 0; source < definition.sources(); ++source) {
-      needs.note(names, Part(definition, series.key, source).values(), needed);
+      needs.note(names, InputPart(definition, series.key, source).values(), needed);
     }
     deriver.source().release(id);
   }
 }
 
-Ledger needs_of_others(const DerivedSeries& table, ExecutionContext& context) {
-  const Origin& input = *table.definition().input->origin();
-  Ledger needs = Part::ledger(table.definition());
-  const Links links(table.connection());
-  links.require_all();
-  for (const Links::Node& node : links.nodes()) {
-    const DerivedSeries& other = *node.table;
-    const bool is_self = other.identity().sql() == table.identity().sql();
-    if (is_self || std::ranges::none_of(node.behind, [&](const Origin& used) { return same_table(used, input); }))
-      continue;
-    if (other.definition().input->missing()) continue;
-    // One that reads another definition's rows in this table needs no other series of it.
-    if (const SeriesPointer upstream = upstream_of(other);
-        upstream && !shares_series(upstream->definition(), table.definition()))
-      continue;
-    naming_errors(other.identity().name, [&] { note_needs(other, table.definition(), context, needs); });
+std::optional<Instant> Retention::new_mark(std::uint32_t series) const {
+  const std::size_t sources = definition_.sources();
+  std::optional<Instant> mark;
+  for (const Interval doomed : std::span(doomed_).subspan(series * sources, sources)) {
+    if (!doomed.empty()) mark = std::max(mark, std::optional(doomed.to));
   }
-  return needs;
+  return mark;
 }
 
-}  // namespace
+// The least mark that the series' sources will have.
+Instant Retention::least_mark(const SeriesPosition& series) const {
+  Instant least = kForever;
+  for (std::size_t source = 0; source < definition_.sources(); ++source) {
+    const Interval doomed = doomed_[series.id * definition_.sources() + source];
+    least = std::min(least, doomed.empty() ? deriver_.marks().of_source(series.key, source) : doomed.to);
+  }
+  return least;
+}
 
-void delete_expired_readings(const DerivedSeries& table, Deriver& deriver, ExecutionContext& context) {
-  const Definition& definition = table.definition();
-  const std::size_t sources = definition.sources();
-  Source& source = deriver.source();
-  std::vector<Interval> doomed(source.size() * sources, {kForever, kForever});
-  std::optional<Ledger> needs;
-  for (std::uint32_t id = 0; id < source.size(); ++id) {
-    const Standing series = deriver.standing(id);
-    if (!series.newest) continue;
-    const Instant limit = std::min(age_limit(deriver, *series.newest), deriver.needed_from(series, {}));
-    for (std::size_t number = 0; number < sources; ++number) {
-      const Instant mark = deriver.marks().of_source(series.key, number);
-      if (limit <= std::max<Instant>(mark, kFirstDay)) continue;
-      if (!needs) needs = needs_of_others(table, context);
-      const Ledger::Answer needed = needs->about(Part(definition, series.key, number).values());
-      doomed[id * sources + number] = {mark, std::min(limit, needed.earliest.value_or(kForever))};
-    }
+void Retention::erase() {
+  if (std::ranges::all_of(doomed_, &Interval::empty)) return;
+  struct SeriesDeletion {
+    std::vector<Interval> spared;
+    Instant least_mark = kBeginning;
+    Instant counted_from = kForever;  // the counts of earlier readings go whole
+    std::vector<Instant> uncounted;
+    bool moves_marks = false;  // a series gets its first mark with its first deletion
+  };
+  ReadingSource& source = deriver_.source();
+  ReadingCounts& counts = deriver_.counts();
+  const std::size_t sources = definition_.sources();
+  std::vector<SeriesDeletion> deletions(doomed_.size() / sources);
+  for (std::uint32_t id = 0; id < deletions.size(); ++id) {
+    const std::optional<Instant> mark = new_mark(id);
+    if (!mark) continue;
+    const SeriesPosition series = deriver_.position(id);
+    const Instant least = least_mark(series);
+    deletions[id] = {.spared = deriver_.gains_before(series, *mark),
+                     .least_mark = least,
+                     .counted_from = counts.start_of(deriver_.stored_name(series.key), least).value_or(least),
+                     .uncounted = {},
+                     .moves_marks = series.erased != kBeginning};
     source.release(id);
   }
-  if (std::ranges::all_of(doomed, &Interval::empty)) return;
-  const std::vector<bool> erased = source.erase(doomed);
-  for (std::size_t part = 0; part < doomed.size(); ++part) {
-    if (doomed[part].empty() || (!erased[part] && doomed[part].from == kBeginning)) continue;
-    deriver.marks().advance(source.key(static_cast<std::uint32_t>(part / sources)), part % sources, doomed[part].to);
+  source.erase(doomed_, [&](std::size_t part, Instant time) {
+    SeriesDeletion& deletion = deletions[part / sources];
+    deletion.moves_marks = true;
+    if (time >= deletion.counted_from) deletion.uncounted.push_back(time);
+    const auto next = std::ranges::upper_bound(deletion.spared, time, {}, &Interval::to);
+    return next == deletion.spared.end() || !next->contains(time);
+  });
+  for (std::uint32_t id = 0; id < deletions.size(); ++id) {
+    if (!deletions[id].moves_marks) continue;
+    const std::vector<Value> key = source.key(id);
+    counts.forget(deriver_.stored_name(key), deletions[id].least_mark, deletions[id].uncounted);
+    for (std::size_t i = 0; i < sources; ++i) {
+      if (!doomed_[id * sources + i].empty()) deriver_.marks().advance(key, i, doomed_[id * sources + i].to);
+    }
   }
 }
 

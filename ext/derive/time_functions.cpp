@@ -11,7 +11,10 @@ namespace {
 // As in T-SQL, a small number counts days from 1900-01-01.
 std::optional<Instant> date_argument(Value argument) {
   constexpr double kMostDays = 700'000;
-  if (!argument.is_number() || std::abs(argument.number()) > kMostDays) return time_argument(argument);
+  if (!argument.is_number() || std::abs(argument.number()) > kMostDays) {
+    const std::optional<Time> time = time_argument(argument);
+    return time ? std::optional(time->instant) : std::nullopt;
+  }
   return kDayZero + std::chrono::round<std::chrono::milliseconds>(
                         std::chrono::duration<double, std::ratio<86400>>(argument.number()));
 }
@@ -42,18 +45,18 @@ void call_time_bucket(const Call& call) {
   const auto frequency = call.cached<Frequency>(0, [&] { return parse_frequency(call.text(0)); });
   const TimeZone zone =
       call.size() > 2 ? *call.cached<TimeZone>(2, [&] { return TimeZone::named(call.text(2)); }) : TimeZone();
-  const Grid grid(*frequency, zone);
-  if (const std::optional<Instant> time = time_argument(call[1])) {
-    call.result(Value::of_text(TimeWriter().timestamp(grid.boundary(grid.number_at(*time)))));
+  const BoundaryGrid grid(*frequency, zone);
+  if (const std::optional<Time> time = time_argument(call[1])) {
+    call.result(Value::of_text(TimeWriter().timestamp(grid.boundary(grid.number_at(time->instant)))));
   }
 }
 
 }  // namespace
 
-std::optional<Instant> time_argument(Value argument) {
+std::optional<Time> time_argument(Value argument) {
   const ParsedTime parsed = parse_time(argument, {});
   if (parsed.outcome == Outcome::kBlank) return std::nullopt;
-  if (parsed.outcome == Outcome::kOk) return parsed.time.instant;
+  if (parsed.outcome == Outcome::kOk) return parsed.time;
   throw Error(describe(argument) + " cannot be read as a time; pass it through almanac_time(x, options) and " +
               time_advice(argument, {}));
 }

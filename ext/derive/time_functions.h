@@ -11,6 +11,6 @@ namespace almanac::derive {
 std::vector<Function> time_functions();
 
 // A function's argument as a time; nothing for a blank. Throws if it cannot be read.
-std::optional<Instant> time_argument(Value argument);
+std::optional<Time> time_argument(Value argument);
 
 }  // namespace almanac::derive

@@ -1,5 +1,7 @@
 #include "derive/curve.h"
 
+#include <cassert>
+
 #include "values/error.h"
 #include "values/text.h"
 
@@ -10,22 +12,23 @@ double seconds_in(Duration duration) { return std::chrono::duration<double>(dura
 
 }  // namespace
 
-Method method_named(std::string_view name) {
-  if (same_name(trim(name), "previous")) return Method::kPrevious;
-  if (same_name(trim(name), "linear")) return Method::kLinear;
+Interpolation method_named(std::string_view name) {
+  if (same_name(trim(name), "previous")) return Interpolation::kPrevious;
+  if (same_name(trim(name), "linear")) return Interpolation::kLinear;
   throw Error(describe(Value::of_text(name)) + " is not a method; use 'previous' or 'linear'");
 }
 
-Value Area::mean() const {
+Value CurveArea::mean() const {
+  assert(covered > Duration::zero());
   const Value total = value_seconds.total();
   return total.is_null() ? total : Value::of_real(total.number() / seconds_in(covered));
 }
 
-void Curve::add_stretch(Area& area, const Reading& from, const Reading& to, Interval interval) const {
+void Curve::add_stretch(CurveArea& area, const TimedReading& from, const TimedReading& to, Interval interval) const {
   const Interval part = interval.shared_with({from.time(), to.time()});
-  if (part.empty() || !gap_.allows(from.time(), to.time())) return;
+  if (part.empty() || from.is_blank() || !gap_.allows(from.time(), to.time())) return;
   double height = from.value().number();
-  if (method_ == Method::kLinear && to.value().number() != height) {
+  if (method_ == Interpolation::kLinear && !to.is_blank() && to.value().number() != height) {
     const double middle = seconds_in((part.from - from.time()) + (part.to - from.time())) / 2;
     height += (to.value().number() - height) * (middle / seconds_in(to.time() - from.time()));
   }
@@ -33,21 +36,21 @@ void Curve::add_stretch(Area& area, const Reading& from, const Reading& to, Inte
   area.covered += part.to - part.from;
 }
 
-Area Curve::between(Readings known, std::size_t first, std::size_t last) {
+CurveArea Curve::between(Readings points, std::size_t first, std::size_t last) {
   return stretches_.over(first, last,
-                         [&](Area& area, std::size_t i) { add_stretch(area, known[i], known[i + 1], {}); });
+                         [&](CurveArea& area, std::size_t i) { add_stretch(area, points[i], points[i + 1], {}); });
 }
 
-Area Curve::over(Readings known, Interval interval, Instant horizon) {
-  const std::size_t begin = count_before(known, interval.from);
-  const std::size_t end = count_before(known, interval.to, begin);
-  Area area = begin < end ? between(known, begin, end - 1) : Area{};
+CurveArea Curve::over(Readings points, Interval interval, Instant horizon) {
+  const std::size_t begin = count_before(points, interval.from);
+  const std::size_t end = count_before(points, interval.to, begin);
+  CurveArea area = begin < end ? between(points, begin, end - 1) : CurveArea{};
   const auto add_stretch_before = [&](std::size_t next) {
     if (next == 0) return;
-    if (next < known.size()) {
-      add_stretch(area, known[next - 1], known[next], interval);
-    } else if (method_ == Method::kPrevious) {
-      add_stretch(area, known.back(), {horizon, known.back().value()}, interval);
+    if (next < points.size()) {
+      add_stretch(area, points[next - 1], points[next], interval);
+    } else if (method_ == Interpolation::kPrevious) {
+      add_stretch(area, points.back(), {horizon, points.back().value()}, interval);
     }
   };
   add_stretch_before(begin);

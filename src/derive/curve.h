@@ -8,17 +8,17 @@
 #include <optional>
 #include <string_view>
 
-#include "aggregate/accumulators.h"
+#include "aggregate/sum.h"
 #include "derive/range_fold.h"
 #include "derive/reading.h"
 #include "values/time_parser.h"
 
 namespace almanac::derive {
 
-enum class Method : std::uint8_t { kPrevious, kLinear };
+enum class Interpolation : std::uint8_t { kPrevious, kLinear };
 
 // In any letter case. Throws for other names.
-Method method_named(std::string_view name);
+Interpolation method_named(std::string_view name);
 
 // The option max_gap.
 struct GapLimit {
@@ -27,11 +27,11 @@ struct GapLimit {
   bool allows(Instant from, Instant to) const { return !longest || to <= shift(from, *longest); }
 };
 
-struct Area {
+struct CurveArea {
   Sum value_seconds;
   Duration covered{0};
 
-  void merge(const Area& other) {
+  void merge(const CurveArea& other) {
     value_seconds.merge(other.value_seconds);
     covered += other.covered;
   }
@@ -42,20 +42,25 @@ struct Area {
 
 class Curve {
  public:
-  Curve(Method method, GapLimit gap) : method_(method), gap_(gap) {}
+  Curve(Interpolation method, GapLimit gap) : method_(method), gap_(gap) {}
 
-  // Under the part of the curve that lies in `interval`. `known` holds no blank reading, and may grow between calls.
-  // Under kPrevious its last value holds until `horizon`.
-  Area over(Readings known, Interval interval, Instant horizon);
-  // From known[first] to known[last].
-  Area between(Readings known, std::size_t first, std::size_t last);
+  // Under the part of the curve that lies in `interval`. `points` holds no blank reading but outages, and may grow
+  // between calls. A value holds until an outage, and under kPrevious the last one until `horizon`.
+  CurveArea over(Readings points, Interval interval, Instant horizon);
+  // From points[first] to points[last].
+  CurveArea between(Readings points, std::size_t first, std::size_t last);
+  // Of the readings from `begin` up to `end`, for where they cover no time.
+  Value plain_mean(Readings known, std::size_t begin, std::size_t end) {
+    return values_.over(begin, end, [&](Sum& sum, std::size_t i) { sum.add(known[i].value()); }).mean();
+  }
 
  private:
-  void add_stretch(Area& area, const Reading& from, const Reading& to, Interval interval) const;
+  void add_stretch(CurveArea& area, const TimedReading& from, const TimedReading& to, Interval interval) const;
 
-  Method method_;
+  Interpolation method_;
   GapLimit gap_;
-  RangeFold<Area> stretches_;
+  RangeFold<CurveArea> stretches_;
+  RangeFold<Sum> values_;
 };
 
 }  // namespace almanac::derive

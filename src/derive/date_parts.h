@@ -1,6 +1,7 @@
 // DATEADD and DATEDIFF, with T-SQL's meaning.
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -24,6 +25,7 @@ std::int64_t date_difference(CalendarDuration part, Instant from, Instant to);
 
 // Division that rounds down. Precondition: divisor > 0.
 inline std::int64_t floor_divide(std::int64_t dividend, std::int64_t divisor) {
+  assert(divisor > 0);
   return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);
 }
 

@@ -1,11 +1,11 @@
 #include "derive/expression.h"
 
+#include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
-#include "derive/counter.h"
 #include "derive/date_parts.h"
+#include "measures/compiler.h"
 #include "options/tokenizer.h"
 #include "values/error.h"
 #include "values/number.h"
@@ -14,29 +14,37 @@
 namespace almanac::derive {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, Measure::Kind>, 11> kMeasureNames{{
-    {"count", Measure::Kind::kCount},
-    {"sum", Measure::Kind::kSum},
-    {"total", Measure::Kind::kTotal},
-    {"avg", Measure::Kind::kAverage},
-    {"min", Measure::Kind::kMin},
-    {"max", Measure::Kind::kMax},
-    {"first", Measure::Kind::kFirst},
-    {"last", Measure::Kind::kLast},
-    {"time_weighted_avg", Measure::Kind::kWeightedAverage},
-    {"integral", Measure::Kind::kIntegral},
-    {"counter_delta", Measure::Kind::kCounterDelta},
-}};
+using enum WindowMeasure::Kind;
 
-std::string argument_call(std::size_t position) { return "derive_series_argument(" + std::to_string(position) + ")"; }
+constexpr std::array<std::pair<std::string_view, WindowMeasure::Kind>, 4> kTimeMeasures{
+    {{"time_weighted_avg", kWeightedAverage}, {"integral", kIntegral}, {"counter_delta", kMeter}, {"delta", kMeter}}};
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kTransactSqlNames{
+    {{"stdev", "std_dev"}, {"stdevp", "std_dev_pop"}, {"var", "variance"}, {"varp", "variance_pop"}}};
+// SQL computes these where they cannot be measures.
+constexpr std::array<std::string_view, 8> kSqlAggregates{"count", "sum", "total", "avg", "min", "max", "first", "last"};
+
+template <class Table>
+auto entry_of(const Table& table, std::string_view name) {
+  const auto* found = std::ranges::find_if(table, [&](const auto& entry) { return same_name(entry.first, name); });
+  return found == table.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool is_sql_aggregate(std::string_view name) { return std::ranges::count(kSqlAggregates, to_lower(name)) > 0; }
+
+bool may_be_measure(std::string_view name) {
+  const AggregateFunction* function = find_aggregate(name);
+  return (function != nullptr && function->callable) || entry_of(kTimeMeasures, name) ||
+         entry_of(kTransactSqlNames, name);
+}
 
 bool is_name(const Token& token) { return token.kind == Token::Kind::kWord || token.kind == Token::Kind::kIdentifier; }
 
-bool is_reading(Tokens tokens) {
-  if (tokens.size() == 3 && same_name(tokens[0].unquoted(), "d") && tokens[1].is(".")) tokens = tokens.last(1);
-  return tokens.size() == 1 &&
-         (tokens[0].is("?") || (is_name(tokens[0]) && same_name(tokens[0].unquoted(), kValueAlias)));
+bool names_d(const Syntax& name, std::string_view column) {
+  return name.kind == Syntax::Kind::kName && same_name(name.name, column) &&
+         (name.qualifier.empty() || same_name(name.qualifier, "d"));
 }
+
+bool is_of_reading(const Syntax& call) { return !call.operands.empty() && names_d(call.operands[0], kValueAlias); }
 
 // NULL unless the tokens are a number.
 Value number_in(Tokens tokens) { return parse_number(Value::of_text(source_of(tokens)), {}).number; }
@@ -44,13 +52,14 @@ Value number_in(Tokens tokens) { return parse_number(Value::of_text(source_of(to
 // name(arguments)
 struct CallSite {
   std::vector<Tokens> arguments;
-  std::size_t last;  // the position of its )
+  std::size_t last;  // the position of its ), or of the one that ends its FILTER
+  bool windowed;
 };
 
 // Copies an expression, with some runs of tokens replaced.
-class Rewriter {
+class TokenRewriter {
  public:
-  explicit Rewriter(std::string_view expression)
+  explicit TokenRewriter(std::string_view expression)
       : source_(parenthesized(expression)), tokens_(tokenize(source_)), copied_(source_.data()) {}
 
   Tokens tokens() const { return tokens_; }
@@ -58,21 +67,14 @@ class Rewriter {
   std::optional<CallSite> call_at(std::size_t at) const {
     if (tokens_[at].kind != Token::Kind::kWord || !tokens_[at + 1].is("(")) return std::nullopt;
     const std::size_t last = closing_parenthesis(tokens_, at + 1);
-    return CallSite{split(tokens().subspan(at + 2, last - at - 2)), last};
+    const bool filtered = tokens_[last + 1].is("filter") && tokens_[last + 2].is("(");
+    const std::size_t end = filtered ? closing_parenthesis(tokens_, last + 2) : last;
+    return CallSite{split(tokens().subspan(at + 2, last - at - 2)), end, tokens_[end + 1].is("over")};
   }
 
   void replace(std::size_t first, std::size_t last, std::string_view text) {
     result_.append(copied_, tokens_[first].text.data()).append(" ").append(text).append(" ");
     copied_ = tokens_[last].text.data() + tokens_[last].text.size();
-  }
-
-  // DATEADD(dd, ...) becomes DATEADD('dd', ...). Returns how many further tokens it took.
-  std::size_t quote_date_part(std::size_t at) {
-    if (!(tokens_[at].is("dateadd") || tokens_[at].is("datediff")) || !tokens_[at + 1].is("(")) return 0;
-    if (tokens_[at + 2].kind != Token::Kind::kWord || !tokens_[at + 3].is(",")) return 0;
-    date_part(tokens_[at + 2].text);
-    replace(at + 2, at + 2, enclose(tokens_[at + 2].text, '\''));
-    return 2;
   }
 
   std::string finish() { return result_ + copied_; }
@@ -84,87 +86,234 @@ class Rewriter {
   std::string result_;
 };
 
-// The method or the dip of time_weighted_avg, integral or counter_delta.
-Measure with_setting(Measure measure, Tokens setting) {
-  if (measure.is_weighted()) {
-    measure.method = method_named(setting.size() == 1 ? setting[0].unquoted() : std::string(source_of(setting)));
-    return measure;
+// SQLite's spelling of ?, of DATEADD(dd, ...) and DATEDIFF(dd, ...), and of ISNULL(a, b). In parentheses.
+std::string as_sqlite(std::string_view expression, std::string_view placeholder) {
+  TokenRewriter rewriter(expression);
+  const Tokens tokens = rewriter.tokens();
+  for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
+    if (tokens[at].is("?")) rewriter.replace(at, at, placeholder);
+    if (!tokens[at + 1].is("(")) continue;
+    if (tokens[at].is("isnull")) rewriter.replace(at, at, "ifnull");
+    if ((tokens[at].is("dateadd") || tokens[at].is("datediff")) && tokens[at + 2].kind == Token::Kind::kWord &&
+        tokens[at + 3].is(",")) {
+      date_part(tokens[at + 2].text);
+      rewriter.replace(at + 2, at + 2, enclose(tokens[at + 2].text, '\''));
+    }
   }
-  measure.dip = dip_of(number_in(setting));
-  return measure;
+  return rewriter.finish();
 }
 
-// Nothing for a call that SQL computes.
-std::optional<Measure> measure_of(const Token& name, const CallSite& call, const Token& next, bool in_subquery) {
-  const auto* named = std::ranges::find_if(kMeasureNames, [&](const auto& entry) { return name.is(entry.first); });
-  if (named == kMeasureNames.end()) return std::nullopt;
-  const bool plain = !next.is("filter") && !next.is("over");
-  const std::vector<Tokens>& arguments = call.arguments;
-  const bool of_reading = !arguments.empty() && is_reading(arguments[0]);
-  if (named->second < Measure::Kind::kWeightedAverage) {
-    if (!plain || arguments.size() != 1) return std::nullopt;
-    if (name.is("count") && source_of(arguments[0]) == "*" && !in_subquery) return Measure{Measure::Kind::kRows};
-    return of_reading ? std::optional(Measure{named->second}) : std::nullopt;
+// Calls note(name, qualified) for each name from `first` to `last` that can be a column of d.
+template <class Note>
+void each_name(Tokens tokens, std::size_t first, std::size_t last, const Note& note) {
+  for (std::size_t at = first; at <= last; ++at) {
+    if (!is_name(tokens[at]) || tokens[at + 1].is("(") || tokens[at + 1].is(".")) continue;
+    const bool qualified = tokens[at - 1].is(".");
+    if (!qualified || same_name(tokens[at - 2].unquoted(), "d")) note(tokens[at].unquoted(), qualified);
   }
-  if (in_subquery && !of_reading) return std::nullopt;
-  if (!plain || !of_reading || arguments.size() > 2) {
-    throw Error(std::string(named->first) + " looks beyond the window, so it takes ? itself and no FILTER; write " +
-                std::string(named->first) + "(?), and compute or filter the readings in the input");
-  }
-  return arguments.size() == 2 ? with_setting({named->second}, arguments[1]) : Measure{named->second};
 }
 
-// Notes the name at `at` if it can be a column of d.
-void note_name(Tokens tokens, std::size_t at, ValueExpression& value) {
-  if (!is_name(tokens[at]) || tokens[at + 1].is("(") || tokens[at + 1].is(".")) return;
-  const bool qualified = tokens[at - 1].is(".");
-  if (!qualified || same_name(tokens[at - 2].unquoted(), "d"))
-    value.names.push_back({tokens[at].unquoted(), qualified});
+bool is_alias(std::string_view name) { return same_name(name, kValueAlias) || same_name(name, kTimeAlias); }
+
+// Compiles what is written of one reading.
+class ReadingCompiler final : public FormulaCompiler {
+ public:
+  // Subqueries are numbered as they are written in `whole`, since a view holds them under those numbers.
+  ReadingCompiler(ValueProgram& program, const ValueCompiler::FindColumn& find_column, const Syntax& whole)
+      : FormulaCompiler(program.formulas), program_(program), find_column_(find_column) {
+    whole.walk([&](const Syntax& part) {
+      const bool is_query = part.kind == Syntax::Kind::kQuery || part.kind == Syntax::Kind::kInQuery;
+      if (is_query && std::ranges::count(program.queries, part.source) == 0) program.queries.emplace_back(part.source);
+      return !is_query;
+    });
+  }
+
+ private:
+  NodeId resolve(const Syntax& name) override {
+    using enum FormulaNode::Kind;
+    if (names_d(name, kValueAlias)) return formulas_.add({.kind = kSlot, .detail = kValueSlot, .is_number = true});
+    if (names_d(name, kTimeAlias)) return formulas_.add({.kind = kSlot, .detail = kTimeSlot, .text = name.name});
+    if (std::optional<FormulaNode> column = names_d(name, name.name) ? find_column_(name.name, false) : std::nullopt) {
+      return formulas_.add(std::move(*column));
+    }
+    throw Error(std::string(name.source) + " is no column of the readings; write ? or d.<column>");
+  }
+
+  NodeId subquery(const Syntax& query) override {
+    if (to_lower(query.source).find("derive_series_readings") != std::string::npos) {
+      throw Error("derive_series_readings holds no window where one reading is meant; read another table");
+    }
+    const auto number =
+        static_cast<std::size_t>(std::ranges::find(program_.queries, query.source) - program_.queries.begin());
+    return formulas_.add({.kind = FormulaNode::Kind::kSlot,
+                          .detail = kFirstQuerySlot + number,
+                          .text = std::string(query.source),
+                          .is_column = true});
+  }
+
+  std::optional<NodeId> aggregate(const Syntax& call) override {
+    const bool is_extreme = call.name == "min" || call.name == "max";
+    if (!may_be_measure(call.name) || (is_extreme && call.operands.size() > 1)) return std::nullopt;
+    throw Error(call.name + " stands where one reading is meant; derive it first, and read that series as the input");
+  }
+
+  void comparing(const FormulaNode& slot) override {
+    if (slot.is_column && slot.detail < kFirstQuerySlot) program_.compared.push_back(slot.detail);
+  }
+
+  ValueProgram& program_;
+  const ValueCompiler::FindColumn& find_column_;
+};
+
+std::optional<WindowMeasure> time_measure(WindowMeasure::Kind kind, const Syntax& call, bool in_subquery) {
+  const bool is_delta = call.name == "delta";
+  if ((in_subquery && !is_of_reading(call)) || (is_delta && call.operands.size() != 1)) return std::nullopt;
+  if (!is_of_reading(call) || !call.filter.empty() || call.windowed || call.distinct || call.operands.size() > 2) {
+    throw Error(call.name + " looks beyond the window, so it takes ? itself and no FILTER; write " + call.name +
+                "(?), and filter the readings with the option where, or compute them in the input");
+  }
+  const WindowMeasure measure{.kind = kind, .meter = {.falls = is_delta}};
+  if (call.operands.size() == 1) return measure;
+  const std::vector<Token> setting = tokenize(call.operands[1].source);
+  return with_setting(measure,
+                      Value::of_text(setting.size() == 1 ? setting[0].unquoted() : std::string(source_of(setting))));
 }
 
 }  // namespace
 
-ValueExpression rewrite_value(std::string_view expression, std::vector<Measure>& measures) {
-  Rewriter rewriter(expression);
+ValueCompiler::ValueCompiler(ValueProgram& program, std::vector<WindowMeasure>& measures, FindColumn find_column)
+    : program_(program), measures_(measures), find_column_(std::move(find_column)) {
+  program.formulas.sql_arithmetic = true;
+}
+
+// In a subquery, an aggregate is the window's only if it is plainly one of the reading.
+std::optional<WindowMeasure> ValueCompiler::aggregate_of(const Syntax& call, const std::string& written,
+                                                         bool in_subquery) {
+  const AggregateFunction* function = aggregate_called(call);
+  if (function == nullptr || call.windowed) return std::nullopt;
+  const bool in_sql = is_sql_aggregate(written);
+  const bool of_rows = function->argument == AggregateFunction::Argument::kRow;
+  const bool plain =
+      call.filter.empty() && !call.distinct && (of_rows ? !in_subquery && !call.operands.empty() : is_of_reading(call));
+  if ((in_subquery || written == "total") && !plain) return std::nullopt;
+  if (program_.first_release && !(plain && in_sql && call.operands.size() == 1)) return std::nullopt;
+  if (function->looks_back) throw Error(written + " needs all earlier rows; use it in timeseries");
+  const ValueProgram before = program_;
+  try {
+    ReadingCompiler row(program_, find_column_, call);
+    AggregateCall made = compile_call(*function, call, row);
+    // Numbers need no sort keys.
+    if (function->key == AggregateFunction::Key::kOrderOfValue && program_.formulas[made.value].is_number) {
+      made.function = find_aggregate(call.name == "min" ? "least_number" : "greatest_number");
+      made.key.reset();
+    }
+    return WindowMeasure{.call = std::move(made)};
+  } catch (const Error&) {
+    if (!in_sql) throw;
+    program_ = before;
+    return std::nullopt;
+  }
+}
+
+// Nothing for a call that SQL computes.
+std::optional<WindowMeasure> ValueCompiler::measure_of(std::string_view call, bool in_subquery) {
+  const std::string written = to_lower(tokenize(call).front().text);
+  std::optional<Syntax> syntax;
+  try {
+    syntax = parse_expression(call);
+  } catch (const Error&) {
+    return std::nullopt;  // SQLite reads it, or says what is wrong
+  }
+  if (const auto kind = entry_of(kTimeMeasures, written)) {
+    return program_.first_release && written == "delta" ? std::nullopt : time_measure(*kind, *syntax, in_subquery);
+  }
+  syntax->name = entry_of(kTransactSqlNames, written).value_or(written);
+  return aggregate_of(*syntax, written, in_subquery);
+}
+
+// Beside a bare reading or time, aggregates stay SQL's, which takes those from the row of its min or max.
+void ValueCompiler::add_value(std::string_view expression) {
+  const ValueProgram before = program_;
+  const std::size_t measures = measures_.size();
+  ValueExpression value = split_value(expression);
+  if (std::ranges::any_of(value.bare_names, is_alias) && !before.first_release && !value.is_beyond_sql) {
+    program_ = before;
+    measures_.resize(measures);
+    program_.first_release = true;
+    value = split_value(expression);
+    program_.first_release = false;
+  }
+  program_.expressions.push_back(std::move(value));
+}
+
+ValueExpression ValueCompiler::split_value(std::string_view expression) {
+  const std::string sql = as_sqlite(expression, "d." + std::string(kValueAlias));
+  TokenRewriter rewriter(std::string_view(sql).substr(1, sql.size() - 2));
   const Tokens tokens = rewriter.tokens();
+  const auto note_column = [&](const std::string& name, bool qualified) {
+    if (!is_alias(name)) find_column_(name, qualified);
+  };
   ValueExpression value;
   std::size_t subquery_end = 0;
   for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
     if (tokens[at - 1].is("(") && (tokens[at].is("select") || tokens[at].is("with"))) {
       subquery_end = std::max(subquery_end, closing_parenthesis(tokens, at - 1));
     }
-    const std::optional<CallSite> call = rewriter.call_at(at);
-    const std::optional<Measure> measure =
-        call ? measure_of(tokens[at], *call, tokens[call->last + 1], at < subquery_end) : std::nullopt;
-    if (call && measure) {
-      if (at == 1 && call->last + 2 == tokens.size()) value.measure = measures.size();
+    const std::optional<CallSite> call = may_be_measure(tokens[at].text) ? rewriter.call_at(at) : std::nullopt;
+    if (!call) {
+      each_name(tokens, at, at, [&](const std::string& name, bool qualified) {
+        note_column(name, qualified);
+        if (qualified || is_alias(name)) value.bare_names.push_back(name);
+      });
+      continue;
+    }
+    const bool is_whole = at == 1 && call->last + 2 == tokens.size();
+    value.is_count |= is_whole && tokens[at].is("count");
+    if (!entry_of(kTimeMeasures, tokens[at].text)) each_name(tokens, at, call->last, note_column);
+    const std::string written(source_of(tokens.subspan(at, call->last - at + 1)));
+    if (std::optional<WindowMeasure> measure =
+            measure_of(written + (call->windowed ? " OVER ()" : ""), at < subquery_end)) {
+      if (is_whole) value.measure = measures_.size();
       value.has_measures = true;
+      value.is_beyond_sql |=
+          !is_sql_aggregate(tokens[at].text) && (measure->kind == kAggregate || measure->meter.falls);
       value.weighted |= measure->is_weighted();
-      rewriter.replace(at, call->last, argument_call(measures.size()));
-      measures.push_back(*measure);
+      rewriter.replace(at, call->last, "almanac_argument(" + std::to_string(measures_.size()) + ")");
+      measures_.push_back(std::move(*measure));
       at = call->last;
-    } else if (call && (tokens[at].is("first") || tokens[at].is("last"))) {
+      continue;
+    }
+    // Any other name was a function of the application's.
+    (is_sql_aggregate(tokens[at].text) ? program_.leaves_aggregates : program_.calls_namesakes) = true;
+    if (tokens[at].is("first") || tokens[at].is("last")) {
       rewriter.replace(at, at + 1, to_lower(tokens[at].text) + "_by_time(d." + std::string(kTimeAlias) + ",");
-    } else if (tokens[at].is("?")) {
-      rewriter.replace(at, at, "d." + std::string(kValueAlias));
-      value.names.push_back({std::string(kValueAlias), true});
-    } else {
-      note_name(tokens, at, value);
-      at += rewriter.quote_date_part(at);
     }
   }
   value.sql = rewriter.finish();
   return value;
 }
 
+void ValueCompiler::set_where(std::string_view condition) {
+  const std::string sql = as_sqlite(condition, "d." + std::string(kValueAlias));
+  const std::vector<Token> tokens = tokenize(sql);
+  each_name(tokens, 1, tokens.size() - 2, [&](const std::string& name, bool qualified) {
+    if (!is_alias(name)) find_column_(name, qualified);
+  });
+  const Syntax syntax = parse_expression(sql);
+  program_.where = ReadingCompiler(program_, find_column_, syntax).number(syntax);
+}
+
+bool reads_tables(std::string_view sql) {
+  const std::vector<Token> tokens = tokenize(sql);
+  return std::ranges::adjacent_find(tokens, [](const Token& token, const Token& next) {
+           return token.is("select") || (token.is("in") && !next.is("("));
+         }) != tokens.end();
+}
+
 DateExpression rewrite_date(std::string_view expression) {
-  Rewriter rewriter(expression);
+  const TokenRewriter rewriter(expression);
   const Tokens tokens = rewriter.tokens();
-  for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
-    if (tokens[at].is("?")) rewriter.replace(at, at, argument_call(0));
-    at += rewriter.quote_date_part(at);
-  }
-  DateExpression date{rewriter.finish(), std::nullopt};
+  DateExpression date{as_sqlite(expression, "derive_series_argument(0)"), std::nullopt};
   if (tokens.size() == 3 && tokens[1].is("?")) date.shift = Duration::zero();
   const std::optional<CallSite> call = tokens[1].is("dateadd") ? rewriter.call_at(1) : std::nullopt;
   if (!call || call->last + 2 != tokens.size() || call->arguments.size() != 3) return date;

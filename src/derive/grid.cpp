@@ -1,7 +1,6 @@
 #include "derive/grid.h"
 
 #include <string>
-#include <utility>
 
 #include "derive/date_parts.h"
 #include "values/error.h"
@@ -23,21 +22,25 @@ Frequency parse_frequency(std::string_view text) {
   return {*length, kOrigin + std::chrono::days{in_weeks ? 2 : 0}};
 }
 
-Grid::Grid(Frequency frequency, TimeZone zone)
+BoundaryGrid::BoundaryGrid(Frequency frequency, TimeZone zone, bool wall_clock)
     : months_(frequency.length.months),
       fixed_(frequency.length.fixed),
-      zone_(std::move(zone)),
-      origin_(frequency.origin) {
-  if (fixed_ % std::chrono::days{1} == Duration::zero()) return;
+      step_(frequency.step()),
+      zone_(zone),
+      origin_(frequency.origin),
+      within_days_(fixed_ % std::chrono::days{1} != Duration::zero()) {
+  if (!within_days_ || wall_clock) return;
   origin_ = zone_.to_utc(origin_);
   zone_ = {};
 }
 
-Instant Grid::boundary(std::int64_t number) const {
-  return zone_.to_utc(shift(origin_, {months_ * number, fixed_ * number}));
+Instant BoundaryGrid::boundary(std::int64_t number) const {
+  const Instant local = shift(origin_, {months_ * number, fixed_ * number});
+  // Read with the offset from before the change, a skipped 02:45 would come after 03:00.
+  return within_days_ ? zone_.first_reaching(local) : zone_.to_utc(local);
 }
 
-std::int64_t Grid::number_at(Instant time) const {
+std::int64_t BoundaryGrid::number_at(Instant time) const {
   const Instant local = zone_.to_local(time);
   std::int64_t number = months_ != 0 ? floor_divide(month_number(local) - month_number(origin_), months_)
                                      : floor_divide((local - origin_).count(), fixed_.count());

@@ -13,28 +13,32 @@ namespace almanac::derive {
 struct Frequency {
   CalendarDuration length;  // months or a fixed length, never both
   Instant origin;           // in local time
+
+  // The usual distance between boundaries.
+  Duration step() const { return length.months == 0 ? length.fixed : Duration{std::chrono::months{length.months}}; }
 };
 
 // 'dd', '15mi' or '15 minutes', from 2000-01-01, or for weeks from the Monday after. Throws for anything else.
 Frequency parse_frequency(std::string_view text);
 
-// Months and whole days follow the local clock. Any other length is kept through clock changes.
-class Grid {
+// Months and whole days follow the local clock. Any other length is kept through clock changes, unless `wall_clock`.
+class BoundaryGrid {
  public:
-  Grid(Frequency frequency, TimeZone zone);
+  BoundaryGrid(Frequency frequency, TimeZone zone, bool wall_clock = false);
 
-  // Two in a row are equal where the zone skipped a whole day.
+  // Two in a row are equal where the zone skipped the time between them.
   Instant boundary(std::int64_t number) const;
   // The last boundary at or before `time`.
   std::int64_t number_at(Instant time) const;
-  // The usual distance between boundaries.
-  Duration step() const { return months_ == 0 ? fixed_ : Duration{std::chrono::months{months_}}; }
+  Duration step() const { return step_; }
 
  private:
   std::int64_t months_;
   Duration fixed_;
+  Duration step_;
   TimeZone zone_;
   Instant origin_;
+  bool within_days_;
 };
 
 }  // namespace almanac::derive

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "intervals/interval.h"
-#include "values/value.h"
+#include "values/batch.h"
 
 namespace almanac::derive {
 
@@ -15,12 +15,13 @@ class LastKey {
  public:
   explicit LastKey(std::size_t width) : values_(width) {}
 
-  // Does `row` start with exactly the values that were last noted? Reals never match.
-  bool matches(Row row) const {
+  // Does the row start with exactly the values that were last noted? Reals never match.
+  bool matches(const Batch& batch, std::size_t row) const {
     for (std::size_t i = 0; i < values_.size(); ++i) {
       const Value last = values_[i].get();
-      if (last.type() != row[i].type() || last.is_real()) return false;
-      if (last.has_bytes() ? last.bytes() != row[i].bytes() : last.integer() != row[i].integer()) return false;
+      const Value value = batch.column(i)[row];
+      if (last.type() != value.type() || last.is_real()) return false;
+      if (last.has_bytes() ? last.bytes() != value.bytes() : last.integer() != value.integer()) return false;
     }
     return true;
   }
@@ -49,13 +50,14 @@ class LastDay {
     return midnight_ + std::chrono::seconds{hour * 3600 + digit(3) * 600 + digit(4) * 60 + digit(6) * 10 + digit(7)};
   }
 
-  // `time` is what `cell` was read as.
-  void note(Value cell, Instant time) {
+  // `time` is what `cell` was read as. Its clock must have one offset all that day.
+  void note(Value cell, const Time& time) {
     known_ = has_shape(cell);
     if (!known_) return;
     std::copy_n(cell.bytes().begin(), date_.size(), date_.begin());
-    midnight_ = day_of(time);
-    known_ = (date_.back() == ' ' || date_.back() == 'T') && date_[4] == '-' && date_[7] == '-' && read(cell) == time;
+    midnight_ = day_of(time.clock()) - std::chrono::seconds{time.offset_seconds};
+    known_ = (date_.back() == ' ' || date_.back() == 'T') && date_[4] == '-' && date_[7] == '-' &&
+             read(cell) == time.instant;
   }
 
  private:

@@ -25,12 +25,12 @@ std::string written(Instant time) { return std::string(TimeWriter().timestamp(ti
 
 }  // namespace
 
-Windows::Windows(Grid grid, WindowRules rules, DateRule end, std::optional<DateRule> start)
+WindowSequence::WindowSequence(BoundaryGrid grid, WindowRules rules, DateRule end, std::optional<DateRule> start)
     : grid_(std::move(grid)), rules_(rules), end_(std::move(end)), start_(std::move(start)) {}
 
-Instant Windows::end_at(std::int64_t number) { return apply_rule(end_, ends_, number, grid_.boundary(number)); }
+Instant WindowSequence::end_at(std::int64_t number) { return apply_rule(end_, ends_, number, grid_.boundary(number)); }
 
-Window Windows::at(std::int64_t number) {
+TimeWindow WindowSequence::at(std::int64_t number) {
   const Instant before = end_at(number - 1);
   const Instant end = end_at(number);
   if (end <= before && grid_.boundary(number - 1) != grid_.boundary(number)) {
@@ -49,7 +49,7 @@ Window Windows::at(std::int64_t number) {
 }
 
 // Gallops away from the boundary at `near` until the answer is enclosed, then bisects.
-std::int64_t Windows::first_where(Instant near, const std::function<bool(std::int64_t)>& holds) const {
+std::int64_t WindowSequence::first_where(Instant near, const std::function<bool(std::int64_t)>& holds) const {
   const std::int64_t farthest = (kLastDay - kFirstDay) / grid_.step() + 4;
   const std::int64_t guess = grid_.number_at(near);
   const bool look_back = holds(guess);
@@ -65,32 +65,40 @@ std::int64_t Windows::first_where(Instant near, const std::function<bool(std::in
   return high;
 }
 
-std::int64_t Windows::first_reaching(Instant time) {
+std::int64_t WindowSequence::first_reaching(Instant time) {
   return first_where(time, [&](std::int64_t number) { return at(number).span.to > time; });
 }
 
-Instant Windows::awaited(std::int64_t number) {
+Instant WindowSequence::awaited(std::int64_t number) {
   const Instant end = at(number).end;
   return rules_.wait_for_hour ? std::chrono::ceil<std::chrono::hours>(end) : end;
 }
 
-std::int64_t Windows::last_complete(Instant horizon) {
+std::int64_t WindowSequence::last_complete(Instant horizon) {
   return first_where(horizon, [&](std::int64_t number) { return awaited(number) > horizon; }) - 1;
 }
 
-std::int64_t Windows::last_labelled(Instant time) {
-  return first_where(time - rules_.date_offset, [&](std::int64_t number) { return at(number).label > time; }) - 1;
+std::int64_t WindowSequence::last_labelled(Instant time) {
+  const std::int64_t after =
+      first_where(time - rules_.date_offset, [&](std::int64_t number) { return at(number).label > time; });
+  return trimmed({INT64_MIN, after - 1}).last;
 }
 
-std::int64_t Windows::first_starting(Instant time) {
+WindowRange WindowSequence::trimmed(WindowRange range) {
+  while (!range.empty() && range.last != INT64_MAX && !at(range.last).exists) --range.last;
+  while (!range.empty() && range.first != INT64_MIN && !at(range.first).exists) ++range.first;
+  return range;
+}
+
+std::int64_t WindowSequence::first_starting(Instant time) {
   return first_where(time, [&](std::int64_t number) { return at(number).span.from >= time; });
 }
 
 // An expression may reach further back on some days than on others. No search can cover every later window, so this
 // one takes the next few hundred, and one for each day of the coming year.
-Instant Windows::earliest_from(std::int64_t number) {
+Instant WindowSequence::earliest_from(std::int64_t number) {
   constexpr int kSamples = 400;
-  const Window first = at(number);
+  const TimeWindow first = at(number);
   Instant earliest = first.span.from;
   for (int i = 1; i <= kSamples && !starts_in_order(); ++i) {
     const std::int64_t on_day = grid_.number_at(grid_.boundary(number) + std::chrono::days{i});

@@ -20,13 +20,15 @@ namespace almanac::derive {
 inline constexpr Duration kTick{1};
 
 // Window numbers, both included.
-struct Range {
+struct WindowRange {
   std::int64_t first;
   std::int64_t last;
 
   bool empty() const { return first > last; }
   std::int64_t size() const { return empty() ? 0 : last - first + 1; }
-  Range shared_with(Range other) const { return {std::max(first, other.first), std::min(last, other.last)}; }
+  WindowRange shared_with(WindowRange other) const {
+    return {std::max(first, other.first), std::min(last, other.last)};
+  }
 };
 
 struct WindowRules {
@@ -43,20 +45,20 @@ struct DateRule {
   std::function<Instant(Instant)> evaluate = {};
 };
 
-struct Window {
+struct TimeWindow {
   Instant start;
   Instant end;
   Instant label;  // the stored time
   Interval span;  // of its readings
-  bool exists;    // false for a day that the time zone skipped
+  bool exists;    // false where the time zone skipped all of it
 };
 
-class Windows {
+class WindowSequence {
  public:
-  Windows(Grid grid, WindowRules rules, DateRule end, std::optional<DateRule> start);
+  WindowSequence(BoundaryGrid grid, WindowRules rules, DateRule end, std::optional<DateRule> start);
 
   // Throws unless the window ends after the one before, and starts no later than it ends.
-  Window at(std::int64_t number);
+  TimeWindow at(std::int64_t number);
 
   // The first window that takes in `time` or lies after it.
   std::int64_t first_reaching(Instant time);
@@ -71,15 +73,20 @@ class Windows {
   // The earliest start of a span among this window and those that follow.
   Instant earliest_from(std::int64_t number);
 
+  // `range` without the skipped windows at its ends, which share their stored time with a neighbour.
+  WindowRange trimmed(WindowRange range);
+  // The times under which the windows of `range` are stored. Precondition: it is trimmed, and not empty.
+  Interval labels_of(WindowRange range) { return {at(range.first).label, at(range.last).label + kTick}; }
+
   // Is it certain that no window starts before the one before it?
   bool starts_in_order() const { return !start_ || !start_->evaluate; }
-  const Grid& grid() const { return grid_; }
+  const BoundaryGrid& grid() const { return grid_; }
 
  private:
   Instant end_at(std::int64_t number);
   std::int64_t first_where(Instant near, const std::function<bool(std::int64_t)>& holds) const;
 
-  Grid grid_;
+  BoundaryGrid grid_;
   WindowRules rules_;
   DateRule end_;
   std::optional<DateRule> start_;

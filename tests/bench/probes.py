@@ -118,6 +118,26 @@ def inside_join(bench: Bench) -> Finding:
     return Finding(f"{inner:.3f} s under 1,000 outer rows, {alone:.3f} s alone", inner / alone, 3, "×")
 
 
+def tracked_append(bench: Bench) -> Finding:
+    """A reading a second, so that a run which reads days of them shows."""
+    start = "SELECT 1, datetime(1577836800 + value, 'unixepoch'), value FROM generate_series"
+    seconds = "CREATE TABLE seconds(series, taken TEXT, reading); CREATE INDEX by_time ON seconds(series, taken);\n"
+    seconds += f"INSERT INTO seconds {start}(1, {{rows}});\n"
+    rounds = "".join(
+        f"INSERT INTO seconds {start}({{rows}} + {5 * i + 1}, {{rows}} + {5 * i + 5});\n{DERIVE}" for i in range(50)
+    )
+    definition = HOURLY.replace("readings", "seconds")
+    plain, tracked = (
+        bench.sample(
+            1_000_000, f"BEGIN;\n{rounds}COMMIT;\n{ITSELF}", seconds + create(definition + option) + DERIVE
+        ).cpu_seconds
+        for option in (")", ", track_changes=true)")
+    )
+    return Finding(
+        f"50 runs after 5 readings each: {tracked:.3f} s tracked, {plain:.3f} s not", tracked / plain, 3, "×"
+    )
+
+
 SQUASH = "squash(input=sales, dimensions=(region, product), summary=(qty, amount), std_dev_columns=amount)"
 REPORT = "timeseries(input=sales, input_period_column=day, dimensions=(region, product), summary=(qty, amount), period_types=(MONTH, YTD, R12))"
 WIDE_TYPES = ", ".join(f"R{length}" for length in range(2, 252))
@@ -204,6 +224,7 @@ PROBES = [
     local(
         "derive-nothing-new", "a run with no new reading", 10_000_000, create(HOURLY + ")") + DERIVE, DERIVE + ITSELF
     ),
+    Probe("locality", "derive-tracked-append", tracked_append),
     local(
         "derive-late-reading",
         "a run after one late reading",

@@ -1,0 +1,63 @@
+// How far delete_input_data_after has deleted. The marks lie beside the readings, and outlive every definition:
+//
+//   almanac_retention(input, series, deleted_before, PRIMARY KEY (input, series))
+//
+// `series` is a JSON object of the columns and values that pick the rows, {} for all. A blob or a fraction in it is
+// written as its SQL literal.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "derive/part_times.h"
+#include "derive/series_table.h"
+
+namespace almanac::derive {
+
+// The rows of one source of one series, as a PartTimes tells them apart.
+class InputPart {
+ public:
+  static std::vector<std::string> names(const SeriesDefinition& definition);
+  static PartTimes part_times(const SeriesDefinition& definition);
+
+  InputPart(const SeriesDefinition& definition, Row key, std::size_t source);
+  // The same for rows that may be under a series id.
+  InputPart(Row key, std::optional<Value> id);
+  std::vector<Value> values() const;
+
+ private:
+  std::vector<OwnedValue> values_;
+};
+
+class RetentionMarks {
+ public:
+  explicit RetentionMarks(const SeriesTable& table);
+
+  // Readings of the series before this time may have been deleted; kBeginning if none were.
+  Instant erased(Row key) const;
+  // The same, but behind a view only where the deleted rows are known to be the series' own.
+  Instant surely_erased(Row key) const;
+  // All of this source's readings before it were deleted.
+  Instant of_source(Row key, std::size_t source) const;
+
+  // The series' own rows before this time have been deleted, as the readings of another definition.
+  Instant output_erased(Row key) const;
+
+  // Precondition, for both: the input is an ordinary table.
+  void advance(Row key, std::size_t source, Instant mark) const;
+  // Moves the marks after the input, if it has been renamed since the last run.
+  void follow_input() const;
+
+ private:
+  void load_input_marks();
+  void load(const Origin& table, const std::string& name, PartTimes& into);
+  std::string former_name() const;
+
+  const SeriesTable& table_;
+  const SeriesDefinition& definition_;
+  PartTimes input_marks_;
+  PartTimes output_marks_;
+  bool direct_;
+};
+
+}  // namespace almanac::derive

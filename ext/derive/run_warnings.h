@@ -1,0 +1,19 @@
+// What a run has to say about whole series and definitions. Doubtful cells are the ReadingSource's to report.
+#pragma once
+
+#include "derive/deriver.h"
+#include "derive/series_graph.h"
+
+namespace almanac::derive {
+
+// missing_source, for each id.
+void warn_of_empty_input(const SeriesDefinition& definition, Diagnostics& diagnostics);
+// missing_source and late_reading.
+void warn_about_sources(Deriver& deriver, const SeriesPosition& series, Diagnostics& diagnostics);
+// long_gap, if nothing follows the series' first day of readings for a year.
+void warn_of_first_gap(Deriver& deriver, const SeriesPosition& series, const SeriesExtent& extent,
+                       Diagnostics& diagnostics);
+// label_mismatch, if `table` takes the rows of `upstream` as readings.
+void warn_of_labels(const SeriesTable& upstream, const SeriesTable& table, Diagnostics& diagnostics);
+
+}  // namespace almanac::derive

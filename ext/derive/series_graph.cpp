@@ -1,0 +1,151 @@
+#include "derive/series_graph.h"
+
+#include <algorithm>
+
+#include "derive/series_id.h"
+#include "engine/bind/catalog.h"
+#include "engine/bind/input_binder.h"
+#include "engine/tracking/sql_references.h"
+#include "values/text.h"
+
+namespace almanac::derive {
+bool is_among(std::span<const Origin> tables, const Origin& table) {
+  return std::ranges::any_of(tables, [&](const Origin& other) { return same_table(other, table); });
+}
+
+std::vector<Origin> named_in_view(sqlite::Database db, const Origin& view) {
+  const std::string sql = catalog::definition(db, view.schema, "view", view.name);
+  const std::vector<Token> tokens = tokenize(sql);
+  const std::vector<std::string> schemas = db.schemas();
+  std::vector<Origin> named;
+  for (const TableReference& table : SqlReferences(query_of_view(tokens)).tables) {
+    const std::string& schema = same_name(view.schema, "temp") ? table.schema : view.schema;
+    const auto is_schema = [&](const std::string& known) { return same_name(known, schema); };
+    if (!schema.empty() && std::ranges::none_of(schemas, is_schema)) continue;
+    if (const std::optional<Origin> found = catalog::locate(db, schema, table.name)) named.push_back(*found);
+  }
+  return named;
+}
+
+bool shares_series(const SeriesDefinition& from, const SeriesDefinition& to) {
+  const OutputTable& target = from.target;
+  if (!target.series || !to.columns.series ||
+      !same_name(target.input->source_name(*target.series), to.input->source_name(*to.columns.series))) {
+    return true;
+  }
+  return std::ranges::any_of(to.source_ids, [&](const OwnedValue& id) {
+    return same_id(id.get(), target.series_id.get(), (*to.input)[*to.columns.series].collation);
+  });
+}
+
+std::vector<Origin> tables_behind(const SeriesTable& table) {
+  const std::optional<Origin>& input = table.definition().input->origin();
+  if (input && input->type == "table") return {*input};
+  const std::vector<Identity> derived = table.connection().tables(kModule);
+  std::vector<Origin> found{{table.identity().schema, input_view_name(table.identity().name, 0), "view"}};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    const Origin origin = found[next];
+    std::vector<Origin> behind = origin.type == "view" ? named_in_view(table.db(), origin) : std::vector<Origin>{};
+    // The second input view of a derive_series is its output.
+    const bool is_derived = std::ranges::any_of(derived, [&](const Identity& other) {
+      return same_table(origin, {other.schema, other.name});
+    });
+    for (std::size_t position = is_derived ? 1 : 0; origin.type == "virtual"; ++position) {
+      const auto view = catalog::locate(table.db(), origin.schema, input_view_name(origin.name, position));
+      if (!view) break;
+      behind.push_back(*view);
+    }
+    for (Origin& other : behind) {
+      if (!is_among(found, other)) found.push_back(std::move(other));
+    }
+  }
+  std::erase_if(found, [](const Origin& origin) { return origin.type == "view"; });
+  return found;
+}
+
+bool reads_directly(const SeriesTable& table, const Origin& origin) {
+  const std::optional<Origin>& input = table.definition().input->origin();
+  return input && same_table(*input, origin);
+}
+
+bool feeds_directly(const SeriesTable& from, const SeriesTable& to) {
+  const std::optional<Origin> stored = from.stored_in();
+  return reads_directly(to, {from.identity().schema, from.identity().name, "virtual"}) ||
+         (stored && reads_directly(to, *stored) && shares_series(from.definition(), to.definition()));
+}
+
+const std::vector<SeriesGraph::SeriesNode>& SeriesGraph::nodes() {
+  if (nodes_) return *nodes_;
+  std::vector<SeriesNode> found;
+  for (const Identity& identity : connection_.tables(kModule)) {
+    try {
+      const SeriesPointer table = find_series(connection_, identity);
+      found.push_back({table, tables_behind(*table)});
+    } catch (const Error& error) {
+      const auto* failure = dynamic_cast<const sqlite::Failure*>(&error);
+      if (failure != nullptr && !failure->is_about_sql()) throw;
+      problem_ = identity.name + ": " + error.what();
+    }
+  }
+  return nodes_.emplace(std::move(found));
+}
+
+bool SeriesGraph::deletes_readings_of(const SeriesTable& table) {
+  if (table.definition().deletes_input()) return true;
+  return std::ranges::any_of(nodes(), [&](const SeriesNode& node) {
+    const SeriesDefinition& other = node.table->definition();
+    return other.deletes_input() && other.input->origin() && is_among(tables_behind(table), *other.input->origin());
+  });
+}
+
+void SeriesGraph::require_all() {
+  nodes();
+  if (!problem_.empty()) throw Error(problem_);
+}
+
+SeriesGraph::SeriesLink SeriesGraph::link(const SeriesTable& from, const SeriesNode& to) {
+  const Origin shown = {from.identity().schema, from.identity().name, "virtual"};
+  if (feeds_directly(from, *to.table)) return SeriesLink::kDirect;
+  const std::optional<Origin> stored = from.stored_in();
+  if (stored && reads_directly(*to.table, *stored)) return SeriesLink::kNone;
+  if (is_among(to.behind, shown)) return SeriesLink::kIndirect;
+  // The table behind another definition's rows is listed too, but those rows are that definition's alone.
+  const std::optional<Origin>& input = to.table->definition().input->origin();
+  const bool possible = stored && is_among(to.behind, *stored) && from.identity().sql() != to.table->identity().sql() &&
+                        !(input && input->type == "virtual" && to.behind.size() == 2);
+  return possible ? SeriesLink::kPossible : SeriesLink::kNone;
+}
+
+std::vector<const SeriesGraph::SeriesNode*> SeriesGraph::in_order(const SeriesTable* start) {
+  std::vector<const SeriesNode*> left;
+  const auto add_derived_from = [&](const SeriesTable* from) {
+    for (const SeriesNode& node : nodes()) {
+      if ((from == nullptr || link(*from, node) != SeriesLink::kNone) && std::ranges::count(left, &node) == 0)
+        left.push_back(&node);
+    }
+  };
+  add_derived_from(start);
+  for (std::size_t next = 0; start != nullptr && next < left.size(); ++next) add_derived_from(left[next]->table.get());
+
+  std::vector<const SeriesNode*> ordered;
+  const auto first_free_of = [&](SeriesLink weakest) {
+    return std::ranges::find_if(left, [&](const SeriesNode* node) {
+      return std::ranges::none_of(left, [&](const SeriesNode* other) { return link(*other->table, *node) >= weakest; });
+    });
+  };
+  while (!left.empty()) {
+    auto next = first_free_of(SeriesLink::kPossible);
+    if (next == left.end()) next = first_free_of(SeriesLink::kIndirect);
+    if (next == left.end()) {
+      std::vector<std::string> names;
+      names.reserve(left.size());
+      for (const SeriesNode* node : left) names.push_back(node->table->identity().name);
+      throw Error("there is a cycle among " + join(names) + ", so none can run first; change a source or an output");
+    }
+    ordered.push_back(*next);
+    left.erase(next);
+  }
+  return ordered;
+}
+
+}  // namespace almanac::derive

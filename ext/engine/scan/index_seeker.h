@@ -1,0 +1,60 @@
+// Reads parts of an input through an index on its key columns and its time. A `key` holds a value per key column.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/scan/scan_request.h"
+#include "engine/scan/statement_cache.h"
+#include "intervals/time_ranges.h"
+
+namespace almanac {
+
+class IndexSeeker {
+ public:
+  // Where `ids` is not empty, the last key column is taken to hold only those. Nothing if no index serves.
+  static std::optional<IndexSeeker> over(sqlite::Database db, const Input& input, std::vector<std::size_t> key_columns,
+                                         std::span<const OwnedValue> ids, std::size_t time);
+
+  // Each key that has rows, at a seek per key.
+  void each_key(const Sink& sink);
+  // Gives the rows that have a time, in the order of the index or against it, until `enough` returns true.
+  void walk(Row key, bool backward, std::span<const std::size_t> columns, const std::function<bool(Row)>& enough);
+  // The time in the row with the greatest rowid. Nothing where the input has no rowid.
+  std::optional<OwnedValue> last_written();
+
+  void fetch(Row key, const ValueRange& range, std::span<const std::size_t> columns, const Sink& sink);
+  // The rows under all ids whose time lies from `least` to `greatest`. `key` has no id. Precondition: a table.
+  void fetch_in_input_order(Row key, Value least, Value greatest, std::span<const std::size_t> columns,
+                            const Sink& sink);
+
+  // Deletes the rows in `range` that meet `condition`, after bind() has set its parameters, which are numbered from
+  // key.size() + 3. Precondition: a table.
+  void erase(Row key, const ValueRange& range, const std::string& condition,
+             const std::function<void(sqlite::Statement&)>& bind);
+
+ private:
+  IndexSeeker(sqlite::Database db, const Input& input, std::vector<std::size_t> key_columns,
+              std::span<const OwnedValue> ids, std::size_t time);
+
+  const std::string& name(std::size_t column) const { return relation_->columns[column]; }
+  bool is_listed(std::size_t position) const { return !ids_.empty() && position + 1 == key_columns_.size(); }
+  std::string where(std::size_t key_size) const;
+  std::string where_before(std::size_t level) const;
+  bool seeks(std::size_t level, std::size_t column);
+  void descend(std::size_t level, std::vector<OwnedValue>& key, const Sink& sink);
+  sqlite::Statement& prepared(const std::string& sql) { return statements_.get(sql, relation_->from_schema); }
+  sqlite::Statement& in_range(const std::string& head, Row key, const ValueRange& range, const std::string& tail = {});
+  std::string select(std::span<const std::size_t> columns) const;
+
+  const Relation* relation_;
+  std::vector<std::size_t> key_columns_;
+  std::vector<std::size_t> levels_;  // positions in a key, in the order of the index
+  std::span<const OwnedValue> ids_;
+  std::size_t time_;
+  StatementCache statements_;
+};
+
+}  // namespace almanac

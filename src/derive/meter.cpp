@@ -1,0 +1,161 @@
+#include "derive/meter.h"
+
+#include <algorithm>
+#include <cassert>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "options/options.h"
+#include "values/error.h"
+#include "values/number.h"
+
+namespace almanac::derive {
+namespace {
+
+// Decimal fractions are inexact, so a fall from 10.3 to 10.2 gets the benefit of their rounding against a dip of 0.1.
+double largest_dip(Value reading, double dip) {
+  constexpr double kRounding = 0x1p-51;
+  return dip > 0 ? dip + kRounding * ((reading.is_real() ? std::abs(reading.real()) : 0) + dip) : 0;
+}
+
+// Is `reading` below `high` by more than `dip`?
+bool is_drop(Value high, Value reading, double dip) {
+  if (compare(reading, high) >= 0) return false;
+  const double fall = high.is_integer() && reading.is_integer()
+                          ? static_cast<double>(static_cast<std::uint64_t>(high.integer()) -
+                                                static_cast<std::uint64_t>(reading.integer()))
+                          : high.number() - reading.number();
+  return dip == 0 || fall > largest_dip(reading, dip);
+}
+
+// No lower than any high from which `reading` is no drop.
+double highest_within_dip(Value reading, double dip) {
+  constexpr double kRoom = 0x1p-49;
+  return reading.number() + dip + kRoom * (std::abs(reading.number()) + dip);
+}
+
+Value negated(Value number) {
+  const bool fits = number.is_integer() && number.integer() != INT64_MIN;
+  return fits ? Value::of_integer(-number.integer()) : Value::of_real(-number.number());
+}
+
+double checked_dip(Value dip) {
+  if (dip.is_null() || dip.number() < 0) throw Error("the dip of counter_delta is not a number of 0 or more; give one");
+  return dip.number();
+}
+
+}  // namespace
+
+MeterRules meter_rules(Value setting) {
+  constexpr std::int64_t kMostGlitches = 1000;
+  if (!setting.is_text() || setting.bytes().find('=') == std::string_view::npos) {
+    return {.dip = checked_dip(parse_number(setting, {}).number)};
+  }
+  static const OptionList kDeclared{{"dip", "The largest drop that is noise"},
+                                    {"glitches", "How many low readings in a row are passed over"},
+                                    {"wrap", "The modulus at which the meter rolls over"}};
+  const Options options(setting.bytes(), kDeclared);
+  MeterRules rules{.glitches = static_cast<std::size_t>(options.integer("glitches", 0, kMostGlitches, 0))};
+  if (const Option* dip = options.find("dip")) rules.dip = checked_dip(Value::of_real(dip->real()));
+  if (const Option* wrap = options.find("wrap")) {
+    rules.wrap = wrap->real();
+    if (rules.wrap <= 0) wrap->fail("is not above 0; give the number at which the meter rolls over, such as 65536");
+  }
+  return rules;
+}
+
+bool Meter::is_restart(Readings known, std::size_t position, Value high) const {
+  if (!is_drop(high, known[position].value(), rules_.dip)) return false;
+  const Instant latest = patience_ ? shift(known[position].time(), *patience_) : kForever;
+  const Readings later = known.subspan(position + 1, std::min(rules_.glitches, known.size() - position - 1));
+  return std::ranges::none_of(later, [&](const TimedReading& reading) {
+    return reading.time() <= latest && !is_drop(high, reading.value(), rules_.dip);
+  });
+}
+
+// Returns the high after the reading at `position`, whose growth goes to `sum` if there is one.
+Value Meter::step(Readings known, std::size_t position, Value high, Sum* sum) const {
+  const Value reading = known[position].value();
+  const bool rises = compare(reading, high) >= 0;
+  if (!rises && !is_restart(known, position, high)) return high;
+  if (sum == nullptr) return reading;
+  sum->add(reading);
+  if (rises || rules_.wrap > 0) sum->add(negated(high));
+  if (rises || rules_.wrap == 0) return reading;
+  if (high.number() > rules_.wrap) {
+    throw Error("the meter reads " + describe(high) + ", which is above the wrap of counter_delta; raise wrap");
+  }
+  std::int64_t whole = 0;
+  sum->add(whole_number(rules_.wrap, whole) ? Value::of_integer(whole) : Value::of_real(rules_.wrap));
+  return reading;
+}
+
+void Meter::note_highs(Readings known, std::size_t end) {
+  if (highs_.empty()) highs_.push_back(known.front().value());
+  while (highs_.size() < end && highs_.size() + rules_.glitches < known.size()) {
+    highs_.push_back(step(known, highs_.size(), highs_.back(), nullptr));
+  }
+}
+
+Value Meter::growth(Readings known, std::size_t origin, std::size_t begin, std::size_t end) {
+  assert(origin <= begin);
+  if (begin >= end) return {};
+  Sum sum;
+  if (rules_.falls) {
+    sum.add(known[end - 1].value());
+    sum.add(negated(known[begin > origin ? begin - 1 : origin].value()));
+    return sum.total();
+  }
+  note_highs(known, end);
+  sum.add(known[begin].value().is_real() ? Value::of_real(0) : Value::of_integer(0));
+  const std::size_t noted = std::min(end, highs_.size());
+  Value high = known[origin].value();
+  for (std::size_t next = origin + 1; next < end;) {
+    // A later origin gives other highs, until the two meet.
+    if (next < noted && compare(high, highs_[next - 1]) == 0) {
+      sum.merge(steps_.over(std::max(begin, next), noted,
+                            [&](Sum& steps, std::size_t i) { step(known, i, highs_[i - 1], &steps); }));
+      high = highs_[noted - 1];
+      next = noted;
+    } else {
+      high = step(known, next, high, next >= begin ? &sum : nullptr);
+      ++next;
+    }
+  }
+  return sum.total();
+}
+
+bool Meter::is_undecided(Readings known, std::size_t begin, std::size_t end, Instant horizon) {
+  if (begin >= end || end + rules_.glitches <= known.size()) return false;
+  note_highs(known, end);
+  Value high = highs_.back();
+  for (std::size_t next = highs_.size(); next < end; ++next) {
+    if (is_restart(known, next, high) && (!patience_ || shift(known[next].time(), *patience_) > horizon)) return true;
+    high = step(known, next, high, nullptr);
+  }
+  return false;
+}
+
+// Follows the greatest high that is possible: of any `glitches` + 1 readings in a row, one is no drop from it. A
+// reading at or above that is the high. Without glitches, so is one that is a drop from the least high that is
+// possible.
+std::optional<std::size_t> settling_point(Readings known, const MeterRules& rules) {
+  if (!known.empty() && rules.dip == 0 && rules.glitches == 0) return 0;
+  const auto lower = [](Value a, Value b) { return compare(a, b) < 0; };
+  Value least;
+  Value greatest = Value::of_real(std::numeric_limits<double>::infinity());
+  for (std::size_t i = 0; i < known.size(); ++i) {
+    const Value reading = known[i].value();
+    if (!lower(reading, greatest)) return i;
+    if (i > 0 && rules.glitches == 0 && is_drop(least, reading, rules.dip)) return i;
+    if (i == 0 || !lower(reading, least) || is_drop(greatest, reading, rules.dip)) least = reading;
+    if (i < rules.glitches) continue;
+    const Value top =
+        std::ranges::max(known.subspan(i - rules.glitches, rules.glitches + 1), lower, &TimedReading::value).value();
+    greatest = std::min(greatest, rules.dip > 0 ? Value::of_real(highest_within_dip(top, rules.dip)) : top, lower);
+  }
+  return std::nullopt;
+}
+
+}  // namespace almanac::derive

@@ -1,0 +1,84 @@
+#include "derive/window_aggregator.h"
+
+#include <algorithm>
+
+namespace almanac::derive {
+
+ReadingStretch::ReadingStretch(const ValueRules& rules, Readings readings, Instant until)
+    : all(readings), horizon(until) {
+  points =
+      without(all, points_, [](const TimedReading& reading) { return reading.kind() == TimedReading::Kind::kBlank; });
+  known = without_blanks(points, known_);
+  if (rules.has_meters()) sources = by_source(known, rules.sources, sources_);
+}
+
+WindowAggregator::WindowAggregator(const ValueRules& rules, const ReadingStretch& stretch,
+                                   std::span<const AggregateInput> arguments)
+    : rules_(rules),
+      stretch_(stretch),
+      arguments_(arguments),
+      in_sources_(stretch.sources.size()),
+      results_(rules.measures.size()) {
+  states_.reserve(rules.measures.size());
+  for (const WindowMeasure& measure : rules.measures) {
+    if (measure.kind == WindowMeasure::Kind::kAggregate) {
+      states_.emplace_back(std::in_place_type<RangeAggregate>, *measure.call.function, measure.call.settings);
+    } else if (measure.is_weighted()) {
+      states_.emplace_back(Curve(measure.method, rules.gap));
+    } else {
+      states_.emplace_back(std::vector(stretch.sources.size(), Meter(measure.meter, rules.max_wait)));
+    }
+  }
+}
+
+void WindowAggregator::ReadingEdges::move_to(Readings readings, Interval span) {
+  begin = count_before(readings, span.from, begin);
+  end = std::max(begin, count_before(readings, span.to, end));
+}
+
+MeasuredWindow WindowAggregator::measure(const TimeWindow& window) {
+  in_all_.move_to(stretch_.all, window.span);
+  if (stretch_.known.size() == stretch_.all.size()) {
+    in_known_ = in_all_;
+  } else {
+    in_known_.move_to(stretch_.known, window.span);
+  }
+  for (std::size_t i = 0; i < in_sources_.size(); ++i) in_sources_[i].move_to(stretch_.sources[i], window.span);
+  MeasuredWindow measured{.readings = stretch_.all.subspan(in_all_.begin, in_all_.end - in_all_.begin),
+                          .has_value = in_known_.begin < in_known_.end,
+                          .measures = results_};
+  for (std::size_t i = 0; i < results_.size(); ++i) {
+    if (auto* aggregate = std::get_if<RangeAggregate>(&states_[i])) {
+      results_[i] = aggregate->over(arguments_[i], in_all_.begin, in_all_.end);
+    } else if (auto* curve = std::get_if<Curve>(&states_[i])) {
+      results_[i] = weigh(rules_.measures[i], *curve, window, measured);
+    } else {
+      results_[i] = add_meters(std::get<std::vector<Meter>>(states_[i]), measured);
+    }
+  }
+  return measured;
+}
+
+// Readings that cover no time, such as a lone one, have their plain mean and no area.
+Value WindowAggregator::weigh(const WindowMeasure& measure, Curve& curve, const TimeWindow& window,
+                              MeasuredWindow& measured) {
+  const CurveArea area = curve.over(stretch_.points, {window.start, window.end}, stretch_.horizon);
+  const bool covered = area.covered > Duration::zero();
+  measured.covered |= covered;
+  if (!covered && !measured.has_value) return {};
+  if (measure.kind == WindowMeasure::Kind::kIntegral) return area.integral();
+  return covered ? area.mean() : curve.plain_mean(stretch_.known, in_known_.begin, in_known_.end);
+}
+
+// Each source is a meter of its own.
+Value WindowAggregator::add_meters(std::span<Meter> meters, MeasuredWindow& measured) {
+  Sum sum;
+  for (std::size_t i = 0; i < meters.size(); ++i) {
+    const auto [begin, end] = in_sources_[i];
+    if (const Value growth = meters[i].growth(stretch_.sources[i], 0, begin, end); !growth.is_null()) sum.add(growth);
+    measured.undecided |= meters[i].is_undecided(stretch_.sources[i], begin, end, stretch_.horizon);
+  }
+  return sum.total();
+}
+
+}  // namespace almanac::derive
