@@ -18,7 +18,7 @@ class StoredSquash : public StoredReport {
   std::unique_ptr<RowStream> compute(const CellSource& cells, ExecutionContext& context) const override {
     auto groups = std::make_unique<HashGrouping>(definition_, context);
     std::vector<Value> used;
-    cells(0, [&](Row key, std::string_view states) {
+    cells.feed(0, [&](Row key, std::int64_t /*time_class*/, std::string_view states) {
       used.clear();
       for (std::size_t column = 0; column < key.size(); ++column) {
         if (column < definition_.dimensions.size() || context.uses(column)) used.push_back(key[column]);

@@ -6,13 +6,13 @@
 namespace almanac {
 
 Family timeseries_family() {
-  return {.modules = {
+  return {.modules = {storable(
               {.name = "timeseries",
                .help = "To-date, rolling and last-year columns per group and period; also timeseries(input, options)",
                .options = timeseries::report_options(),
                .table = define<timeseries::Report>,
                .eponymous = define<timeseries::LongForm>,
-               .eponymous_in_views = false}}};
+               .eponymous_in_views = false})}};
 }
 
 }  // namespace almanac

@@ -70,7 +70,10 @@ void SummaryBuilder::add(const Batch& batch) {
   if (rows_.empty()) return;
   groups_.resize(rows_.size());
   summary_.groups.insert_staged(groups_);
-  if (has_constants_) add_constants(batch);
+  for (std::size_t i = 0; has_constants_ && i < rows_.size(); ++i) {
+    batch.get(rows_[i], row_);
+    add_constants(groups_[i], Row(row_).subspan(input_.dimensions.size() + 1));
+  }
 
   const auto [least, greatest] = std::ranges::minmax(buckets_, {}, &Bucket::code);
   summary_.extent.cover(least.days());
@@ -112,18 +115,24 @@ void SummaryBuilder::read_rows(const Batch& batch) {
   }
 }
 
-void SummaryBuilder::add_constants(const Batch& batch) {
-  const Row constants = Row(row_).subspan(input_.dimensions.size() + 1);
+void SummaryBuilder::add_states(Row key, Bucket bucket, std::string_view states) {
+  std::ranges::copy(key, row_.begin());
+  for (const std::size_t i : to_numbers_) row_[i] = with_numeric_affinity(row_[i]);
+  const std::uint32_t group = summary_.groups.insert(row_).id;
+  if (has_constants_) add_constants(group, key.subspan(input_.dimensions.size()));
+  const DayWindow days = bucket.days();
+  if (days.from < reach_.to && reach_.from < days.to)
+    summary_.aggregation.deserialize(summary_.cell({group, bucket}), states);
+}
+
+void SummaryBuilder::add_constants(std::uint32_t group, Row constants) {
   const std::size_t others = definition_.others.size();
   summary_.fiscal_ends.resize(summary_.groups.size() * definition_.fiscal_end_columns.size());
-  for (std::size_t i = 0; i < rows_.size(); ++i) {
-    batch.get(rows_[i], row_);
-    // A conflict is the group's, so it is named as the group is spelled.
-    summary_.groups.get(groups_[i], row_);
-    const RowKey key{dimension_names_, Row(row_).first(dimension_names_.size())};
-    summary_.others.add(groups_[i], constants.first(others), diagnostics_, key);
-    add_fiscal_ends(groups_[i], constants.subspan(others), key);
-  }
+  // A conflict is the group's, so it is named as the group is spelled.
+  summary_.groups.get(group, row_);
+  const RowKey key{dimension_names_, Row(row_).first(dimension_names_.size())};
+  summary_.others.add(group, constants.first(others), diagnostics_, key);
+  add_fiscal_ends(group, constants.subspan(others), key);
 }
 
 void SummaryBuilder::add_fiscal_ends(std::uint32_t group, Row cells, RowKey key) {

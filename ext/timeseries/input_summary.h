@@ -45,10 +45,13 @@ class SummaryBuilder {
 
   // Precondition: the summary's reader has been started on the batch. Batches come in input order.
   void add(const Batch& batch);
+  // In place of rows that share a bucket, and the dimensions, other columns and fiscal ends in `key`: their serialized
+  // states. It leaves the summary's extent alone.
+  void add_states(Row key, Bucket bucket, std::string_view states);
 
  private:
   void read_rows(const Batch& batch);
-  void add_constants(const Batch& batch);
+  void add_constants(std::uint32_t group, Row constants);
   void add_fiscal_ends(std::uint32_t group, Row cells, RowKey key);
 
   const ReportDefinition& definition_;

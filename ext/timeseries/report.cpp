@@ -5,8 +5,13 @@
 
 #include "engine/execution/execution_context.h"
 #include "timeseries/report_reader.h"
+#include "timeseries/stored_timeseries.h"
 
 namespace almanac::timeseries {
+
+Report::Report(BindContext& context) : Report(context, context.options().all("input")) {
+  stored_ = store_timeseries(*this, definition_, context.options());
+}
 
 Report::Report(BindContext& context, const std::vector<Option>& sources) : definition_(context, sources) {
   definition_.measures.parameters().declare(schema_);
@@ -67,6 +72,7 @@ void Report::check_comparisons(std::span<const Filter> comparisons, std::size_t 
 
 std::unique_ptr<RowStream> Report::read(ExecutionContext& context) const {
   check_comparisons(context.comparisons(), definition_.period_position(), context.diagnostics());
+  if (std::unique_ptr<RowStream> rows = stored_ ? stored_->read(context) : nullptr) return rows;
   const auto& reader = context.once<std::unique_ptr<ReportReader>>(
       &definition_, [&] { return std::make_unique<ReportReader>(definition_, settings().strictness, context); });
   return reader->read();

@@ -8,6 +8,7 @@
 
 #include "engine/bind/bind_context.h"
 #include "engine/result/filtering_operator.h"
+#include "engine/stored/stored_report.h"
 #include "engine/table/operator.h"
 #include "timeseries/definition.h"
 
@@ -15,10 +16,11 @@ namespace almanac::timeseries {
 
 class Report : public Operator, public FilteringOperator {
  public:
-  explicit Report(BindContext& context) : Report(context, context.options().all("input")) {}
+  explicit Report(BindContext& context);
   Report(BindContext& context, const std::vector<Option>& sources);
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  Storage* storage() override { return stored_.get(); }
   bool takes_filters_on(std::size_t column) const override { return column == definition_.period_position(); }
 
   const ReportDefinition& definition() const { return definition_; }
@@ -27,6 +29,7 @@ class Report : public Operator, public FilteringOperator {
 
  private:
   ReportDefinition definition_;
+  std::unique_ptr<StoredReport> stored_;
 };
 
 }  // namespace almanac::timeseries

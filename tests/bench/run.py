@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Times almanac beside plain SQLite and DuckDB, and measures how its cost grows.
 
-Name groups (workloads, scaling, memory, locality) or single measurements; --list shows them. The default is the
+Name groups (workloads, scaling, memory, locality, stored) or single measurements; --list shows them. The default is the
 workloads. The status is 1 after an error or a wrong answer. A missed target is shown in the table.
 """
 
@@ -14,13 +14,16 @@ from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
+import probes
 import report
+import stored
 from comparison import ENGINES, WORKLOADS, Comparison, Workload, compare, prepare_data, run_once
 from engines import BenchError, DuckDb, Sample, Sqlite
-from probes import PROBES, Bench, Finding
+from probes import Bench, Finding
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs/performance.md"
+PROBES = probes.PROBES + stored.PROBES
 NAMES = [f"workloads/{workload.name}" for workload in WORKLOADS] + [f"{probe.group}/{probe.name}" for probe in PROBES]
 
 

@@ -36,6 +36,7 @@ INPUTS = [
     "(SELECT day, shop, customer, note, amount FROM (SELECT *, rank() OVER (ORDER BY day) AS r FROM sales) WHERE r > 2)",
     "daily",
 ]
+MONTHLY = "timeseries(time=day, dimensions=shop, "
 DEFINITIONS = [
     "squash(dimensions=shop, summary=amount, average_columns=amount, std_dev_columns=amount, count_column=n",
     "squash(dimensions=(shop, customer), median_columns=amount, dimcounts=day, subtotals=cube",
@@ -43,6 +44,11 @@ DEFINITIONS = [
     "squash(dimensions=customer, info=note, last_columns=shop, order_by=day, checks=strict",
     "squash(dimensions=(), where='amount > 2', measures=(top='max(day)', who='max_by(customer, amount)',"
     " mid='percentile(amount, 30)', share='sum(amount) FILTER (WHERE note IS NULL) / sum(amount)')",
+    MONTHLY + "summary=amount, dimcounts=customer, period_types=(MONTH, YTD, R3), subtotals=rollup",
+    MONTHLY + "summary=amount, info=note, period_types=(MTD, PMTD, LYTD), as_of=last, checks=lenient",
+    MONTHLY + "unit=week, start=2024-01-01, end=2024-03-31, median_columns=amount, period_types=(R4, YTD)",
+    MONTHLY + "period_types=(MONTH, QTD), measures=(fresh='count_new(customer)', held='closing(amount, customer)',"
+    " latest='last(customer)', once='sum_once(length(customer), customer)')",
 ]
 STEPS = 600 if os.environ.get("ALMANAC_STRESS") == "long" else 50
 

@@ -52,7 +52,9 @@ OPERATORS = [
     "conditional_lookup(input={facts}, field=(name=found, lookup=(table={terms}, column=y, on=({k} = {j}))))",
 ]
 
-# Each is made as `op`, and then filled.
+CHANGE_FACTS = "UPDATE facts SET x = 9 WHERE rowid % 9 = 0; INSERT INTO facts SELECT * FROM probes"
+
+# Each is made as `op`, and then filled or changed.
 STORES = [
     (
         "key_store()",
@@ -65,6 +67,14 @@ STORES = [
     (
         "history(input=(SELECT {k}, max(x) AS x FROM facts WHERE {k} IN (2, 10, 'b') GROUP BY 1), business_key={k}, type2=x)",
         "SELECT history_load('op', '2024-01-15'); UPDATE facts SET x = x + 1; SELECT history_load('op', '2024-02-15')",
+    ),
+    (
+        "squash(input={facts}, dimensions=({k}, {j}), info=day, summary=x, median_columns=x, store=true)",
+        f"{CHANGE_FACTS}; SELECT almanac_refresh(); DELETE FROM facts WHERE rowid = 2",
+    ),
+    (
+        "timeseries(input={facts}, time=day, dimensions={k}, dimcounts={j}, period_types=(MONTH, YTD), store=true)",
+        f"SELECT almanac_refresh(); {CHANGE_FACTS}",
     ),
 ]
 

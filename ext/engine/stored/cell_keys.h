@@ -18,14 +18,15 @@
 
 namespace almanac {
 
-// The columns of one input that the operator looks at itself. A key has their values in this order.
+// The columns of one input that the operator looks at itself. A key has the values of the dimensions and then of
+// the others.
 struct CellColumns {
   std::vector<std::size_t> dimensions;
-  // Its values count only by their class, such as their month, and a key has that integer in their place.
+  // Its values count only by their class, such as their month.
   std::optional<std::size_t> time;
   std::vector<std::size_t> others;  // of which a group keeps its first value
 
-  std::size_t width() const { return dimensions.size() + (time ? 1 : 0) + others.size(); }
+  std::size_t width() const { return dimensions.size() + others.size(); }
 };
 
 struct CellTime {
@@ -36,9 +37,16 @@ struct CellTime {
 // Reads the time in a row of the reader's batch. Nothing for a row that does not count.
 using TimeReader = std::function<std::optional<CellTime>(Value cell, ArgumentReader& reader, std::size_t row)>;
 
-// Takes a cell: its key, and what Aggregation::serialize() wrote.
-using CellSink = std::function<void(Row key, std::string_view states)>;
-// In place of a scan of one of the MeasureSet's inputs. The bytes last until the operator's rows are made.
-using CellSource = std::function<void(std::size_t input, const CellSink& sink)>;
+// Takes a cell: its key, its time class or 0, and what Aggregation::serialize() wrote.
+using CellSink = std::function<void(Row key, std::int64_t time_class, std::string_view states)>;
+
+// In place of a scan. `input` is a position among those of the measures.
+class CellSource {
+ public:
+  virtual ~CellSource() = default;
+  // Each that some cell has, once.
+  virtual std::vector<std::int64_t> time_classes(std::size_t input) const = 0;
+  virtual void feed(std::size_t input, const CellSink& sink) const = 0;
+};
 
 }  // namespace almanac

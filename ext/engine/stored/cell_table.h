@@ -1,7 +1,7 @@
 // The cells of a stored report, in <report>_stored:cells(id INTEGER PRIMARY KEY, key UNIQUE, content).
 //
-//   key      the numbers of the input and of the stripe, then the key columns' values as they are spelled, with a class
-//   for the time content  the number of the cell's first row, and the aggregates' states
+//   key      the numbers of the input, the time class and the stripe, then the key columns' values as they are spelled
+//   content  the number of the cell's first row, and the aggregates' states
 //
 // Both are in the form of values/serialization.h. The named value 'cells' holds the sum of a checksum of each row.
 #pragma once

@@ -3,25 +3,20 @@
 #include <algorithm>
 #include <cassert>
 
-#include "values/serialization.h"
-
 namespace almanac {
 namespace {
 
 LeadingColumns leading_columns(const CellColumns& key) {
   LeadingColumns leading{key.dimensions, key.dimensions.size()};
-  if (key.time) leading.columns.push_back(*key.time);
   leading.columns.insert(leading.columns.end(), key.others.begin(), key.others.end());
+  if (key.time) leading.columns.push_back(*key.time);
   return leading;
 }
 
 }  // namespace
 
-std::int64_t input_of_key(std::string_view key) { return Deserializer(key).integer(); }
-
-void key_values(std::string_view key, std::span<Value> out) {
-  Deserializer in(key);
-  in.integer();  // the input
+void StoredKey::get_values(std::span<Value> out) const {
+  Deserializer in = rest_;
   in.integer();  // the stripe
   for (Value& value : out) value = in.value();
 }
@@ -30,7 +25,7 @@ PartialScan::PartialScan(const MeasureSet& measures, std::size_t input, const Ce
                          ExecutionContext& context)
     : input_(static_cast<std::int64_t>(input)),
       key_width_(key.width()),
-      time_(key.time ? std::optional(key.dimensions.size()) : std::nullopt),
+      has_time_(key.time.has_value()),
       read_time_(std::move(read_time)),
       aggregation_(measures, input, std::vector(measures.calls().size(), true), leading_columns(key), context) {}
 
@@ -46,7 +41,8 @@ void PartialScan::add(const Batch& batch, std::span<const std::int64_t> numbers)
   row_cells_.assign(batch.size(), kNoState);
   for (std::size_t row = 0; row < batch.size(); ++row) {
     if (!reader().passes(row)) continue;
-    const std::optional<CellTime> when = time_ ? read_time_(batch.column(*time_)[row], reader(), row) : CellTime{};
+    const std::optional<CellTime> when =
+        has_time_ ? read_time_(batch.column(key_width_)[row], reader(), row) : CellTime{};
     if (when) row_cells_[row] = cell_of(batch, row, numbers[row], when->time_class);
     if (row_cells_[row] != kNoState) reader().read(row, {when->time.instant, when->time.nanoseconds, numbers[row]});
   }
@@ -60,9 +56,9 @@ StateId PartialScan::cell_of(const Batch& batch, std::size_t row, std::int64_t n
   }
   bytes_.clear();
   Serializer key(bytes_);
-  key.integer(input_).integer(stripes_.add(number));
+  key.integer(input_).integer(time_class).integer(stripes_.add(number));
   for (std::size_t column = 0; column < key_width_; ++column) {
-    const Value value = column == time_ ? Value::of_integer(time_class) : batch.column(column)[row];
+    const Value value = batch.column(column)[row];
     if (std::int64_t whole = 0; !in_order_ && value.is_real() && whole_number(value.real(), whole)) {
       throw OrderUnknown("a group may be spelled as 1 or as 1.0, so the order of the rows matters");
     }

@@ -15,6 +15,7 @@
 #include "engine/stored/row_map.h"
 #include "engine/stored/stripes.h"
 #include "values/key.h"
+#include "values/serialization.h"
 
 namespace almanac {
 
@@ -24,10 +25,20 @@ class OrderUnknown : public Error {
   using Error::Error;
 };
 
-// The input that a stored key belongs to.
-std::int64_t input_of_key(std::string_view key);
-// Fills `out` with its values.
-void key_values(std::string_view key, std::span<Value> out);
+// A cell's key, taken apart. Throws MalformedBytes.
+class StoredKey {
+ public:
+  explicit StoredKey(std::string_view bytes) : rest_(bytes), input_(rest_.integer()), time_class_(rest_.integer()) {}
+
+  std::int64_t input() const { return input_; }
+  std::int64_t time_class() const { return time_class_; }
+  void get_values(std::span<Value> out) const;
+
+ private:
+  Deserializer rest_;
+  std::int64_t input_;
+  std::int64_t time_class_;
+};
 
 class PartialScan {
  public:
@@ -66,7 +77,7 @@ class PartialScan {
 
   std::int64_t input_;
   std::size_t key_width_;
-  std::optional<std::size_t> time_;  // in the key
+  bool has_time_;  // in a batch, after the key
   TimeReader read_time_;
   Aggregation aggregation_;
   std::vector<StateId> row_cells_;

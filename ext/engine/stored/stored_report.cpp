@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/stored/input_cells.h"
+#include "engine/stored/stored_input.h"
 #include "engine/stored/stored_warnings.h"
 #include "sqlite/barrier.h"
+#include "values/numbering.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -57,26 +58,40 @@ Module storable(Module module) {
 }
 
 // The cells as the input would give them at this moment.
-struct StoredReport::CurrentCells {
+struct StoredReport::CurrentCells final : CellSource {
+  explicit CurrentCells(sqlite::Database db) : interrupts(db) {}
+
+  std::vector<std::int64_t> time_classes(std::size_t input) const override {
+    Numbering seen;
+    std::vector<std::int64_t> classes;
+    for (const PartialCell& cell : by_input[input]) {
+      const std::int64_t time_class = StoredKey(cell.key).time_class();
+      if (seen.number(static_cast<std::uint64_t>(time_class)) == classes.size()) classes.push_back(time_class);
+    }
+    return classes;
+  }
+
+  void feed(std::size_t input, const CellSink& sink) const override {
+    std::vector<Value> values(keys[input].width());
+    for (const PartialCell& cell : by_input[input]) {
+      interrupts.poll();
+      const StoredKey key(cell.key);
+      key.get_values(values);
+      sink(values, key.time_class(), cell.states);
+    }
+  }
+
+  mutable HostInterruptCheck interrupts;
   Arena bytes;
   std::vector<CellColumns> keys;
   std::vector<std::vector<PartialCell>> by_input;  // in the order of their first rows
   std::string warnings;
-
-  void feed(std::size_t input, const CellSink& sink, InterruptCheck& interrupts) const {
-    std::vector<Value> key(keys[input].width());
-    for (const PartialCell& cell : by_input[input]) {
-      interrupts.poll();
-      key_values(cell.key, key);
-      sink(key, cell.states);
-    }
-  }
 };
 
 StoredFormat StoredReport::format() const { return {report_, kFormat, kMetaSuffix}; }
 
-std::vector<InputCells> StoredReport::input_cells(const StoredFormat& format) const {
-  std::vector<InputCells> all;
+std::vector<StoredInput> StoredReport::stored_inputs(const StoredFormat& format) const {
+  std::vector<StoredInput> all;
   for (std::size_t input = 0; input < measures_.inputs().size(); ++input) {
     all.emplace_back(report_, format, measures_, input, key_of(input),
                      [this, input](ExecutionContext& context) { return time_reader(input, context); });
@@ -104,7 +119,7 @@ void StoredReport::load(CurrentCells& current) const {
   ExecutionContext unlisted(report_, false);
   std::vector<std::int64_t> outdated;
   std::vector<std::vector<PartialCell>> fresh;
-  for (const InputCells& input : input_cells(stored)) {
+  for (const StoredInput& input : stored_inputs(stored)) {
     current.keys.push_back(input.key());
     fresh.emplace_back();
     const std::optional<CellChanges> changes = input.changes(watched, cells, unlisted);
@@ -120,7 +135,7 @@ void StoredReport::load(CurrentCells& current) const {
   std::ranges::sort(outdated);
   current.by_input.resize(fresh.size());
   cells.for_each(current.bytes, [&](const PartialCell& cell) {
-    const auto input = static_cast<std::size_t>(input_of_key(cell.key));
+    const auto input = static_cast<std::size_t>(StoredKey(cell.key).input());
     if (input >= fresh.size()) throw MalformedBytes();
     if (!std::ranges::binary_search(outdated, cell.id)) current.by_input[input].push_back(cell);
   });
@@ -143,13 +158,10 @@ std::unique_ptr<RowStream> StoredReport::read(ExecutionContext& context) const {
   const Findings earlier = findings;
   std::unique_ptr<RowStream> rows;
   obstacle_in([&] {
-    CurrentCells current;
+    CurrentCells current(report_.connection().db());
     load(current);
     if (earlier.tallies.empty()) restore_warnings(current.warnings, findings, report_.connection().journal());
-    const CellSource cells = [&](std::size_t input, const CellSink& sink) {
-      current.feed(input, sink, context.interrupts());
-    };
-    rows = compute(cells, context);
+    rows = compute(current, context);
   });
   afresh = !rows;
   if (afresh) findings = earlier;
@@ -163,13 +175,13 @@ StoredStatus StoredReport::status(bool with_afresh) const {
     status.pending = TableWatch(db, report_.identity()).changes().count;
     const StoredFormat stored = format();
     stored.require_table(kMetaSuffix);
-    for (const InputCells& input : input_cells(stored)) {
+    for (const StoredInput& input : stored_inputs(stored)) {
       if (std::string name = input.main_table(); !name.empty()) status.main_tables.push_back(std::move(name));
       if (std::string note = input.note(); !note.empty()) status.notes.push_back(std::move(note));
     }
     status.cells = CellTable(db, report_.identity(), stored).size();
   });
-  if (CurrentCells current; with_afresh) status.afresh = obstacle_in([&] { load(current); });
+  if (CurrentCells current(db); with_afresh) status.afresh = obstacle_in([&] { load(current); });
   return status;
 }
 
@@ -198,7 +210,7 @@ void StoredReport::fold(const WatchedChanges& watched) const {
   ExecutionContext context(report_);
   restore_warnings(warnings, context.diagnostics().findings(), report_.connection().journal());
   CellTable cells(db, report_.identity(), stored);
-  for (const InputCells& input : input_cells(stored)) {
+  for (const StoredInput& input : stored_inputs(stored)) {
     std::optional<CellChanges> changes = input.changes(watched, cells, context);
     if (changes && input.checks_across_rows()) throw Error("the warnings need all the rows");
     if (changes) input.fold(*changes, cells);
@@ -238,7 +250,7 @@ void StoredReport::rebuild(bool creating) const {
     problem = obstacle_in([&] {
       ExecutionContext context(report_);
       CellTable cells(db, identity, stored);
-      for (const InputCells& input : input_cells(stored)) {
+      for (const StoredInput& input : stored_inputs(stored)) {
         if (std::optional<Origin> main = input.build(dependencies, cells, context)) followed.push_back(*main);
       }
       cells.save();

@@ -20,7 +20,7 @@
 
 namespace almanac {
 
-class InputCells;
+class StoredInput;
 class StoredFormat;
 struct WatchedChanges;
 
@@ -63,7 +63,7 @@ class StoredReport : public Storage {
 
   struct CurrentCells;
   StoredFormat format() const;
-  std::vector<InputCells> input_cells(const StoredFormat& format) const;
+  std::vector<StoredInput> stored_inputs(const StoredFormat& format) const;
   void require_usable(const StoredFormat& format, const WatchedChanges& watched) const;
   void load(CurrentCells& current) const;
   void fold(const WatchedChanges& watched) const;

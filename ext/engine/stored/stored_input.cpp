@@ -1,6 +1,6 @@
 // The named values of input n: 'main table n', 'note n', 'stripes n', and 'plan n', which is there where the cells keep
 // an order of rows that only SQLite's plan for the input decides.
-#include "engine/stored/input_cells.h"
+#include "engine/stored/stored_input.h"
 
 #include <algorithm>
 #include <map>
@@ -30,8 +30,8 @@ std::string plan_checksum(sqlite::Database db, const Origin& view) {
 
 }  // namespace
 
-InputCells::InputCells(const Operator& report, const StoredFormat& format, const MeasureSet& measures,
-                       std::size_t position, CellColumns key, MakeTimeReader make_time_reader)
+StoredInput::StoredInput(const Operator& report, const StoredFormat& format, const MeasureSet& measures,
+                         std::size_t position, CellColumns key, MakeTimeReader make_time_reader)
     : report_(report),
       db_(report.connection().db()),
       format_(format),
@@ -45,41 +45,41 @@ InputCells::InputCells(const Operator& report, const StoredFormat& format, const
   view_ = {report.identity().schema, input_view_name(report.identity().name, among_all), "view"};
 }
 
-std::string InputCells::text(std::string_view value) const {
+std::string StoredInput::text(std::string_view value) const {
   const OwnedValue stored = format_.get(name_of(value));
   return stored.get().has_bytes() ? std::string(stored.get().bytes()) : "";
 }
 
-bool InputCells::checks_across_rows() const {
+bool StoredInput::checks_across_rows() const {
   return std::ranges::any_of(measures_.calls(), [&](const AggregateCall& call) {
     return call.input == position_ && call.function->key == AggregateFunction::Key::kIdentity;
   });
 }
 
 // A distinct count lists a value once in each cell, so it gains more from large ones.
-std::int64_t InputCells::rows_per_cell() const {
+std::int64_t StoredInput::rows_per_cell() const {
   const auto is_holistic = [&](const AggregateCall& call) {
     return call.input == position_ && call.function->holistic;
   };
   return std::ranges::any_of(measures_.calls(), is_holistic) ? 65'536 : 4096;
 }
 
-std::unique_ptr<PartialScan> InputCells::start_scan(bool in_order, ExecutionContext& context) const {
+std::unique_ptr<PartialScan> StoredInput::start_scan(bool in_order, ExecutionContext& context) const {
   auto scan = std::make_unique<PartialScan>(measures_, position_, key_, make_time_reader_(context), context);
   if (in_order) scan->keep_order();
   return scan;
 }
 
 // Does more than the order of the result's rows depend on that of the input's?
-bool InputCells::depends_on_order(ExecutionContext& context) const {
+bool StoredInput::depends_on_order(ExecutionContext& context) const {
   const auto has_collation = [&](std::size_t column) { return input_[column].collation != Collation::kBinary; };
   return !key_.others.empty() || std::ranges::any_of(key_.dimensions, has_collation) ||
          start_scan(false, context)->reader().request().ordered;
 }
 
 // Of the tables that could serve, the largest; among equals, the one that SQLite reads first.
-std::optional<MainTable> InputCells::choose_main_table(const Dependencies& dependencies, bool in_order,
-                                                       std::string& note) const {
+std::optional<MainTable> StoredInput::choose_main_table(const Dependencies& dependencies, bool in_order,
+                                                        std::string& note) const {
   if (checks_across_rows() && report_.settings().strictness == Strictness::kStrict) {
     note = "under checks=strict, sum_once has to compare all the rows";
     return std::nullopt;
@@ -103,8 +103,8 @@ std::optional<MainTable> InputCells::choose_main_table(const Dependencies& depen
   return best;
 }
 
-std::optional<Origin> InputCells::build(const Dependencies& dependencies, CellTable& cells,
-                                        ExecutionContext& context) const {
+std::optional<Origin> StoredInput::build(const Dependencies& dependencies, CellTable& cells,
+                                         ExecutionContext& context) const {
   bool in_order = is_table() || depends_on_order(context);
   std::string note;
   std::optional<MainTable> main = choose_main_table(dependencies, in_order, note);
@@ -126,8 +126,8 @@ std::optional<Origin> InputCells::build(const Dependencies& dependencies, CellTa
   return main ? std::optional(main->table) : std::nullopt;
 }
 
-void InputCells::build_from(const std::optional<MainTable>& main, bool in_order, CellTable& cells,
-                            ExecutionContext& context) const {
+void StoredInput::build_from(const std::optional<MainTable>& main, bool in_order, CellTable& cells,
+                             ExecutionContext& context) const {
   const std::unique_ptr<PartialScan> owned = start_scan(in_order, context);
   PartialScan& fresh = *owned;
   const std::int64_t first_id = cells.highest_id() + 1;
@@ -159,8 +159,8 @@ void InputCells::build_from(const std::optional<MainTable>& main, bool in_order,
   }
 }
 
-void InputCells::scan(const MainTable& main, const std::string& condition, PartialScan& into,
-                      const std::function<void()>& after_batch) const {
+void StoredInput::scan(const MainTable& main, const std::string& condition, PartialScan& into,
+                       const std::function<void()>& after_batch) const {
   const std::string rowid = MainTable::kRowid;
   std::vector<std::string> columns;
   for (const std::size_t column : into.reader().request().columns) columns.push_back(quote(input_[column].name));
@@ -188,8 +188,8 @@ void InputCells::scan(const MainTable& main, const std::string& condition, Parti
 
 // Finds the outdated cells, and lowers `floor` to the highest row that is known to be as it was. Returns the rows up to
 // there that have to be read, in order.
-std::vector<std::int64_t> InputCells::rows_to_read(CellTable& cells, CellChanges& changes,
-                                                   std::optional<std::int64_t>& floor) const {
+std::vector<std::int64_t> StoredInput::rows_to_read(CellTable& cells, CellChanges& changes,
+                                                    std::optional<std::int64_t>& floor) const {
   const std::vector<std::int64_t>& noted = changes.noted;
   const RowMap map = row_map();
   std::set<std::int64_t> outdated;
@@ -235,8 +235,8 @@ std::vector<std::int64_t> InputCells::rows_to_read(CellTable& cells, CellChanges
   return wanted;
 }
 
-std::optional<CellChanges> InputCells::changes(const WatchedChanges& watched, CellTable& cells,
-                                               ExecutionContext& context) const {
+std::optional<CellChanges> StoredInput::changes(const WatchedChanges& watched, CellTable& cells,
+                                                ExecutionContext& context) const {
   const std::string plan = text("plan");
   if (!plan.empty() && plan != plan_checksum(db_, view_)) {
     throw Error("the order of the rows matters, and SQLite now reads the input by another plan");
@@ -272,7 +272,7 @@ std::optional<CellChanges> InputCells::changes(const WatchedChanges& watched, Ce
   return changes;
 }
 
-void InputCells::fold(CellChanges& changes, CellTable& cells) const {
+void StoredInput::fold(CellChanges& changes, CellTable& cells) const {
   PartialScan& fresh = *changes.fresh;
   std::int64_t highest_id = cells.highest_id();
   std::vector<std::int64_t> ids;
@@ -295,7 +295,7 @@ void InputCells::fold(CellChanges& changes, CellTable& cells) const {
   format_.set(name_of("stripes"), Value::of_blob(fresh.stripes().serialize()));
 }
 
-void InputCells::verify() const {
+void StoredInput::verify() const {
   row_map().for_each([](std::int64_t, std::int64_t) { return false; }, {});
 }
 

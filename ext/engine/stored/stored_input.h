@@ -28,13 +28,13 @@ struct CellChanges {
   Arena bytes;
 };
 
-class InputCells {
+class StoredInput {
  public:
   using MakeTimeReader = std::function<TimeReader(ExecutionContext&)>;
 
   // `position` is among the inputs of `measures`.
-  InputCells(const Operator& report, const StoredFormat& format, const MeasureSet& measures, std::size_t position,
-             CellColumns key, MakeTimeReader make_time_reader);
+  StoredInput(const Operator& report, const StoredFormat& format, const MeasureSet& measures, std::size_t position,
+              CellColumns key, MakeTimeReader make_time_reader);
 
   const CellColumns& key() const { return key_; }
   // Is each row checked against all those before it, as for sum_once? Only a scan of all of them can do that.

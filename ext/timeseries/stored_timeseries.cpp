@@ -1,0 +1,103 @@
+#include "timeseries/stored_timeseries.h"
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "timeseries/report_rows.h"
+#include "values/numbering.h"
+
+namespace almanac::timeseries {
+namespace {
+
+// Stored buckets serve every as_of. This turns them into those that one read would have made of the same rows.
+class BucketsOfRead {
+ public:
+  BucketsOfRead(const ReportDefinition& definition, const ReportInput& input, const ReportRange& range)
+      : rule(definition, input, range), last_day_(range.as_of && !input.is_plan ? range.as_of->day : kLastDay) {}
+
+  // Nothing for rows after as_of.
+  std::optional<Bucket> of(std::int64_t time_class) {
+    const std::uint32_t number = classes_.number(static_cast<std::uint64_t>(time_class));
+    if (number == buckets_.size()) buckets_.push_back(convert(time_class));
+    return buckets_[number];
+  }
+
+  BucketRule rule;
+
+ private:
+  std::optional<Bucket> convert(std::int64_t time_class) const {
+    const Bucket stored{static_cast<std::uint32_t>(time_class)};
+    if (stored.code != time_class || !kAllDays.contains(stored.first_day())) throw MalformedBytes();
+    if (stored.first_day() > last_day_) return std::nullopt;
+    return rule.bucket_of(stored.days());
+  }
+
+  Day last_day_;
+  Numbering classes_;
+  std::vector<std::optional<Bucket>> buckets_;  // by their numbers
+};
+
+class StoredTimeseries : public StoredReport {
+ public:
+  StoredTimeseries(const Operator& report, const ReportDefinition& definition)
+      : StoredReport(report, definition.measures), definition_(definition) {}
+
+ private:
+  CellColumns key_of(std::size_t input) const override {
+    CellColumns key{definition_.inputs[input].dimension_columns(), definition_.inputs[input].time_column, {}};
+    if (input > 0) return key;
+    key.others = definition_.others;
+    key.others.insert(key.others.end(), definition_.fiscal_end_columns.begin(), definition_.fiscal_end_columns.end());
+    return key;
+  }
+
+  TimeReader time_reader(std::size_t input, ExecutionContext& context) const override {
+    return [rule = std::make_shared<BucketRule>(definition_, definition_.inputs[input],
+                                                definition_.calendar.load(context)),
+            &context](Value cell, ArgumentReader& reader, std::size_t row) -> std::optional<CellTime> {
+      const RowTime* found = rule->recall(cell);
+      if (found == nullptr) found = rule->locate(cell, context.diagnostics(), reader.key(row));
+      if (found == nullptr) return std::nullopt;
+      return CellTime{found->bucket.code, found->time};
+    };
+  }
+
+  // The cells' times settle the windows beforehand, so only the states within their reach are unpacked.
+  std::unique_ptr<RowStream> compute(const CellSource& cells, ExecutionContext& context) const override {
+    const ReportRange range = definition_.range_for(context);
+    std::vector<BucketsOfRead> buckets;
+    std::vector<InputExtent> extents(definition_.inputs.size());
+    for (std::size_t input = 0; input < extents.size(); ++input) {
+      buckets.emplace_back(definition_, definition_.inputs[input], range);
+      for (const std::int64_t time_class : cells.time_classes(input)) {
+        if (const std::optional<Bucket> bucket = buckets[input].of(time_class)) extents[input].cover(bucket->days());
+      }
+    }
+    auto layout = std::make_shared<ReportLayout>(definition_, range, extents);
+    InputSummaries summaries;
+    for (std::size_t input = 0; input < extents.size(); ++input) {
+      InputSummary& summary = *summaries.emplace_back(std::make_unique<InputSummary>(definition_, input, context));
+      SummaryBuilder builder(definition_, input, buckets[input].rule,
+                             reach_of(definition_, *layout, input, context.interrupts()), summary,
+                             context.diagnostics());
+      cells.feed(input, [&](Row key, std::int64_t time_class, std::string_view states) {
+        if (const std::optional<Bucket> bucket = buckets[input].of(time_class))
+          builder.add_states(key, *bucket, states);
+      });
+    }
+    return report_rows(definition_, range, std::move(summaries), context, std::move(layout));
+  }
+
+  const ReportDefinition& definition_;
+};
+
+}  // namespace
+
+std::unique_ptr<StoredReport> store_timeseries(const Operator& report, const ReportDefinition& definition,
+                                               const Options& options) {
+  if (!options.boolean(StoredReport::kOption, false)) return nullptr;
+  return std::make_unique<StoredTimeseries>(report, definition);
+}
+
+}  // namespace almanac::timeseries

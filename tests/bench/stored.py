@@ -1,0 +1,128 @@
+"""Stored reports on the two million sales: reading them beside DuckDB, refreshing them, and writing under them.
+
+Each job runs on a new connection. Some take a millisecond, which the shell's timer cannot resolve, so Python times them.
+"""
+
+import os
+import shutil
+import sqlite3
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from comparison import WORKLOADS, Workload, prepare_data
+from engines import BenchError, DuckDb
+from probes import Bench, Finding, Probe
+
+DUCKDB = shutil.which(os.environ.get("ALMANAC_DUCKDB", "duckdb"))
+APPEND = "INSERT INTO sales SELECT * FROM sales LIMIT {};"
+TILE = Workload(
+    "tile",
+    0,
+    {
+        "almanac": """CREATE VIRTUAL TABLE op USING timeseries(input=sales, time=month, dimensions=region,
+            summary=amount, period_types=YTD, start=last-11, end=last, column_names=snake);
+            CREATE TEMP TABLE result AS SELECT * FROM op;""",
+        "duckdb": """CREATE TEMP TABLE result AS
+            SELECT region, month, sum(sum(amount)) OVER (PARTITION BY region ORDER BY month) AS ytd_amount
+            FROM sales WHERE month >= '2024-01' GROUP BY region, month;""",
+        "check": "SELECT count(*), round(sum(ytd_amount) / 1000) FROM result;",
+    },
+)
+NAMED = {workload.name: workload for workload in WORKLOADS}
+
+
+def statements(workload: Workload) -> tuple[str, str]:
+    """The workload's CREATE, made to store, and its query."""
+    create, _, query = workload.sql["almanac"].partition(");")
+    return f"{create}, store=true);", query
+
+
+def timed(bench: Bench, database: Path, sql: str, check: str = "SELECT 1") -> tuple[float, tuple[float, ...]]:
+    with closing(sqlite3.connect(database, isolation_level=None)) as db:
+        db.enable_load_extension(True)
+        db.load_extension(str(bench.sqlite.extension))
+        start = time.perf_counter()
+        db.executescript(sql)
+        return time.perf_counter() - start, db.execute(check).fetchone()
+
+
+@contextmanager
+def sales(bench: Bench) -> Iterator[Path]:
+    """A file that holds only the sales, and is on disk."""
+    source = prepare_data(bench.sqlite, bench.scratch) / "bench.db"
+    with TemporaryDirectory(dir=bench.scratch) as folder:
+        database = Path(folder, "sales.db")
+        timed(bench, database, f"ATTACH '{source}' AS b; CREATE TABLE sales AS SELECT * FROM b.sales")
+        yield database
+
+
+def reading(workload: Workload, times_as_fast: float, pending: int = 0) -> Callable[[Bench], Finding]:
+    def run(bench: Bench) -> Finding:
+        create, query = statements(workload)
+        check = workload.sql["check"]
+        with sales(bench) as database:
+            before = database.stat().st_size
+            timed(bench, database, create)
+            stored = database.stat().st_size - before
+            timed(bench, database, APPEND.format(pending))
+            if timed(bench, database, "", "SELECT pending, afresh FROM almanac_stored")[1] != (pending, None):
+                raise BenchError("the report is not read from its stored states")
+            ours = [timed(bench, database, query, check) for _ in range(bench.repeats)]
+            table = prepare_data(bench.sqlite, bench.scratch) / "sales.csv"
+            if pending:
+                lines = table.read_text().splitlines(keepends=True)
+                table = database.with_name(table.name)
+                table.write_text("".join(lines + lines[1 : pending + 1]))
+            theirs = [DuckDb(str(DUCKDB)).measure([table], workload.sql["duckdb"], check) for _ in range(bench.repeats)]
+        if ours[0][1] != theirs[0].answer:
+            raise BenchError(f"the answers differ: {ours[0][1]} and {theirs[0].answer}")
+        our_time = statistics.median(seconds for seconds, _ in ours)
+        their_time = statistics.median(sample.seconds for sample in theirs)
+        detail = f"{our_time * 1000:.1f} ms, DuckDB {their_time * 1000:.0f} ms; {stored / 2**20:.1f} MB stored"
+        return Finding(detail, 100 * our_time / their_time, 100 / times_as_fast, "% of DuckDB's time")
+
+    return run
+
+
+def refreshing(workload: Workload) -> Callable[[Bench], Finding]:
+    def run(bench: Bench) -> Finding:
+        refreshes = []
+        with sales(bench) as database:
+            creating, _ = timed(bench, database, statements(workload)[0])
+            for _ in range(bench.repeats):
+                timed(bench, database, APPEND.format(1000))
+                seconds, (folded,) = timed(
+                    bench, database, "CREATE TEMP TABLE done AS SELECT almanac_refresh('op')", "SELECT * FROM done"
+                )
+                if folded != 1000:
+                    raise BenchError(f"the refresh folded {folded} changes")
+                refreshes.append(seconds)
+        refresh = statistics.median(refreshes)
+        detail = f"1,000 appended rows in {refresh * 1000:.0f} ms, CREATE in {creating * 1000:.0f} ms"
+        return Finding(detail, 100 * refresh / creating, 5, "% of CREATE")
+
+    return run
+
+
+def appending(bench: Bench) -> Finding:
+    source = prepare_data(bench.sqlite, bench.scratch) / "bench.db"
+    append = f"ATTACH '{source}' AS b; INSERT INTO main.sales SELECT * FROM b.sales LIMIT 100000"
+    with sales(bench) as bare, sales(bench) as watched:
+        timed(bench, watched, statements(TILE)[0])
+        rounds = [[timed(bench, database, append)[0] for database in (bare, watched)] for _ in range(bench.repeats)]
+    without, under = map(statistics.median, zip(*rounds, strict=True))
+    return Finding(f"100,000 rows in {under * 1000:.0f} ms, {without * 1000:.0f} ms without", under / without, 2.5, "×")
+
+
+BESIDE_DUCKDB = {
+    "tile": reading(TILE, 10),
+    "tile-pending": reading(TILE, 3, pending=1000),
+    "timeseries": reading(NAMED["timeseries"], 2),
+    "dimcounts": reading(NAMED["dimcounts"], 30),
+}
+ALONE = {"refresh-tile": refreshing(TILE), "refresh-timeseries": refreshing(NAMED["timeseries"]), "append": appending}
+PROBES = [Probe("stored", name, run) for name, run in ((BESIDE_DUCKDB if DUCKDB else {}) | ALONE).items()]
