@@ -23,8 +23,8 @@ class SmallStates final : public StateArray<SmallStates<State>, State> {
   using Finalize = Value (*)(const State&);
   using StateArray<SmallStates, State>::at;
 
-  SmallStates(const AggregateSettings& settings, Finalize finalize)
-      : StateArray<SmallStates, State>(settings), finalize_(finalize) {}
+  SmallStates(const AggregateSettings& settings, Finalize result_of)
+      : StateArray<SmallStates, State>(settings), finalize_(result_of) {}
 
   static void add_row(State& state, const AggregateInput& input, std::size_t row) {
     if constexpr (requires { state.add(Value{}); }) {

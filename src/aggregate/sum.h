@@ -16,7 +16,7 @@ class Sum {
   void add(Value number) {
     assert(number.is_number());
     ++count_;
-    kinds_ |= number.is_real() ? kHasReals : 0;
+    kinds_ |= number.is_real() ? kHasReals : std::uint8_t{0};
     if (Int128 millionths = 0; millionths_of(number, millionths)) {
       millionths_ += millionths;
     } else {

@@ -231,16 +231,16 @@ class TimeScanner {
     if (sign == 0) return true;
     int hours = 0;
     int minutes = 0;
-    int seconds = 0;
+    int odd_seconds = 0;
     if (field(hours, 4, 4)) {
       minutes = hours % 100;
       hours /= 100;
     } else if (!field(hours, 1, 2) || (one_of(":") != 0 && !field(minutes, 2, 2)) ||
-               (one_of(":") != 0 && !field(seconds, 2, 2))) {
+               (one_of(":") != 0 && !field(odd_seconds, 2, 2))) {
       return false;
     }
-    offset_.emplace((sign == '-' ? -1 : 1) * (hours * 3600 + minutes * 60 + seconds));
-    return minutes < 60 && seconds < 60;
+    offset_.emplace((sign == '-' ? -1 : 1) * (hours * 3600 + minutes * 60 + odd_seconds));
+    return minutes < 60 && odd_seconds < 60;
   }
 
   // The year of Fri Jan 05 14:30:00 UTC 2024. Or what adds nothing to an offset: Java's [Europe/Paris], JavaScript's
