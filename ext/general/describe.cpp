@@ -61,15 +61,16 @@ std::string_view type_name(const Column& column) {
 }
 
 std::string describe_input(const Input& input, const Partitioning& partitioning, JsonBuilder& json) {
-  const Option& written = *input.state().written;
-  const std::array span{written.offset(), written.offset() + written.source().size()};
-  return JsonBuilder::object(
-      {{"table", json.text(input.name())},
-       {"span", input.name().empty() ? "null" : JsonBuilder::array(span, [](auto at) { return std::to_string(at); })},
-       {"divided", JsonBuilder::boolean(std::ranges::count(partitioning.divided, &input) > 0)}});
+  const auto span = [](const Option& written) {
+    const std::array ends{written.offset(), written.offset() + written.source().size()};
+    return JsonBuilder::array(ends, [](std::size_t at) { return std::to_string(at); });
+  };
+  return JsonBuilder::object({{"table", json.text(input.name())},
+                              {"spans", JsonBuilder::array(input.state().written, span)},
+                              {"divided", JsonBuilder::boolean(std::ranges::count(partitioning.divided, &input) > 0)}});
 }
 
-std::string describe_operator(const Operator& definition, JsonBuilder& json) {
+std::string describe_operator(const Operator& definition, std::size_t options_end, JsonBuilder& json) {
   const Partitioning& partitioning = definition.schema().partitioning;
   const auto& inputs = definition.inputs();
   const auto column = [&](const Column& each) {
@@ -94,6 +95,7 @@ std::string describe_operator(const Operator& definition, JsonBuilder& json) {
         JsonBuilder::array(inputs, [&](const auto& input) { return describe_input(*input, partitioning, json); })},
        {"keys",
         JsonBuilder::array(partitioning.keys, [&](const auto& key) { return JsonBuilder::array(key, key_column); })},
+       {"options_end", std::to_string(options_end)},
        {"needs_key", JsonBuilder::boolean(partitioning.needs_key)},
        {"shared_options", shared && shared->empty() ? "\"\"" : json.text(shared.value_or(""))}});
 }
@@ -108,6 +110,8 @@ void almanac_describe(const Call& call) {
   const std::string name(module.name);
   const auto start = static_cast<std::size_t>(tokens[1].text.data() + 1 - text.data());
   const auto end = static_cast<std::size_t>(tokens.back().text.data() - text.data());
+  const Token& closing = tokens[tokens.size() - (tokens[tokens.size() - 2].is(",") ? 3 : 2)];
+  const auto last = static_cast<std::size_t>(closing.text.data() + closing.text.size() - text.data());
   const Options options(text.substr(start, end - start), module.options, "", start);
   JsonBuilder json(call.connection().db());
   if (module.stores && (module.storing_option.empty() || options.boolean(module.storing_option, false))) {
@@ -120,7 +124,7 @@ void almanac_describe(const Call& call) {
   const Nesting nesting(call.connection());
   const std::shared_ptr<Operator> definition =
       BindContext::build(call.connection(), {name, "main", name}, options, BindContext::Mode::kTransient, module.table);
-  call.result(Value::of_text(describe_operator(*definition, json)));
+  call.result(Value::of_text(describe_operator(*definition, last, json)));
 }
 
 }  // namespace

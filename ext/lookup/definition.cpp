@@ -1,6 +1,7 @@
 #include "lookup/definition.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 
 #include "engine/columns/ordering.h"
@@ -97,6 +98,7 @@ void declare_as(Column& column, const Lookup& first, const Column& source) {
     column.type = source.type;
     column.collation = source.collation;
   }
+  if (first.take == kSum) column.expected = Type::kReal;
 }
 
 std::size_t pass_columns(Input& input, Schema& schema) {
@@ -159,9 +161,11 @@ LookupDefinition::LookupDefinition(BindContext& context, Schema& schema)
   context.options().required("field");
   for (const Option& field : context.options().all("field")) define_field(field.record(), context, schema);
 
+  schema.partitioning.divided = {&input};
   for (LookupSource& source : sources) {
     for (const LookupComparison& key : source.keys) {
       if (operands.is_field(*key.operand)) continue;
+      schema.partitioning.match({&source.table, key.column}, std::array{InputColumn{&input, *key.operand}});
       if (!MatchRule(source.table[key.column], input[*key.operand]).shares_filters) continue;
       schema.columns[*key.operand].filters.push_back({&source.table, key.column});
       source.takes_filters = true;
@@ -246,7 +250,10 @@ Lookup LookupDefinition::define_lookup(const Options& record, BindContext& conte
 std::size_t LookupDefinition::shared_source(const Options& record, BindContext& context) {
   const std::string signature = signature_of(record);
   const auto known = std::ranges::find(sources, signature, &LookupSource::signature);
-  if (known != sources.end()) return static_cast<std::size_t>(known - sources.begin());
+  if (known != sources.end()) {
+    known->table.also_named_by(record.required("table"));
+    return static_cast<std::size_t>(known - sources.begin());
+  }
   TimeFormat times = time_format(record, time_format(context.options()));
   if (times.encoding == TimeEncoding::kNumber) times.encoding = TimeEncoding::kText;  // no date is such a number
   LookupSource& source = sources.emplace_back(

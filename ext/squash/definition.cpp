@@ -39,6 +39,8 @@ SquashDefinition::SquashDefinition(BindContext& context, Schema& schema)
         runs || has_grouping ? schema.pass_through(input, column) : schema.add_dimension(input, column);
     if (!runs) schema.key.push_back(position);
   }
+  schema.partitioning.by_groups(schema.columns, has_grouping);
+  if (runs) schema.partitioning.obstacle = "adjacent depends on the order of all rows; leave it out";
   for (const std::size_t column : others) schema.pass_through(input, column);
   measures.add_columns(context, schema);
   measures.parameters().declare(schema);

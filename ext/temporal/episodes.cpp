@@ -61,6 +61,7 @@ Episodes::Episodes(BindContext& context)
 
   // A filter on the state stays off the input, whose other rows end the episodes that it selects.
   for (std::size_t i = 0; i < dimensions; ++i) schema_.add_dimension(input, labels[i]);
+  schema_.partitioning.by_groups(schema_.columns, /*has_subtotals=*/false);
   if (has_state()) schema_.pass_through(input, labels.back());
   add_validity(schema_, {Bounds::kHalfOpen, format}, {{&input, time}});
   Column last = schema_.columns[valid_from()];

@@ -25,6 +25,7 @@ HistoryOperator::HistoryOperator(BindContext& context)
   require_one_scale(context, {validity.format, interval.format()});
 
   for (const std::size_t column : dimensions) schema_.add_dimension(input, column);
+  schema_.partitioning.by_groups(schema_.columns, /*has_subtotals=*/false);
   std::vector<InputColumn> sources;
   for (const std::size_t column : interval.columns()) sources.push_back({&input, column});
   add_validity(schema_, validity, sources);

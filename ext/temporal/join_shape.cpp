@@ -76,6 +76,7 @@ void JoinShape::define(Schema& schema, const std::vector<std::string>& reserved)
       if (std::ranges::count(merged, column) == 0) outputs_.push_back({{input, column}});
     }
   }
+  define_partitioning(schema.partitioning);
   std::set<std::string> names(reserved.begin(), reserved.end());
   for (const JoinValue& output : outputs_) {
     Column& column = schema.columns[schema.pass_through(inputs_[output[0].input].table, output[0].column)];
@@ -87,6 +88,20 @@ void JoinShape::define(Schema& schema, const std::vector<std::string>& reserved)
     }
     if (!names.insert(to_lower(column.name)).second) {
       throw Error("two columns of the result are named " + column.name + "; give each input its own name with `as`");
+    }
+  }
+}
+
+void JoinShape::define_partitioning(Partitioning& partitioning) const {
+  for (std::size_t input = 0; input < inputs_.size(); ++input) {
+    const JoinInput& own = inputs_[input];
+    if (input == 0 || own.kind == JoinKind::kFull) partitioning.divided.push_back(&own.table);
+    // The blanks that an outer join leaves may be in any part, and there they would match.
+    if (input > 1 && own.nulls_match) continue;
+    for (const JoinKey& key : own.keys) {
+      std::vector<InputColumn> earlier;
+      for (const JoinColumn place : key.earlier) earlier.push_back({&inputs_[place.input].table, place.column});
+      partitioning.match({&own.table, key.column}, earlier);
     }
   }
 }

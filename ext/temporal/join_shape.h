@@ -58,6 +58,7 @@ class JoinShape {
  private:
   bool is_hidden(JoinColumn place) const;
   std::vector<std::size_t> define_keys(std::size_t input);
+  void define_partitioning(Partitioning& partitioning) const;
   std::size_t output_named(const std::string& name, std::size_t input, const Option& on);
   JoinColumn qualified(const std::string& alias, const std::string& name, std::size_t input, const Option& on);
   std::string name_of(const JoinValue& output, const std::vector<std::string>& reserved) const;

@@ -27,6 +27,7 @@ TemporalSplit::TemporalSplit(BindContext& context) : HistoryOperator(context), c
     if (is_bound || name == "period" || name == "share") column.name = "input_" + column.name;
     column.hidden = is_bound && std::ranges::count(interval.columns(), source) > 0;
   }
+  schema_.partitioning = {.divided = {&input}};
   period = add_period(schema_, valid_from());
   share = schema_.add({.name = "share", .type = "REAL", .sources = schema_.columns[period].sources});
 }

@@ -36,6 +36,7 @@ InputSummary::InputSummary(const ReportDefinition& definition, std::size_t input
     : groups(own_collations(definition, definition.inputs[input])),
       aggregation(definition.measures, input, std::vector<bool>(definition.measures.calls().size(), true),
                   leading_columns(definition, input), context),
+      extent(definition.inputs[input].covered),
       others(definition.inputs[0].table, definition.others) {
   aggregation.reader().request().ordered |= has_constants(definition, input);
 }

@@ -1,5 +1,6 @@
 #include "timeseries/report.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -19,6 +20,7 @@ Report::Report(BindContext& context, const std::vector<Option>& sources) : defin
     if (definition_.levels.size() > 1) dimension.filters.clear();
     schema_.key.push_back(schema_.add(std::move(dimension)));
   }
+  schema_.partitioning.by_groups(definition_.dimensions, definition_.has_grouping);
   for (const std::size_t column : definition_.others) schema_.pass_through(definition_.inputs[0].table, column);
 
   Column period{.name = definition_.period_name, .type = "TEXT"};
@@ -29,9 +31,11 @@ Report::Report(BindContext& context, const std::vector<Option>& sources) : defin
       schema_.add({.name = name, .type = "TEXT", .sources = period.sources});
   }
 
+  const bool has_plan = std::ranges::any_of(definition_.inputs, &ReportInput::is_plan);
   for (const ReportColumn& values : definition_.columns) {
     Column column = definition_.measures.measures()[values.measure].column;
     column.name = context.generated(definition_.type_name(values) + " " + definition_.measure_name(values));
+    if (has_plan && column.expected == Type::kInteger) column.expected = Type::kReal;
     if (values.kind != ReportColumn::Kind::kValue) {
       column.collation = Collation::kBinary;
       if (column.affinity() != Affinity::kNumeric) column.type.clear();
@@ -76,6 +80,16 @@ std::unique_ptr<RowStream> Report::read(ExecutionContext& context) const {
   const auto& reader = context.once<std::unique_ptr<ReportReader>>(
       &definition_, [&] { return std::make_unique<ReportReader>(definition_, settings().strictness, context); });
   return reader->read();
+}
+
+std::optional<std::string> Report::options_for_other_parts(ExecutionContext& context) const {
+  if (!needs_extents(definition_, definition_.range_for(context))) return std::nullopt;
+  std::string options;
+  ReportReader reader(definition_, settings().strictness, context);
+  for (std::size_t input = 0; input < definition_.inputs.size(); ++input) {
+    options += spell_covers(input, reader.extent_of(input));
+  }
+  return options;
 }
 
 }  // namespace almanac::timeseries

@@ -21,6 +21,7 @@ class Report : public Operator, public FilteringOperator {
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
   Storage* storage() override { return stored_.get(); }
+  std::optional<std::string> options_for_other_parts(ExecutionContext& context) const override;
   bool takes_filters_on(std::size_t column) const override { return column == definition_.period_position(); }
 
   const ReportDefinition& definition() const { return definition_; }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "calendar/period_names.h"
 #include "engine/columns/calendar_options.h"
 #include "options/formats.h"
 #include "values/text.h"
+#include "values/time_parser.h"
 
 namespace almanac::timeseries {
 namespace {
@@ -33,6 +35,18 @@ ReportInput define_input(BindContext& context, const Option& source, const TimeF
   input.is_plan = record->boolean("plan", false);
   if (const Option* where = record->find("where")) input.own_where = *where;
   return input;
+}
+
+void define_covers(const Options& record, std::vector<ReportInput>& inputs) {
+  const auto day = [&](std::string_view name) {
+    const Option& option = record.required(name);
+    const ParsedTime parsed = parse_time(Value::of_text(option.text()), {});
+    if (parsed.outcome != Outcome::kOk) option.fail("is not a day; write one such as 2024-03-05");
+    return parsed.time.written_day();
+  };
+  const InputExtent extent{day("first"), day("last"), record.boolean("whole_period", false)};
+  if (extent.empty()) record.required("first").fail("is after last; swap them");
+  inputs[record.integer("input", 1, std::ssize(inputs), 1) - 1].covered.cover(extent);
 }
 
 // For each dimension, its column in each input that has one.
@@ -90,10 +104,18 @@ OptionList input_options() {
       {"as", "Its name in measures; default: the table's name"},
       {"where", "SQL that the rows of this input must meet"},
       {"plan", "true: a budget, whose periods are spread over their days and never set first or last"}};
+  const OptionList covers{{"input", "Which input, counted from 1; default 1"},
+                          {"first", "The first day"},
+                          {"last", "The last day"},
+                          {"whole_period", "true: the last day is known only as the end of a month or another period"}};
   return OptionList{{.name = "input",
                      .help = "The table, view or (SELECT ...) to report on, or a record; there may be several",
                      .repeated = true,
-                     .fields = fields + time_column_options() + number_options() + time_options()}} +
+                     .fields = fields + time_column_options() + number_options() + time_options()},
+                    {.name = "input_covers",
+                     .help = "Days that count for first and last as if the input had rows on them",
+                     .repeated = true,
+                     .fields = covers}} +
          time_column_options();
 }
 
@@ -115,7 +137,14 @@ std::vector<ReportInput> define_inputs(BindContext& context, const std::vector<O
       source.fail("another input is named " + input.alias + " too; name one with input=(table=..., as=...)");
     inputs.push_back(std::move(input));
   }
+  for (const Option& covers : context.options().all("input_covers")) define_covers(covers.record(), inputs);
   return inputs;
+}
+
+std::string spell_covers(std::size_t input, const InputExtent& extent) {
+  if (extent.empty()) return {};
+  return ", input_covers=(input=" + std::to_string(input + 1) + ", first='" + spell_day(extent.first) + "', last='" +
+         spell_day(extent.last) + (extent.last_is_period ? "', whole_period=true)" : "')");
 }
 
 std::vector<Column> define_dimensions(const Options& options, std::vector<ReportInput>& inputs) {

@@ -9,11 +9,12 @@
 
 #include "calendar/calendar.h"
 #include "engine/bind/bind_context.h"
+#include "timeseries/report_range.h"
 #include "values/number.h"
 
 namespace almanac::timeseries {
 
-// input, time and input_unit.
+// input, time, input_unit and input_covers.
 OptionList input_options();
 
 struct ReportInput {
@@ -25,6 +26,7 @@ struct ReportInput {
   std::optional<Unit> unit = {};  // input_unit
   bool is_plan = false;
   std::optional<Option> own_where = {};
+  InputExtent covered = {};  // by input_covers, whatever its rows
 
   struct OwnDimension {
     std::size_t position;  // among the report's
@@ -41,6 +43,9 @@ struct ReportInput {
 // `sources` are the values of the option input. `times` is what a record does not say for itself.
 std::vector<ReportInput> define_inputs(BindContext& context, const std::vector<Option>& sources,
                                        const TimeFormat& times);
+
+// The option input_covers for the input at that position, with a comma before it. Empty for an empty extent.
+std::string spell_covers(std::size_t input, const InputExtent& extent);
 
 // The result's columns for the option dimensions, each with the input columns that a filter on it could reach.
 std::vector<Column> define_dimensions(const Options& options, std::vector<ReportInput>& inputs);

@@ -45,6 +45,7 @@ bool ReportReader::find_extents() {
     const std::optional<InputExtent> extent = inputs_[i].index->extent(range_.as_of ? range_.as_of->day : kLastDay);
     if (!extent) return false;
     extents_[i] = *extent;
+    extents_[i].cover(definition_.inputs[i].covered);
   }
   return true;
 }
@@ -83,14 +84,21 @@ std::unique_ptr<RowStream> ReportReader::read() {
   }
   InputSummaries summaries;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    InputSummary& summary = *summaries.emplace_back(std::make_unique<InputSummary>(definition_, i, context_));
-    SummaryBuilder builder(definition_, i, inputs_[i].rule, bounds[i].reach, summary, context_.diagnostics());
-    ArgumentReader& reader = summary.aggregation.reader();
-    reader.request().filtered = layout || rows_follow_cells();
-    reader.request().condition = bounds[i].condition;
-    reader.scan([&](const Batch& batch) { builder.add(batch); });
+    summaries.push_back(summarize(i, bounds[i], layout || rows_follow_cells()));
   }
   return report_rows(definition_, range_, std::move(summaries), context_, std::move(layout));
+}
+
+InputExtent ReportReader::extent_of(std::size_t input) { return summarize(input, {.reach = {}}, false)->extent; }
+
+std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const InputBounds& bounds, bool filtered) {
+  auto summary = std::make_unique<InputSummary>(definition_, input, context_);
+  SummaryBuilder builder(definition_, input, inputs_[input].rule, bounds.reach, *summary, context_.diagnostics());
+  ArgumentReader& reader = summary->aggregation.reader();
+  reader.request().filtered = filtered;
+  reader.request().condition = bounds.condition;
+  reader.scan([&](const Batch& batch) { builder.add(batch); });
+  return summary;
 }
 
 }  // namespace almanac::timeseries

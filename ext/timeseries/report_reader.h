@@ -17,6 +17,8 @@ class ReportReader {
   ReportReader(const ReportDefinition& definition, Strictness strictness, ExecutionContext& context);
 
   std::unique_ptr<RowStream> read();
+  // Reads all of that input.
+  InputExtent extent_of(std::size_t input);
 
  private:
   struct InputAccess {
@@ -29,6 +31,7 @@ class ReportReader {
     std::string condition = {};
   };
 
+  std::unique_ptr<InputSummary> summarize(std::size_t input, const InputBounds& bounds, bool filtered);
   bool find_extents();
   std::vector<InputBounds> bounds_for(ReportLayout& layout);
   bool rows_follow_cells() const;

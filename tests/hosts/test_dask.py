@@ -13,6 +13,7 @@ from contextlib import closing
 import dask
 import dask.dataframe as dd
 import distributed
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -31,6 +32,15 @@ DEFINITIONS = [
     REPORT + ", period_types=(YTD, LYTD, R12), as_of=last, partial_windows=null, checks=strict)",
     REPORT + ", period_types=(PERIOD, R3), period_unit=week, as_of=2023-03-15, end=last)",
     "timeseries(input=sales, input_period_column=month, dimensions=shop, dimcounts=k, period_types=R3)",
+    "timeseries(input=sales, time=month, dimensions=shop, summary=amount, period_types=YTD, as_of=last, start=last-2)",
+    "timeseries(input=(table=sales, time=day), input=(table=prices, time=since, plan=true), dimensions=k, end=last,"
+    " period_types=(YTD, R12), partial_windows=null, measures=(sold='sum(sales.amount)', ahead='sold / sum(prices.amount)'))",
+    "timeseries(input=sales, time=day, dimensions=k, where='amount > :least', parameters=(least=7), end=last,"
+    " period_types=ITD, measures=(fresh='count_new(shop)'), -- é\n)",
+    "squash(input=sales, dimensions=shop, measures=(high='percentile(sales.amount, 90)', n='count(*) FILTER (WHERE k > 3)'))",
+    "episodes(input=sales, dimensions=k, time=day, when='amount > 3', measures=(peak='max(amount)'))",
+    "conditional_lookup(input=sales, field=(name=low, lookup=(table=prices, column=amount, on=(k = k), operator=min)),"
+    " field=(name=high, lookup=(table=prices, column=amount, on=(k = k), operator=max)))",
     *(
         f"temporal_join(bounds=closed, input=(table=terms, {SPAN}), input=(table=prices, {SPAN}, on=k, join={join}))"
         for join in ("inner", "left", "full", "anti")
@@ -85,7 +95,13 @@ def spread(frames):
 
 
 def typed(rows):
-    return Counter(map(repr, rows))
+    """A column of any numbers is a float, so a whole number may come as one."""
+
+    def plain(value):
+        value = value.item() if isinstance(value, np.generic) else value
+        return None if value is pd.NA else int(value) if isinstance(value, float) and value.is_integer() else value
+
+    return Counter(repr(tuple(map(plain, row))) for row in rows)
 
 
 def rows_of(frame):
@@ -160,6 +176,20 @@ def test_values_come_through_exactly_and_results_compose(almanac):
     assert rows_of(second.rows) == typed([("2024-01-02", 2**60 + 1)])
 
 
+@pytest.mark.parametrize("definition", DEFINITIONS)
+def test_columns_have_types_that_parquet_takes(almanac, tmp_path, definition):
+    result = almanac.run(definition, spread(random_frames(0)), npartitions=2)
+    result.rows.to_parquet(tmp_path, write_index=False)
+    assert typed(pd.read_parquet(tmp_path).convert_dtypes().itertuples(index=False)) == rows_of(result.rows)
+
+
+def test_types_follow_the_input_and_never_round(almanac):
+    frame = pd.DataFrame({"k": [1, 2], "n": [3, 4], "typed": pd.array([str(2**60 + 1), "1"], dtype="string")})
+    result = almanac.run("squash(input=t, dimensions=k, summary=(n, typed), average_columns=n)", {"t": frame})
+    assert list(map(str, result.rows.dtypes)) == ["Int64", "Int64", "Float64", "Float64"]
+    assert rows_of(result.rows) == typed([(1, 3, 2**60 + 1, 3.0), (2, 4, 1, 4.0)])
+
+
 def test_warnings_are_gathered_and_errors_raised(almanac):
     frame = pd.DataFrame({"k": range(6), "day": ["2024-01-01"] * 4 + ["", "soon"], "x": ["1", "n/a", "-", *"234"]})
     definition = "timeseries(input=t, input_period_column=day, dimensions=k, summary=x, checks={})"
@@ -193,6 +223,8 @@ def test_warnings_are_gathered_and_errors_raised(almanac):
             "conditional_lookup(input=sales, field=(name=p, lookup=(table=prices, column=amount, on=(k < k))))",
             "match prices",
         ),
+        ("squash(input=sales, dimensions=k, store=true)", "leave out store"),
+        ("temporal_join(input=(table=shops), input=(table=(SELECT * FROM sales), on=shop))", "all of sales"),
         ("derive_series(input=sales)", "derive_series: it stores"),
     ],
 )

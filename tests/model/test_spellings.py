@@ -76,7 +76,7 @@ def test_counts_since_any_epoch(db, unit):
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Europe/Berlin", "America/St_Johns"])
 def test_an_abbreviation_settles_the_repeated_hour(db, zone):
-    for hour in range(0, 24 * 14 * 2):
+    for hour in range(24 * 14 * 2):
         time = (datetime(2024, 10, 24, tzinfo=timezone.utc) + timedelta(minutes=30 * hour)).astimezone(ZoneInfo(zone))
         assert read_time(db, time.strftime("%F %H:%M %Z"), f"input_time_zone='{zone}'") == in_utc(time)
 
@@ -95,10 +95,19 @@ def in_lakhs(whole):
 AMOUNTS = {
     "accounts": ("decimal_mark='.'", lambda cents: f"({-cents / 100:,.2f})" if cents < 0 else f"{cents / 100:,.2f}"),
     "trailing sign": ("", lambda cents: f"{abs(cents) / 100:.2f}{'-' * (cents < 0)}"),
-    "lakhs": ("decimal_mark='.'", lambda cents: f"{'-' * (cents < 0)}{in_lakhs(abs(cents) // 100)}.{abs(cents) % 100:02}"),
-    "dollars": ("decimal_mark='.', unit_marks=('$', USD)", lambda cents: f"{'-' * (cents < 0)}${abs(cents) / 100:,.2f}"),
+    "lakhs": (
+        "decimal_mark='.'",
+        lambda cents: f"{'-' * (cents < 0)}{in_lakhs(abs(cents) // 100)}.{abs(cents) % 100:02}",
+    ),
+    "dollars": (
+        "decimal_mark='.', unit_marks=('$', USD)",
+        lambda cents: f"{'-' * (cents < 0)}${abs(cents) / 100:,.2f}",
+    ),
     "code": ("unit_marks=('$', USD)", lambda cents: f"{cents / 100:.2f} usd"),
-    "euros": ("decimal_mark=',', unit_marks='€'", lambda cents: f"{cents / 100:_.2f} €".replace(".", ",").replace("_", ".")),
+    "euros": (
+        "decimal_mark=',', unit_marks='€'",
+        lambda cents: f"{cents / 100:_.2f} €".replace(".", ",").replace("_", "."),
+    ),
 }
 
 

@@ -141,6 +141,7 @@ void MeasureSet::add_measure(std::string name, NodeId formula, const AggregateFu
   }
 
   const FormulaNode& node = formulas_[formula];
+  if (node.is_number) measure.column.expected = Type::kReal;
   if (node.kind == FormulaNode::Kind::kDivide) measure.column.type = "REAL";
   if (node.kind != FormulaNode::Kind::kSlot || node.detail < first_call_slot()) return;
   measure.call = node.detail - first_call_slot();
@@ -148,8 +149,10 @@ void MeasureSet::add_measure(std::string name, NodeId formula, const AggregateFu
   if (call.function->result == AggregateFunction::Result::kInteger) measure.column.type = "INTEGER";
   if (call.function->result == AggregateFunction::Result::kReal) measure.column.type = "REAL";
   const std::optional<std::size_t> column = bare_column(call);
-  if (call.function->result == AggregateFunction::Result::kLikeArgument && column) {
-    const Column& source = (*inputs_[call.input].input)[*column];
+  if (!column) return;
+  const Column& source = (*inputs_[call.input].input)[*column];
+  if (source.usual_type() == Type::kInteger) measure.column.expected = Type::kInteger;
+  if (call.function->result == AggregateFunction::Result::kLikeArgument) {
     measure.column.type = source.type;
     measure.column.collation = source.collation;
   }

@@ -70,7 +70,7 @@ OperatorBinding BindContext::finish(std::shared_ptr<const Options> options) {
 
 Input& BindContext::input(const Option& source) {
   InputState state;
-  state.written = source;
+  state.written = {source};
   InputBinder binder(connection_.db(), identity_, inputs_.size(), state);
   if (mode_ == Mode::kTrial) binder.try_source(source);
   if (mode_ == Mode::kStored) binder.read_companion(source);

@@ -54,8 +54,8 @@ struct InputState {
   std::vector<Snippet> expressions;  // one for each call of Input::computed()
   std::vector<Snippet> conditions;
   std::string name;
-  std::string source;             // what follows FROM in the companion
-  std::optional<Option> written;  // the value of the option that names it
+  std::string source;           // what follows FROM in the companion
+  std::vector<Option> written;  // the values of the options that name it
   std::optional<Origin> origin;
   std::optional<Validity> validity;
   std::string problem;
@@ -88,6 +88,9 @@ class Input {
   // Keeps only the rows that meet an SQL condition. Here too it is the companion's text that runs.
   void restrict_to(std::string_view sql, std::string_view option);
   void restrict_to(const Option& condition) { restrict_to(condition.text(), condition.name()); }
+
+  // For a further option that shares this input.
+  void also_named_by(const Option& source) { state_.written.push_back(source); }
 
   const Column& operator[](std::size_t column) const { return state_.slots[column].column; }
   std::vector<std::string> names(std::span<const std::size_t> columns) const;

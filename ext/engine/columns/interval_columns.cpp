@@ -100,8 +100,10 @@ std::optional<Span> IntervalColumns::read_valid(Row row, const ScanLayout& layou
 std::size_t add_validity(Schema& schema, Validity validity, const std::vector<InputColumn>& sources) {
   const std::string type = validity.format.encoding == TimeEncoding::kText ? "TEXT" : "NUMERIC";
   schema.validity = validity;
-  schema.add({.name = "valid_from", .type = type, .sources = sources});
-  return schema.add({.name = "valid_to", .type = type, .sources = sources}) - 1;
+  for (const char* name : {"valid_from", "valid_to"}) {
+    schema.add({.name = name, .type = type, .sources = sources, .expected = Type::kReal});
+  }
+  return schema.columns.size() - 2;
 }
 
 ValidityWriter::ValidityWriter(const Schema& schema, std::size_t from_column, const ExecutionContext& context)

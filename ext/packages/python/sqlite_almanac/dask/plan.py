@@ -1,148 +1,109 @@
-"""Decides how an operator's tables are partitioned, or refuses.
+"""Decides how an operator's tables are partitioned, from what almanac_describe says of the definition, or refuses.
 
-Rows that can affect one another must meet in one partition. Each use of a table that is partitioned gets a name of
-its own, so a table may be joined with itself, and no SQL inside an option can read a part of a table by mistake.
+Rows that can affect one another must meet in one partition. A part of a table lies in a schema of its own, so a table
+may be joined with itself, and no SQL inside an option can read a part by mistake.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
 
-from .definition import Phrase, quote
-from .tables import Table
+from .partition import Job, connect, create_table, describe
+from .tables import Table, fold, quote
 
-GROUPING = ("squash", "timeseries", "temporal_merge", "temporal_check", "temporal_squash")
-JOINS = ("temporal_join", "asof_join")
-ROW_BY_ROW = ("conditional_lookup", "temporal_split")
-STORING = ("derive_series", "key_store", "history")
+Description = Mapping[str, Any]
 
 
 class NotPartitionable(ValueError):
     """The definition needs rows of different partitions together. The message names the cause."""
 
 
-@dataclass
-class Use:
-    """One place where the definition names a table."""
+@dataclass(frozen=True)
+class Part:
+    """A table as it is cut. With no key, it keeps the partitions that it has."""
 
-    record: Phrase  # the options beside the name, if it stands in a record
-    reference: Phrase
-    table: Table
-    key: list[str] = field(default_factory=list)  # with none, the table keeps the partitions that it has
-
-    @property
-    def alias(self) -> str:
-        return (self.record.get("as") or self.reference).name
-
-    @property
-    def name(self) -> str:
-        return f"{self.reference.name} (part at {self.reference.span[0]})"
+    table: str
+    key: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Plan:
-    operator: str
-    options: Phrase
-    definition: str  # with the names of the partitioned uses
-    partitioned: Sequence[Use]
+    job: Job  # takes the rows of the parts, and then those of the whole tables
+    parts: Sequence[Part]
+    whole: Sequence[str]
+    shares_options: bool
 
 
-def use_of(value: Phrase, tables: Mapping[str, Table]) -> Use:
-    record = value if value.get("table") else Phrase(())
-    reference = value.get("table") or value
-    if reference.words[:2] in (["(", "select"], ["(", "with"], ["(", "values"]):
-        raise NotPartitionable("a (SELECT ...) may need the whole table; compute it with Dask, and pass the result")
-    if reference.name not in tables:
-        raise ValueError(f"the table {reference.name!r} was not passed; the ones passed are {sorted(tables)}")
-    return Use(record, reference, tables[reference.name])
+def description_of(definition: str, tables: Mapping[str, Table]) -> Description:
+    with closing(connect()) as db:
+        for name, table in tables.items():
+            create_table(db, "main", name, table.columns)
+        try:
+            return describe(db, definition)
+        except sqlite3.OperationalError as error:
+            if re.search("no such table|there is no operator|what follows USING|option input is missing", str(error)):
+                raise ValueError(f"{error}; the tables passed are {sorted(tables)}") from None
+            raise
 
 
-def partition_groups(options: Phrase, use: Use) -> list[Use]:
-    if options.get("subtotals"):
-        raise NotPartitionable("subtotals span partitions; run each level as an operator of its own")
-    if options.is_on("adjacent") and not options.is_on("autosort"):
-        raise NotPartitionable("adjacent depends on the order of all rows; leave it out")
-    use.key = options.get("dimensions").names(use.table.names)
-    if not use.key:
-        raise NotPartitionable("without dimensions all rows are one group; add some, or use one database")
-    return [use]
-
-
-def equalities(use: Use, earlier: Sequence[Use]) -> Iterator[tuple[str, list[Use], str]]:
-    """For each `column = other` of `on`: the column, the earlier uses that `other` may belong to, and `other`."""
-    for item in use.record.get("on").items():
-        owners = earlier
-        if len(item) == 1:
-            pairs = [(name, name) for name in item.names(use.table.names)]
-        elif item.words[1] in ("=", "==") and item.words[-1][0] not in "'0123456789" and len(item) in (3, 5):
-            pairs = [(item[:1].name, item[-1:].name)]
-            if len(item) == 5:
-                owners = [it for it in earlier if item.words[3] == "." and it.alias == item[2:3].name]
-        else:
-            continue
-        for column, other in pairs:
-            yield column, [it for it in owners if other in it.table.names], other
-
-
-def follow_key(column: str, uses: Sequence[Use], options: Phrase, chained: bool) -> dict[int, str]:
-    """For each use that is matched, directly or not, on this column of the first: its own column."""
-    followers = {id(uses[0]): column}
-    for position, use in enumerate(uses[1:], 1):
-        # The blanks that an outer join leaves may be in any partition, and there they would match.
-        if position > 1 and (options.is_on("nulls_match") or use.record.is_on("nulls_match")):
-            continue
-        for own, owners, other in equalities(use, uses[: position if chained else 1]):
-            if owners and all(followers.get(id(owner)) == other for owner in owners):
-                followers[id(use)] = own
-    return followers
-
-
-def partition_matches(options: Phrase, uses: Sequence[Use], chained: bool) -> list[Use]:
-    """The first table drives. Another is copied whole if it is in memory, unless its unmatched rows come out too."""
-    first, *rest = uses
-    others = [use for use in rest if use.table.is_distributed or use.record.get("join").name == "full"]
-    if not others:
-        return [first]
-    keys = [follow_key(column, uses, options, chained) for column in first.table.names]
-    for use in others:
-        keys = [key for key in keys if id(use) in key]
+def cut_inputs(description: Description, tables: Mapping[str, Table]) -> dict[int, Part]:
+    """By the input's position. One that is in memory is copied whole, unless each of its rows must come out once."""
+    if description["obstacle"]:
+        raise NotPartitionable(description["obstacle"])
+    names = {}
+    for position, source in enumerate(description["inputs"]):
+        name = fold(source["table"] or "")
+        if source["divided"] and name not in tables:
+            raise NotPartitionable("a (SELECT ...) may need the whole table; compute it with Dask, and pass the result")
+        if source["divided"] or (name in tables and tables[name].is_distributed):
+            names[position] = name
+    keys = [{column["input"]: fold(column["column"]) for column in key} for key in description["keys"]]
+    if len(names) == 1 and not description["needs_key"]:
+        return {position: Part(name, ()) for position, name in names.items()}
+    for position, name in list(names.items())[1:]:
+        keys = [key for key in keys if position in key]
+        if not keys and description["needs_key"]:
+            raise NotPartitionable(f"every partition needs all of {name}; pass it as a pandas DataFrame")
         if not keys:
             raise NotPartitionable(
-                f"`on` does not match {use.alias} on a key that all partitioned tables share (after the second input, "
+                f"`on` does not match {name} on a key that all partitioned tables share (after the second input, "
                 "nulls_match rules that out too); pass it as a pandas DataFrame, without join=full, or join in two steps"
             )
-    for use in (first, *others):
-        use.key = [key[id(use)] for key in keys]
-    return [first, *others]
+    return {position: Part(name, tuple(key[position] for key in keys)) for position, name in names.items()}
 
 
-def partitioned_uses(operator: str, options: Phrase, tables: Mapping[str, Table]) -> list[Use]:
-    if operator in STORING:
-        raise NotPartitionable("it stores rows, which takes one database; run it there")
-    if operator not in GROUPING + JOINS + ROW_BY_ROW:
-        raise ValueError(f"{operator!r} is not one of {', '.join(GROUPING + JOINS + ROW_BY_ROW)}")
-    lookups = [lookup for record in options.records("field") for lookup in record.records("lookup")]
-    uses = [use_of(value, tables) for value in options.records("input") + lookups]
-    if not uses:
-        raise ValueError(f"{operator} needs the option input")
-    if operator in GROUPING:
-        return partition_groups(options, uses[0])
-    return partition_matches(options, uses, chained=operator in JOINS)
+def schemas_of(parts: Sequence[Part]) -> dict[Part, str]:
+    """SQLite attaches ten at most, so only the cuts of one table are kept apart."""
+    return {part: f"part{sum(it.table == part.table for it in parts[:at])}" for at, part in enumerate(parts)}
 
 
 def make_plan(definition: str, tables: Mapping[str, Table]) -> Plan:
-    whole = Phrase.of(definition)
-    if whole.words[1:2] != ["("] or whole.words[-1] != ")":
-        raise ValueError("a definition is what follows USING, such as squash(input=sales, dimensions=region)")
-    operator, options = whole[:1].name, whole[1:]
+    description = description_of(definition, tables)
     try:
-        uses = partitioned_uses(operator, options, tables)
+        cuts = cut_inputs(description, tables)
     except NotPartitionable as refusal:
-        raise NotPartitionable(f"{operator}: {refusal}") from None
-    for use in sorted(uses, key=lambda use: use.reference.span, reverse=True):
-        start, end = use.reference.span
-        text = quote(use.name)
-        if operator in JOINS and not use.record.get("as"):
-            text += f", as={use.reference.source}"
-            text = text if use.record else f"(table={text})"
-        definition = definition[:start] + text + definition[end:]
-    return Plan(operator, options, definition, uses)
+        raise NotPartitionable(f"{description['operator']}: {refusal}") from None
+    parts = list(dict.fromkeys(cuts.values()))
+    schemas = schemas_of(parts)
+    names = [
+        (start, end, f"{schemas[part]}.{quote(description['inputs'][position]['table'])}")
+        for position, part in cuts.items()
+        for start, end in description["inputs"][position]["spans"]
+    ]
+    text = definition.encode()
+    for start, end, name in sorted(names, reverse=True):
+        text = text[:start] + name.encode() + text[end:]
+    whole = [name for name, table in tables.items() if not table.is_distributed]
+    places = [(schemas[part], part.table) for part in parts] + [("main", name) for name in whole]
+    job = Job(
+        operator=description["operator"],
+        definition=text.decode(),
+        options_end=description["options_end"] + len(text) - len(definition.encode()),
+        tables={place: tables[place[1]].columns for place in places},
+        withheld=[name for name in tables if name not in whole],
+        types=[column["type"] for column in description["columns"] if not column["hidden"]],
+    )
+    return Plan(job, parts, whole, description["shared_options"] is not None)

@@ -15,10 +15,18 @@ import pandas as pd
 from dask.delayed import Delayed, delayed
 
 from .. import load
-from .definition import fold, quote
 
 Row = tuple[Any, ...]
 Rows = list[Row]
+
+
+def fold(name: str) -> str:
+    """SQL names ignore letter case in ASCII only."""
+    return name.encode().lower().decode()
+
+
+def quote(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
 
 
 @dataclass(frozen=True)
