@@ -6,6 +6,7 @@ option(ALMANAC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ALMANAC_STATIC "Build the static library, for programs that compile SQLite in" ON)
 option(ALMANAC_WERROR "Treat compiler warnings as errors" OFF)
 option(ALMANAC_UNITY "Compile each folder as one unit, which is several times faster" ON)
+set(ALMANAC_SOURCES "" CACHE PATH "The folder that scripts/sources fills, in place of the system's libraries")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -18,13 +19,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_path(SQLITE_INCLUDE_DIR sqlite3ext.h REQUIRED)
-find_package(date REQUIRED)
-find_package(FastFloat REQUIRED)
-find_package(tsl-robin-map REQUIRED)
-find_package(Threads REQUIRED)
-find_package(absl REQUIRED)
-find_library(MD_LIBRARY libmd.a REQUIRED)
+include(cmake/libraries.cmake)
+include(cmake/zones.cmake)
 
 # Adds the .cpp files of `root` and its folders to `target`, one compilation unit per folder.
 function(almanac_sources target root)
@@ -34,7 +30,10 @@ function(almanac_sources target root)
   foreach(source ${sources})
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    # The macros of windows.h would spill into the rest of the unit.
+    if(NOT (WIN32 AND source MATCHES "/machine.cpp$"))
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${ALMANAC_UNITY} UNITY_BUILD_MODE GROUP)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
@@ -42,16 +41,19 @@ function(almanac_sources target root)
   # GCC 12 sees overlaps in "literal" + string that are not there, and takes the files of a unity build for headers.
   target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
   # memory_limit needs the size of each block that is freed. GCC passes it anyway.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fsized-deallocation>)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fsized-deallocation>)
   # By default GCC stops inlining, even the smallest functions, once a unit has grown by 40%.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300>)
+  # An unoptimised unit has more sections than a plain object file of Windows can hold.
+  target_compile_options(${target} PRIVATE $<$<AND:$<PLATFORM_ID:Windows>,$<CXX_COMPILER_ID:GNU>>:-Wa,-mbig-obj>)
 endfunction()
 
 add_library(almanac_core OBJECT)
 almanac_sources(almanac_core ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(almanac_core PUBLIC src)
-target_link_libraries(almanac_core PUBLIC date::date FastFloat::fast_float tsl::robin_map Threads::Threads
-  absl::time_zone ${MD_LIBRARY})
+target_link_libraries(almanac_core PUBLIC ${libraries})
+almanac_write_zones(${PROJECT_BINARY_DIR}/carried_zones.cpp)
+target_sources(almanac_core PRIVATE ${PROJECT_BINARY_DIR}/carried_zones.cpp)
 
 # Makes `target` the whole extension: the binding to SQLite, and the algorithms.
 function(almanac_extension target)
@@ -62,22 +64,38 @@ function(almanac_extension target)
 endfunction()
 
 # memory_limit counts the extension's allocations: see ext/engine/execution/memory_budget.h.
-set(counted_allocations LINKER:--wrap=_Znwm,--wrap=_ZdlPvm)
+if(NOT (APPLE OR WIN32 OR EMSCRIPTEN OR ALMANAC_SOURCES))
+  set(counted_allocations LINKER:--wrap=_Znwm,--wrap=_ZdlPvm)
+endif()
 
 # SQLite opens extensions with RTLD_GLOBAL, so any other exported name could displace one of the host's.
 # It is never unloaded, as connections share its callbacks and its time zones.
-add_library(almanac MODULE)
-almanac_extension(almanac)
-target_link_options(almanac PRIVATE LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
-  ${counted_allocations} $<$<NOT:$<CONFIG:Instrumented>>:LINKER:--no-undefined>)
-set_target_properties(almanac PROPERTIES PREFIX "" INSTALL_RPATH $ORIGIN)
+if(NOT EMSCRIPTEN)
+  add_library(almanac MODULE)
+  almanac_extension(almanac)
+  set_target_properties(almanac PROPERTIES PREFIX "")
+  target_link_options(almanac PRIVATE ${counted_allocations})
+  if(NOT counted_allocations)
+    target_compile_definitions(almanac PRIVATE ALMANAC_OWN_OPERATOR_NEW)
+  endif()
+  if(APPLE)
+    set_target_properties(almanac PROPERTIES SUFFIX .dylib INSTALL_RPATH @loader_path)
+    target_link_options(almanac PRIVATE LINKER:-exported_symbols_list,${PROJECT_SOURCE_DIR}/cmake/exports.txt)
+  elseif(WIN32)
+    target_link_options(almanac PRIVATE -static)
+  else()
+    set_target_properties(almanac PROPERTIES INSTALL_RPATH $ORIGIN)
+    target_link_options(almanac PRIVATE LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
+      $<$<NOT:$<CONFIG:Instrumented>>:LINKER:--no-undefined>)
+  endif()
+endif()
 
 # SQLITE_CORE makes the same sources call SQLite directly, which works even where extension loading is compiled out.
 if(ALMANAC_STATIC)
   add_library(almanac_static STATIC)
   add_library(almanac::static ALIAS almanac_static)
   almanac_extension(almanac_static)
-  target_compile_definitions(almanac_static PRIVATE SQLITE_CORE)
+  target_compile_definitions(almanac_static PRIVATE SQLITE_CORE $<$<BOOL:${EMSCRIPTEN}>:ALMANAC_OWN_OPERATOR_NEW>)
   target_include_directories(almanac_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/ext/packages/c>)
   target_link_libraries(almanac_static PRIVATE $<INSTALL_INTERFACE:absl::time_zone> $<INSTALL_INTERFACE:md>
     $<INSTALL_INTERFACE:Threads::Threads>)
@@ -85,10 +103,10 @@ if(ALMANAC_STATIC)
   set_target_properties(almanac_static PROPERTIES OUTPUT_NAME almanac EXPORT_NAME static)
 endif()
 
-if(PROJECT_IS_TOP_LEVEL)
-  include(cmake/packages.cmake)
-else()
+if(NOT PROJECT_IS_TOP_LEVEL AND TARGET almanac)
   set_target_properties(almanac PROPERTIES EXCLUDE_FROM_ALL ${ALMANAC_STATIC})
+elseif(NOT ALMANAC_SOURCES)
+  include(cmake/packages.cmake)
 endif()
 
 if(ALMANAC_TESTS)

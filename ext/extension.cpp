@@ -81,8 +81,13 @@ void load(sqlite::Database db) {
 }  // namespace
 }  // namespace almanac
 
-extern "C" __attribute__((visibility("default"))) int sqlite3_almanac_init(sqlite3* db, char** message,
-                                                                           const sqlite3_api_routines* api) {
+#if defined(_WIN32) && !defined(SQLITE_CORE)
+#define ALMANAC_EXPORT [[gnu::dllexport]]
+#else
+#define ALMANAC_EXPORT [[gnu::visibility("default")]]
+#endif
+
+extern "C" ALMANAC_EXPORT int sqlite3_almanac_init(sqlite3* db, char** message, const sqlite3_api_routines* api) {
   almanac::adopt(api);
   char* unwanted = nullptr;
   const int code = almanac::sqlite::guarded("almanac", message != nullptr ? message : &unwanted,

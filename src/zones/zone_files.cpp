@@ -17,6 +17,7 @@
 #include "values/error.h"
 #include "values/text.h"
 #include "values/value.h"
+#include "zones/carried_zones.h"
 
 namespace almanac {
 namespace {
@@ -25,13 +26,33 @@ constexpr std::string_view kMagic = "TZif";
 constexpr std::size_t kMostBytes = 1 << 20;  // the largest zone has under 4,000
 constexpr int kMostFolders = 2;              // as in America/Argentina/Salta
 
-// Names as tzdata spells them, by their lower case.
-using ZoneNames = std::map<std::string, std::string, std::less<>>;
+constexpr std::string_view kCarried = "(carried)";
+#ifdef _WIN32
+constexpr const char* kSystemFolder = "";
+#else
+constexpr const char* kSystemFolder = "/usr/share/zoneinfo";
+#endif
 
-std::string zone_folder() {
+struct ZonePlace {
+  std::string folder;
+  std::string name;  // as tzdata spells it
+};
+
+// By the names' lower case.
+using ZoneNames = std::map<std::string, ZonePlace, std::less<>>;
+
+struct ZoneList {
+  ZoneNames names;
+  bool all_carried = false;
+};
+
+// Empty unless the user has chosen one.
+std::string chosen_folder() {
   const char* chosen = std::getenv("TZDIR");  // NOLINT(concurrency-mt-unsafe): as in every reader of zones
-  return chosen != nullptr && *chosen != '\0' ? chosen : "/usr/share/zoneinfo";
+  return chosen != nullptr ? chosen : "";
 }
+
+std::string zone_folder(const std::string& chosen) { return chosen.empty() ? kSystemFolder : chosen; }
 
 // After a failed call. A lack of memory or of file handles must not pass for a missing zone, which would be remembered.
 void throw_unless_absent(const std::string& path) {
@@ -69,43 +90,52 @@ bool list_zones(const std::string& root, const std::string& prefix, int folders,
   while (const dirent* entry = readdir(folder.get())) {  // NOLINT(concurrency-mt-unsafe): the folder is ours alone
     if (!may_name_zone(entry->d_name)) continue;
     const std::string name = prefix + entry->d_name;
-    if (folders == kMostFolders || !list_zones(root, name + "/", folders + 1, names)) names[to_lower(name)] = name;
+    if (folders == kMostFolders || !list_zones(root, name + "/", folders + 1, names))
+      names[to_lower(name)] = {root, name};
   }
   return true;
 }
 
 // Each folder is listed once in a process. The lists are never freed, since a host's threads may outlive main().
-const ZoneNames& zone_names(const std::string& folder) {
+const ZoneList& zone_list(const std::string& chosen) {
   static std::mutex mutex;
-  static auto& listed = *new std::map<std::string, ZoneNames>;
+  static auto& listed = *new std::map<std::string, ZoneList>;
   const std::scoped_lock lock(mutex);
-  if (const auto found = listed.find(folder); found != listed.end()) return found->second;
-  ZoneNames names;
-  list_zones(folder, "", 0, names);
-  if (names.empty())
-    throw Error("there are no time zones in " + folder + "; install tzdata, or set TZDIR to its folder");
-  return listed.emplace(folder, std::move(names)).first->second;
+  if (const auto found = listed.find(chosen); found != listed.end()) return found->second;
+  ZoneList list;
+  if (const std::string folder = zone_folder(chosen); !folder.empty()) list_zones(folder, "", 0, list.names);
+  list.all_carried = list.names.empty();
+  if (list.all_carried || chosen.empty()) {
+    for (const CarriedZone& zone : carried_zones())
+      list.names.emplace(to_lower(zone.name), ZonePlace{std::string(kCarried), std::string(zone.name)});
+  }
+  return listed.emplace(chosen, std::move(list)).first->second;
 }
 
 std::string advice_for(const std::string& lower, const ZoneNames& names) {
   const std::string ending = "/" + lower;
-  for (const auto& [key, name] : names) {
-    if (key.ends_with(ending)) return "did you mean '" + name + "'?";
+  for (const auto& [key, place] : names) {
+    if (key.ends_with(ending)) return "did you mean '" + place.name + "'?";
   }
-  return "give a name from the system's tzdata, such as 'Europe/Berlin'";
+  return "give a name from tzdata, such as 'Europe/Berlin'";
 }
 
 }  // namespace
 
 std::string find_zone_file(std::string_view name) {
-  const std::string folder = zone_folder();
-  const ZoneNames& names = zone_names(folder);
+  const ZoneNames& names = zone_list(chosen_folder()).names;
   const std::string lower = to_lower(name);
-  if (const auto found = names.find(lower); found != names.end()) return folder + "/" + found->second;
+  if (const auto found = names.find(lower); found != names.end())
+    return found->second.folder + "/" + found->second.name;
   throw Error("unknown time zone " + describe(Value::of_text(name)) + "; " + advice_for(lower, names));
 }
 
 std::string read_zone_file(const std::string& path) {
+  if (path.starts_with(kCarried)) {
+    for (const CarriedZone& zone : carried_zones()) {
+      if (zone.name == std::string_view(path).substr(kCarried.size() + 1)) return std::string(zone.file);
+    }
+  }
   std::optional<std::string> bytes = file_start(path, kMostBytes);
   if (!bytes || !bytes->starts_with(kMagic)) {
     throw Error("unknown time zone: " + path + " is no zone's file; give a name such as 'Europe/Berlin'");
@@ -115,10 +145,12 @@ std::string read_zone_file(const std::string& path) {
 
 // Linux has it in the first line of tzdata.zi, and macOS in a file of its own.
 std::string zone_data_version() {
+  const std::string chosen = chosen_folder();
+  if (zone_list(chosen).all_carried) return std::string(carried_zones_version());
   constexpr std::array<std::pair<const char*, std::string_view>, 2> kPlaces{
       {{"/tzdata.zi", "# version "}, {"/+VERSION", ""}}};
   for (const auto& [file, lead] : kPlaces) {
-    const std::optional<std::string> start = file_start(zone_folder() + file, 64);
+    const std::optional<std::string> start = file_start(zone_folder(chosen) + file, 64);
     if (!start || !start->starts_with(lead)) continue;
     return std::string(trim(std::string_view(*start).substr(0, start->find('\n')).substr(lead.size())));
   }

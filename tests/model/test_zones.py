@@ -44,10 +44,10 @@ def bucket(db, time, zone):
     return db.execute("SELECT time_bucket('dd', ?, ?)", [time, zone]).fetchone()[0]
 
 
-@pytest.mark.parametrize("form", ["fat", "slim"])
+@pytest.mark.parametrize("form", ["fat", "slim", "carried"])
 def test_every_zone_around_its_changes(db, tmp_path, monkeypatch, form):
-    compile_zones(SYSTEM / "tzdata.zi", tmp_path, form)
-    monkeypatch.setenv("TZDIR", str(tmp_path))
+    compile_zones(SYSTEM / "tzdata.zi", tmp_path, "slim" if form == "slim" else "fat")
+    monkeypatch.setenv("TZDIR", str(tmp_path / "absent" if form == "carried" else tmp_path))
     paths = [path for path in sorted(tmp_path.rglob("*")) if path.is_file() and path.name != "Factory"]
     assert len(paths) > 400
     for path in paths:
@@ -82,11 +82,13 @@ def test_a_file_that_is_no_sound_zone_is_refused(db, own_zones):
             bucket(db, "2024-01-01", name)
 
 
-def test_a_machine_without_zones_is_told_what_to_install(db, tmp_path, monkeypatch):
+def test_a_machine_without_zones_uses_those_of_the_library(db, tmp_path, monkeypatch):
+    [(systems,)] = db.execute("SELECT almanac_version('tzdata')")
     monkeypatch.setenv("TZDIR", str(tmp_path / "absent"))
-    assert bucket(db, "2024-01-01 12:00", "UTC") == "2024-01-01 00:00:00"
-    with pytest.raises(sqlite3.Error, match="install tzdata"):
-        bucket(db, "2024-01-01", "Europe/Berlin")
+    assert bucket(db, "2024-07-01 12:00", "europe/berlin") == "2024-06-30 22:00:00"
+    assert db.execute("SELECT almanac_version('tzdata')").fetchall() == [(systems,)]
+    with pytest.raises(sqlite3.Error, match="did you mean 'Europe/Berlin'"):
+        bucket(db, "2024-01-01", "Berlin")
 
 
 @pytest.mark.parametrize("name", ["localtime", "posixrules", "zonenow.tab", "tzdata.zi", "right/UTC", "Europe", ""])

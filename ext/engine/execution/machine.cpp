@@ -1,20 +1,50 @@
 #include "engine/execution/machine.h"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sched.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <fstream>
 #include <limits>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace almanac {
 namespace {
 
+#ifdef __linux__
+constexpr bool kIsLinux = true;
+#else
+constexpr bool kIsLinux = false;
+#endif
+
+std::int64_t machine_cores() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::thread::hardware_concurrency();
+}
+
+std::int64_t machine_memory() {
+#ifdef _WIN32
+  MEMORYSTATUSEX status{.dwLength = sizeof status};
+  if (GlobalMemoryStatusEx(&status) != 0) return static_cast<std::int64_t>(status.ullTotalPhys);
+#elif !defined(__EMSCRIPTEN__)  // whose memory grows until the host refuses
+  if (const std::int64_t pages = sysconf(_SC_PHYS_PAGES); pages > 0) return pages * sysconf(_SC_PAGESIZE);
+#endif
+  return std::numeric_limits<std::int64_t>::max();
+}
+
 // The folders whose limits apply: the process's control group and those above it, in the layout of version 2, and the
-// container's own for `controller` in that of version 1.
+// container's own for `controller` in that of version 1. Only Linux has any.
 std::vector<std::string> control_groups(const std::string& controller) {
+  if (!kIsLinux) return {};
   const std::string root = "/sys/fs/cgroup";
   std::vector<std::string> folders{root, root + "/" + controller};
   std::ifstream memberships("/proc/self/cgroup");
@@ -37,8 +67,7 @@ std::vector<std::int64_t> numbers_in(const std::string& path) {
 }  // namespace
 
 int usable_cores() {
-  cpu_set_t allowed;
-  std::int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  std::int64_t cores = machine_cores();
   for (const std::string& folder : control_groups("cpu")) {
     std::vector<std::int64_t> share;  // a quota, and its period
     for (const char* name : {"/cpu.max", "/cpu.cfs_quota_us", "/cpu.cfs_period_us"}) {
@@ -50,8 +79,7 @@ int usable_cores() {
 }
 
 std::int64_t usable_memory() {
-  const std::int64_t pages = sysconf(_SC_PHYS_PAGES);
-  std::int64_t bytes = pages > 0 ? pages * sysconf(_SC_PAGESIZE) : std::numeric_limits<std::int64_t>::max();
+  std::int64_t bytes = machine_memory();
   for (const std::string& folder : control_groups("memory")) {
     for (const char* name : {"/memory.max", "/memory.limit_in_bytes"}) {
       for (const std::int64_t limit : numbers_in(folder + name)) bytes = std::min(bytes, limit);

@@ -1,5 +1,12 @@
 #include "engine/execution/memory_budget.h"
 
+#ifdef __APPLE__
+#include <malloc/malloc.h>
+#else
+#include <malloc.h>
+#endif
+
+#include <cstdlib>
 #include <string>
 #include <utility>
 
@@ -12,6 +19,41 @@ namespace {
 thread_local MemoryBudget* counted_budget = nullptr;
 
 }  // namespace
+
+#ifdef ALMANAC_OWN_OPERATOR_NEW
+
+namespace {
+
+// The C++ runtime's own blocks come this way too, and it does not tell their size when it frees them.
+std::int64_t block_size(void* block) {
+#if defined(__APPLE__)
+  return static_cast<std::int64_t>(malloc_size(block));
+#elif defined(_WIN32)
+  return static_cast<std::int64_t>(_msize(block));
+#else
+  return static_cast<std::int64_t>(malloc_usable_size(block));
+#endif
+}
+
+void* counted_new(std::size_t size) {
+  MemoryBudget* budget = counted_budget;
+  if (budget != nullptr && !budget->has_room(size)) throw MemoryBudget::Exceeded();
+  void* block = std::malloc(size == 0 ? 1 : size);
+  if (block == nullptr) throw std::bad_alloc();
+  if (budget != nullptr) budget->count(block_size(block));
+  return block;
+}
+
+void counted_delete(void* block) noexcept {
+  if (MemoryBudget* budget = counted_budget; budget != nullptr && block != nullptr) budget->count(-block_size(block));
+  std::free(block);
+}
+
+}  // namespace
+
+bool MemoryBudget::is_enforced() { return true; }
+
+#elif defined(__ELF__)
 
 // The real operators are weak, so that a program which is linked without --wrap does not miss them.
 [[gnu::weak]] void* real_new(std::size_t size) asm("__real__Znwm");
@@ -34,12 +76,18 @@ void counted_delete(void* block, std::size_t size) noexcept {
   real_delete(block, size);
 }
 
+bool MemoryBudget::is_enforced() { return &real_new != nullptr; }
+
+#else
+
+bool MemoryBudget::is_enforced() { return false; }
+
+#endif
+
 std::int64_t MemoryBudget::default_limit() {
   static const std::int64_t limit = usable_memory() / 5 * 4;
   return limit;
 }
-
-bool MemoryBudget::is_enforced() { return &real_new != nullptr; }
 
 MemoryBudget::Counting::Counting(MemoryBudget* budget)
     : budget_(budget), outer_(std::exchange(counted_budget, budget)) {
@@ -58,3 +106,9 @@ void MemoryBudget::refuse() const {
 }
 
 }  // namespace almanac
+
+#ifdef ALMANAC_OWN_OPERATOR_NEW
+void* operator new(std::size_t size) { return almanac::counted_new(size); }
+void operator delete(void* block) noexcept { almanac::counted_delete(block); }
+void operator delete(void* block, std::size_t /*size*/) noexcept { almanac::counted_delete(block); }
+#endif

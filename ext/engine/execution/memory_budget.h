@@ -3,6 +3,8 @@
 // The linker sends the extension's own calls of operator new and of sized operator delete through memory_budget.cpp
 // (--wrap), so every container counts, and an allocation is refused before it is made. The host's allocator stays
 // in charge. A block must be freed with its size, as containers and unique_ptr do, or it stays counted.
+// Where the linker cannot do that, or the C++ runtime is linked in, the library has operators of its own, which it does
+// not export (ALMANAC_OWN_OPERATOR_NEW).
 #pragma once
 
 #include <cstddef>
