@@ -22,12 +22,13 @@ class SmallStates final : public StateArray<SmallStates<State>, State> {
  public:
   using Finalize = Value (*)(const State&);
   using StateArray<SmallStates, State>::at;
+  static constexpr bool kSkipsNulls = requires(State state) { state.add(Value{}); };
 
   SmallStates(const AggregateSettings& settings, Finalize result_of)
       : StateArray<SmallStates, State>(settings), finalize_(result_of) {}
 
   static void add_row(State& state, const AggregateInput& input, std::size_t row) {
-    if constexpr (requires { state.add(Value{}); }) {
+    if constexpr (kSkipsNulls) {
       if (!input.values[row].is_null()) state.add(input.values[row]);
     } else {
       state.add(input, row);

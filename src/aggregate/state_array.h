@@ -16,6 +16,9 @@ namespace almanac {
 template <class Derived, class State>
 class StateArray : public AggregateStates {
  public:
+  // True in a `Derived` whose add_row() does nothing for a NULL value.
+  static constexpr bool kSkipsNulls = false;
+
   explicit StateArray(AggregateSettings settings) : settings_(std::move(settings)) {}
 
   // In pages, so that growing never needs twice the memory.
@@ -28,11 +31,10 @@ class StateArray : public AggregateStates {
   }
 
   void update(std::span<const StateId> states, const AggregateInput& input) override {
-    constexpr std::size_t kRowsAhead = 24;
-    for (std::size_t row = 0; row < states.size(); ++row) {
-      if (const StateId ahead = states[std::min(row + kRowsAhead, states.size() - 1)]; ahead != kNoState)
-        prefetch(ahead);
-      if (states[row] != kNoState) static_cast<Derived*>(this)->add_row(at(states[row]), input, row);
+    const std::span<const std::uint32_t> rows = counted_rows(states, input, Derived::kSkipsNulls);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      prefetch(states[rows[std::min(i + kRowsAhead, rows.size() - 1)]]);
+      static_cast<Derived*>(this)->add_row(at(states[rows[i]]), input, rows[i]);
     }
   }
   void update(StateId state, const AggregateInput& input, std::size_t begin, std::size_t end) final {
@@ -53,6 +55,21 @@ class StateArray : public AggregateStates {
   }
 
  protected:
+  static constexpr std::size_t kRowsAhead = 24;
+
+  // Picked without a branch, since the processor cannot foresee which rows a filter or a window leaves out.
+  std::span<const std::uint32_t> counted_rows(std::span<const StateId> states, const AggregateInput& input,
+                                              bool skips_nulls) {
+    counted_.resize(states.size());
+    std::size_t count = 0;
+    for (std::uint32_t row = 0; row < states.size(); ++row) {
+      counted_[count] = row;
+      count += static_cast<std::size_t>(states[row] != kNoState) &
+               static_cast<std::size_t>(!skips_nulls || !input.values[row].is_null());
+    }
+    return std::span(counted_).first(count);
+  }
+
   // Both ends, since a state may lie across two cache lines.
   [[gnu::always_inline]] void prefetch(StateId state) {
     const char* bytes = reinterpret_cast<const char*>(&at(state));
@@ -65,6 +82,7 @@ class StateArray : public AggregateStates {
  private:
   static constexpr std::size_t kPageSize = 16;
   std::vector<std::unique_ptr<std::array<State, kPageSize>>> pages_;
+  std::vector<std::uint32_t> counted_;
 };
 
 template <class States>

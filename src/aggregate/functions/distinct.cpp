@@ -20,16 +20,15 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
   using StateArray::update;
   // Numbering has a loop of its own, so that its cache misses overlap.
   void update(std::span<const StateId> states, const AggregateInput& input) override {
-    constexpr std::size_t kRowsAhead = 24;
-    batch_.resize(states.size());
-    for (std::size_t row = 0; row < states.size(); ++row)
-      batch_[row] = states[row] == kNoState ? Value{} : input.values[row];
+    const std::span<const std::uint32_t> rows = counted_rows(states, input, true);
+    batch_.resize(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) batch_[i] = input.values[rows[i]];
     numbers_.replace(batch_);
     marks_.resize(numbers_.bound());
-    for (std::size_t row = 0; row < states.size(); ++row) {
-      if (const StateId ahead = states[std::min(row + kRowsAhead, states.size() - 1)]; ahead != kNoState)
-        __builtin_prefetch(at(ahead).data() + at(ahead).size());
-      if (!batch_[row].is_null()) append(at(states[row]), static_cast<std::uint32_t>(batch_[row].integer()));
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const NumberList& ahead = at(states[rows[std::min(i + kRowsAhead, rows.size() - 1)]]);
+      __builtin_prefetch(ahead.data() + ahead.size());
+      if (!batch_[i].is_null()) append(at(states[rows[i]]), static_cast<std::uint32_t>(batch_[i].integer()));
     }
   }
   void add_row(NumberList& list, const AggregateInput& input, std::size_t row) { add_value(list, input.values[row]); }
