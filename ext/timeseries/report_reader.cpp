@@ -25,7 +25,7 @@ ReportReader::ReportReader(const ReportDefinition& definition, Strictness strict
   inputs_.reserve(definition.inputs.size());  // an index refers to its rule
   for (const ReportInput& input : definition.inputs) {
     InputAccess& access = inputs_.emplace_back(InputAccess{BucketRule(definition, input, range_)});
-    if (!reads_all_ && !input.is_plan) access.index = TimeIndex::open(input, access.rule, context.connection().db());
+    if (!reads_all_ && !input.is_plan) access.index = TimeIndex::open(input, access.rule, context);
   }
   if (!needs_extents(definition, range_) || find_extents()) {
     layout_ = std::make_shared<ReportLayout>(definition, range_, extents_);

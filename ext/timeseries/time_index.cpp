@@ -15,14 +15,6 @@ constexpr std::size_t kMostTerms = 100;
 // Fetching a row through an index costs about as much as scanning this many.
 constexpr std::int64_t kCostOfFetch = 4;
 
-// The wording of a query plan may change. That would cost speed here, never a result.
-bool reads_only_an_index(sqlite::Statement plan) {
-  const std::string step = plan.step() ? plan.text(3) : "";
-  const bool is_covered =
-      step.find("COVERING INDEX") != std::string::npos || step.find("PRIMARY KEY") != std::string::npos;
-  return step.starts_with("SEARCH") && is_covered && step.find("AUTOMATIC") == std::string::npos && !plan.step();
-}
-
 OwnedValue first_value(sqlite::Statement& statement) {
   OwnedValue value(statement.step() ? statement.column(0) : Value{});
   statement.reset();
@@ -36,21 +28,25 @@ std::string bound_literal(Value value, int outwards) {
 
 }  // namespace
 
-std::unique_ptr<TimeIndex> TimeIndex::open(const ReportInput& input, const BucketRule& rule, sqlite::Database db) {
+std::unique_ptr<TimeIndex> TimeIndex::open(const ReportInput& input, const BucketRule& rule,
+                                           ExecutionContext& context) {
   const Column& time = input.table[input.time_column];
   if (input.table.missing() || time.collation != Collation::kBinary || !time.foreign_collation.empty()) return nullptr;
   const Relation& relation = input.table.relation();
   const std::string& column = relation.columns[input.time_column];
-  const auto prepare = [&](const std::string& verb, const std::string& test) {
-    const std::string sql = verb + " " + column + " FROM " + relation.from + " WHERE " + column + test + " ORDER BY 1";
-    return sqlite::Statement(db.handle(), sql, relation.from_schema);
+  const auto select = [&](const std::string& test) {
+    return "SELECT " + column + " FROM " + relation.from + " WHERE " + column + test + " ORDER BY 1";
   };
-  if (!reads_only_an_index(prepare("EXPLAIN QUERY PLAN SELECT", " >= ?1"))) return nullptr;
+  const AccessPath& path = context.statements().access_path(select(" >= ?1"));
+  if (!path.seeks || !path.covered || !path.has_range || path.sorts || path.skips) return nullptr;
+  const auto prepare = [&](const std::string& test) {
+    return sqlite::Statement(context.connection().db().handle(), select(test), relation.from_schema);
+  };
   auto index = std::make_unique<TimeIndex>(input, rule);
-  index->at_least_ = prepare("SELECT", " >= ?1");
-  index->above_ = prepare("SELECT", " > ?1");
-  index->has_nulls_ = prepare("SELECT", " IS NULL").step();
-  sqlite::Statement values = prepare("SELECT", " IS NOT NULL");
+  index->at_least_ = prepare(" >= ?1");
+  index->above_ = prepare(" > ?1");
+  index->has_nulls_ = prepare(" IS NULL").step();
+  sqlite::Statement values = prepare(" IS NOT NULL");
   if (!index->walk(first_value(values), nullptr, index->ranges_)) return nullptr;
   return index;
 }

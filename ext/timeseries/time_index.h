@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "sqlite/database.h"
+#include "engine/execution/execution_context.h"
 #include "timeseries/bucket_rule.h"
 
 namespace almanac::timeseries {
@@ -20,7 +20,7 @@ namespace almanac::timeseries {
 class TimeIndex {
  public:
   // Null if there is no such index, or it holds a value that cannot be read, or too many that sort by no rule.
-  static std::unique_ptr<TimeIndex> open(const ReportInput& input, const BucketRule& rule, sqlite::Database db);
+  static std::unique_ptr<TimeIndex> open(const ReportInput& input, const BucketRule& rule, ExecutionContext& context);
   // For open().
   TimeIndex(const ReportInput& input, const BucketRule& rule) : input_(input), rule_(rule) {}
 

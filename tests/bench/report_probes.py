@@ -21,7 +21,7 @@ def against_plain(name: str, definition: str, condition: str, plain: str) -> Pro
     return Probe("locality", name, run)
 
 
-REPORT_PROBES = [
+PROBES = [
     against_plain("timeseries-one-month", REPORT.format("region", "end=last"), "true", ONE_MONTH),
     against_plain("timeseries-one-period", REPORT.format("region", "start=first"), "period = '2024-12'", ONE_MONTH),
     against_plain(

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import probes
 import report
+import report_probes
 import stored
 from comparison import ENGINES, WORKLOADS, Comparison, Workload, compare, prepare_data, run_once
 from engines import BenchError, DuckDb, Sample, Sqlite
@@ -23,7 +24,7 @@ from probes import Bench, Finding
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs/performance.md"
-PROBES = probes.PROBES + stored.PROBES
+PROBES = probes.PROBES + report_probes.PROBES + stored.PROBES
 NAMES = [f"workloads/{workload.name}" for workload in WORKLOADS] + [f"{probe.group}/{probe.name}" for probe in PROBES]
 
 
