@@ -9,6 +9,8 @@ import pytest
 import sqltest
 from project import DATA, EXTENSION, SHELL
 
+SCANS = {"pages": {"batch_rows": 3, "threads": 3}, "sql": {"batch_rows": 3, "threads": 1, "parallel_scan": False}}
+
 
 def pytest_report_header():
     return f"extension {EXTENSION}, SQLite {sqlite3.sqlite_version}, shell {SHELL}"
@@ -27,13 +29,20 @@ def shared_data():
 
 
 @pytest.fixture
-def connect():
+def connect(request):
     """Opens autocommit connections with the extension, and closes them after the test."""
     opened = []
+    scan = request.config.getoption("scan")
 
     def open_connection(path=":memory:", **options):
-        opened.append(sqltest.connect([EXTENSION], path, **{"check_same_thread": False, **options}))
-        return opened[-1]
+        if moved := scan == "pages" and path == ":memory:":
+            path = request.getfixturevalue("tmp_path") / f"pages{len(opened)}.db"
+        opened.append(db := sqltest.connect([EXTENSION], path, **{"check_same_thread": False, **options}))
+        if moved:
+            db.executescript("PRAGMA page_size = 512; PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
+        for setting in SCANS.get(scan, {}).items():
+            db.execute("SELECT almanac_config(?, ?)", setting)
+        return db
 
     yield open_connection
     for connection in opened:
@@ -72,6 +81,7 @@ def pytest_collect_file(parent, file_path):
 
 def pytest_addoption(parser):
     parser.addoption("--cases", type=int, metavar="N", help="of each model test, run only N cases, spread evenly")
+    parser.addoption("--scan", choices=SCANS, help="read inputs in tiny batches: from a file's pages, or through SQL")
 
 
 def pytest_collection_modifyitems(config, items):

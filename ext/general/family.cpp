@@ -3,6 +3,7 @@
 
 #include "engine/bind/bind_context.h"
 #include "engine/execution/execution_context.h"
+#include "general/config.h"
 #include "general/describe.h"
 #include "general/journal_tables.h"
 #include "options/formats.h"
@@ -142,6 +143,7 @@ Family general_family() {
                          .most = 2,
                          .scalar = almanac_time,
                          .options = time_function_options()},
+                        config_function(),
                         describe_function(),
                         {.name = "almanac_version",
                          .arguments = "['tzdata']",

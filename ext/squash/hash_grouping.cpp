@@ -12,6 +12,7 @@ HashGrouping::HashGrouping(const SquashDefinition& definition, ExecutionContext&
       key_(results_.key_columns().size()) {}
 
 void HashGrouping::scan() {
+  results_.aggregation().reader().request().grouped_by = details_.collations();
   results_.aggregation().reader().scan([this](const Batch& batch) { add(batch); });
   finish();
 }
@@ -26,17 +27,22 @@ StateId HashGrouping::locate(Row key) {
 void HashGrouping::add(const Batch& batch) {
   Aggregation& aggregation = results_.aggregation();
   ArgumentReader& reader = aggregation.reader();
-  row_groups_.resize(batch.size());
-  // Where every row counts, all look-ups can go first, so that their cache misses overlap.
-  const bool all_count = !definition_.measures.inputs()[0].where;
-  if (all_count) details_.insert_all(batch, row_groups_);
+  passing_.clear();
+  for (std::uint32_t row = 0; row < batch.size(); ++row) {
+    if (reader.passes(row)) passing_.push_back(row);
+  }
+  // All look-ups go first, so that their cache misses overlap.
+  found_.resize(passing_.size());
+  details_.insert_all(batch, found_, passing_.data());
   aggregation.grow(details_.size());
-  for (std::size_t row = 0; row < batch.size(); ++row) {
-    if (!all_count || results_.has_others()) {
-      batch.get(row, key_);
-      row_groups_[row] = reader.passes(row) ? locate(key_) : kNoState;
+  row_groups_.assign(batch.size(), kNoState);
+  for (std::size_t i = 0; i < passing_.size(); ++i) {
+    if (results_.has_others()) {
+      batch.get(passing_[i], key_);
+      results_.add_others(found_[i], key_);
     }
-    if (row_groups_[row] != kNoState) reader.read(row, {.number = rows_++});
+    row_groups_[passing_[i]] = found_[i];
+    reader.read(passing_[i], {.number = rows_++});
   }
   aggregation.update(row_groups_);
 }

@@ -36,6 +36,8 @@ class HashGrouping : public RowStream {
   Groups details_;
   GroupResults results_;  // the states of the details, and after them those of subtotals_
   std::vector<Value> key_;
+  std::vector<std::uint32_t> passing_;  // the rows of a batch that meet `where`
+  std::vector<StateId> found_;          // their groups
   std::vector<StateId> row_groups_;
   std::int64_t rows_ = 0;
 

@@ -38,6 +38,7 @@ InputSummary::InputSummary(const ReportDefinition& definition, std::size_t input
                   leading_columns(definition, input), context),
       extent(definition.inputs[input].covered),
       others(definition.inputs[0].table, definition.others) {
+  aggregation.reader().request().grouped_by = groups.collations();
   aggregation.reader().request().ordered |= has_constants(definition, input);
 }
 
@@ -70,7 +71,7 @@ void SummaryBuilder::add(const Batch& batch) {
   rows_before_ += static_cast<std::int64_t>(batch.size());
   if (rows_.empty()) return;
   groups_.resize(rows_.size());
-  summary_.groups.insert_staged(groups_);
+  find_groups(batch);
   for (std::size_t i = 0; has_constants_ && i < rows_.size(); ++i) {
     batch.get(rows_[i], row_);
     add_constants(groups_[i], Row(row_).subspan(input_.dimensions.size() + 1));
@@ -98,8 +99,7 @@ void SummaryBuilder::add(const Batch& batch) {
 
 void SummaryBuilder::read_rows(const Batch& batch) {
   ArgumentReader& reader = summary_.aggregation.reader();
-  const std::span<Value> dimensions = std::span(row_).first(input_.dimensions.size());
-  const std::span<const Value> times = batch.column(dimensions.size());
+  const std::span<const Value> times = batch.column(input_.dimensions.size());
   rows_.clear();
   buckets_.clear();
   for (std::uint32_t row = 0; row < batch.size(); ++row) {
@@ -108,18 +108,27 @@ void SummaryBuilder::read_rows(const Batch& batch) {
     if (place == nullptr) place = rule_.locate(times[row], diagnostics_, reader.key(row));
     if (place == nullptr) continue;
     reader.read(row, {place->time.instant, place->time.nanoseconds, rows_before_ + row});
-    batch.get(row, dimensions);
-    for (const std::size_t i : to_numbers_) dimensions[i] = with_numeric_affinity(dimensions[i]);
-    summary_.groups.stage(dimensions);
     rows_.push_back(row);
     buckets_.push_back(place->bucket);
   }
 }
 
+void SummaryBuilder::find_groups(const Batch& batch) {
+  if (to_numbers_.empty()) return summary_.groups.insert_all(batch, groups_, rows_.data());
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    batch.get(rows_[i], row_);
+    groups_[i] = group_of_row();
+  }
+}
+
+std::uint32_t SummaryBuilder::group_of_row() {
+  for (const std::size_t i : to_numbers_) row_[i] = with_numeric_affinity(row_[i]);
+  return summary_.groups.insert(row_).id;
+}
+
 void SummaryBuilder::add_states(Row key, Bucket bucket, std::string_view states) {
   std::ranges::copy(key, row_.begin());
-  for (const std::size_t i : to_numbers_) row_[i] = with_numeric_affinity(row_[i]);
-  const std::uint32_t group = summary_.groups.insert(row_).id;
+  const std::uint32_t group = group_of_row();
   if (has_constants_) add_constants(group, key.subspan(input_.dimensions.size()));
   const DayWindow days = bucket.days();
   if (days.from < reach_.to && reach_.from < days.to)

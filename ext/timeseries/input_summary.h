@@ -51,6 +51,8 @@ class SummaryBuilder {
 
  private:
   void read_rows(const Batch& batch);
+  void find_groups(const Batch& batch);
+  std::uint32_t group_of_row();
   void add_constants(std::uint32_t group, Row constants);
   void add_fiscal_ends(std::uint32_t group, Row cells, RowKey key);
 

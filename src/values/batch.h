@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "values/arena.h"
+#include "values/key.h"
 #include "values/packing.h"
 #include "values/value.h"
 
@@ -31,10 +33,14 @@ class Batch {
     for (std::size_t i = 0; i < out.size(); ++i) out[i] = columns_[i][row];
   }
 
+  // Each row's key: its first values under these collations. They are made once, so a scan may ask for them beforehand.
+  const KeyList& keys(std::span<const Collation> collations) const;
+
   // Copies the first width() values, with their bytes.
   void add(Row row) {
     if (size_ == capacity_) reserve(2 * size_ + 16);
     const std::size_t at = size_++;
+    keyed_by_.reset();
     std::size_t bytes = 0;
     for (const Value value : row.first(width())) bytes += value.size();
     byte_count_ += bytes;
@@ -49,12 +55,14 @@ class Batch {
   void clear() {
     arena_.clear();
     size_ = byte_count_ = 0;
+    keyed_by_.reset();
   }
 
   // For a maker that keeps the bytes itself: it sets the size, and then every value of every column.
   void resize(std::size_t size) {
     if (size > capacity_) reserve(size);
     size_ = size;
+    keyed_by_.reset();
   }
   std::span<Value> column_to_fill(std::size_t position) { return {columns_[position].data(), size_}; }
 
@@ -69,6 +77,8 @@ class Batch {
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
   std::size_t byte_count_ = 0;
+  mutable std::optional<std::vector<Collation>> keyed_by_;
+  mutable KeyList keys_;
 };
 
 }  // namespace almanac

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "values/arena.h"
+#include "values/batch.h"
 #include "values/error.h"
 #include "values/packing.h"
 #include "values/text.h"
@@ -35,7 +36,17 @@ struct KeyHash {
 
 struct KeyEquality {
   using is_transparent = void;
-  bool operator()(KeptKey a, std::string_view b) const { return a.bytes() == b; }
+  // Most keys are short, and a few overlapping words cost less than a call of memcmp.
+  bool operator()(KeptKey a, std::string_view b) const {
+    const std::string_view kept = a.bytes();
+    if (kept.size() != b.size() || b.size() < 8 || b.size() > 32) return kept == b;
+    const auto difference = [&](std::size_t at) {
+      const char* x = kept.data() + std::min(at, b.size() - 8);
+      const char* y = b.data() + std::min(at, b.size() - 8);
+      return packing::take<std::uint64_t>(x) ^ packing::take<std::uint64_t>(y);
+    };
+    return (difference(0) | difference(8) | difference(16) | difference(24)) == 0;
+  }
   bool operator()(KeptKey a, KeptKey b) const { return a.bytes() == b.bytes(); }
 };
 
@@ -56,11 +67,16 @@ void KeyBuilder::add_folded(Value value, Collation collation) {
   }
 }
 
+// Hashing has a loop of its own, so that look-ups lie close enough together for the processor to start many at once.
+void KeyList::hash() {
+  hashes_.resize(size());
+  for (std::size_t i = 0; i < size(); ++i) hashes_[i] = KeyHash{}(key(i));
+}
+
 struct KeyTable::Table {
   tsl::robin_set<KeptKey, KeyHash, KeyEquality, std::allocator<KeptKey>, /*StoreHash=*/true> set;
   std::vector<KeptKey> keys;
   Arena arena;
-  std::vector<std::size_t> hashes;  // for insert_all
 };
 
 KeyTable::KeyTable() : table_(std::make_unique<Table>()) {}
@@ -80,19 +96,11 @@ KeyTable::Entry KeyTable::insert(std::string_view key) {
   return {header[0], true};
 }
 
-// Hashing has a loop of its own, so that the look-ups lie close enough together for the processor to start many at
-// once.
-void KeyTable::insert_all(std::string_view keys, std::span<const std::size_t> ends, std::span<std::uint32_t> ids) {
-  const auto nth = [&](std::size_t i) {
-    const std::size_t start = i == 0 ? 0 : ends[i - 1];
-    return std::string_view(keys.data() + start, ends[i] - start);
-  };
-  std::vector<std::size_t>& hashes = table_->hashes;
-  hashes.resize(ids.size());
-  for (std::size_t i = 0; i < ids.size(); ++i) hashes[i] = KeyHash{}(nth(i));
+void KeyTable::insert_all(const KeyList& keys, std::span<std::uint32_t> ids, const std::uint32_t* chosen) {
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    const auto found = table_->set.find(nth(i), hashes[i]);
-    ids[i] = found != table_->set.end() ? found->id() : insert(nth(i)).id;
+    const std::size_t at = chosen != nullptr ? chosen[i] : i;
+    const auto found = table_->set.find(keys.key(at), keys.hash_of(at));
+    ids[i] = found != table_->set.end() ? found->id() : insert(keys.key(at)).id;
   }
 }
 
@@ -121,38 +129,15 @@ KeyTable::Entry Groups::insert(Row row) {
   return entry;
 }
 
-void Groups::insert_all(const Batch& batch, std::span<std::uint32_t> ids) {
-  std::vector<Value> dimensions(width());
-  for (std::size_t row = 0; row < batch.size(); ++row) {
-    batch.get(row, dimensions);
-    stage(dimensions);
-  }
-  insert_staged(ids);
-}
-
-void Groups::stage_spelling(Row row) {
-  respelled_.push_back(staged_ends_.size());
-  staged_spellings_.add(row.first(width()));
-}
-
-void Groups::insert_staged(std::span<std::uint32_t> ids) {
-  table_.insert_all(staged_keys_.bytes(), staged_ends_, ids);
-  std::vector<Value> spelling(width());
-  for (std::size_t row = 0; size() < table_.size(); ++row) {
-    if (ids[row] != size()) continue;
-    const auto respelled = std::ranges::lower_bound(respelled_, row);
-    if (respelled != respelled_.end() && *respelled == row) {
-      staged_spellings_.get(static_cast<std::uint32_t>(respelled - respelled_.begin()), spelling);
-    } else {
-      const char* packed = table_.key(ids[row]).data();
-      for (Value& value : spelling) value = packing::unpack(packed);
-    }
+void Groups::insert_all(const Batch& batch, std::span<std::uint32_t> ids, const std::uint32_t* chosen) {
+  table_.insert_all(batch.keys(collations_), ids, chosen);
+  std::vector<Value> spelling;
+  for (std::size_t i = 0; size() < table_.size(); ++i) {
+    if (ids[i] != size()) continue;
+    spelling.resize(width());
+    batch.get(chosen != nullptr ? chosen[i] : i, spelling);
     spellings_.add(spelling);
   }
-  staged_keys_.clear();
-  staged_ends_.clear();
-  respelled_.clear();
-  staged_spellings_.clear();
 }
 
 }  // namespace almanac

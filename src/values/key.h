@@ -8,12 +8,13 @@
 #include <string_view>
 #include <vector>
 
-#include "values/batch.h"
 #include "values/packing.h"
 #include "values/row_store.h"
 #include "values/value.h"
 
 namespace almanac {
+
+class Batch;
 
 // Builds bytes that are equal exactly when the values are equal in SQL (1 and 1.0 are; so are two NULLs).
 class KeyBuilder {
@@ -26,19 +27,15 @@ class KeyBuilder {
       add_folded(value, collation);
     }
   }
-  // Adds a value of `row` for each collation. True if the key is just the packed values, and so spells them.
-  bool add_row(Row row, std::span<const Collation> collations) {
+  // Adds a value of `row` for each collation.
+  void add_row(Row row, std::span<const Collation> collations) {
     row = row.first(collations.size());
     char* out = room(packing::room_for(row));
     for (std::size_t i = 0; i < row.size(); ++i) {
-      if (!is_own_key(row[i], collations[i])) {
-        add_each(row, collations);
-        return false;
-      }
+      if (!is_own_key(row[i], collations[i])) return add_each(row, collations);
       out = packing::pack(out, row[i]);
     }
     size_ = out - buffer_.data();
-    return true;
   }
   std::string_view bytes() const { return {buffer_.data(), size_}; }
 
@@ -61,6 +58,28 @@ class KeyBuilder {
   std::size_t size_ = 0;
 };
 
+// Many keys, laid end to end, and their hashes.
+class KeyList {
+ public:
+  void clear() {
+    builder_.clear();
+    ends_.assign(1, 0);
+  }
+  // A key is built in place, and then ended. Once all are, hash() is called.
+  KeyBuilder& builder() { return builder_; }
+  void end_key() { ends_.push_back(builder_.bytes().size()); }
+  void hash();
+
+  std::size_t size() const { return ends_.size() - 1; }
+  std::string_view key(std::size_t i) const { return {builder_.bytes().data() + ends_[i], ends_[i + 1] - ends_[i]}; }
+  std::size_t hash_of(std::size_t i) const { return hashes_[i]; }
+
+ private:
+  KeyBuilder builder_;
+  std::vector<std::size_t> ends_{0};
+  std::vector<std::size_t> hashes_;
+};
+
 // Numbers distinct byte strings 0, 1, 2, ... in the order in which they are first seen.
 class KeyTable {
  public:
@@ -74,8 +93,9 @@ class KeyTable {
     bool is_new;
   };
   Entry insert(std::string_view key);
-  // Many keys, laid end to end. Their cache misses overlap, which makes a large table several times faster.
-  void insert_all(std::string_view keys, std::span<const std::size_t> ends, std::span<std::uint32_t> ids);
+  // One number for each key, or for each that is `chosen`. Their cache misses overlap, which makes a large table
+  // several times faster.
+  void insert_all(const KeyList& keys, std::span<std::uint32_t> ids, const std::uint32_t* chosen = nullptr);
   std::optional<std::uint32_t> find(std::string_view key) const;
   std::string_view key(std::uint32_t id) const;
   std::uint32_t size() const;
@@ -94,16 +114,8 @@ class Groups {
 
   // Looks at the first width() values of `row`.
   KeyTable::Entry insert(Row row);
-  // The same for every row of a batch, as KeyTable::insert_all.
-  void insert_all(const Batch& batch, std::span<std::uint32_t> ids);
-  // The same for many rows, as KeyTable::insert_all: stage() each, and then ask for one number per staged row.
-  void stage(Row row) {
-    if (!staged_keys_.add_row(row, collations_)) stage_spelling(row);
-    const std::size_t end = staged_bytes();
-    staged_ends_.push_back(end);
-  }
-  void insert_staged(std::span<std::uint32_t> ids);
-  std::size_t staged_bytes() const { return staged_keys_.bytes().size(); }
+  // The same for every row of a batch, or for each that is `chosen`, as KeyTable::insert_all.
+  void insert_all(const Batch& batch, std::span<std::uint32_t> ids, const std::uint32_t* chosen = nullptr);
   // Writes width() values, which last as long as this object.
   void get(std::uint32_t id, std::span<Value> out) const { spellings_.get(id, out.first(width())); }
 
@@ -112,14 +124,8 @@ class Groups {
   std::uint32_t size() const { return spellings_.size(); }
 
  private:
-  void stage_spelling(Row row);
-
   std::vector<Collation> collations_;
   KeyBuilder key_;
-  KeyBuilder staged_keys_;
-  std::vector<std::size_t> staged_ends_;
-  std::vector<std::size_t> respelled_;  // the staged rows that their keys do not spell
-  RowStore staged_spellings_;           // of those
   KeyTable table_;
   RowStore spellings_;
 };

@@ -9,8 +9,8 @@ std::uint32_t ValueNumbers::number(Value value) {
   std::int64_t whole = value.is_integer() ? value.integer() : 0;
   if (value.is_integer() || (value.is_real() && whole_number(value.real(), whole))) return 2 * integers_.number(whole);
   keys_.clear();
-  keys_.add(value, collation_);
-  return 2 * others_.insert(keys_.bytes()).id + 1;
+  keys_.builder().add(value, collation_);
+  return 2 * others_.insert(keys_.builder().bytes()).id + 1;
 }
 
 Value ValueNumbers::value(std::uint32_t number) const {
@@ -26,7 +26,6 @@ void ValueNumbers::clear() {
 
 void ValueNumbers::replace(std::span<Value> values) {
   keys_.clear();
-  key_ends_.clear();
   places_.clear();
   for (Value& value : values) {
     if (std::int64_t whole = 0; value.is_real() && whole_number(value.real(), whole)) value = Value::of_integer(whole);
@@ -35,13 +34,14 @@ void ValueNumbers::replace(std::span<Value> values) {
     } else if (value.is_blank()) {
       value = {};
     } else {
-      keys_.add(value, collation_);
-      key_ends_.push_back(keys_.bytes().size());
+      keys_.builder().add(value, collation_);
+      keys_.end_key();
       places_.push_back(&value);
     }
   }
   ids_.resize(places_.size());
-  others_.insert_all(keys_.bytes(), key_ends_, ids_);
+  keys_.hash();
+  others_.insert_all(keys_, ids_);
   for (std::size_t i = 0; i < ids_.size(); ++i) *places_[i] = Value::of_integer(2 * std::int64_t{ids_[i]} + 1);
 }
 

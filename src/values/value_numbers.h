@@ -31,8 +31,7 @@ class ValueNumbers {
   KeyTable others_;
 
   // The batch's other values.
-  KeyBuilder keys_;
-  std::vector<std::size_t> key_ends_;
+  KeyList keys_;
   std::vector<Value*> places_;
   std::vector<std::uint32_t> ids_;
 };

@@ -15,7 +15,19 @@ from tempfile import mkdtemp
 from engines import BenchError, DuckDb, Sample, Sqlite, median_of
 
 HERE = Path(__file__).resolve().parent
-ENGINES = ("almanac", "floor", "plain", "duckdb")
+ENGINES = ("almanac", "one-thread", "floor", "plain", "duckdb")
+# The headline figure is the geometric mean over these.
+SCANS = {
+    "derive-expression",
+    "derive-rolling",
+    "dimcounts",
+    "key-date-join",
+    "keys",
+    "lookup",
+    "overlap-join",
+    "squash",
+    "timeseries",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,7 @@ class Comparison:
 def read_workload(path: Path) -> Workload:
     _, target, _, *sections = re.split(r"^-- (.*)\n", path.read_text(), flags=re.MULTILINE)
     sql = {engine: body for head, body in zip(sections[::2], sections[1::2]) for engine in head.split()}
+    sql["one-thread"] = "SELECT almanac_config('threads', 1);\n" + sql["almanac"]
     return Workload(path.stem, float(target.removeprefix("target")), sql)
 
 
@@ -58,7 +71,7 @@ def run_once(workload: Workload, engine: str, data: Path, sqlite: Sqlite, duckdb
     check = "SELECT count(*) FROM result;" if engine == "floor" else workload.sql["check"]
     if engine == "duckdb" and duckdb:
         return duckdb.measure([csv for csv in data.glob("*.csv") if re.search(rf"\b{csv.stem}\b", sql)], sql, check)
-    return sqlite.measure(data / "bench.db", sql, check, load=engine == "almanac")
+    return sqlite.measure(data / "bench.db", sql, check, load=engine in ("almanac", "one-thread"))
 
 
 def require_agreement(samples: dict[str, Sample]) -> None:

@@ -3,16 +3,23 @@
 import math
 import os
 import re
+import statistics
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from comparison import ENGINES, Comparison
+from comparison import ENGINES, SCANS, Comparison
 from engines import Sample
 from probes import Finding
 
 Clock = Callable[[Sample], float]
-LABELS = {"almanac": "almanac", "floor": "Floor", "plain": "Plain SQLite", "duckdb": "DuckDB"}
-COLOURS = {"almanac": "#1565c0", "floor": "#b0bec5", "plain": "#d84315", "duckdb": "#f9a825"}
+LABELS = {
+    "almanac": "almanac",
+    "one-thread": "One thread",
+    "floor": "Floor",
+    "plain": "Plain SQLite",
+    "duckdb": "DuckDB",
+}
+COLOURS = {"almanac": "#1565c0", "one-thread": "#64b5f6", "floor": "#b0bec5", "plain": "#d84315", "duckdb": "#f9a825"}
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
@@ -28,34 +35,41 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: in
     return "\n".join(map(line, [header, rule, *rows]))
 
 
-def comparison_tables(comparisons: Sequence[Comparison], clock: Clock) -> str:
+def comparison_tables(comparisons: Sequence[Comparison], clock: Clock, *, with_targets: bool) -> str:
     engines = list(comparisons[0].samples)
-    times, ratios = [], []
-    for comparison in comparisons:
-        name, target, samples = comparison.workload.name, comparison.workload.target, comparison.samples
-        times.append([name, *(f"{clock(sample):.2f} s, {sample.peak_mb:3.0f} MB" for sample in samples.values())])
-        ratio = {}
-        for above, below in (("plain", "almanac"), ("almanac", "floor"), ("duckdb", "almanac")):
-            if above in samples and below in samples:
-                ratio[above] = clock(samples[above]) / clock(samples[below])
-        cells = [f"{ratio[above]:.2f}" if above in ratio else "" for above in ("plain", "almanac", "duckdb")]
-        verdict = "" if "plain" not in ratio else ", met" if ratio["plain"] >= target else ", missed"
-        ratios.append([name, cells[0], f"{target:g}{verdict}", *cells[1:]])
-    ratio_header = ["Workload", "Plain ÷ almanac", "Target", "almanac ÷ floor", "DuckDB ÷ almanac"]
-    return table(["Workload", *(LABELS[engine] for engine in engines)], times) + "\n\n" + table(ratio_header, ratios)
+    pairs = [("plain", "almanac"), ("almanac", "floor"), ("duckdb", "almanac"), ("duckdb", "one-thread")]
+    pairs = [pair for pair in pairs if set(pair) <= set(engines)]
+
+    def ratios_of(comparison: Comparison) -> list[float]:
+        return [clock(comparison.samples[above]) / clock(comparison.samples[below]) for above, below in pairs]
+
+    times = [
+        [it.workload.name, *(f"{clock(sample):.2f} s, {sample.peak_mb:3.0f} MB" for sample in it.samples.values())]
+        for it in comparisons
+    ]
+    header = ["Workload", *(f"{LABELS[above]} ÷ {LABELS[below]}" for above, below in pairs)]
+    ratios = [[it.workload.name, *(f"{ratio:.2f}" for ratio in ratios_of(it))] for it in comparisons]
+    scans = [ratios_of(it) for it in comparisons if it.workload.name in SCANS]
+    if len(scans) == len(SCANS):
+        ratios.append(["Geometric mean of nine", *(f"{statistics.geometric_mean(it):.2f}" for it in zip(*scans))])
+    if with_targets and "plain" in engines and "almanac" in engines:
+        header.append("Target for the first")
+        verdicts = [verdict(it.workload.target, ratios_of(it)[0] >= it.workload.target) for it in comparisons]
+        ratios = [[*row, cell] for row, cell in zip(ratios, [*verdicts, ""])]
+    return table(["Workload", *(LABELS[engine] for engine in engines)], times) + "\n\n" + table(header, ratios)
 
 
-def findings_table(findings: dict[str, Finding]) -> str:
+def verdict(target: float, is_met: bool) -> str:
+    return f"{target:.4g}, {'met' if is_met else 'missed'}"
+
+
+def findings_table(findings: dict[str, Finding], *, with_targets: bool) -> str:
+    width = 4 if with_targets else 3
     rows = [
-        [
-            name,
-            it.detail,
-            f"{it.figure:,.1f} {it.unit}",
-            f"{it.limit:.4g}, {'met' if it.figure <= it.limit else 'missed'}",
-        ]
+        [name, it.detail, f"{it.figure:,.1f} {it.unit}", verdict(it.limit, it.figure <= it.limit)][:width]
         for name, it in findings.items()
     ]
-    return table(["Probe", "Measured", "Figure", "Limit"], rows, text_columns=2)
+    return table(["Probe", "Measured", "Figure", "Limit"][:width], rows, text_columns=2)
 
 
 def chart(comparisons: Sequence[Comparison], clock: Clock) -> str:
@@ -73,7 +87,7 @@ def chart(comparisons: Sequence[Comparison], clock: Clock) -> str:
 
     parts = ['<rect width="100%" height="100%" fill="white"/>']
     for position, engine in enumerate(engine for engine in ENGINES if engine in comparisons[0].samples):
-        x = left + 130 * position
+        x = left + 118 * position
         parts += [dot(x, 26, engine), f'<text x="{x + 12}" y="30">{LABELS[engine]}</text>']
     for power in range(low, high + 1):
         x_axis = x_of(10.0**power)

@@ -118,11 +118,17 @@ def main() -> int:
     session = Session(arguments)
     conditions = session.conditions()
     comparisons = session.comparisons()
-    blocks = {"workloads": report.comparison_tables(comparisons, session.clock)} if comparisons else {}
-    blocks |= {group: report.findings_table(findings) for group, findings in session.findings().items()}
-    print("", *blocks.values(), conditions, sep="\n\n")
+    findings = session.findings()
+
+    def blocks(with_targets: bool) -> dict[str, str]:
+        tables = {group: report.findings_table(it, with_targets=with_targets) for group, it in findings.items()}
+        if not comparisons:
+            return tables
+        return {"workloads": report.comparison_tables(comparisons, session.clock, with_targets=with_targets)} | tables
+
+    print("", *blocks(True).values(), conditions, sep="\n\n")
     if arguments.publish and not session.failed:
-        report.publish(PAGE, {group: f"{block}\n\n{conditions}" for group, block in blocks.items()})
+        report.publish(PAGE, {group: f"{block}\n\n{conditions}" for group, block in blocks(False).items()})
         if comparisons:
             PAGE.with_suffix(".svg").write_text(report.chart(comparisons, session.clock))
     return int(session.failed)

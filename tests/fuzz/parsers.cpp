@@ -5,6 +5,7 @@
 #include "calendar/calendar.h"
 #include "derive/expression.h"
 #include "keys/key_json.h"
+#include "measures/syntax.h"
 #include "options/formats.h"
 #include "targets.h"
 #include "values/error.h"
@@ -87,14 +88,20 @@ void options(std::string_view input) {
 }
 
 void times(std::string_view input) {
-  using enum TimeEncoding;
+  using enum TimeEncoding::Kind;
   static const std::array all_periods{Periods({}, Unit::kWeek), Periods({}, Unit::kMonth), Periods({}, Unit::kQuarter),
                                       Periods({.fiscal_end = 3}, Unit::kFiscalPeriod)};
+  static const OptionList declared = time_options();
+  static const std::array with_options{
+      time_format(Options("first_year=1950, date_order=dmy, input_time_zone='America/New_York'", declared)),
+      time_format(Options("first_year=1950, time_pattern='%d-%b-%y %I.%M.%S.%f %p %z'", declared)),
+      time_format(Options("time_format='nanoseconds since 2001-01-01', missing_values=open", declared))};
   for (const Value value : readings_of(input)) {
     for (const DateOrder order : {DateOrder::kDayFirst, DateOrder::kMonthFirst}) read_time(value, {order});
     for (const TimeEncoding encoding : {kText, kUnixSeconds, kUnixMilliseconds, kJulianDay, kExcel, kNumber}) {
       read_time(value, {.encoding = encoding});
     }
+    for (const TimeFormat& format : with_options) read_time(value, format);
     for (const Periods& periods : all_periods) unless_refused([&] { read_period(value, periods); });
   }
   if (const auto duration = parse_duration(input)) {
@@ -133,9 +140,17 @@ void key_json(std::string_view input) {
 void expressions(std::string_view input) {
   std::string date;
   std::string value;
-  std::vector<derive::Measure> measures;
+  std::vector<derive::WindowMeasure> measures;
+  derive::ValueProgram program;
+  derive::ValueCompiler compiler(program, measures, [](const std::string& name, bool /*qualified*/) {
+    return FormulaNode{.kind = FormulaNode::Kind::kSlot, .detail = derive::kFirstColumnSlot, .text = name};
+  });
+  unless_refused([&] { parse_expression(input); });
   unless_refused([&] { date = derive::rewrite_date(input).sql; });
-  unless_refused([&] { value = derive::rewrite_value(input, measures).sql; });
+  unless_refused([&] {
+    compiler.add_value(input);
+    value = program.expressions[0].sql;
+  });
   require(date.empty() || is_enclosed(date), "a date expression stays in its parentheses");
   require(value.empty() || is_enclosed(value), "a value expression stays in its parentheses");
 }

@@ -18,13 +18,14 @@ void SimilarLabels::add(Row dimensions) {
   for (std::size_t i = 0; i < names_.size(); ++i) {
     const Value label = dimensions[i];
     SeenLabels& seen = seen_[i];
-    if (!label.is_text() || seen.spellings.size() >= most_) continue;
-    const KeyTable::Entry spelling = seen.spellings.insert(label.bytes());
-    if (!spelling.is_new) continue;
-    const KeyTable::Entry folded = seen.folded.insert(to_lower(trim(label.bytes())));
-    if (folded.is_new) seen.first_spellings.push_back(spelling.id);
-    const Value first = Value::of_text(seen.spellings.key(seen.first_spellings[folded.id]));
-    if (compare(first, label, collations_[i]) == 0) continue;
+    if (!label.is_text() || seen.folded.size() + seen.reported.size() >= most_) continue;
+    folded_.assign(trim(label.bytes()));
+    for (char& c : folded_) c = to_lower(c);
+    const KeyTable::Entry folded = seen.folded.insert(folded_);
+    if (folded.is_new) seen.first_spellings.add({&label, 1});
+    Value first;
+    seen.first_spellings.get(folded.id, {&first, 1});
+    if (compare(first, label, collations_[i]) == 0 || !seen.reported.insert(label.bytes()).is_new) continue;
     diagnostics_.warn(WarningKind::kSimilarLabels, names_[i], label, {}, [&] {
       return names_[i] + " holds " + describe(first) + " and " + describe(label) +
              ", which make separate groups; if they are one, select trim(" + quote(names_[i]) + ") COLLATE NOCASE AS " +

@@ -23,9 +23,9 @@ class SimilarLabels {
 
  private:
   struct SeenLabels {
-    KeyTable spellings;
     KeyTable folded;
-    std::vector<std::uint32_t> first_spellings;  // by folded label
+    RowStore first_spellings;  // by folded label
+    KeyTable reported;
   };
 
   std::vector<std::string> names_;
@@ -33,6 +33,7 @@ class SimilarLabels {
   Diagnostics& diagnostics_;
   std::size_t most_;
   std::vector<SeenLabels> seen_;
+  std::string folded_;
 };
 
 // For all groups at once, after the scan.

@@ -26,6 +26,7 @@ struct Relation {
   std::vector<std::string> columns;  // by position in the Input
   std::string input_order;           // for ORDER BY; empty where the order is that of SELECT *
   bool from_schema = false;          // a companion view
+  std::string schema = {};           // of a table
 };
 
 // The table or view behind an input, under its present name.

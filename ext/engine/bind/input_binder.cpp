@@ -214,7 +214,8 @@ void InputBinder::relate_directly() {
   for (const catalog::OrderTerm& term : order.terms) terms.push_back(term.expression + term.direction);
   input_.relation = {.kind = order.by_rowid ? Relation::Kind::kRowidTable : Relation::Kind::kKeyedTable,
                      .from = sqlite::qualified(table.schema, table.name),
-                     .input_order = join(terms)};
+                     .input_order = join(terms),
+                     .schema = table.schema};
   for (const InputState::Slot& slot : input_.slots) input_.relation.columns.push_back(quote(slot.source_name));
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/scan/page_scan.h"
 #include "engine/scan/scan_query.h"
 
 namespace almanac {
@@ -75,7 +76,7 @@ ScanPlan ExecutionContext::plan(const ScanRequest& scan, bool pulled) {
   const ScanSituation situation{.schema = definition_.schema(),
                                 .pushdown = pushdown_,
                                 .view_order = request_.view_order,
-                                .batch_rows = Batch::kRows,
+                                .batch_rows = connection().config().batch_rows,
                                 .traced = diagnostics_.traces(true),
                                 .pulled = pulled};
   return plan_scan(scan, situation, statements_);
@@ -89,8 +90,13 @@ ScanPlan ExecutionContext::adopt_plan(const ScanRequest& scan, bool pulled) {
 }
 
 std::unique_ptr<ScanReader> ExecutionContext::reader(const ScanRequest& scan) {
-  return std::make_unique<ScanQuery>(adopt_plan(scan, false),
-                                     ScanQuery::Services{connection().db(), statements_, diagnostics_, statistics_});
+  const ScanQuery::Services services{connection().db(), statements_, diagnostics_, statistics_};
+  const ConnectionConfig& config = connection().config();
+  ScanPlan adopted = adopt_plan(scan, false);
+  if (config.parallel_scan) {
+    if (auto pages = open_page_scan(adopted, services, config.threads, interrupts_)) return pages;
+  }
+  return std::make_unique<ScanQuery>(std::move(adopted), services);
 }
 
 void ExecutionContext::scan(const ScanRequest& scan, const Sink& sink) { reader(scan)->read_rows(sink); }

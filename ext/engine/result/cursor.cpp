@@ -39,12 +39,18 @@ struct OperatorCursor::StatementState {
   std::shared_ptr<Results> latest = nullptr;
 };
 
-OperatorCursor::OperatorCursor(OperatorTable& table) : table_(table) { table.cursors().just_opened = this; }
+OperatorCursor::OperatorCursor(OperatorTable& table) : table_(table), memory_(table.connection().config().memory) {
+  table.cursors().just_opened = this;
+  memory_.hold();
+}
 
 // For each row of a correlated subquery, older hosts open a new cursor and at once close the old one.
 OperatorCursor::~OperatorCursor() {
   OperatorCursor* heir = std::exchange(table_.cursors().just_opened, nullptr);
   if (heir != nullptr && heir != this) heir->state_ = std::move(state_);
+  const MemoryBudget::Counting counting(&memory_);
+  state_.reset();
+  memory_.release();
 }
 
 Results& OperatorCursor::results_for_selection() {
@@ -81,20 +87,22 @@ void OperatorCursor::filter(std::string_view plan, sqlite::Arguments arguments) 
   const Computing computing(table_);
   at_end_ = true;
   rowid_.reset();
-  selection_.assign(table_.declared(), plan, arguments);
-  results_ = &results_for_selection();
-  results_->select(selection_);
-  at_end_ = !results_->next();
+  memory_.run([&] {
+    selection_.assign(table_.declared(), plan, arguments);
+    results_ = &results_for_selection();
+    results_->select(selection_);
+    at_end_ = !results_->next();
+  });
 }
 
 void OperatorCursor::next() {
   const Computing computing(table_);
   rowid_.reset();
-  at_end_ = !results_->next();
+  memory_.run([&] { at_end_ = !results_->next(); });
 }
 
 std::int64_t OperatorCursor::rowid() {
-  if (!rowid_) rowid_ = results_->rowid(state_->numbers);
+  if (!rowid_) memory_.run([&] { rowid_ = results_->rowid(state_->numbers); });
   return *rowid_;
 }
 

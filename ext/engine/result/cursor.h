@@ -33,6 +33,7 @@ class OperatorCursor final : public sqlite::Cursor {
   Results& results_for_selection();
 
   OperatorTable& table_;
+  MemoryBudget& memory_;
   Selection selection_;
   std::unique_ptr<StatementState> state_;
   Results* results_ = nullptr;  // of the request being answered

@@ -101,6 +101,7 @@ ScanPlan plan_scan(const ScanRequest& request, const ScanSituation& situation, S
   if (request.input.missing()) throw Error(request.input.problem());
   const Relation& relation = request.input.relation();
   ScanPlan plan{.relation = relation, .width = request.columns.size(), .batch_rows = situation.batch_rows};
+  plan.grouped_by = request.grouped_by;
   const bool in_view_order = needs_view_order(request, situation, plan);
   const bool numbered = in_view_order && (!request.sort.empty() || !request.condition.empty());
   plan.from = numbered ? "(SELECT *, row_number() OVER () AS `almanac:row` FROM " + relation.from + ")" : relation.from;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -43,6 +44,7 @@ struct ScanPlan {
   std::vector<std::string> columns;       // in SQL: those, then the traced ones, then any that only keep a view's order
   std::vector<std::string> traced = {};   // their names
   std::vector<std::size_t> watched = {};  // positions of untyped dimensions
+  std::optional<std::vector<Collation>> grouped_by = {};
 
   std::string from = {};
   std::string where = {};              // with its keyword, or empty

@@ -85,9 +85,11 @@ void ScanQuery::read_rows(const Sink& sink) {
 
 void ScanQuery::read_batches(const BatchSink& sink) {
   Batch batch(plan_.width);
+  std::size_t left = plan_.batch_rows;  // a cut for size moves no later cut
   read_rows([&](Row row) {
     batch.add(row);
-    if (batch.size() < plan_.batch_rows && batch.bytes() < Batch::kMostBytes) return;
+    if (--left > 0 && batch.bytes() < Batch::kMostBytes) return;
+    if (left == 0) left = plan_.batch_rows;
     sink(batch);
     batch.clear();
   });

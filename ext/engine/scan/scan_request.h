@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct ScanRequest {
   bool filtered = true;
   // Sort by these input columns first, with SQLite's sorter. Ties stay in input order.
   std::vector<std::size_t> sort = {};
+  // What the operator will ask Batch::keys() for, so that other threads can make them.
+  std::optional<std::vector<Collation>> grouped_by = {};
 
   // The operator's own SQL on Input::relation(), which every row must meet, and the values of its ?1, ?2, ...
   std::string condition = {};

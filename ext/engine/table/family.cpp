@@ -21,7 +21,9 @@ template <class Work>
 void on_call(sqlite3_context* context, int count, sqlite3_value** values, const Work& work) {
   const Binding& binding = binding_of(context);
   sqlite::guarded(binding.function.name, context, [&] {
-    work(binding.function, Call(*binding.connection, context, {values, static_cast<std::size_t>(count)}));
+    binding.connection->config().memory.run([&] {
+      work(binding.function, Call(*binding.connection, context, {values, static_cast<std::size_t>(count)}));
+    });
   });
 }
 
@@ -34,7 +36,10 @@ void check_count(const Function& function, int count) {
 Aggregate& state_of(const Function& function, const Call& call) {
   auto** state = static_cast<Aggregate**>(sqlite3_aggregate_context(call.context(), sizeof(void*)));
   if (state == nullptr) throw std::bad_alloc();
-  if (*state == nullptr) *state = function.aggregate().release();
+  if (*state == nullptr) {
+    *state = function.aggregate().release();
+    call.connection().config().memory.hold();
+  }
   return **state;
 }
 
@@ -60,7 +65,12 @@ void call_value(sqlite3_context* context) {
 
 void call_final(sqlite3_context* context) {
   call_value(context);
-  if (auto** state = static_cast<Aggregate**>(sqlite3_aggregate_context(context, 0))) delete *state;
+  auto** state = static_cast<Aggregate**>(sqlite3_aggregate_context(context, 0));
+  if (state == nullptr || *state == nullptr) return;
+  MemoryBudget& memory = binding_of(context).connection->config().memory;
+  const MemoryBudget::Counting counting(&memory);
+  delete *state;
+  memory.release();
 }
 
 int flags_of(Effect effect) {

@@ -1,0 +1,10 @@
+// almanac_config: reads and changes a connection's settings.
+#pragma once
+
+#include "engine/table/family.h"
+
+namespace almanac {
+
+Function config_function();
+
+}  // namespace almanac
