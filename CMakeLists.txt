@@ -44,6 +44,10 @@ function(almanac_sources target root)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fsized-deallocation>)
   # By default GCC stops inlining, even the smallest functions, once a unit has grown by 40%.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300>)
+  if(CMAKE_BUILD_TYPE STREQUAL Unoptimised) # Much of such a build's time would go on reading these again and again.
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <cmath> <deque> <functional> <map> <memory> <mutex>
+      <optional> <ranges> <set> <span> <sstream> <string> <variant> <vector>)
+  endif()
   # An unoptimised unit has more sections than a plain object file of Windows can hold.
   target_compile_options(${target} PRIVATE $<$<AND:$<PLATFORM_ID:Windows>,$<CXX_COMPILER_ID:GNU>>:-Wa,-mbig-obj>)
 endfunction()

@@ -13,7 +13,7 @@ export ALMANAC_EXTENSION = $(abspath $(BUILD))/almanac
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 export CCACHE_BASEDIR ?= $(CURDIR)
 
-.PHONY: all configure demo test lint bench stress coverage dist test-dist clean
+.PHONY: all configure demo test lint bench stress coverage dist test-dist dist-all test-windows test-platforms clean
 
 all: configure
 	cmake --build $(BUILD) --target almanac
@@ -59,12 +59,24 @@ test-dist: dist
 	@scripts/setup test hosts
 	ALMANAC_SYSTEM_PYTHON=$(PYTHON) $(TOOLS)/bin/python -m pytest -q tests/hosts $(ARGS)
 
+test-windows:
+	@scripts/setup test
+	QUICK=1 scripts/cross windows-x86_64
+	scripts/hosts windows-x86_64
+	$(PYTHON) -m pytest -q tests/platforms/test_sql.py -k 'windows-x86_64 and not every_digit' $(ARGS)
+
+define install_tools
+@command -v micromamba >/dev/null || { echo "Please install micromamba, or put the programs of $< in $1" >&2; exit 1; }
+@echo "Installing the programs of $< into $1"
+micromamba create --quiet --yes --prefix $(abspath $1) --file $<
+@touch $@
+endef
+
 build-tools/bin/python: scripts/tools.yml
-	@command -v micromamba >/dev/null || \
-	  { echo "Please install micromamba, or set TOOLS to an environment with the programs of $<" >&2; exit 1; }
-	@echo "Installing the programs of $< into build-tools"
-	micromamba create --quiet --yes --prefix $(abspath build-tools) --file $<
-	@touch $@
+	$(call install_tools,build-tools)
+
+build-platforms/tools/bin/zig: scripts/cross-tools.yml
+	$(call install_tools,build-platforms/tools)
 
 clean:
-	rm -rf $(BUILD) build-sanitize build-threads build-coverage build-wheel dist
+	rm -rf $(BUILD) build-sanitize build-threads build-coverage build-wheel build-platforms build-sources dist

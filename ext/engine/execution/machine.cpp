@@ -23,6 +23,15 @@ constexpr bool kIsLinux = true;
 constexpr bool kIsLinux = false;
 #endif
 
+#ifdef _WIN32
+// The library is never unloaded. Windows has no linker option for that.
+[[maybe_unused]] const bool is_pinned = [] {
+  HMODULE library = nullptr;
+  return GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                            reinterpret_cast<const char*>(&kIsLinux), &library) != 0;
+}();
+#endif
+
 std::int64_t machine_cores() {
 #ifdef __linux__
   cpu_set_t allowed;
