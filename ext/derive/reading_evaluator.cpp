@@ -1,5 +1,6 @@
 #include "derive/reading_evaluator.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "derive/readings_table.h"
@@ -21,7 +22,9 @@ ReadingEvaluator::ReadingEvaluator(const SeriesTable& table, ExecutionContext& c
       context_(context),
       reports_(reports),
       sql_(table.db(), table.identity().schema),
-      answers_(definition_.values.queries.size()) {
+      answers_(definition_.values.queries.size()),
+      columns_(definition_.values.formulas, definition_.numbers,
+               [this](std::size_t position) { return slot_column(position); }) {
   for (const std::size_t slot : reports ? definition_.values.compared : std::vector<std::size_t>{}) {
     definition_.input->collation(definition_.columns.others[slot - kFirstColumnSlot]);
   }
@@ -92,28 +95,76 @@ void ReadingEvaluator::check_once(const AggregateCall& call, const AggregateInpu
   }
 }
 
-std::span<const AggregateInput> ReadingEvaluator::arguments(Readings readings, const RowStore& others) {
+Row ReadingEvaluator::slot_column(std::size_t position) {
+  std::vector<Value>& column = slots_[position];
+  column.resize(batch_.size());
+  if (position == kValueSlot) {
+    std::ranges::transform(batch_, column.begin(), &TimedReading::value);
+    return column;
+  }
+  const std::size_t width = definition_.columns.others.size();
+  for (std::size_t i = 0; i < batch_.size(); ++i) {
+    column[i] = position == kTimeSlot ? batch_bytes_.keep(Value::of_text(writer_.timestamp(batch_[i].time())))
+                                      : batch_others_[i * width + position - kFirstColumnSlot];
+  }
+  return column;
+}
+
+// Whole columns at once where no cell is in doubt and no SQL is needed; else reading by reading.
+void ReadingEvaluator::add_batch(Readings batch, const RowStore& others) {
   const std::vector<WindowMeasure>& measures = definition_.rules.measures;
+  const std::size_t width = definition_.columns.others.size();
+  const auto others_of = [&](std::size_t i) { return std::span(batch_others_).subspan(i * width, width); };
+  batch_ = batch;
+  batch_bytes_.clear();
+  batch_others_.resize(batch.size() * width);
+  for (std::size_t i = 0; width > 0 && i < batch.size(); ++i) others.get(batch[i].row(), others_of(i));
+  columns_.start(batch.size());
+  std::vector<std::pair<NodeId, std::vector<Value>*>> by_row;
+  for (auto& [node, values] : values_) {
+    const Value* column = answers_.empty() ? columns_.values(node) : nullptr;
+    if (column == nullptr) {
+      by_row.emplace_back(node, &values);
+    } else if (definition_.values.formulas[node].is_number) {
+      values.insert(values.end(), column, column + batch.size());
+    } else {
+      for (const Value value : Row(column, batch.size())) values.push_back(bytes_.keep(value));
+    }
+  }
+  for (std::size_t i = 0; i < batch.size() && !(by_row.empty() && keys_.empty()); ++i) {
+    context_.interrupts().poll();
+    move_to(batch[i], others_of(i));
+    for (const auto& [node, values] : by_row) values->push_back(bytes_.keep(value(node)));
+    for (auto& [measure, keys] : keys_) {
+      const AggregateCall& call = measures[measure].call;
+      keys.push_back(key_of(call, value(call.value)));
+    }
+  }
+}
+
+std::span<const AggregateInput> ReadingEvaluator::arguments(Readings readings, const RowStore& others) {
+  constexpr std::size_t kBatchSize = 512;
+  const std::vector<WindowMeasure>& measures = definition_.rules.measures;
+  const auto make_room = [&](auto& column) {
+    column.clear();
+    column.reserve(readings.size());
+  };
   bool ordered = false;
   for (std::size_t i = 0; i < measures.size(); ++i) {
     if (measures[i].kind != WindowMeasure::Kind::kAggregate) continue;
-    values_[measures[i].call.value].resize(readings.size());
-    if (takes_keys(measures[i].call)) keys_[i].resize(readings.size());
+    make_room(values_[measures[i].call.value]);
+    if (takes_keys(measures[i].call)) make_room(keys_[i]);
     ordered |= measures[i].call.function->ordered;
   }
-  std::vector<std::pair<NodeId, Value*>> columns;
-  for (auto& [node, values] : values_) columns.emplace_back(node, values.data());
   places_.resize(ordered ? readings.size() : 0);
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    places_[i] = {readings[i].time(), readings[i].nanoseconds(), static_cast<std::int64_t>(i)};
+  }
   bytes_.clear();
   reports_now_ = reports_;
-  std::vector<Value> row(definition_.columns.others.size());
-  for (std::size_t i = 0; i < readings.size() && !columns.empty(); ++i) {
+  for (std::size_t first = 0; first < readings.size(); first += kBatchSize) {
     context_.interrupts().poll();
-    if (!row.empty()) others.get(readings[i].row(), row);
-    move_to(readings[i], row);
-    for (const auto& [node, values] : columns) values[i] = bytes_.keep(value(node));
-    for (auto& [measure, keys] : keys_) keys[i] = key_of(measures[measure].call, value(measures[measure].call.value));
-    if (ordered) places_[i] = {readings[i].time(), readings[i].nanoseconds(), static_cast<std::int64_t>(i)};
+    add_batch(readings.subspan(first, std::min(kBatchSize, readings.size() - first)), others);
   }
   rest();
   arguments_.assign(measures.size(), {});

@@ -11,6 +11,7 @@
 #include "derive/series_table.h"
 #include "engine/aggregation/sql_calls.h"
 #include "engine/execution/execution_context.h"
+#include "measures/column_evaluator.h"
 #include "measures/evaluator.h"
 #include "values/key.h"
 
@@ -20,6 +21,8 @@ class ReadingEvaluator final : FormulaEvaluator {
  public:
   // Throws if a formula compares a column under an application's collation.
   ReadingEvaluator(const SeriesTable& table, ExecutionContext& context, bool reports);
+  ReadingEvaluator(const ReadingEvaluator&) = delete;
+  ReadingEvaluator& operator=(const ReadingEvaluator&) = delete;
 
   // Precondition: there is a `where`. Call rest() after the last of a series.
   bool passes(const TimedReading& reading, Row others, bool reports);
@@ -35,6 +38,8 @@ class ReadingEvaluator final : FormulaEvaluator {
   Value call_sql(const FormulaNode& node, Row arguments) override { return sql_.call(node, arguments); }
 
   void move_to(const TimedReading& reading, Row others);
+  Row slot_column(std::size_t position);
+  void add_batch(Readings batch, const RowStore& others);
   Value key_of(const AggregateCall& call, Value argument);
   void check_once(const AggregateCall& call, const AggregateInput& input, Readings readings);
 
@@ -51,6 +56,12 @@ class ReadingEvaluator final : FormulaEvaluator {
   TimeWriter writer_;
   SortKey sort_key_;
   KeyBuilder identity_;
+
+  ColumnEvaluator columns_;
+  Readings batch_;
+  std::vector<Value> batch_others_;  // reading by reading
+  Arena batch_bytes_;
+  std::map<std::size_t, std::vector<Value>> slots_;
 
   std::map<NodeId, std::vector<Value>> values_;
   std::map<std::size_t, std::vector<Value>> keys_;  // by measure

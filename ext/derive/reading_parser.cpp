@@ -100,6 +100,20 @@ TimedReading ReadingParser::reading_in(Row row, const Time& time, const RowSelec
   return reading;
 }
 
+std::size_t ReadingParser::take_plain(Row times, Row numbers, const RowSelection& selection,
+                                      ParsedReadings& into) const {
+  if (!plain_) return 0;
+  const Interval wanted = usable_.shared_with(selection.times);
+  const LastDay day = into.last_day;
+  std::size_t taken = 0;
+  for (; taken < times.size() && numbers[taken].is_number(); ++taken) {
+    const Instant instant = day.read(times[taken]);
+    if (!wanted.contains(instant)) break;
+    into.readings.emplace_back(instant, numbers[taken], selection.source);
+  }
+  return taken;
+}
+
 void ReadingParser::take(Row row, const RowSelection& selection, ParsedReadings& into) {
   const Instant known = into.last_day.read(row[time_]);
   const std::optional<Time> time = known != kForever ? Time{known} : parse_time_in(row, selection.reports, into);

@@ -36,13 +36,8 @@ class ReadingParser {
   ReadingParser(const SeriesDefinition& definition, std::vector<std::string> names, std::size_t time, TimeFormat times,
                 ReadingEvaluator* where, Diagnostics& diagnostics);
 
-  // The usual row, in short. False if it is one for take().
-  bool take_plain(Value time, Value number, const RowSelection& selection, ParsedReadings& into) const {
-    const Instant instant = plain_ && number.is_number() ? into.last_day.read(time) : kForever;
-    if (!usable_.contains(instant) || !selection.times.contains(instant)) return false;
-    into.readings.emplace_back(instant, number, selection.source);
-    return true;
-  }
+  // The usual rows, in short. Returns how many it took before it came to one for take().
+  std::size_t take_plain(Row times, Row numbers, const RowSelection& selection, ParsedReadings& into) const;
   void take(Row row, const RowSelection& selection, ParsedReadings& into);
   // Puts the readings in order of time. They must have been taken in input order, if any is `repeated`.
   void finish(Row key, const RowSelection& selection, ParsedReadings& parsed);

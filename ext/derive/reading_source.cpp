@@ -30,15 +30,12 @@ ReadingSource::ReadingSource(const SeriesTable& table, ExecutionContext& context
       use_(use),
       upstream_(upstream_of(table)),
       input_(definition_.input),
-
       ids_(use.other_ids ? std::span<const OwnedValue>{} : definition_.source_ids),
       width_(definition_.width() + (use.other_ids ? 1 : 0)),
       index_width_(width_ + (ids_.empty() ? 0 : 1)),
       time_(index_width_ + (has_zones() ? 1 : 0)),
       fetched_(definition_.columns.dimensions),
-
       was_mixed_(table.format().integer("mixed_times", 0) != 0),
-
       keys_(std::vector<Collation>{}) {
   if (input_->missing()) throw Error(input_->problem());
   const ReadingColumns& columns = definition_.columns;
@@ -171,7 +168,7 @@ std::string ReadingSource::zone(std::uint32_t series, Value noted) {
 
 void ReadingSource::take(std::uint32_t series, Row row, const RowSelection& selection, ParsedReadings& into) {
   if (has_zones()) agree_on_zone(series, zone_name(row[index_width_]));
-  if (!parser_->take_plain(row[time_], row[time_ + 1], selection, into)) parser_->take(row, selection, into);
+  parser_->take(row, selection, into);
 }
 
 void ReadingSource::scan() {
@@ -196,16 +193,21 @@ void ReadingSource::scan() {
   std::vector<Value> row(fetched_.size());
   const ScanRequest all{.input = *input_, .columns = fetched_, .ordered = definition_.minds_ties(), .filtered = false};
   context_.scan_batches(all, [&](const Batch& batch) {
-    const std::span<const Value> times = batch.column(time_);
-    const std::span<const Value> numbers = batch.column(time_ + 1);
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (!started || !last_key.matches(batch, i)) {
-        batch.get(i, row);
+    for (std::size_t next = 0; next < batch.size();) {
+      std::size_t end = started ? last_key.end_of_run(batch, next) : next;
+      if (end == next) {
+        batch.get(next, row);
         change_series(row);
+        end = last_key.end_of_run(batch, next + 1);
       }
-      if (current == nullptr || parser_->take_plain(times[i], numbers[i], selection, *current)) continue;
-      batch.get(i, row);
-      parser_->take(row, selection, *current);
+      while (current != nullptr && next < end) {
+        next += parser_->take_plain(batch.column(time_).subspan(next, end - next),
+                                    batch.column(time_ + 1).subspan(next), selection, *current);
+        if (next == end) break;
+        batch.get(next++, row);
+        parser_->take(row, selection, *current);
+      }
+      next = end;
     }
   });
   for (std::uint32_t series = 0; series < size(); ++series) {

@@ -82,8 +82,13 @@ class WindowTableFactory final : public sqlite::TableFactory {
 
 }  // namespace
 
-VisibleReadings::VisibleReadings(Row shown, Readings window, const RowStore* store, std::size_t width)
-    : arguments_(shown), readings_(window), store_(store), width_(width), outer_(std::exchange(visible, this)) {}
+VisibleReadings::VisibleReadings(Row shown, Readings window, const RowStore* store, std::size_t width, bool repeats)
+    : arguments_(shown),
+      readings_(window),
+      store_(store),
+      width_(width),
+      repeats_(repeats),
+      outer_(std::exchange(visible, this)) {}
 
 VisibleReadings::VisibleReadings(Row shown, const TimedReading& reading, Row columns)
     : arguments_(shown),

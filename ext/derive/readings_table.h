@@ -16,9 +16,11 @@ namespace almanac::derive {
 // Shown to the views that this thread evaluates, for as long as the object lives.
 class VisibleReadings {
  public:
-  // The readings' other columns are their `width` values in `store`.
-  explicit VisibleReadings(Row shown, Readings window = {}, const RowStore* store = nullptr, std::size_t width = 0);
-  // One reading, again and again: a statement that is never reset computes an uncorrelated subquery once.
+  // The readings' other columns are their `width` values in `store`. If it `repeats`, the first comes again and again,
+  // for a statement that is never reset.
+  explicit VisibleReadings(Row shown, Readings window = {}, const RowStore* store = nullptr, std::size_t width = 0,
+                           bool repeats = false);
+  // One reading, which repeats, so that an uncorrelated subquery is computed once.
   VisibleReadings(Row shown, const TimedReading& reading, Row columns);
   VisibleReadings(const VisibleReadings&) = delete;
   VisibleReadings& operator=(const VisibleReadings&) = delete;

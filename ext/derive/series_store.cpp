@@ -13,7 +13,16 @@ namespace {
 void insert_queued(sqlite::Statement& insert, Row key, Row rows) {
   insert.with(key);
   int number = static_cast<int>(key.size());
-  for (const Value value : rows) insert.bind(++number, value);
+  // Without a copy of each time. Every parameter is bound anew before the statement runs again.
+  for (const Value value : rows) {
+    if (!value.is_text() || value.size() == 0) {
+      insert.bind(++number, value);
+    } else if (const int code = sqlite3_bind_text64(insert.handle(), ++number, value.bytes().data(), value.size(),
+                                                    SQLITE_STATIC, SQLITE_UTF8);
+               code != SQLITE_OK) {
+      throw sqlite::Failure(code, sqlite3_errstr(code));
+    }
+  }
   insert.run();
 }
 

@@ -15,7 +15,7 @@ std::string value_query(const SeriesDefinition& definition, std::span<const Valu
   for (const ValueExpression& value : values) {
     if (!value.measure) results.push_back(value.sql + " AS value" + std::to_string(results.size() + 1));
   }
-  return "SELECT " + join(results) + from_readings(definition) + " LIMIT 1";
+  return "SELECT " + join(results) + from_readings(definition) + " WHERE true";  // which release 0.1 did not write
 }
 
 std::string operands_query(const SeriesDefinition& definition) {
@@ -71,7 +71,11 @@ void create_value_views(const SeriesTable& table) {
   const std::string option = values.where ? "value or where" : "value";
   if (definition.has_sql_values())
     create_view(table, "value", "value", value_query(definition, values.expressions), accept);
-  if (!values.queries.empty()) create_view(table, "operands", option, operands_query(definition), accept);
+  if (!values.queries.empty() && create_view(table, "operands", option, operands_query(definition), is_aggregate)) {
+    throw Error(
+        option +
+        ": a subquery aggregates ? or d.<column> where one reading is meant; aggregate the columns of its own table");
+  }
   const SqlCalls calls(table.db(), table.identity().schema);
   const std::string problem = sqlite::problem_of([&] {
     for (NodeId node = 0; node < values.formulas.size(); ++node) {
@@ -157,16 +161,18 @@ void SqlFormulas::evaluate(const MeasuredWindow& window, std::span<OwnedValue> v
   // SQL that only combines measures and columns needs exactly one row to work on, whatever the window holds.
   const TimedReading blank(Instant{}, {});
   const Readings one = window.readings.empty() ? Readings(&blank, 1) : window.readings.first(1);
+  // Starting the statement anew costs more than most expressions do, but a subquery may keep its answer until then.
+  const bool goes_on = !aggregates_ && definition_.values.is_scalar;
   const VisibleReadings shown(measures_, aggregates_ ? window.readings : one, others_,
-                              window.readings.empty() ? 0 : definition_.columns.others.size());
-  const Resetting row(value_);
-  if (!row->step() || static_cast<std::size_t>(row->columns()) != left) {
+                              window.readings.empty() ? 0 : definition_.columns.others.size(), goes_on);
+  if (!value_.step() || static_cast<std::size_t>(value_.columns()) != left) {
     throw Damaged("the view " + table_.identity().companion("value") + " does not give the values");
   }
   int column = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!expressions[i].measure) values[i].assign(row->column(column++));
+    if (!expressions[i].measure) values[i].assign(value_.column(column++));
   }
+  if (!goes_on) value_.reset();
 }
 
 }  // namespace almanac::derive

@@ -1,7 +1,7 @@
 // Evaluates value, where, start_date and end_date. What needs a table or an aggregate of SQL's runs only as companion
 // views, over the readings that readings_table.h shows them:
 //
-//   name_value      SELECT (what is left of a value), ... FROM readings AS d LIMIT 1
+//   name_value      SELECT (what is left of a value), ... FROM readings AS d WHERE true
 //   name_operands   SELECT CASE almanac_argument(0) WHEN 0 THEN (a subquery on one reading) ... END FROM readings
 //   name_start      SELECT (start_date)          and name_end
 #pragma once
@@ -38,6 +38,7 @@ class SqlFormulas final : public ValueEvaluator {
 
  private:
   std::span<const AggregateInput> arguments(Readings readings) override {
+    if (value_) value_.reset();
     return readings_.arguments(readings, *others_);
   }
   void evaluate(const MeasuredWindow& window, std::span<OwnedValue> values) override;

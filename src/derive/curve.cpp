@@ -24,21 +24,31 @@ Value CurveArea::mean() const {
   return total.is_null() ? total : Value::of_real(total.number() / seconds_in(covered));
 }
 
-void Curve::add_stretch(CurveArea& area, const TimedReading& from, const TimedReading& to, Interval interval) const {
+Curve::CurvePiece Curve::piece(const TimedReading& from, const TimedReading& to, Interval interval) const {
   const Interval part = interval.shared_with({from.time(), to.time()});
-  if (part.empty() || from.is_blank() || !gap_.allows(from.time(), to.time())) return;
+  if (part.empty() || from.is_blank() || !gap_.allows(from.time(), to.time())) return {};
   double height = from.value().number();
   if (method_ == Interpolation::kLinear && !to.is_blank() && to.value().number() != height) {
     const double middle = seconds_in((part.from - from.time()) + (part.to - from.time())) / 2;
     height += (to.value().number() - height) * (middle / seconds_in(to.time() - from.time()));
   }
-  area.value_seconds.add(Value::of_real(height * seconds_in(part.to - part.from)));
-  area.covered += part.to - part.from;
+  return {Value::of_real(height * seconds_in(part.to - part.from)), part.to - part.from};
 }
 
 CurveArea Curve::between(Readings points, std::size_t first, std::size_t last) {
-  return stretches_.over(first, last,
-                         [&](CurveArea& area, std::size_t i) { add_stretch(area, points[i], points[i + 1], {}); });
+  for (std::size_t i = areas_.size(); i < last; ++i) {
+    const CurvePiece next = piece(points[i], points[i + 1], {});
+    areas_.push_back(next.area);
+    covered_.push_back(covered_.back() + next.covered);
+  }
+  CurveArea area;
+  area.add(total_area_.over({areas_}, first, last), covered_[last] - covered_[first]);
+  return area;
+}
+
+Value Curve::plain_mean(Readings known, std::size_t begin, std::size_t end) {
+  while (values_.size() < end) values_.push_back(known[values_.size()].value());
+  return mean_value_.over({values_}, begin, end);
 }
 
 CurveArea Curve::over(Readings points, Interval interval, Instant horizon) {
@@ -46,12 +56,11 @@ CurveArea Curve::over(Readings points, Interval interval, Instant horizon) {
   const std::size_t end = count_before(points, interval.to, begin);
   CurveArea area = begin < end ? between(points, begin, end - 1) : CurveArea{};
   const auto add_stretch_before = [&](std::size_t next) {
-    if (next == 0) return;
-    if (next < points.size()) {
-      add_stretch(area, points[next - 1], points[next], interval);
-    } else if (method_ == Interpolation::kPrevious) {
-      add_stretch(area, points.back(), {horizon, points.back().value()}, interval);
-    }
+    const bool is_last = next == points.size();
+    if (next == 0 || (is_last && method_ != Interpolation::kPrevious)) return;
+    const CurvePiece edge =
+        piece(points[next - 1], is_last ? TimedReading(horizon, points.back().value()) : points[next], interval);
+    area.add(edge.area, edge.covered);
   };
   add_stretch_before(begin);
   if (end > begin) add_stretch_before(end);

@@ -4,12 +4,14 @@
 //                    o------o                ''--o------o
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
+#include "aggregate/sliding_aggregates.h"
 #include "aggregate/sum.h"
-#include "derive/range_fold.h"
 #include "derive/reading.h"
 #include "values/time_parser.h"
 
@@ -31,9 +33,9 @@ struct CurveArea {
   Sum value_seconds;
   Duration covered{0};
 
-  void merge(const CurveArea& other) {
-    value_seconds.merge(other.value_seconds);
-    covered += other.covered;
+  void add(Value area, Duration length) {
+    covered += length;
+    if (length > Duration::zero()) value_seconds.add(area.is_null() ? Value::of_real(NAN) : area);
   }
   Value integral() const { return covered > Duration::zero() ? value_seconds.total() : Value::of_real(0); }
   // Precondition: some time is covered.
@@ -50,17 +52,23 @@ class Curve {
   // From points[first] to points[last].
   CurveArea between(Readings points, std::size_t first, std::size_t last);
   // Of the readings from `begin` up to `end`, for where they cover no time.
-  Value plain_mean(Readings known, std::size_t begin, std::size_t end) {
-    return values_.over(begin, end, [&](Sum& sum, std::size_t i) { sum.add(known[i].value()); }).mean();
-  }
+  Value plain_mean(Readings known, std::size_t begin, std::size_t end);
 
  private:
-  void add_stretch(CurveArea& area, const TimedReading& from, const TimedReading& to, Interval interval) const;
+  struct CurvePiece {
+    Value area;  // NULL where there is no curve
+    Duration covered{0};
+  };
+
+  CurvePiece piece(const TimedReading& from, const TimedReading& to, Interval interval) const;
 
   Interpolation method_;
   GapLimit gap_;
-  RangeFold<CurveArea> stretches_;
-  RangeFold<Sum> values_;
+  std::vector<Value> areas_;                    // from each point to the next
+  std::vector<Duration> covered_{Duration{0}};  // up to each point
+  std::vector<Value> values_;
+  RangeAggregate total_area_{*find_aggregate("sum"), {}};
+  RangeAggregate mean_value_{*find_aggregate("avg"), {}};
 };
 
 }  // namespace almanac::derive

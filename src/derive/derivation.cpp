@@ -172,7 +172,7 @@ class Derivation {
   bool curve_looks_ahead_;
   std::optional<FillAnchor> before_;
   std::optional<FillAnchor> after_;
-  std::optional<WindowAggregator> scout_;  // measures anchors ahead, so that measurer_ only ever moves forward
+  std::optional<WindowAggregator> scout_;  // measures anchors ahead, so that aggregator_ only ever moves forward
   std::int64_t scouted_ = INT64_MIN;
 };
 

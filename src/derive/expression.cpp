@@ -243,6 +243,9 @@ void ValueCompiler::add_value(std::string_view expression) {
     value = split_value(expression);
     program_.first_release = false;
   }
+  program_.is_scalar &= std::ranges::none_of(tokenize(value.sql), [](const Token& token) {
+    return token.is("select") || token.is("values") || token.is("in") || token.is("over");
+  });
   program_.expressions.push_back(std::move(value));
 }
 

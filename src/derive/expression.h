@@ -40,6 +40,7 @@ struct ValueProgram {
   bool first_release = false;
   bool leaves_aggregates = false;  // is sum, avg or one of their kin left to SQL?
   bool calls_namesakes = false;    // or a function that only shares its name with a measure?
+  bool is_scalar = true;           // is what is left to SQL free of subqueries and window functions?
 
   std::vector<ValueExpression> expressions;
   std::optional<NodeId> where;

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
+#include "aggregate/sum.h"
 #include "options/options.h"
 #include "values/error.h"
 #include "values/number.h"
@@ -33,11 +35,6 @@ bool is_drop(Value high, Value reading, double dip) {
 double highest_within_dip(Value reading, double dip) {
   constexpr double kRoom = 0x1p-49;
   return reading.number() + dip + kRoom * (std::abs(reading.number()) + dip);
-}
-
-Value negated(Value number) {
-  const bool fits = number.is_integer() && number.integer() != INT64_MIN;
-  return fits ? Value::of_integer(-number.integer()) : Value::of_real(-number.number());
 }
 
 double checked_dip(Value dip) {
@@ -74,54 +71,50 @@ bool Meter::is_restart(Readings known, std::size_t position, Value high) const {
   });
 }
 
-// Returns the high after the reading at `position`, whose growth goes to `sum` if there is one.
-Value Meter::step(Readings known, std::size_t position, Value high, Sum* sum) const {
+// Moves `high` past the reading at `position`, and returns what that adds; NULL for nothing.
+Value Meter::step(Readings known, std::size_t position, Value& high) const {
   const Value reading = known[position].value();
-  const bool rises = compare(reading, high) >= 0;
-  if (!rises && !is_restart(known, position, high)) return high;
-  if (sum == nullptr) return reading;
-  sum->add(reading);
-  if (rises || rules_.wrap > 0) sum->add(negated(high));
-  if (rises || rules_.wrap == 0) return reading;
-  if (high.number() > rules_.wrap) {
-    throw Error("the meter reads " + describe(high) + ", which is above the wrap of counter_delta; raise wrap");
+  if (compare(reading, high) >= 0) return subtract_numbers(reading, std::exchange(high, reading));
+  if (!is_restart(known, position, high)) return {};
+  const Value former = std::exchange(high, reading);
+  if (rules_.wrap == 0) return reading;
+  if (former.number() > rules_.wrap) {
+    throw Error("the meter reads " + describe(former) + ", which is above the wrap of counter_delta; raise wrap");
   }
   std::int64_t whole = 0;
-  sum->add(whole_number(rules_.wrap, whole) ? Value::of_integer(whole) : Value::of_real(rules_.wrap));
-  return reading;
+  const Value wrap = whole_number(rules_.wrap, whole) ? Value::of_integer(whole) : Value::of_real(rules_.wrap);
+  const Value rest = subtract_numbers(wrap, former);
+  return rest.is_null() ? rest : add_numbers(rest, reading);
 }
 
 void Meter::note_highs(Readings known, std::size_t end) {
-  if (highs_.empty()) highs_.push_back(known.front().value());
-  while (highs_.size() < end && highs_.size() + rules_.glitches < known.size()) {
-    highs_.push_back(step(known, highs_.size(), highs_.back(), nullptr));
+  while (highs_.empty() || (highs_.size() < end && highs_.size() + rules_.glitches < known.size())) {
+    Value high = highs_.empty() ? known.front().value() : highs_.back();
+    steps_.push_back(highs_.empty() ? Value{} : step(known, highs_.size(), high));
+    highs_.push_back(high);
   }
 }
 
 Value Meter::growth(Readings known, std::size_t origin, std::size_t begin, std::size_t end) {
   assert(origin <= begin);
   if (begin >= end) return {};
-  Sum sum;
-  if (rules_.falls) {
-    sum.add(known[end - 1].value());
-    sum.add(negated(known[begin > origin ? begin - 1 : origin].value()));
-    return sum.total();
-  }
+  if (rules_.falls) return subtract_numbers(known[end - 1].value(), known[begin > origin ? begin - 1 : origin].value());
   note_highs(known, end);
+  Sum sum;
   sum.add(known[begin].value().is_real() ? Value::of_real(0) : Value::of_integer(0));
   const std::size_t noted = std::min(end, highs_.size());
   Value high = known[origin].value();
   for (std::size_t next = origin + 1; next < end;) {
+    Value added;
     // A later origin gives other highs, until the two meet.
     if (next < noted && compare(high, highs_[next - 1]) == 0) {
-      sum.merge(steps_.over(std::max(begin, next), noted,
-                            [&](Sum& steps, std::size_t i) { step(known, i, highs_[i - 1], &steps); }));
+      added = total_.over({steps_}, std::min(std::max(begin, next), noted), noted);
       high = highs_[noted - 1];
       next = noted;
     } else {
-      high = step(known, next, high, next >= begin ? &sum : nullptr);
-      ++next;
+      added = step(known, next++, high);
     }
+    if (next > begin && !added.is_null()) sum.add(added);
   }
   return sum.total();
 }
@@ -132,7 +125,7 @@ bool Meter::is_undecided(Readings known, std::size_t begin, std::size_t end, Ins
   Value high = highs_.back();
   for (std::size_t next = highs_.size(); next < end; ++next) {
     if (is_restart(known, next, high) && (!patience_ || shift(known[next].time(), *patience_) > horizon)) return true;
-    high = step(known, next, high, nullptr);
+    step(known, next, high);
   }
   return false;
 }

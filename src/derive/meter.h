@@ -9,8 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "aggregate/sum.h"
-#include "derive/range_fold.h"
+#include "aggregate/sliding_aggregates.h"
 #include "derive/reading.h"
 #include "values/time_parser.h"
 
@@ -44,13 +43,14 @@ class Meter {
 
  private:
   bool is_restart(Readings known, std::size_t position, Value high) const;
-  Value step(Readings known, std::size_t position, Value high, Sum* sum) const;
+  Value step(Readings known, std::size_t position, Value& high) const;
   void note_highs(Readings known, std::size_t end);
 
   MeterRules rules_;
   std::optional<CalendarDuration> patience_;
   std::vector<Value> highs_;  // after each reading, counted from the first, as far as later readings cannot change it
-  RangeFold<Sum> steps_;
+  std::vector<Value> steps_;  // what each of those readings adds
+  RangeAggregate total_{*find_aggregate("sum"), {}};
 };
 
 // The first reading after which the high is the same whatever came before `known`.

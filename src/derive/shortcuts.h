@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
 #include <cstring>
 #include <vector>
 
@@ -15,21 +17,33 @@ class LastKey {
  public:
   explicit LastKey(std::size_t width) : values_(width) {}
 
-  // Does the row start with exactly the values that were last noted? Reals never match.
-  bool matches(const Batch& batch, std::size_t row) const {
-    for (std::size_t i = 0; i < values_.size(); ++i) {
-      const Value last = values_[i].get();
-      const Value value = batch.column(i)[row];
-      if (last.type() != value.type() || last.is_real()) return false;
-      if (last.has_bytes() ? last.bytes() != value.bytes() : last.integer() != value.integer()) return false;
+  // The first row from `begin` on that does not start with exactly the values that were last noted. Reals never do.
+  std::size_t end_of_run(const Batch& batch, std::size_t begin) const {
+    // In strides that grow, so that a column which stays the same is not searched to its end for each short run.
+    for (std::size_t stride = 1; begin < batch.size(); stride *= 8) {
+      const std::size_t limit = std::min(batch.size(), begin + stride);
+      std::size_t end = limit;
+      for (std::size_t i = 0; i < values_.size(); ++i)
+        end = begin + alike(values_[i].get(), batch.column(i).subspan(begin, end - begin));
+      if (end < limit) return end;
+      begin = end;
     }
-    return true;
+    return begin;
   }
   void note(Row row) {
     for (std::size_t i = 0; i < values_.size(); ++i) values_[i].assign(row[i]);
   }
 
  private:
+  // How many of `cells` are, from the first.
+  static std::size_t alike(Value last, Row cells) {
+    const auto other = std::ranges::find_if(cells, [last](Value value) {
+      if (last.type() != value.type() || last.is_real()) return true;
+      return last.has_bytes() ? last.bytes() != value.bytes() : last.integer() != value.integer();
+    });
+    return static_cast<std::size_t>(other - cells.begin());
+  }
+
   std::vector<OwnedValue> values_;
 };
 
@@ -41,13 +55,18 @@ class LastDay {
   Instant read(Value cell) const {
     if (!known_ || !has_shape(cell) || std::memcmp(cell.bytes().data(), date_.data(), date_.size()) != 0)
       return kForever;
-    const char* clock = cell.bytes().data() + date_.size();
-    const auto digit = [&](int at) { return static_cast<unsigned>(clock[at] - '0'); };
-    const unsigned hour = digit(0) * 10 + digit(1);
-    const bool valid =
-        digit(0) < 3 && digit(1) < 10 && hour < 24 && digit(3) < 6 && digit(4) < 10 && digit(6) < 6 && digit(7) < 10;
-    if (!valid) return kForever;
-    return midnight_ + std::chrono::seconds{hour * 3600 + digit(3) * 600 + digit(4) * 60 + digit(6) * 10 + digit(7)};
+    // All eight characters at once: one that is above its limit in "29:59:59" comes to have its high bit set.
+    using Bytes = std::array<std::uint8_t, 8>;
+    constexpr auto kMidnight = std::bit_cast<std::uint64_t>(Bytes{'0', '0', ':', '0', '0', ':', '0', '0'});
+    constexpr auto kHeadroom = std::bit_cast<std::uint64_t>(Bytes{125, 118, 127, 122, 118, 127, 122, 118});
+    std::uint64_t clock = 0;
+    std::memcpy(&clock, cell.bytes().data() + date_.size(), sizeof clock);
+    clock ^= kMidnight;
+    const auto digits = std::bit_cast<Bytes>(clock);
+    const int hour = digits[0] * 10 + digits[1];
+    if ((((clock + kHeadroom) | clock) & 0x8080808080808080) != 0 || hour >= 24) return kForever;
+    return midnight_ +
+           std::chrono::seconds{hour * 3600 + digits[3] * 600 + digits[4] * 60 + digits[6] * 10 + digits[7]};
   }
 
   // `time` is what `cell` was read as. Its clock must have one offset all that day.
@@ -61,9 +80,7 @@ class LastDay {
   }
 
  private:
-  static bool has_shape(Value cell) {
-    return cell.is_text() && cell.bytes().size() == 19 && cell.bytes()[13] == ':' && cell.bytes()[16] == ':';
-  }
+  static bool has_shape(Value cell) { return cell.is_text() && cell.size() == 19; }
 
   bool known_ = false;
   std::array<char, 11> date_{};

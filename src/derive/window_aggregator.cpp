@@ -6,9 +6,12 @@ namespace almanac::derive {
 
 ReadingStretch::ReadingStretch(const ValueRules& rules, Readings readings, Instant until)
     : all(readings), horizon(until) {
-  points =
-      without(all, points_, [](const TimedReading& reading) { return reading.kind() == TimedReading::Kind::kBlank; });
-  known = without_blanks(points, known_);
+  known = without_blanks(all, known_);
+  const auto has = [](TimedReading::Kind kind) {
+    return [kind](const TimedReading& reading) { return reading.kind() == kind; };
+  };
+  const bool has_outages = known.size() < all.size() && std::ranges::any_of(all, has(TimedReading::Kind::kOutage));
+  points = has_outages ? without(all, points_, has(TimedReading::Kind::kBlank)) : known;
   if (rules.has_meters()) sources = by_source(known, rules.sources, sources_);
 }
 
@@ -19,14 +22,14 @@ WindowAggregator::WindowAggregator(const ValueRules& rules, const ReadingStretch
       arguments_(arguments),
       in_sources_(stretch.sources.size()),
       results_(rules.measures.size()) {
-  states_.reserve(rules.measures.size());
   for (const WindowMeasure& measure : rules.measures) {
     if (measure.kind == WindowMeasure::Kind::kAggregate) {
       states_.emplace_back(std::in_place_type<RangeAggregate>, *measure.call.function, measure.call.settings);
     } else if (measure.is_weighted()) {
-      states_.emplace_back(Curve(measure.method, rules.gap));
+      states_.emplace_back(std::in_place_type<Curve>, measure.method, rules.gap);
     } else {
-      states_.emplace_back(std::vector(stretch.sources.size(), Meter(measure.meter, rules.max_wait)));
+      auto& meters = std::get<std::deque<Meter>>(states_.emplace_back(std::in_place_type<std::deque<Meter>>));
+      while (meters.size() < stretch.sources.size()) meters.emplace_back(measure.meter, rules.max_wait);
     }
   }
 }
@@ -53,7 +56,7 @@ MeasuredWindow WindowAggregator::measure(const TimeWindow& window) {
     } else if (auto* curve = std::get_if<Curve>(&states_[i])) {
       results_[i] = weigh(rules_.measures[i], *curve, window, measured);
     } else {
-      results_[i] = add_meters(std::get<std::vector<Meter>>(states_[i]), measured);
+      results_[i] = add_meters(std::get<std::deque<Meter>>(states_[i]), measured);
     }
   }
   return measured;
@@ -71,7 +74,7 @@ Value WindowAggregator::weigh(const WindowMeasure& measure, Curve& curve, const 
 }
 
 // Each source is a meter of its own.
-Value WindowAggregator::add_meters(std::span<Meter> meters, MeasuredWindow& measured) {
+Value WindowAggregator::add_meters(std::deque<Meter>& meters, MeasuredWindow& measured) {
   Sum sum;
   for (std::size_t i = 0; i < meters.size(); ++i) {
     const auto [begin, end] = in_sources_[i];

@@ -1,7 +1,7 @@
 // The measures of one window after another, over one stretch of readings.
 #pragma once
 
-#include <optional>
+#include <deque>
 #include <variant>
 #include <vector>
 
@@ -56,7 +56,7 @@ class WindowAggregator {
   };
 
   Value weigh(const WindowMeasure& measure, Curve& curve, const TimeWindow& window, MeasuredWindow& measured);
-  Value add_meters(std::span<Meter> meters, MeasuredWindow& measured);
+  Value add_meters(std::deque<Meter>& meters, MeasuredWindow& measured);
 
   const ValueRules& rules_;
   const ReadingStretch& stretch_;
@@ -64,7 +64,7 @@ class WindowAggregator {
   ReadingEdges in_all_;
   ReadingEdges in_known_;
   std::vector<ReadingEdges> in_sources_;
-  std::vector<std::variant<RangeAggregate, Curve, std::vector<Meter>>> states_;  // by measure
+  std::deque<std::variant<RangeAggregate, Curve, std::deque<Meter>>> states_;  // by measure
   std::vector<Value> results_;
 };
 

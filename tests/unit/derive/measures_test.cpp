@@ -4,38 +4,9 @@
 #include <vector>
 
 #include "derive/meter.h"
-#include "derive/range_fold.h"
 
 namespace almanac::derive {
 namespace {
-
-struct Listed {
-  std::vector<std::size_t> items;
-  void merge(const Listed& later) { items.insert(items.end(), later.items.begin(), later.items.end()); }
-};
-
-TEST(RangeFold, GivesEachItemOnceAndInOrder) {
-  std::mt19937 random(2);
-  RangeFold<Listed> fold;
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  for (int step = 0; step < 2000; ++step) {
-    begin = step % 100 == 99 ? begin / 2 : begin + random() % 40;
-    end = step % 70 == 69 ? begin + 5 : std::max(begin, end + random() % 50);
-    const Listed found = fold.over(begin, end, [](Listed& list, std::size_t i) { list.items.push_back(i); });
-    ASSERT_EQ(found.items.size(), end - begin);
-    for (std::size_t i = begin; i < end; ++i) ASSERT_EQ(found.items[i - begin], i);
-  }
-}
-
-TEST(RangeFold, CostsNoMoreForLongerRanges) {
-  RangeFold<Sum> fold;
-  std::size_t additions = 0;
-  for (std::size_t begin = 0; begin < 10'000; begin += 10) {
-    fold.over(begin, begin + 5000, [&](Sum& /*sum*/, std::size_t /*i*/) { ++additions; });
-  }
-  EXPECT_LT(additions, 50'000U);  // of 5 million in the ranges
-}
 
 TEST(Meter, ForgetsItsOriginAtTheSettlingPoint) {
   std::mt19937 random(3);
