@@ -56,7 +56,7 @@ void check_value(const SeriesTable& table, const ValueExpression& value, const s
     return same_name(name, (*definition.input)[definition.columns.value].name) || same_name(name, kValueAlias) ||
            same_name(name, kTimeAlias);
   });
-  if (aggregates || (value.has_measures && !has_bare_reading)) return;
+  if (aggregates || value.aggregates_columns || (value.has_measures && !has_bare_reading)) return;
   throw Error(option + " is not an aggregate of the window's readings; put ? inside one, as in avg(?)");
 }
 

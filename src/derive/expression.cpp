@@ -115,6 +115,12 @@ void each_name(Tokens tokens, std::size_t first, std::size_t last, const Note& n
 
 bool is_alias(std::string_view name) { return same_name(name, kValueAlias) || same_name(name, kTimeAlias); }
 
+// Is what follows the ( of a call just the reading, or *?
+bool is_plain(Tokens inside) {
+  if (inside.size() == 3 && inside[1].is(".")) inside = inside.last(1);
+  return inside.size() == 1 && (inside[0].is("*") || same_name(inside[0].unquoted(), kValueAlias));
+}
+
 // Compiles what is written of one reading.
 class ReadingCompiler final : public FormulaCompiler {
  public:
@@ -231,17 +237,12 @@ std::optional<WindowMeasure> ValueCompiler::measure_of(std::string_view call, bo
   return aggregate_of(*syntax, written, in_subquery);
 }
 
-// Beside a bare reading or time, aggregates stay SQL's, which takes those from the row of its min or max.
 void ValueCompiler::add_value(std::string_view expression) {
-  const ValueProgram before = program_;
   const std::size_t measures = measures_.size();
-  ValueExpression value = split_value(expression);
-  if (std::ranges::any_of(value.bare_names, is_alias) && !before.first_release && !value.is_beyond_sql) {
-    program_ = before;
+  ValueExpression value = split_value(expression, false);
+  if (!value.bare_names.empty() && value.aggregates_columns) {
     measures_.resize(measures);
-    program_.first_release = true;
-    value = split_value(expression);
-    program_.first_release = false;
+    value = split_value(expression, true);
   }
   program_.is_scalar &= std::ranges::none_of(tokenize(value.sql), [](const Token& token) {
     return token.is("select") || token.is("values") || token.is("in") || token.is("over");
@@ -249,12 +250,13 @@ void ValueCompiler::add_value(std::string_view expression) {
   program_.expressions.push_back(std::move(value));
 }
 
-ValueExpression ValueCompiler::split_value(std::string_view expression) {
+// SQL takes a bare column from the row of its min or max. With `keeps_extremes`, those of columns stay in it for that.
+ValueExpression ValueCompiler::split_value(std::string_view expression, bool keeps_extremes) {
   const std::string sql = as_sqlite(expression, "d." + std::string(kValueAlias));
   TokenRewriter rewriter(std::string_view(sql).substr(1, sql.size() - 2));
   const Tokens tokens = rewriter.tokens();
   const auto note_column = [&](const std::string& name, bool qualified) {
-    if (!is_alias(name)) find_column_(name, qualified);
+    return is_alias(name) || find_column_(name, qualified).has_value();
   };
   ValueExpression value;
   std::size_t subquery_end = 0;
@@ -265,8 +267,8 @@ ValueExpression ValueCompiler::split_value(std::string_view expression) {
     const std::optional<CallSite> call = may_be_measure(tokens[at].text) ? rewriter.call_at(at) : std::nullopt;
     if (!call) {
       each_name(tokens, at, at, [&](const std::string& name, bool qualified) {
-        note_column(name, qualified);
-        if (qualified || is_alias(name)) value.bare_names.push_back(name);
+        if (note_column(name, qualified) && (qualified || is_alias(name) || at >= subquery_end))
+          value.bare_names.push_back(name);
       });
       continue;
     }
@@ -278,10 +280,14 @@ ValueExpression ValueCompiler::split_value(std::string_view expression) {
             measure_of(written + (call->windowed ? " OVER ()" : ""), at < subquery_end)) {
       if (is_whole) value.measure = measures_.size();
       value.has_measures = true;
-      value.is_beyond_sql |=
-          !is_sql_aggregate(tokens[at].text) && (measure->kind == kAggregate || measure->meter.falls);
       value.weighted |= measure->is_weighted();
-      rewriter.replace(at, call->last, "almanac_argument(" + std::to_string(measures_.size()) + ")");
+      const bool of_columns =
+          is_sql_aggregate(tokens[at].text) && !is_plain(tokens.subspan(at + 2, call->last - at - 2));
+      value.aggregates_columns |= of_columns;
+      const std::string result = "almanac_argument(" + std::to_string(measures_.size()) + ")";
+      const bool stays = keeps_extremes && of_columns && (tokens[at].is("min") || tokens[at].is("max"));
+      rewriter.replace(at, call->last,
+                       stays ? "iif(" + join(std::vector{written + " IS NULL", result, result}) + ")" : result);
       measures_.push_back(std::move(*measure));
       at = call->last;
       continue;

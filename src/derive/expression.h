@@ -28,7 +28,7 @@ struct ValueExpression {
   std::string sql;                     // in parentheses; measure i is almanac_argument(i)
   std::optional<std::size_t> measure;  // set where the expression is that measure and nothing else
   bool has_measures = false;
-  bool is_beyond_sql = false;  // has it a measure that release 0.1 lacked, and SQL too?
+  bool aggregates_columns = false;  // is one of them an aggregate of SQL's, of more than the reading as it is?
   bool weighted = false;
   bool is_count = false;
   std::vector<std::string> bare_names;  // outside the measures, that may be columns of d
@@ -61,7 +61,7 @@ class ValueCompiler {
   void set_where(std::string_view condition);
 
  private:
-  ValueExpression split_value(std::string_view expression);
+  ValueExpression split_value(std::string_view expression, bool keeps_extremes);
   std::optional<WindowMeasure> measure_of(std::string_view call, bool in_subquery);
   std::optional<WindowMeasure> aggregate_of(const Syntax& call, const std::string& written, bool in_subquery);
 
