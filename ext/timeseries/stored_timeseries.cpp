@@ -70,6 +70,7 @@ class StoredTimeseries : public StoredReport {
     std::vector<InputExtent> extents(definition_.inputs.size());
     for (std::size_t input = 0; input < extents.size(); ++input) {
       buckets.emplace_back(definition_, definition_.inputs[input], range);
+      extents[input] = definition_.inputs[input].covered;
       for (const std::int64_t time_class : cells.time_classes(input)) {
         if (const std::optional<Bucket> bucket = buckets[input].of(time_class)) extents[input].cover(bucket->days());
       }

@@ -1,5 +1,6 @@
 #include "values/serialization.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <iterator>
@@ -40,10 +41,13 @@ std::string_view Deserializer::take(std::size_t size) {
 
 std::int64_t Deserializer::integer() {
   std::uint64_t zigzag = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    const auto byte = static_cast<std::uint8_t>(take(1)[0]);
-    zigzag |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return static_cast<std::int64_t>(zigzag >> 1 ^ (0 - (zigzag & 1)));
+  const std::size_t longest = std::min<std::size_t>(in_.size(), 10);
+  for (std::size_t i = 0; i < longest; ++i) {
+    const auto byte = static_cast<std::uint8_t>(in_[i]);
+    zigzag |= std::uint64_t{byte & 0x7fU} << (7 * i);
+    if (byte >= 0x80) continue;
+    in_.remove_prefix(i + 1);
+    return static_cast<std::int64_t>(zigzag >> 1 ^ (0 - (zigzag & 1)));
   }
   throw MalformedBytes();
 }

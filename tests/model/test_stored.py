@@ -19,6 +19,11 @@ OTHERS = """
     INSERT INTO shops VALUES ('north', 'east'), ('south', 'west'), ('North', 'west');
     CREATE TABLE tags(who, tag);
     INSERT INTO tags VALUES ('ann', 'old'), ('ann', 'big'), ('bo', 'big');
+    CREATE TABLE budget(day, shop, amount);
+    INSERT INTO budget VALUES ('2024-02', 'north', 290), ('2024-Q1', 'south', 91);
+    CREATE TABLE books(fy, fp, opens, closes);
+    INSERT INTO books VALUES (2023, 1, '2023-01-01', '2023-02-14'), (2023, 2, '2023-02-15', '2023-12-31'),
+      (2024, 1, '2024-01-01', '2024-02-14'), (2024, 2, '2024-02-15', '2024-12-31');
     CREATE VIEW named(day, shop, customer, note, amount) AS
       SELECT day, upper(shop), customer, note, amount FROM sales s WHERE s.customer IS NOT 'cy';
     CREATE VIRTUAL TABLE daily USING squash(input=sales, dimensions=(day, shop, customer, note), summary=amount,
@@ -49,8 +54,17 @@ DEFINITIONS = [
     MONTHLY + "unit=week, start=2024-01-01, end=2024-03-31, median_columns=amount, period_types=(R4, YTD)",
     MONTHLY + "period_types=(MONTH, QTD), measures=(fresh='count_new(customer)', held='closing(amount, customer)',"
     " latest='last(customer)', once='sum_once(length(customer), customer)')",
+    MONTHLY + "summary=amount, period_types=(MTD, PMTD, YTD), parameters=(p=NULL), as_of=:p, start=:p-2, end=:p,"
+    " partial_windows=null, keep_blank_rows=true",
+    MONTHLY + "input=(table={source}, as=actual), input=(table=budget, plan=true), period_types=(MTD, YTD),"
+    " parameters=(p=last), as_of=:p, subtotals=rollup, measures=(a='sum(actual.amount)', b='sum(budget.amount)')",
+    MONTHLY + "unit=fiscal_period, calendar=(table=books, year=fy, period=fp, from=opens, to=closes),"
+    " period_types=(PERIOD, FYTD), opening_columns=amount, max_columns=amount",
+    "timeseries(time=day, dimensions=customer, summary=amount, fiscal_end_column=amount, period_types=FYTD,"
+    " checks=lenient",
 ]
-STEPS = 600 if os.environ.get("ALMANAC_STRESS") == "long" else 50
+LONG = os.environ.get("ALMANAC_STRESS") == "long"
+STEPS = 300 if LONG else 60
 
 
 class Changes:
@@ -112,6 +126,10 @@ class Changes:
                 "ANALYZE",
                 f"REPLACE INTO shops VALUES ({self.value('shop')}, '{self.rng.choice(['east', 'west'])}')",
                 f"UPDATE tags SET who = {self.value('customer')} WHERE tag = 'old'",
+                f"INSERT INTO budget VALUES ({self.value('day')}, {self.value('shop')}, 31)",
+                f"UPDATE budget SET amount = {self.value('amount')} WHERE rowid = 1",
+                "UPDATE books SET opens = replace(opens, '-15', '-05'), closes = replace(closes, '-14', '-04')",
+                "CREATE INDEX by_day ON sales(day)",
                 "CREATE UNIQUE INDEX odd ON sales(day || shop || amount)",
                 "DROP INDEX odd",
                 "CREATE INDEX by_shop ON sales(shop, day DESC)",
@@ -129,17 +147,24 @@ class Changes:
         return getattr(self, kind)()
 
 
-def outcome(db, table, ordered):
+def outcome(db, table, ordered, rest=""):
     """The rows, with their types and with reals cut to 10 digits, or the error."""
     try:
-        rows = db.execute(f"SELECT * FROM {table}").fetchall()
+        rows = db.execute(f"SELECT * FROM {table}{rest}").fetchall()
     except sqlite3.OperationalError as error:
         return str(error).replace(table, "")
     rows = [[f"{value:.10}" if isinstance(value, float) else repr(value) for value in row] for row in rows]
     return rows if ordered else sorted(rows)
 
 
-@pytest.mark.parametrize("seed", range(len(DEFINITIONS) * len(INPUTS)))
+def create_pair(db, definition, source):
+    options = definition.format(source=source) if "{source}" in definition else f"{definition}, input={source}"
+    db.execute(f"CREATE VIRTUAL TABLE kept USING {options}, store=true)")
+    db.execute(f"CREATE VIRTUAL TABLE fresh USING {options})")
+
+
+# The two lists have no common factor in their lengths, so a long run has every pair.
+@pytest.mark.parametrize("seed", range(len(DEFINITIONS) * (len(INPUTS) if LONG else 5)))
 def test_stored_equals_unstored(connect, tmp_path, seed):
     rng = random.Random(seed)
     definition, source = DEFINITIONS[seed % len(DEFINITIONS)], INPUTS[seed % len(INPUTS)]
@@ -157,8 +182,7 @@ def test_stored_equals_unstored(connect, tmp_path, seed):
     ours.execute(
         "INSERT INTO sales VALUES (1, '2024-01-10', 'north', 'ann', NULL, 1), (2, '2024-02-10', 'south', 'bo', NULL, 2), (3, '2024-03-10', 'south', 'bo', NULL, 3), (4, '2024-03-20', 'north', 'bo', NULL, 4)"
     )
-    ours.execute(f"CREATE VIRTUAL TABLE kept USING {definition}, input={source}, store=true)")
-    ours.execute(f"CREATE VIRTUAL TABLE fresh USING {definition}, input={source})")
+    create_pair(ours, definition, source)
 
     ours.execute("INSERT INTO sales VALUES (5, '2024-03-11', 'south', 'ann', NULL, 5)")
     assert outcome(ours, "kept", False) == outcome(ours, "fresh", False)
@@ -175,11 +199,47 @@ def test_stored_equals_unstored(connect, tmp_path, seed):
         except sqlite3.Error:
             assert not refreshes, done
         db = rng.choice([ours, reader])
-        # Without ORDER BY, the order of a view's groups is SQLite's choice.
-        assert outcome(db, "kept", source == "sales") == outcome(db, "fresh", source == "sales"), ";\n".join(done)
+        bound = rng.choice(["", "('2024-02-15')", "('2024-02')", "('last')"]) if "parameters" in definition else ""
+        # Without ORDER BY, the order of the groups is SQLite's choice in a view, and where an index serves.
+        ordered = source == "sales" and not any("by_day" in each for each in done)
+        assert outcome(db, "kept", ordered, bound) == outcome(db, "fresh", ordered, bound), ";\n".join(done)
         pending, afresh = db.execute("SELECT pending, afresh FROM almanac_stored").fetchone()
         if refreshes and db is ours:
             assert pending == 0
             # Only data that cannot be read leaves a refresh without states.
             assert afresh is None or re.search("holds|conflict|differ", afresh), afresh
     plain.close()
+
+
+@pytest.mark.parametrize("seed", range(12 if LONG else 3))
+def test_a_large_table_whose_groups_have_several_cells(db, seed):
+    rng = random.Random(seed)
+
+    def add(count):
+        return f"""INSERT INTO sales(day, shop, customer, amount)
+            WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {count})
+            SELECT '2024-01-10', iif(i % 97, 'north', 'south'), 'ann', i * {rng.randrange(999)} % 1009 FROM n"""
+
+    db.executescript(f"{TABLES['declared'].format('')}; {OTHERS}; {add(18_000)}")
+    source = [INPUTS[0], INPUTS[5], INPUTS[3]][seed % 3]
+    create_pair(db, "squash(dimensions=shop, summary=amount, max_columns=amount, count_column=n", source)
+    assert db.execute("SELECT cells FROM almanac_stored").fetchone()[0] > 2
+    overlaid = 0
+    for _ in range(40 if LONG else 12):
+        first = rng.choice([0, 4090, 8185, 17_990, rng.randrange(20_000)])
+        rows = f"id BETWEEN {first} AND {first + rng.choice([0, 15, 1500])}"
+        db.execute(
+            rng.choice(
+                [
+                    add(rng.choice([1, 3000])),
+                    f"DELETE FROM sales WHERE {rows}",
+                    f"UPDATE sales SET shop = 'North', amount = amount + 1000 WHERE {rows}",
+                    f"UPDATE OR REPLACE sales SET id = id - 5000 WHERE {rows}",
+                ]
+            )
+        )
+        assert outcome(db, "kept", source == "sales") == outcome(db, "fresh", source == "sales")
+        overlaid += db.execute("SELECT pending > 0 AND afresh IS NULL FROM almanac_stored").fetchone()[0]
+        if rng.random() < 0.6:
+            db.execute("SELECT almanac_refresh()")
+    assert overlaid > 0

@@ -91,7 +91,6 @@ class MeasureSet::RowCompiler final : public FormulaCompiler {
                   " stands where one row is meant; aggregate once, and use its result in a later measure");
     }
     check_function(context_, call);
-    set_.row_calls_.emplace_back(call.source);
     return std::nullopt;
   }
 

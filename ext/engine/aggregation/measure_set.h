@@ -85,8 +85,6 @@ class MeasureSet {
   std::vector<std::size_t> measured_columns() const;
   // Are the parameters on which the aggregates or the conditions depend all at their defaults?
   bool has_default_rows(const ExecutionContext& context) const;
-  // The calls of SQLite's functions on input rows, as written. Subqueries are in the inputs' companions instead.
-  const std::vector<std::string>& row_calls() const { return row_calls_; }
 
  private:
   class RowCompiler;
@@ -111,7 +109,6 @@ class MeasureSet {
   Formulas formulas_;
   std::vector<const Input*> queries_;  // the subqueries of formulas_
   std::vector<std::size_t> row_parameters_;
-  std::vector<std::string> row_calls_;
   std::vector<Measure> measures_;
 };
 

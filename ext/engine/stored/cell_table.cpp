@@ -10,6 +10,8 @@ std::uint64_t checksum_of(std::int64_t id, std::string_view key, std::string_vie
   return checksum(content) * 3 + checksum(key) * (2 * static_cast<std::uint64_t>(id) + 1);
 }
 
+Value hash_of(std::string_view key) { return Value::of_integer(static_cast<std::int32_t>(checksum(key))); }
+
 std::string_view blob_at(const sqlite::Statement& row, int column) {
   const Value value = row.column(column);
   if (value.type() != Type::kBlob) throw MalformedBytes();
@@ -31,7 +33,8 @@ void StoredChecksum::require(std::uint64_t sum) const {
 
 void CellTable::reset(sqlite::Database db, const Identity& owner) {
   const std::string table = owner.companion_sql(kSuffix);
-  db.execute("CREATE TABLE IF NOT EXISTS " + table + "(id INTEGER PRIMARY KEY, key BLOB UNIQUE, content BLOB)");
+  db.execute("CREATE TABLE IF NOT EXISTS " + table +
+             "(id INTEGER PRIMARY KEY, hash INTEGER, key BLOB, content BLOB, UNIQUE (hash, id))");
   require_ordinary_table(db, owner.schema, owner.companion(kSuffix));
   db.execute("DELETE FROM " + table);
 }
@@ -53,21 +56,21 @@ void CellTable::for_each(Arena& arena, const std::function<void(const PartialCel
   checksum_.require(sum);
 }
 
-std::optional<PartialCell> CellTable::fetch(sqlite::Statement& statement, std::string_view column, Value value,
-                                            Arena& arena) {
+std::optional<PartialCell> CellTable::fetch(sqlite::Statement& statement, std::string_view condition,
+                                            std::initializer_list<Value> values, Arena& arena) {
   if (!statement)
-    statement = db_.prepare("SELECT id, key, content FROM " + table_ + " WHERE " + std::string(column) + " = ?1");
-  const Resetting row(statement.with({value}));
+    statement = db_.prepare("SELECT id, key, content FROM " + table_ + " WHERE " + std::string(condition));
+  const Resetting row(statement.with(values));
   if (!row->step()) return std::nullopt;
   return decode(statement.integer(0), blob_at(statement, 1), blob_at(statement, 2), arena);
 }
 
 std::optional<PartialCell> CellTable::find(std::string_view key, Arena& arena) {
-  return fetch(by_key_, "key", Value::of_blob(key), arena);
+  return fetch(by_key_, "hash = ?1 AND key = ?2", {hash_of(key), Value::of_blob(key)}, arena);
 }
 
 PartialCell CellTable::at(std::int64_t id, Arena& arena) {
-  const std::optional<PartialCell> found = fetch(by_id_, "id", Value::of_integer(id), arena);
+  const std::optional<PartialCell> found = fetch(by_id_, "id = ?1", {Value::of_integer(id)}, arena);
   if (!found) throw MalformedBytes();
   return *found;
 }
@@ -86,9 +89,10 @@ std::string_view CellTable::content_of(const PartialCell& cell) {
 }
 
 void CellTable::insert(const PartialCell& cell) {
-  if (!insert_) insert_ = db_.prepare("REPLACE INTO " + table_ + "(id, key, content) VALUES (?1, ?2, ?3)");
+  if (!insert_) insert_ = db_.prepare("REPLACE INTO " + table_ + "(id, hash, key, content) VALUES (?1, ?2, ?3, ?4)");
   const std::string_view content = content_of(cell);
-  insert_.with({Value::of_integer(cell.id), Value::of_blob(cell.key), Value::of_blob(content)}).run();
+  insert_.with({Value::of_integer(cell.id), hash_of(cell.key), Value::of_blob(cell.key), Value::of_blob(content)})
+      .run();
   checksum_.add(checksum_of(cell.id, cell.key, content));
 }
 

@@ -1,13 +1,16 @@
-// The cells of a stored report, in <report>_stored:cells(id INTEGER PRIMARY KEY, key UNIQUE, content).
+// The cells of a stored report, in <report>_stored:cells(id INTEGER PRIMARY KEY, hash, key, content).
 //
+//   hash     32 bits of a checksum of the key, whose index is a third of the size of one on the key
 //   key      the numbers of the input, the time class and the stripe, then the key columns' values as they are spelled
 //   content  the number of the cell's first row, and the aggregates' states
 //
-// Both are in the form of values/serialization.h. The named value 'cells' holds the sum of a checksum of each row.
+// The last two are in the form of values/serialization.h. The named value 'cells' holds the sum of a checksum of each
+// row.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -68,7 +71,8 @@ class CellTable {
   void save() const { checksum_.save(); }
 
  private:
-  std::optional<PartialCell> fetch(sqlite::Statement& statement, std::string_view column, Value value, Arena& arena);
+  std::optional<PartialCell> fetch(sqlite::Statement& statement, std::string_view condition,
+                                   std::initializer_list<Value> values, Arena& arena);
   std::string_view content_of(const PartialCell& cell);
 
   sqlite::Database db_;

@@ -227,8 +227,8 @@ std::vector<std::int64_t> StoredInput::rows_to_read(CellTable& cells, CellChange
     for (const RowInCell& entry : entries) {
       if (entry.row <= *floor && std::ranges::binary_search(ids, entry.cell)) wanted.push_back(entry.row);
     }
-    // One by one, a row costs about four times what it does in a scan.
-    if (std::ssize(wanted) > kFewRows + all / 4) throw Error("the changed cells hold too many of the rows");
+    // One by one, a row costs about eight times what it does in a scan.
+    if (std::ssize(wanted) > kFewRows + all / 8) throw Error("the changed cells hold too many of the rows");
   });
   std::ranges::sort(wanted);
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
@@ -247,8 +247,9 @@ std::optional<CellChanges> StoredInput::changes(const WatchedChanges& watched, C
   if (rows == watched.followed.end()) throw MalformedBytes();
   if (rows->rows.empty() && rows->appended == 0) return std::nullopt;
 
-  const std::optional<MainTable> main =
-      MainTable::in(db_, view_, rows->table, dependencies_of(report_.connection(), view_.schema, {view_.name}));
+  const Dependencies dependencies = dependencies_of(report_.connection(), view_.schema, {view_.name});
+  if (!dependencies.untracked.empty()) throw Error("the input uses " + dependencies.untracked.front());
+  const std::optional<MainTable> main = MainTable::in(db_, view_, rows->table, dependencies);
   if (!main) throw Error("the changes to " + name + " cannot be followed through the input");
   CellChanges changes{
       .noted = rows->rows, .outdated = {}, .fresh = start_scan(is_table() || !plan.empty(), context), .bytes = {}};

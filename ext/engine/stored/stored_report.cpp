@@ -3,6 +3,7 @@
 #include "engine/stored/stored_report.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "engine/stored/stored_input.h"
@@ -84,7 +85,7 @@ struct StoredReport::CurrentCells final : CellSource {
   mutable HostInterruptCheck interrupts;
   Arena bytes;
   std::vector<CellColumns> keys;
-  std::vector<std::vector<PartialCell>> by_input;  // in the order of their first rows
+  std::vector<std::deque<PartialCell>> by_input;  // in the order of their first rows
   std::string warnings;
 };
 
@@ -140,7 +141,7 @@ void StoredReport::load(CurrentCells& current) const {
     if (!std::ranges::binary_search(outdated, cell.id)) current.by_input[input].push_back(cell);
   });
   for (std::size_t input = 0; input < fresh.size(); ++input) {
-    std::vector<PartialCell>& all = current.by_input[input];
+    std::deque<PartialCell>& all = current.by_input[input];
     all.insert(all.end(), fresh[input].begin(), fresh[input].end());
     if (!std::ranges::is_sorted(all, {}, &PartialCell::first_row)) {
       std::ranges::stable_sort(all, {}, &PartialCell::first_row);

@@ -96,6 +96,8 @@ class DependencyWalk {
 
   void note_calls(const SqlReferences& references) {
     functions_.insert(references.functions.begin(), references.functions.end());
+    found_.names_rowid |= references.names_rowid;
+    if (references.names_calendar_table) refuse("a calendar table that is named in a function's options");
     if (!references.clock.empty()) refuse(references.clock + ", which depends on the clock");
   }
 

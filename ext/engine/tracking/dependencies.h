@@ -19,6 +19,7 @@ struct Dependencies {
   std::vector<Dependency> definitions;  // views and operators
   // What else the result depends on, which no trigger can see: "the function random, which is not deterministic".
   std::vector<std::string> untracked;
+  bool names_rowid = false;  // which VACUUM may change, unseen by any trigger
 };
 
 // `views` are names in `schema`, and count among the definitions.

@@ -77,6 +77,12 @@ std::vector<std::size_t> mark_common_tables(Tokens tokens, std::vector<TableRefe
   return declared;
 }
 
+bool holds_calendar_table(std::string_view options) {
+  std::string text = to_lower(options);
+  std::erase_if(text, [](char c) { return !is_letter(c) && c != '='; });
+  return text.find("table=", text.find("calendar=")) != std::string::npos;
+}
+
 bool is_date_function(const Token& token) {
   return spells(token, {"date", "time", "datetime", "julianday", "unixepoch", "strftime", "timediff"});
 }
@@ -106,6 +112,8 @@ SqlReferences::SqlReferences(Tokens query) : tables(table_references(query)) {
     if (token.kind == Token::Kind::kSymbol || std::ranges::count(declared, i) > 0) continue;
     if (is_one_of(token, {"current_date", "current_time", "current_timestamp"})) clock = token.text;
     const bool after_as = i > 0 && query[i - 1].is("as");  // a type, such as DATE(8)
+    names_rowid |= spells(token, {"rowid", "oid", "_rowid_"});
+    names_calendar_table |= token.kind == Token::Kind::kString && holds_calendar_table(token.unquoted());
     if (token.is("regexp")) functions.emplace_back("regexp");
     if (!is_at(query, i + 1, "(") || after_as || std::ranges::count(tables, i, &TableReference::last) > 0) continue;
     functions.push_back(to_lower(token.unquoted()));

@@ -31,6 +31,9 @@ struct SqlReferences {
   std::vector<std::string> functions;
   // What depends on the clock or on the machine's time zone, as written, such as date('now'). Empty if nothing does.
   std::string clock;
+  bool names_rowid = false;
+  // In a string, which may be the options of a function that then reads the table.
+  bool names_calendar_table = false;
 };
 
 // The SELECT in the text that SQLite keeps of a view.

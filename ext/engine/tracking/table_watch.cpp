@@ -1,6 +1,7 @@
 // In the log, `source` is n for a note on the nth table, whose `row` is a rowid, or NULL for any row; -n for that
 // table's heading, whose `row` is the mark; and 0 in the first row, which is written with the rowid 2. VACUUM and .dump
 // may renumber the rows of a table that does not declare its rowid, and when they do, that first row gets the rowid 1.
+// Its `row` is 1 where the watched SQL names a rowid, so that renumbering may change the result.
 #include "engine/tracking/table_watch.h"
 
 #include <algorithm>
@@ -109,7 +110,7 @@ void TableWatch::start(const Dependencies& dependencies, std::span<const Origin>
     const Rowids rowids(db_, table);
     headings.push_back({i + 1, rowids.highest(), !declares_rowid(db_, table) && rowids.continue_from(0)});
   }
-  write_headings(headings);
+  write_headings(headings, dependencies.names_rowid);
   create_seal(db_, owner_, dependencies);
 }
 
@@ -148,9 +149,10 @@ void TableWatch::create_triggers(const Origin& table, std::size_t position, bool
   triggers.create("ondelete" + n, "BEFORE DELETE", triggers.note("OLD"), has_room);
 }
 
-void TableWatch::write_headings(const std::vector<Heading>& headings) const {
+void TableWatch::write_headings(const std::vector<Heading>& headings, bool names_rowid) const {
   db_.execute("DELETE FROM " + log_sql());
-  db_.execute("INSERT INTO " + log_sql() + "(rowid, source) VALUES (?1, 0)", {Value::of_integer(kFirstRowid)});
+  db_.execute("INSERT INTO " + log_sql() + "(rowid, source, row) VALUES (?1, 0, ?2)",
+              {Value::of_integer(kFirstRowid), Value::of_integer(names_rowid ? 1 : 0)});
   for (const Heading& heading : headings) {
     db_.execute("INSERT INTO " + log_sql() + "(source, row, steady) VALUES (-?1, ?2, ?3)",
                 {Value::of_integer(static_cast<std::int64_t>(heading.position)), Value::of_integer(heading.mark),
@@ -170,6 +172,7 @@ std::vector<TableWatch::Heading> TableWatch::read_log(const std::vector<Origin>&
     return headings;
   }
   changes.renumbered = notes.integer(0) != kFirstRowid;
+  const bool all_numbers_matter = changes.renumbered && notes.integer(2) != 0;
   std::int64_t entries = 1;
   for (; notes.step(); ++entries) {
     const std::int64_t source = std::max(notes.integer(1), -INT64_MAX);
@@ -188,10 +191,13 @@ std::vector<TableWatch::Heading> TableWatch::read_log(const std::vector<Origin>&
     }
   }
   if (entries >= kMostNotes) changes.unknown = "more rows have changed than the log holds";
-  for (std::size_t i = 0; changes.renumbered && changes.unknown.empty() && i < headings.size(); ++i) {
-    const RowChanges& followed = changes.followed[i];
-    if ((headings[i].steady && followed.rows.empty()) || declares_rowid(db_, followed.table)) continue;
-    changes.unknown = "VACUUM or a dump may have renumbered the rows of " + followed.table.name;
+  for (std::size_t i = 0; changes.renumbered && changes.unknown.empty() && i < tables.size(); ++i) {
+    const auto heading = std::ranges::find(headings, i + 1, &Heading::position);
+    const bool loses_place =
+        heading != headings.end() &&
+        !(heading->steady && changes.followed[static_cast<std::size_t>(heading - headings.begin())].rows.empty());
+    if ((loses_place || all_numbers_matter) && !declares_rowid(db_, tables[i]))
+      changes.unknown = "VACUUM or a dump may have renumbered the rows of " + tables[i].name;
   }
   return headings;
 }
@@ -225,7 +231,7 @@ void TableWatch::advance(const WatchedChanges& changes) const {
     headings[i].steady = headings[i].steady && rowids.has_all(followed.rows) && rowids.continue_from(followed.mark);
     headings[i].mark = rowids.highest();
   }
-  write_headings(headings);
+  write_headings(headings, !db_.scalar("SELECT 1 FROM " + log_sql() + " WHERE source = 0 AND row").get().is_null());
 }
 
 }  // namespace almanac

@@ -73,7 +73,7 @@ class TableWatch {
   };
 
   void create_triggers(const Origin& table, std::size_t position, bool followed) const;
-  void write_headings(const std::vector<Heading>& headings) const;
+  void write_headings(const std::vector<Heading>& headings, bool names_rowid) const;
   std::vector<Heading> read_log(const std::vector<Origin>& tables, WatchedChanges& changes) const;
   std::string log_sql() const { return owner_.companion_sql(kLogSuffix); }
 
