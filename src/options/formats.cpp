@@ -143,7 +143,7 @@ TimeFormat time_format(const Options& options, TimeFormat inherited) {
     }
   }
   if (options.has("missing_values")) rules.missing_words = missing_words_of(options);
-  if (const Option* zone = options.find("input_time_zone"); zone && zone->help().find("such as") != std::string::npos) {
+  if (const Option* zone = options.find("input_time_zone")) {
     rules.input_zone = read_option(*zone, TimeZone::named);
     if (!rules.local_zone) rules.day_zone_name = trim(zone->text());
   }

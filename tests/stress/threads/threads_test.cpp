@@ -122,5 +122,25 @@ TEST(Threads, LoadAndComputeAtOnce) {
     EXPECT_EQ(rows, (Rows{"a|2024-02|3", "2040-06-30 22:00:00", "non_numeric"}));
 }
 
+// The second report ends with an error half way, while the workers are ahead of it.
+TEST(Threads, ScanPagesAsOneThreadDoes) {
+  const Scratch scratch;
+  const Client client(scratch / "sales.db");
+  client.load();
+  client.run(R"(
+    CREATE TABLE sales AS WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
+      SELECT 'shop ' || i % 50 AS shop, i / 7.0 AS amount, iif(i = 2500, '1 of 2', i) AS cups,
+             iif(i % 999 = 0, zeroblob(9000), 0) AS scan FROM n;
+    CREATE VIRTUAL TABLE report USING squash(input=sales, dimensions=shop, summary=amount, dimcounts=scan);
+    CREATE VIRTUAL TABLE faulty USING squash(input=sales, dimensions=shop, summary=cups);
+    SELECT almanac_config('batch_rows', 20), almanac_config('threads', 1))");
+  const Rows alone = client.run("SELECT * FROM report");
+  client.run("SELECT almanac_config('threads', 4)");
+  for (int round = 0; round < rounds() / 20; ++round) {
+    EXPECT_EQ(client.run("SELECT * FROM report"), alone);
+    EXPECT_ANY_THROW(client.run("SELECT * FROM faulty"));
+  }
+}
+
 }  // namespace
 }  // namespace stress
