@@ -31,6 +31,8 @@ test: configure
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(CMAKE_BUILD_PARALLEL_LEVEL)
 	$(PYTHON) -m pytest -q $(ARGS)
+	$(if $(ARGS),,$(PYTHON) -m pytest -q tests/model --cases=2 --scan=pages)
+	$(if $(ARGS),,$(PYTHON) -m pytest -q tests/model --cases=2 --scan=sql)
 
 lint: $(TOOLS)/bin/python
 	@scripts/setup build lint

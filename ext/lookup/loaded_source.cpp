@@ -238,6 +238,13 @@ void LoadedSource::prepare(std::span<const Row> rows, std::span<const KeyDates> 
   for (const std::uint32_t row : ahead_) rows_.prefetch(row);
 }
 
+bool LoadedSource::runs_sql() const {
+  const auto casts = [](const ScaledAxis& axis) {
+    return axis.low.rule && axis.low.rule->conversion == Affinity::kText;
+  };
+  return matcher_.runs_sql() || std::ranges::any_of(axes_, casts);
+}
+
 Value LoadedSource::value(std::size_t lookup, std::size_t row) {
   WantedLookup& wanted = *wanted_[lookup];
   const Value found = index_->aggregate(firsts_[row].key, std::span(probes_).subspan(row * probe_width_, probe_width_),

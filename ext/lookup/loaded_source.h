@@ -23,6 +23,8 @@ class LoadedSource {
   void prepare(std::span<const Row> rows, std::span<const KeyDates> dates, std::span<const std::size_t> positions);
   // For a row of that batch. It lasts as long as this object.
   Value value(std::size_t lookup, std::size_t row);
+  // Could prepare() need SQLite, to turn a number into text?
+  bool runs_sql() const;
 
  private:
   // A column on one side of a comparison other than a key.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/result/read_ahead.h"
 #include "lookup/loaded_source.h"
 
 namespace almanac {
@@ -62,7 +63,7 @@ ScanLayout input_layout(const LookupDefinition& definition, const LookupNeeds& n
 
 // Goes through the input's rows in batches. A row of a batch holds the kept cells of the input, and then the fields
 // that later ones read. Those are found for a whole batch at once; the others, as each row is asked for.
-class LookupStream : public RowStream {
+class LookupStream : public DetachableStream {
  public:
   LookupStream(const LookupDefinition& definition, const Schema& schema, ExecutionContext& context)
       : definition_(definition),
@@ -118,6 +119,17 @@ class LookupStream : public RowStream {
   bool rewind() override {
     next_ = 0;
     return true;
+  }
+
+  bool is_self_contained() const override {
+    for (std::size_t i = 0; i < tables_.size(); ++i) {
+      const std::optional<std::size_t>& valid_on = definition_.sources[i].valid_on;
+      if (tables_[i].is_wanted &&
+          (tables_[i].loaded->runs_sql() || (valid_on && definition_.operands.is_field(*valid_on))))
+        return false;
+    }
+    return std::ranges::none_of(fields_, [](const FieldReader& field) { return field.definition.casts; }) &&
+           std::ranges::none_of(conditions_, [](const auto& condition) { return condition.has_value(); });
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "temporal/join_rows.h"
 
+#include <algorithm>
+
 namespace almanac {
 
 JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::size_t>>& timing,
@@ -66,6 +68,11 @@ Value JoinRows::as_held_by(JoinColumn declared, Value cell) {
 std::uint32_t JoinRows::sought(std::size_t input, Combination rows) {
   const std::vector<JoinKey>& keys = shape_.inputs()[input].keys;
   return sides_[input].matcher.find([&](std::size_t i) { return value(keys[i].earlier, rows); });
+}
+
+bool JoinRows::runs_sql() const {
+  return std::ranges::any_of(sides_, [](const LoadedInput& side) { return side.matcher.runs_sql(); }) ||
+         std::ranges::count(shape_.inputs(), JoinKind::kFull, &JoinInput::kind) > 0;
 }
 
 void JoinRows::write(Combination rows, std::span<Value> out) {

@@ -30,6 +30,8 @@ class JoinRows {
   Value value(const JoinValue& sources, Combination rows);
   // Fills in the inputs' columns.
   void write(Combination rows, std::span<Value> out);
+  // Could one of those three need SQLite, to turn a number into text?
+  bool runs_sql() const;
 
  private:
   struct LoadedInput {

@@ -1,6 +1,7 @@
 // temporal_join: rows whose keys match, for the time that they share.
 #include <algorithm>
 
+#include "engine/result/read_ahead.h"
 #include "options/formats.h"
 #include "temporal/input_times.h"
 #include "temporal/join_rows.h"
@@ -66,7 +67,7 @@ std::vector<std::vector<std::size_t>> time_columns(const TemporalJoin& definitio
   return columns;
 }
 
-class TemporalJoinStream : public RowStream, IntervalJoin::Keys {
+class TemporalJoinStream : public DetachableStream, IntervalJoin::Keys {
  public:
   TemporalJoinStream(const TemporalJoin& definition, ExecutionContext& context)
       : definition_(definition),
@@ -97,6 +98,8 @@ class TemporalJoinStream : public RowStream, IntervalJoin::Keys {
     join_->rewind();
     return true;
   }
+
+  bool is_self_contained() const override { return !rows_.runs_sql() && !join_->may_count_twice(); }
 
  private:
   std::uint32_t sought(std::size_t input, Combination rows) override { return rows_.sought(input, rows); }

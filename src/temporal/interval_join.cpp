@@ -71,6 +71,14 @@ std::uint32_t IntervalJoin::second_key() {
   return ahead_[place].key;
 }
 
+bool IntervalJoin::may_count_twice() const {
+  for (std::size_t input = 1; input < inputs_.size(); ++input) {
+    if (!inputs_[input].dates.empty()) return true;
+    if (!inputs_[0].dates.empty() && !inputs_[input].spans.empty() && steps_[input - 1].has_overlaps()) return true;
+  }
+  return false;
+}
+
 // The key date may be on either side of the history.
 void IntervalJoin::check_overlaps(std::size_t input) {
   const auto report = [&](KeyDates dates) {

@@ -35,6 +35,8 @@ class IntervalJoin {
   const Span& span() const { return times_.back().span; }
 
   void rewind();
+  // False if Keys::counted_twice() is sure not to be called.
+  bool may_count_twice() const;
 
  private:
   SharedTime first_time(std::uint32_t row) const { return {inputs_[0].span(row), inputs_[0].key_dates(row)}; }

@@ -19,7 +19,7 @@ void Arena::clear() {
 
 // Blocks double, so that a small result stays small and a large one makes few allocations.
 void Arena::grow(std::size_t size) {
-  constexpr std::size_t kMostDoublings = 12;
+  constexpr std::size_t kMostDoublings = 15;
   size = std::max(size, kFirstBlock << std::min(blocks_.size(), kMostDoublings));
   std::unique_ptr<char, Free> block(std::allocator<char>().allocate(size), Free{size});
   blocks_.push_back(std::move(block));

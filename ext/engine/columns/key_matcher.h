@@ -1,6 +1,7 @@
 // Keys that match exactly when `a.k = b.k` holds in SQL, except that a blank matches nothing.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -61,6 +62,7 @@ class KeyMatcher {
   std::uint32_t find(const Cell& cell) {
     return number(cell, [&] { return numbers_.find(key_.bytes()).value_or(kNoKey); });
   }
+  bool runs_sql() const { return std::ranges::count(rules_, Affinity::kText, &MatchRule::conversion) > 0; }
 
  private:
   // Most keys are one small integer. This cache of them is dense enough to stay near the processor, as no hash table

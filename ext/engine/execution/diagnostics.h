@@ -52,7 +52,7 @@ class Diagnostics {
   }
 
   // Nothing where the cell has no value. A blank raises no warning here.
-  std::optional<Time> time(Value cell, TimeFormat format, std::string_view column, RowKey key,
+  std::optional<Time> time(Value cell, const TimeFormat& format, std::string_view column, RowKey key,
                            Months months = Months::kRefused) {
     const ParsedTime parsed = parse_time(cell, format, months);
     if (parsed.outcome == Outcome::kOk) return parsed.time;

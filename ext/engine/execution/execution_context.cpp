@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/execution/workers.h"
 #include "engine/scan/page_scan.h"
 #include "engine/scan/scan_query.h"
 
@@ -21,6 +22,7 @@ ReadRequest request_for_all(const Schema& schema) {
 // Any statement notices an interrupt, also before 3.41 brought sqlite3_is_interrupted, and its instructions count
 // towards the progress handler's interval.
 void HostInterruptCheck::check() {
+  if (Workers::poll_on_worker()) return;
   if (!statement_)
     statement_ = db_.prepare(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 16) SELECT max(i) FROM n");

@@ -4,12 +4,14 @@
 #include <windows.h>
 #else
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #endif
 
 #include <algorithm>
 #include <fstream>
 #include <limits>
+#include <memory>
 #include <string>
 #include <thread>
 #include <vector>
@@ -95,6 +97,14 @@ std::int64_t usable_memory() {
     }
   }
   return bytes;
+}
+
+void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t size) {
+#ifdef __linux__
+  constexpr std::size_t kHugePage = 2 << 20;
+  if (std::align(kHugePage, kHugePage, block, size) != nullptr)
+    madvise(block, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
 }
 
 }  // namespace almanac

@@ -41,6 +41,7 @@ void* counted_new(std::size_t size) {
   void* block = std::malloc(size == 0 ? 1 : size);
   if (block == nullptr) throw std::bad_alloc();
   if (budget != nullptr) budget->count(block_size(block));
+  if (size >= kLargeBlock) prefer_huge_pages(block, size);
   return block;
 }
 
@@ -67,6 +68,7 @@ void* counted_new(std::size_t size) {
   if (!budget->has_room(size)) throw MemoryBudget::Exceeded();
   void* block = real_new(size);
   budget->count(static_cast<std::int64_t>(size));
+  if (size >= kLargeBlock) prefer_huge_pages(block, size);
   return block;
 }
 

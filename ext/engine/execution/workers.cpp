@@ -1,10 +1,25 @@
 #include "engine/execution/workers.h"
 
+#include <chrono>
 #include <system_error>
 
 #include "engine/execution/memory_budget.h"
+#include "values/error.h"
 
 namespace almanac {
+namespace {
+
+constexpr std::chrono::milliseconds kLongestWait{2};
+thread_local Workers* served = nullptr;
+
+}  // namespace
+
+bool Workers::poll_on_worker() {
+  if (served == nullptr) return false;
+  const std::scoped_lock lock(served->mutex_);
+  if (served->is_ending_) throw Error("the task is no longer wanted");
+  return true;
+}
 
 Workers::~Workers() {
   {
@@ -30,19 +45,22 @@ void Workers::wake() {
   queued_.notify_all();
 }
 
-void Workers::finish(Task& task) {
+void Workers::finish(Task& task, InterruptCheck& interrupts) {
   std::unique_lock lock(mutex_);
   while (!task.is_done_) {
-    if (queue_.empty()) {
-      done_.wait(lock);
-    } else {
+    if (!queue_.empty()) {
       do_next(lock);
+    } else if (done_.wait_for(lock, kLongestWait) == std::cv_status::timeout) {
+      lock.unlock();
+      interrupts.poll(INT32_MAX);
+      lock.lock();
     }
   }
   if (task.failure_) std::rethrow_exception(std::exchange(task.failure_, nullptr));
 }
 
 void Workers::serve() {
+  served = this;
   std::unique_lock lock(mutex_);
   while (true) {
     queued_.wait(lock, [&] { return is_ending_ || !queue_.empty(); });

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "values/interrupt_check.h"
+
 namespace almanac {
 
 class Workers {
@@ -37,7 +39,11 @@ class Workers {
   void submit(Task& task);
   void wake();
   // Does queued tasks until this one is done, and throws what it threw.
-  void finish(Task& task);
+  void finish(Task& task, InterruptCheck& interrupts);
+
+  // For a task that may take long: is it on a thread other than the calling one? If so, this throws once the task's
+  // Workers are being destroyed.
+  static bool poll_on_worker();
 
  private:
   void serve();

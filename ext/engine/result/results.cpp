@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/plan/running_statements.h"
+#include "engine/result/read_ahead.h"
 
 namespace almanac {
 namespace {
@@ -37,6 +38,7 @@ Results::Results(std::shared_ptr<Operator> definition, const Schema& declared, c
       by_own_rowid_(names_rowid && declared.own_rowid),
       context_(*definition_, read_request(*definition_, first, by_position_),
                definition_->storage() == nullptr || definition_->storage()->computes_when_read()),
+      interrupts_(definition_->connection().db()),
       row_(declared.row_width()) {
   Nesting::expand(definition_->connection(), definition_->inputs().size());
   const Schema& schema = definition_->schema();
@@ -87,7 +89,10 @@ std::unique_ptr<RowStream> Results::open(std::span<const Filter> filters, const 
   });
   std::unique_ptr<RowStream> stream = context_.run({filters, must_seek}, selection.filters);
   std::ranges::fill(row_, Value{});
-  return stream;
+  const ConnectionConfig& config = definition_->connection().config();
+  const auto* detachable = dynamic_cast<const DetachableStream*>(stream.get());
+  if (config.threads == 1 || detachable == nullptr || !detachable->is_self_contained()) return stream;
+  return std::make_unique<ReadAhead>(std::move(stream), config.batch_rows, interrupts_);
 }
 
 Results::Part& Results::compute(const Selection& selection) {
@@ -101,7 +106,7 @@ Results::Part& Results::compute(const Selection& selection) {
 }
 
 bool Results::produce(RowStream& stream) {
-  context_.interrupts().poll();
+  interrupts_.poll();
   if (!stream.next(row_)) return false;
   if (context_.diagnostics().traces(false)) context_.diagnostics().trace(false, {traced_, row_});
   return true;
@@ -121,6 +126,7 @@ void Results::keep(Part& part) {
 }
 
 void Results::select(const Selection& selection) {
+  if (auto* ahead = dynamic_cast<ReadAhead*>(stream_)) ahead->pause();
   stream_ = nullptr;
   range_ = {};
   listed_ = false;
@@ -180,7 +186,7 @@ void Results::look_up(Part& part, const Selection& selection) {
   if (range_.last - range_.first <= kFewRows || (index_columns_.empty() && !timed_)) return;
   auto index = std::ranges::find(part.indexes, index_columns_, &ResultIndex::columns);
   if (index == part.indexes.end())
-    index = part.indexes.emplace(index, declared_, kept_, part.range, index_columns_, context_.interrupts());
+    index = part.indexes.emplace(index, declared_, kept_, part.range, index_columns_, interrupts_);
   listed_ = index->find(selection.filters, times_, candidates_);
   if (listed_) range_ = {0, static_cast<std::uint32_t>(candidates_.size())};
 }
@@ -199,7 +205,7 @@ bool Results::next() {
       ++position_;
     } else {
       if (range_.first == range_.last) return false;
-      context_.interrupts().poll();
+      interrupts_.poll();
       const std::uint32_t number = listed_ ? candidates_[range_.first] : range_.first;
       kept_.get(number, row_);
       position_ = number;

@@ -69,6 +69,7 @@ class Results {
   std::vector<std::size_t> identifying_;  // positions in a row
   std::vector<std::string> traced_;
   ExecutionContext context_;
+  HostInterruptCheck interrupts_;  // the context's may be in use on another thread
 
   std::vector<Filter> passed_;
   KeyBuilder key_;

@@ -94,7 +94,7 @@ class PageScan final : public ScanReader {
 
   void deliver(const BatchSink& sink) {
     RingSlot& slot = *ahead_.front();
-    workers_.finish(slot.task);
+    workers_.finish(slot.task, interrupts_);
     interrupts_.poll(slot.rows.rows);
     if (slot.is_decoded) {
       sink(*slot.batch);

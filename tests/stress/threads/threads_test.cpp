@@ -142,5 +142,28 @@ TEST(Threads, ScanPagesAsOneThreadDoes) {
   }
 }
 
+TEST(Threads, ComputeRowsAheadAsOneThreadDoes) {
+  const Client client(":memory:");
+  client.load();
+  client.run(R"(
+    CREATE TABLE t AS WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 600)
+      SELECT i % 40 AS k, 'row ' || i AS name, i AS since, i + 70 AS until FROM n;
+    CREATE INDEX by_key ON t(k);
+    CREATE VIRTUAL TABLE pairs USING temporal_join(time_format=number, bounds=closed,
+      input=(table=t, from=since, to=until), input=(table=t, as=u, from=since, to=until, on=k));
+    CREATE VIRTUAL TABLE looked USING conditional_lookup(input=t,
+      field=(name=later, lookup=(table=t, column=until, operator=sum, on=(since > since))));
+    SELECT almanac_config('batch_rows', 2))");
+  for (const char* query :
+       {"SELECT * FROM pairs", "SELECT * FROM pairs LIMIT 100", "SELECT * FROM looked",
+        "SELECT (SELECT later FROM looked WHERE looked.k = t.k LIMIT 1 OFFSET 12) FROM t LIMIT 50",
+        "SELECT (SELECT count(*) FROM (SELECT 1 FROM pairs WHERE u_since > t.k LIMIT 30)) FROM t LIMIT 5"}) {
+    client.run("SELECT almanac_config('threads', 1)");
+    const Rows alone = client.run(query);
+    client.run("SELECT almanac_config('threads', 2)");
+    EXPECT_EQ(client.run(query), alone);
+  }
+}
+
 }  // namespace
 }  // namespace stress
