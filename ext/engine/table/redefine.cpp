@@ -26,6 +26,13 @@ void advance_schema_version(sqlite::Database db, const Identity& table) {
   db.execute("DROP VIEW " + view);
 }
 
+// An I/O error while the schema is read again rolls the transaction back. SQLite takes that for a change of schema, and
+// tries again without a word.
+void require_transaction(sqlite::Database db) {
+  if (sqlite3_txn_state(db.handle(), nullptr) != SQLITE_TXN_WRITE)
+    throw sqlite::Failure(SQLITE_IOERR, sqlite3_errstr(SQLITE_IOERR));
+}
+
 // By now the DROP has deleted the table's row from sqlite_schema, so only the schema in memory still has the name.
 void create_again(Connection& connection, const std::string& create, bool adopting) {
   connection.forget_declarations();
@@ -33,6 +40,8 @@ void create_again(Connection& connection, const std::string& create, bool adopti
   connection.activity().adopting = adopting;
   outcome.inside([&] { connection.db().execute(create); });
   connection.activity().adopting = false;
+  if (sqlite::problem_of([&] { outcome.rethrow(); }).empty()) return;
+  require_transaction(connection.db());
   outcome.rethrow();
 }
 
@@ -67,6 +76,7 @@ void replace(OperatorTable& table, const std::string& create) {
     create_again(connection, create, false);
   }
   keep_readers_working(connection);
+  require_transaction(connection.db());
   // The rest of the DROP would take the new table out of the schema in memory.
   connection.forget_declarations();
 }
