@@ -1,5 +1,6 @@
 -- A nightly load of a small star schema: staging, durable keys, a type 2 dimension, and facts that point to the
--- version of their day. Two nights are played. Run it with:  sqlite3 -cmd '.load build/almanac' < sql/nightly_load.sql
+-- version of their day. Three nights are played; the last goes wrong, and is repaired.
+-- Run it with:  sqlite3 -cmd '.load build/almanac' < sql/nightly_load.sql
 .mode box
 .nullvalue NULL
 
@@ -59,6 +60,48 @@ REPLACE INTO fact_orders SELECT order_id, day, amount, customer_key, version_key
 DELETE FROM staged_customers; DELETE FROM staged_orders; DELETE FROM keyed_customers; DELETE FROM keyed_orders;
 COMMIT;
 
+---------------------------------------------------------------------------------------------------------- The bad night
+
+-- The extract has two cities mixed up, and the cafe turns up under a number that nobody tied to it.
+INSERT INTO staged_customers VALUES ('crm', 'N-5', 'Nordlys Café', 'Bergen'), ('shop', '18', 'Harbour Books', 'Tromsø'),
+  ('web', '77', 'Nordlys', 'Tromsø');
+INSERT INTO staged_orders VALUES ('shop', '18', 'C1', '2025-03-03', '70'), ('web', '77', 'C2', '2025-03-03', '25');
+
+BEGIN IMMEDIATE;
+INSERT INTO keyed_customers SELECT supernatural_key('customer', source, number), name, city FROM staged_customers;
+INSERT INTO keyed_orders
+  SELECT supernatural_key('customer', source, number), order_id, almanac_time(day), almanac_number(amount) FROM staged_orders;
+SELECT history_load('dim_customer', '2025-03-03') AS customers_changed;
+REPLACE INTO fact_orders SELECT order_id, day, amount, customer_key, version_key FROM placed_orders;
+DELETE FROM staged_customers; DELETE FROM staged_orders; DELETE FROM keyed_customers; DELETE FROM keyed_orders;
+COMMIT;
+
+------------------------------------------------------------------------------------------------------------- Its repair
+
+BEGIN IMMEDIATE;
+-- The corrected extract is loaded with the same time, and replaces the bad one: the bookshop moved to Bergen, and the
+-- cafe not at all. Had the time been wrong too, history_undo('dim_customer') would have come first.
+INSERT INTO staged_customers VALUES ('crm', 'N-5', 'Nordlys Café', 'Tromsø'), ('shop', '18', 'Harbour Books', 'Bergen');
+INSERT INTO keyed_customers SELECT supernatural_key('customer', source, number), name, city FROM staged_customers;
+SELECT history_load('dim_customer', '2025-03-03') AS customers_corrected;
+
+-- The web's customer is the cafe. Its key stays what it is, and leads to the cafe's.
+SELECT supernatural_key_merge('customer', supernatural_key_lookup('customer', 'web', 77),
+  supernatural_key_lookup('customer', 'crm', 'N-5')) AS survivor;
+
+-- That night's facts find their versions again.
+INSERT INTO keyed_orders SELECT customer_key, order_id, day, amount FROM fact_orders WHERE day >= '2025-03-03';
+REPLACE INTO fact_orders SELECT order_id, day, amount, customer_key, version_key FROM placed_orders;
+DELETE FROM staged_customers; DELETE FROM keyed_customers; DELETE FROM keyed_orders;
+COMMIT;
+
+SELECT load, time, changed FROM almanac_loads WHERE name = 'dim_customer';
+
+-- What that morning's report saw, and what is known now.
+SELECT name, seen.city AS reported, now.city AS corrected
+FROM (SELECT customer_key, city FROM dim_customer WHERE known_after = 3 AND valid_on = '2025-03-03') AS seen
+JOIN dim_customer AS now ON now.customer_key = seen.customer_key AND now.valid_on = '2025-03-03' ORDER BY 1;
+
 ---------------------------------------------------------------------------------------------------------------- Reports
 
 SELECT * FROM dim_customer ORDER BY customer_key, valid_from;
@@ -66,6 +109,8 @@ SELECT * FROM dim_customer ORDER BY customer_key, valid_from;
 -- By where the customer was on the day. The order with no customer still counts.
 SELECT city AS city_then, sum(amount) AS amount FROM fact_orders LEFT JOIN dim_customer USING (version_key) GROUP BY 1 ORDER BY 1;
 
--- By where the customer is today.
-SELECT city AS city_now, sum(amount) AS amount
-FROM fact_orders AS f LEFT JOIN dim_customer AS d ON d.customer_key = f.customer_key AND d.is_current GROUP BY 1 ORDER BY 1;
+-- By who and where the customer is today.
+SELECT name, city AS city_now, sum(amount) AS amount
+FROM fact_orders AS f
+LEFT JOIN dim_customer AS d ON d.customer_key = supernatural_key_survivor('customer', f.customer_key) AND d.is_current
+GROUP BY 1, 2 ORDER BY 1;

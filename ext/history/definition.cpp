@@ -3,23 +3,26 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 
 #include "engine/bind/catalog.h"
-#include "history/version_tables.h"
 #include "options/formats.h"
 #include "values/text.h"
 
 namespace almanac::history {
 namespace {
 
-constexpr std::array<std::pair<const char*, Role>, 4> kRoleOptions{
-    {{"business_key", Role::kBusinessKey}, {"type0", Role::kType0}, {"type1", Role::kType1}, {"type2", Role::kType2}}};
+constexpr std::array<std::pair<const char*, AttributeRole>, 4> kRoleOptions{
+    {{"business_key", AttributeRole::kBusinessKey},
+     {"type0", AttributeRole::kType0},
+     {"type1", AttributeRole::kType1},
+     {"type2", AttributeRole::kType2}}};
 
 // By input column.
-std::map<std::size_t, Role> listed_roles(const Options& options, Input& input) {
-  std::map<std::size_t, Role> roles;
+std::map<std::size_t, AttributeRole> listed_roles(const Options& options, Input& input) {
+  std::map<std::size_t, AttributeRole> roles;
   const Option& business_key = options.required("business_key");
   for (const auto& [name, role] : kRoleOptions) {
     for (const std::size_t column : input.columns(options.find(name))) {
@@ -31,29 +34,63 @@ std::map<std::size_t, Role> listed_roles(const Options& options, Input& input) {
   return roles;
 }
 
-// The input may be dropped and made again with other types, but the stored columns keep theirs.
-Column stored_form(Column column, const BindContext& context) {
-  if (context.mode() != BindContext::Mode::kStored) return column;
-  const sqlite::Database db = context.connection().db();
-  const Identity& table = context.identity();
-  const char* type = nullptr;
-  const char* collation = nullptr;
-  const int code = sqlite3_table_column_metadata(db.handle(), table.schema.c_str(),
-                                                 table.companion(VersionTables::kVersions).c_str(), column.name.c_str(),
-                                                 &type, &collation, nullptr, nullptr, nullptr);
-  if (code == SQLITE_ERROR) return column;
-  db.check(code);
-  column.type = type != nullptr ? type : "";
-  column.collation = same_name(collation, "NOCASE")  ? Collation::kNoCase
-                     : same_name(collation, "RTRIM") ? Collation::kRTrim
-                                                     : Collation::kBinary;
-  return column;
+// Options that name a column, which then needs no type.
+void read_row_columns(const Options& options, Input& input, std::map<std::size_t, AttributeRole>& roles,
+                      HistoryDefinition& definition) {
+  std::vector<std::size_t>& columns = definition.input_columns;
+  if (const Option* option = options.find("deleted")) {
+    const std::size_t column = input.column(*option);
+    if (roles.contains(column)) option->fail("it is also listed under a role; take it out of that list");
+    const auto place = std::ranges::find(columns, column);
+    std::rotate(place, place + 1, columns.end());
+    definition.dimension.marks_deleted = true;
+  }
+  if (const Option* option = options.find("updated_at")) {
+    const std::size_t column = input.column(*option);
+    if (roles.emplace(column, AttributeRole::kUpdatedAt).first->second == AttributeRole::kBusinessKey)
+      option->fail("it is part of the business key; take it out of business_key");
+    if (definition.dimension.marks_deleted && column == columns.back())
+      option->fail("deleted names the same column; give each its own");
+    definition.updated_at = std::ranges::find(columns, column) - columns.begin();
+    definition.dimension.timed_rows = true;
+  }
 }
 
-bool has_real_affinity(const Column& column) {
-  const std::string type = to_upper(column.type);
-  const auto has = [&](const char* part) { return type.find(part) != std::string::npos; };
-  return column.affinity() == Affinity::kNumeric && !has("INT") && (has("REAL") || has("FLOA") || has("DOUB"));
+void read_rules(const Options& options, HistoryDefinition& definition) {
+  Dimension& dimension = definition.dimension;
+  dimension.close_absent = options.choice<bool>("deletes", {{"keep", false}, {"close", true}}, false);
+  dimension.backdate_first = options.boolean("backdate_first", false);
+  dimension.snapshots = options.boolean("snapshots", false);
+  if (dimension.snapshots) options.needs("snapshots", "updated_at");
+  dimension.date_order = definition.format.date_order;
+  dimension.encoding = definition.format.encoding;
+  if (const Option* option = options.find("keep_loads"); option != nullptr && !same_name(option->text(), "all"))
+    definition.keep_loads = option->integer(0, INT64_MAX);
+  if (const Option* option = options.find("max_future"); option != nullptr && !same_name(option->text(), "none")) {
+    if (dimension.encoding == TimeEncoding::kNumber)
+      option->fail("time_format=number has no present time; leave max_future out");
+    definition.max_future = option->duration();
+  }
+}
+
+void add_attribute(const BindContext& context, std::size_t position, AttributeRole role,
+                   HistoryDefinition& definition) {
+  const Column& source = (*definition.input)[position];
+  Column column{source.name, source.type, source.collation};
+  // The input may be dropped and made again with other types, but the stored columns keep theirs.
+  if (context.mode() == BindContext::Mode::kStored) {
+    const Identity& table = context.identity();
+    column = as_stored(context.connection().db(), table.schema, table.companion(kVersionsSuffix), column);
+  }
+  if (column.affinity() != source.affinity() || column.holds_reals() != source.holds_reals())
+    definition.retyped.add(definition.dimension.attributes.size(), column);
+  definition.dimension.add({column.name, role, column.collation, column.affinity(), column.holds_reals()});
+  column.sources = {{definition.input, position}};
+  definition.columns.push_back(std::move(column));
+}
+
+void require_known_collations(const HistoryDefinition& definition) {
+  for (const std::size_t i : definition.dimension.key) definition.input->collation(definition.input_columns[i]);
 }
 
 }  // namespace
@@ -68,43 +105,39 @@ OptionList history_options() {
              {"deletes", "What a business key that has left the input gets: keep (default) or close"},
              {"backdate_first", "Leave valid_from of a business key's first version NULL"},
              {"updated_at", "The column with each row's own time; a business key may then have several rows"},
+             {"snapshots", "With updated_at: the rows of each distinct time are a full export"},
+             {"deleted", "The column that is true in a row which ends its business key's version"},
+             {"keep_loads", "How many loads can be undone or asked about with known_after; default all"},
+             {"max_future", "How far ahead of the present a time may lie, such as '1 day'; default none, for any"},
          } +
          time_options() + common_options();
 }
 
-Definition define_history(BindContext& context) {
+HistoryDefinition define_history(BindContext& context) {
   const Options& options = context.options();
   Input& input = context.input(options.required("input"));
-  Definition definition{.input = &input, .input_columns = input.all_columns(), .format = time_format(options)};
-  Dimension& dimension = definition.dimension;
-  dimension.close_deleted = options.choice<bool>("deletes", {{"keep", false}, {"close", true}}, false);
-  dimension.backdate_first = options.boolean("backdate_first", false);
-  dimension.encoding = definition.format.encoding;
-
-  std::map<std::size_t, Role> roles = listed_roles(options, input);
-  std::vector<InputColumn> time_sources;
-  if (const Option* option = options.find("updated_at")) {
-    const std::size_t column = input.column(*option);
-    if (roles.emplace(column, Role::kUpdatedAt).first->second == Role::kBusinessKey) {
-      option->fail("it is part of the business key; take it out of business_key");
-    }
-    definition.updated_at = std::ranges::find(definition.input_columns, column) - definition.input_columns.begin();
-    dimension.timed_rows = true;
-    time_sources = {{&input, column}};
-  }
+  HistoryDefinition definition{.input = &input, .input_columns = input.all_columns(), .format = time_format(options)};
+  const Dimension& dimension = definition.dimension;
+  const std::vector<std::size_t>& columns = definition.input_columns;
+  read_rules(options, definition);
+  std::map<std::size_t, AttributeRole> roles = listed_roles(options, input);
+  read_row_columns(options, input, roles, definition);
 
   definition.columns.push_back({"version_key", "INTEGER"});
-  for (const std::size_t position : definition.input_columns) {
-    Column column = stored_form({input[position].name, input[position].type, input[position].collation}, context);
+  for (const std::size_t position : std::span(columns).first(columns.size() - (dimension.marks_deleted ? 1 : 0))) {
     if (!roles.contains(position)) {
-      throw Error("the input's column " + column.name +
+      throw Error("the input's column " + input[position].name +
                   " is under no type; list it in type0, type1 or type2, or leave it out of the input");
     }
-    dimension.attributes.push_back(
-        {column.name, roles[position], column.collation, column.affinity(), has_real_affinity(column)});
-    column.sources = {{&input, position}};
-    definition.columns.push_back(std::move(column));
+    add_attribute(context, position, roles[position], definition);
   }
+  for (const std::size_t position : input.columns(options.find("business_key")))
+    definition.listed_key.push_back(std::ranges::find(columns, position) - columns.begin());
+  // Versions that are stored can always be read.
+  if (context.mode() == BindContext::Mode::kTrial) require_known_collations(definition);
+
+  std::vector<InputColumn> time_sources;
+  if (definition.updated_at) time_sources = {{&input, columns[*definition.updated_at]}};
   const char* time_type = dimension.encoding == TimeEncoding::kText ? "TEXT" : "NUMERIC";
   definition.columns.push_back({.name = "valid_from", .type = time_type, .sources = time_sources});
   definition.columns.push_back({.name = "valid_to", .type = time_type, .sources = time_sources});
@@ -112,7 +145,8 @@ Definition define_history(BindContext& context) {
   return definition;
 }
 
-void require_no_new_column(sqlite::Database db, const Definition& definition) {
+void require_loadable_input(sqlite::Database db, const HistoryDefinition& definition) {
+  require_known_collations(definition);
   const Input& input = *definition.input;
   const std::optional<Origin>& origin = input.origin();
   if (!origin) return;
@@ -120,7 +154,7 @@ void require_no_new_column(sqlite::Database db, const Definition& definition) {
     const auto is_it = [&](std::size_t known) { return same_name(input.source_name(known), column.name); };
     if (std::ranges::any_of(definition.input_columns, is_it)) continue;
     throw Error("the input's new column " + column.name +
-                " is under no type; drop it, or copy the versions into a history that lists it or leaves it out");
+                " is under no type; drop it, or use almanac_redefine to list it or leave it out");
   }
 }
 

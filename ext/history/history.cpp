@@ -1,169 +1,148 @@
 #include "history/history.h"
 
 #include <algorithm>
-#include <chrono>
 #include <string>
-#include <utility>
+#include <vector>
 
 #include "engine/bind/bind_context.h"
 #include "engine/execution/execution_context.h"
 #include "history/load.h"
+#include "history/redefinition.h"
+#include "history/time_reader.h"
+#include "values/text.h"
 
 namespace almanac::history {
 namespace {
 
-class VersionStream : public RowStream {
+// Says which business key a row has, in warnings.
+class KeyOfRow {
  public:
-  VersionStream(const Schema& schema, TimeEncoding encoding, std::vector<std::size_t> columns,
-                std::unique_ptr<RowSource> rows)
-      : schema_(schema), encoding_(encoding), columns_(std::move(columns)), rows_(std::move(rows)) {}
+  explicit KeyOfRow(const Dimension& dimension)
+      : key_(dimension.key), names_(dimension.key_names()), values_(key_.size()) {}
 
-  bool next(std::span<Value> row) override {
-    const Value* stored = rows_->next();
-    if (stored == nullptr) return false;
-    for (std::size_t i = 0; i < columns_.size(); ++i) row[columns_[i]] = stored[i];
-    const std::size_t from = schema_.columns.size() - 3;
-    schema_.put_validity(row, stored_validity(row[from], row[from + 1], encoding_));
-    return true;
+  RowKey operator()(Row row) {
+    for (std::size_t i = 0; i < key_.size(); ++i) values_[i] = row[key_[i]];
+    return {names_, values_};
   }
-  bool rewind() override { return false; }
 
  private:
-  const Schema& schema_;
-  TimeEncoding encoding_;
-  std::vector<std::size_t> columns_;
-  std::unique_ptr<RowSource> rows_;
+  const AttributeList& key_;
+  std::vector<std::string> names_;
+  std::vector<Value> values_;
 };
+
+bool is_deleted(const HistoryDefinition& definition, Row row, RowKey key, Diagnostics& diagnostics) {
+  if (!definition.dimension.marks_deleted) return false;
+  if (const std::optional<bool> truth = truth_of(row.back())) return *truth;
+  diagnostics.unreadable(row.back(), "true or false", (*definition.input)[definition.input_columns.back()].name, key,
+                         "make it 1 or 0 in the input, as with (SELECT ..., operation = 'delete' AS gone ...)");
+  return false;
+}
 
 }  // namespace
 
-History::History(BindContext& context) : definition_(define_history(context)) {
-  std::vector<Column> columns = definition_.columns;
-  for (Column& column : columns) column.sources.clear();
-  versions_ = &context.stored(VersionTables::kVersions, std::move(columns), "version_key");
-  schema_.columns = definition_.columns;
-  for (std::size_t i = 0; i < schema_.columns.size(); ++i) schema_.columns[i].filters = {{versions_, i}};
-  schema_.key = {0};
-  schema_.validity = {Bounds::kHalfOpen, definition_.format};
-}
+History::History(BindContext& context) : definition_(define_history(context)), reader_(context, definition_, schema_) {}
 
-void History::create() { tables().create(schema_.columns); }
-
-std::unique_ptr<RowStream> History::read(ExecutionContext& context) const {
-  context.once<bool>(&definition_, [&] {
-    tables().check();
-    return true;
+template <class Work>
+std::int64_t History::atomically(const Work& work) {
+  edit_.reset();
+  std::int64_t result = 0;
+  connection().run_atomically(identity(), [&] {
+    HistoryWriter writer(connection().db(), identity(), definition_, StoredTimelines::Visits::kOnce);
+    result = work(writer);
   });
-  std::vector<std::size_t> columns;
-  for (std::size_t i = 0; i < schema_.columns.size(); ++i) {
-    if (context.uses(i) || i + 3 >= schema_.columns.size()) columns.push_back(i);
-  }
-  std::unique_ptr<RowSource> rows = context.pull({*versions_, columns});
-  return std::make_unique<VersionStream>(schema_, definition_.format.encoding, std::move(columns), std::move(rows));
+  return result;
 }
 
-// The time as it will be read back: days as reals are coarser than a microsecond.
-Time History::storable(Time time) const {
-  const TimeEncoding encoding = definition_.format.encoding;
-  if (encoding == TimeEncoding::kText) return time;
-  TimeWriter writer;
-  time.instant = stored_validity(writer.write(time.instant, time.precision, encoding), {}, encoding).from;
-  return time;
-}
-
-// Nothing for a blank. `checks` has no say here: a time that is not read cannot be mended once it is stored.
-std::optional<Time> History::read_time(Value written, std::string_view what) const {
-  const ParsedTime parsed = parse_time(written, definition_.format);
-  if (parsed.outcome == Outcome::kOk) return storable(parsed.time);
-  if (parsed.outcome == Outcome::kBlank) return std::nullopt;
-  throw Error(std::string(what) + " " + describe(written) + " cannot be read; " +
-              time_advice(written, definition_.format));
-}
-
-Time History::load_time(std::optional<Value> time) const {
-  if (time) {
-    if (const std::optional<Time> given = read_time(*time, "the time")) return *given;
-    throw Error("the time is blank; give one, or leave the argument out for the present time");
-  }
-  if (definition_.format.encoding == TimeEncoding::kNumber)
-    throw Error("time_format=number has no present time; give one");
-  const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
-  return storable({.instant = now, .precision = Precision::kTick});
-}
-
-std::int64_t History::load(std::optional<Value> time) const {
-  std::int64_t changed = 0;
+std::int64_t History::load(std::optional<Value> time) {
   // The present time is taken under the write lock, so that rival loads get their times in order.
-  connection().run_atomically(identity(), [&] { changed = compare_and_write(load_time(time)); });
+  return atomically([&](HistoryWriter& writer) { return load_rows(writer, TimeReader(definition_).of_load(time)); });
+}
+
+std::int64_t History::load_rows(HistoryWriter& writer, Time time) const {
+  const Dimension& dimension = definition_.dimension;
+  require_loadable_input(connection().db(), definition_);
+  RowPool exports;
+  LoadFacts facts = writer.log.facts_for(time);
+  if (dimension.snapshots) facts.exports = writer.timelines.exports(exports);
+  DimensionLoad load(dimension, std::move(facts));
+  if (load.needs_all_keys()) {
+    writer.tables.visit_latest([&](const Version& version, Instant changed_at) {
+      if (load.add_latest(version, changed_at)) return;
+      throw Damaged("the business key (" + dimension.describe_key(version.values) + ") has two latest versions");
+    });
+    writer.timelines.visit_keys(EventLayer::kEdits, [&](std::string_view identity) { load.note_edited(identity); });
+  }
+
+  ExecutionContext context(*this);
+  Diagnostics& diagnostics = context.diagnostics();
+  const TimeReader times(definition_);
+  KeyOfRow key_of(dimension);
+  context.scan({.input = *definition_.input, .columns = definition_.input_columns, .ordered = true}, [&](Row row) {
+    if (std::ranges::all_of(row, &Value::is_blank)) return;  // an empty line of a file
+    definition_.retyped.check(row);
+    const RowKey key = key_of(row);
+    const std::optional<Time> own = times.of_row(row, key, diagnostics);
+    load.add_row(row, own, is_deleted(definition_, row, key, diagnostics));
+  });
+  if (load.needs_keys_without_versions())
+    writer.timelines.visit_keys(EventLayer::kRows, [&](std::string_view identity) { load.add_absent(identity); });
+  const std::int64_t changed = load.apply(writer.timelines, context.interrupts(), [&](Row row) {
+    diagnostics.warn(WarningKind::kOverriddenRow, "", {}, key_of(row), [] {
+      return "a new row lies under an edit that has no end, and makes no version; overwrite its stretch of time "
+             "with INSERT OR REPLACE, or take the edit back with history_undo";
+    });
+  });
+  writer.log.record(time, changed);
   return changed;
 }
 
-std::int64_t History::compare_and_write(Time time) const {
-  const Dimension& dimension = definition_.dimension;
-  VersionTables stored = tables();
-  stored.check();
-  require_no_new_column(connection().db(), definition_);
-  Load load(dimension, time);
-  stored.visit_latest([&](const Version& version, Instant changed_at) {
-    if (load.add_latest(version, changed_at)) return;
-    throw Damaged("the business key (" + dimension.describe_key(version.values) + ") has two latest versions");
-  });
-
-  ExecutionContext context(*this);
-  const std::vector<std::size_t> key = dimension.with_role(Role::kBusinessKey);
-  const std::vector<std::string> key_names = dimension.names(Role::kBusinessKey);
-  std::vector<Value> key_values(key.size());
-  context.scan({.input = *definition_.input, .columns = definition_.input_columns, .ordered = true}, [&](Row row) {
-    if (std::ranges::all_of(row, &Value::is_blank)) return;  // an empty line of a file
-    if (!definition_.updated_at) return load.add_row(row, time);
-    for (std::size_t i = 0; i < key.size(); ++i) key_values[i] = row[key[i]];
-    load.add_row(row, row_time(row, {key_names, key_values}, context.diagnostics()).value_or(time));
-  });
-  return load.apply(stored, context.interrupts());
+std::int64_t History::undo() {
+  return atomically([](HistoryWriter& writer) { return writer.log.undo(); });
 }
 
-std::optional<Time> History::row_time(Row row, RowKey key, Diagnostics& diagnostics) const {
-  const std::size_t column = definition_.updated_at.value_or(0);
-  const std::string& name = definition_.dimension.attributes[column].name;
-  if (const std::optional<Time> own = diagnostics.time(row[column], definition_.format, name, key))
-    return storable(*own);
-  if (row[column].is_blank()) {
-    diagnostics.warn(WarningKind::kBlankTime, name, row[column], key,
-                     [] { return "the time is blank, so the row counts at the time of the load; give it a time"; });
+std::int64_t History::erase(Row fields) {
+  const Dimension& dimension = definition_.dimension;
+  std::vector<Value> row(dimension.attributes.size());
+  std::vector<std::string> names;
+  for (const std::size_t i : definition_.listed_key) {
+    if (names.size() < fields.size()) row[i] = fields[names.size()];
+    names.push_back(dimension.attributes[i].name);
   }
-  return std::nullopt;
+  if (fields.size() != names.size()) throw Error("the business key is (" + join(names) + "); give one value for each");
+  definition_.retyped.check(row);
+  Conformer conformer(dimension);
+  return atomically([&](HistoryWriter& writer) { return writer.timelines.erase(conformer.conform(row)); });
 }
 
 void History::write(const Change& change) {
   if (change.kind != Change::Kind::kInsert) {
     throw Error(
-        "UPDATE and DELETE are refused; change the input and call history_load, or copy the versions that you "
-        "want into a new history");
+        "UPDATE and DELETE are refused; overwrite a stretch of time with INSERT OR REPLACE, or call history_load, "
+        "history_undo or history_erase");
   }
-  const Dimension& dimension = definition_.dimension;
-  if (!receiver_) {
-    tables().check();
-    receiver_ = std::make_shared<VersionTables>(connection().db(), identity(), dimension);
+  definition_.retyped.check(change.values.subspan(1));
+  if (!edit_ || !edit_->goes_on()) edit_ = std::make_shared<OpenEdit>(connection(), identity(), definition_);
+  try {
+    std::shared_ptr(edit_)->add(change);
+  } catch (...) {
+    edit_.reset();
+    throw;
   }
-  Conformer conformer(dimension);
-  const Row values = conformer.conform(change.values.subspan(1, dimension.attributes.size()));
-  const Row bounds = change.values.subspan(1 + values.size());
-  const std::optional<Time> from = read_time(bounds[0], "valid_from");
-  std::optional<Time> to = read_time(bounds[1], "valid_to");
-  if (to && dimension.encoding != TimeEncoding::kNumber && civil_date(to->written_day()).year == 9999) to.reset();
-  if (from && to && to->instant <= from->instant) {
-    throw Error("a version of the business key (" + dimension.describe_key(values) +
-                ") does not end after it starts; valid_to is the first moment that it does not cover");
-  }
-  const Value key = change.values[0].is_blank() ? Value{} : with_numeric_affinity(change.values[0]);
-  if (!key.is_null() && !key.is_integer()) {
-    throw Error("version_key " + describe(key) + " is no integer; give one, or leave it out");
-  }
-  std::shared_ptr(receiver_)->bring_in(key, values, from, to);
+}
+
+void History::redefine(Operator& previous) {
+  adapt_tables(connection().db(), identity(), dynamic_cast<History&>(previous).definition_, definition_);
 }
 
 void History::on_transaction(TransactionEvent event, int /*savepoint*/) {
-  if (event == TransactionEvent::kCommit || event == TransactionEvent::kRollback) receiver_.reset();
+  if (edit_ && edit_->is_ended_by(event)) edit_.reset();
+  // A change of schema builds this object anew. After the first row of an INSERT, that would cut one edit in two.
+  if (event == TransactionEvent::kBegin && connection().activity().pending_work == nullptr) {
+    HistoryTables stored = tables();
+    stored.check();
+    stored.migrate();
+  }
 }
 
 std::string History::verify() {
@@ -171,15 +150,14 @@ std::string History::verify() {
 }
 
 Module history_module() {
-  using enum Companion::Kind;
-  return {.name = kModule,
-          .help = "A slowly changing dimension: the versions of each business key that history_load has seen",
-          .options = history_options(),
-          .table = define<History>,
-          .stores = true,
-          .companions = {{kShadowTable, StoredFormat::kSuffix},
-                         {kShadowTable, VersionTables::kVersions},
-                         {kShadowTable, VersionTables::kLatest}}};
+  Module module{.name = kModule,
+                .help = "A slowly changing dimension: the versions of each business key that history_load has seen",
+                .options = history_options(),
+                .table = define<History>,
+                .stores = true,
+                .companions = {{Companion::Kind::kShadowTable, StoredFormat::kSuffix}}};
+  for (const char* suffix : HistoryTables::kAll) module.companions.push_back({Companion::Kind::kShadowTable, suffix});
+  return module;
 }
 
 }  // namespace almanac::history

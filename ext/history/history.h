@@ -1,14 +1,16 @@
-// history: a slowly changing dimension, kept in an ordinary table and brought up to date by history_load.
+// history: a slowly changing dimension, kept in ordinary tables and brought up to date by history_load.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string_view>
+#include <string>
 
+#include "engine/result/versioned_operator.h"
 #include "engine/table/family.h"
 #include "history/definition.h"
-#include "history/version_tables.h"
+#include "history/open_edit.h"
+#include "history/version_reader.h"
 
 namespace almanac::history {
 
@@ -16,31 +18,39 @@ inline constexpr const char* kModule = "history";
 
 Module history_module();
 
-class History : public Operator, public Storage {
+class History : public Operator, public Storage, public VersionedOperator {
  public:
   explicit History(BindContext& context);
 
-  // One load, all or nothing, as of `time` or else now. Returns the number of business keys that changed.
-  std::int64_t load(std::optional<Value> time) const;
+  // Each of these three happens whole or not at all.
+  // One load, as of `time` or else now. Returns the number of business keys that changed.
+  std::int64_t load(std::optional<Value> time);
+  // Returns the number of the load that it took back.
+  std::int64_t undo();
+  // `fields` are in the order of the option business_key. Returns the number of versions that it removed.
+  std::int64_t erase(Row fields);
 
-  std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  std::unique_ptr<RowStream> read(ExecutionContext& context) const override { return reader_.read(context); }
+  bool has_earlier_version(ExecutionContext& context, Row row, Instant since) const override {
+    return reader_.has_earlier_version(context, row, since);
+  }
+
   Storage* storage() override { return this; }
-  void create() override;
+  void create() override { tables().create(); }
   void write(const Change& change) override;
+  void redefine(Operator& previous) override;
   void on_transaction(TransactionEvent event, int savepoint) override;
   std::string verify() override;
 
  private:
-  VersionTables tables() const { return {connection().db(), identity(), definition_.dimension}; }
-  Time storable(Time time) const;
-  std::optional<Time> read_time(Value written, std::string_view what) const;
-  Time load_time(std::optional<Value> time) const;
-  std::optional<Time> row_time(Row row, RowKey key, Diagnostics& diagnostics) const;
-  std::int64_t compare_and_write(Time time) const;
+  HistoryTables tables() const { return {connection().db(), identity(), definition_}; }
+  template <class Work>
+  std::int64_t atomically(const Work& work);
+  std::int64_t load_rows(HistoryWriter& writer, Time time) const;
 
-  Definition definition_;
-  const Input* versions_ = nullptr;
-  std::shared_ptr<VersionTables> receiver_;  // of the rows that this transaction inserts; a rollback may come mid-row
+  HistoryDefinition definition_;
+  VersionReader reader_;
+  std::shared_ptr<OpenEdit> edit_;  // shared, as a rollback may end it in the middle of a row
 };
 
 }  // namespace almanac::history

@@ -5,6 +5,8 @@
 #include <set>
 #include <string>
 
+#include "keys/merges.h"
+
 namespace almanac {
 namespace {
 
@@ -19,7 +21,7 @@ bool follows_in_sequence(const KeyType& type, std::optional<std::int64_t> previo
   return (rising ? (to - from) % step : (from - to) % (0 - step)) == 0;
 }
 
-void audit_rows(KeyTables& tables, const Ledger& ledger, BusinessKey& business_key, const KeyType& type,
+void audit_rows(KeyTables& tables, const CachedKeys& keys, BusinessKey& business_key, const KeyType& type,
                 std::int64_t greatest_key) {
   std::size_t width = 0;
   std::optional<std::int64_t> last_made;
@@ -27,9 +29,13 @@ void audit_rows(KeyTables& tables, const Ledger& ledger, BusinessKey& business_k
     const auto require = [&](bool sound, const char* problem) {
       if (!sound) throw Damaged(tables.name_of(row.id) + problem);
     };
-    ledger.read(row, business_key);
-    if (width == 0) width = business_key.width();
-    require(business_key.width() == width, " has another number of fields than the first");
+    if (row.is_erased()) {
+      require(type.admits(row.key), " has a key of the wrong type");
+    } else {
+      keys.read(row, business_key);
+      if (width == 0) width = business_key.width();
+      require(business_key.width() == width, " has another number of fields than the first");
+    }
     if (row.alias != 0) {
       const std::optional<KeyTables::Holders> holders = tables.holders(row.key);
       require(!row.made && holders && holders->first_id < row.id, " is an alias of no key");
@@ -58,13 +64,14 @@ void audit_repeats(KeyTables& tables, BusinessKey& business_key) {
 
 }  // namespace
 
-void audit_key_store(KeyTables& tables, const Ledger& ledger, KeyRules rules, const KeyType& type,
+void audit_key_store(KeyTables& tables, const CachedKeys& keys, KeyRules rules, const KeyType& type,
                      SharedSequence& sequence) {
   tables.check();
   BusinessKey business_key(rules);
-  audit_rows(tables, ledger, business_key, type,
+  audit_rows(tables, keys, business_key, type,
              type.kind == KeyType::Kind::kDatabaseUnique ? sequence.last() : INT64_MAX);
   audit_repeats(tables, business_key);
+  audit_merges(tables);
   if (const std::int64_t indexed = tables.indexed(); !tables.index_covers(indexed)) {
     throw Damaged("the index does not match the first " + std::to_string(indexed) + " rows");
   }

@@ -7,6 +7,7 @@
 
 #include "engine/storage/format.h"
 #include "keys/hasher.h"
+#include "keys/key_input.h"
 #include "keys/key_store.h"
 
 namespace almanac {
@@ -35,10 +36,16 @@ class StoreInUse {
   StoreInUse(Connection& connection, std::string_view name)
       : store_(std::static_pointer_cast<KeyStore>(connection.find(kKeyStoreModule, name))),
         business_key_(store_->rules()) {
-    store_->ledger().doubt();
+    store_->keys().doubt();
   }
 
-  // Answers with the key that `act` gives, once the business key is taken from the arguments.
+  // Answers with the key that `act` gives.
+  template <class Act>
+  static void answer(const Call& call, const Act& act) {
+    answer(call, call.size(), act);
+  }
+
+  // The same, once the business key is taken from the arguments.
   template <class Act>
   static void answer(const Call& call, std::size_t first_field, const Act& act) {
     const auto use = call.cached<StoreInUse>(0, [&] { return StoreInUse(call.connection(), call.text(0)); });
@@ -52,7 +59,7 @@ class StoreInUse {
 
   Value find_or_make() {
     // A known key is given without the write lock.
-    if (!store_->ledger().locked() || business_key_.is_blank()) {
+    if (!store_->keys().locked() || business_key_.is_blank()) {
       if (const Value key = look_up(); !key.is_null() || business_key_.is_blank()) return key;
     }
     return locked([&] { return store_->find_or_make(business_key_); });
@@ -63,16 +70,45 @@ class StoreInUse {
     return locked([&] { return store_->alias(key, business_key_); });
   }
 
+  Value load(const KeyInput& input) {
+    return atomically([&] {
+      std::int64_t made = 0;
+      input.scan([&](const Batch& rows) { made += store_->make_all(rows); });
+      return Value::of_integer(made);
+    });
+  }
+
+  Value erase(Value key) {
+    return atomically([&] { return Value::of_integer(store_->erase(key)); });
+  }
+
+  Value merge(Value key, Value into) {
+    return atomically([&] {
+      store_->merge(key, into);
+      return into;
+    });
+  }
+
+  Value survivor(Value key) { return store_->survivor(key); }
+
  private:
   // The first write of a transaction goes through the virtual table, which then hears how the transaction ends.
   template <class Write>
   Value locked(const Write& write) {
-    if (store_->ledger().locked()) return write();
+    Connection& connection = store_->connection();
+    const std::int64_t before = sqlite3_total_changes64(connection.db().handle());
+    const Value key = store_->keys().locked() ? write() : atomically(write);
+    connection.activity().key_changes += sqlite3_total_changes64(connection.db().handle()) - before;
+    return key;
+  }
+
+  template <class Write>
+  Value atomically(const Write& write) {
     const Identity table = store_->identity();
     Connection& connection = store_->connection();
     connection.run_atomically(table, [&] {
-      if (!store_->ledger().locked()) require_current(connection.find(table));
-      store_->ledger().lock();
+      if (!store_->keys().locked()) require_current(connection.find(table));
+      store_->keys().lock();
       written_.assign(write());
     });
     return written_.get();
@@ -103,6 +139,23 @@ void supernatural_key_alias(const Call& call) {
   StoreInUse::answer(call, 2, [&](StoreInUse& store) { return store.alias(call[1]); });
 }
 
+void supernatural_key_load(const Call& call) {
+  const std::shared_ptr<KeyInput> input = KeyInput::of(call);
+  StoreInUse::answer(call, [&](StoreInUse& store) { return store.load(*input); });
+}
+
+void supernatural_key_erase(const Call& call) {
+  StoreInUse::answer(call, [&](StoreInUse& store) { return store.erase(call[1]); });
+}
+
+void supernatural_key_merge(const Call& call) {
+  StoreInUse::answer(call, [&](StoreInUse& store) { return store.merge(call[1], call[2]); });
+}
+
+void supernatural_key_survivor(const Call& call) {
+  StoreInUse::answer(call, [&](StoreInUse& store) { return store.survivor(call[1]); });
+}
+
 }  // namespace
 
 Family keys_family() {
@@ -120,6 +173,16 @@ Family keys_family() {
            Effect::kReads, supernatural_key_lookup},
           {"supernatural_key_alias", "store, key, field, ...", "Ties one more business key to an existing key", 3, kAny,
            Effect::kReads, supernatural_key_alias},
+          {"supernatural_key_load", "store, input, column, ...",
+           "Makes the keys that a whole table or query needs, and gives their number", 3, kAny, Effect::kDirect,
+           supernatural_key_load},
+          {"supernatural_key_erase", "store, key",
+           "Forgets a key's business keys, and gives their number; the key is never made again", 2, 2, Effect::kDirect,
+           supernatural_key_erase},
+          {"supernatural_key_merge", "store, key, survivor", "Notes that two keys are one member", 3, 3,
+           Effect::kDirect, supernatural_key_merge},
+          {"supernatural_key_survivor", "store, key", "The key that a key is merged into in the end, or the key itself",
+           2, 2, Effect::kReads, supernatural_key_survivor},
       }};
 }
 

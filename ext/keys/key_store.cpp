@@ -9,27 +9,39 @@
 #include "engine/execution/execution_context.h"
 #include "keys/audit.h"
 #include "keys/key_options.h"
+#include "keys/merges.h"
+#include "keys/redefinition.h"
 
 namespace almanac {
 namespace {
 
-enum KeyColumn : std::uint8_t { kKeyColumn, kBusinessKeyColumn, kHashColumn, kIdColumn };
+// Of the store. A scan of its table has the last two in place of merged_into.
+enum KeyColumn : std::uint8_t { kKeyColumn, kBusinessKeyColumn, kHashColumn, kMergedIntoColumn };
+enum StoredKeyColumn : std::uint8_t { kIdColumn = kMergedIntoColumn, kAliasColumn };
 
 // An append fails when the key is taken or a row has come unseen. Neither can go on for long in a sound store.
 constexpr int kMostAttempts = 8;
 
 [[noreturn]] void give_up() { throw Damaged("its tables take no more keys"); }
 
+[[noreturn]] void no_such_key(Value key) { throw Error("it has no key " + describe(key) + "; give one that it has"); }
+
 // Leaves out the rows that come during the read, so that a query which makes keys from the listing ends.
 class KeyListing : public RowStream {
  public:
-  KeyListing(std::unique_ptr<RowSource> rows, std::int64_t last_id)
-      : rows_(std::move(rows)), last_id_(Value::of_integer(last_id)) {}
+  // `merges` is null where the query does not ask for them.
+  KeyListing(std::unique_ptr<RowSource> rows, std::int64_t last_id, KeyTables* merges)
+      : rows_(std::move(rows)), last_id_(Value::of_integer(last_id)), merges_(merges) {}
 
   bool next(std::span<Value> row) override {
     while (const Value* stored = rows_->next()) {
+      const bool erased = KeyRow::is_erased(stored[kBusinessKeyColumn]);
       if (compare(stored[kIdColumn], last_id_) > 0) continue;
+      if (erased && compare(stored[kAliasColumn], Value::of_integer(0)) != 0) continue;
       std::copy_n(stored, kIdColumn, row.begin());
+      if (erased) row[kBusinessKeyColumn] = row[kHashColumn] = {};
+      if (merges_ != nullptr) merged_into_ = merges_->merged_into(row[kKeyColumn]);
+      row[kMergedIntoColumn] = merged_into_.get();
       return true;
     }
     return false;
@@ -39,6 +51,8 @@ class KeyListing : public RowStream {
  private:
   std::unique_ptr<RowSource> rows_;
   Value last_id_;
+  KeyTables* merges_;
+  OwnedValue merged_into_;
 };
 
 }  // namespace
@@ -61,17 +75,23 @@ KeyStore::KeyStore(BindContext& context)
     : rules_(key_rules(context.options())),
       type_(key_type(context.options())),
       unknown_key_(unknown_key_of(context.options(), type_)),
-      rows_(&context.stored(
-          KeyTables::kKeys,
-          {{"key", type_.is_guid() ? "TEXT" : "INTEGER"}, {"business_key", "TEXT"}, {"hash"}, {"id", "INTEGER"}},
-          "id")),
+      rows_(&context.stored(KeyTables::kKeys,
+                            {{"key", type_.is_guid() ? "TEXT" : "INTEGER"},
+                             {"business_key", "TEXT"},
+                             {"hash"},
+                             {"id", "INTEGER"},
+                             {"alias", "INTEGER"}},
+                            "id")),
       tables_(context.connection().db(), context.identity()),
-      ledger_(tables_, rules_, type_),
+      keys_(tables_, rules_, type_),
       sequence_(context.connection().db(), context.identity().schema),
       inserted_(rules_) {
   for (const std::size_t column : {kKeyColumn, kBusinessKeyColumn, kHashColumn}) {
     schema_.columns[schema_.add_dimension(*rows_, column)].sources.clear();
+    // An erased row is not stored as the NULLs that it shows, and only the key has an index.
+    if (column != kKeyColumn) schema_.columns[column].filters.clear();
   }
+  schema_.add({.name = "merged_into", .type = schema_.columns[kKeyColumn].type, .hidden = true});
 }
 
 void KeyStore::create() {
@@ -84,20 +104,27 @@ std::unique_ptr<RowStream> KeyStore::read(ExecutionContext& context) const {
     tables_.check();
     return tables_.last_id();
   });
-  return std::make_unique<KeyListing>(context.pull({*rows_, {kKeyColumn, kBusinessKeyColumn, kHashColumn, kIdColumn}}),
-                                      last_id);
+  return std::make_unique<KeyListing>(
+      context.pull({*rows_, {kKeyColumn, kBusinessKeyColumn, kHashColumn, kIdColumn, kAliasColumn}}), last_id,
+      context.uses(kMergedIntoColumn) ? &tables_ : nullptr);
+}
+
+void KeyStore::redefine(Operator& previous) {
+  const auto& before = dynamic_cast<const KeyStore&>(previous);
+  adapt_key_tables(tables_, sequence_, {before.rules_, before.type_, before.unknown_key()},
+                   {rules_, type_, unknown_key()});
 }
 
 Value KeyStore::find(BusinessKey& business_key) {
   const Busy busy(*this);
-  return ledger_.find(business_key);
+  return keys_.find(business_key);
 }
 
 Value KeyStore::find_or_make(BusinessKey& business_key) {
   const Busy busy(*this);
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-    Value key = ledger_.find(business_key);
-    if (key.is_null()) key = ledger_.append(business_key, choose_key(attempt > 0), 0, true);
+    Value key = keys_.find(business_key);
+    if (key.is_null()) key = keys_.append(business_key, choose_key(attempt > 0), 0, true);
     if (!key.is_null()) return key;
   }
   give_up();
@@ -111,12 +138,40 @@ Value KeyStore::choose_key(bool skip_taken) {
     return chosen_.get();
   }
   const bool shared = type_.kind == KeyType::Kind::kDatabaseUnique;
-  Value key = Value::of_integer(type_.after(shared ? sequence_.last() : ledger_.last_made()));
+  Value key = Value::of_integer(type_.after(shared ? sequence_.last() : keys_.last_made()));
   while (compare(key, unknown_key()) == 0 || (skip_taken && tables_.holders(key))) {
     key = Value::of_integer(type_.after(key.integer()));
   }
   if (shared) sequence_.advance_to(key.integer());
   return key;
+}
+
+std::int64_t KeyStore::make_all(const Batch& rows) {
+  const Busy busy(*this);
+  keys_.catch_up();
+  const auto business_key = [&](std::size_t row) -> BusinessKey& {
+    inserted_.clear();
+    for (std::size_t i = 0; i < rows.width(); ++i) inserted_.add(rows.column(i)[row]);
+    return inserted_;
+  };
+  if (type_.is_guid()) return keys_.make_all(rows.size(), business_key, [&] { return choose_key(false); });
+
+  const bool shared = type_.kind == KeyType::Kind::kDatabaseUnique;
+  const bool upwards = type_.increment > 0;
+  std::optional<std::int64_t> last = shared ? sequence_.last() : keys_.last_made();
+  // The nearest key that was brought in, asked for anew whenever it is passed.
+  std::optional<std::int64_t> taken = tables_.next_taken(last.value_or(type_.first), upwards);
+  const std::int64_t made = keys_.make_all(rows.size(), business_key, [&] {
+    Value key;
+    do {
+      key = Value::of_integer(type_.after(last));
+      last = key.integer();
+      if (taken && (upwards ? taken < last : taken > last)) taken = tables_.next_taken(key.integer(), upwards);
+    } while (last == taken || compare(key, unknown_key()) == 0);
+    return key;
+  });
+  if (shared && made > 0) sequence_.advance_to(last.value_or(0));
+  return made;
 }
 
 Value KeyStore::alias(Value key, BusinessKey& business_key) { return tie(key, business_key, Sharing::kAlways); }
@@ -126,15 +181,15 @@ Value KeyStore::tie(Value key, BusinessKey& business_key, Sharing sharing) {
   chosen_ = type_.read(key);
   key = chosen_.get();
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-    if (const Value known = ledger_.find(business_key); !known.is_null()) {
+    if (const Value known = keys_.find(business_key); !known.is_null()) {
       if (compare(known, key) == 0) return known;
       throw Error("the business key " + describe(business_key.json()) + " already has the key " + describe(known) +
                   "; a key never changes, so it cannot be given " + describe(key));
     }
-    if (!statement_start_) statement_start_ = ledger_.last_id();
+    if (!statement_start_) statement_start_ = keys_.last_id();
     const std::int64_t alias = next_alias(key, business_key, sharing);
     if (type_.kind == KeyType::Kind::kDatabaseUnique) sequence_.advance_to(key.integer());
-    if (const Value stored = ledger_.append(business_key, key, alias, false); !stored.is_null()) return stored;
+    if (const Value stored = keys_.append(business_key, key, alias, false); !stored.is_null()) return stored;
   }
   give_up();
 }
@@ -142,9 +197,13 @@ Value KeyStore::tie(Value key, BusinessKey& business_key, Sharing sharing) {
 std::int64_t KeyStore::next_alias(Value key, BusinessKey& business_key, Sharing sharing) {
   const std::optional<KeyTables::Holders> holders = tables_.holders(key);
   if (!holders) {
-    if (sharing == Sharing::kAlways) throw Error("it has no key " + describe(key) + "; give one that it has");
-    if (compare(key, unknown_key()) != 0) return 0;
-    throw Error("the key " + describe(key) + " is its unknown_key; leave that row out, or choose another unknown_key");
+    if (sharing == Sharing::kAlways) no_such_key(key);
+    refuse_unknown_key(key);
+    return 0;
+  }
+  if (holders->erased) {
+    throw Error("the key " + describe(key) + " was erased, and never goes to a business key again; give " +
+                describe(business_key.json()) + " a new one, and join the two with supernatural_key_merge");
   }
   if (sharing == Sharing::kNever || (sharing == Sharing::kWithinStatement && holders->first_id <= statement_start_)) {
     throw Error("the key " + describe(key) + " belongs to another business key than " + describe(business_key.json()) +
@@ -154,15 +213,89 @@ std::int64_t KeyStore::next_alias(Value key, BusinessKey& business_key, Sharing 
   return holders->last_alias + 1;
 }
 
+void KeyStore::refuse_unknown_key(Value key) const {
+  if (compare(key, unknown_key()) != 0) return;
+  throw Error("the key " + describe(key) + " is its unknown_key; leave that row out, or choose another unknown_key");
+}
+
+OwnedValue KeyStore::own_key(Value written) {
+  keys_.catch_up();
+  OwnedValue key = type_.read(written);
+  if (!tables_.holders(key.get())) no_such_key(key.get());
+  return key;
+}
+
+std::int64_t KeyStore::erase(Value key) {
+  const Busy busy(*this);
+  if (key.is_blank() || same_field(key, unknown_key())) return 0;
+  return keys_.erase(own_key(key).get());
+}
+
+void KeyStore::merge(Value key, Value into) {
+  const Busy busy(*this);
+  merge_keys(tables_, own_key(key).get(), own_key(into).get());
+}
+
+Value KeyStore::survivor(Value key) {
+  const Busy busy(*this);
+  keys_.catch_up();
+  if (key.is_blank() || same_field(key, unknown_key())) return {};
+  chosen_ = type_.read(key);
+  if (!tables_.holders(chosen_.get())) return {};
+  chosen_ = survivor_of(tables_, chosen_.get());
+  return chosen_.get();
+}
+
 void KeyStore::write(const Change& change) {
   if (change.kind != Change::Kind::kInsert) {
-    throw Error("keys never change, so UPDATE and DELETE are refused; use supernatural_key_alias, or a new store");
+    throw Error(
+        "keys never change, so UPDATE and DELETE are refused; use supernatural_key_alias, "
+        "supernatural_key_merge or supernatural_key_erase");
   }
   if (busy_) throw Error("a trigger on its own tables writes to it; drop that trigger");
-  ledger_.lock();
+  keys_.lock();
   const Value key = change.values[kKeyColumn];
-  if (!inserted_.read(change.values[kBusinessKeyColumn])) {
-    throw Error("business_key " + describe(change.values[kBusinessKeyColumn]) +
+  const Value merged_into = change.values[kMergedIntoColumn];
+  const auto insert_row = [&] {
+    insert(key, change.values[kBusinessKeyColumn], !change.values[kHashColumn].is_blank());
+  };
+  if (merged_into.is_blank()) return insert_row();
+  if (key.is_blank()) throw Error("a row with merged_into needs its key; give it, or use supernatural_key_merge");
+  // An INSERT of one row has no journal of its own, so all that can be refused comes before the first write.
+  const OwnedValue own = type_.read(key);
+  const OwnedValue into = type_.read(merged_into);
+  keys_.catch_up();
+  refuse_cycle(tables_, own.get(), into.get());
+  insert_row();
+  const Busy busy(*this);
+  brought_merges_ = true;
+  merge_keys(tables_, own.get(), into.get());
+}
+
+void KeyStore::bring_in_erased(Value key) {
+  const Busy busy(*this);
+  chosen_ = type_.read(key);
+  key = chosen_.get();
+  refuse_unknown_key(key);
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+    keys_.catch_up();
+    if (const std::optional<KeyTables::Holders> holders = tables_.holders(key)) {
+      if (holders->erased) return;
+      throw Error("the key " + describe(key) +
+                  " has a business key here, and none in the row; leave that row out, "
+                  "or erase the key with supernatural_key_erase");
+    }
+    tables_.migrate();
+    if (type_.kind == KeyType::Kind::kDatabaseUnique) sequence_.advance_to(key.integer());
+    if (keys_.append_erased(key)) return;
+  }
+  give_up();
+}
+
+void KeyStore::insert(Value key, Value business_key, bool has_hash) {
+  if (business_key.is_blank() && !key.is_blank() && !has_hash) return bring_in_erased(key);
+  if (!inserted_.read(business_key)) {
+    throw Error("business_key " + describe(business_key) +
                 " is not a JSON array of fields; write it as json_array(a, b)");
   }
   if (inserted_.is_blank()) {
@@ -175,17 +308,19 @@ void KeyStore::write(const Change& change) {
     find_or_make(inserted_);
   } else {
     // Rows that bring their hash are another store's listing, in which an alias repeats its key.
-    tie(key, inserted_, change.values[kHashColumn].is_blank() ? Sharing::kNever : Sharing::kWithinStatement);
+    tie(key, inserted_, has_hash ? Sharing::kWithinStatement : Sharing::kNever);
   }
 }
 
 void KeyStore::on_transaction(TransactionEvent event, int savepoint) {
   if (!busy_) statement_start_.reset();
-  if (event != TransactionEvent::kSync) return ledger_.on_transaction(event, savepoint);
+  if (event == TransactionEvent::kCommit || event == TransactionEvent::kRollback) brought_merges_ = false;
+  if (event != TransactionEvent::kSync) return keys_.on_transaction(event, savepoint);
   if (gone_ || busy_) return;
   const Busy busy(*this);
   try {
-    ledger_.on_transaction(event, savepoint);
+    if (brought_merges_) require_survivors(tables_);
+    keys_.on_transaction(event, savepoint);
   } catch (const sqlite::Failure& failure) {
     // The store may have been renamed or dropped through a later definition. Its rows are whole without the index.
     if (!failure.is_about_sql()) throw;
@@ -194,19 +329,20 @@ void KeyStore::on_transaction(TransactionEvent event, int savepoint) {
 
 std::string KeyStore::verify() {
   const Busy busy(*this);
-  return damage_found_by([&] { audit_key_store(tables_, ledger_, rules_, type_, sequence_); });
+  return damage_found_by([&] { audit_key_store(tables_, keys_, rules_, type_, sequence_); });
 }
 
 Module key_store_module() {
   using enum Companion::Kind;
-  return {
-      .name = kKeyStoreModule,
-      .help = "Keeps a durable key for each business key",
-      .options = key_store_options(),
-      .table = define<KeyStore>,
-      .stores = true,
-      .companions = {
-          {kShadowTable, StoredFormat::kSuffix}, {kShadowTable, KeyTables::kKeys}, {kShadowTable, KeyTables::kIndex}}};
+  return {.name = kKeyStoreModule,
+          .help = "Keeps a durable key for each business key",
+          .options = key_store_options(),
+          .table = define<KeyStore>,
+          .stores = true,
+          .companions = {{kShadowTable, StoredFormat::kSuffix},
+                         {kShadowTable, KeyTables::kKeys},
+                         {kShadowTable, KeyTables::kIndex},
+                         {kShadowTable, KeyTables::kMerges}}};
 }
 
 }  // namespace almanac

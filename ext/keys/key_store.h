@@ -9,8 +9,9 @@
 #include <string>
 
 #include "engine/table/family.h"
-#include "keys/ledger.h"
+#include "keys/cached_keys.h"
 #include "keys/shared_sequence.h"
+#include "values/batch.h"
 
 namespace almanac {
 
@@ -26,18 +27,28 @@ class KeyStore : public Operator, public Storage {
   const KeyRules& rules() const { return rules_; }
   // What stands in for NULL.
   Value unknown_key() const { return unknown_key_.get(); }
-  Ledger& ledger() { return ledger_; }
+  CachedKeys& keys() { return keys_; }
 
   // NULL when the business key has none.
   Value find(BusinessKey& business_key);
-  // These two need ledger().locked(), and a business key that is not blank.
+  // These two need keys().locked(), and a business key that is not blank.
   Value find_or_make(BusinessKey& business_key);
   Value alias(Value key, BusinessKey& business_key);
+
+  // These three need a run_atomically().
+  // As find_or_make() for each row, whose values are a business key's fields. Returns how many keys it made.
+  std::int64_t make_all(const Batch& rows);
+  // Returns how many business keys it forgot.
+  std::int64_t erase(Value key);
+  void merge(Value key, Value into);
+  // NULL for a key that the store does not have.
+  Value survivor(Value key);
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
   Storage* storage() override { return this; }
   void create() override;
   void write(const Change& change) override;
+  void redefine(Operator& previous) override;
   void retire() override { gone_ = true; }
   void on_transaction(TransactionEvent event, int savepoint) override;
   std::string verify() override;
@@ -47,6 +58,11 @@ class KeyStore : public Operator, public Storage {
   enum class Sharing : std::uint8_t { kNever, kWithinStatement, kAlways };
 
   Value choose_key(bool skip_taken);
+  void refuse_unknown_key(Value key) const;
+  // In its stored form. Throws unless the store has it.
+  OwnedValue own_key(Value written);
+  void insert(Value key, Value business_key, bool has_hash);
+  void bring_in_erased(Value key);
   Value tie(Value key, BusinessKey& business_key, Sharing sharing);
   std::int64_t next_alias(Value key, BusinessKey& business_key, Sharing sharing);
 
@@ -55,11 +71,12 @@ class KeyStore : public Operator, public Storage {
   OwnedValue unknown_key_;
   const Input* rows_;
   mutable KeyTables tables_;
-  Ledger ledger_;
+  CachedKeys keys_;
   SharedSequence sequence_;
   BusinessKey inserted_;
   OwnedValue chosen_;
   std::optional<std::int64_t> statement_start_;  // the last row before the INSERT that is under way
+  bool brought_merges_ = false;  // in this transaction, by INSERT, so they may name keys that are yet to come
   bool busy_ = false;
   bool gone_ = false;
 };

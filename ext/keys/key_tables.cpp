@@ -1,13 +1,29 @@
 #include "keys/key_tables.h"
 
+#include <array>
 #include <utility>
+#include <vector>
 
 #include "values/text.h"
 
 namespace almanac {
 namespace {
 
-constexpr std::int64_t kKeyStoreFormat = 1;
+constexpr std::int64_t kKeyStoreFormat = 2;
+constexpr std::int64_t kFirstWithMerges = 2;
+
+// One INSERT of many rows keeps its place in the b-trees. This many fit the least limit on parameters that SQLite has
+// had by default.
+constexpr std::uint32_t kRowsPerInsert = 128;
+constexpr std::string_view kInsertKeys =
+    "INSERT OR IGNORE INTO $keys(id, key, alias, made, business_key, hash) VALUES ";
+
+using StoredKeyRow = std::array<Value, 6>;
+
+StoredKeyRow values_of(const KeyRow& row) {
+  return {Value::of_integer(row.id),           row.key,          Value::of_integer(row.alias),
+          Value::of_integer(row.made ? 1 : 0), row.business_key, row.hash};
+}
 
 KeyRow key_row(const sqlite::Statement& row) {
   return {row.integer(0), row.column(1), row.integer(2), row.integer(3) != 0, row.column(4), row.column(5)};
@@ -31,7 +47,8 @@ KeyTables::KeyTables(sqlite::Database db, Identity store)
 std::string KeyTables::expanded(std::string_view sql) const {
   std::string text;
   for (std::size_t mark = 0; (mark = sql.find('$')) != std::string_view::npos;) {
-    const std::string_view suffix = sql.substr(mark + 1).starts_with(kKeys) ? kKeys : kIndex;
+    const std::string_view rest = sql.substr(mark + 1);
+    const std::string_view suffix = rest.starts_with(kKeys) ? kKeys : (rest.starts_with(kIndex) ? kIndex : kMerges);
     text.append(sql.substr(0, mark)).append(store_.companion_sql(suffix));
     sql.remove_prefix(mark + 1 + suffix.size());
   }
@@ -50,15 +67,35 @@ void KeyTables::create(bool text_keys) {
               " NOT NULL, alias INTEGER NOT NULL, made INTEGER NOT NULL, business_key TEXT NOT NULL, hash NOT NULL,"
               " UNIQUE (key, alias))");
   db_.execute(expanded("CREATE TABLE $index(hash, id INTEGER, PRIMARY KEY (hash, id)) WITHOUT ROWID"));
+  create_merges();
+}
+
+void KeyTables::create_merges() {
+  db_.execute(
+      expanded("CREATE TABLE $merged:keys(key PRIMARY KEY, merged_into NOT NULL, UNIQUE (merged_into, key))"
+               " WITHOUT ROWID"));
 }
 
 void KeyTables::check() {
-  if (found_) return format_.check_version();
-  format_.check();
-  format_.require_table(kKeys);
-  format_.require_table(kIndex);
-  utf8_ = compare(db_.scalar("SELECT length(CAST('a' AS BLOB))").get(), Value::of_integer(1)) == 0;
-  found_ = true;
+  if (found_) {
+    format_.check_version();
+  } else {
+    format_.check();
+    format_.require_table(kKeys);
+    format_.require_table(kIndex);
+    utf8_ = compare(db_.scalar("SELECT length(CAST('a' AS BLOB))").get(), Value::of_integer(1)) == 0;
+    found_ = true;
+  }
+  const bool has_merges = format_.version() >= kFirstWithMerges;
+  if (has_merges && !has_merges_) format_.require_table(kMerges);
+  has_merges_ = has_merges;
+}
+
+void KeyTables::migrate() {
+  if (has_merges_) return;
+  create_merges();
+  format_.set("format", Value::of_integer(kKeyStoreFormat));
+  has_merges_ = true;
 }
 
 std::int64_t KeyTables::data_version() {
@@ -70,14 +107,17 @@ std::int64_t KeyTables::last_id() { return only_integer(prepared(last_id_, "SELE
 
 // The mark moves last. Entries that an attempt left beyond it do no harm, and the next attempt passes over them.
 void KeyTables::extend_index() {
-  db_.execute(expanded("INSERT OR IGNORE INTO $index(hash, id) SELECT hash, id FROM $keys WHERE id > ?1 ORDER BY hash"),
+  db_.execute(expanded("INSERT OR IGNORE INTO $index(hash, id) SELECT hash, id FROM $keys WHERE id > ?1"
+                       " AND business_key <> '' ORDER BY hash"),
               {Value::of_integer(indexed())});
   format_.set("indexed", Value::of_integer(last_id()));
 }
 
 bool KeyTables::index_covers(std::int64_t rows) {
+  const std::string sql = expanded(
+      "SELECT (SELECT count(*) FROM $index CROSS JOIN $keys USING (id, hash) WHERE id <= ?1) + count(*) FROM $keys"
+      " WHERE id <= ?1 AND business_key = ''");
   const Value count = Value::of_integer(rows);
-  const std::string sql = expanded("SELECT count(*) FROM $index CROSS JOIN $keys USING (id, hash) WHERE id <= ?1");
   return compare(db_.scalar(sql, {count}).get(), count) == 0;
 }
 
@@ -100,21 +140,91 @@ void KeyTables::visit_hash(Value hash, const Visit& visit) {
 }
 
 void KeyTables::visit_by_hash(const Visit& visit) {
-  sqlite::Statement all =
-      db_.prepare(expanded("SELECT id, key, alias, made, business_key, hash FROM $keys ORDER BY hash"));
+  sqlite::Statement all = db_.prepare(
+      expanded("SELECT id, key, alias, made, business_key, hash FROM $keys WHERE business_key <> '' ORDER BY hash"));
   visit_key_rows(all, visit);
+}
+
+void KeyTables::visit_last_kept(std::int64_t last, const Visit& visit) {
+  prepared(last_kept_,
+           "SELECT id, key, alias, made, business_key, hash FROM $keys WHERE id <= ?1 AND business_key <> ''"
+           " ORDER BY id DESC LIMIT 1");
+  visit_key_rows(last_kept_.with({Value::of_integer(last)}), visit);
+}
+
+void KeyTables::visit_key(Value key, const Visit& visit) {
+  prepared(of_key_, "SELECT id, key, alias, made, business_key, hash FROM $keys WHERE key = ?1");
+  visit_key_rows(of_key_.with({key}), visit);
 }
 
 bool KeyTables::insert(const KeyRow& row) {
   if (!utf8_) require_lossless(row.business_key);
-  prepared(insert_, "INSERT OR IGNORE INTO $keys(id, key, alias, made, business_key, hash) VALUES (?, ?, ?, ?, ?, ?)");
+  return insert_one(values_of(row));
+}
+
+bool KeyTables::insert_one(Row values) {
+  if (!insert_) insert_ = db_.prepare(expanded(kInsertKeys) + "(?, ?, ?, ?, ?, ?)");
   const sqlite3_int64 callers_rowid = sqlite3_last_insert_rowid(db_.handle());
-  insert_
-      .with({Value::of_integer(row.id), row.key, Value::of_integer(row.alias), Value::of_integer(row.made ? 1 : 0),
-             row.business_key, row.hash})
-      .run();
+  insert_.with(values).run();
   sqlite3_set_last_insert_rowid(db_.handle(), callers_rowid);
   return sqlite3_changes(db_.handle()) == 1;
+}
+
+void KeyTables::queue(const KeyRow& row) {
+  if (!utf8_) require_lossless(row.business_key);
+  queued_.add(values_of(row));
+  if (queued_.size() == kRowsPerInsert) flush();
+}
+
+void KeyTables::flush() {
+  StoredKeyRow row;
+  const int rows = static_cast<int>(queued_.size());
+  const int most_parameters = sqlite3_limit(db_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1);
+  const bool at_once = rows == kRowsPerInsert && rows * static_cast<int>(row.size()) <= most_parameters;
+  if (at_once && !insert_many_)
+    insert_many_ = db_.prepare(expanded(kInsertKeys) + join(std::vector<std::string>(rows, "(?, ?, ?, ?, ?, ?)")));
+  int stored = 0;
+  int parameter = 0;
+  for (int i = 0; i < rows; ++i) {
+    queued_.get(i, row);
+    if (!at_once && insert_one(row)) ++stored;
+    for (const Value value : at_once ? Row(row) : Row()) insert_many_.bind(++parameter, value);
+  }
+  if (at_once) {
+    insert_many_.run();
+    stored = sqlite3_changes(db_.handle());
+  }
+  queued_.clear();
+  if (stored != rows) throw Damaged("its tables take no more keys");
+}
+
+void KeyTables::erase(Value key) {
+  prepared(unlist_, "DELETE FROM $index WHERE (hash, id) IN (SELECT hash, id FROM $keys WHERE key = ?1)")
+      .with({key})
+      .run();
+  prepared(blank_, "UPDATE $keys SET business_key = '', hash = '' WHERE key = ?1").with({key}).run();
+}
+
+OwnedValue KeyTables::merged_into(Value key) {
+  if (!has_merges_) return {};
+  const Resetting row(prepared(merged_into_, "SELECT merged_into FROM $merged:keys WHERE key = ?1").with({key}));
+  return row->step() ? OwnedValue(row->column(0)) : OwnedValue();
+}
+
+bool KeyTables::is_survivor(Value key) {
+  return has_merges_ &&
+         only_integer(prepared(is_survivor_, "SELECT 1 FROM $merged:keys WHERE merged_into = ?1").with({key})) != 0;
+}
+
+void KeyTables::merge(Value key, Value into) {
+  if (into.is_null()) return prepared(unlink_, "DELETE FROM $merged:keys WHERE key = ?1").with({key}).run();
+  prepared(link_, "REPLACE INTO $merged:keys(key, merged_into) VALUES (?1, ?2)").with({key, into}).run();
+}
+
+void KeyTables::visit_merges(const std::function<void(Value, Value)>& visit) {
+  if (!has_merges_) return;
+  sqlite::Statement all = db_.prepare(expanded("SELECT key, merged_into FROM $merged:keys"));
+  while (all.step()) visit(all.column(0), all.column(1));
 }
 
 // On its way into a UTF-16 database, text that is not valid Unicode is altered, and would never be found again.
@@ -126,15 +236,41 @@ void KeyTables::require_lossless(Value text) {
 
 std::optional<KeyTables::Holders> KeyTables::holders(Value key) {
   prepared(holders_,
-           "SELECT id, (SELECT max(alias) FROM $keys WHERE key = ?1) FROM $keys WHERE key = ?1 ORDER BY alias LIMIT 1");
+           "SELECT id, (SELECT max(alias) FROM $keys WHERE key = ?1), business_key = '' FROM $keys"
+           " WHERE key = ?1 ORDER BY alias LIMIT 1");
   const Resetting row(holders_.with({key}));
   if (!row->step()) return std::nullopt;
-  return Holders{row->integer(0), row->integer(1)};
+  return Holders{row->integer(0), row->integer(1), row->integer(2) != 0};
+}
+
+std::optional<std::int64_t> KeyTables::next_taken(std::int64_t key, bool upwards) {
+  const Resetting row(upwards ? prepared(taken_above_, "SELECT key FROM $keys WHERE key >= ?1 ORDER BY key")
+                              : prepared(taken_below_, "SELECT key FROM $keys WHERE key <= ?1 ORDER BY key DESC"));
+  return row->with({Value::of_integer(key)}).step() ? std::optional(row->integer(0)) : std::nullopt;
 }
 
 OwnedValue KeyTables::last_made() {
   const Resetting row(prepared(last_made_, "SELECT key FROM $keys WHERE made ORDER BY id DESC LIMIT 1"));
   return row->step() ? OwnedValue(row->column(0)) : OwnedValue();
+}
+
+void KeyTables::create_again(bool text_keys) {
+  for (const char* suffix : {StoredFormat::kSuffix, kKeys, kIndex, kMerges})
+    db_.execute("DROP TABLE IF EXISTS " + store_.companion_sql(suffix));
+  create(text_keys);
+}
+
+void KeyTables::disown_keys() { db_.execute(expanded("UPDATE $keys SET made = 0 WHERE made")); }
+
+void KeyTables::rehash(std::int64_t id, Value hash) {
+  prepared(rehash_, "UPDATE $keys SET hash = ?2 WHERE id = ?1");
+  rehash_.with({Value::of_integer(id), hash}).run();
+}
+
+void KeyTables::rebuild_index() {
+  db_.execute(expanded("DELETE FROM $index"));
+  format_.set("indexed", Value::of_integer(0));
+  extend_index();
 }
 
 std::string KeyTables::name_of(std::int64_t id) const {

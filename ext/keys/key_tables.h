@@ -1,12 +1,14 @@
-// The tables of a key store, in format 1, and the SQL on them.
+// The tables of a key store, in format 2, and the SQL on them. Format 1 has no erased rows, and lacks the last table.
 //
-//   <store>_keys(id, key, alias, made, business_key, hash)   a row per business key; only ever appended to
-//   <store>_index(hash, id)                                  the rows of _keys up to `indexed`
+//   <store>_keys(id, key, alias, made, business_key, hash)   a row per business key; none is ever deleted
+//   <store>_index(hash, id)                                  the rows of _keys up to `indexed`, but for erased ones
 //   <store>_meta(name, value)                                `format` and `indexed`
+//   <store>_merged:keys(key, merged_into)
 //
 // Ids run 1, 2, 3, ... without gaps. `alias` numbers the business keys of one key from 0, and `made` is 1 where the
 // store chose the key. A new business key is one INSERT, so it needs no transaction of its own to be whole. Hashes
 // arrive in random order, which makes an index on them slow to keep row by row; ours is filled in sorted batches.
+// An erased row has empty text for its business key and hash, since format 1 declared them NOT NULL.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +18,7 @@
 
 #include "engine/storage/format.h"
 #include "engine/table/connection.h"
+#include "values/row_store.h"
 
 namespace almanac {
 
@@ -26,12 +29,16 @@ struct KeyRow {
   bool made = false;
   Value business_key;
   Value hash;
+
+  static bool is_erased(Value cell) { return cell.is_text() && cell.bytes().empty(); }
+  bool is_erased() const { return is_erased(business_key) && is_erased(hash); }
 };
 
 class KeyTables {
  public:
   static constexpr const char* kKeys = "keys";
   static constexpr const char* kIndex = "index";
+  static constexpr const char* kMerges = "merged:keys";
   // Takes a row, which lasts until it returns.
   using Visit = std::function<void(const KeyRow&)>;
 
@@ -40,6 +47,8 @@ class KeyTables {
   void create(bool text_keys);
   // Throws unless the tables are there, in a format that this release knows. Call it before the rest.
   void check();
+  // Brings format 1 up to date. Call it before an erased row or a merge is written.
+  void migrate();
 
   // Differs after another connection has committed.
   std::int64_t data_version();
@@ -54,35 +63,71 @@ class KeyTables {
   void visit_range(std::int64_t after, std::int64_t last, const Visit& visit);
   // The indexed rows with that hash.
   void visit_hash(Value hash, const Visit& visit);
+  // All but the erased ones.
   void visit_by_hash(const Visit& visit);
+  // The last row up to id `last` that is not erased, if there is one.
+  void visit_last_kept(std::int64_t last, const Visit& visit);
+  void visit_key(Value key, const Visit& visit);
 
   // False if its id, or its key and alias, are taken.
   bool insert(const KeyRow& row);
+  // The same, and faster, for rows that are known to be free. They are stored by flush() at the latest.
+  void queue(const KeyRow& row);
+  void flush();
+  // Forgets the rows that are not stored yet.
+  void drop_queue() { queued_.clear(); }
+  // Blanks the rows of a key, and takes them out of the index.
+  void erase(Value key);
+
+  // NULL if it is merged into none.
+  OwnedValue merged_into(Value key);
+  bool is_survivor(Value key);
+  // With NULL, into none.
+  void merge(Value key, Value into);
+  // The key, and what it is merged into, of each merge.
+  void visit_merges(const std::function<void(Value key, Value into)>& visit);
 
   struct Holders {
     std::int64_t first_id;
     std::int64_t last_alias;
+    bool erased;
   };
   // Of the rows that have this key, if any do.
   std::optional<Holders> holders(Value key);
+  // The first key from `key` on, upwards or downwards, that it has.
+  std::optional<std::int64_t> next_taken(std::int64_t key, bool upwards);
   // NULL if the store has made none.
   OwnedValue last_made();
+
+  // Only inside almanac_redefine.
+  void create_again(bool text_keys);
+  // Makes all keys count as brought in, so that new ones start at `first` and skip them.
+  void disown_keys();
+  // The index is wrong from the first rehash() until it is rebuilt.
+  void rehash(std::int64_t id, Value hash);
+  void rebuild_index();
 
   // "row 7 of customer_keys", for messages.
   std::string name_of(std::int64_t id) const;
 
  private:
-  // Prepares `statement` at its first use. In `sql`, $keys and $index stand for the tables.
+  // Prepares `statement` at its first use. In `sql`, $keys, $index and $merged:keys stand for the tables.
   sqlite::Statement& prepared(sqlite::Statement& statement, const char* sql) const;
   std::string expanded(std::string_view sql) const;
+  void create_merges();
+  bool insert_one(Row values);
   void require_lossless(Value text);
 
   sqlite::Database db_;
   Identity store_;
   StoredFormat format_;
   bool found_ = false;
+  bool has_merges_ = false;
   bool utf8_ = true;
+  RowStore queued_;
+  sqlite::Statement insert_many_, taken_above_, taken_below_;
   sqlite::Statement data_version_, last_id_, range_, probe_, insert_, holders_, last_made_, echo_;
+  sqlite::Statement last_kept_, of_key_, unlist_, blank_, merged_into_, is_survivor_, link_, unlink_, rehash_;
 };
 
 }  // namespace almanac

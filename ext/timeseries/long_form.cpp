@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "engine/bind/catalog.h"
 #include "engine/execution/execution_context.h"
 #include "engine/execution/json.h"
 #include "engine/table/family.h"
@@ -11,12 +12,6 @@
 
 namespace almanac::timeseries {
 namespace {
-
-// The argument as the option `input` would have it. A table's own name needs no quotes, whatever is in it.
-std::string input_source(sqlite::Database db, std::string_view argument) {
-  const auto holds_it = [&](const std::string& schema) { return !db.type_of(schema, argument).empty(); };
-  return std::ranges::any_of(db.schemas(), holds_it) ? quote(argument) : std::string(argument);
-}
 
 const std::vector<std::string>& long_columns() {
   static const std::vector<std::string> names{"dimensions", "period", "period_type", "measure", "value"};
@@ -109,7 +104,7 @@ std::unique_ptr<RowStream> LongForm::read(ExecutionContext& context) const {
         "summary=amount')");
   }
   Options options(context.argument(1).bytes(), report_options());
-  options.add("input", input_source(connection().db(), context.argument(0).bytes()));
+  options.add("input", catalog::input_source(connection().db(), context.argument(0).bytes()));
   std::vector<Option> sources = options.all("input");
   std::rotate(sources.begin(), std::prev(sources.end()), sources.end());
   const std::shared_ptr<const Report> report = std::static_pointer_cast<const Report>(

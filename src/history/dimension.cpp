@@ -1,7 +1,11 @@
 #include "history/dimension.h"
 
-#include "keys/fields.h"
+#include <array>
+#include <cassert>
+#include <utility>
+
 #include "values/error.h"
+#include "values/fields.h"
 #include "values/number.h"
 #include "values/text.h"
 
@@ -22,31 +26,41 @@ Value with_affinity(Value value, const Attribute& attribute, std::string& text) 
 
 }  // namespace
 
-std::vector<std::size_t> Dimension::with_role(Role role) const {
-  std::vector<std::size_t> positions;
-  for (std::size_t i = 0; i < attributes.size(); ++i) {
-    if (attributes[i].role == role) positions.push_back(i);
-  }
-  return positions;
+void Dimension::add(Attribute attribute) {
+  const std::array lists{&key, &type0, &type1, &type2, &own_time};
+  lists[static_cast<std::size_t>(attribute.role)]->push_back(attributes.size());
+  attributes.push_back(std::move(attribute));
+  key_by_name = key;
+  std::ranges::sort(key_by_name, {}, [&](std::size_t i) { return to_lower(attributes[i].name); });
 }
 
-std::vector<std::string> Dimension::names(Role role) const {
-  std::vector<std::string> found;
-  for (const std::size_t i : with_role(role)) found.push_back(attributes[i].name);
-  return found;
+std::string_view Dimension::identity(Row row, FieldEncoder& encoder) const {
+  encoder.clear();
+  for (const std::size_t i : key_by_name) encoder.add(row[i], attributes[i].collation);
+  return encoder.bytes();
+}
+
+std::vector<std::string> Dimension::key_names() const {
+  std::vector<std::string> names;
+  for (const std::size_t i : key) names.push_back(attributes[i].name);
+  return names;
 }
 
 std::string Dimension::describe_key(Row row) const {
   std::vector<std::string> fields;
-  for (const std::size_t i : with_role(Role::kBusinessKey))
-    fields.push_back(attributes[i].name + " = " + describe(row[i]));
+  for (const std::size_t i : key) fields.push_back(attributes[i].name + " = " + describe(row[i]));
   return join(fields);
 }
 
+std::string Dimension::describe_time(Instant instant) const {
+  return describe(TimeWriter().write(instant, Precision::kDay, encoding));
+}
+
 Row Conformer::conform(Row row) {
+  assert(row.size() >= row_.size());
   bool identified = false;
   for (std::size_t i = 0; i < row_.size(); ++i) {
-    const bool in_key = attributes_[i].role == Role::kBusinessKey;
+    const bool in_key = attributes_[i].role == AttributeRole::kBusinessKey;
     row_[i] = in_key && row[i].is_blank() ? Value{} : with_affinity(row[i], attributes_[i], texts_[i]);
     identified = identified || (in_key && !row_[i].is_null());
   }
@@ -54,6 +68,17 @@ Row Conformer::conform(Row row) {
   std::vector<std::string> cells;
   for (std::size_t i = 0; i < row_.size(); ++i) cells.push_back(attributes_[i].name + " = " + describe(row[i]));
   throw Error("the business key of a row is blank (" + join(cells) + "); give it one, or leave such rows out");
+}
+
+std::optional<bool> truth_of(Value cell) {
+  if (cell.is_blank()) return false;
+  if (cell.is_text()) cell = with_numeric_affinity(Value::of_text(trim(cell.bytes())));
+  if (cell.is_number()) return cell.number() != 0;
+  if (!cell.is_text()) return std::nullopt;
+  const auto is_word = [&](std::string_view word) { return same_name(cell.bytes(), word); };
+  if (std::ranges::any_of(std::array{"true", "t", "yes", "y"}, is_word)) return true;
+  if (std::ranges::any_of(std::array{"false", "f", "no", "n"}, is_word)) return false;
+  return std::nullopt;
 }
 
 }  // namespace almanac::history

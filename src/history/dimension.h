@@ -1,43 +1,73 @@
-// A slowly changing dimension: its columns, its rules, and what a load needs of the place where its versions lie.
+// A slowly changing dimension: its columns and its rules.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "intervals/interval.h"
+#include "values/fields.h"
 #include "values/time.h"
 #include "values/value.h"
 
 namespace almanac::history {
 
 // kUpdatedAt is for a time column under no type: a version keeps the value of the row that opened it.
-enum class Role : std::uint8_t { kBusinessKey, kType0, kType1, kType2, kUpdatedAt };
+enum class AttributeRole : std::uint8_t { kBusinessKey, kType0, kType1, kType2, kUpdatedAt };
 
 struct Attribute {
   std::string name;
-  Role role;
+  AttributeRole role;
   Collation collation = Collation::kBinary;
   Affinity affinity = Affinity::kNone;
   bool real = false;  // the numeric affinity is REAL
 };
 
+// Positions among a dimension's attributes.
+using AttributeList = std::vector<std::size_t>;
+
 // A row of the dimension holds a value per attribute.
 struct Dimension {
   std::vector<Attribute> attributes;
-  bool close_deleted = false;
-  bool backdate_first = false;
-  bool timed_rows = false;  // each row brings its own time
+  AttributeList key, type0, type1, type2;
+  AttributeList key_by_name;  // an order that a new definition cannot change
+  AttributeList own_time;     // the attribute with the role kUpdatedAt, if there is one
+
+  bool close_absent = false;    // deletes=close
+  bool marks_deleted = false;   // deleted=column
+  bool backdate_first = false;  // the first version of each key is valid from the beginning
+  bool timed_rows = false;      // each row brings its own time
+  bool snapshots = false;       // and the rows of one time are a full export
+  DateOrder date_order = DateOrder::kUnknown;
   TimeEncoding encoding = TimeEncoding::kText;
 
-  std::vector<std::size_t> with_role(Role role) const;
-  std::vector<std::string> names(Role role) const;
+  void add(Attribute attribute);
+
+  // Can a later load take a row away, so that the one before it gives the type 1 values again, or the one after it
+  // those of type 0?
+  bool rows_can_go() const { return marks_deleted || snapshots || (close_absent && !timed_rows); }
+
+  // Bytes that are equal exactly when two rows have one business key. They lie in `encoder`.
+  std::string_view identity(Row row, FieldEncoder& encoder) const;
+
+  std::vector<std::string> key_names() const;
   // "source = 'erp', number = 7"
   std::string describe_key(Row row) const;
+  std::string describe_time(Instant instant) const;
 };
+
+// Values are the same when hash_fields says so.
+inline bool agree(Row a, Row b, std::span<const std::size_t> columns) {
+  return std::ranges::all_of(columns, [&](std::size_t i) { return same_field(a[i], b[i]); });
+}
+
+inline void copy_columns(Row from, std::span<Value> to, std::span<const std::size_t> columns) {
+  for (const std::size_t i : columns) to[i] = from[i];
+}
 
 // Gives a row the values that it will have once stored, or it would differ from itself at the next load. A blank field
 // of the business key becomes NULL.
@@ -46,7 +76,8 @@ class Conformer {
   explicit Conformer(const Dimension& dimension)
       : attributes_(dimension.attributes), row_(attributes_.size()), texts_(attributes_.size()) {}
 
-  // The result lasts as long as `row`, and until the next call. Throws if the whole business key is blank.
+  // Of the first values of `row`, one for each attribute. The result lasts as long as `row`, and until the next call.
+  // Throws if the whole business key is blank.
   Row conform(Row row);
 
  private:
@@ -55,27 +86,7 @@ class Conformer {
   std::vector<std::string> texts_;
 };
 
-struct Version {
-  std::int64_t key;
-  Interval validity;
-  Row values;
-};
-
-// An absent time is an open end.
-class VersionStore {
- public:
-  using Visit = std::function<void(const Version&)>;
-  virtual ~VersionStore() = default;
-
-  // The versions of that row's business key, oldest first.
-  virtual void visit_versions(Row of_key, const Visit& visit) = 0;
-  // Returns the new version's key.
-  virtual std::int64_t add(Row values, std::optional<Time> from, std::optional<Time> to) = 0;
-  virtual void close(std::int64_t version, Time at) = 0;
-  // Writes the row's type 1 values into all versions of its business key.
-  virtual void overwrite(Row values) = 0;
-  // Notes a business key's newest version, in place of `former`, and the time of its last change.
-  virtual void set_latest(std::optional<std::int64_t> former, std::int64_t version, Instant changed_at) = 0;
-};
+// Is a cell of the column that `deleted` names true? Nothing if it is neither true nor false.
+std::optional<bool> truth_of(Value cell);
 
 }  // namespace almanac::history

@@ -1,90 +1,98 @@
-// One load of a dimension: compares the input's rows with each business key's latest version, and writes the changes.
+// One load of a dimension: gathers the input's rows by business key, and revises each key that they may change.
 //
-//   stored     [--- Oslo ---)[--- Bergen ---------------------------->
-//   rows       Oslo          Bergen           :    Bergen   Rome   Oslo
-//                                         changed_at
-//   after      [--- Oslo ---)[--- Bergen ------------------)[-Rome)[-Oslo->
-//
-// Rows up to a key's last change must agree with what is stored, so a change log can be loaded again and again.
-// Values are the same when hash_fields says so. Memory grows with the business keys and with the rows that are kept.
+// Memory grows with the rows that are kept, which are all of them if they have their own times, and with the business
+// keys whose latest versions were given.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <span>
-#include <string>
+#include <string_view>
 #include <vector>
 
-#include "history/dimension.h"
-#include "keys/fields.h"
+#include "history/placement.h"
 #include "values/interrupt_check.h"
 #include "values/key.h"
 #include "values/row_store.h"
 
 namespace almanac::history {
 
-// Takes all the latest versions, then the input's rows, and is then applied once.
-class Load {
+// Takes the latest versions and the edited keys, then the input's rows, and is then applied once.
+class DimensionLoad {
  public:
-  // `dimension` must outlive it.
-  Load(const Dimension& dimension, Time time);
+  // `dimension` must outlive it. `facts.exports` are the stored ones.
+  DimensionLoad(const Dimension& dimension, LoadFacts facts);
 
+  // Must it be given the latest versions? If not, its work goes with the input alone.
+  bool needs_all_keys() const { return !dimension_.timed_rows || dimension_.close_absent || dimension_.snapshots; }
   // False if that business key already has one.
   bool add_latest(const Version& version, Instant changed_at);
-  // Without timed rows, `time` is that of the load.
-  void add_row(Row row, Time time);
+  void note_edited(std::string_view identity);
+
+  // Without a time, that of the load stands in. Under snapshots there must be one.
+  void add_row(Row row, std::optional<Time> time, bool deleted);
+
+  // A key that has only ever been marked as deleted has no version, yet its absence from an export is news.
+  bool needs_keys_without_versions() const {
+    return dimension_.snapshots && dimension_.marks_deleted && !dimension_.close_absent;
+  }
+  // After the rows. It passes over keys that it knows.
+  void add_absent(std::string_view identity);
+
+  // Told of a key whose new row lies under an edit that has no end.
+  using OverriddenRow = std::function<void(Row)>;
   // Returns the number of business keys that changed. If it throws, the caller must undo what it wrote.
-  std::int64_t apply(VersionStore& store, InterruptCheck& interrupts);
+  std::int64_t apply(TimelineStore& store, InterruptCheck& interrupts, const OverriddenRow& overridden);
 
  private:
-  // A business key. Those that are stored come first, numbered as their rows in latest_.
+  // A business key. Those whose latest versions were given come first, numbered as their rows in latest_.
   struct Member {
-    std::int64_t version = 0;
-    Instant changed_at = kBeginning;
-    bool stored = false;
-    bool current = false;
+    Instant ended_at = kBeginning;  // the end of its latest version
+    bool corrected = false;         // it last changed at the time of this load
+    bool edited = false;            // so its latest version need not be its latest row
     bool seen = false;
   };
   struct Arrival {
     std::uint32_t member;
     std::uint32_t row;
     Time time;
+    bool own_time;
+    bool deleted;
   };
   // Of one member, oldest first.
   using Arrivals = std::span<const Arrival>;
 
   KeyTable::Entry member_of(Row row);
+  bool is_unchanged(std::uint32_t id, Row row, bool deleted);
+  bool may_change_by_absence(const Member& member) const;
+  void note_export(Row row, Time time);
+  void store_exports(TimelineStore& store);
   std::vector<Arrivals> by_member(InterruptCheck& interrupts);
   std::vector<Arrivals> in_key_order(const std::vector<Arrivals>& runs, InterruptCheck& interrupts);
-  Row unpack(const Arrival& arrival, std::vector<Value>& values) const;
-  std::string describe_time(Instant instant) const;
+  void unpack(Arrivals arrivals);
+  bool revise(KeyRevision& revision, Row key, const OverriddenRow& overridden);
   [[noreturn]] void repeated(Row row, Time time) const;
-  [[noreturn]] void too_early(Row row, Time time, const Member& member) const;
-  void require_later(Row row, Time time, const Member& member) const;
-
-  // These work on the member whose latest version is in stored_.
-  bool update(const Member& member, Arrivals arrivals, VersionStore& store);
-  void choose_openings(const Member& member, Arrivals fresh);
-  void check_past(const Member& member, Arrivals past, VersionStore& store);
-  void write_openings(const Member& member, Instant changed_at, VersionStore& store);
-  void close(const Member& member, VersionStore& store);
 
   const Dimension& dimension_;
-  Time time_;
-  std::vector<std::size_t> key_, type1_, type2_;
+  LoadFacts facts_;
   Conformer conformer_;
   FieldEncoder encoder_;
 
   KeyTable keys_;
   std::vector<Member> members_;
   RowStore latest_;
-  Instant last_change_ = kBeginning;  // of any member
+  RowStore unversioned_;  // business keys alone
   RowStore rows_;
   std::vector<Arrival> arrivals_;
   bool any_row_ = false;
+  std::map<Instant, KeyEvent> exports_;
+  RowPool export_values_;
 
-  std::vector<Arrival> openings_;
-  std::vector<Value> stored_, row_, other_;
+  std::vector<Value> row_;
+  std::vector<Value> unpacked_;
+  std::vector<LoadedRow> loaded_;  // of one member, with their values in unpacked_
 };
 
 }  // namespace almanac::history

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "keys/fields.h"
 #include "keys/hasher.h"
 #include "keys/key_json.h"
+#include "values/fields.h"
 
 namespace almanac {
 

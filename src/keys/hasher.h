@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "keys/fields.h"
+#include "values/fields.h"
 #include "values/value.h"
 
 namespace almanac {

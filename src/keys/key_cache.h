@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -20,25 +21,47 @@ class KeyCache {
   static constexpr std::size_t kEntryBytes = 160;
 
   // NULL when absent. Keys last as long as the cache.
-  Value find(std::string_view identity) const {
-    const std::optional<std::uint32_t> slot = identities_.find(identity);
+  Value find(std::string_view identity) {
+    const std::optional<std::uint32_t> slot = identities_.find(packed(identity));
     return slot ? keys_[*slot] : Value{};
   }
 
   // Returns the entry's slot. If it throws, the cache is good for nothing but to be replaced.
   std::uint32_t put(std::string_view identity, Value key) {
-    const KeyTable::Entry entry = identities_.insert(identity);
+    const KeyTable::Entry entry = identities_.insert(packed(identity));
     if (entry.is_new) {
       keys_.emplace_back();
       bytes_ += kEntryBytes + identity.size();
     }
-    keys_[entry.id] = arena_.keep(key);
-    if (key.has_bytes()) bytes_ += key.bytes().size();
+    set(entry.id, key);
     return entry.id;
+  }
+
+  // For many identities, whose cache misses then overlap: stage() each, and then ask for their slots. A new one has no
+  // key.
+  void stage(std::string_view identity) {
+    staged_.builder().add(Value::of_blob(identity));
+    staged_.end_key();
+  }
+  void place_staged(std::span<std::uint32_t> slots) {
+    staged_.hash();
+    identities_.insert_all(staged_, slots);
+    staged_.clear();
+    for (auto slot = static_cast<std::uint32_t>(keys_.size()); slot < identities_.size(); ++slot) {
+      keys_.emplace_back();
+      bytes_ += kEntryBytes + identities_.key(slot).size();
+    }
+  }
+  void set(std::uint32_t slot, Value key) {
+    keys_[slot] = arena_.keep(key);
+    if (key.has_bytes()) bytes_ += key.bytes().size();
   }
 
   Value key(std::uint32_t slot) const { return keys_[slot]; }
   void forget(std::uint32_t slot) { keys_[slot] = {}; }
+  void forget(std::string_view identity) {
+    if (const std::optional<std::uint32_t> slot = identities_.find(packed(identity))) forget(*slot);
+  }
   bool is_full() const { return bytes_ >= kMostBytes; }
 
   // Would that many more entries, like those that are here, fit?
@@ -47,6 +70,14 @@ class KeyCache {
   }
 
  private:
+  std::string_view packed(std::string_view identity) {
+    builder_.clear();
+    builder_.add(Value::of_blob(identity));
+    return builder_.bytes();
+  }
+
+  KeyBuilder builder_;
+  KeyList staged_;
   KeyTable identities_;
   std::vector<Value> keys_;
   Arena arena_;

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "keys/fields.h"
+#include "values/fields.h"
 #include "values/number.h"
 
 namespace almanac {

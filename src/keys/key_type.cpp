@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "keys/fields.h"
 #include "values/error.h"
+#include "values/fields.h"
 #include "values/number.h"
 #include "values/text.h"
 

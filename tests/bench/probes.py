@@ -138,6 +138,18 @@ def tracked_append(bench: Bench) -> Finding:
     )
 
 
+def late_rows(bench: Bench) -> Finding:
+    """Each late row is for another key, and splits one of its ten versions."""
+    rows = "INSERT INTO changes SELECT {}, value, datetime(1577836800 + {}, 'unixepoch') FROM generate_series(0, {});\n"
+    first = "CREATE TABLE changes(k INTEGER, price, changed TEXT);\n"
+    first += rows.format("value % 100000", "value * 60", "{rows} - 1")
+    first += create("history(input=changes, business_key=k, type2=price, updated_at=changed)")
+    load = "SELECT history_load('op');\n"
+    late = "DELETE FROM changes;\n" + rows.format("value * 97", "6000030 + value * 48000", 999)
+    whole, few = (bench.sample(1_000_000, load + ITSELF, before).cpu_seconds for before in (first, first + load + late))
+    return Finding(f"{few:.3f} s for 1,000 late rows, {whole:.3f} s for the first 1,000,000", few / whole, 0.1, "×")
+
+
 SQUASH = "squash(input=sales, dimensions=(region, product), summary=(qty, amount), std_dev_columns=amount)"
 REPORT = "timeseries(input=sales, input_period_column=day, dimensions=(region, product), summary=(qty, amount), period_types=(MONTH, YTD, R12))"
 WIDE_TYPES = ", ".join(f"R{length}" for length in range(2, 252))
@@ -221,6 +233,7 @@ PROBES = [
     one_key("temporal-join", JOIN),
     one_key("temporal-merge", f"temporal_merge({INTERVALS})"),
     Probe("locality", "squash-inside-join", inside_join),
+    Probe("locality", "history-late-rows", late_rows),
     local(
         "derive-nothing-new", "a run with no new reading", 10_000_000, create(HOURLY + ")") + DERIVE, DERIVE + ITSELF
     ),

@@ -1,4 +1,4 @@
-"""Key stores against a dictionary, through bulk loads, imports, aliases and reopening."""
+"""Key stores against a dictionary, through bulk loads, imports, aliases, erasures, merges and changes of connection."""
 
 import itertools
 import json
@@ -16,6 +16,7 @@ class Model:
         self.loose = loose
         self.keys = {}
         self.taken = set()
+        self.merges = {}
         self.sequence = itertools.count(first, increment)
 
     def identity(self, fields):
@@ -35,6 +36,14 @@ class Model:
     def find(self, fields):
         return self.keys.get(self.identity(fields))
 
+    def erase(self, key):
+        before = len(self.keys)
+        self.keys = {identity: own for identity, own in self.keys.items() if own != key}
+        return before - len(self.keys)
+
+    def chain(self, key):
+        return [key, *self.chain(self.merges[key])] if key in self.merges else [key]
+
     def make(self, fields):
         if self.find(fields) is None and self.identity(fields) != (None, None):
             self.tie(fields, next(key for key in self.sequence if key not in self.taken))
@@ -47,6 +56,20 @@ def random_fields(rng):
 
 def listed_fields(text):
     return [bytes.fromhex(it["hex"]) if isinstance(it, dict) else it for it in json.loads(text)]
+
+
+def merge_at_random(db, other, model, rng):
+    few = sorted(model.taken)[:6]
+    key, into = rng.choice(few), rng.choice(few)
+    merge = ("SELECT supernatural_key_merge('s', ?, ?)", (key, into))
+    if key in model.chain(into)[1:]:
+        with pytest.raises(sqlite3.OperationalError, match="cycle"):
+            db.execute(*merge)
+    else:
+        db.execute(*merge)
+        model.merges = {own: link for own, link in (model.merges | {key: into}).items() if own != link}
+    for key in few:
+        assert other.execute("SELECT supernatural_key_survivor('s', ?)", (key,)).fetchall() == [(model.chain(key)[-1],)]
 
 
 @pytest.mark.parametrize(
@@ -66,43 +89,86 @@ def test_against_a_dictionary(connect, tmp_path, seed, algorithm):
         PRAGMA encoding = '{"UTF-16le" if seed % 3 == 2 else "UTF-8"}';
         CREATE VIRTUAL TABLE s USING key_store(
           first=10, increment={increment}, algorithm={algorithm}, trim={loose}, ignore_case={loose})""")
-    db = reopened()
-    for step in range(150):
+    db, other = reopened(), reopened()
+    for step in range(220):
         fields = random_fields(rng)
-        match rng.choice(["make", "make", "find", "bulk", "import", "alias", "reopen"]):
+        match rng.choice(
+            ["make", "make", "find", "bulk", "import", "alias", "reopen", "swap", "load", "erase", "merge"]
+        ):
             case "make":
                 assert db.execute("SELECT supernatural_key('s', ?, ?)", fields).fetchall() == [(model.make(fields),)]
             case "reopen":
                 db = reopened()
+            case "swap":
+                db, other = other, db
+            case "erase" if model.keys:
+                fields, key = rng.choice(list(model.keys.items()))
+                look_up = ("SELECT supernatural_key_lookup('s', ?, ?)", fields)
+                assert other.execute(*look_up).fetchall() == [(key,)]
+                assert db.execute("SELECT supernatural_key_erase('s', ?)", (key,)).fetchall() == [(model.erase(key),)]
+                assert db.execute(*look_up).fetchall() == other.execute(*look_up).fetchall() == [(None,)]
+            case "merge" if model.taken:
+                merge_at_random(db, other, model, rng)
             case "import":
                 key, fields = 10 + increment * (len(model.taken) + rng.randrange(-3, 9)), ["old", step]
                 insert = ("INSERT INTO s(key, business_key) VALUES (?, ?)", (key, json.dumps(fields)))
                 if key in model.taken:
-                    with pytest.raises(sqlite3.OperationalError, match="belongs to another business key"):
+                    with pytest.raises(sqlite3.OperationalError, match="belongs to another business key|was erased"):
                         db.execute(*insert)
                 else:
                     db.execute(*insert)
                     model.tie(fields, key)
-            case "alias" if model.taken:
-                key, fields = rng.choice(sorted(model.taken)), ("alias", step)
+            case "alias" if model.keys:
+                key, fields = rng.choice(list(model.keys.values())), ("alias", step)
                 assert db.execute("SELECT supernatural_key_alias('s', ?, ?, ?)", (key, *fields)).fetchall() == [(key,)]
                 model.tie(fields, key)
             case action:
                 batch = [random_fields(rng) for _ in range(rng.choice([3, 400]))]
                 db.executescript("DELETE FROM staging; DROP TABLE IF EXISTS temp.result")
                 db.executemany("INSERT INTO staging VALUES (?, ?)", batch)
+                if action == "load":
+                    before = len(model.keys)
+                    for fields in batch:
+                        model.make(fields)
+                    made = db.execute("SELECT supernatural_key_load('s', 'staging', 'a', 'b')").fetchall()
+                    assert made == [(len(model.keys) - before,)]
                 function, act = ("key", model.make) if action == "bulk" else ("key_lookup", model.find)
                 db.execute(f"CREATE TEMP TABLE result AS SELECT supernatural_{function}('s', a, b) FROM staging")
                 assert db.execute("SELECT * FROM result").fetchall() == [(act(it),) for it in batch]
 
     listing = db.execute("SELECT key, business_key FROM s").fetchall()
-    assert len(listing) == len(model.keys) > 500
-    assert {model.identity(listed_fields(text)): key for key, text in listing} == model.keys
+    erased = model.taken - set(model.keys.values())
+    assert len(listing) - len(erased) == len(model.keys) > 500
+    assert {model.identity(listed_fields(text)): key for key, text in listing if text} == model.keys
+    assert {key for key, text in listing if text is None} == erased != set()
+    assert dict(db.execute("SELECT key, merged_into FROM s WHERE merged_into IS NOT NULL")) == model.merges
     for key in rng.sample(sorted(model.taken), 20):
         assert sorted(db.execute("SELECT key, business_key FROM s WHERE key = ?", (key,))) == sorted(
             row for row in listing if row[0] == key
         )
     assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+@pytest.mark.parametrize("key_type", ["auto_increment", "database_unique", "guid"])
+def test_a_whole_input_gets_the_keys_that_its_rows_get_one_by_one(connect, key_type):
+    rng = random.Random(key_type)
+    rows = [(rng.randrange(3000),) for _ in range(5000)]
+    results = []
+    for make in ("supernatural_key('s', n) FROM staging", "supernatural_key_load('s', 'staging', 'n')"):
+        db = connect()
+        db.executescript(f"""
+            CREATE TABLE staging(n);
+            CREATE VIRTUAL TABLE s USING key_store(key_type={key_type});
+            CREATE VIRTUAL TABLE next USING key_store(key_type=database_unique);
+            BEGIN""")
+        db.executemany("INSERT INTO staging VALUES (?)", rows)
+        db.execute(f"SELECT {make}").fetchall()
+        db.execute("COMMIT")
+        db.execute("SELECT supernatural_key('s', 'one more')").fetchall()
+        key = "length(key)" if key_type == "guid" else "key"
+        results.append(db.execute(f"SELECT {key}, business_key, hash, supernatural_key('next', 1) FROM s").fetchall())
+        assert db.execute("SELECT count(DISTINCT key) FROM s").fetchall() == [(len(set(rows)) + 1,)]
+    assert results[0] == results[1]
 
 
 def test_text_that_utf16_cannot_hold_never_gets_two_keys(db):

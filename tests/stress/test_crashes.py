@@ -21,7 +21,7 @@ import sqltest
 from project import EXTENSION
 
 FILES = 13 if os.environ.get("ALMANAC_STRESS") == "long" else 1
-KILLS_PER_FILE = 10  # with five jobs and two journals, 1,300 kills in the long form
+KILLS_PER_FILE = 10  # with seven jobs and two journals, 1,820 kills in the long form
 
 
 def numbers(first, count):
@@ -49,6 +49,9 @@ def key_steps(n):
         f"INSERT INTO facts SELECT i, supernatural_key('s', 'bulk', i) FROM {numbers(n * 150, 200)}",
         f"""BEGIN; SAVEPOINT a; SELECT supernatural_key('s', 'undone', {n}); ROLLBACK TO a;
             SELECT supernatural_key_alias('s', supernatural_key('s', 'kept', {n}), 'alias', {n}); COMMIT""",
+        f"""SELECT supernatural_key_load('s', '(SELECT ''whole'' AS a, i FROM {numbers(n * 150, 200)})', 'a', 'i')""",
+        f"SELECT supernatural_key_merge('s', supernatural_key_lookup('s', 'whole', {n * 150}), 1)",
+        f"SELECT supernatural_key_erase('s', supernatural_key_lookup('s', 'kept', {n}))",
     ]
 
 
@@ -56,10 +59,44 @@ def key_job(key_type):
     return Job(
         f"CREATE VIRTUAL TABLE s USING key_store(key_type={key_type}); CREATE TABLE facts(number, key)",
         key_steps,
-        ["SELECT * FROM s", "SELECT * FROM facts"],
+        ["SELECT *, merged_into FROM s", "SELECT * FROM facts"],
         """SELECT (SELECT count(*) = count(DISTINCT key) FROM s WHERE business_key NOT LIKE '%alias%')
            AND NOT EXISTS (SELECT * FROM facts WHERE key IS NOT supernatural_key_lookup('s', 'bulk', number))""",
     )
+
+
+def correction_steps(n):
+    return [
+        f"REPLACE INTO feed SELECT i, (i + {n}) / 7, (i * {n}) % 3, (i + {n}) * 37 % 50 FROM {numbers(1, 80)}",
+        "SELECT history_load('h', 0)",
+        f"INSERT OR REPLACE INTO h(id, city, valid_from, valid_to) SELECT i, -{n}, {n % 40}, {n % 40 + 5} FROM {numbers(n % 70, 9)}",
+        f"INSERT OR REPLACE INTO h(id, city, valid_from) SELECT i, 'undone', 0 FROM {numbers(1, 40)}",
+        "SELECT history_undo('h')",
+        f"SELECT history_erase('h', {n % 80 + 1})",
+    ]
+
+
+def migration_steps(n):
+    """Each round makes a history and a key store as format 1 has them, and writes what that format cannot hold."""
+    dropped = [f"h{n}_{log}" for log in ("log:events", "log:loads", "undo:versions", "undo:events")] + [
+        f"s{n}_merged:keys"
+    ]
+    return [
+        f"""BEGIN;
+            CREATE VIRTUAL TABLE h{n} USING history(input=staging, business_key=id, type2=city, time_format=number);
+            CREATE VIRTUAL TABLE s{n} USING key_store();
+            SELECT history_load('h{n}', 0), supernatural_key('s{n}', 'a');
+            {"".join(f"DROP TABLE `{table}`;" for table in dropped)}
+            UPDATE h{n}_meta SET value = 1; UPDATE s{n}_meta SET value = 1 WHERE name = 'format';
+            UPDATE staging SET city = city + 1;
+            COMMIT""",
+        f"SELECT history_load('h{n}', 1)",
+        f"SELECT supernatural_key_erase('s{n}', 1)",
+        f"""BEGIN;
+            INSERT INTO outcomes SELECT count(*), (SELECT count(business_key) FROM s{n}) FROM h{n};
+            DROP TABLE h{n}; DROP TABLE s{n};
+            COMMIT""",
+    ]
 
 
 JOBS = {
@@ -76,6 +113,25 @@ JOBS = {
         ],
         ["SELECT * FROM h", "SELECT * FROM staging"],
         "SELECT count(*) = count(DISTINCT id) FROM h WHERE is_current",
+    ),
+    "corrections": Job(
+        """CREATE TABLE feed(id INTEGER PRIMARY KEY, name, city, at);
+           CREATE VIRTUAL TABLE h USING history(
+             input=feed, business_key=id, type1=name, type2=city, updated_at=at, time_format=number, keep_loads=5)""",
+        correction_steps,
+        [
+            "SELECT * FROM feed",
+            "SELECT * FROM h",
+            "SELECT * FROM `h_log:events`",
+            "SELECT load, changed FROM almanac_loads",
+        ],
+        "SELECT count(*) = count(DISTINCT id) FROM h WHERE is_current",
+    ),
+    "migration": Job(
+        f"CREATE TABLE outcomes(versions, names); CREATE TABLE staging AS SELECT i AS id, 0 AS city FROM {numbers(1, 200)}",
+        migration_steps,
+        ["SELECT name FROM sqlite_schema", "SELECT * FROM outcomes", "SELECT name, load, changed FROM almanac_loads"],
+        "SELECT count(*) = 0 FROM outcomes WHERE (versions, names) <> (400, 0)",
     ),
     "derive": Job(
         """CREATE TABLE readings(at, reading); CREATE TABLE exported(first_time, last_time);

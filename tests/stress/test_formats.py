@@ -71,7 +71,7 @@ def test_derived_series(ask):
     ],
 )
 def test_a_newer_format_is_refused_untouched(ask, path, table, write):
-    ask(f"UPDATE {table}_meta SET value = value + 1 WHERE name = 'format'")
+    ask(f"UPDATE {table}_meta SET value = 99 WHERE name = 'format'")
     before = Path(path).read_bytes()
     for sql in (f"SELECT * FROM {table}", f"SELECT {write}"):
         with pytest.raises(sqlite3.DatabaseError, match="format"):

@@ -185,4 +185,9 @@ std::optional<Validity> validity_of(sqlite::Database db, const Origin& table) {
   return std::nullopt;
 }
 
+std::string input_source(sqlite::Database db, std::string_view argument) {
+  const auto holds_it = [&](const std::string& schema) { return !db.type_of(schema, argument).empty(); };
+  return std::ranges::any_of(db.schemas(), holds_it) ? quote(argument) : std::string(argument);
+}
+
 }  // namespace almanac::catalog

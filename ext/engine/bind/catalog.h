@@ -34,6 +34,9 @@ void describe_collations(sqlite::Database db, const std::string& from, std::span
 void describe_expressions(sqlite::Database db, std::string_view schema, std::string_view view,
                           std::span<Column> columns);
 
+// A function's argument as the option `input` would have it. A table's own name needs no quotes, whatever is in it.
+std::string input_source(sqlite::Database db, std::string_view argument);
+
 // One term of an ordinary table's own order.
 struct OrderTerm {
   std::string expression;

@@ -12,7 +12,8 @@ namespace {
 
 // True if the value is a single day, named by = or IN.
 bool add_allowed(Comparison comparison, Value value, const TimeFormat& format, std::vector<Interval>& allowed) {
-  const ParsedTime parsed = parse_time(value, format, Months::kAllowed);
+  const Months spans = format.encoding == TimeEncoding::kText ? Months::kAndYears : Months::kAllowed;
+  const ParsedTime parsed = parse_time(value, format, spans);
   if (parsed.outcome == Outcome::kBlank) return false;
   if (parsed.outcome != Outcome::kOk) {
     throw Error("valid_on is compared with " + describe(value) + ", which cannot be read as a time; " +

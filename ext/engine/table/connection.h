@@ -1,6 +1,7 @@
 // What the extension keeps per connection.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -39,6 +40,8 @@ struct Activity {
   bool outdated = false;  // SQLite knows some table by the types of an input that has since been rebuilt
   int depth = 0;          // of Nesting
   std::size_t expanded_inputs = 0;
+  // The part of sqlite3_total_changes64() that is keys made in the middle of a statement.
+  std::int64_t key_changes = 0;
 };
 
 class Connection {

@@ -1,6 +1,7 @@
--- target 2.5
+-- target 4
 -- almanac
 CREATE VIRTUAL TABLE store USING key_store();
+SELECT supernatural_key_load('store', 'customers', 'source', 'number');
 CREATE TABLE result AS SELECT *, supernatural_key('store', source, number) AS id FROM customers;
 -- plain
 CREATE TABLE store(id INTEGER PRIMARY KEY, source TEXT, number TEXT, UNIQUE (source, number));

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "keys/fields.h"
+#include "values/fields.h"
 
 namespace almanac {
 namespace {

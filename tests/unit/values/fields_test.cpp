@@ -1,4 +1,4 @@
-#include "keys/fields.h"
+#include "values/fields.h"
 
 #include <gtest/gtest.h>
 

@@ -40,6 +40,7 @@ class FieldEncoder {
 };
 
 // The fields that `encoded`, which a FieldEncoder wrote, stands for. They point into it, and whole numbers are text.
+// None if it is cut short.
 std::vector<Value> decode_fields(std::string_view encoded);
 
 // Do the two have the same encoding? 7, 7.0 and '7' have.

@@ -4,12 +4,14 @@
 //          |  some cached   |            all cached                |
 //          |           in <store>_index         |     the tail     |
 //
-// Rows are only appended, so what is cached goes wrong in one way: a rollback cuts off the end. SQLite tells us of
-// those. Another connection's commit starts the cache afresh, which is cheap, since a commit leaves a short tail.
-// A row is inserted under the id that follows the last one known, so one that we have not seen makes it fail.
+// Rows are appended, so what is cached goes wrong when a rollback cuts off the end, or brings back what was erased.
+// SQLite tells us of those. Another connection's commit starts the cache afresh, which is cheap, since a commit leaves
+// a short tail. A row is inserted under the id that follows the last one known, so one that we have not seen makes it
+// fail.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,15 +25,27 @@
 namespace almanac {
 
 // Keys that it returns last until the next call.
-class Ledger {
+class CachedKeys {
  public:
-  Ledger(KeyTables& tables, KeyRules rules, KeyType type) : tables_(tables), type_(type), stored_(rules) {}
+  CachedKeys(KeyTables& tables, KeyRules rules, KeyType type) : tables_(tables), type_(type), stored_(rules) {}
 
   // NULL when the business key has none.
   Value find(BusinessKey& business_key);
   // Only while locked(), and after find() gave NULL. Gives NULL if the key and alias are taken, or if a row has come
   // that was not known: then find() again.
   Value append(BusinessKey& business_key, Value key, std::int64_t alias, bool made);
+  // find() and append() for many business keys. business_key(i) gives each, and choose() a key that is free.
+  // Only while locked(), and inside a run that is undone if this throws. Returns how many keys it made.
+  std::int64_t make_all(std::size_t count, const std::function<BusinessKey&(std::size_t)>& business_key,
+                        const std::function<Value()>& choose);
+  // As append(), for a key that has no business key any more. False where that gives NULL.
+  bool append_erased(Value key);
+  // Only while locked(). Returns how many business keys the key had.
+  std::int64_t erase(Value key);
+  // Looks at the tables if they are doubted. find() does so itself.
+  void catch_up() {
+    if (doubted_) refresh();
+  }
 
   // The last integer that the store chose. After find().
   std::optional<std::int64_t> last_made();
@@ -62,6 +76,9 @@ class Ledger {
     }
   }
 
+  bool append_row(std::string_view identity, const KeyRow& row);
+  void make_room();
+  std::uint32_t remember(const KeyRow& row);
   void refresh();
   void start_afresh(std::int64_t indexed);
   void cut_tail(std::int64_t last);
@@ -87,6 +104,7 @@ class Ledger {
   bool doubted_ = true;
   bool locked_ = false;
   bool appended_ = false;  // in this transaction
+  bool erased_ = false;    // in this transaction
   std::int64_t data_version_ = 0;
   // The last row that no rollback has touched. Events come in the middle of our own statements, so they only note this.
   std::int64_t trusted_ = kNothing;

@@ -1,4 +1,4 @@
-#include "keys/ledger.h"
+#include "keys/cached_keys.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,8 +13,8 @@ constexpr std::int64_t kRowsPerProbe = 16;
 
 }  // namespace
 
-Value Ledger::find(BusinessKey& business_key) {
-  if (doubted_) refresh();
+Value CachedKeys::find(BusinessKey& business_key) {
+  catch_up();
   Value key = cache_.find(business_key.identity());
   if (!key.is_null()) return key;
   if (!locked_ && tables_.data_version() != data_version_) {
@@ -25,17 +25,17 @@ Value Ledger::find(BusinessKey& business_key) {
   return key.is_null() && floor_ > 0 && !business_key.is_blank() ? probe(business_key) : key;
 }
 
-void Ledger::require_width(BusinessKey& business_key) const {
+void CachedKeys::require_width(BusinessKey& business_key) const {
   if (width_ == 0 || business_key.width() == width_) return;
   throw Error("its business keys have " + std::to_string(width_) + (width_ == 1 ? " field" : " fields") + ", but " +
               describe(business_key.json()) + " has " + std::to_string(business_key.width()) +
               "; give the same fields each time, or use another store");
 }
 
-Value Ledger::probe(BusinessKey& business_key) {
+Value CachedKeys::probe(BusinessKey& business_key) {
   if (++probes_ > floor_ / kRowsPerProbe && cache_.has_room_for(floor_)) {
     load_all();
-    return cache_.find(business_key.identity());
+    if (const Value key = cache_.find(business_key.identity()); floor_ == 0 || !key.is_null()) return key;
   }
   probed_.assign({});
   tables_.visit_hash(business_key.hash(), [&](const KeyRow& row) {
@@ -47,43 +47,112 @@ Value Ledger::probe(BusinessKey& business_key) {
   return probed_.get();
 }
 
-void Ledger::load_all() {
+void CachedKeys::load_all() {
   change_cache([&] {
     tables_.visit_range(0, floor_, [&](const KeyRow& row) {
-      read(row, stored_);
-      if (!cache_.is_full()) cache_.put(stored_.identity(), row.key);
+      if (!cache_.is_full()) remember(row);
     });
   });
   if (!cache_.is_full()) floor_ = 0;
 }
 
-Value Ledger::append(BusinessKey& business_key, Value key, std::int64_t alias, bool made) {
-  if (cache_.is_full()) {
-    const std::int64_t known = last_;
-    extend_index();
-    trusted_ = kNothing;
-    refresh();
-    if (last_ != known) return {};
-  }
-  bool inserted = false;
-  change_cache([&] {
-    appended_ = true;
-    inserted = tables_.insert({last_ + 1, key, alias, made, business_key.json(), business_key.hash()});
-    if (!inserted) return;
-    tail_.push_back(cache_.put(business_key.identity(), key));
-    if (trusted_ == last_) ++trusted_;
-    ++last_;
-  });
-  if (!inserted) {
-    doubt();
+// Returns its slot. Erased rows share one, under an identity that no business key has.
+std::uint32_t CachedKeys::remember(const KeyRow& row) {
+  if (row.is_erased()) return cache_.put({}, {});
+  read(row, stored_);
+  width_ = stored_.width();
+  return cache_.put(stored_.identity(), row.key);
+}
+
+Value CachedKeys::append(BusinessKey& business_key, Value key, std::int64_t alias, bool made) {
+  if (!append_row(business_key.identity(), {last_ + 1, key, alias, made, business_key.json(), business_key.hash()}))
     return {};
-  }
   width_ = business_key.width();
   if (made && key.is_integer()) last_made_ = key.integer();
   return cache_.key(tail_.back());
 }
 
-std::optional<std::int64_t> Ledger::last_made() {
+bool CachedKeys::append_erased(Value key) {
+  return append_row({}, {.id = last_ + 1, .key = key, .business_key = Value::of_text(""), .hash = Value::of_text("")});
+}
+
+void CachedKeys::make_room() {
+  if (!cache_.is_full()) return;
+  extend_index();
+  trusted_ = kNothing;
+  refresh();
+}
+
+std::int64_t CachedKeys::make_all(std::size_t count, const std::function<BusinessKey&(std::size_t)>& business_key,
+                                  const std::function<Value()>& choose) {
+  catch_up();
+  make_room();
+  const std::int64_t before = last_;
+  change_cache([&] {
+    std::vector<std::size_t> rows;
+    for (std::size_t i = 0; i < count; ++i) {
+      BusinessKey& fields = business_key(i);
+      require_width(fields);
+      if (fields.is_blank()) continue;
+      rows.push_back(i);
+      cache_.stage(fields.identity());
+    }
+    std::vector<std::uint32_t> slots(rows.size());
+    cache_.place_staged(slots);
+    tables_.drop_queue();
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (!cache_.key(slots[i]).is_null()) continue;
+      BusinessKey& fields = business_key(rows[i]);
+      if (floor_ > 0 && !probe(fields).is_null()) continue;
+      const Value key = choose();
+      appended_ = true;
+      tables_.queue({last_ + 1, key, 0, true, fields.json(), fields.hash()});
+      cache_.set(slots[i], key);
+      tail_.push_back(slots[i]);
+      if (trusted_ == last_) ++trusted_;
+      ++last_;
+      width_ = fields.width();
+      if (key.is_integer()) last_made_ = key.integer();
+    }
+    tables_.flush();
+  });
+  return last_ - before;
+}
+
+bool CachedKeys::append_row(std::string_view identity, const KeyRow& row) {
+  make_room();
+  if (row.id != last_ + 1) return false;
+  bool inserted = false;
+  change_cache([&] {
+    appended_ = true;
+    inserted = tables_.insert(row);
+    if (!inserted) return;
+    tail_.push_back(cache_.put(identity, row.key));
+    if (trusted_ == last_) ++trusted_;
+    ++last_;
+  });
+  if (!inserted) doubt();
+  return inserted;
+}
+
+std::int64_t CachedKeys::erase(Value key) {
+  std::int64_t count = 0;
+  erased_ = true;
+  change_cache([&] {
+    tables_.visit_key(key, [&](const KeyRow& row) {
+      if (row.is_erased()) return;
+      read(row, stored_);
+      cache_.forget(stored_.identity());
+      ++count;
+    });
+    if (count == 0) return;
+    tables_.migrate();
+    tables_.erase(key);
+  });
+  return count;
+}
+
+std::optional<std::int64_t> CachedKeys::last_made() {
   if (last_made_) return last_made_;
   const OwnedValue key = tables_.last_made();
   if (key.get().is_null()) return std::nullopt;
@@ -91,7 +160,7 @@ std::optional<std::int64_t> Ledger::last_made() {
   return last_made_ = key.get().integer();
 }
 
-void Ledger::read(const KeyRow& row, BusinessKey& business_key) const {
+void CachedKeys::read(const KeyRow& row, BusinessKey& business_key) const {
   const char* problem = nullptr;
   if (row.key.is_null() && row.business_key.is_null()) {
     problem = " is missing";
@@ -106,7 +175,7 @@ void Ledger::read(const KeyRow& row, BusinessKey& business_key) const {
 }
 
 // Outside a transaction each statement here sees a later state. In this order that does no harm.
-void Ledger::refresh() {
+void CachedKeys::refresh() {
   doubt();
   const std::int64_t data_version = tables_.data_version();
   tables_.check();
@@ -122,17 +191,13 @@ void Ledger::refresh() {
     start_afresh(indexed);
   }
   if (last_ < last) last_made_.reset();
-  tables_.visit_range(last_, last, [&](const KeyRow& row) {
-    read(row, stored_);
-    tail_.push_back(cache_.put(stored_.identity(), row.key));
-    width_ = stored_.width();
-  });
+  tables_.visit_range(last_, last, [&](const KeyRow& row) { tail_.push_back(remember(row)); });
   data_version_ = data_version;
   trusted_ = last_ = last;
   doubted_ = false;
 }
 
-void Ledger::start_afresh(std::int64_t indexed) {
+void CachedKeys::start_afresh(std::int64_t indexed) {
   cache_ = KeyCache();
   tail_ = std::vector<std::uint32_t>();
   floor_ = indexed_ = last_ = indexed;
@@ -141,17 +206,16 @@ void Ledger::start_afresh(std::int64_t indexed) {
   last_made_.reset();
   if (indexed == 0) return;
   // An index that has lost its rows would have us make a second key for every business key.
-  bool listed = false;
-  tables_.visit_range(indexed - 1, indexed, [&](const KeyRow& row) {
-    read(row, stored_);
-    width_ = stored_.width();
-    cache_.put(stored_.identity(), row.key);
-    tables_.visit_hash(row.hash, [&](const KeyRow& entry) { listed = listed || entry.id == indexed; });
+  tables_.visit_range(indexed - 1, indexed, [](const KeyRow& /*row*/) {});
+  tables_.visit_last_kept(indexed, [&](const KeyRow& row) {
+    remember(row);
+    bool listed = false;
+    tables_.visit_hash(row.hash, [&](const KeyRow& entry) { listed = listed || entry.id == row.id; });
+    if (!listed) throw Damaged(tables_.name_of(row.id) + " is not in the index");
   });
-  if (!listed) throw Damaged(tables_.name_of(indexed) + " is not in the index");
 }
 
-void Ledger::cut_tail(std::int64_t last) {
+void CachedKeys::cut_tail(std::int64_t last) {
   for (; last_ > last; --last_) {
     cache_.forget(tail_.back());
     tail_.pop_back();
@@ -160,7 +224,7 @@ void Ledger::cut_tail(std::int64_t last) {
   if (last_ == 0) width_ = 0;
 }
 
-void Ledger::extend_index() {
+void CachedKeys::extend_index() {
   tables_.extend_index();
   if (trusted_ == last_ && tables_.indexed() == last_) {
     indexed_ = last_;
@@ -168,13 +232,13 @@ void Ledger::extend_index() {
   }
 }
 
-void Ledger::lock() {
+void CachedKeys::lock() {
   if (locked_) return;
   locked_ = true;
   doubt();
 }
 
-void Ledger::on_transaction(TransactionEvent event, int savepoint) {
+void CachedKeys::on_transaction(TransactionEvent event, int savepoint) {
   const auto depth = static_cast<std::size_t>(savepoint);  // -1, the start of the transaction, is beyond all
   switch (event) {
     case TransactionEvent::kBegin:
@@ -189,13 +253,13 @@ void Ledger::on_transaction(TransactionEvent event, int savepoint) {
     case TransactionEvent::kRelease:
       return;
     case TransactionEvent::kRollbackTo:
-      trusted_ = std::min(trusted_, depth < savepoints_.size() ? savepoints_[depth] : kNothing);
+      trusted_ = std::min(trusted_, depth < savepoints_.size() && !erased_ ? savepoints_[depth] : kNothing);
       return doubt();
     case TransactionEvent::kRollback:
       trusted_ = kNothing;
       [[fallthrough]];
     case TransactionEvent::kCommit:
-      locked_ = appended_ = false;
+      locked_ = appended_ = erased_ = false;
       savepoints_.clear();
       return doubt();
   }

@@ -1,0 +1,265 @@
+#include "history/revision.h"
+
+#include <algorithm>
+#include <cassert>
+#include <numeric>
+#include <string>
+
+#include "values/error.h"
+
+namespace almanac::history {
+namespace {
+
+const KeyEvent* first_row(const KeyEvents& events) {
+  const auto found = std::ranges::find_if(events, &KeyEvent::is_row);
+  return found == events.end() ? nullptr : &*found;
+}
+
+const KeyEvent* last_row(const KeyEvents& events) {
+  const auto found = std::find_if(events.rbegin(), events.rend(), std::mem_fn(&KeyEvent::is_row));
+  return found == events.rend() ? nullptr : &*found;
+}
+
+Row values_of(const KeyEvent* event) { return event != nullptr ? event->values : Row{}; }
+
+bool same_version(const Version& a, const Version& b) {
+  return a.validity() == b.validity() && std::ranges::equal(a.values, b.values, same_field);
+}
+
+bool same_stored_event(const Dimension& dimension, const KeyEvent& a, const KeyEvent& b) {
+  if (a.kind != b.kind || a.partial != b.partial) return false;
+  const auto same = [&](const AttributeList& columns) { return agree(a.values, b.values, columns); };
+  return !a.is_row() || (same(dimension.type2) && same(dimension.own_time) &&
+                         (a.partial || (same(dimension.type0) && same(dimension.type1))));
+}
+
+}  // namespace
+
+void KeyRevision::read(Row row, TimelineReach reach) {
+  pool_.clear();
+  store_.read(row, reach, timeline_, stored_events_, pool_);
+  stored_edits_ = timeline_.edits;
+  decode_events(dimension_, stored_events_, timeline_, pool_);
+  recall_last_row();
+  oldest_row_ = values_of(first_row(timeline_.events));
+  newest_row_ = values_of(last_row(timeline_.events));
+}
+
+// Format 1 kept no events, but the time of a row that changed only type 1 values is the key's last change. An older
+// row must not take those values back.
+void KeyRevision::recall_last_row() {
+  KeyEvents& events = timeline_.events;
+  if (!dimension_.timed_rows || dimension_.snapshots || !timeline_.has_end || events.empty()) return;
+  if (!events.back().is_row() || events.back().instant() >= timeline_.changed_at) return;
+  const std::span<Value> values = pool_.copy(events.back().values);
+  for (const std::size_t i : dimension_.own_time)
+    values[i] = pool_.keep(TimeWriter().write(timeline_.changed_at, Precision::kDay, dimension_.encoding));
+  events.push_back({{timeline_.changed_at}, KeyEvent::Kind::kRow, values});
+}
+
+bool KeyRevision::revise(Row row, TimelineReach reach, std::optional<Instant> time, const EventChange& change) {
+  read(row, reach);
+  const Touched touched = change(timeline_, pool_);
+  if (touched == Touched::kNothing) return false;
+  KeyValues own = key_values(row);
+  const bool all_rows = touched == Touched::kNeedsWholeKey;
+  if (!(timeline_.has_start && timeline_.has_end) &&
+      (all_rows || own.new_oldest != nullptr || own.new_newest != nullptr)) {
+    // The new values go into every version, which then no longer implies a row with the old ones.
+    read(row, {.first_event = all_rows || dimension_.rows_can_go() ? kBeginning : reach.first_event});
+    change(timeline_, pool_);
+    own = key_values(row);
+  }
+  pass_to_edits(own.new_oldest, dimension_.type0);
+  pass_to_edits(own.new_newest, dimension_.type1);
+  derive();
+  if (!time) time = timeline_.events.empty() ? kBeginning : timeline_.events.back().instant();
+  return write(own, time);
+}
+
+KeyRevision::KeyValues KeyRevision::key_values(Row row) {
+  const std::span<Value> values = pool_.copy(timeline_.versions.empty() ? row : timeline_.versions.back().values);
+  const auto take = [&](const KeyEvent* giver, Row before, const AttributeList& columns) -> const KeyEvent* {
+    if (giver == nullptr || columns.empty()) return nullptr;
+    const bool is_new = before.empty() || !agree(giver->values, before, columns);
+    if (is_new || !timeline_.edits.empty()) copy_columns(giver->values, values, columns);
+    return is_new ? giver : nullptr;
+  };
+  KeyValues own{values};
+  if (timeline_.has_start) own.new_oldest = take(first_row(timeline_.events), oldest_row_, dimension_.type0);
+  if (timeline_.has_end) own.new_newest = take(last_row(timeline_.events), newest_row_, dimension_.type1);
+  return own;
+}
+
+// An edit takes new type 0 or type 1 values as every version does, unless their row is timed inside it.
+void KeyRevision::pass_to_edits(const KeyEvent* giver, const AttributeList& columns) {
+  if (giver == nullptr) return;
+  const KeyEvent* covering = event_in_force(timeline_.edits, giver->instant());
+  for (KeyEvent& edit : timeline_.edits) {
+    if (!edit.is_row() || &edit == covering) continue;
+    const std::span<Value> values = pool_.copy(edit.values);
+    copy_columns(giver->values, values, columns);
+    edit.values = values;
+  }
+}
+
+void KeyRevision::derive() {
+  const std::vector<Version>& stored = timeline_.versions;
+  derived_.clear();
+  derive_versions(dimension_, timeline_.events, derived_);
+  if (!derived_.empty()) {
+    // Versions that were brought in say for themselves whether the first is backdated.
+    const KeyEvent* edit = event_in_force(stored_edits_, kBeginning);
+    const bool settled = !oldest_row_.empty() && !stored.empty() && edit == nullptr;
+    if (settled ? stored.front().from.instant == kBeginning : dimension_.backdate_first)
+      derived_.front().from = {kBeginning};
+    if (!timeline_.has_end) derived_.back().to = stored.back().to;
+  }
+  overlay_edits(dimension_, timeline_.edits, derived_);
+}
+
+const Version* KeyRevision::stored_version(const Version& version) const {
+  const auto key_of = [&](std::uint32_t i) { return timeline_.versions[i].key; };
+  const auto found = std::ranges::lower_bound(by_key_, version.key, {}, key_of);
+  return found != by_key_.end() && key_of(*found) == version.key ? &timeline_.versions[*found] : nullptr;
+}
+
+// A stored version keeps its own type 0 and type 1 values until they change, as those of versions that were brought in
+// need not be alike.
+void KeyRevision::complete(Version& version, const KeyValues& own) {
+  const Version* stored = stored_version(version);
+  const Row kept = stored != nullptr ? stored->values : own.values;
+  const std::span<Value> values = pool_.copy(version.values);
+  copy_columns(kept, values, dimension_.key);
+  if (!version.edited) {
+    copy_columns(own.new_oldest != nullptr ? own.values : kept, values, dimension_.type0);
+    copy_columns(own.new_newest != nullptr ? own.values : kept, values, dimension_.type1);
+  }
+  version.values = values;
+}
+
+bool KeyRevision::write(const KeyValues& own, std::optional<Instant> time) {
+  const std::vector<Version>& stored = timeline_.versions;
+  by_key_.resize(stored.size());
+  std::iota(by_key_.begin(), by_key_.end(), 0);
+  std::ranges::sort(by_key_, {}, [&](std::uint32_t i) { return stored[i].key; });
+  const std::vector<bool> inherited = stored.empty() ? std::vector<bool>() : inherit_keys(dimension_, stored, derived_);
+  for (Version& version : derived_) complete(version, own);
+
+  const bool changed = write_versions(inherited);
+  if (changed) {
+    store_.set_latest(stored.empty() ? std::nullopt : stored.back().key,
+                      derived_.empty() ? std::nullopt : derived_.back().key, timeline_.has_end ? time : std::nullopt);
+  }
+  encode_events(dimension_, timeline_, derived_, encoded_);
+  write_events(EventLayer::kRows, stored_events_, encoded_);
+  write_events(EventLayer::kEdits, stored_edits_, timeline_.edits);
+  return changed;
+}
+
+// In an order in which no two versions ever share a start.
+bool KeyRevision::write_versions(const std::vector<bool>& inherited) {
+  bool changed = false;
+  for (std::size_t i = 0; i < inherited.size(); ++i) {
+    if (inherited[i]) continue;
+    store_.remove_version(*timeline_.versions[i].key);
+    changed = true;
+  }
+  for (const Version& version : derived_) {
+    const Version* stored = stored_version(version);
+    if (stored != nullptr && stored->from.instant != version.from.instant) store_.clear_start(*version.key);
+  }
+  for (Version& version : derived_) {
+    const Version* stored = stored_version(version);
+    if (stored != nullptr && same_version(*stored, version)) continue;
+    if (stored != nullptr) {
+      store_.update_version(version, *stored);
+    } else {
+      version.key = store_.add_version(version);
+    }
+    changed = true;
+  }
+  return changed;
+}
+
+void KeyRevision::write_events(EventLayer layer, const KeyEvents& before, const KeyEvents& after) {
+  auto old = before.begin();
+  for (const KeyEvent& event : after) {
+    for (; old != before.end() && old->instant() < event.instant(); ++old) store_.remove_event(layer, old->instant());
+    if (old != before.end() && old->instant() == event.instant()) {
+      if (same_stored_event(dimension_, *old++, event)) continue;
+      store_.remove_event(layer, event.instant());
+    }
+    store_.add_event(layer, event);
+  }
+  for (; old != before.end(); ++old) store_.remove_event(layer, old->instant());
+}
+
+bool KeyRevision::overwrite(Version edit) {
+  assert(!edit.validity().empty());
+  read(edit.values, {});
+  const std::span<Value> values = pool_.copy(edit.values);
+  KeyEvents& edits = timeline_.edits;
+  const KeyValues own = key_values(edit.values);
+  for (const AttributeList* columns : {&dimension_.type0, &dimension_.type1}) {
+    for (const std::size_t i : *columns) values[i] = values[i].is_null() ? own.values[i] : values[i];
+  }
+  if (edit.to.instant != kForever) {
+    const KeyEvent* after = event_in_force(edits, edit.to.instant);
+    put_event(edits, {edit.to, after != nullptr ? after->kind : KeyEvent::Kind::kEnd, values_of(after)});
+  }
+  erase_events(edits, edit.validity());
+  put_event(edits, {edit.from, KeyEvent::Kind::kOpening, values});
+  derive();
+
+  if (edit.key) {
+    const auto holder = std::ranges::find(timeline_.versions, edit.key, &Version::key);
+    if (holder != timeline_.versions.end() && holder->validity().shared_with(edit.validity()) != holder->validity()) {
+      throw Error("version_key " + std::to_string(*edit.key) +
+                  " stays with the part of its version that is not overwritten; leave version_key out");
+    }
+    std::ranges::find(derived_, edit.validity(), &Version::validity)->key = edit.key;
+  }
+  return write(own, timeline_.changed_at);
+}
+
+void KeyRevision::bring_in(Version version) {
+  const Interval validity = version.validity();
+  assert(!validity.empty());
+  read(version.values, {validity.from, validity.to, validity.from});
+  derived_ = timeline_.versions;
+  for (const Version& other : derived_) {
+    if (!other.validity().overlaps(validity)) continue;
+    throw Error("a version of the business key (" + dimension_.describe_key(version.values) +
+                ") overlaps version_key " + std::to_string(*other.key) +
+                "; temporal_check finds such rows, and INSERT OR REPLACE overwrites what it overlaps");
+  }
+  if (!derived_.empty()) {
+    const std::span<Value> values = pool_.copy(version.values);
+    copy_columns(derived_.back().values, values, dimension_.key);
+    version.values = values;
+  }
+  version.key = store_.add_version(version);
+  const auto place =
+      std::ranges::upper_bound(derived_, validity.from, {}, [](const Version& it) { return it.from.instant; });
+  if (place == derived_.end()) {
+    store_.set_latest(derived_.empty() ? std::nullopt : derived_.back().key, version.key,
+                      validity.to != kForever ? validity.to : validity.from);
+  }
+
+  KeyEvents& events = timeline_.events;
+  erase_events(events, validity);
+  put_event(events, opening_event(dimension_, version, place == derived_.begin() ? nullptr : &place[-1]));
+  if (validity.to != kForever) {
+    KeyEvent after = *event_in_force(events, validity.to);
+    if (after.instant() != validity.to || after.kind == KeyEvent::Kind::kAbsent)
+      after = {version.to, KeyEvent::Kind::kEnd};
+    if (after.is_row() && agree(after.values, version.values, dimension_.type2)) after.kind = KeyEvent::Kind::kOpening;
+    put_event(events, after);
+  }
+  derived_.insert(place, version);
+  encode_events(dimension_, timeline_, derived_, encoded_);
+  write_events(EventLayer::kRows, stored_events_, encoded_);
+}
+
+}  // namespace almanac::history

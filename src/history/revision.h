@@ -1,0 +1,64 @@
+// Changes what is known of one business key, and writes the difference that this makes to its versions and events.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "history/timeline_store.h"
+
+namespace almanac::history {
+
+// Made once, and used for one key after another. After an exception the caller must undo what was written.
+class KeyRevision {
+ public:
+  // Both must outlive it.
+  KeyRevision(const Dimension& dimension, TimelineStore& store) : dimension_(dimension), store_(store) {}
+
+  enum class Touched : std::uint8_t { kNothing, kEvents, kNeedsWholeKey };
+  // Alters the timeline's events or edits, between reach.first and reach.last. It may be called again, on more of the
+  // timeline. The rows that it adds must last until revise() returns, as those in the pool do.
+  using EventChange = std::function<Touched(KeyTimeline&, RowPool&)>;
+
+  // `row` gives the business key, and its spelling if it is new. `time` is noted as that of the key's last change;
+  // without one, that of its newest event is. Returns whether a version changed.
+  bool revise(Row row, TimelineReach reach, std::optional<Instant> time, const EventChange& change);
+
+  // Overwrites the version's stretch of time, for good. Returns whether a version changed.
+  bool overwrite(Version edit);
+  // Adds a version that was made elsewhere. Throws, having written nothing, if it overlaps another or its key is taken.
+  void bring_in(Version version);
+
+ private:
+  // The business key's own values: its spelling, and those of types 0 and 1.
+  struct KeyValues {
+    Row values;
+    const KeyEvent* new_oldest = nullptr;  // the row that gives other type 0 values than before
+    const KeyEvent* new_newest = nullptr;  // and other type 1 values
+  };
+
+  void read(Row row, TimelineReach reach);
+  void recall_last_row();
+  KeyValues key_values(Row row);
+  void pass_to_edits(const KeyEvent* giver, const AttributeList& columns);
+  void derive();
+  void complete(Version& version, const KeyValues& own);
+  const Version* stored_version(const Version& version) const;
+  bool write(const KeyValues& own, std::optional<Instant> time);
+  bool write_versions(const std::vector<bool>& inherited);
+  void write_events(EventLayer layer, const KeyEvents& before, const KeyEvents& after);
+
+  const Dimension& dimension_;
+  TimelineStore& store_;
+  RowPool pool_;
+  KeyTimeline timeline_;
+  // As they were read.
+  KeyEvents stored_events_, stored_edits_;
+  Row oldest_row_, newest_row_;
+  std::vector<std::uint32_t> by_key_;  // the stored versions
+
+  std::vector<Version> derived_;
+  KeyEvents encoded_;
+};
+
+}  // namespace almanac::history

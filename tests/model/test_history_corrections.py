@@ -1,0 +1,212 @@
+"""Random loads, in random orders and batches, with edits, undos and erasures, against a timeline of single days."""
+
+import itertools
+import os
+import random
+from collections import namedtuple
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+import pytest
+
+SEEDS = range(int(os.environ.get("ALMANAC_SEEDS", "4")))
+KEYS = range(4)
+DAYS = 24
+STEPS = 40
+FOREVER = 99  # later than any row or edit
+
+Row = namedtuple("Row", "first name city")  # of the types 0, 1 and 2
+Version = namedtuple("Version", "k valid_from valid_to city first name")
+
+
+def day(number):
+    return None if number in (-1, FOREVER) else str(date(2024, 1, 1) + timedelta(number))
+
+
+@dataclass(frozen=True)
+class Rules:
+    timed: bool
+    snapshots: bool = False
+    close: bool = False
+    deleted: bool = False
+    backdate: bool = False
+
+    def options(self):
+        columns = "k, first, name, city" + ", at" * self.timed + ", gone" * self.deleted
+        return (
+            f"input=(SELECT {columns} FROM staging), business_key=k, type0=first, type1=name, type2=city,"
+            f" snapshots={self.snapshots}, deletes={'close' if self.close else 'keep'}, backdate_first={self.backdate}"
+            + ", updated_at=at" * self.timed
+            + ", deleted=gone" * self.deleted
+        )
+
+    def __str__(self):
+        return "+".join(name for name, chosen in vars(self).items() if chosen) or "plain"
+
+
+# Rows with their own times that close by absence end at the time of the load, and so depend on the order of loads.
+RULES = [
+    rules
+    for rules in itertools.starmap(Rules, itertools.product([False, True], repeat=5))
+    if (rules.timed or not rules.snapshots) and not (rules.timed and rules.close and not rules.snapshots)
+]
+
+
+@dataclass
+class Knowledge:
+    """All that a history was told."""
+
+    rows: dict = field(default_factory=dict)  # by key and day; None where the key ends
+    edits: dict = field(default_factory=dict)  # by key and day: the edit's number and its city
+    exports: frozenset = frozenset()
+    now: int = 0
+
+    def copy(self, without=None):
+        rows, edits = ({at: it for at, it in known.items() if at[0] != without} for known in (self.rows, self.edits))
+        return Knowledge(rows, edits, self.exports, self.now)
+
+    def versions(self, rules):
+        return [version for k in KEYS for version in self.versions_of(k, rules)]
+
+    def versions_of(self, k, rules):
+        states, state, seen = {}, None, []  # a state is the day on which its version opened, and its city
+        for n in range(-1, FOREVER):
+            if row := self.rows.get((k, n)):
+                seen.append(row)
+                state = state if state and state[1] == row.city else (n, row.city)
+            elif (k, n) in self.rows or (rules.close and n in self.exports):
+                state = None
+            states[n] = state
+        if rules.backdate and seen:
+            first = next(filter(None, states.values()))
+            states |= dict.fromkeys(range(-1, first[0]), first)
+        for state, run in itertools.groupby(states, lambda n: self.edits.get((k, n), states[n])):
+            days = list(run)
+            if state:
+                own = ("edited",) * 2 if (k, days[0]) in self.edits else (seen[0].first, seen[-1].name)
+                yield Version(k, day(days[0]), day(days[-1] + 1), state[1], *own)
+
+
+class Trial:
+    """One history and its model."""
+
+    def __init__(self, db, rules, rng):
+        self.db, self.rules, self.rng = db, rules, rng
+        self.known = Knowledge()
+        self.loads = []  # of each that is listed: its number, and the knowledge and the table from before it
+        self.last_load = self.last_key = 0
+        db.executescript(f"""
+            CREATE TABLE staging(k INTEGER, first, name, city, at, gone);
+            CREATE VIRTUAL TABLE h USING history({rules.options()})""")
+
+    def ask(self, sql, *parameters):
+        return self.db.execute(sql, parameters).fetchall()
+
+    def table(self, condition="1"):
+        return self.ask(f"SELECT * FROM h WHERE {condition} ORDER BY version_key")
+
+    def check(self):
+        expected = self.known.versions(self.rules)
+        found = [Version(*it) for it in self.ask(f"SELECT {', '.join(Version._fields)} FROM h ORDER BY 1, 2")]
+        assert [it[:4] for it in found] == [it[:4] for it in expected]
+        assert all(model.name == "edited" or model == it for model, it in zip(expected, found))
+        newest = "SELECT version_key FROM (SELECT version_key, max(coalesce(valid_from, '')) FROM h GROUP BY k)"
+        assert self.ask("SELECT version_key FROM h_latest ORDER BY 1") == self.ask(f"{newest} ORDER BY 1")
+        assert self.ask("SELECT load FROM almanac_loads") == [(load[0],) for load in self.loads]
+
+    def record(self, earlier, sql, *parameters):
+        """Runs a load or an edit, which the model has already taken in."""
+        before = self.table()
+        result = self.ask(sql, *parameters)
+        after = self.table()
+        changed = len({row[1] for row in set(before) ^ set(after)})
+        assert result in ([], [(changed,)])
+        new_keys = {row[0] for row in after} - {row[0] for row in before}
+        assert all(key > self.last_key for key in new_keys)
+        self.last_key = max([self.last_key, *new_keys])
+        listed = self.ask("SELECT load, changed FROM almanac_loads WHERE load > ?", self.last_load)
+        if listed or changed:
+            self.last_load += 1
+            assert listed == [(self.last_load, changed)]
+            self.loads.append((self.last_load, earlier, before))
+
+    def random_row(self):
+        if self.rules.deleted and self.rng.random() < 0.2:
+            return None
+        return Row(self.rng.choice([1, 1, 2]), self.rng.choice("aaab"), self.rng.choice(["x", "x", "y", None]))
+
+    def random_input(self):
+        rng, known = self.rng, self.known
+        if self.rules.timed and not self.rules.snapshots:
+            places = [(rng.choice(KEYS), rng.randrange(DAYS)) for _ in range(rng.randint(1, 5))]
+        else:
+            known.now += rng.choice([0, 0, 1, 2])
+            days = rng.sample(range(DAYS // 2), rng.choice([1, 1, 3])) if self.rules.snapshots else [known.now]
+            places = [(k, n) for n in days for k in rng.sample(KEYS, rng.randint(1, len(KEYS)))]
+        return {place: self.random_row() for place in rng.sample(places, len(places))}
+
+    def load(self):
+        known, earlier = self.known, self.known.copy()
+        rows = self.random_input()
+        if self.rules.snapshots or self.rules.close:
+            days = {n for _, n in rows}
+            known.exports |= days
+            known.rows = {place: row for place, row in known.rows.items() if place[1] not in days}
+        known.rows |= rows
+        self.db.execute("DELETE FROM staging")
+        staged = [(k, *(row or [None] * 3), day(n), row is None) for (k, n), row in rows.items()]
+        self.db.executemany("INSERT INTO staging VALUES (?, ?, ?, ?, ?, ?)", staged)
+        self.record(earlier, "SELECT history_load('h', ?)", day(known.now))
+
+        written = self.db.total_changes
+        assert self.ask("SELECT history_load('h', ?)", day(known.now)) == [(0,)]
+        assert self.db.total_changes - written == 1  # the statement that a load runs in, which stores no row
+
+    def edit(self):
+        earlier, values = self.known.copy(), []
+        for k in self.rng.sample(KEYS, self.rng.choice([1, 1, 2])):
+            start = self.rng.randrange(-1, DAYS)
+            end = self.rng.choice([FOREVER, start + 1, start + 2, start + 3, start + 7])
+            city = self.rng.choice("xyz")
+            self.known.edits |= dict.fromkeys(((k, n) for n in range(start, end)), (object(), city))
+            values += [k, city, day(start), day(end)]
+        marks = ", ".join(["(?, ?, ?, ?)"] * (len(values) // 4))
+        self.record(earlier, f"INSERT OR REPLACE INTO h(k, city, valid_from, valid_to) VALUES {marks}", *values)
+
+    def undo(self):
+        for _ in range(min(len(self.loads), self.rng.choice([1, 1, 3]))):
+            number, self.known, table = self.loads.pop()
+            assert self.ask("SELECT history_undo('h')") == [(number,)]
+            assert self.table() == table
+
+    def erase(self):
+        k = self.rng.choice(KEYS)
+        versions = len(self.table(f"k = {k}"))
+        assert self.ask("SELECT history_erase('h', ?)", k) == [(versions,)]
+        self.known = self.known.copy(without=k)
+        self.loads = [(n, known.copy(without=k), [it for it in rows if it[1] != k]) for n, known, rows in self.loads]
+
+    def look_back(self):
+        tables = [table for _, _, table in self.loads[1:]] + [self.table()]
+        for (number, _, _), table in zip(self.loads, tables):
+            assert self.table(f"known_after = {number}") == table
+        if self.loads:
+            (number, _, _), table = self.rng.choice(list(zip(self.loads, tables)))
+            then = day(self.rng.randrange(DAYS))
+            valid = [row for row in table if (row[-3] or "") <= then < (row[-2] or "z")]
+            assert self.table(f"known_after = {number} AND valid_on = '{then}'") == valid
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("rules", RULES, ids=str)
+def test_versions_follow_from_what_was_told(db, rules, seed):
+    """Odd seeds make edits too, and every other pair of seeds works in one transaction."""
+    rng = random.Random(f"{rules} {seed}")
+    trial = Trial(db, rules, rng)
+    db.execute("BEGIN" if seed // 2 % 2 else "")
+    steps = [trial.load, trial.edit, trial.undo, trial.erase, trial.look_back]
+    for step in rng.choices(steps, [20, 5 * (seed % 2), 3, 1, 1], k=STEPS):
+        step()
+        trial.check()
+    trial.look_back()
+    assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
