@@ -2,6 +2,8 @@
 // sum_once the first row of each key.
 #include <map>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "aggregate/small_states.h"
 #include "aggregate/sum.h"
@@ -60,6 +62,91 @@ class Balance {
 template <Counted kCounted>
 using KeyedBalances = std::vector<std::pair<std::uint32_t, Balance<kCounted>>>;
 
+// The total of each key's best balances in a run of states that moves forward. A key has a queue of the balances that
+// may yet be its best, as for a sliding minimum, so the best are at its front.
+template <Counted kCounted>
+class SlidingBalances {
+ public:
+  // Lists the balances of one state after another. Keys are numbered from 0. The balance must outlive this object.
+  void list(std::uint32_t key, const Balance<kCounted>& balance) {
+    entries_.push_back({&balance, key});
+    if (key == queues_.size()) queues_.emplace_back();
+  }
+  void end_state() { starts_.push_back(entries_.size()); }
+
+  Sum total(StateRun run) {
+    const std::size_t from = starts_[run.from];
+    const std::size_t to = starts_[run.to];
+    const bool continues = from_ <= from && from <= to_ && to_ <= to;
+    for (const std::size_t stop = continues ? from : to_; from_ < stop; ++from_) leave(from_);
+    if (!continues) from_ = to_ = from;
+    for (; to_ < to; ++to_) enter(to_);
+
+    constexpr std::size_t kCostOfSet = 8;  // in leaves of a tree that is built whole
+    if (best_.size() == 0 || changed_.size() * kCostOfSet > queues_.size()) {
+      best_ = {queues_.size(), [&](std::size_t key) { return queues_[key].changed ? best_of(key) : kept(key); }};
+    } else {
+      for (const std::uint32_t key : changed_) best_.set(key, best_of(key));
+    }
+    for (const std::uint32_t key : changed_) queues_[key].changed = false;
+    changed_.clear();
+    return best_.total();
+  }
+
+ private:
+  static constexpr std::size_t kNoEntry = SIZE_MAX;
+
+  struct Candidate {
+    const Balance<kCounted>* balance;
+    std::uint32_t key;
+    std::size_t before = kNoEntry;  // its neighbours in the queue
+    std::size_t after = kNoEntry;
+  };
+  struct CandidateQueue {
+    std::size_t front = kNoEntry;
+    std::size_t back = kNoEntry;
+    bool changed = false;
+  };
+
+  const RowPlace& rank(std::size_t entry) const { return entries_[entry].balance->rank(); }
+  Sum kept(std::size_t key) const { return key < best_.size() ? best_[key] : Sum{}; }
+  void note_change(std::uint32_t key) {
+    if (!std::exchange(queues_[key].changed, true)) changed_.push_back(key);
+  }
+
+  void enter(std::size_t entry) {
+    CandidateQueue& queue = queues_[entries_[entry].key];
+    while (queue.back != kNoEntry && rank(entry) < rank(queue.back)) queue.back = entries_[queue.back].before;
+    entries_[entry].before = queue.back;
+    entries_[entry].after = kNoEntry;
+    (queue.back == kNoEntry ? queue.front : entries_[queue.back].after) = entry;
+    queue.back = entry;
+    if (rank(entry) == rank(queue.front)) note_change(entries_[entry].key);
+  }
+  void leave(std::size_t entry) {
+    CandidateQueue& queue = queues_[entries_[entry].key];
+    if (queue.front != entry) return;
+    queue.front = entries_[entry].after;
+    (queue.front == kNoEntry ? queue.back : entries_[queue.front].before) = kNoEntry;
+    note_change(entries_[entry].key);
+  }
+  Sum best_of(std::size_t key) const {
+    Sum tied;
+    const std::size_t front = queues_[key].front;
+    for (std::size_t entry = front; entry != kNoEntry && rank(entry) == rank(front); entry = entries_[entry].after)
+      tied.merge(entries_[entry].balance->sum());
+    return tied;
+  }
+
+  std::vector<Candidate> entries_;
+  std::vector<std::size_t> starts_{0};  // in entries_, by state
+  std::vector<CandidateQueue> queues_;  // by key
+  std::vector<std::uint32_t> changed_;  // the keys whose leaves in best_ are out of date
+  SegmentTree<Sum> best_;
+  std::size_t from_ = 0;
+  std::size_t to_ = 0;
+};
+
 template <Counted kCounted>
 class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>, KeyedBalances<kCounted>> {
   using List = KeyedBalances<kCounted>;
@@ -101,6 +188,29 @@ class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>,
 
   std::unique_ptr<AggregateWindow> window(AggregateWindow::Removal removal) override {
     return std::make_unique<KeyedWindow>(*this, removal);
+  }
+
+  void evaluate(std::span<const StateId> list, std::span<const StateRun> runs, std::span<Value> out, Arena& /*arena*/,
+                InterruptCheck& interrupts) override {
+    SlidingBalances<kCounted> sliding;
+    std::vector<std::uint32_t> listed;
+    numbers_in_list_.resize(keys_.size());
+    for (const StateId state : list) {
+      interrupts.poll();
+      for (const auto& [key, balance] : merged(at(state))) {
+        std::uint32_t& number = numbers_in_list_[key];
+        if (number >= listed.size() || listed[number] != key) {
+          number = static_cast<std::uint32_t>(listed.size());
+          listed.push_back(key);
+        }
+        sliding.list(number, balance);
+      }
+      sliding.end_state();
+    }
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      interrupts.poll();
+      out[i] = runs[i].empty() ? Value{} : this->labelled([&] { return sliding.total(runs[i]).total(); });
+    }
   }
 
  private:
@@ -179,6 +289,7 @@ class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>,
   }
 
   KeyTable keys_;
+  std::vector<std::uint32_t> numbers_in_list_;  // by key, for evaluate(), which tells those that are left from before
 };
 
 template <Counted kCounted>
