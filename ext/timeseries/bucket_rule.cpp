@@ -65,6 +65,12 @@ std::optional<DayWindow> BucketRule::days_of(Value cell) const {
   }
 }
 
+bool BucketRule::cover(Value cell, InputExtent& extent) const {
+  const std::optional<DayWindow> days = days_of(cell);
+  if (days && days->from <= last_counted_) extent.cover(*days);
+  return days || is_blank_time(cell, input_.times);
+}
+
 Bucket BucketRule::bucket_of(DayWindow days) const {
   if (keeps_lengths_ && days.to - days.from > kDay) {
     if ((days.to - days.from).count() > Bucket::kMostDays) {

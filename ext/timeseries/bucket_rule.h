@@ -37,6 +37,9 @@ class BucketRule {
 
   // The days that a cell stands for, if it can be read.
   std::optional<DayWindow> days_of(Value cell) const;
+  // Widens the extent by the cell's days, unless its row is one to skip. False if it cannot be read.
+  bool cover(Value cell, InputExtent& extent) const;
+  Day last_counted() const { return last_counted_; }
   Bucket bucket_of(DayWindow days) const;
 
  private:

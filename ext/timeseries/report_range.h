@@ -48,6 +48,7 @@ struct ReportRange {
   bool slashed = false;  // 2024/08
 
   bool has_known_edges() const { return start.is_known() && end.is_known(); }
+  bool goes_by(RangeEdge::Kind kind) const { return start.kind == kind || end.kind == kind; }
   // There are none if an edge needs the extent and that is empty. Throws past the limit on their number.
   OutputPeriods periods(const InputExtent& extent) const;
   std::string spell(Period period) const;

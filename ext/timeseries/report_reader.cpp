@@ -41,13 +41,58 @@ ReportReader::ReportReader(const ReportDefinition& definition, Strictness strict
 bool ReportReader::find_extents() {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (definition_.inputs[i].is_plan) continue;
-    if (!inputs_[i].index || definition_.measures.inputs()[i].where) return false;
-    const std::optional<InputExtent> extent = inputs_[i].index->extent(range_.as_of ? range_.as_of->day : kLastDay);
+    if (!inputs_[i].index) return false;
+    std::optional<InputExtent> extent = inputs_[i].index->extent();
+    if (extent && !extent->empty() && definition_.measures.inputs()[i].where) extent = narrowed_by_where(i, *extent);
     if (!extent) return false;
     extents_[i] = *extent;
     extents_[i].cover(definition_.inputs[i].covered);
   }
   return true;
+}
+
+// `all` is the extent of all rows. Each of its ends that the report goes by is moved in, by ever longer steps, to a row
+// that meets `where`. Nothing if there is none near enough for that to be quicker than a scan.
+std::optional<InputExtent> ReportReader::narrowed_by_where(std::size_t input, const InputExtent& all) {
+  constexpr int kGrowth = 8;
+  constexpr int kShareOfDays = 16;
+  const auto look_from = [&](bool last) -> std::optional<InputExtent> {
+    for (std::chrono::days days = kDay; days == kDay || days * kShareOfDays < all.last - all.first; days *= kGrowth) {
+      const DayWindow near =
+          last ? DayWindow{all.last + kDay - days, all.last + kDay} : DayWindow{all.first, all.first + days};
+      const std::optional<InputExtent> found = extent_under_where(input, inputs_[input].index->condition(near));
+      if (!found || near.contains(last ? found->last : found->first)) return found;
+    }
+    return std::nullopt;
+  };
+  const bool needs_first = range_.goes_by(RangeEdge::Kind::kFirst) || definition_.whole_windows_only;
+  const bool needs_last = range_.goes_by(RangeEdge::Kind::kLast) || range_.as_of_last;
+  const std::optional<InputExtent> first = needs_first ? look_from(false) : all;
+  std::optional<InputExtent> extent = first && needs_last ? look_from(true) : all;
+  if (!first || !extent) return std::nullopt;
+  extent->first = first->first;
+  return extent;
+}
+
+// Of the rows that meet `condition` too. Nothing without a condition, or if a time cannot be read.
+std::optional<InputExtent> ReportReader::extent_under_where(std::size_t position, const std::string& condition) {
+  if (condition.empty()) return std::nullopt;
+  const ReportInput& input = definition_.inputs[position];
+  LeadingColumns leading{input.dimension_columns(), input.dimensions.size()};
+  leading.columns.push_back(input.time_column);
+  ExecutionContext context = context_.unlisted();
+  ArgumentReader reader(definition_.measures, position, std::vector<bool>(definition_.measures.calls().size()),
+                        std::move(leading), context);
+  reader.request().condition = condition;
+  InputExtent found;
+  bool readable = true;
+  reader.scan([&](const Batch& batch) {
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      const Value time = batch.column(input.dimensions.size())[row];
+      if (reader.passes(row)) readable &= inputs_[position].rule.cover(time, found);
+    }
+  });
+  return readable ? std::optional(found) : std::nullopt;
 }
 
 std::vector<ReportReader::InputBounds> ReportReader::bounds_for(ReportLayout& layout) {

@@ -33,6 +33,8 @@ class ReportReader {
 
   std::unique_ptr<InputSummary> summarize(std::size_t input, const InputBounds& bounds, bool filtered);
   bool find_extents();
+  std::optional<InputExtent> narrowed_by_where(std::size_t input, const InputExtent& all);
+  std::optional<InputExtent> extent_under_where(std::size_t position, const std::string& condition);
   std::vector<InputBounds> bounds_for(ReportLayout& layout);
   bool rows_follow_cells() const;
 

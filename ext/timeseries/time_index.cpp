@@ -95,17 +95,16 @@ std::optional<TimeIndex::IndexRange> TimeIndex::range_from(Value key, bool by_mo
   return range;
 }
 
-std::optional<InputExtent> TimeIndex::extent(Day last_counted) {
+std::optional<InputExtent> TimeIndex::extent() {
   InputExtent found;
-  const bool known =
-      find_end(End::kFirst, ranges_, last_counted, found) && find_end(End::kLast, ranges_, last_counted, found);
+  const bool known = find_end(End::kFirst, ranges_, found) && find_end(End::kLast, ranges_, found);
   return known ? std::optional(found) : std::nullopt;
 }
 
 // Looks into the ranges that reach furthest, until none is left that could move that end.
-bool TimeIndex::find_end(End end, const std::vector<IndexRange>& ranges, Day last_counted, InputExtent& found) {
+bool TimeIndex::find_end(End end, const std::vector<IndexRange>& ranges, InputExtent& found) {
   const auto could_move = [&](const IndexRange& range) {
-    if (range.days.empty() || range.days.from > last_counted) return false;
+    if (range.days.empty() || range.days.from > rule_.last_counted()) return false;
     if (end == End::kFirst) return range.days.from < found.first;
     return range.days.to - kDay > found.last || (range.days.to - kDay == found.last && found.last_is_period);
   };
@@ -121,14 +120,12 @@ bool TimeIndex::find_end(End end, const std::vector<IndexRange>& ranges, Day las
       found.cover(range->days);
     } else if (range->kind == IndexRange::Kind::kMonth) {
       std::vector<IndexRange> days;
-      if (!walk(range->from, range, days) || !find_end(end, days, last_counted, found)) return false;
+      if (!walk(range->from, range, days) || !find_end(end, days, found)) return false;
     } else {
       bool readable = true;
       at_least_.with({range->from.get()});
       while (readable && could_move(*range) && at_least_.step() && compare(at_least_.column(0), range->to.get()) < 0) {
-        const std::optional<DayWindow> days = rule_.days_of(at_least_.column(0));
-        readable = days || is_blank_time(at_least_.column(0), input_.times);
-        if (days && days->from <= last_counted) found.cover(*days);
+        readable = rule_.cover(at_least_.column(0), found);
       }
       at_least_.reset();
       if (!readable) return false;

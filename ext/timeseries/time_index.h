@@ -24,8 +24,8 @@ class TimeIndex {
   // For open().
   TimeIndex(const ReportInput& input, const BucketRule& rule) : input_(input), rule_(rule) {}
 
-  // Of the rows up to that day, whether or not they meet `where`. Nothing where the index cannot tell.
-  std::optional<InputExtent> extent(Day last_counted);
+  // Of the rows up to as_of, whether or not they meet `where`. Nothing where the index cannot tell.
+  std::optional<InputExtent> extent();
   // SQL that holds for the rows of those days and for those with no time, and for few others. Empty where a scan is
   // as quick.
   std::string condition(DayWindow wanted);
@@ -46,7 +46,7 @@ class TimeIndex {
 
   bool walk(OwnedValue key, const IndexRange* within, std::vector<IndexRange>& out);
   std::optional<IndexRange> range_from(Value key, bool by_month) const;
-  bool find_end(End end, const std::vector<IndexRange>& ranges, Day last_counted, InputExtent& found);
+  bool find_end(End end, const std::vector<IndexRange>& ranges, InputExtent& found);
 
   const ReportInput& input_;
   const BucketRule& rule_;

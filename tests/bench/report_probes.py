@@ -23,6 +23,12 @@ def against_plain(name: str, definition: str, condition: str, plain: str) -> Pro
 
 PROBES = [
     against_plain("timeseries-one-month", REPORT.format("region", "end=last"), "true", ONE_MONTH),
+    against_plain(
+        "timeseries-one-month-where",
+        REPORT.format("region", "end=last, where='qty > 4'"),
+        "true",
+        ONE_MONTH.replace("WHERE", "WHERE qty > 4 AND"),
+    ),
     against_plain("timeseries-one-period", REPORT.format("region", "start=first"), "period = '2024-12'", ONE_MONTH),
     against_plain(
         "timeseries-one-product", REPORT.format("product", "period_types=YTD"), "product = 'product-7'", ONE_PRODUCT

@@ -29,9 +29,13 @@ RANGES = [
     "period_types=MONTH",
     "end=2024-03, keep_blank_rows=true",
     "end=2024-03, subtotals=rollup, where='x > 3'",
+    "start=last-1, as_of=last, period_types=(MTD, PMTD), where='x > 90'",
+    "period_types=R2, partial_windows=null, where='g < 3'",
+    "end=last, where='x < 4 AND g < 20'",
     "end=2024-03, measures=(fresh='count_new(x)')",
 ]
 CONDITIONS = ["1", "g = 7", "period = '2024-03'", "period IN ('2021-01', '2024-12') AND g < 20", "period > '2024-10'"]
+seen = []
 
 
 def load(db, spellings, rows):
@@ -48,9 +52,6 @@ def load(db, spellings, rows):
             "INSERT INTO sales VALUES (?, ?, ?)",
             (rng.randint(1, 40), written or rng.choice(["", None]), rng.randint(1, 99)),
         )
-
-
-seen = []
 
 
 def index(db):
@@ -80,7 +81,14 @@ def test_an_index_changes_no_row(db, name):
 @pytest.mark.parametrize("name", ["dates", "months", "timestamps", "east", "unix"])
 @pytest.mark.parametrize(
     ("options", "condition"),
-    [("end=2024-03", "1"), ("end=last", "1"), ("period_types=YTD", "g = 7"), ("period_types=R2", "period = '2024-03'")],
+    [
+        ("end=2024-03", "1"),
+        ("end=last", "1"),
+        ("end=last, where='g > 10'", "1"),
+        ("period_types=YTD", "g = 7"),
+        ("period_types=YTD, where='g > 5'", "g = 7"),
+        ("period_types=R2", "period = '2024-03'"),
+    ],
 )
 def test_few_rows_are_read(db, name, options, condition):
     reading, spellings = SPELLINGS[name]
@@ -102,3 +110,12 @@ def test_what_an_index_cannot_vouch_for_is_still_an_error(db, row, options):
     db.execute(f"INSERT INTO sales VALUES (1, {row})")
     with pytest.raises(sqlite3.OperationalError, match="cannot be read"):
         db.execute(f"SELECT * FROM timeseries('sales', 'time=t, summary=x, end=2024-03, {options}')").fetchall()
+
+
+def test_a_look_for_the_last_day_raises_no_warning_twice(db):
+    load(db, ["%Y-%m-%d"], 300)
+    index(db)
+    db.execute("INSERT INTO sales VALUES (1, '2025-06-01', 'n/a'), (1, '2025-06-01', 5)")
+    db.execute("CREATE VIRTUAL TABLE r USING timeseries(input=sales, time=t, summary=g, end=last, where='x > 0')")
+    assert db.execute("SELECT * FROM r").fetchall() == [("2025-06", 1)]
+    assert db.execute("SELECT kind, occurrences FROM almanac_warnings").fetchall() == [("non_numeric", 1)]

@@ -37,6 +37,10 @@ OPERATORS = [
     "timeseries(input={facts}, input_period_column=day, dimensions=({k}, {j}), dimcounts=x, period_types=R2,"
     " start=2024-02, end=2024-03)",
     "timeseries(input={facts}, input_period_column=day, dimensions={k}, info={j}, summary=x, subtotals=rollup)",
+    "timeseries(input={facts}, time=day, dimensions={k}, where='x > 2', end=last, period_types=(MONTH, PP),"
+    " measures=(held='closing(x, {j})', fresh='count_new({j})', mean='sum(x) / count(*)'))",
+    "timeseries(input=(table={facts}, as=a, time=day), input=(table={terms}, as=b, time=since, plan=true),"
+    " dimensions={k}, measures=(sold='sum(a.x)', planned='count(b.*)'))",
     f"temporal_join(input=(table={{terms}}, as=a, {SPAN}), input=(table={{terms}}, as=b, {SPAN}, on={{k}}))",
     f"temporal_join(input=(table={{terms}}, as=a, {SPAN}), input=(table={{terms}}, as=b, {SPAN}, on={{k}}, join=full))",
     f"temporal_join(input=(table={{terms}}, as=a, {SPAN}), input=(table={{terms}}, as=b, {SPAN}, on=({{k}} = a.{{j}}),"

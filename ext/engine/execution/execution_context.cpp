@@ -71,7 +71,13 @@ std::unique_ptr<RowStream> ExecutionContext::run(Pushdown pushdown, std::span<co
 }
 
 void ExecutionContext::forget_warnings() {
-  if (kept_.empty()) diagnostics_.restart();
+  if (!keeps_findings_) diagnostics_.restart();
+}
+
+std::int64_t ExecutionContext::count_findings() {
+  std::int64_t count = std::ssize(diagnostics_.findings().trace);
+  for (const Findings::Tally& tally : diagnostics_.findings().tallies) count += tally.occurrences;
+  return count;
 }
 
 ScanPlan ExecutionContext::plan(const ScanRequest& scan, bool pulled) {

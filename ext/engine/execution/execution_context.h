@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -81,11 +82,16 @@ class ExecutionContext {
     std::shared_ptr<void>& kept = kept_[slot];
     if (!kept) {
       const bool wasteful = statistics_.wasteful;
+      const std::int64_t found = count_findings();
       kept = std::make_shared<T>(make());
+      keeps_findings_ |= count_findings() != found;
       statistics_.wasteful = wasteful;
     }
     return *static_cast<T*>(kept.get());
   }
+
+  // Another with the same arguments, for a look ahead at rows that will be read again: nobody sees its warnings.
+  ExecutionContext unlisted() const { return {definition_, request_, false}; }
 
   Diagnostics& diagnostics() { return diagnostics_; }
   InterruptCheck& interrupts() { return interrupts_; }
@@ -96,10 +102,11 @@ class ExecutionContext {
   std::unique_ptr<RowStream> run(Pushdown pushdown, std::span<const Filter> comparisons);
   // `filtered` is of the last run, and `wasteful` of any so far.
   ScanStatistics statistics() const { return statistics_; }
-  // Before the same rows are read again. What once() has found would not be found again, so then all stay.
+  // Before the same rows are read again. If once() has raised any, they would not come again, so then all stay.
   void forget_warnings();
 
  private:
+  std::int64_t count_findings();
   ScanPlan plan(const ScanRequest& scan, bool pulled);
   ScanPlan adopt_plan(const ScanRequest& scan, bool pulled);
   std::unique_ptr<ScanReader> reader(const ScanRequest& scan);
@@ -113,6 +120,7 @@ class ExecutionContext {
   std::span<const Filter> comparisons_;
   ScanStatistics statistics_;
   std::map<const void*, std::shared_ptr<void>> kept_;
+  bool keeps_findings_ = false;
 };
 
 }  // namespace almanac
