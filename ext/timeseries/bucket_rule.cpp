@@ -73,7 +73,7 @@ bool BucketRule::cover(Value cell, InputExtent& extent) const {
 
 Bucket BucketRule::bucket_of(DayWindow days) const {
   if (keeps_lengths_ && days.to - days.from > kDay) {
-    if ((days.to - days.from).count() > Bucket::kMostDays) {
+    if ((days.to - days.from).count() > std::int64_t{Bucket::kMostDays}) {
       throw Error("the period from " + spell_day(days.from) +
                   " is longer than the limit of 1024 days for one row; give rows for shorter periods");
     }

@@ -46,7 +46,7 @@ void define_covers(const Options& record, std::vector<ReportInput>& inputs) {
   };
   const InputExtent extent{day("first"), day("last"), record.boolean("whole_period", false)};
   if (extent.empty()) record.required("first").fail("is after last; swap them");
-  inputs[record.integer("input", 1, std::ssize(inputs), 1) - 1].covered.cover(extent);
+  inputs[static_cast<std::size_t>(record.integer("input", 1, std::ssize(inputs), 1) - 1)].covered.cover(extent);
 }
 
 // For each dimension, its column in each input that has one.

@@ -25,7 +25,7 @@ constexpr std::array<std::string_view, 8> kSqlAggregates{"count", "sum", "total"
 
 template <class Table>
 auto entry_of(const Table& table, std::string_view name) {
-  const auto* found = std::ranges::find_if(table, [&](const auto& entry) { return same_name(entry.first, name); });
+  const auto found = std::ranges::find_if(table, [&](const auto& entry) { return same_name(entry.first, name); });
   return found == table.end() ? std::nullopt : std::optional(found->second);
 }
 

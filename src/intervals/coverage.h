@@ -37,7 +37,7 @@ class Coverage {
   Coverage(const IntervalIndex& index, std::span<const Span> spans, InterruptCheck& interrupts);
 
   std::span<const Span> of_key(std::uint32_t key) const {
-    if (key + std::size_t{1} >= starts_.size()) return {};
+    if (key + std::uint64_t{1} >= starts_.size()) return {};
     return std::span(stretches_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
   }
 

@@ -65,7 +65,7 @@ class KeyCache {
   bool is_full() const { return bytes_ >= kMostBytes; }
 
   // Would that many more entries, like those that are here, fit?
-  bool has_room_for(std::size_t entries) const {
+  bool has_room_for(std::uint64_t entries) const {
     return !is_full() && !keys_.empty() && entries < (kMostBytes - bytes_) / (bytes_ / keys_.size());
   }
 

@@ -31,7 +31,7 @@ constexpr std::array<std::pair<std::string_view, std::size_t>, 7> kComparisons{{
 }};
 
 std::size_t outcomes_of(std::string_view symbol) {
-  const auto* found = std::ranges::find(kComparisons, symbol, [](const auto& entry) { return entry.first; });
+  const auto found = std::ranges::find(kComparisons, symbol, [](const auto& entry) { return entry.first; });
   return found == kComparisons.end() ? 0 : found->second;
 }
 

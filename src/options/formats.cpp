@@ -46,7 +46,7 @@ std::optional<CountUnit> count_unit_named(const std::string& name) {
 
 TimeEncoding encoding_named(std::string_view written) {
   const std::string text = to_lower(trim(written));
-  if (const auto* named = std::ranges::find(kEncodings, text); named != kEncodings.end()) {
+  if (const auto named = std::ranges::find(kEncodings, text); named != kEncodings.end()) {
     return static_cast<TimeEncoding::Kind>(named - kEncodings.begin());
   }
   const std::size_t since = text.find(kSince);

@@ -25,7 +25,8 @@ LeafWalk::Memory LeafWalk::unused_memory() {
     oldest_ = (oldest_ + 1) % memory_.size();
     if (memory_[oldest_].use_count() == 1) return memory_[oldest_];
   }
-  const std::size_t bytes = std::min<std::uint64_t>(kBytesPerRead, std::uint64_t{pages_} * page_size_);
+  const auto bytes =
+      static_cast<std::size_t>(std::min<std::uint64_t>(kBytesPerRead, std::uint64_t{pages_} * page_size_));
   return memory_.emplace_back(std::make_shared<std::vector<std::uint8_t>>(bytes + kPageSlack));
 }
 

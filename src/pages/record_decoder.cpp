@@ -20,7 +20,9 @@ enum SerialType : std::uint8_t {
 };
 constexpr std::array<std::uint8_t, kBytesField> kFixedSizes{0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0};
 
-std::uint64_t size_of(std::uint64_t type) { return type >= kBytesField ? (type - kBytesField) / 2 : kFixedSizes[type]; }
+std::uint64_t size_of(std::uint64_t type) {
+  return type >= kBytesField ? (type - kBytesField) / 2 : kFixedSizes[static_cast<std::size_t>(type)];
+}
 
 Value number_field(std::uint64_t type, const std::uint8_t* in, bool is_real) {
   if (type == kNullField) return {};
@@ -29,8 +31,9 @@ Value number_field(std::uint64_t type, const std::uint8_t* in, bool is_real) {
     const auto real = std::bit_cast<double>(word);
     return std::isnan(real) ? Value{} : Value::of_real(real);
   }
-  const std::int64_t integer = type >= kZeroField ? static_cast<std::int64_t>(type - kZeroField)
-                                                  : static_cast<std::int64_t>(word) >> (64 - 8 * kFixedSizes[type]);
+  const std::int64_t integer =
+      type >= kZeroField ? static_cast<std::int64_t>(type - kZeroField)
+                         : static_cast<std::int64_t>(word) >> (64 - 8 * kFixedSizes[static_cast<std::size_t>(type)]);
   return is_real ? Value::of_real(static_cast<double>(integer)) : Value::of_integer(integer);
 }
 

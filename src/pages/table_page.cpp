@@ -13,7 +13,7 @@ constexpr std::uint8_t kLeafPage = 13;
 }  // namespace
 
 std::optional<FileHeader> FileHeader::plain(std::span<const std::uint8_t, kSize> bytes) {
-  const std::size_t written = big_endian<2>(&bytes[16]);
+  const auto written = static_cast<std::size_t>(big_endian<2>(&bytes[16]));
   const std::size_t page_size = written == 1 ? 65536 : written;
   const std::uint8_t read_version = bytes[19];
   const bool reserves_bytes = bytes[20] != 0;  // as encryption and checksums do
@@ -29,7 +29,7 @@ std::optional<FileHeader> FileHeader::plain(std::span<const std::uint8_t, kSize>
 TablePage::TablePage(std::span<const std::uint8_t> bytes)
     : bytes_(bytes),
       is_leaf_(bytes[0] == kLeafPage),
-      cells_(big_endian<2>(&bytes[3])),
+      cells_(static_cast<std::size_t>(big_endian<2>(&bytes[3]))),
       pointers_(bytes.data() + (is_leaf_ ? 8 : 12)),
       content_(static_cast<std::size_t>(pointers_ - bytes.data()) + 2 * cells_) {
   assert(bytes.size() >= 512);

@@ -64,7 +64,7 @@ class TablePage {
 
   // At least four bytes before end().
   const std::uint8_t* cell(std::size_t position) const {
-    const std::size_t offset = big_endian<2>(pointers_ + 2 * position);
+    const auto offset = static_cast<std::size_t>(big_endian<2>(pointers_ + 2 * position));
     if (offset < content_ || offset > bytes_.size() - 4) throw DamagedPage();
     return bytes_.data() + offset;
   }
@@ -73,7 +73,9 @@ class TablePage {
   // Of a leaf.
   std::int64_t rowid(std::size_t position) const;
   // How many of a record's bytes lie on the leaf. The others are on overflow pages.
-  std::size_t local_bytes(std::uint64_t record) const { return record <= size() - 35 ? record : spilled(record); }
+  std::size_t local_bytes(std::uint64_t record) const {
+    return record <= size() - 35 ? static_cast<std::size_t>(record) : spilled(record);
+  }
 
  private:
   std::size_t spilled(std::uint64_t record) const;

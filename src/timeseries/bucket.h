@@ -37,9 +37,9 @@ struct Bucket {
 
   // Precondition: from 1 to kMostDays days, in the years 1 to 9999.
   static Bucket of(DayWindow days) {
-    const auto length = (days.to - days.from).count();
+    const std::int64_t length = (days.to - days.from).count();
     assert(kAllDays.contains(days.from) && length >= 1 && length <= kMostDays);
-    return {static_cast<std::uint32_t>((days.from - kFirstDay).count() * kMostDays + length - 1)};
+    return {static_cast<std::uint32_t>(std::int64_t{(days.from - kFirstDay).count()} * kMostDays + length - 1)};
   }
   static Bucket of(Day day) { return of({day, day + kDay}); }
 

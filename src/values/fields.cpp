@@ -86,7 +86,7 @@ std::vector<Value> decode_fields(std::string_view encoded) {
       continue;
     }
     if (encoded.size() < 5 || encoded.size() - 5 < big_endian(encoded.substr(1, 4))) return {};
-    const std::string_view payload = encoded.substr(5, big_endian(encoded.substr(1, 4)));
+    const std::string_view payload = encoded.substr(5, static_cast<std::size_t>(big_endian(encoded.substr(1, 4))));
     fields.push_back(tag == kRealField ? Value::of_real(std::bit_cast<double>(big_endian(payload)))
                                        : Value::of_bytes(tag == kTextField ? Type::kText : Type::kBlob, payload));
     encoded.remove_prefix(5 + payload.size());

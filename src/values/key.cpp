@@ -30,7 +30,9 @@ struct KeptKey {
 };
 
 struct KeyHash {
-  std::size_t operator()(std::string_view key) const { return XXH3_64bits(key.data(), key.size()); }
+  std::size_t operator()(std::string_view key) const {
+    return static_cast<std::size_t>(XXH3_64bits(key.data(), key.size()));
+  }
   std::size_t operator()(KeptKey key) const { return (*this)(key.bytes()); }
 };
 

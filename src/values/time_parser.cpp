@@ -174,7 +174,7 @@ bool add_term(std::string_view& text, CalendarDuration& duration) {
   text = trim(text.substr(name.size()));
   const Value count = with_numeric_affinity(Value::of_text(digits));
   const std::string sought = " " + to_lower(name) + " ";
-  const auto* unit =
+  const auto unit =
       std::ranges::find_if(kDurationUnits, [&](const auto& u) { return u.names.find(sought) != std::string::npos; });
   if (!count.is_number() || unit == kDurationUnits.end()) return false;
   const std::optional<Instant> end = unit->months == 0 ? counted_from({}, count, unit->length, Duration{1}) : Instant{};

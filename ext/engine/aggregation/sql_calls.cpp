@@ -13,8 +13,8 @@ namespace {
 thread_local Row current_arguments;
 
 void almanac_argument(const Call& call) {
-  const auto position = static_cast<std::size_t>(call[0].is_integer() ? call[0].integer() : -1);
-  call.result(position < current_arguments.size() ? current_arguments[position] : Value{});
+  const auto position = static_cast<std::uint64_t>(call[0].is_integer() ? call[0].integer() : -1);
+  call.result(position < current_arguments.size() ? current_arguments[static_cast<std::size_t>(position)] : Value{});
 }
 
 }  // namespace

@@ -193,7 +193,7 @@ void Selection::assign(const Schema& schema, std::string_view plan, sqlite::Argu
   std::size_t time_count = 0;
   for (sqlite3_value* value : values) {
     const PlanTerm term = PlanTerm::unpacked(take_number(plan));
-    const auto [kind, column] = DeclaredColumn::at(schema, term.declared_column);
+    const auto [kind, column] = DeclaredColumn::at(schema, static_cast<std::size_t>(term.declared_column));
     if (kind == DeclaredColumn::Kind::kArgument) arguments[column].assign(sqlite::view(value));
     if (kind == DeclaredColumn::Kind::kParameter) parameters[column].emplace(sqlite::view(value));
     const bool is_time = kind == DeclaredColumn::Kind::kValidOn;

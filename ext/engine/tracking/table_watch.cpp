@@ -176,7 +176,7 @@ std::vector<TableWatch::Heading> TableWatch::read_log(const std::vector<Origin>&
   std::int64_t entries = 1;
   for (; notes.step(); ++entries) {
     const std::int64_t source = std::max(notes.integer(1), -INT64_MAX);
-    const auto position = static_cast<std::size_t>(source < 0 ? -source : source);
+    const auto position = static_cast<std::size_t>(std::min<std::int64_t>(source < 0 ? -source : source, INT32_MAX));
     const auto heading = std::ranges::find(headings, position, &Heading::position);
     changes.count += source > 0 ? 1 : 0;
     if (position == 0 || position > tables.size()) {
