@@ -107,6 +107,10 @@ if(ALMANAC_STATIC)
   set_target_properties(almanac_static PROPERTIES OUTPUT_NAME almanac EXPORT_NAME static)
 endif()
 
+if(EMSCRIPTEN AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/wasm.cmake)
+endif()
+
 if(NOT PROJECT_IS_TOP_LEVEL AND TARGET almanac)
   set_target_properties(almanac PROPERTIES EXCLUDE_FROM_ALL ${ALMANAC_STATIC})
 elseif(NOT ALMANAC_SOURCES)

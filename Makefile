@@ -80,5 +80,7 @@ build-tools/bin/python: scripts/tools.yml
 build-platforms/tools/bin/zig: scripts/cross-tools.yml
 	$(call install_tools,build-platforms/tools)
 
+include playground/targets.mk
+
 clean:
 	rm -rf $(BUILD) build-sanitize build-threads build-coverage build-wheel build-platforms build-sources dist

@@ -42,6 +42,7 @@ PLATFORMS = {
     "windows-x86_64": Host(
         ("wine", HOSTS / "windows-x86_64/Library/bin/sqlite3.exe"), f"Z:{BUILDS}/windows-x86_64/almanac", WINE
     ),
+    "wasm": Host(("node", ROOT / "playground/tests/shell.js"), "built in"),
 }
 
 

@@ -1,0 +1,44 @@
+# The WebAssembly build and the page on it; see docs/playground.md. QUICK=1 builds without optimising.
+PORT ?= 8000
+PLAYGROUND_PACKAGES = playground/node_modules/.package-lock.json
+
+.PHONY: wasm wasm-module test-wasm site playground test-playground lint-playground picture
+
+wasm:
+	scripts/wasm dist
+
+wasm-module:
+	scripts/wasm
+
+test-wasm: wasm-module all
+	@scripts/setup test
+	node --test playground/tests/library.test.js
+	$(PYTHON) -m pytest -q tests/platforms -k wasm $(ARGS)
+
+site: wasm-module
+	node playground/tools/site.js
+
+playground: site
+	node playground/tools/serve.js $(PORT)
+
+test-playground: site
+	@scripts/setup demo browser
+	node --test playground/tests/page.test.js
+
+picture: site
+	@scripts/setup browser picture
+	node playground/tools/picture.js build-wasm/playground.png
+	pngquant --force --nofs --strip --output docs/playground.png build-wasm/playground.png
+
+lint-playground: $(PLAYGROUND_PACKAGES)
+	npm --prefix playground run --silent lint
+
+$(PLAYGROUND_PACKAGES): playground/package-lock.json
+	@scripts/setup npm
+	npm --prefix playground ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+build-emscripten/bin/emcc:
+	@command -v micromamba >/dev/null || { echo "Please install micromamba, which fetches Emscripten" >&2; exit 1; }
+	@echo "Installing Emscripten into build-emscripten"
+	micromamba create --quiet --yes --prefix $(abspath build-emscripten) --channel conda-forge emscripten=4.0.9
