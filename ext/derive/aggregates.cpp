@@ -71,7 +71,6 @@ class MeasureAggregate : public Aggregate {
 
  private:
   OwnedValue setting_;
-
   std::shared_ptr<Diagnostics> diagnostics_;
   std::optional<ReadingFrame> frame_;
 };

@@ -15,7 +15,7 @@
 namespace almanac::derive {
 namespace {
 
-// What read() makes of the option's text. Its errors name the option.
+// What parse() makes of the option's text. Its errors name the option.
 template <class Parse>
 auto interpret(const Option& option, const Parse& parse) {
   const std::string text = option.text();

@@ -88,7 +88,6 @@ class SeriesPipeline {
     connection_.run_atomically(table->identity(), [&] {
       with_run(table, all_rows, work);
       if (changes_.empty()) return;
-
       for (const SeriesGraph::SeriesNode* node : graph_.in_order(table.get())) {
         if (std::ranges::all_of(changes_,
                                 [&](const UpstreamChanges& changes) { return heeded_by(changes, *node).empty(); }))

@@ -146,8 +146,7 @@ void ReadingParser::finish(Row key, const RowSelection& selection, ParsedReading
                         [&] {
                           return "the clock showed " + describe(local) +
                                  " twice, and the order of the readings does not tell which is meant, so it is taken "
-                                 "as the first; write "
-                                 "such times with their offset";
+                                 "as the first; write such times with their offset";
                         });
     });
     parsed.repeated.clear();

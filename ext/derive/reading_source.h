@@ -10,7 +10,6 @@
 #include "derive/reading_parser.h"
 #include "derive/series_table.h"
 #include "engine/scan/index_seeker.h"
-
 #include "values/key.h"
 
 namespace almanac::derive {
@@ -21,7 +20,7 @@ struct SourceExtent {
   Instant last;
 };
 
-// How much reading an SourceExtent is worth. Times need not sort as they are written, so the ends of the index are only
+// How much reading a SourceExtent is worth. Times need not sort as they are written, so the ends of the index are only
 // bounds: the true first reading may be earlier, and the true last one later.
 enum class Exactness : std::uint8_t {
   kIndexEnds,  // both ends as the index shows them, while every time so far was written in one style

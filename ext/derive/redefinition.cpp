@@ -75,10 +75,8 @@ void carry_rows_over(const SeriesTable& before, const SeriesTable& after) {
   const SeriesDefinition& old = before.definition();
   const SeriesDefinition& now = after.definition();
   const bool has_rows = (old.target.is_own || !old.target.input->missing()) && !SeriesStore(before).empty();
-  const bool keeps_counts = has_rows && old.input->origin() && now.input->origin() &&
-                            same_table(*old.input->origin(), *now.input->origin()) && !old.rules.filters &&
-                            !now.rules.filters && old.sources() == now.sources() && old.min_time == now.min_time &&
-                            old.edges.include_end == now.edges.include_end;
+  const bool keeps_counts = has_rows && old.input->origin().has_value() == now.input->origin().has_value() &&
+                            (!old.input->origin() || same_table(*old.input->origin(), *now.input->origin()));
   if (!keeps_counts && ReadingCounts::exist(before)) drop_table(before, "counted");
   if (has_rows) {
     if (const std::string option = changed_key(before, after); !option.empty()) {

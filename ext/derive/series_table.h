@@ -1,13 +1,12 @@
 // What every part of derive_series knows of its table: the definition, and the companions, which are a stored format.
 //
 //   <name>_meta       'format'; 'mixed_times', 1 once a run has met times that do not sort as written; 'input', the
-//                     input's name at the last run;  'recount_before' (retention.h);
-//                     'zone <series>' (deriver.h)
+//                     input's name at the last run; 'recount_before' (retention.h); 'zone <series>' (deriver.h)
 //   <name>_data       the dimensions, the time, the values; absent under the option output
+//   <name>_counted    where readings get deleted (reading_counts.h)
 //   <name>_value, _operands, _start, _end    views that hold the options' SQL (sql_formulas.h)
-//   <name>_export, _outbox                           views whose triggers export (exports.h)
-//   <name>_changes, _notes, _seal, and triggers                     under track_changes (tracking.h)
-//   <name>_counted                                   where readings get deleted (reading_counts.h)
+//   <name>_export, _outbox                   views whose triggers export (exports.h)
+//   <name>_changes, _notes, _seal, triggers  under track_changes (tracking.h)
 #pragma once
 
 #include <cstdint>

@@ -107,7 +107,7 @@ SeriesPointer SqlFormulas::upgraded(SeriesPointer table) {
   }
   table->check_storage();
   table->db().execute("DROP VIEW " + table->view_sql("value"));
-  const SeriesPointer rebuilt = find_series(table->connection(), table->identity());
+  SeriesPointer rebuilt = find_series(table->connection(), table->identity());
   create_value_views(*rebuilt);
   return rebuilt;
 }

@@ -24,7 +24,7 @@ Value CurveArea::mean() const {
   return total.is_null() ? total : Value::of_real(total.number() / seconds_in(covered));
 }
 
-Curve::CurvePiece Curve::piece(const TimedReading& from, const TimedReading& to, Interval interval) const {
+inline Curve::CurvePiece Curve::piece(const TimedReading& from, const TimedReading& to, Interval interval) const {
   const Interval part = interval.shared_with({from.time(), to.time()});
   if (part.empty() || from.is_blank() || !gap_.allows(from.time(), to.time())) return {};
   double height = from.value().number();
@@ -36,6 +36,10 @@ Curve::CurvePiece Curve::piece(const TimedReading& from, const TimedReading& to,
 }
 
 CurveArea Curve::between(Readings points, std::size_t first, std::size_t last) {
+  if (areas_.empty()) {
+    areas_.reserve(points.size());
+    covered_.reserve(points.size());
+  }
   for (std::size_t i = areas_.size(); i < last; ++i) {
     const CurvePiece next = piece(points[i], points[i + 1], {});
     areas_.push_back(next.area);

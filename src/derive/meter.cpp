@@ -88,9 +88,15 @@ Value Meter::step(Readings known, std::size_t position, Value& high) const {
 }
 
 void Meter::note_highs(Readings known, std::size_t end) {
-  while (highs_.empty() || (highs_.size() < end && highs_.size() + rules_.glitches < known.size())) {
-    Value high = highs_.empty() ? known.front().value() : highs_.back();
-    steps_.push_back(highs_.empty() ? Value{} : step(known, highs_.size(), high));
+  if (highs_.empty()) {
+    highs_.reserve(known.size());
+    steps_.reserve(known.size());
+    highs_.push_back(known.front().value());
+    steps_.emplace_back();
+  }
+  while (highs_.size() < end && highs_.size() + rules_.glitches < known.size()) {
+    Value high = highs_.back();
+    steps_.push_back(step(known, highs_.size(), high));
     highs_.push_back(high);
   }
 }

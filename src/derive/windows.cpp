@@ -26,7 +26,7 @@ std::string written(Instant time) { return std::string(TimeWriter().timestamp(ti
 }  // namespace
 
 WindowSequence::WindowSequence(BoundaryGrid grid, WindowRules rules, DateRule end, std::optional<DateRule> start)
-    : grid_(std::move(grid)), rules_(rules), end_(std::move(end)), start_(std::move(start)) {}
+    : grid_(grid), rules_(rules), end_(std::move(end)), start_(std::move(start)) {}
 
 Instant WindowSequence::end_at(std::int64_t number) { return apply_rule(end_, ends_, number, grid_.boundary(number)); }
 

@@ -1,4 +1,4 @@
--- target 0.8
+-- target 2
 -- almanac
 CREATE VIRTUAL TABLE result USING derive_series(input=readings, dimensions=series, time_column=taken, value_column=reading, frequency=hh,
   value='max(CASE WHEN ? >= 0 THEN ? END) - min(CASE WHEN ? >= 0 THEN ? END)');
