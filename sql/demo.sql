@@ -21,7 +21,7 @@ SELECT kind, column_name, row_key, value FROM almanac_warnings ORDER BY kind;
 
 .print 2. timeseries gives to-date and rolling figures, also for a month with no sales.
 CREATE VIRTUAL TABLE report USING timeseries(
-  input=sales, input_period_column=day, dimensions=shop, summary=amount, dimcounts=customer, period_types=(MONTH, YTD));
+  input=sales, time=day, dimensions=shop, summary=amount, dimcounts=customer, period_types=(MONTH, YTD));
 SELECT shop, period, "MONTH amount", "YTD amount", "YTD customer Count" FROM report ORDER BY shop, period;
 SELECT shop, almanac_sparkline("YTD amount", period) AS year_to_date FROM report GROUP BY shop;
 

@@ -123,7 +123,7 @@ void BucketRule::complain(Value cell, const TimeCell& found, Diagnostics& diagno
     const std::string unit(keyword(found.unit));
     diagnostics.unreadable(cell, "a day", column, key,
                            "it names a " + unit + ", which this report's periods cut across, so give days, report by " +
-                               unit + ", or spread it over its days with input=(table=..., plan=true)");
+                               unit + ", or spread it over its days with " + std::string(kPlanAdvice));
   } else if (input_unit_) {
     diagnostics.unreadable(cell, input_unit_->expected(), column, key, input_unit_->advice(cell, input_.times));
   } else {

@@ -90,7 +90,7 @@ ReportDefinition::ReportDefinition(BindContext& context, const std::vector<Optio
   blank_as_zero = options.boolean("blank_as_zero", false);
   if (blank_as_zero) options.needs("blank_as_zero", "compare");
   blank_rows = blank_rows_of(options);
-  types = define_types(options, grain, inputs[0].table, fiscal_end_columns);
+  types = define_types(options, grain, inputs, fiscal_end_columns);
   check_range(options);
   check_plans();
   define_others(options);

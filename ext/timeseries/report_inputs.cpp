@@ -24,6 +24,7 @@ ReportInput define_input(BindContext& context, const Option& source, const TimeF
     return record && (record->has(name) || !options.has(name)) ? *record : options;
   };
   Input& table = context.input(record ? record->required("table") : source);
+  if (!holder_of("time").has("time")) throw Error("option time or input_period_column is missing; add time=...");
   ReportInput input{table, table.name(), table.column(holder_of("time").required("time")), number_format(options),
                     times};
   if (const Option* unit = holder_of("input_unit").find("input_unit")) input.unit = unit_of(*unit);

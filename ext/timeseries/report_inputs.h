@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "calendar/calendar.h"
@@ -16,6 +17,9 @@ namespace almanac::timeseries {
 
 // input, time, input_unit and input_covers.
 OptionList input_options();
+
+inline constexpr std::string_view kPlanAdvice =
+    "input=(table=..., plan=true), and start and end if it is the only input";
 
 struct ReportInput {
   Input& table;

@@ -35,6 +35,10 @@ class RangeText {
   bool is_blank() const { return is_blank_; }
   bool is(std::string_view word) const { return same_name(text_, word); }
   Value value() const { return Value::of_text(text_); }
+  // What would serve in a cell, such as missing_values, is no help for a word here.
+  std::string advice(std::string for_digits) const {
+    return std::ranges::any_of(text_, is_digit) ? std::move(for_digits) : "write one of those, as in 2024-03-05";
+  }
   int offset() const { return offset_; }
   [[noreturn]] void fail(const std::string& problem) const { option_.fail(subject_ + problem); }
 
@@ -87,7 +91,8 @@ Period named_period(const RangeText& text, const ReportRange& range, const TimeF
   for (const Periods& unit : longer_units(range.calendar, grain.unit())) units.push_back(unit);
   const std::optional<Day> day =
       looks_like_own_name(cell, grain.unit()) ? std::nullopt : outer_day(cell, units, format, is_end);
-  if (!day) text.fail("is not " + grain.expected() + ", first or last; " + grain.advice(cell, format));
+  if (!day)
+    text.fail("is not " + grain.expected() + ", first or last or today; " + text.advice(grain.advice(cell, format)));
   return grain.of(*day);
 }
 
@@ -145,7 +150,8 @@ ReportRange RangeOptions::resolve_as_of(const Calendar& calendar, const Paramete
   if (text.is("today")) range.as_of = {today(format_)};
   if (text.is_blank() || range.as_of_last || range.as_of) return range;
   const ParsedTime parsed = parse_time(text.value(), format_, Months::kAllowed);
-  if (parsed.outcome != Outcome::kOk) text.fail("is not a day or last or today; " + time_advice(text.value(), format_));
+  if (parsed.outcome != Outcome::kOk)
+    text.fail("is not a day or last or today; " + text.advice(time_advice(text.value(), format_)));
   const Day day = parsed.time.written_day();
   const bool is_month = parsed.time.precision == Precision::kMonth;
   range.as_of = {is_month ? add_months(day, 1) - kDay : day, is_month};

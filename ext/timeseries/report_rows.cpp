@@ -64,7 +64,7 @@ void warn_of_partial_periods(const ReportDefinition& definition, const OutputPer
     const std::string as_of = spell_day(periods.as_of->day);
     return diagnostics.warn(WarningKind::kPartialPeriod, input.time_name(), Value::of_text(as_of), {}, [&] {
       return "as_of=" + as_of + " cuts through the period from " + spell_day(days.from) + " that " + input.time_name() +
-             " names, and all of it is counted; to spread it over its days, write input=(table=..., plan=true)";
+             " names, and all of it is counted; to spread it over its days, write " + std::string(kPlanAdvice);
     });
   }
 }

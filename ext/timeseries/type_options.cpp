@@ -12,8 +12,9 @@ namespace {
 
 class TypeReader {
  public:
-  TypeReader(const Options& options, Unit grain, Input& input, std::vector<std::size_t>& fiscal_end_columns)
-      : options_(options), grain_(grain), input_(input), fiscal_end_columns_(fiscal_end_columns) {}
+  TypeReader(const Options& options, Unit grain, const std::vector<ReportInput>& inputs,
+             std::vector<std::size_t>& fiscal_end_columns)
+      : options_(options), grain_(grain), inputs_(inputs), fiscal_end_columns_(fiscal_end_columns) {}
 
   std::vector<PeriodType> read() {
     options_.exclusive("fiscal_end", "fiscal_end_column");
@@ -51,7 +52,7 @@ class TypeReader {
   }
 
   FiscalRule rule_from(const Option& column_name) {
-    const std::size_t column = input_.column(column_name);
+    const std::size_t column = inputs_[0].table.column(column_name);
     const auto position = std::ranges::find(fiscal_end_columns_, column) - fiscal_end_columns_.begin();
     if (position == std::ssize(fiscal_end_columns_)) fiscal_end_columns_.push_back(column);
     return {.column = position};
@@ -130,7 +131,10 @@ class TypeReader {
   // Whoever sets these and asks for YTD expects a fiscal year, and would get the calendar year.
   void refuse_idle_options() const {
     if (follows_table_ || is_fiscal(grain_)) return;
+    const bool reads_fiscal_periods =
+        std::ranges::any_of(inputs_, [](const ReportInput& input) { return input.unit && is_fiscal(*input.unit); });
     for (const std::string_view name : {"fiscal_end", "fiscal_end_column", "calendar"}) {
+      if (reads_fiscal_periods && name != "fiscal_end_column") continue;
       if (!options_.has(name) || (name == "fiscal_end" && !fiscal_end_could_mislead())) continue;
       options_.required(name).fail(
           "no period type follows it, since YTD and the like keep to the calendar year; use FYTD, FLYTD or FLY, "
@@ -140,7 +144,7 @@ class TypeReader {
 
   const Options& options_;
   Unit grain_;
-  Input& input_;
+  const std::vector<ReportInput>& inputs_;
   std::vector<std::size_t>& fiscal_end_columns_;
   FiscalRule table_rule_;
   bool follows_table_ = false;
@@ -169,9 +173,9 @@ OptionList type_options() {
   };
 }
 
-std::vector<PeriodType> define_types(const Options& options, Unit grain, Input& input,
+std::vector<PeriodType> define_types(const Options& options, Unit grain, const std::vector<ReportInput>& inputs,
                                      std::vector<std::size_t>& fiscal_end_columns) {
-  return TypeReader(options, grain, input, fiscal_end_columns).read();
+  return TypeReader(options, grain, inputs, fiscal_end_columns).read();
 }
 
 }  // namespace almanac::timeseries

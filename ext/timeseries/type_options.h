@@ -6,13 +6,14 @@
 #include "engine/bind/input.h"
 #include "options/options.h"
 #include "timeseries/period_type.h"
+#include "timeseries/report_inputs.h"
 
 namespace almanac::timeseries {
 
 OptionList type_options();
 
 // In the order of their columns. The input columns that give fiscal ends are appended to `fiscal_end_columns`.
-std::vector<PeriodType> define_types(const Options& options, Unit grain, Input& input,
+std::vector<PeriodType> define_types(const Options& options, Unit grain, const std::vector<ReportInput>& inputs,
                                      std::vector<std::size_t>& fiscal_end_columns);
 
 }  // namespace almanac::timeseries
