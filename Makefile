@@ -1,13 +1,22 @@
 # Short names for the common jobs. Each installs what it needs (scripts/setup); the build itself is plain CMake.
 BUILD ?= build
+# On a Mac the system's sqlite3 and Python cannot load extensions. Homebrew's can, but it keeps them off the PATH.
+ifeq ($(shell uname),Darwin)
+BREW := $(shell brew --prefix)
+PYTHON ?= $(BREW)/opt/pytest/libexec/bin/python
+export PATH := $(BREW)/opt/sqlite/bin:$(PATH)
+export CMAKE_PREFIX_PATH ?= $(BREW)/opt/sqlite:$(BREW)/opt/libmd:$(BREW)
+endif
 # The system's Python, since one built by hand often cannot load SQLite extensions.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 # An environment with the programs of scripts/tools.yml. micromamba makes it if it is not there.
 TOOLS ?= build-tools
 STATIC = OFF
+EMULATED = linux-aarch64 linux-musl-x86_64 windows-x86_64
+PLATFORMS = linux-x86_64 $(EMULATED) macos-aarch64 macos-x86_64
 
 export CMAKE_GENERATOR ?= Ninja
-export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
+export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 export ALMANAC_EXTENSION = $(abspath $(BUILD))/almanac
 # ccache, where there is one, lets the wheel's build reuse this one's objects.
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
@@ -24,7 +33,7 @@ configure:
 
 demo: all
 	@scripts/setup demo
-	sqlite3 -bail -cmd ".load '$(ALMANAC_EXTENSION)'" < sql/demo.sql
+	env sqlite3 -bail -cmd ".load '$(ALMANAC_EXTENSION)'" < sql/demo.sql
 
 test: configure
 	@scripts/setup test
@@ -60,6 +69,20 @@ dist: $(TOOLS)/bin/python
 test-dist: dist
 	@scripts/setup test hosts
 	ALMANAC_SYSTEM_PYTHON=$(PYTHON) $(TOOLS)/bin/python -m pytest -q tests/hosts $(ARGS)
+
+dist-all: dist
+	scripts/cross $(PLATFORMS)
+	@$(MAKE) --no-print-directory wasm
+	$(TOOLS)/bin/python scripts/dist_all.py $(BUILD)
+
+test-platforms: dist-all
+	@scripts/setup test hosts binaries
+	scripts/hosts $(EMULATED)
+	build-platforms/tools/bin/actionlint
+	node --test playground/tests/library.test.js
+	ALMANAC_TOOLS=$(abspath $(TOOLS)) $(PYTHON) -m pytest -q tests/platforms
+	ALMANAC_SYSTEM_PYTHON=$(PYTHON) $(TOOLS)/bin/python -m pytest -q tests/hosts -k 'tarball or wheel or node or plugins'
+	ALMANAC_EXTENSION=build-platforms/linux-x86_64/almanac $(PYTHON) -m pytest -q
 
 test-windows:
 	@scripts/setup test

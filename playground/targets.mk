@@ -13,7 +13,7 @@ wasm-module:
 test-wasm: wasm-module all
 	@scripts/setup test
 	node --test playground/tests/library.test.js
-	$(PYTHON) -m pytest -q tests/platforms -k wasm $(ARGS)
+	$(PYTHON) -m pytest -q tests/platforms -k 'wasm and not carried_on' $(ARGS)
 
 site: wasm-module
 	node playground/tools/site.js

@@ -3,3 +3,4 @@ channels: [conda-forge]
 dependencies:
   - zig=0.15.2
   - actionlint
+  - lld=20

@@ -7,6 +7,7 @@ dependencies:
   - ruff=0.16
   - mypy=1.20
   - pip
+  - wheel
   - scikit-build-core>=1.0
   - auditwheel
   - patchelf

@@ -18,5 +18,6 @@ foreach(language C CXX)
   set(CMAKE_${language}_ARCHIVE_FINISH "")
 endforeach()
 # The flags of the link choose how zig builds libc++.
-set(CMAKE_EXE_LINKER_FLAGS_INIT "-O2 -s")
-set(CMAKE_MODULE_LINKER_FLAGS_INIT "-O2 -s")
+foreach(kind EXE MODULE SHARED)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-O2 -s")
+endforeach()

@@ -82,7 +82,7 @@ db.load_extension({str(EXTENSION)!r}); print('loaded')"""
 def test_it_runs_as_an_automatic_extension(path):
     code = f"""import ctypes, _sqlite3, sqlite3
 host = ctypes.CDLL(getattr(_sqlite3, '__file__', None))
-assert host.sqlite3_auto_extension(ctypes.CDLL({str(EXTENSION) + ".so"!r}).sqlite3_almanac_init) == 0
+assert host.sqlite3_auto_extension(ctypes.CDLL({str(EXTENSION) + (".dylib" if sys.platform == "darwin" else ".so")!r}).sqlite3_almanac_init) == 0
 print(sqlite3.connect({str(path)!r}).execute("SELECT supernatural_key_lookup('k', 'first')").fetchone()[0])"""
     assert run(sys.executable, "-c", code) == "1\n"
 

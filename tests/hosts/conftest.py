@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from job import package
+from job import WHEEL, package
 from project import ROOT, run
 
 
@@ -27,7 +27,7 @@ def repository(tmp_path_factory):
 def installed_wheel(tmp_path_factory):
     """Makes the wheel's package importable, here and in child processes."""
     folder = tmp_path_factory.mktemp("site")
-    run(sys.executable, "-m", "pip", "install", "--no-index", "--target", folder, package("*.whl"))
+    run(sys.executable, "-m", "pip", "install", "--no-index", "--target", folder, package(WHEEL))
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
         patch.setenv("PYTHONPATH", str(folder))

@@ -1,6 +1,7 @@
 """The main job, and the packages that must run it."""
 
 import os
+import platform
 import re
 from pathlib import Path
 
@@ -11,6 +12,8 @@ JOB = JOB_FILE.read_text()
 QUESTION = "SELECT answer FROM answer"
 ANSWER = "Bern 26, YTD 30, March 25 from 2024-02-29 23:00:00, key 101"
 VERSION = re.search(r"almanac VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+TARBALL = f"sqlite-almanac-{VERSION}-linux-{platform.machine()}.tar.gz"
+WHEEL = f"sqlite_almanac-{VERSION}-py3-none-manylinux*{platform.machine()}.whl"
 SYSTEM_PYTHON = os.environ.get("ALMANAC_SYSTEM_PYTHON", "/usr/bin/python3")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from job import ANSWER, JOB, QUESTION, VERSION, answer_in_shell, outside_libraries, package
+from job import ANSWER, JOB, QUESTION, TARBALL, VERSION, answer_in_shell, outside_libraries, package
 from project import EXTENSION, run, run_shell
 
 
@@ -19,7 +19,7 @@ def answer_of_embedded(folder, *settings):
 
 @pytest.fixture
 def unpacked(tmp_path):
-    run("tar", "-xf", package("*.tar.gz"), cwd=tmp_path)
+    run("tar", "-xf", package(TARBALL), cwd=tmp_path)
     return tmp_path
 
 
@@ -37,8 +37,8 @@ def test_only_the_entry_point_is_exported(unpacked):
 
 def test_sqlpkg_is_pointed_at_a_flat_tarball():
     described = json.loads(package("sqlpkg.json").read_text())
-    (archive,) = described["assets"]["files"].values()
-    members = run("tar", "-tf", package(archive)).split()
+    assert TARBALL in described["assets"]["files"].values()
+    members = run("tar", "-tf", package(TARBALL)).split()
     assert described["version"] == VERSION
     assert {"almanac.so", "LICENSE", "NOTICES"} <= set(members)
     assert not any("/" in member for member in members)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from job import ANSWER, JOB, QUESTION, SYSTEM_PYTHON, VERSION, outside_libraries, package
+from job import ANSWER, JOB, QUESTION, SYSTEM_PYTHON, WHEEL, outside_libraries, package
 from project import run
 
 PROGRAM = f"""
@@ -29,12 +29,12 @@ def almanac(installed_wheel):
 @pytest.mark.parametrize("python", [SYSTEM_PYTHON, sys.executable], ids=["system", "tools"])
 def test_the_wheel_runs_in_an_empty_environment(python, tmp_path):
     run(python, "-m", "venv", "--without-pip", tmp_path)
-    run(*PIP, "--python", tmp_path / "bin/python", "install", "--no-index", package("*.whl"), PYTHONPATH="")
+    run(*PIP, "--python", tmp_path / "bin/python", "install", "--no-index", package(WHEEL), PYTHONPATH="")
     assert run(tmp_path / "bin/python", "-I", "-c", PROGRAM, stdin=JOB).strip() == ANSWER
 
 
 def test_the_wheel_is_self_contained_and_tagged_as_audited(almanac, installed_wheel):
-    wheel = package(f"sqlite_almanac-{VERSION}-py3-none-manylinux*.whl")
+    wheel = package(WHEEL)
     audit = " ".join(run(sys.executable, "-m", "auditwheel", "show", wheel).split())
     assert f'consistent with the following platform tag: "{wheel.stem.split("-")[-1].split(".")[0]}"' in audit
     assert outside_libraries(Path(almanac.loadable_path()), installed_wheel) == []

@@ -44,6 +44,7 @@ def bucket(db, time, zone):
     return db.execute("SELECT time_bucket('dd', ?, ?)", [time, zone]).fetchone()[0]
 
 
+@pytest.mark.skipif(not (SYSTEM / "tzdata.zi").exists(), reason="this system lacks the source of its zones")
 @pytest.mark.parametrize("form", ["fat", "slim", "carried"])
 def test_every_zone_around_its_changes(db, tmp_path, monkeypatch, form):
     compile_zones(SYSTEM / "tzdata.zi", tmp_path, "slim" if form == "slim" else "fat")

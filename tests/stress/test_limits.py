@@ -69,8 +69,8 @@ LIMITS = {
 
 def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
-    # AddressSanitizer reserves terabytes of addresses.
-    if "asan" not in os.environ.get("LD_PRELOAD", ""):
+    # AddressSanitizer reserves terabytes of addresses, and macOS refuses such a limit.
+    if sys.platform == "linux" and "asan" not in os.environ.get("LD_PRELOAD", ""):
         resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
 

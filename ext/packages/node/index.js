@@ -3,7 +3,8 @@
 const path = require("node:path");
 
 function getLoadablePath() {
-  return path.join(__dirname, "almanac.so");
+  const suffix = { win32: "dll", darwin: "dylib" }[process.platform] ?? "so";
+  return path.join(__dirname, `almanac.${suffix}`);
 }
 
 function load(db) {

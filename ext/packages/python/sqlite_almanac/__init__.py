@@ -9,7 +9,8 @@ __all__ = ["load", "loadable_path"]
 
 def loadable_path() -> str:
     """The absolute path of the loadable extension, for `.load` and for other drivers."""
-    return str(Path(__file__).absolute().with_name("almanac.so"))
+    suffix = {"win32": "dll", "darwin": "dylib"}.get(sys.platform, "so")
+    return str(Path(__file__).absolute().with_name(f"almanac.{suffix}"))
 
 
 def load(connection: sqlite3.Connection) -> None:
@@ -22,7 +23,7 @@ def load(connection: sqlite3.Connection) -> None:
     if not hasattr(connection, "enable_load_extension"):
         raise sqlite3.NotSupportedError(
             f"{sys.executable} cannot load SQLite extensions: it was built without "
-            "--enable-loadable-sqlite-extensions. Use the Python of Debian, Ubuntu or conda-forge, "
+            "--enable-loadable-sqlite-extensions. Use the Python of Debian, Ubuntu, Homebrew or conda-forge, "
             "or build it again with that option (for pyenv, put it in PYTHON_CONFIGURE_OPTS)."
         )
     connection.enable_load_extension(True)
