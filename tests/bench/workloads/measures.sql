@@ -30,4 +30,6 @@ CREATE TEMP TABLE result AS SELECT 'region-10', 'product-100', '2024-01', 0.5, 0
   0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5
 FROM generate_series(1, 120000);
 -- check
-SELECT count(*), sum(ytd_revenue), sum(r12_bulk), sum(smly_share), sum(ytd_share), sum(lytd_share), sum(r3_share), sum(r12_share) FROM result;
+SELECT count(*), sum(round(ytd_revenue * 100)), sum(round(r12_bulk * 100)), sum(round(smly_share * 99991)),
+       sum(round(ytd_share * 99991)), sum(round(lytd_share * 99991)), sum(round(r3_share * 99991)), sum(round(r12_share * 99991))
+FROM result;
