@@ -140,7 +140,10 @@ void RowPlacement::merge(std::span<const LoadedRow> rows) {
     const KeyEvent* replaced = old != later.end() && old->instant() == instant_of(row) ? &*old++ : nullptr;
     // No row can come before one that is timed by its load, so only a first one's type 0 values can ever count.
     const bool type0_counts = row.own_time || std::ranges::none_of(events, &KeyEvent::is_row);
+    // A row from before the history had updated_at is NULL there.
+    const auto is_filled = [&](std::size_t i) { return replaced->is_row() && replaced->values[i].is_null(); };
     if (replaced != nullptr && same_state(replaced, row.event, type0_counts) &&
+        !(row.own_time && std::ranges::any_of(dimension_.own_time, is_filled)) &&
         (replaced->is_row() || !row.own_time || replaced->kind == row.event.kind)) {
       events.push_back(*replaced);
     } else if (row.own_time || !same_state(events.empty() ? nullptr : &events.back(), row.event, false)) {
