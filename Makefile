@@ -43,7 +43,7 @@ test: configure
 	$(if $(ARGS),,$(PYTHON) -m pytest -q tests/model --cases=2 --scan=pages)
 	$(if $(ARGS),,$(PYTHON) -m pytest -q tests/model --cases=2 --scan=sql)
 
-lint: $(TOOLS)/bin/python
+lint: $(TOOLS)/bin/python lint-playground
 	@scripts/setup build lint
 	scripts/lint $(TOOLS)
 
