@@ -69,7 +69,7 @@ def reading(workload: Workload, times_as_fast: float, pending: int = 0) -> Calla
             timed(bench, database, create)
             stored = database.stat().st_size - before
             timed(bench, database, APPEND.format(pending))
-            if timed(bench, database, "", "SELECT pending, afresh FROM almanac_stored")[1] != (pending, None):
+            if timed(bench, database, "", "SELECT pending FROM almanac_stored WHERE afresh IS NULL")[1] != (pending,):
                 raise BenchError("the report is not read from its stored states")
             ours = [timed(bench, database, query, check) for _ in range(bench.repeats)]
             table = prepare_data(bench.sqlite, bench.scratch) / "sales.csv"

@@ -103,7 +103,7 @@ class RowidRewriter {
   static std::string column(std::size_t depth) { return quote("almanac:row" + std::to_string(depth)); }
 
   Sql named(const NamedQuery& named, const QualifiedView& text, const WithScope& scope, std::size_t depth) {
-    const Sql body = select(named.query, text, scope, depth);
+    Sql body = select(named.query, text, scope, depth);
     if (!body || named.columns.empty()) return body;
     return "WITH `almanac:named`" + text_of(named.columns.first(named.columns.size() - 1)) + ", " + column(depth) +
            ") AS (" + *body + ") SELECT * FROM `almanac:named`";

@@ -188,7 +188,7 @@ void StoredInput::scan(const MainTable& main, const std::string& condition, Part
 
 // Finds the outdated cells, and lowers `floor` to the highest row that is known to be as it was. Returns the rows up to
 // there that have to be read, in order.
-std::vector<std::int64_t> StoredInput::rows_to_read(CellTable& cells, CellChanges& changes,
+std::vector<std::int64_t> StoredInput::rows_to_read(CellTable& cells, CellChanges& changes, Patience patience,
                                                     std::optional<std::int64_t>& floor) const {
   const std::vector<std::int64_t>& noted = changes.noted;
   const RowMap map = row_map();
@@ -227,15 +227,15 @@ std::vector<std::int64_t> StoredInput::rows_to_read(CellTable& cells, CellChange
     for (const RowInCell& entry : entries) {
       if (entry.row <= *floor && std::ranges::binary_search(ids, entry.cell)) wanted.push_back(entry.row);
     }
-    // One by one, a row costs about eight times what it does in a scan.
-    if (std::ssize(wanted) > kFewRows + all / 8) throw Error("the changed cells hold too many of the rows");
+    if (std::ssize(wanted) > kFewRows + all / static_cast<std::int64_t>(patience))
+      throw Error("the changed cells hold too many of the rows");
   });
   std::ranges::sort(wanted);
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
   return wanted;
 }
 
-std::optional<CellChanges> StoredInput::changes(const WatchedChanges& watched, CellTable& cells,
+std::optional<CellChanges> StoredInput::changes(const WatchedChanges& watched, CellTable& cells, Patience patience,
                                                 ExecutionContext& context) const {
   const std::string plan = text("plan");
   if (!plan.empty() && plan != plan_checksum(db_, view_)) {
@@ -256,7 +256,7 @@ std::optional<CellChanges> StoredInput::changes(const WatchedChanges& watched, C
   changes.fresh->stripes() = Stripes::deserialize(text("stripes"));
   std::optional<std::int64_t> floor = rows->mark;
   if (!rows->rows.empty()) {
-    const std::vector<std::int64_t> wanted = rows_to_read(cells, changes, floor);
+    const std::vector<std::int64_t> wanted = rows_to_read(cells, changes, patience, floor);
     for (const PartialCell& cell : changes.outdated) changes.fresh->reserve(cell.key);
     // A join may have put a row that has not changed into other cells too, which still hold it.
     changes.fresh->restrict([&](std::int64_t row) { return !std::ranges::binary_search(rows->rows, row); });

@@ -28,6 +28,10 @@ struct CellChanges {
   Arena bytes;
 };
 
+// A row that is fetched by itself costs about 30 times what it does in a plain read, and 4 times what it does in a
+// rebuild. So each gives up when the changed cells hold more than one row in this many.
+enum class Patience : std::uint8_t { kOfRead = 32, kOfRefresh = 4 };
+
 class StoredInput {
  public:
   using MakeTimeReader = std::function<TimeReader(ExecutionContext&)>;
@@ -47,7 +51,8 @@ class StoredInput {
   std::optional<Origin> build(const Dependencies& dependencies, CellTable& cells, ExecutionContext& context) const;
 
   // Throws an Error that says why, if the stored cells cannot serve. Nothing where they are current.
-  std::optional<CellChanges> changes(const WatchedChanges& watched, CellTable& cells, ExecutionContext& context) const;
+  std::optional<CellChanges> changes(const WatchedChanges& watched, CellTable& cells, Patience patience,
+                                     ExecutionContext& context) const;
   void fold(CellChanges& changes, CellTable& cells) const;
   // Throws MalformedBytes.
   void verify() const;
@@ -61,7 +66,7 @@ class StoredInput {
                   ExecutionContext& context) const;
   void scan(const MainTable& main, const std::string& condition, PartialScan& into,
             const std::function<void()>& after_batch = {}) const;
-  std::vector<std::int64_t> rows_to_read(CellTable& cells, CellChanges& changes,
+  std::vector<std::int64_t> rows_to_read(CellTable& cells, CellChanges& changes, Patience patience,
                                          std::optional<std::int64_t>& floor) const;
   bool is_table() const { return input_.origin() && input_.origin()->type == "table"; }
   RowMap row_map() const { return {db_, report_.identity(), format_, position_}; }

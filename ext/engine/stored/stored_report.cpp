@@ -123,7 +123,7 @@ void StoredReport::load(CurrentCells& current) const {
   for (const StoredInput& input : stored_inputs(stored)) {
     current.keys.push_back(input.key());
     fresh.emplace_back();
-    const std::optional<CellChanges> changes = input.changes(watched, cells, unlisted);
+    const std::optional<CellChanges> changes = input.changes(watched, cells, Patience::kOfRead, unlisted);
     if (!changes) continue;
     for (const PartialCell& cell : changes->outdated) outdated.push_back(cell.id);
     for (StateId number = 0; number < changes->fresh->size(); ++number) {
@@ -212,7 +212,7 @@ void StoredReport::fold(const WatchedChanges& watched) const {
   restore_warnings(warnings, context.diagnostics().findings(), report_.connection().journal());
   CellTable cells(db, report_.identity(), stored);
   for (const StoredInput& input : stored_inputs(stored)) {
-    std::optional<CellChanges> changes = input.changes(watched, cells, context);
+    std::optional<CellChanges> changes = input.changes(watched, cells, Patience::kOfRefresh, context);
     if (changes && input.checks_across_rows()) throw Error("the warnings need all the rows");
     if (changes) input.fold(*changes, cells);
     if (watched.count == 0) input.verify();

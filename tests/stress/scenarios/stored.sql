@@ -19,4 +19,5 @@ SELECT almanac_refresh();
 UPDATE shops SET region = 'north' WHERE shop = 0;
 SELECT almanac_refresh('regions');
 ALTER TABLE regions RENAME TO areas;
+SELECT almanac_redefine('areas', 'input=sales, dimensions=shop, summary=amount, store=true');
 DROP TABLE areas;
