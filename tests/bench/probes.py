@@ -161,6 +161,13 @@ HOURLY = "derive_series(input=readings, dimensions=series, time_column=taken, va
 DERIVE = "SELECT derive_series('op');\n"
 ITSELF = "CREATE TEMP VIEW result AS SELECT * FROM op;"
 KEYS = create("key_store()") + "CREATE TABLE result AS SELECT supernatural_key('op', id) FROM orders;"
+CUBE = (
+    "CREATE TABLE wide AS SELECT "
+    + ", ".join(f"value * {48271 + 1009 * i} % 65521 % 50 AS d{i}" for i in range(12))
+    + " FROM generate_series(1, {rows});\n"
+    + create(f"squash(input=wide, dimensions=({', '.join(f'd{i}' for i in range(12))}), count_column=n, subtotals=cube)")
+    + "CREATE TEMP TABLE result AS SELECT sum(n) FROM op;"
+)
 
 PROBES = [
     scaling("squash", read(SQUASH)),
@@ -223,6 +230,7 @@ PROBES = [
             "timeseries(input=orders, input_period_column=day, dimensions=id, summary=amount, period_unit=day, period_types=ITD, end=last)"
         ),
     ),
+    capped_memory("squash-cube-of-12", 20_000, 200, CUBE),
     Probe("memory", "temporal-join-inputs", join_memory),
     capped_memory("key-store-cache", 5_000_000, 256, KEYS),
     one_key("squash", "squash(input=accounts, dimensions=k, summary=amount)"),
