@@ -28,9 +28,9 @@ inline constexpr StateId kNoState = UINT32_MAX;
 // Where a row stands among the others. An operator whose rows have no time gives only the number.
 struct RowPlace {
   Instant time{};
-  std::int32_t nanoseconds = 0;  // past the microsecond
-  std::int64_t number = 0;       // in input order
-  auto operator<=>(const RowPlace&) const = default;
+  std::int32_t nanoseconds = 0;                       // past the microsecond
+  std::int64_t number = 0;                            // in input order
+  auto operator<=>(const RowPlace&) const = default;  // NOLINT(modernize-use-nullptr): it mistakes the implied 0
 };
 
 void serialize_place(const RowPlace& place, Serializer& out);

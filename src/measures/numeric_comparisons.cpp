@@ -49,7 +49,7 @@ class ComparisonRewriter {
     const std::string a = "(" + rewritten(left) + ")";
     const std::string b = "(" + rewritten(right) + ")";
     if (a.size() + b.size() > kLongest) throw Error("too long");
-    const std::string plain = a + symbol + b;
+    std::string plain = a + symbol + b;
     if (is_text(left) || is_text(right) || (is_number(left) && is_number(right))) return plain;
     const auto read = [&](const std::string& side) { return "almanac_number(" + side + ", " + options_ + ")"; };
     const auto is = [](const std::string& side) { return "typeof(" + side + ") IN ('integer', 'real')"; };

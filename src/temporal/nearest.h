@@ -31,7 +31,7 @@ struct NearestRule {
 struct FineTime {
   Instant instant;
   std::uint16_t nanoseconds = 0;
-  auto operator<=>(const FineTime&) const = default;
+  auto operator<=>(const FineTime&) const = default;  // NOLINT(modernize-use-nullptr): it mistakes the implied 0
 };
 
 class NearestRows {

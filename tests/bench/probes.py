@@ -165,7 +165,9 @@ CUBE = (
     "CREATE TABLE wide AS SELECT "
     + ", ".join(f"value * {48271 + 1009 * i} % 65521 % 50 AS d{i}" for i in range(12))
     + " FROM generate_series(1, {rows});\n"
-    + create(f"squash(input=wide, dimensions=({', '.join(f'd{i}' for i in range(12))}), count_column=n, subtotals=cube)")
+    + create(
+        f"squash(input=wide, dimensions=({', '.join(f'd{i}' for i in range(12))}), count_column=n, subtotals=cube)"
+    )
     + "CREATE TEMP TABLE result AS SELECT sum(n) FROM op;"
 )
 

@@ -41,7 +41,7 @@ def statements(workload: Workload) -> tuple[str, str]:
     return f"{create}, store=true);", query
 
 
-def timed(bench: Bench, database: Path, sql: str, check: str = "SELECT 1") -> tuple[float, tuple[float, ...]]:
+def timed(bench: Bench, database: Path, sql: str, check: str = "SELECT 1") -> tuple[float, tuple[object, ...]]:
     with closing(sqlite3.connect(database, isolation_level=None)) as db:
         db.enable_load_extension(True)
         db.load_extension(str(bench.sqlite.extension))

@@ -81,7 +81,7 @@ class ArgumentReader final : FormulaEvaluator {
     std::optional<std::size_t> keys = {};
   };
 
-  void want(std::size_t call);
+  void want(std::size_t position);
   void fetch(std::span<const std::size_t> columns);
   void move_to(std::size_t row);
   Value value_at(std::size_t row, NodeId node);

@@ -186,6 +186,7 @@ class MeasureSet::ResultCompiler final : public FormulaCompiler {
       return true;
     });
     std::vector<std::string> aliases;
+    aliases.reserve(inputs.size());
     for (const MeasuredInput& input : inputs) aliases.push_back(input.alias);
     for (const Syntax* name : names) {
       if (name->qualifier.empty()) continue;

@@ -273,6 +273,7 @@ void InputBinder::use_source(const Option& source) {
     catalog::describe_expressions(db_, input_.origin->schema, input_.origin->name, columns);
   if (is_table()) {
     std::vector<std::string> names;
+    names.reserve(columns.size());
     for (const Column& column : columns) names.push_back(column.name);
     catalog::describe_table(db_, *input_.origin, names, columns);
   }

@@ -97,7 +97,7 @@ std::optional<Span> IntervalColumns::read_valid(Row row, const ScanLayout& layou
   return std::nullopt;
 }
 
-std::size_t add_validity(Schema& schema, Validity validity, const std::vector<InputColumn>& sources) {
+std::size_t add_validity(Schema& schema, const Validity& validity, const std::vector<InputColumn>& sources) {
   const std::string type = validity.format.encoding == TimeEncoding::kText ? "TEXT" : "NUMERIC";
   schema.validity = validity;
   for (const char* name : {"valid_from", "valid_to"}) {

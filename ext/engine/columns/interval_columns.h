@@ -55,7 +55,7 @@ class IntervalColumns {
 };
 
 // Appends valid_from and valid_to, and returns the position of the first.
-std::size_t add_validity(Schema& schema, Validity validity, const std::vector<InputColumn>& sources);
+std::size_t add_validity(Schema& schema, const Validity& validity, const std::vector<InputColumn>& sources);
 
 // Fills in those two columns, and the interval behind valid_on.
 class ValidityWriter {

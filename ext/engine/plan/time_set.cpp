@@ -37,7 +37,7 @@ bool any_overlaps(std::span<const Interval> pieces, Interval interval) {
 
 }  // namespace
 
-void TimeSet::assign(std::span<const Filter> conditions, TimeFormat format) {
+void TimeSet::assign(std::span<const Filter> conditions, const TimeFormat& format) {
   pieces_.assign(1, Interval{});
   without_days_.assign(1, Interval{});
   days_.clear();

@@ -12,7 +12,7 @@ namespace almanac {
 // The times that meet all of a query's conditions on valid_on, in which a date stands for its whole day.
 class TimeSet {
  public:
-  void assign(std::span<const Filter> conditions, TimeFormat format);
+  void assign(std::span<const Filter> conditions, const TimeFormat& format);
 
   bool overlaps(Interval interval) const;
   // In order, and apart.

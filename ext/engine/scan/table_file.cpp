@@ -113,7 +113,7 @@ bool TableFile::find_fields(sqlite::Database db, const std::string& select) {
 }
 
 void TableFile::read(std::uint32_t first, std::span<std::uint8_t> out) {
-  const auto offset = static_cast<sqlite3_int64>((first - std::uint64_t{1}) * page_size_);
+  const sqlite3_int64 offset = (sqlite3_int64{first} - 1) * static_cast<sqlite3_int64>(page_size_);
   const int code = file_->pMethods->xRead(file_, out.data(), static_cast<int>(out.size()), offset);
   if (code == SQLITE_IOERR_SHORT_READ) throw DamagedPage();
   if (code != SQLITE_OK) throw sqlite::Failure(code, sqlite3_errstr(code));
