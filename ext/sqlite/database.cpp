@@ -135,8 +135,12 @@ void Database::check(int code) const {
   if (code == SQLITE_LOCKED && message.starts_with("vtable constructor called recursively")) {
     throw Failure(SQLITE_ERROR, "the operators form a cycle, each the input of the next");
   }
-  // sqlite3_declare_vtab() reports an interrupt as a plain error.
+  // sqlite3_declare_vtab() reports an interrupt as a plain error, and the planner so reports any failure of xBestIndex.
   if (code == SQLITE_ERROR && message == sqlite3_errstr(SQLITE_INTERRUPT)) throw Failure(SQLITE_INTERRUPT, message);
+  for (const int hidden : {SQLITE_IOERR, SQLITE_FULL, SQLITE_BUSY, SQLITE_CORRUPT}) {
+    if (code == SQLITE_ERROR && message.ends_with(std::string(": ") + sqlite3_errstr(hidden)))
+      throw Failure(hidden, message);
+  }
   throw Failure(detailed, message);
 }
 
