@@ -99,7 +99,7 @@ std::int64_t CachedKeys::make_all(std::size_t count, const std::function<Busines
     }
     std::vector<std::uint32_t> slots(rows.size());
     cache_.place_staged(slots);
-    tables_.drop_queue();
+    tables_.start_queue();
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (!cache_.key(slots[i]).is_null()) continue;
       BusinessKey& fields = business_key(rows[i]);

@@ -38,6 +38,8 @@ class CachedKeys {
   // Only while locked(), and inside a run that is undone if this throws. Returns how many keys it made.
   std::int64_t make_all(std::size_t count, const std::function<BusinessKey&(std::size_t)>& business_key,
                         const std::function<Value()>& choose);
+  // Before the first make_all() of an input.
+  void start_input() { cache_.expect_anew(); }
   // As append(), for a key that has no business key any more. False where that gives NULL.
   bool append_erased(Value key);
   // Only while locked(). Returns how many business keys the key had.

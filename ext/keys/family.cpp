@@ -73,6 +73,7 @@ class StoreInUse {
   Value load(const KeyInput& input) {
     return atomically([&] {
       std::int64_t made = 0;
+      store_->keys().start_input();
       input.scan([&](const Batch& rows) { made += store_->make_all(rows); });
       return Value::of_integer(made);
     });

@@ -1,5 +1,6 @@
 #include "keys/key_tables.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -12,9 +13,6 @@ namespace {
 constexpr std::int64_t kKeyStoreFormat = 2;
 constexpr std::int64_t kFirstWithMerges = 2;
 
-// One INSERT of many rows keeps its place in the b-trees. This many fit the least limit on parameters that SQLite has
-// had by default.
-constexpr std::uint32_t kRowsPerInsert = 128;
 constexpr std::string_view kInsertKeys =
     "INSERT OR IGNORE INTO $keys(id, key, alias, made, business_key, hash) VALUES ";
 
@@ -42,7 +40,11 @@ std::int64_t only_integer(sqlite::Statement& statement) {
 }  // namespace
 
 KeyTables::KeyTables(sqlite::Database db, Identity store)
-    : db_(db), store_(std::move(store)), format_(db, store_, kKeyStoreFormat) {}
+    : db_(db),
+      store_(std::move(store)),
+      format_(db, store_, kKeyStoreFormat),
+      queued_(db, expanded(kInsertKeys), std::tuple_size_v<StoredKeyRow>),
+      listed_(db, expanded("INSERT OR IGNORE INTO $index(hash, id) VALUES "), 2) {}
 
 std::string KeyTables::expanded(std::string_view sql) const {
   std::string text;
@@ -107,10 +109,47 @@ std::int64_t KeyTables::last_id() { return only_integer(prepared(last_id_, "SELE
 
 // The mark moves last. Entries that an attempt left beyond it do no harm, and the next attempt passes over them.
 void KeyTables::extend_index() {
-  db_.execute(expanded("INSERT OR IGNORE INTO $index(hash, id) SELECT hash, id FROM $keys WHERE id > ?1"
-                       " AND business_key <> '' ORDER BY hash"),
-              {Value::of_integer(indexed())});
-  format_.set("indexed", Value::of_integer(last_id()));
+  constexpr std::int64_t kRowsPerSort = 1 << 19;  // about 25 MB
+  const std::int64_t last = last_id();
+  std::int64_t after = indexed();
+  if (after < 0) throw Damaged(name_of(after) + " is missing");
+  while (after < last) {
+    const std::int64_t end = after + std::min(last - after, kRowsPerSort);
+    index_range(after, end);
+    after = end;
+  }
+  format_.set("indexed", Value::of_integer(last));
+}
+
+// The order serves speed alone.
+void KeyTables::index_range(std::int64_t after, std::int64_t last) {
+  struct IndexEntry {
+    std::uint64_t first_bytes;
+    Value hash;
+    std::int64_t id;
+  };
+  std::vector<IndexEntry> entries;
+  entries.reserve(last - after);
+  Arena hashes;
+  std::int64_t found = 0;
+  prepared(unindexed_, "SELECT hash, id FROM $keys WHERE id > ?1 AND id <= ?2");
+  for (const Resetting rows(unindexed_.with({Value::of_integer(after), Value::of_integer(last)})); rows->step();) {
+    const Value hash = hashes.keep(rows->column(0));
+    ++found;
+    if (KeyRow::is_erased(hash)) continue;
+    const std::string_view bytes = hash.has_bytes() ? hash.bytes() : std::string_view();
+    std::uint64_t first = 0;
+    for (std::size_t i = 0; i < sizeof first; ++i)
+      first = first << 8 | (i < bytes.size() ? static_cast<unsigned char>(bytes[i]) : 0U);
+    entries.push_back({first, hash, rows->integer(1)});
+  }
+  if (found != last - after) throw Damaged("a row after " + name_of(after) + " is missing");
+  std::ranges::sort(entries, [](const IndexEntry& a, const IndexEntry& b) {
+    return a.first_bytes != b.first_bytes ? a.first_bytes < b.first_bytes : compare(a.hash, b.hash) < 0;
+  });
+  listed_.clear();
+  for (const IndexEntry& entry : entries) listed_.add(std::array{entry.hash, Value::of_integer(entry.id)});
+  listed_.finish();
 }
 
 bool KeyTables::index_covers(std::int64_t rows) {
@@ -159,13 +198,9 @@ void KeyTables::visit_key(Value key, const Visit& visit) {
 
 bool KeyTables::insert(const KeyRow& row) {
   if (!utf8_) require_lossless(row.business_key);
-  return insert_one(values_of(row));
-}
-
-bool KeyTables::insert_one(Row values) {
   if (!insert_) insert_ = db_.prepare(expanded(kInsertKeys) + "(?, ?, ?, ?, ?, ?)");
   const sqlite3_int64 callers_rowid = sqlite3_last_insert_rowid(db_.handle());
-  insert_.with(values).run();
+  insert_.with(values_of(row)).run();
   sqlite3_set_last_insert_rowid(db_.handle(), callers_rowid);
   return sqlite3_changes(db_.handle()) == 1;
 }
@@ -173,29 +208,10 @@ bool KeyTables::insert_one(Row values) {
 void KeyTables::queue(const KeyRow& row) {
   if (!utf8_) require_lossless(row.business_key);
   queued_.add(values_of(row));
-  if (queued_.size() == kRowsPerInsert) flush();
 }
 
 void KeyTables::flush() {
-  StoredKeyRow row;
-  const int rows = static_cast<int>(queued_.size());
-  const int most_parameters = sqlite3_limit(db_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1);
-  const bool at_once = rows == kRowsPerInsert && rows * static_cast<int>(row.size()) <= most_parameters;
-  if (at_once && !insert_many_)
-    insert_many_ = db_.prepare(expanded(kInsertKeys) + join(std::vector<std::string>(rows, "(?, ?, ?, ?, ?, ?)")));
-  int stored = 0;
-  int parameter = 0;
-  for (int i = 0; i < rows; ++i) {
-    queued_.get(i, row);
-    if (!at_once && insert_one(row)) ++stored;
-    for (const Value value : at_once ? Row(row) : Row()) insert_many_.bind(++parameter, value);
-  }
-  if (at_once) {
-    insert_many_.run();
-    stored = sqlite3_changes(db_.handle());
-  }
-  queued_.clear();
-  if (stored != rows) throw Damaged("its tables take no more keys");
+  if (queued_.finish() > 0) throw Damaged("its tables take no more keys");
 }
 
 void KeyTables::erase(Value key) {

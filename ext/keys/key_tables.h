@@ -18,7 +18,7 @@
 
 #include "engine/storage/format.h"
 #include "engine/table/connection.h"
-#include "values/row_store.h"
+#include "keys/batch_insert.h"
 
 namespace almanac {
 
@@ -74,8 +74,8 @@ class KeyTables {
   // The same, and faster, for rows that are known to be free. They are stored by flush() at the latest.
   void queue(const KeyRow& row);
   void flush();
-  // Forgets the rows that are not stored yet.
-  void drop_queue() { queued_.clear(); }
+  // Call it before the first queue().
+  void start_queue() { queued_.clear(); }
   // Blanks the rows of a key, and takes them out of the index.
   void erase(Value key);
 
@@ -115,7 +115,7 @@ class KeyTables {
   sqlite::Statement& prepared(sqlite::Statement& statement, const char* sql) const;
   std::string expanded(std::string_view sql) const;
   void create_merges();
-  bool insert_one(Row values);
+  void index_range(std::int64_t after, std::int64_t last);
   void require_lossless(Value text);
 
   sqlite::Database db_;
@@ -124,8 +124,8 @@ class KeyTables {
   bool found_ = false;
   bool has_merges_ = false;
   bool utf8_ = true;
-  RowStore queued_;
-  sqlite::Statement insert_many_, taken_above_, taken_below_;
+  BatchInsert queued_, listed_;
+  sqlite::Statement unindexed_, taken_above_, taken_below_;
   sqlite::Statement data_version_, last_id_, range_, probe_, insert_, holders_, last_made_, echo_;
   sqlite::Statement last_kept_, of_key_, unlist_, blank_, merged_into_, is_survivor_, link_, unlink_, rehash_;
 };

@@ -1,6 +1,7 @@
 // Keys in memory, by the identity of their business key.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -22,7 +23,9 @@ class KeyCache {
 
   // NULL when absent. Keys last as long as the cache.
   Value find(std::string_view identity) {
-    const std::optional<std::uint32_t> slot = identities_.find(packed(identity));
+    const std::string_view sought = packed(identity);
+    if (next_ < expected_.size() && identities_.key(expected_[next_]) == sought) return take_expected();
+    const std::optional<std::uint32_t> slot = identities_.find(sought);
     return slot ? keys_[*slot] : Value{};
   }
 
@@ -47,10 +50,16 @@ class KeyCache {
     staged_.hash();
     identities_.insert_all(staged_, slots);
     staged_.clear();
+    if (expected_.size() < kMostExpected) expected_.insert(expected_.end(), slots.begin(), slots.end());
     for (auto slot = static_cast<std::uint32_t>(keys_.size()); slot < identities_.size(); ++slot) {
       keys_.emplace_back();
       bytes_ += kEntryBytes + identities_.key(slot).size();
     }
+  }
+  // The next statement is likely to ask for the identities that are staged from now on, in the same order.
+  void expect_anew() {
+    expected_ = std::vector<std::uint32_t>();
+    next_ = 0;
   }
   void set(std::uint32_t slot, Value key) {
     keys_[slot] = arena_.keep(key);
@@ -70,6 +79,22 @@ class KeyCache {
   }
 
  private:
+  static constexpr std::size_t kMostExpected = 2 << 20;
+  static constexpr std::size_t kFetchedAhead = 32;
+
+  // Fetches the coming entries together, so that their cache misses overlap.
+  Value take_expected() {
+    const Value key = keys_[expected_[next_++]];
+    if (next_ == expected_.size()) expect_anew();
+    if (next_ % kFetchedAhead != 0) return key;
+    for (std::size_t i = next_; i < std::min(next_ + kFetchedAhead, expected_.size()); ++i) {
+      __builtin_prefetch(&keys_[expected_[i]]);
+      const std::string_view identity = identities_.key(expected_[i]);
+      __builtin_prefetch(identity.data() + identity.size() - 1);
+    }
+    return key;
+  }
+
   std::string_view packed(std::string_view identity) {
     builder_.clear();
     builder_.add(Value::of_blob(identity));
@@ -78,6 +103,8 @@ class KeyCache {
 
   KeyBuilder builder_;
   KeyList staged_;
+  std::vector<std::uint32_t> expected_;  // slots
+  std::size_t next_ = 0;                 // of those
   KeyTable identities_;
   std::vector<Value> keys_;
   Arena arena_;

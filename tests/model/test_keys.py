@@ -186,7 +186,7 @@ def test_known_keys_need_no_write_access(connect, tmp_path):
         db.execute("SELECT supernatural_key('s', 'b')")
 
 
-@pytest.mark.skipif(os.environ.get("ALMANAC_STRESS") != "long", reason="writes 400 MB; set ALMANAC_STRESS=long")
+@pytest.mark.skipif(os.environ.get("ALMANAC_STRESS") != "long", reason="writes 700 MB; set ALMANAC_STRESS=long")
 def test_a_store_that_outgrows_its_cache(connect, tmp_path):
     db = connect(tmp_path / "keys.db")
     db.executescript("PRAGMA synchronous = OFF; CREATE VIRTUAL TABLE s USING key_store(); BEGIN")
@@ -203,4 +203,7 @@ def test_a_store_that_outgrows_its_cache(connect, tmp_path):
     assert keys("supernatural_key", range(2000, 0, -1)) == [*range(1001, 2001), *range(1000, 0, -1)]
     db.execute("COMMIT")
     assert keys("supernatural_key_lookup", range(1, 2001)) == [*range(1, 1001), *range(2000, 1000, -1)]
+    more = f"(SELECT value, hex(zeroblob(100000)) AS filler FROM json_each('{list(range(1500, 3501))}'))"
+    assert db.execute("SELECT supernatural_key_load('s', ?, 'value', 'filler')", [more]).fetchall() == [(1500,)]
+    assert keys("supernatural_key_lookup", range(1500, 3501)) == [*range(1501, 1000, -1), *range(2001, 3501)]
     (tmp_path / "keys.db").unlink()
