@@ -16,7 +16,7 @@ def test_each_library_is_named_with_the_terms_that_can_be_found(tmp_path):
         (tmp_path / name).write_text(text)
     run("cmake", "-G", "Ninja", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={tmp_path}/usr")
     notices = (tmp_path / "build/NOTICES").read_text()
-    assert notices.count("======== ") == len(HEADERS)
+    assert notices.count("======== ") == len(HEADERS) + 1  # and the zone data
     assert "Terms from a licence file" in notices
     assert "Terms from a header" in notices
     assert "pragma" not in notices

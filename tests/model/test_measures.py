@@ -24,7 +24,7 @@ def number_expression(rng, depth):
             f"abs({x})",
             f"max({x}, {y}, 1)",
             f"coalesce({x}, {y})",
-            f"nullif({x}, {y})",
+            f"nullif({x}, ({y}) + 0)",  # = between two texts compares them as text
             f"iif({test}, {x}, {y})",
             f"CASE WHEN {test} THEN {x} END",
             f"CASE {x} WHEN 1 THEN {y} WHEN 2 THEN 7 ELSE 0 END",
