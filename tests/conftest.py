@@ -36,7 +36,7 @@ def connect(request):
 
     def open_connection(path=":memory:", **options):
         if moved := scan == "pages" and path == ":memory:":
-            path = request.getfixturevalue("tmp_path") / f"pages{len(opened)}.db"
+            path = request.getfixturevalue("tmp_path_factory").mktemp("pages") / "file.db"
         opened.append(db := sqltest.connect([EXTENSION], path, **{"check_same_thread": False, **options}))
         if moved:
             db.executescript("PRAGMA page_size = 512; PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
