@@ -41,7 +41,7 @@ function drawLines(data: Lines, measures: Lines['measures']): Drawing {
   const periods = [...new Set(points.flatMap(({ x }) => (typeof x === 'string' ? [x] : [])))];
   const at = { x: 'x', y: 'y' };
   const options = (width: number): Plot.PlotOptions => {
-    const stride = Math.ceil((periods.length * 70) / width);
+    const stride = Math.ceil((periods.length * 90) / width);
     const ticks = periods.filter((_, position) => position % stride === 0);
     return {
       ariaLabel: `Line chart of ${measures.map(({ name }) => name).join(', ')} by ${data.axis}`,
@@ -140,7 +140,7 @@ function legendOf({ legend, notes }: Drawing): HTMLElement[] {
 function choicesOf(data: Lines | Timeline): { name: string; draw: () => Drawing }[] {
   if (data.kind === 'timeline') return [{ name: '', draw: () => drawTimeline(data) }];
   const each = data.measures.map((measure) => ({ name: measure.name, draw: () => drawLines(data, [measure]) }));
-  if (each.length === 1 || data.groups.some((group) => group !== '')) return each;
+  if (each.length === 1 || data.scattered || data.groups.some((group) => group !== '')) return each;
   return [{ name: 'All columns', draw: () => drawLines(data, data.measures) }, ...each];
 }
 

@@ -27,6 +27,8 @@ export interface Timeline {
 const ISO_TIME = /^(\d{4})[-/](\d\d)(?:[-/](\d\d)(?:[ T](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:\d\d)?)?)?$/;
 const PERIOD = /^\d{4}-[QWP]\d\d?$/;
 const IS_NUMBER = new RegExp(`^${NUMBER}$`);
+/** Names of columns whose numbers only tell things apart. */
+const IDENTIFIER = /(^|[_ ])([iI][dD]|key|grouping)$|[a-z](ID|Id|Key|No)$/;
 const ENDS = [
   ['from', 'to'],
   ['start', 'end'],
@@ -111,7 +113,7 @@ function linesOf(columns: Column[]): Lines | undefined {
 
   // Reports put their dimensions before the period, even those that are numbers, and their measures after it.
   const others = columns.filter((column) => !isTime(column));
-  const numbers = others.filter((column) => holdsNumbers(column) && column.name !== 'grouping');
+  const numbers = others.filter((column) => holdsNumbers(column) && !IDENTIFIER.test(column.name));
   const later = numbers.filter((column) => columns.indexOf(column) > columns.indexOf(axis));
   const measures = later.length > 0 ? later : numbers;
   if (measures.length === 0) return undefined;
@@ -129,7 +131,7 @@ function linesOf(columns: Column[]): Lines | undefined {
     axis: axis.name,
     x,
     groups: found ?? groupsBy(0),
-    measures: measures.map(({ name, values }) => ({ name, values: values.map(numberOf) })),
+    measures: (found ? measures : numbers).map(({ name, values }) => ({ name, values: values.map(numberOf) })),
     scattered: !found,
   };
 }

@@ -1,4 +1,4 @@
-import { autocompletion, type CompletionContext } from '@codemirror/autocomplete';
+import { autocompletion, closeCompletion, type CompletionContext } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { keywordCompletionSource, schemaCompletionSource, SQLDialect, SQLite } from '@codemirror/lang-sql';
 import { bracketMatching, syntaxHighlighting } from '@codemirror/language';
@@ -24,8 +24,13 @@ export class Editor {
       return schemaCompletionSource({ dialect, schema })(context);
     };
     const fromHelp = (context: CompletionContext) => complete(context, this.help, this.tables);
+    const runByKey = (view: EditorView) => {
+      closeCompletion(view);
+      run();
+      return true;
+    };
     this.#extensions = [
-      keymap.of([{ key: 'Mod-Enter', run: () => (run(), true) }, ...defaultKeymap, ...historyKeymap]),
+      keymap.of([{ key: 'Mod-Enter', run: runByKey }, ...defaultKeymap, ...historyKeymap]),
       autocompletion({ override: [fromHelp, fromSchema, keywordCompletionSource(dialect, true)], icons: false }),
       dialect,
       syntaxHighlighting(classHighlighter),

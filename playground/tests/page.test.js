@@ -170,8 +170,9 @@ visit('the chart suits the result', async (visitor) => {
   const show = (columns, rows) => visitor.run(`WITH t(${columns}) AS (VALUES ${rows}) SELECT * FROM t`);
   await show('shop, period, n', "(1, '2024-Q1', 5), (1, '2024-Q2', 6), (2, '2024-Q1', 7), (2, '2024-Q2', NULL)");
   assert.deepEqual(await visitor.chart('line'), ['Line chart of n by period', 2]);
-  await show('day, n', "('2024-01-01', '5'), ('2024-01-01', '6'), ('2024-01-02', '7')");
-  assert.deepEqual([(await visitor.chart('line'))[1], (await visitor.chart('dot'))[1]], [0, 3]);
+  await show('day, shop_id, n', "('2024-01-01', 1, '5'), ('2024-01-01', 1, '6'), ('2024-01-02', 1, '7')");
+  assert.deepEqual(await visitor.chart('dot'), ['Line chart of n by day', 3]);
+  assert.equal((await visitor.chart('line'))[1], 0);
   await show(
     'who, start, "end"',
     "('a', NULL, '2024-02-01'), ('b', '2024-01-01', '9999-12-31'), ('c', '2024-03-01', '2024-01-01')",

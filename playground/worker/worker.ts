@@ -72,7 +72,11 @@ async function answer(request: Request): Promise<Reply> {
     const job = jobs[request.job].bind(jobs) as (...values: unknown[]) => unknown;
     return { value: await job(...request.values) };
   } catch (error) {
-    return { error: messageOf(error) };
+    const crashed = error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
+    const advice = crashed
+      ? '. SQLite may not have recovered from this; download what you need, and reload the page'
+      : '';
+    return { error: messageOf(error) + advice };
   }
 }
 
