@@ -106,4 +106,5 @@ build-platforms/tools/bin/zig: scripts/cross-tools.yml
 include playground/targets.mk
 
 clean:
-	rm -rf $(BUILD) build-sanitize build-threads build-coverage build-wheel build-platforms build-sources dist
+	rm -rf $(BUILD) build-sanitize build-threads build-coverage build-wheel build-platforms build-sources \
+	  build-wasm dist

@@ -49,12 +49,20 @@ def carried_on_here():
     return answers
 
 
-def test_a_database_is_carried_on_by_the_others(platform):
-    names = list(PLATFORMS)
-    order = names[names.index(platform) :] + names[: names.index(platform)]
-    for name, there, here in zip(order, carried_on([PLATFORMS[name] for name in order]), carried_on_here()):
+def assert_carried_on_as_here(hosts):
+    for host, there, here in zip(hosts, carried_on(hosts), carried_on_here()):
         for question in QUESTIONS:
-            assert there[question] == here[question], f"{question}, on {name}"
+            assert there[question] == here[question], f"{question}, on {host.command}"
+
+
+def test_a_database_is_carried_on_by_the_others(platform):
+    hosts, first = list(PLATFORMS.values()), list(PLATFORMS).index(platform)
+    assert_carried_on_as_here(hosts[first:] + hosts[:first])
+
+
+def test_a_database_goes_there_and_back(platform):
+    """It needs only this platform's build."""
+    assert_carried_on_as_here([PLATFORMS[platform], NATIVE, PLATFORMS[platform], NATIVE])
 
 
 @pytest.fixture(scope="module")
