@@ -14,6 +14,8 @@ INSERT INTO readings SELECT x % 2, at, amount FROM fresh;
 INSERT INTO retained SELECT at, amount FROM fresh;
 INSERT INTO given SELECT customer, supernatural_key('counted', customer), supernatural_key('hashed', customer),
   supernatural_key('guids', customer), hash_fields(customer, x, amount, NULL) FROM fresh;
+SELECT supernatural_key_merge('counted', 1000 + 20 * max(round), 1000), supernatural_key_erase('counted', 1010 + 20 * max(round))
+  FROM rounds;
 
 SELECT history_load('versions', (SELECT date(max(at)) FROM fresh));
 SELECT derive_series();

@@ -14,7 +14,10 @@ from shells import NATIVE, PLATFORMS, Connection
 
 STORED, ROUND = (Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("stored.sql", "round.sql"))
 QUESTIONS = [
-    *(f"SELECT * FROM {table}" for table in ("shops", "once", "months", "versions", "daily", "pruning", "retained")),
+    *(
+        f"SELECT * FROM {table}"
+        for table in ("counted", "shops", "once", "months", "versions", "daily", "pruning", "retained")
+    ),
     "SELECT customer, counted, hashed, digests FROM given",
     "SELECT count(DISTINCT customer), count(DISTINCT guid), count(DISTINCT customer || guid) FROM given",
     "SELECT name, pending, afresh, cells FROM almanac_stored",
