@@ -1,5 +1,6 @@
 #include "engine/aggregation/sql_calls.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "aggregate/function.h"
@@ -40,6 +41,8 @@ void require_scalar_function(sqlite::Database db, std::string_view schema, const
   for (const AggregateFunction* function : aggregate_functions()) {
     if (function->callable) known.emplace_back(function->name);
   }
+  std::ranges::sort(known);
+  known.erase(std::unique(known.begin(), known.end()), known.end());
   throw Error((is_listed ? "almanac does not know the aggregate " : "there is no function ") + name + "; " +
               suggest(name, known));
 }
