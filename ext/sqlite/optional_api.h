@@ -22,7 +22,7 @@ struct TableColumn {
   std::string table;
   std::string column;
 
-  auto operator<=>(const TableColumn&) const = default;
+  auto operator<=>(const TableColumn&) const = default;  // NOLINT(modernize-use-nullptr): it mistakes the implied 0
 };
 
 // The table's column that a result column shows unchanged. Nothing for an expression, or where the host cannot tell.
