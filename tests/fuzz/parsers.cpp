@@ -50,7 +50,7 @@ void read_every_way(const Option& option) {
   });
 }
 
-void read_time(Value value, TimeFormat format) {
+void read_time(Value value, const TimeFormat& format) {
   const ParsedTime parsed = parse_time(value, format, Months::kAllowed);
   if (parsed.outcome == Outcome::kUnreadable) require(!time_advice(value, format).empty(), "there is advice");
   if (parsed.outcome != Outcome::kOk || format.encoding == TimeEncoding::kNumber) return;

@@ -5,7 +5,7 @@
 namespace almanac {
 namespace {
 
-std::string read_time(std::string_view text, TimeFormat format = {}) {
+std::string read_time(std::string_view text, const TimeFormat& format = {}) {
   const ParsedTime parsed = parse_time(Value::of_text(text), format);
   if (parsed.outcome != Outcome::kOk) return "unreadable";
   return std::string(TimeWriter().write(parsed.time.instant, parsed.time.precision, TimeEncoding::kText).bytes());
