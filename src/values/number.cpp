@@ -215,6 +215,7 @@ ParsedNumber parse_number(Value value, const NumberFormat& format) {
 
 NumberOptions missing_number_options(Value text, const NumberFormat& format) {
   const std::string narrow = narrowed(trim(text.bytes()));
+  if (narrow.starts_with('#')) return {};  // A spreadsheet's #DIV/0! is no 0 with a unit.
   NumberOptions missing{unlisted_marks(narrow, format.unit_marks), {}};
   std::vector<std::string> marks = missing.marks;
   marks.insert(marks.end(), format.unit_marks.begin(), format.unit_marks.end());

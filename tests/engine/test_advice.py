@@ -28,6 +28,7 @@ CASES = [
     (cell("'$5'", "{}"), "set unit_marks=('$')", ", unit_marks=('$')"),
     (cell("'5 USD'", "{}"), "unit_marks=('USD')", ", unit_marks=('USD')"),
     (cell("'1 of 2'", "{}"), "list it in missing_values", ", missing_values='1 of 2'"),
+    (cell("'#DIV/0!'", "{}"), "list it in missing_values", ", missing_values='#DIV/0!'"),
     (time("'03/04/2024'", "{}"), "date_order=mdy", ", date_order=mdy"),
     (time("'13/04/2024'", ", checks=strict{}"), "set date_order=dmy", ", date_order=dmy"),
     (time("'5 Jan 24'", "{}"), "first_year=1950", ", first_year=1950"),
