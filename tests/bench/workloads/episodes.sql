@@ -24,6 +24,6 @@ FROM latched WHERE is_on GROUP BY series, run;
 -- floor
 SELECT count(*) FROM readings NOT INDEXED WHERE series = x'' OR taken = x'' OR reading = x'';
 CREATE TEMP TABLE result AS SELECT 7, '2023-01-01 01:00:00', '2023-01-01 02:00:00', '2023-01-01 01:55:00', 90.5, 12
-FROM generate_series(1, 120000);
+FROM generate_series(1, 130642);
 -- check
 SELECT count(*), count(valid_to), sum(n), round(sum(peak)) FROM result;
