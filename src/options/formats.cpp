@@ -105,8 +105,6 @@ OptionList time_options() {
           missing_values_option()};
 }
 
-OptionSpec date_order_option() { return time_options().front(); }
-
 OptionSpec time_zone_option() {
   return {"time_zone", "The zone by whose clock an instant falls on a day, such as 'Europe/Berlin'"};
 }

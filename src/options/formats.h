@@ -15,7 +15,6 @@ namespace almanac {
 OptionList number_options();  // decimal_mark, unit_marks, missing_values
 OptionList time_options();    // date_order, first_year, time_pattern, time_format, input_time_zone, missing_values
 OptionSpec time_zone_option();
-OptionSpec date_order_option();
 
 // What `options` leave out is as in `inherited`.
 NumberFormat number_format(const Options& options, NumberFormat inherited = {});

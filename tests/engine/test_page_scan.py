@@ -38,6 +38,13 @@ def total(db, sql="SELECT x FROM op"):
     return (rows[0][0] if rows else None), len(ticks) * 1000 < ROWS
 
 
+def total_through(db, meddle):
+    """The sum of meddle(x), which is called while the scan is under way."""
+    db.create_function("meddle", 1, meddle)
+    db.execute("CREATE VIRTUAL TABLE temp.slow USING squash(input=t, dimensions=(), measures=(x='sum(meddle(x))'))")
+    return db.execute("SELECT x FROM slow").fetchall()
+
+
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "file.db"
@@ -172,9 +179,7 @@ def test_a_rival_that_writes_and_checkpoints_during_the_scan_changes_nothing(con
         turns.append(x)
         return x
 
-    db.create_function("meddle", 1, meddle)
-    db.execute("CREATE VIRTUAL TABLE temp.slow USING squash(input=t, dimensions=(), measures=(x='sum(meddle(x))'))")
-    assert db.execute("SELECT x FROM slow").fetchall() == [(ROWS,)]
+    assert total_through(db, meddle) == [(ROWS,)]
     assert rival.execute("SELECT sum(x) FROM t").fetchone() == (5 * ROWS,)
 
 
@@ -190,9 +195,7 @@ def test_the_lock_is_held_throughout(connect, path):
             refusals.append(refusal)
         return x
 
-    db.create_function("meddle", 1, meddle)
-    db.execute("CREATE VIRTUAL TABLE temp.slow USING squash(input=t, dimensions=(), measures=(x='sum(meddle(x))'))")
-    assert db.execute("SELECT x FROM slow").fetchall() == [(ROWS,)]
+    assert total_through(db, meddle) == [(ROWS,)]
     assert refusals
 
 

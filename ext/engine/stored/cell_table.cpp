@@ -31,12 +31,16 @@ void StoredChecksum::require(std::uint64_t sum) const {
   if (sum != sum_) throw MalformedBytes();
 }
 
-void CellTable::reset(sqlite::Database db, const Identity& owner) {
-  const std::string table = owner.companion_sql(kSuffix);
-  db.execute("CREATE TABLE IF NOT EXISTS " + table +
-             "(id INTEGER PRIMARY KEY, hash INTEGER, key BLOB, content BLOB, UNIQUE (hash, id))");
-  require_ordinary_table(db, owner.schema, owner.companion(kSuffix));
+void reset_stored_table(sqlite::Database db, const Identity& owner, std::string_view suffix, std::string_view columns) {
+  const std::string table = owner.companion_sql(suffix);
+  db.execute("CREATE TABLE IF NOT EXISTS " + table + std::string(columns));
+  require_ordinary_table(db, owner.schema, owner.companion(suffix));
   db.execute("DELETE FROM " + table);
+}
+
+void CellTable::reset(sqlite::Database db, const Identity& owner) {
+  reset_stored_table(db, owner, kSuffix,
+                     "(id INTEGER PRIMARY KEY, hash INTEGER, key BLOB, content BLOB, UNIQUE (hash, id))");
 }
 
 CellTable::CellTable(sqlite::Database db, const Identity& owner, const StoredFormat& format)

@@ -21,6 +21,9 @@
 
 namespace almanac {
 
+// Leaves the companion there and empty. `columns` is in parentheses.
+void reset_stored_table(sqlite::Database db, const Identity& owner, std::string_view suffix, std::string_view columns);
+
 // The rows of one input that agree in their key columns.
 struct PartialCell {
   std::int64_t id = 0;  // 0 while it is not stored

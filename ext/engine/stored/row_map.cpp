@@ -39,11 +39,7 @@ struct EncodedBlock {
 }  // namespace
 
 void RowMap::reset(sqlite::Database db, const Identity& owner) {
-  const std::string table = owner.companion_sql(kSuffix);
-  db.execute("CREATE TABLE IF NOT EXISTS " + table +
-             "(input INTEGER, first INTEGER, entries BLOB, PRIMARY KEY (input, first))");
-  require_ordinary_table(db, owner.schema, owner.companion(kSuffix));
-  db.execute("DELETE FROM " + table);
+  reset_stored_table(db, owner, kSuffix, "(input INTEGER, first INTEGER, entries BLOB, PRIMARY KEY (input, first))");
 }
 
 RowMap::RowMap(sqlite::Database db, const Identity& owner, const StoredFormat& format, std::size_t input)
