@@ -16,12 +16,6 @@ std::vector<std::uint32_t> RowOrder::sorted(InterruptCheck& interrupts) const {
   return rows;
 }
 
-std::vector<std::uint32_t> ranks_in(std::span<const std::uint32_t> sorted) {
-  std::vector<std::uint32_t> ranks(sorted.size());
-  for (std::uint32_t rank = 0; rank < sorted.size(); ++rank) ranks[sorted[rank]] = rank;
-  return ranks;
-}
-
 std::vector<std::size_t> columns_of(std::span<const SortTerm> terms) {
   std::vector<std::size_t> columns(terms.size());
   std::ranges::transform(terms, columns.begin(), &SortTerm::column);

@@ -36,9 +36,6 @@ class RowOrder {
   std::uint32_t size_ = 0;
 };
 
-// Each row's place in `sorted`.
-std::vector<std::uint32_t> ranks_in(std::span<const std::uint32_t> sorted);
-
 // The terms' columns.
 std::vector<std::size_t> columns_of(std::span<const SortTerm> terms);
 

@@ -153,13 +153,6 @@ Instant TimeZone::first_reaching(Instant local) const {
   return found.kind == cctz::time_zone::civil_lookup::SKIPPED ? Instant{found.trans} : found.pre + fraction_of(local);
 }
 
-std::optional<Instant> TimeZone::second_pass(Instant local) const {
-  if (rules_ == nullptr) return std::nullopt;
-  const auto found = instants_of(rules_->zone, local);
-  if (found.kind != cctz::time_zone::civil_lookup::REPEATED) return std::nullopt;
-  return found.post + fraction_of(local);
-}
-
 Interval TimeZone::repeated_at(Instant utc) const {
   if (rules_ == nullptr) return {utc, utc};
   const auto found = instants_of(rules_->zone, to_local(utc));

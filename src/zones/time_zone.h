@@ -22,8 +22,6 @@ class TimeZone {
   Instant to_utc(Instant local) const;
   // The same, but a skipped time gives the instant of the change.
   Instant first_reaching(Instant local) const;
-  // The later instant of a local time that a clock change repeats. Nothing for any other.
-  std::optional<Instant> second_pass(Instant local) const;
   // Both passes, if `utc` lies in either pass of a repeated stretch of local time. Otherwise an empty interval.
   Interval repeated_at(Instant utc) const;
 

@@ -85,11 +85,6 @@ std::optional<std::size_t> Input::named_by(Tokens expression, std::size_t at) {
   return may_name_column(expression, at) ? find(expression[at].unquoted()) : std::nullopt;
 }
 
-std::string Input::reference(std::size_t column) const {
-  assert(!is_computed(column));
-  return quote(source_name(column));
-}
-
 // The alias holds the number of the call. Companions of the first release have a column for every call.
 std::size_t Input::computed(std::string_view sql, std::string_view option) {
   InputState::Snippet expression{parenthesized(sql), std::string(option), size()};

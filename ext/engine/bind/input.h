@@ -78,9 +78,6 @@ class Input {
   // The column that the token at `at` of an SQL expression names, marked as used; nothing for a string, a number, a
   // function, a qualifier, a parameter, a type or a collation. It goes by the names that the columns had at CREATE.
   std::optional<std::size_t> named_by(Tokens expression, std::size_t at);
-  // The column as SQL for computed() and restrict_to().
-  std::string reference(std::size_t column) const;
-
   // A column that is an SQL expression on the input's row; the same text gives the same column. It is not among
   // all_columns(). Errors in it name `option`. After CREATE it is the companion's text that runs, and calls are matched
   // with it by their order. So neither the calls nor `sql` should depend on the columns' types, which may change.

@@ -44,14 +44,6 @@ std::vector<Column> declared_columns(const Schema& schema) {
 
 }  // namespace
 
-Affinity Column::affinity() const {
-  const std::string lower = to_lower(type);
-  const auto has = [&](std::string_view part) { return lower.find(part) != std::string::npos; };
-  if (has("int")) return Affinity::kNumeric;
-  if (has("char") || has("clob") || has("text")) return Affinity::kText;
-  return lower.empty() || has("blob") ? Affinity::kNone : Affinity::kNumeric;
-}
-
 bool Column::holds_reals() const {
   const std::string lower = to_lower(type);
   const auto has = [&](std::string_view part) { return lower.find(part) != std::string::npos; };

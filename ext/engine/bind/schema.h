@@ -42,7 +42,7 @@ struct Column {
   // any number, and kNull for unknown. It converts nothing.
   Type expected = Type::kNull;
 
-  Affinity affinity() const;
+  Affinity affinity() const { return affinity_of(type); }
   // Has it REAL affinity, which turns integers into reals?
   bool holds_reals() const;
   // By the declared type, or else `expected`.

@@ -87,11 +87,7 @@ ScanPlan ExecutionContext::plan(const ScanRequest& scan, bool pulled) {
                                 .batch_rows = connection().config().batch_rows,
                                 .traced = diagnostics_.traces(true),
                                 .pulled = pulled};
-  return plan_scan(scan, situation, statements_);
-}
-
-ScanPlan ExecutionContext::adopt_plan(const ScanRequest& scan, bool pulled) {
-  ScanPlan adopted = plan(scan, pulled);
+  ScanPlan adopted = plan_scan(scan, situation, statements_);
   statistics_.filtered |= adopted.expected.filtered;
   statistics_.wasteful |= adopted.expected.wasteful;
   return adopted;
@@ -100,7 +96,7 @@ ScanPlan ExecutionContext::adopt_plan(const ScanRequest& scan, bool pulled) {
 std::unique_ptr<ScanReader> ExecutionContext::reader(const ScanRequest& scan) {
   const ScanQuery::Services services{connection().db(), statements_, diagnostics_, statistics_};
   const ConnectionConfig& config = connection().config();
-  ScanPlan adopted = adopt_plan(scan, false);
+  ScanPlan adopted = plan(scan, false);
   if (config.parallel_scan) {
     if (auto pages = open_page_scan(adopted, services, config.threads, interrupts_)) return pages;
   }
@@ -115,7 +111,7 @@ void ExecutionContext::scan_batches(const ScanRequest& scan, const BatchSink& si
 
 std::unique_ptr<RowSource> ExecutionContext::pull(const ScanRequest& scan) {
   auto query = std::make_unique<ScanQuery>(
-      adopt_plan(scan, true), ScanQuery::Services{connection().db(), statements_, diagnostics_, statistics_});
+      plan(scan, true), ScanQuery::Services{connection().db(), statements_, diagnostics_, statistics_});
   query->start(connection().db().is_writing());
   return query;
 }

@@ -72,8 +72,6 @@ class ExecutionContext {
   // In a statement that writes, the rows are first copied to SQLite's temporary storage. Otherwise
   // `INSERT INTO t SELECT ... FROM operator_over_t` would meet its own rows, and never end.
   std::unique_ptr<RowSource> pull(const ScanRequest& scan);
-  // What scan() would come to: whether a filter of the query would reach the input, and whether an index would serve.
-  ScanStatistics foresee(const ScanRequest& scan) { return plan(scan, false).expected; }
 
   // Work that does not depend on the filters, such as indexing a table that no filter reaches: make() is called once
   // per context and `slot`, which is the address of something in the definition. Its scans must have filtered = false.
@@ -108,7 +106,6 @@ class ExecutionContext {
  private:
   std::int64_t count_findings();
   ScanPlan plan(const ScanRequest& scan, bool pulled);
-  ScanPlan adopt_plan(const ScanRequest& scan, bool pulled);
   std::unique_ptr<ScanReader> reader(const ScanRequest& scan);
 
   const Operator& definition_;

@@ -81,7 +81,6 @@ class Operator {
   const Settings& settings() const { return binding_.settings; }
   Connection& connection() const { return *binding_.connection; }
   const std::vector<std::unique_ptr<Input>>& inputs() const { return binding_.inputs; }
-  const Options& given_options() const { return *binding_.options; }
   void complete(OperatorBinding binding) { binding_ = std::move(binding); }
 
  protected:

@@ -57,8 +57,6 @@ class OperatorTable : public sqlite::VirtualTable {
   std::string verify() override;
 
  private:
-  friend class OperatorCursor;
-
   void create();
   void connect();
   void build();
@@ -82,8 +80,6 @@ class OperatorTable : public sqlite::VirtualTable {
   bool newly_planned_ = false;
   sqlite::RestartPoint planned_at_;
   CursorState cursors_;
-  bool computing_ = false;
-  OperatorCursor* just_opened_ = nullptr;
 };
 
 void install_module(const std::shared_ptr<Connection>& connection, const Module& module);

@@ -26,15 +26,6 @@ TEST(TimeZone, KeepsDaylightSavingToTheLastYear) {
   }
 }
 
-TEST(TimeZone, GivesTheSecondPassOfARepeatedTimeOnly) {
-  const TimeZone berlin = TimeZone::named("Europe/Berlin");
-  EXPECT_EQ(berlin.second_pass(clock_time({2024, 10, 27}, 2h)), clock_time({2024, 10, 27}, 1h));
-  EXPECT_EQ(berlin.second_pass(clock_time({2024, 10, 27}, 179min)), clock_time({2024, 10, 27}, 119min));
-  for (const Duration time : {119min, 180min}) EXPECT_FALSE(berlin.second_pass(clock_time({2024, 10, 27}, time)));
-  EXPECT_FALSE(berlin.second_pass(clock_time({2024, 3, 31}, 150min)));
-  EXPECT_FALSE(TimeZone(2h).second_pass(clock_time({2024, 10, 27}, 150min)));
-}
-
 TEST(TimeZone, FindsTheChangeBehindASkippedOrRepeatedTime) {
   const TimeZone berlin = TimeZone::named("Europe/Berlin");
   EXPECT_EQ(berlin.first_reaching(clock_time({2024, 3, 31}, 150min + 1us)), clock_time({2024, 3, 31}, 1h));
