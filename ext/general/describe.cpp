@@ -8,40 +8,32 @@
 
 #include "engine/bind/bind_context.h"
 #include "engine/execution/execution_context.h"
+#include "engine/execution/json.h"
 #include "values/text.h"
 
 namespace almanac {
 namespace {
 
-// Builds JSON with SQLite's own functions.
-class JsonBuilder {
- public:
-  explicit JsonBuilder(sqlite::Database db) : quote_(db.prepare("SELECT json_quote(?1)")) {}
+// null for an empty one.
+std::string json_text(JsonWriter& json, std::string_view text) {
+  return text.empty() ? "null" : json.value(Value::of_text(text));
+}
 
-  // null for an empty one.
-  std::string text(std::string_view text) {
-    quote_.with({text.empty() ? Value{} : Value::of_text(text)}).step();
-    std::string json = quote_.text(0);
-    quote_.reset();
-    return json;
-  }
-  static std::string boolean(bool truth) { return truth ? "true" : "false"; }
-  static std::string object(std::initializer_list<std::pair<std::string_view, std::string>> members) {
-    std::vector<std::string> written;
-    for (const auto& [name, json] : members) written.push_back(enclose(name, '"') + ":" + json);
-    return "{" + join(written, ",") + "}";
-  }
-  template <class Items, class Write>
-  static std::string array(const Items& items, const Write& write) {
-    std::vector<std::string> written;
-    written.reserve(items.size());
-    for (const auto& item : items) written.push_back(write(item));
-    return "[" + join(written, ",") + "]";
-  }
+std::string json_boolean(bool truth) { return truth ? "true" : "false"; }
 
- private:
-  sqlite::Statement quote_;
-};
+// The members' values are JSON already.
+std::string json_object(std::initializer_list<std::pair<std::string_view, std::string>> members) {
+  std::vector<std::string> written;
+  for (const auto& [name, json] : members) written.push_back(enclose(name, '"') + ":" + json);
+  return "{" + join(written, ",") + "}";
+}
+
+template <class Items, class Write>
+std::string json_array(const Items& items, const Write& write) {
+  std::vector<std::string> written(items.size());
+  std::ranges::transform(items, written.begin(), write);
+  return "[" + join(written, ",") + "]";
+}
 
 const Module& module_named(const Connection& connection, std::string_view name) {
   std::vector<std::string> names;
@@ -60,44 +52,42 @@ std::string_view type_name(const Column& column) {
   return kNames[static_cast<std::size_t>(column.usual_type())];
 }
 
-std::string describe_input(const Input& input, const Partitioning& partitioning, JsonBuilder& json) {
+std::string describe_input(const Input& input, const Partitioning& partitioning, JsonWriter& json) {
   const auto span = [](const Option& written) {
     const std::array ends{written.offset(), written.offset() + written.source().size()};
-    return JsonBuilder::array(ends, [](std::size_t at) { return std::to_string(at); });
+    return json_array(ends, [](std::size_t at) { return std::to_string(at); });
   };
-  return JsonBuilder::object({{"table", json.text(input.name())},
-                              {"spans", JsonBuilder::array(input.state().written, span)},
-                              {"divided", JsonBuilder::boolean(std::ranges::count(partitioning.divided, &input) > 0)}});
+  return json_object({{"table", json_text(json, input.name())},
+                      {"spans", json_array(input.state().written, span)},
+                      {"divided", json_boolean(std::ranges::count(partitioning.divided, &input) > 0)}});
 }
 
-std::string describe_operator(const Operator& definition, std::size_t options_end, JsonBuilder& json) {
+std::string describe_operator(const Operator& definition, std::size_t options_end, JsonWriter& json) {
   const Partitioning& partitioning = definition.schema().partitioning;
   const auto& inputs = definition.inputs();
   const auto column = [&](const Column& each) {
-    return JsonBuilder::object({{"name", json.text(each.name)},
-                                {"type", json.text(type_name(each))},
-                                {"hidden", JsonBuilder::boolean(each.hidden)}});
+    return json_object({{"name", json_text(json, each.name)},
+                        {"type", json_text(json, type_name(each))},
+                        {"hidden", json_boolean(each.hidden)}});
   };
   const auto key_column = [&](InputColumn each) {
     const auto position = std::ranges::find(inputs, each.input, &std::unique_ptr<Input>::get) - inputs.begin();
-    return JsonBuilder::object(
-        {{"input", std::to_string(position)}, {"column", json.text(each.input->source_name(each.column))}});
+    return json_object(
+        {{"input", std::to_string(position)}, {"column", json_text(json, each.input->source_name(each.column))}});
   };
   const bool is_silent = partitioning.divided.empty() && partitioning.obstacle.empty();
   ExecutionContext context(definition, /*listed=*/false);
   const std::optional<std::string> shared = definition.options_for_other_parts(context);
-  return JsonBuilder::object(
-      {{"operator", json.text(definition.identity().module)},
+  return json_object(
+      {{"operator", json_text(json, definition.identity().module)},
        {"obstacle",
-        json.text(is_silent ? "it needs all of its input at once; use one database" : partitioning.obstacle)},
-       {"columns", JsonBuilder::array(definition.schema().columns, column)},
-       {"inputs",
-        JsonBuilder::array(inputs, [&](const auto& input) { return describe_input(*input, partitioning, json); })},
-       {"keys",
-        JsonBuilder::array(partitioning.keys, [&](const auto& key) { return JsonBuilder::array(key, key_column); })},
+        json_text(json, is_silent ? "it needs all of its input at once; use one database" : partitioning.obstacle)},
+       {"columns", json_array(definition.schema().columns, column)},
+       {"inputs", json_array(inputs, [&](const auto& input) { return describe_input(*input, partitioning, json); })},
+       {"keys", json_array(partitioning.keys, [&](const auto& key) { return json_array(key, key_column); })},
        {"options_end", std::to_string(options_end)},
-       {"needs_key", JsonBuilder::boolean(partitioning.needs_key)},
-       {"shared_options", shared && shared->empty() ? "\"\"" : json.text(shared.value_or(""))}});
+       {"needs_key", json_boolean(partitioning.needs_key)},
+       {"shared_options", shared ? json.value(Value::of_text(*shared)) : "null"}});
 }
 
 void almanac_describe(const Call& call) {
@@ -113,13 +103,13 @@ void almanac_describe(const Call& call) {
   const Token& closing = tokens[tokens.size() - (tokens[tokens.size() - 2].is(",") ? 3 : 2)];
   const auto last = static_cast<std::size_t>(closing.text.data() + closing.text.size() - text.data());
   const Options options(text.substr(start, end - start), module.options, "", start);
-  JsonBuilder json(call.connection().db());
+  JsonWriter json(call.connection().db());
   if (module.stores && (module.storing_option.empty() || options.boolean(module.storing_option, false))) {
     const std::string advice =
         module.storing_option.empty() ? "run it there" : "leave out " + std::string(module.storing_option);
     return call.result(Value::of_text(
-        JsonBuilder::object({{"operator", json.text(name)},
-                             {"obstacle", json.text("it stores rows, which takes one database; " + advice)}})));
+        json_object({{"operator", json_text(json, name)},
+                     {"obstacle", json_text(json, "it stores rows, which takes one database; " + advice)}})));
   }
   const Nesting nesting(call.connection());
   const std::shared_ptr<Operator> definition =

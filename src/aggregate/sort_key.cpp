@@ -35,7 +35,7 @@ void SortKey::add(Value value, Collation collation, bool descending) {
   if (value.has_bytes()) {
     std::string_view text = value.bytes();
     if (!value.is_text()) collation = Collation::kBinary;
-    if (collation == Collation::kRTrim) text = text.substr(0, text.find_last_not_of(' ') + 1);
+    if (collation == Collation::kRTrim) text = rtrim(text);
     // Two zeros end it, so a zero inside it is followed by a one.
     for (const char c : text) {
       bytes_ += collation == Collation::kNoCase ? to_lower(c) : c;

@@ -217,25 +217,23 @@ NodeId FormulaCompiler::numeric(Operation kind, std::vector<NodeId> operands) {
 // Constants and nested calls become part of the text, so that one statement serves, and JSON stays JSON.
 NodeId FormulaCompiler::sql(const std::string& pattern, const std::vector<NodeId>& operands, bool is_number) {
   constexpr std::size_t kLongestInlined = 1000;
-  FormulaNode made{.kind = Operation::kSql, .text = "(", .is_number = is_number};
-  const char* copied = pattern.data();
+  FormulaNode made{.kind = Operation::kSql, .is_number = is_number};
+  Splicer text(pattern);
   auto next = operands.begin();
   for (const Token& token : tokenize(pattern)) {
     if (!token.is("?")) continue;
-    made.text.append(std::exchange(copied, token.text.data() + 1), token.text.data());
     const FormulaNode& operand = formulas_[*next];
     if (operand.kind == Operation::kSql && operand.text.size() <= kLongestInlined) {
-      made.text += operand.text;
+      text.replace(token.text, operand.text);
       made.operands.insert(made.operands.end(), operand.operands.begin(), operand.operands.end());
     } else if (operand.kind == Operation::kConstant && !operand.constant.get().is_real()) {
-      made.text += literal(operand.constant.get());
+      text.replace(token.text, literal(operand.constant.get()));
     } else {
-      made.text += "?";
       made.operands.push_back(*next);
     }
     ++next;
   }
-  made.text.append(copied).append(")");
+  made.text = "(" + text.result() + ")";
   return formulas_.add(std::move(made));
 }
 

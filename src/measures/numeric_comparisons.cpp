@@ -26,13 +26,9 @@ class ComparisonRewriter {
       return !orders;
     });
     std::ranges::sort(comparisons, std::less{}, [](const Syntax* node) { return node->source.data(); });
-    std::string sql;
-    const char* copied = tree.source.data();
-    for (const Syntax* node : comparisons) {
-      sql.append(copied, node->source.data()).append(" (" + comparison(*node) + ") ");
-      copied = node->source.data() + node->source.size();
-    }
-    return sql.append(copied, tree.source.data() + tree.source.size());
+    Splicer sql(tree.source);
+    for (const Syntax* node : comparisons) sql.replace(node->source, " (" + comparison(*node) + ") ");
+    return sql.result();
   }
 
  private:

@@ -60,8 +60,7 @@ void FieldEncoder::add(Value field, Collation collation) {
     put_big_endian(put_header(extend(5 + 8), kRealField, 8), std::bit_cast<std::uint64_t>(field.real()), 8);
   } else {
     std::string_view payload = field.bytes();
-    if (field.is_text() && collation == Collation::kRTrim)
-      payload = payload.substr(0, payload.find_last_not_of(' ') + 1);
+    if (field.is_text() && collation == Collation::kRTrim) payload = rtrim(payload);
     char* out = put_header(extend(5 + payload.size()), field.is_text() ? kTextField : kBlobField, payload.size());
     payload.copy(out, payload.size());
     if (field.is_text() && collation == Collation::kNoCase) {

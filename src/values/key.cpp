@@ -60,9 +60,7 @@ void KeyBuilder::add_each(Row row, std::span<const Collation> collations) {
 
 void KeyBuilder::add_folded(Value value, Collation collation) {
   if (std::int64_t whole = 0; value.is_real() && whole_number(value.real(), whole)) value = Value::of_integer(whole);
-  if (collation == Collation::kRTrim && value.is_text()) {
-    value = Value::of_text(value.bytes().substr(0, value.bytes().find_last_not_of(' ') + 1));
-  }
+  if (collation == Collation::kRTrim && value.is_text()) value = Value::of_text(rtrim(value.bytes()));
   append(value);
   if (collation == Collation::kNoCase && value.is_text()) {
     for (char& c : std::span(buffer_).first(size_).last(value.bytes().size())) c = to_lower(c);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <numeric>
 
 namespace almanac {
@@ -81,6 +82,13 @@ std::string enclose(std::string_view text, char mark) {
   std::string enclosed(1, mark);
   for (const char c : text) enclosed.append(c == mark ? 2 : 1, c);
   return enclosed + mark;
+}
+
+void Splicer::replace(std::string_view part, std::string_view replacement) {
+  assert(part.data() >= rest_.data() && part.data() + part.size() <= rest_.data() + rest_.size());
+  const auto before = static_cast<std::size_t>(part.data() - rest_.data());
+  done_.append(rest_.substr(0, before)).append(replacement);
+  rest_.remove_prefix(before + part.size());
 }
 
 std::string snake_case(std::string_view name) {

@@ -30,10 +30,7 @@ int compare_numbers(Value a, Value b) {
 }
 
 int compare_text(std::string_view a, std::string_view b, Collation collation) {
-  if (collation == Collation::kRTrim) {
-    a = a.substr(0, a.find_last_not_of(' ') + 1);
-    b = b.substr(0, b.find_last_not_of(' ') + 1);
-  }
+  if (collation == Collation::kRTrim) return order_of(rtrim(a).compare(rtrim(b)), 0);
   if (collation != Collation::kNoCase) return order_of(a.compare(b), 0);
   const auto folded = [](char c) { return static_cast<unsigned char>(to_lower(c)); };
   const auto [x, y] = std::ranges::mismatch(a, b, {}, folded, folded);

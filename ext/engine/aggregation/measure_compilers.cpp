@@ -15,14 +15,13 @@ namespace {
 // `sql` with each :name replaced.
 std::string with_parameters(std::string_view sql, const std::function<std::string(const std::string&)>& replacement) {
   const std::vector<Token> tokens = tokenize(sql);
-  std::string made;
-  const char* copied = sql.data();
+  Splicer made(sql);
   for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
     if (!tokens[at].is(":")) continue;
-    made.append(copied, tokens[at].text.data()).append(" " + replacement(tokens[at + 1].unquoted()) + " ");
-    copied = tokens[at + 1].text.data() + tokens[at + 1].text.size();
+    made.replace(source_of(Tokens(tokens).subspan(at, 2)), " " + replacement(tokens[at + 1].unquoted()) + " ");
+    ++at;
   }
-  return made.append(copied, sql.data() + sql.size());
+  return made.result();
 }
 
 FormulaNode parameter_slot(const Parameters& parameters, const std::string& name) {

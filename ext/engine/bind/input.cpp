@@ -114,11 +114,7 @@ std::vector<std::size_t> Input::operands(std::size_t column) const {
   const std::vector<Token> tokens = tokenize(expression->sql);
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (!may_name_column(tokens, at)) continue;
-    const std::string name = tokens[at].unquoted();
-    // reference() gives a column's present name, and the user's own text its name at CREATE.
-    const auto renamed = std::ranges::find(state_.slots, name, &InputState::Slot::source_name);
-    const std::optional<std::size_t> operand =
-        renamed != state_.slots.end() ? static_cast<std::size_t>(renamed - state_.slots.begin()) : position_of(name);
+    const std::optional<std::size_t> operand = position_of(tokens[at].unquoted());
     if (operand && std::ranges::count(found, *operand) == 0) found.push_back(*operand);
   }
   return found;

@@ -29,16 +29,13 @@ bool table_name(Tokens tokens, std::string& schema, std::string& name) {
 // A view that names its own schema makes its file fail to ATTACH under another name.
 std::string without_schema(sqlite::Database db, std::string_view schema, const std::string& sql) {
   const std::vector<Token> tokens = tokenize(sql);
-  std::string kept;
-  const char* from = sql.data();
+  Splicer kept(sql);
   for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
-    if (!same_name(tokens[i].unquoted(), schema) || !tokens[i + 1].is(".") ||
-        !catalog::locate(db, schema, tokens[i + 2].unquoted()))
-      continue;
-    kept.append(from, tokens[i].text.data());
-    from = tokens[i + 2].text.data();
+    if (same_name(tokens[i].unquoted(), schema) && tokens[i + 1].is(".") &&
+        catalog::locate(db, schema, tokens[i + 2].unquoted()))
+      kept.replace({tokens[i].text.data(), tokens[i + 2].text.data()}, "");
   }
-  return kept.append(from, sql.data() + sql.size());
+  return kept.result();
 }
 
 }  // namespace

@@ -29,6 +29,12 @@ const std::string& JsonWriter::object(std::span<const std::string> names, Row va
   return json_ += '}';
 }
 
+const std::string& JsonWriter::value(Value value) {
+  json_.clear();
+  append(value);
+  return json_;
+}
+
 void JsonWriter::append(Value value) {
   // An SQL number is a JSON number, and keeps all the digits of a real, where SQLite would keep 15.
   if (value.is_number()) {

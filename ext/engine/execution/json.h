@@ -22,8 +22,9 @@ class JsonWriter {
  public:
   explicit JsonWriter(sqlite::Database db) : db_(db) {}
 
-  // From the first names.size() values. The result lasts until the next call.
+  // Results last until the next call. An object is made from the first names.size() values.
   const std::string& object(std::span<const std::string> names, Row values);
+  const std::string& value(Value value);
 
  private:
   void append(Value value);

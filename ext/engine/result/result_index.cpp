@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "values/number.h"
+#include "values/text.h"
 
 namespace almanac {
 namespace {
@@ -26,9 +27,7 @@ bool ResultIndex::add_to_key(Value value) {
     return false;
   }
   const Value number = with_numeric_affinity(value);
-  const std::string_view text = value.bytes();
-  key_.add(number.is_integer() ? number : Value::of_text(text.substr(0, text.find_last_not_of(' ') + 1)),
-           Collation::kNoCase);
+  key_.add(number.is_integer() ? number : Value::of_text(rtrim(value.bytes())), Collation::kNoCase);
   return number.is_real();
 }
 

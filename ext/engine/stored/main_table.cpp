@@ -57,14 +57,14 @@ class QualifiedView {
     const std::vector<Token> tokens = tokenize(stored);
     const Tokens query = query_of_view(tokens);
     const SqlReferences references(query);
-    const char* from = stored.data();
+    Splicer qualified(stored);
     for (const TableReference& table : references.tables) {
       if (table.is_common) ++common_uses_[to_lower(table.name)];
       if (table.is_common || !table.schema.empty()) continue;
-      sql_.append(from, query[table.first].text.data()) += quote(view.schema) + ".";
-      from = query[table.first].text.data();
+      qualified.replace(query[table.first].text.substr(0, 0), quote(view.schema) + ".");
     }
-    tokens_ = tokenize(sql_.append(from, stored.data() + stored.size()));
+    sql_ = qualified.result();
+    tokens_ = tokenize(sql_);
   }
   QualifiedView(const QualifiedView&) = delete;
   QualifiedView& operator=(const QualifiedView&) = delete;

@@ -108,8 +108,7 @@ std::string Companions::new_name(const std::string& name, const std::string& own
 std::string Companions::renamed_sql(const std::string& sql, const std::string& owner_name) const {
   constexpr std::size_t kName = 2;
   const std::vector<Token> tokens = tokenize(sql);
-  std::string renamed;
-  const char* from = sql.data();
+  Splicer renamed(sql);
   for (std::size_t i = kName; i < tokens.size(); ++i) {
     const std::string name = tokens[i].unquoted();
     const bool is_companion =
@@ -117,11 +116,9 @@ std::string Companions::renamed_sql(const std::string& sql, const std::string& o
           return object.type != "trigger" && same_name(object.name, name);
         });
     if (i != kName && !is_companion) continue;
-    renamed.append(from, tokens[i].text.data());
-    renamed += (i == kName ? quote(owner_.schema) + "." : "") + quote(new_name(name, owner_name));
-    from = tokens[i].text.data() + tokens[i].text.size();
+    renamed.replace(tokens[i].text, (i == kName ? quote(owner_.schema) + "." : "") + quote(new_name(name, owner_name)));
   }
-  return renamed.append(from, sql.data() + sql.size());
+  return renamed.result();
 }
 
 void Companions::rename(const std::string& owner_name) const {
