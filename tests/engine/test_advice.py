@@ -45,6 +45,8 @@ CASES = [
     ("temporal_join(input=(table=t, key_date=day), input=(table=u, from=day{}))", "on=id", ", on=k"),
     ("asof_join(input=(table=t, time=day){})", "input=(table=..., time=...)", ", input=(table=u, time=day, on=k)"),
     ("squash(input=t, dimensions=k, summary=x, where='x > :least'{})", "parameters=(least=", ", parameters=(least=1)"),
+    ("squash(input=t, dimensions=k, summary=x, parameters=(K{}=1))", "give the parameter another name", "ey"),
+    (f"temporal_squash({SPAN}, summary=x, parameters=(valid_on{{}}=1))", "give the parameter another name", "e"),
     ("squash(dimensions=k{})", "add input=...", ", input=t"),
     (
         "conditional_lookup(input=t, field=(name=n, lookup=(table=u, column=n, on=k, valid_on=day{})))",

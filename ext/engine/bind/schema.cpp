@@ -132,6 +132,8 @@ void check_names(const Schema& schema) {
   std::set<std::string> seen;
   for (const Column& column : declared_columns(schema)) {
     if (seen.insert(to_lower(column.name)).second) continue;
+    if (std::ranges::any_of(schema.parameters, [&](const std::string& name) { return same_name(name, column.name); }))
+      throw Error("parameters: " + column.name + " is also a column of the result; give the parameter another name");
     throw Error("two columns of the result are named " + column.name +
                 "; leave one out, or rename it in the input with (SELECT ... AS ...)");
   }
