@@ -80,24 +80,27 @@ std::unique_ptr<RowStream> report_rows(const ReportDefinition& definition, const
     for (const std::unique_ptr<InputSummary>& summary : summaries) extents.push_back(summary->extent);
     layout = std::make_shared<ReportLayout>(definition, range, extents);
   }
+  for (std::size_t i = 0; range.as_of && i < summaries.size(); ++i) {
+    const ReportInput& input = definition.inputs[i];
+    if (!input.is_plan)
+      warn_of_partial_periods(definition, layout->periods, input, summaries[i]->cells, context.diagnostics());
+  }
   // One input's labels are set against the others' too.
+  const auto each_group = [&](const Sink& sink) {
+    for (std::size_t i = 0; i < summaries.size(); ++i) {
+      const ReportInput& input = definition.inputs[i];
+      std::vector<Value> own(input.dimensions.size());
+      std::vector<Value> all(definition.dimensions.size());
+      for (std::uint32_t group = 0; group < summaries[i]->groups.size(); ++group) {
+        summaries[i]->groups.get(group, own);
+        for (std::size_t d = 0; d < own.size(); ++d) all[input.dimensions[d].position] = own[d];
+        sink(all);
+      }
+    }
+  };
   std::vector<std::string> names;
   for (const Column& dimension : definition.dimensions) names.push_back(dimension.name);
-  SimilarLabels labels(names, definition.collations(), context.diagnostics());
-  for (std::size_t i = 0; i < summaries.size(); ++i) {
-    const ReportInput& input = definition.inputs[i];
-    const InputSummary& summary = *summaries[i];
-    if (range.as_of && !input.is_plan)
-      warn_of_partial_periods(definition, layout->periods, input, summary.cells, context.diagnostics());
-    std::vector<Value> own(input.dimensions.size());
-    std::vector<Value> all(names.size());
-    for (std::uint32_t group = 0; group < summary.groups.size(); ++group) {
-      context.interrupts().poll();
-      summary.groups.get(group, own);
-      for (std::size_t d = 0; d < own.size(); ++d) all[input.dimensions[d].position] = own[d];
-      labels.add(all);
-    }
-  }
+  warn_of_similar_labels(each_group, std::move(names), definition.collations(), context);
   return std::make_unique<ReportRows>(definition, std::move(summaries), std::move(layout), context);
 }
 

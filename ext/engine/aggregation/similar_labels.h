@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -36,7 +36,9 @@ class SimilarLabels {
   std::string folded_;
 };
 
-// For all groups at once, after the scan.
+// For all groups at once, after the scan. `each_group` gives their dimensions to a sink, and may be called twice.
+void warn_of_similar_labels(const std::function<void(const Sink&)>& each_group, std::vector<std::string> names,
+                            std::vector<Collation> collations, ExecutionContext& context);
 void warn_of_similar_labels(const Groups& groups, std::vector<std::string> names, ExecutionContext& context);
 
 }  // namespace almanac
