@@ -1,5 +1,6 @@
 """Reading a table's pages gives what SQL gives, and happens only where it provably can."""
 
+import ctypes
 import random
 import sqlite3
 import threading
@@ -276,6 +277,32 @@ def test_threads_start_for_large_tables_only_and_end_with_the_scan(connect, path
     before = running()
     assert db.execute("SELECT x FROM op").fetchall() == [(rows,)]
     assert (max(seen) - before, callers) == (started, {threading.get_ident()})
+
+
+@pytest.fixture
+def no_room_for_threads():
+    """New threads ask for a stack that no address space has room for."""
+    libc = ctypes.CDLL(None)
+    if not hasattr(libc, "pthread_setattr_default_np"):
+        pytest.skip("it needs glibc")
+    usual, huge = ctypes.create_string_buffer(256), ctypes.create_string_buffer(256)
+    libc.pthread_getattr_default_np(usual)
+    libc.pthread_attr_init(huge)
+    libc.pthread_attr_setstacksize(huge, ctypes.c_size_t(1 << 60))
+    libc.pthread_setattr_default_np(huge)
+    yield
+    libc.pthread_setattr_default_np(usual)
+
+
+@pytest.mark.usefixtures("no_room_for_threads")
+def test_the_calling_thread_does_it_all_where_no_other_can_start(connect, path):
+    with pytest.raises(RuntimeError, match="can't start new thread"):
+        threading.Thread().start()
+    fill(db := connect(path))
+    configure(db, threads=3, batch_rows=100)
+    assert total(db) == (ROWS, True)
+    db.execute(f"CREATE VIRTUAL TABLE copy USING {COPY}")
+    assert db.execute("SELECT k, x FROM copy").fetchall() == db.execute("SELECT k, x FROM t").fetchall()
 
 
 def test_an_interrupt_stops_it(connect, path):

@@ -17,7 +17,7 @@ endforeach()
 
 target_compile_definitions(faults PRIVATE SCENARIOS="${CMAKE_CURRENT_SOURCE_DIR}/scenarios")
 add_test(NAME threads COMMAND threads)
-add_test(NAME faults/loading COMMAND faults --gtest_filter=Loading.*)
+add_test(NAME faults/loading COMMAND faults --gtest_filter=Loading.*:Manners.*)
 file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.sql)
 foreach(scenario ${scenarios})
   cmake_path(GET scenario STEM name)

@@ -13,7 +13,8 @@ namespace stress {
 namespace {
 
 constexpr std::array kResourceNames{"memory", "io", "disk", "interrupt"};
-constexpr std::array kManners{Manner{false, false}, Manner{true, false}, Manner{false, true}, Manner{true, true}};
+constexpr std::array kManners{Manner{false, false, true}, Manner{true, false, false}, Manner{false, true, false},
+                              Manner{true, true, true}};
 constexpr int kMostProblems = 3;  // for one step
 
 class Installation : public testing::Environment {
@@ -54,7 +55,7 @@ void put_through(const std::filesystem::path& file, const Step& step, Resource r
         if (problem.empty()) continue;
         ADD_FAILURE() << step.sql << (lasting ? "from request " : "at request ") << at
                       << (manner.in_transaction ? ", in a transaction" : "") << (manner.wal ? ", in WAL mode" : "")
-                      << ": " << problem << injector.stack();
+                      << (manner.by_pages ? ", by pages" : "") << ": " << problem << injector.stack();
         if (++problems == kMostProblems) return;
       }
     }
@@ -83,6 +84,22 @@ TEST_P(Faults, EndCleanly) {
   EXPECT_GT(faults.injected, 0);
   std::cout << faults.injected << " of " << faults.possible << " faults injected in " << scenario.steps.size()
             << " steps\n";
+}
+
+// SQL takes several instructions for each row.
+TEST(Manners, ReadPagesOrUseSql) {
+  constexpr int kRows = 2000;
+  const Scratch scratch;
+  {
+    const Client client(scratch / "scene", Injector::kVfs);
+    client.load();
+    client.run("CREATE TABLE t AS WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT " + std::to_string(kRows) +
+               ") SELECT i FROM n; CREATE VIRTUAL TABLE op USING squash(input=t, dimensions=(), summary=i)");
+  }
+  for (const Manner manner : kManners) {
+    const Trials trials(scratch / "scene", {"SELECT * FROM op"}, manner, Resource::kTime);
+    EXPECT_EQ(trials.requests() < kRows, manner.by_pages);
+  }
 }
 
 std::vector<std::filesystem::path> scenario_files() {

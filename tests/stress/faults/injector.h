@@ -20,7 +20,8 @@ struct Fault {
 
 class Injector {
  public:
-  static constexpr const char* kVfs = "faulty";
+  // It hides one of SQLite's own, since almanac reads pages through no other.
+  static constexpr const char* kVfs = "unix-excl";
 
   // Precondition: SQLite has not been used yet.
   void install();

@@ -67,6 +67,10 @@ void Trials::prepare(const Client& client, Fault fault) const {
   injector.watch(client.handle());
   client.load();
   client.run("PRAGMA cache_size = 1");
+  // The injector counts for one thread.
+  client.run("SELECT almanac_config('threads', 1)");
+  client.run(manner_.by_pages ? "SELECT almanac_config('batch_rows', 16)"
+                              : "SELECT almanac_config('parallel_scan', 0)");
 }
 
 // A host that meets an error inside a transaction may commit what it has, so this one does.

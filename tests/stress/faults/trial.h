@@ -14,6 +14,7 @@ namespace stress {
 struct Manner {
   bool in_transaction;
   bool wal;
+  bool by_pages;  // where a table can be read so
 };
 
 class Trials {
