@@ -228,17 +228,25 @@ visit('a CSV file is read as .import reads it', async (visitor) => {
   assert.equal(sqlite3(saved, ...dump), sqlite3(':memory:', `.import --csv '${path}' t_2024_sales`, ...dump));
 });
 
-visit('other separators and encodings are found, and a bad file changes nothing', async (visitor) => {
-  await visitor.open(file('a.csv', Buffer.from('name;price\nCafé;1,50\n', 'latin1')));
+visit('other separators are found, and a bad file changes nothing', async (visitor) => {
+  await visitor.open(file('a.csv', 'name;price\nCafé;1,50\n'));
   assert.deepEqual(await visitor.rows(), ['name|price', 'Café|1,50']);
-  assert.match(await visitor.problems(), /not UTF-8/);
-  await visitor.open(file('a.tsv', Buffer.from('\uFEFFx\ty\r\nå\t2\r\n', 'utf16le')));
+  await visitor.open(file('a.tsv', '\uFEFFx\ty\r\nå\t2\r\n'));
   assert.deepEqual(await visitor.rows(), ['x|y', 'å|2']);
 
   const damaged = file('cut.db', `SQLite format 3\0${'x'.repeat(200)}`);
-  const bad = [file('quote.csv', 'a,b\n1,2\n"3,4\n5,6\n'), file('empty.csv', ''), file('b.xlsx', 'PK\0\0'), damaged];
-  assert.equal(await visitor.open(...bad), 'Opened 0 of 4 files.');
-  assert.match(await visitor.problems(), /row 3 a quote[^]*it is empty[^]*save a spreadsheet as CSV[^]*not a database/);
+  const bad = [file('quote.csv', 'a,b\n1,2\n"3,4\n5,6\n'), file('empty.csv', ''), damaged];
+  assert.equal(await visitor.open(...bad), 'Opened 0 of 3 files.');
+  assert.match(await visitor.problems(), /row 3 a quote[^]*it is empty[^]*not a database/);
+  const notUtf8 = {
+    'b.csv': Buffer.from('name\nCafé\n', 'latin1'),
+    'b.txt': Buffer.from('\uFEFFname\nCafé\n', 'utf16le'),
+    'b.xlsx': Buffer.from('PK\x03\x04\0\xec', 'latin1'),
+  };
+  for (const [name, bytes] of Object.entries(notUtf8)) {
+    assert.equal(await visitor.open(file(name, bytes)), 'Opened 0 of 1 file.');
+    assert.match(await visitor.problems(), /save a spreadsheet as "CSV UTF-8"/);
+  }
   await visitor.run('SELECT name FROM sqlite_schema');
   assert.deepEqual(await visitor.rows(), ['name', 'a', 'a_2']);
 });

@@ -6,18 +6,11 @@ import { counted, quoted } from './text';
 
 const SAMPLE_CHARACTERS = 1 << 16;
 
-function decode(bytes: Uint8Array, doubts: string[]): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder('utf-16be').decode(bytes);
-  if (bytes.subarray(0, SAMPLE_CHARACTERS).includes(0)) {
-    throw new Error('it is neither text nor a SQLite database; save a spreadsheet as CSV first');
-  }
+function decode(bytes: Uint8Array): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    doubts.push('It is not UTF-8, and was read as Windows-1252. If letters look wrong, save it as UTF-8.');
-    return new TextDecoder('windows-1252').decode(bytes);
+  } catch (cause) {
+    throw new Error('it is neither UTF-8 text nor a SQLite database; save a spreadsheet as "CSV UTF-8"', { cause });
   }
 }
 
@@ -105,7 +98,7 @@ export function importCsv(db: Database, fileName: string, bytes: Uint8Array): Im
   // A write that is stopped would roll back the whole transaction.
   if (db.inTransaction) throw new Error('a transaction is open; run COMMIT or ROLLBACK first');
   const imported: Imported = { table: freeName(db, fileName), rowCount: 0, doubts: [] };
-  const text = decode(bytes, imported.doubts).replace(/\r?\n$|\r$/, '');
+  const text = decode(bytes).replace(/\r?\n$|\r$/, '');
   if (text === '') throw new Error('it is empty');
   const columns = columnNames(layoutOf(text).header);
   const table = quoted(imported.table);
