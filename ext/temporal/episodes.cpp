@@ -89,12 +89,11 @@ class EpisodeStream : public RowStream {
         series_(definition.input.collations(std::span(definition.labels).first(definition.dimensions))),
         states_(definition.input.collations(definition.labels)),
         names_(definition.input.names(leading_columns(definition).columns)),
-        cells_(names_.size()),
         evaluator_(definition.measures, context, [this](std::size_t call) { return aggregate(call); }),
         validity_(definition.schema(), definition.valid_from(), context),
         last_time_(Bounds::kHalfOpen, definition.format) {
     arguments_.reader().request().ordered = true;
-    arguments_.reader().scan([&](const Batch& batch) { add(batch); });
+    arguments_.scan([&](Row cells, std::size_t row) { return add(cells, row); });
     warn_of_similar_labels(definition.has_state() ? states_ : series_, definition.input.names(definition.labels),
                            context);
     sort_episode_rows(rows_, context.interrupts());
@@ -121,40 +120,31 @@ class EpisodeStream : public RowStream {
   }
 
  private:
-  void add(const Batch& batch) {
-    ArgumentReader& reader = arguments_.reader();
-    kept_.clear();
-    for (std::uint32_t row = 0; row < batch.size(); ++row) {
-      if (!reader.passes(row)) continue;
-      batch.get(row, cells_);
-      const std::optional<Time> time = time_of_row();
-      if (!time) continue;
-      if (rows_.size() == EpisodeRow::kCarriesOn)
-        throw Error("more than the limit of 4 billion rows; filter the input");
-      const auto number = static_cast<std::uint32_t>(rows_.size());
-      append_per_row(
-          rows_, {time->instant, number, series_.insert(cells_).id, signal(row), time->nanoseconds, time->precision});
-      reader.read(row, {});
-      kept_.push_back(row);
-    }
-    arguments_.keep(kept_);
+  bool add(Row cells, std::size_t row) {
+    const std::optional<Time> time = time_of_row(cells);
+    if (!time) return false;
+    if (rows_.size() == EpisodeRow::kCarriesOn) throw Error("more than the limit of 4 billion rows; filter the input");
+    const auto number = static_cast<std::uint32_t>(rows_.size());
+    append_per_row(rows_, {time->instant, number, series_.insert(cells).id, signal(cells, row), time->nanoseconds,
+                           time->precision});
+    return true;
   }
 
-  std::optional<Time> time_of_row() {
-    const RowKey key{std::span(names_).first(definition_.dimensions), cells_};
-    const std::optional<Time> time = context_.diagnostics().time(cells_.back(), definition_.format, names_.back(), key);
-    if (time || !is_blank_time(cells_.back(), definition_.format)) return time;
-    context_.diagnostics().warn(WarningKind::kBlankTime, names_.back(), cells_.back(), key, [&] {
+  std::optional<Time> time_of_row(Row cells) {
+    const RowKey key{std::span(names_).first(definition_.dimensions), cells};
+    const std::optional<Time> time = context_.diagnostics().time(cells.back(), definition_.format, names_.back(), key);
+    if (time || !is_blank_time(cells.back(), definition_.format)) return time;
+    context_.diagnostics().warn(WarningKind::kBlankTime, names_.back(), cells.back(), key, [&] {
       return names_.back() + " is blank, so the row is left out; give it a time, or filter it out with `where`";
     });
     return std::nullopt;
   }
 
-  std::uint32_t signal(std::size_t row) {
+  std::uint32_t signal(Row cells, std::size_t row) {
     if (definition_.has_state()) {
-      const Value state = cells_[definition_.dimensions];
+      const Value state = cells[definition_.dimensions];
       const bool is_blank = state.is_blank() || is_missing(state, definition_.measures.inputs()[0].numbers);
-      return is_blank ? EpisodeRow::kCarriesOn : states_.insert(cells_).id;
+      return is_blank ? EpisodeRow::kCarriesOn : states_.insert(cells).id;
     }
     ArgumentReader& reader = arguments_.reader();
     if (definition_.ends_when && reader.test(row, *definition_.ends_when) == true) return EpisodeRow::kEnds;
@@ -183,8 +173,6 @@ class EpisodeStream : public RowStream {
   Groups series_;
   Groups states_;  // within each series, so that a state's spelling does not depend on the other series
   std::vector<std::string> names_;
-  std::vector<Value> cells_;
-  std::vector<std::uint32_t> kept_;
   std::vector<EpisodeRow> rows_;
 
   MeasureEvaluator evaluator_;

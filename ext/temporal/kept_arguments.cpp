@@ -8,6 +8,7 @@ namespace almanac {
 KeptArguments::KeptArguments(const MeasureSet& set, std::size_t first_column, LeadingColumns leading,
                              ExecutionContext& context)
     : set_(set),
+      leading_cells_(leading.columns.size()),
       used_measures_(set.used_measures(context, first_column)),
       aggregation_(set, 0, set.calls_for(used_measures_), std::move(leading), context),
       kept_(set.calls().size()) {

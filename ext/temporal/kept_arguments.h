@@ -25,8 +25,23 @@ class KeptArguments {
   AggregateStates& states(std::size_t call) const { return *aggregation_.states(call); }
   static constexpr StateId kState = 0;
 
-  // Keeps these rows of the reader's batch, which it has read. Rows are numbered in the order in which they are kept.
-  void keep(std::span<const std::uint32_t> rows);
+  // Scans the input. take(cells, row) gets the leading cells of each row that passes `where`, with its place in the
+  // reader's batch, and says whether to keep it. Rows are numbered in the order in which they are kept.
+  template <class Take>
+  void scan(const Take& take) {
+    std::vector<std::uint32_t> kept;
+    reader().scan([&](const Batch& batch) {
+      kept.clear();
+      for (std::uint32_t row = 0; row < batch.size(); ++row) {
+        if (!reader().passes(row)) continue;
+        batch.get(row, leading_cells_);
+        if (!take(Row(leading_cells_), row)) continue;
+        reader().read(row, {});
+        kept.push_back(row);
+      }
+      keep(kept);
+    });
+  }
   // Puts the kept rows that `places` number into the call's state.
   void update(std::size_t call, std::span<const RowPlace> places);
 
@@ -42,7 +57,10 @@ class KeptArguments {
     const KeptColumn* keys = nullptr;
   };
 
+  void keep(std::span<const std::uint32_t> rows);
+
   const MeasureSet& set_;
+  std::vector<Value> leading_cells_;
   std::vector<bool> used_measures_;
   Aggregation aggregation_;
   std::vector<std::size_t> calls_;

@@ -114,22 +114,11 @@ class SweepingStream : public RowStream {
   };
 
   void load(Diagnostics& diagnostics) {
-    ArgumentReader& reader = arguments_.reader();
-    reader.request().ordered |= histories_.scan().ordered;
-    std::vector<Value> cells(histories_.scan().columns.size());
-    std::vector<std::uint32_t> kept;
-    reader.scan([&](const Batch& batch) {
-      kept.clear();
-      for (std::uint32_t row = 0; row < batch.size(); ++row) {
-        if (!reader.passes(row)) continue;
-        batch.get(row, cells);
-        const std::optional<Span> span = definition_.interval.read_valid(cells, histories_.layout(), diagnostics);
-        if (!span) continue;
-        histories_.add(cells, *span);
-        reader.read(row, {});
-        kept.push_back(row);
-      }
-      arguments_.keep(kept);
+    arguments_.reader().request().ordered |= histories_.scan().ordered;
+    arguments_.scan([&](Row cells, std::size_t /*row*/) {
+      const std::optional<Span> span = definition_.interval.read_valid(cells, histories_.layout(), diagnostics);
+      if (span) histories_.add(cells, *span);
+      return span.has_value();
     });
   }
 
