@@ -39,13 +39,7 @@ class StoreInUse {
     store_->keys().doubt();
   }
 
-  // Answers with the key that `act` gives.
-  template <class Act>
-  static void answer(const Call& call, const Act& act) {
-    answer(call, call.size(), act);
-  }
-
-  // The same, once the business key is taken from the arguments.
+  // Answers with the key that `act` gives. The business key is the arguments from `first_field` on.
   template <class Act>
   static void answer(const Call& call, std::size_t first_field, const Act& act) {
     const auto use = call.cached<StoreInUse>(0, [&] { return StoreInUse(call.connection(), call.text(0)); });
@@ -62,32 +56,25 @@ class StoreInUse {
     if (!store_->keys().locked() || business_key_.is_blank()) {
       if (const Value key = look_up(); !key.is_null() || business_key_.is_blank()) return key;
     }
-    return locked([&] { return store_->find_or_make(business_key_); });
+    return locked([&](KeyStore& store) { return store.find_or_make(business_key_); });
   }
 
   Value alias(Value key) {
     if (business_key_.is_blank()) return look_up();
-    return locked([&] { return store_->alias(key, business_key_); });
+    return locked([&](KeyStore& store) { return store.alias(key, business_key_); });
   }
 
-  Value load(const KeyInput& input) {
-    return atomically([&] {
-      std::int64_t made = 0;
-      store_->keys().start_input();
-      input.scan([&](const Batch& rows) { made += store_->make_all(rows); });
-      return Value::of_integer(made);
+  // Runs write(store), whole or not at all, and gives its value.
+  template <class Write>
+  Value atomically(const Write& write) {
+    const Identity table = store_->identity();
+    Connection& connection = store_->connection();
+    connection.run_atomically(table, [&] {
+      if (!store_->keys().locked()) require_current(connection.find(table));
+      store_->keys().lock();
+      written_.assign(write(*store_));
     });
-  }
-
-  Value erase(Value key) {
-    return atomically([&] { return Value::of_integer(store_->erase(key)); });
-  }
-
-  Value merge(Value key, Value into) {
-    return atomically([&] {
-      store_->merge(key, into);
-      return into;
-    });
+    return written_.get();
   }
 
   Value survivor(Value key) { return store_->survivor(key); }
@@ -98,21 +85,9 @@ class StoreInUse {
   Value locked(const Write& write) {
     Connection& connection = store_->connection();
     const std::int64_t before = sqlite3_total_changes64(connection.db().handle());
-    const Value key = store_->keys().locked() ? write() : atomically(write);
+    const Value key = store_->keys().locked() ? write(*store_) : atomically(write);
     connection.activity().key_changes += sqlite3_total_changes64(connection.db().handle()) - before;
     return key;
-  }
-
-  template <class Write>
-  Value atomically(const Write& write) {
-    const Identity table = store_->identity();
-    Connection& connection = store_->connection();
-    connection.run_atomically(table, [&] {
-      if (!store_->keys().locked()) require_current(connection.find(table));
-      store_->keys().lock();
-      written_.assign(write());
-    });
-    return written_.get();
   }
 
   // After a change of schema SQLite connects the table anew, and tells only the new definition of transactions.
@@ -140,21 +115,34 @@ void supernatural_key_alias(const Call& call) {
   StoreInUse::answer(call, 2, [&](StoreInUse& store) { return store.alias(call[1]); });
 }
 
+template <class Write>
+void change_store(const Call& call, const Write& write) {
+  StoreInUse::answer(call, call.size(), [&](StoreInUse& store) { return store.atomically(write); });
+}
+
 void supernatural_key_load(const Call& call) {
   const std::shared_ptr<KeyInput> input = KeyInput::of(call);
-  StoreInUse::answer(call, [&](StoreInUse& store) { return store.load(*input); });
+  change_store(call, [&](KeyStore& store) {
+    std::int64_t made = 0;
+    store.keys().start_input();
+    input->scan([&](const Batch& rows) { made += store.make_all(rows); });
+    return Value::of_integer(made);
+  });
 }
 
 void supernatural_key_erase(const Call& call) {
-  StoreInUse::answer(call, [&](StoreInUse& store) { return store.erase(call[1]); });
+  change_store(call, [&](KeyStore& store) { return Value::of_integer(store.erase(call[1])); });
 }
 
 void supernatural_key_merge(const Call& call) {
-  StoreInUse::answer(call, [&](StoreInUse& store) { return store.merge(call[1], call[2]); });
+  change_store(call, [&](KeyStore& store) {
+    store.merge(call[1], call[2]);
+    return call[2];
+  });
 }
 
 void supernatural_key_survivor(const Call& call) {
-  StoreInUse::answer(call, [&](StoreInUse& store) { return store.survivor(call[1]); });
+  StoreInUse::answer(call, call.size(), [&](StoreInUse& store) { return store.survivor(call[1]); });
 }
 
 }  // namespace

@@ -139,7 +139,7 @@ Value KeyStore::choose_key(bool skip_taken) {
   }
   const bool shared = type_.kind == KeyType::Kind::kDatabaseUnique;
   Value key = Value::of_integer(type_.after(shared ? sequence_.last() : keys_.last_made()));
-  while (compare(key, unknown_key()) == 0 || (skip_taken && tables_.holders(key))) {
+  while (is_reserved(key) || (skip_taken && tables_.holders(key))) {
     key = Value::of_integer(type_.after(key.integer()));
   }
   if (shared) sequence_.advance_to(key.integer());
@@ -167,7 +167,7 @@ std::int64_t KeyStore::make_all(const Batch& rows) {
       key = Value::of_integer(type_.after(last));
       last = key.integer();
       if (taken && (upwards ? taken < last : taken > last)) taken = tables_.next_taken(key.integer(), upwards);
-    } while (last == taken || compare(key, unknown_key()) == 0);
+    } while (last == taken || is_reserved(key));
     return key;
   });
   if (shared && made > 0) sequence_.advance_to(last.value_or(0));

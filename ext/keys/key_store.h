@@ -58,6 +58,10 @@ class KeyStore : public Operator, public Storage {
   enum class Sharing : std::uint8_t { kNever, kWithinStatement, kAlways };
 
   Value choose_key(bool skip_taken);
+  // A key that an inserted merge names is yet to be brought in, and must not go to another member meanwhile.
+  bool is_reserved(Value key) {
+    return compare(key, unknown_key()) == 0 || (brought_merges_ && tables_.is_survivor(key));
+  }
   void refuse_unknown_key(Value key) const;
   // In its stored form. Throws unless the store has it.
   OwnedValue own_key(Value written);

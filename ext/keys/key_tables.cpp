@@ -32,6 +32,11 @@ void visit_key_rows(sqlite::Statement& statement, const KeyTables::Visit& visit)
   while (rows->step()) visit(key_row(statement));
 }
 
+OwnedValue only_value(sqlite::Statement& statement) {
+  const Resetting row(statement);
+  return row->step() ? OwnedValue(row->column(0)) : OwnedValue();
+}
+
 std::int64_t only_integer(sqlite::Statement& statement) {
   const Resetting row(statement);
   return row->step() ? row->integer(0) : 0;
@@ -57,9 +62,10 @@ std::string KeyTables::expanded(std::string_view sql) const {
   return text.append(sql);
 }
 
-sqlite::Statement& KeyTables::prepared(sqlite::Statement& statement, const char* sql) const {
-  if (!statement) statement = db_.prepare(expanded(sql));
-  return statement;
+sqlite::Statement& KeyTables::statement(const char* sql) {
+  sqlite::Statement& kept = statements_[sql];
+  if (!kept) kept = db_.prepare(expanded(sql));
+  return kept;
 }
 
 void KeyTables::create(bool text_keys) {
@@ -105,7 +111,7 @@ std::int64_t KeyTables::data_version() {
   return only_integer(data_version_);
 }
 
-std::int64_t KeyTables::last_id() { return only_integer(prepared(last_id_, "SELECT max(id) FROM $keys")); }
+std::int64_t KeyTables::last_id() { return only_integer(statement("SELECT max(id) FROM $keys")); }
 
 // The mark moves last. Entries that an attempt left beyond it do no harm, and the next attempt passes over them.
 void KeyTables::extend_index() {
@@ -132,8 +138,8 @@ void KeyTables::index_range(std::int64_t after, std::int64_t last) {
   entries.reserve(last - after);
   Arena hashes;
   std::int64_t found = 0;
-  prepared(unindexed_, "SELECT hash, id FROM $keys WHERE id > ?1 AND id <= ?2");
-  for (const Resetting rows(unindexed_.with({Value::of_integer(after), Value::of_integer(last)})); rows->step();) {
+  sqlite::Statement& query = statement("SELECT hash, id FROM $keys WHERE id > ?1 AND id <= ?2");
+  for (const Resetting rows(query.with({Value::of_integer(after), Value::of_integer(last)})); rows->step();) {
     const Value hash = hashes.keep(rows->column(0));
     ++found;
     if (KeyRow::is_erased(hash)) continue;
@@ -162,20 +168,21 @@ bool KeyTables::index_covers(std::int64_t rows) {
 
 void KeyTables::visit_range(std::int64_t after, std::int64_t last, const Visit& visit) {
   if (after >= last) return;
-  prepared(range_, "SELECT id, key, alias, made, business_key, hash FROM $keys WHERE id > ?1 AND id <= ?2 ORDER BY id");
-  const Resetting rows(range_.with({Value::of_integer(after), Value::of_integer(last)}));
+  sqlite::Statement& query =
+      statement("SELECT id, key, alias, made, business_key, hash FROM $keys WHERE id > ?1 AND id <= ?2 ORDER BY id");
+  const Resetting rows(query.with({Value::of_integer(after), Value::of_integer(last)}));
   while (after < last) {
     ++after;
     if (!rows->step() || rows->integer(0) != after) throw Damaged(name_of(after) + " is missing");
-    visit(key_row(range_));
+    visit(key_row(query));
   }
 }
 
 void KeyTables::visit_hash(Value hash, const Visit& visit) {
-  prepared(probe_,
-           "SELECT i.id, k.key, k.alias, k.made, k.business_key, k.hash"
-           " FROM $index AS i LEFT JOIN $keys AS k ON k.id = i.id WHERE i.hash = ?1");
-  visit_key_rows(probe_.with({hash}), visit);
+  sqlite::Statement& query = statement(
+      "SELECT i.id, k.key, k.alias, k.made, k.business_key, k.hash"
+      " FROM $index AS i LEFT JOIN $keys AS k ON k.id = i.id WHERE i.hash = ?1");
+  visit_key_rows(query.with({hash}), visit);
 }
 
 void KeyTables::visit_by_hash(const Visit& visit) {
@@ -185,15 +192,15 @@ void KeyTables::visit_by_hash(const Visit& visit) {
 }
 
 void KeyTables::visit_last_kept(std::int64_t last, const Visit& visit) {
-  prepared(last_kept_,
-           "SELECT id, key, alias, made, business_key, hash FROM $keys WHERE id <= ?1 AND business_key <> ''"
-           " ORDER BY id DESC LIMIT 1");
-  visit_key_rows(last_kept_.with({Value::of_integer(last)}), visit);
+  sqlite::Statement& query = statement(
+      "SELECT id, key, alias, made, business_key, hash FROM $keys WHERE id <= ?1 AND business_key <> ''"
+      " ORDER BY id DESC LIMIT 1");
+  visit_key_rows(query.with({Value::of_integer(last)}), visit);
 }
 
 void KeyTables::visit_key(Value key, const Visit& visit) {
-  prepared(of_key_, "SELECT id, key, alias, made, business_key, hash FROM $keys WHERE key = ?1");
-  visit_key_rows(of_key_.with({key}), visit);
+  sqlite::Statement& query = statement("SELECT id, key, alias, made, business_key, hash FROM $keys WHERE key = ?1");
+  visit_key_rows(query.with({key}), visit);
 }
 
 bool KeyTables::insert(const KeyRow& row) {
@@ -215,26 +222,22 @@ void KeyTables::flush() {
 }
 
 void KeyTables::erase(Value key) {
-  prepared(unlist_, "DELETE FROM $index WHERE (hash, id) IN (SELECT hash, id FROM $keys WHERE key = ?1)")
-      .with({key})
-      .run();
-  prepared(blank_, "UPDATE $keys SET business_key = '', hash = '' WHERE key = ?1").with({key}).run();
+  statement("DELETE FROM $index WHERE (hash, id) IN (SELECT hash, id FROM $keys WHERE key = ?1)").with({key}).run();
+  statement("UPDATE $keys SET business_key = '', hash = '' WHERE key = ?1").with({key}).run();
 }
 
 OwnedValue KeyTables::merged_into(Value key) {
   if (!has_merges_) return {};
-  const Resetting row(prepared(merged_into_, "SELECT merged_into FROM $merged:keys WHERE key = ?1").with({key}));
-  return row->step() ? OwnedValue(row->column(0)) : OwnedValue();
+  return only_value(statement("SELECT merged_into FROM $merged:keys WHERE key = ?1").with({key}));
 }
 
 bool KeyTables::is_survivor(Value key) {
-  return has_merges_ &&
-         only_integer(prepared(is_survivor_, "SELECT 1 FROM $merged:keys WHERE merged_into = ?1").with({key})) != 0;
+  return has_merges_ && only_integer(statement("SELECT 1 FROM $merged:keys WHERE merged_into = ?1").with({key})) != 0;
 }
 
 void KeyTables::merge(Value key, Value into) {
-  if (into.is_null()) return prepared(unlink_, "DELETE FROM $merged:keys WHERE key = ?1").with({key}).run();
-  prepared(link_, "REPLACE INTO $merged:keys(key, merged_into) VALUES (?1, ?2)").with({key, into}).run();
+  if (into.is_null()) return statement("DELETE FROM $merged:keys WHERE key = ?1").with({key}).run();
+  statement("REPLACE INTO $merged:keys(key, merged_into) VALUES (?1, ?2)").with({key, into}).run();
 }
 
 void KeyTables::visit_merges(const std::function<void(Value, Value)>& visit) {
@@ -245,29 +248,31 @@ void KeyTables::visit_merges(const std::function<void(Value, Value)>& visit) {
 
 // On its way into a UTF-16 database, text that is not valid Unicode is altered, and would never be found again.
 void KeyTables::require_lossless(Value text) {
-  const Resetting echo(prepared(echo_, "SELECT ?1").with({text}));
-  if (echo->step() && compare(echo->column(0), text) == 0) return;
-  throw Error("the business key " + describe(text) + " is not valid Unicode; cast the field to a blob");
+  if (compare(only_value(statement("SELECT ?1").with({text})).get(), text) == 0) return;
+  std::string shown(text.bytes());  // in ASCII, or the caller could not read the message either
+  std::ranges::replace_if(
+      shown, [](unsigned char byte) { return byte > 0x7f; }, '?');
+  throw Error("the business key " + describe(Value::of_text(shown)) +
+              " is not valid Unicode; cast the field to a blob");
 }
 
 std::optional<KeyTables::Holders> KeyTables::holders(Value key) {
-  prepared(holders_,
-           "SELECT id, (SELECT max(alias) FROM $keys WHERE key = ?1), business_key = '' FROM $keys"
-           " WHERE key = ?1 ORDER BY alias LIMIT 1");
-  const Resetting row(holders_.with({key}));
+  sqlite::Statement& query = statement(
+      "SELECT id, (SELECT max(alias) FROM $keys WHERE key = ?1), business_key = '' FROM $keys"
+      " WHERE key = ?1 ORDER BY alias LIMIT 1");
+  const Resetting row(query.with({key}));
   if (!row->step()) return std::nullopt;
   return Holders{row->integer(0), row->integer(1), row->integer(2) != 0};
 }
 
 std::optional<std::int64_t> KeyTables::next_taken(std::int64_t key, bool upwards) {
-  const Resetting row(upwards ? prepared(taken_above_, "SELECT key FROM $keys WHERE key >= ?1 ORDER BY key")
-                              : prepared(taken_below_, "SELECT key FROM $keys WHERE key <= ?1 ORDER BY key DESC"));
+  const Resetting row(upwards ? statement("SELECT key FROM $keys WHERE key >= ?1 ORDER BY key")
+                              : statement("SELECT key FROM $keys WHERE key <= ?1 ORDER BY key DESC"));
   return row->with({Value::of_integer(key)}).step() ? std::optional(row->integer(0)) : std::nullopt;
 }
 
 OwnedValue KeyTables::last_made() {
-  const Resetting row(prepared(last_made_, "SELECT key FROM $keys WHERE made ORDER BY id DESC LIMIT 1"));
-  return row->step() ? OwnedValue(row->column(0)) : OwnedValue();
+  return only_value(statement("SELECT key FROM $keys WHERE made ORDER BY id DESC LIMIT 1"));
 }
 
 void KeyTables::create_again(bool text_keys) {
@@ -279,8 +284,7 @@ void KeyTables::create_again(bool text_keys) {
 void KeyTables::disown_keys() { db_.execute(expanded("UPDATE $keys SET made = 0 WHERE made")); }
 
 void KeyTables::rehash(std::int64_t id, Value hash) {
-  prepared(rehash_, "UPDATE $keys SET hash = ?2 WHERE id = ?1");
-  rehash_.with({Value::of_integer(id), hash}).run();
+  statement("UPDATE $keys SET hash = ?2 WHERE id = ?1").with({Value::of_integer(id), hash}).run();
 }
 
 void KeyTables::rebuild_index() {

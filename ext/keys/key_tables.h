@@ -13,6 +13,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -111,8 +112,8 @@ class KeyTables {
   std::string name_of(std::int64_t id) const;
 
  private:
-  // Prepares `statement` at its first use. In `sql`, $keys, $index and $merged:keys stand for the tables.
-  sqlite::Statement& prepared(sqlite::Statement& statement, const char* sql) const;
+  // Prepared at its first use. `sql` is a literal, in which $keys, $index and $merged:keys stand for the tables.
+  sqlite::Statement& statement(const char* sql);
   std::string expanded(std::string_view sql) const;
   void create_merges();
   void index_range(std::int64_t after, std::int64_t last);
@@ -125,9 +126,8 @@ class KeyTables {
   bool has_merges_ = false;
   bool utf8_ = true;
   BatchInsert queued_, listed_;
-  sqlite::Statement unindexed_, taken_above_, taken_below_;
-  sqlite::Statement data_version_, last_id_, range_, probe_, insert_, holders_, last_made_, echo_;
-  sqlite::Statement last_kept_, of_key_, unlist_, blank_, merged_into_, is_survivor_, link_, unlink_, rehash_;
+  sqlite::Statement data_version_, insert_;
+  std::map<const char*, sqlite::Statement> statements_;
 };
 
 }  // namespace almanac
