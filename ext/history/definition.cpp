@@ -62,6 +62,7 @@ void read_rules(const Options& options, HistoryDefinition& definition) {
   dimension.backdate_first = options.boolean("backdate_first", false);
   dimension.snapshots = options.boolean("snapshots", false);
   if (dimension.snapshots) options.needs("snapshots", "updated_at");
+  dimension.local_times = rules_of(definition.format).input_zone.has_value();
   dimension.date_order = definition.format.date_order;
   dimension.encoding = definition.format.encoding;
   if (const Option* option = options.find("keep_loads"); option != nullptr && !same_name(option->text(), "all"))

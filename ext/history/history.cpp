@@ -14,23 +14,6 @@
 namespace almanac::history {
 namespace {
 
-// Says which business key a row has, in warnings.
-class KeyOfRow {
- public:
-  explicit KeyOfRow(const Dimension& dimension)
-      : key_(dimension.key), names_(dimension.key_names()), values_(key_.size()) {}
-
-  RowKey operator()(Row row) {
-    for (std::size_t i = 0; i < key_.size(); ++i) values_[i] = row[key_[i]];
-    return {names_, values_};
-  }
-
- private:
-  const AttributeList& key_;
-  std::vector<std::string> names_;
-  std::vector<Value> values_;
-};
-
 bool is_deleted(const HistoryDefinition& definition, Row row, RowKey key, Diagnostics& diagnostics) {
   if (!definition.dimension.marks_deleted) return false;
   if (const std::optional<bool> truth = truth_of(row.back())) return *truth;
@@ -77,7 +60,12 @@ std::int64_t History::load_rows(HistoryWriter& writer, Time time) const {
   ExecutionContext context(*this);
   Diagnostics& diagnostics = context.diagnostics();
   const TimeReader times(definition_);
-  KeyOfRow key_of(dimension);
+  const std::vector<std::string> key_names = dimension.key_names();
+  std::vector<Value> key_values(key_names.size());
+  const auto key_of = [&](Row row) {
+    std::ranges::transform(dimension.key, key_values.begin(), [&](std::size_t i) { return row[i]; });
+    return RowKey{key_names, key_values};
+  };
   context.scan({.input = *definition_.input, .columns = definition_.input_columns, .ordered = true}, [&](Row row) {
     if (std::ranges::all_of(row, &Value::is_blank)) return;  // an empty line of a file
     definition_.retyped.check(row);
@@ -90,7 +78,7 @@ std::int64_t History::load_rows(HistoryWriter& writer, Time time) const {
   const std::int64_t changed = load.apply(writer.timelines, context.interrupts(), [&](Row row) {
     diagnostics.warn(WarningKind::kOverriddenRow, "", {}, key_of(row), [] {
       return "a new row lies under an edit that has no end, and makes no version; overwrite its stretch of time "
-             "with INSERT OR REPLACE, or take the edit back with history_undo";
+             "with INSERT OR REPLACE, or repeat history_undo until the edit is taken back, and load again";
     });
   });
   writer.log.record(time, changed);

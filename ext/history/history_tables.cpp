@@ -8,6 +8,14 @@
 #include "values/time_parser.h"
 
 namespace almanac::history {
+namespace {
+
+std::string logged_definition(Column column) {
+  column.name = logged_name(column.name);
+  return column_definition(column);
+}
+
+}  // namespace
 
 Time stored_bound(Value bound, TimeEncoding encoding, Instant unbounded) {
   if (bound.is_null()) return {unbounded};
@@ -20,8 +28,19 @@ Interval stored_validity(Value from, Value to, TimeEncoding encoding) {
   return {stored_bound(from, encoding, kBeginning).instant, stored_bound(to, encoding, kForever).instant};
 }
 
+std::string logged_name(const std::string& name) {
+  constexpr std::array kOwn{":before", ":layer", ":key", ":time", ":kind", ":dated", ":load", ":latest", ":changed_at"};
+  return std::ranges::any_of(kOwn, [&](const char* own) { return same_name(name, own); }) ? ":attribute" + name : name;
+}
+
 HistoryTables::HistoryTables(sqlite::Database db, Identity table, const HistoryDefinition& definition)
-    : db_(db),
+    : versions(table.companion_sql(kVersions)),
+      latest(table.companion_sql(kLatest)),
+      events(table.companion_sql(kEvents)),
+      loads(table.companion_sql(kLoads)),
+      old_versions(table.companion_sql(kOldVersions)),
+      old_events(table.companion_sql(kOldEvents)),
+      db_(db),
       table_(std::move(table)),
       dimension_(definition.dimension),
       columns_(definition.columns),
@@ -36,35 +55,33 @@ HistoryTables::HistoryTables(sqlite::Database db, Identity table, const HistoryD
 
 void HistoryTables::create() {
   format_.create();
-  std::string sql = "CREATE TABLE " + table(kVersions) + "(version_key INTEGER PRIMARY KEY";
+  std::string sql = "CREATE TABLE " + versions + "(version_key INTEGER PRIMARY KEY";
   for (const Column& column : columns_.subspan(1)) sql += ", " + column_definition(column);
   db_.execute(sql + ", UNIQUE (" + names(dimension_.key).substr(2) + ", valid_from))");
-  db_.execute("CREATE TABLE " + table(kLatest) + "(version_key INTEGER PRIMARY KEY, changed_at INTEGER)");
+  db_.execute("CREATE TABLE " + latest + "(version_key INTEGER PRIMARY KEY, changed_at INTEGER)");
   create_logs();
 }
 
 void HistoryTables::create_logs() {
-  db_.execute("CREATE TABLE " + table(kLoads) +
+  db_.execute("CREATE TABLE " + loads +
               "(load INTEGER PRIMARY KEY, ran_at TEXT, time, instant INTEGER, changed INTEGER, keys_before INTEGER,"
               " keys_after INTEGER)");
   const std::string event =
-      "`:layer` INTEGER, `:key` BLOB, `:time` INTEGER, `:kind` INTEGER, `:dated` INTEGER,"
-      " `:load` INTEGER" +
-      names(outside_key_);
-  db_.execute("CREATE TABLE " + table(kEvents) + "(" + event +
-              ", PRIMARY KEY (`:layer`, `:key`, `:time`)) WITHOUT ROWID");
-  db_.execute("CREATE TABLE " + table(kOldEvents) + "(`:before` INTEGER, " + event +
+      "`:layer` INTEGER, `:key` BLOB, `:time` INTEGER, `:kind` INTEGER, `:dated` INTEGER, `:load` INTEGER" +
+      logged_names(outside_key_);
+  db_.execute("CREATE TABLE " + events + "(" + event + ", PRIMARY KEY (`:layer`, `:key`, `:time`)) WITHOUT ROWID");
+  db_.execute("CREATE TABLE " + old_events + "(`:before` INTEGER, " + event +
               ", PRIMARY KEY (`:before`, `:layer`, `:key`, `:time`)) WITHOUT ROWID");
-  std::string sql = "CREATE TABLE " + table(kOldVersions) +
-                    "(`:before` INTEGER, `:key` BLOB, `:latest` INTEGER, `:changed_at` INTEGER";
-  for (const Column& column : columns_) sql += ", " + column_definition(column);
+  std::string sql =
+      "CREATE TABLE " + old_versions + "(`:before` INTEGER, `:key` BLOB, `:latest` INTEGER, `:changed_at` INTEGER";
+  for (const Column& column : columns_) sql += ", " + logged_definition(column);
   db_.execute(sql + ", PRIMARY KEY (`:before`, version_key)) WITHOUT ROWID");
   has_logs_ = true;
 }
 
 void HistoryTables::drop() {
-  for (const char* suffix : kAll) db_.execute("DROP TABLE " + table(suffix));
-  db_.execute("DROP TABLE " + table(StoredFormat::kSuffix));
+  for (const char* suffix : kAll) db_.execute("DROP TABLE " + table_.companion_sql(suffix));
+  db_.execute("DROP TABLE " + table_.companion_sql(StoredFormat::kSuffix));
 }
 
 void HistoryTables::check(bool logs_too) {
@@ -79,27 +96,27 @@ void HistoryTables::migrate() {
   if (has_logs_) return;
   create_logs();
   format_.set("format", Value::of_integer(kFormat));
-  format_.set("last_key", scalar("SELECT max(version_key) FROM " + table(kVersions)).get());
+  format_.set("last_key", Value::of_integer(greatest_key()));
 }
 
 void HistoryTables::add_column(const Column& column) {
   // An earlier definition may have given it up, while it was empty.
   const auto is_it = [&](const Column& stored) { return same_name(stored.name, column.name); };
-  if (std::ranges::any_of(catalog::columns(db_, table(kVersions)), is_it)) return;
-  for (const char* suffix : {kVersions, kOldVersions})
-    db_.execute("ALTER TABLE " + table(suffix) + " ADD COLUMN " + column_definition(column));
-  for (const char* suffix : {kEvents, kOldEvents})
-    db_.execute("ALTER TABLE " + table(suffix) + " ADD COLUMN " + quote(column.name));
+  if (std::ranges::any_of(catalog::columns(db_, versions), is_it)) return;
+  db_.execute("ALTER TABLE " + versions + " ADD COLUMN " + column_definition(column));
+  db_.execute("ALTER TABLE " + old_versions + " ADD COLUMN " + logged_definition(column));
+  for (const std::string& table : {events, old_events})
+    db_.execute("ALTER TABLE " + table + " ADD COLUMN " + quote(logged_name(column.name)));
 }
 
 void HistoryTables::audit() {
   check();
   visit_latest([](const Version& /*version*/, Instant /*changed_at*/) {});
   const int more = 3 + static_cast<int>(row_.size());
-  sqlite::Statement rows = db_.prepare(
-      select_versions() + ", is_current IS (valid_to IS NULL), version_key IN (SELECT version_key FROM " +
-      table(kLatest) + "), lead(version_key) OVER later, lead(valid_from) OVER later FROM " + table(kVersions) +
-      " AS v WINDOW later AS (PARTITION BY " + names(dimension_.key).substr(2) + " ORDER BY valid_from)");
+  sqlite::Statement rows =
+      db_.prepare(select_versions() + ", is_current IS (valid_to IS NULL), version_key IN (SELECT version_key FROM " +
+                  latest + "), lead(version_key) OVER later, lead(valid_from) OVER later FROM " + versions +
+                  " AS v WINDOW later AS (PARTITION BY " + names(dimension_.key).substr(2) + " ORDER BY valid_from)");
   while (rows.step()) {
     const Version version = version_at(rows);
     const auto require = [&](bool sound, const char* problem) {
@@ -116,16 +133,15 @@ void HistoryTables::audit() {
 }
 
 void HistoryTables::visit_latest(const std::function<void(const Version&, Instant)>& visit) {
-  sqlite::Statement rows =
-      db_.prepare(select_versions() + ", l.changed_at FROM " + table(kLatest) + " AS l LEFT JOIN " + table(kVersions) +
-                  " AS v ON v.version_key = l.version_key");
+  sqlite::Statement rows = db_.prepare(select_versions() + ", l.changed_at FROM " + latest + " AS l LEFT JOIN " +
+                                       versions + " AS v ON v.version_key = l.version_key");
   bool found = false;
   while (rows.step()) {
     if (rows.column(0).is_null()) throw Damaged("a business key's latest version is missing");
     visit(version_at(rows), instant_at(rows, 3 + static_cast<int>(row_.size())));
     found = true;
   }
-  if (!found && any("SELECT 1 FROM " + table(kVersions))) throw Damaged("the list of latest versions is empty");
+  if (!found && any("SELECT 1 FROM " + versions)) throw Damaged("the list of latest versions is empty");
 }
 
 std::string HistoryTables::select_versions() const {
@@ -152,10 +168,15 @@ std::string HistoryTables::names(const AttributeList& attributes, std::string_vi
   return list;
 }
 
-OwnedValue HistoryTables::scalar(const std::string& sql, std::initializer_list<Value> parameters) {
-  sqlite::Statement& query = statement(sql);
-  const Resetting row(query.with(parameters));
-  return row->step() ? OwnedValue(row->column(0)) : OwnedValue();
+std::string HistoryTables::logged_names(const AttributeList& attributes) const {
+  std::string list;
+  for (const std::size_t i : attributes) list += ", " + quote(logged_name(dimension_.attributes[i].name));
+  return list;
+}
+
+std::optional<std::int64_t> HistoryTables::integer(const std::string& sql, std::initializer_list<Value> parameters) {
+  const Resetting row(statement(sql).with(parameters));
+  return row->step() && row->column(0).is_integer() ? std::optional(row->integer(0)) : std::nullopt;
 }
 
 }  // namespace almanac::history

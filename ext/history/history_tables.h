@@ -3,17 +3,17 @@
 //   <history>_versions(version_key, the attributes, valid_from, valid_to, is_current)
 //   <history>_latest(version_key, changed_at)    each business key's newest version, current or closed
 //   <history>_meta(name, value)
-//   <history>_log:events                         rows that the versions do not imply, edits, and the times of exports
+//   <history>_log:events                         by EventLayer: what the versions do not imply
 //   <history>_log:loads                          a row for each load or edit
 //   <history>_undo:versions, _undo:events        what each load or edit changed or removed, as it was before
 //
-// The colons keep the new names apart from those of users' tables, and
-// the logs' own columns apart from the attributes.
+// The colons keep the new names apart from those of users' tables, and the logs' own columns apart from the attributes.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,7 +24,7 @@
 #include "engine/storage/format.h"
 #include "engine/table/connection.h"
 #include "history/definition.h"
-#include "history/key_timeline.h"
+#include "history/timeline_store.h"
 
 namespace almanac::history {
 
@@ -38,6 +38,11 @@ inline Instant instant_at(const sqlite::Statement& row, int column) {
   return row.column(column).is_null() ? kBeginning : Instant{Duration{row.integer(column)}};
 }
 
+inline Value stored_layer(EventLayer layer) { return Value::of_integer(static_cast<int>(layer)); }
+
+// An attribute's name in the logs. It differs only where one of their own columns has that name.
+std::string logged_name(const std::string& name);
+
 class HistoryTables {
  public:
   static constexpr std::int64_t kFormat = 2;
@@ -49,7 +54,6 @@ class HistoryTables {
   static constexpr const char* kOldVersions = "undo:versions";
   static constexpr const char* kOldEvents = "undo:events";
   static constexpr std::array kAll{kVersions, kLatest, kEvents, kLoads, kOldVersions, kOldEvents};
-  static constexpr std::array kWithAttributes{kVersions, kEvents, kOldVersions, kOldEvents};
 
   // `definition` must outlive it.
   HistoryTables(sqlite::Database db, Identity table, const HistoryDefinition& definition);
@@ -77,15 +81,24 @@ class HistoryTables {
   std::string terms(const AttributeList& attributes, std::string_view relation, std::string_view separator) const;
   // ", `a`, `b`"
   std::string names(const AttributeList& attributes, std::string_view prefix = {}) const;
+  std::string logged_names(const AttributeList& attributes) const;
   const AttributeList& all_attributes() const { return all_; }
   // Those outside the business key, which are the ones that events hold.
   const AttributeList& event_attributes() const { return outside_key_; }
 
-  std::string table(std::string_view suffix) const { return table_.companion_sql(suffix); }
+  // Prepares `statement` at its first use, for SQL that runs once a row.
+  template <class MakeSql>
+  sqlite::Statement& prepared(sqlite::Statement& statement, const MakeSql& make_sql) const {
+    if (!statement) statement = db_.prepare(make_sql());
+    return statement;
+  }
   sqlite::Statement& statement(const std::string& sql) { return statements_.get(sql); }
-  // The first column of the first row, or NULL.
-  OwnedValue scalar(const std::string& sql, std::initializer_list<Value> parameters = {});
-  bool any(const std::string& query) { return !scalar("SELECT 1 WHERE EXISTS (" + query + ")").get().is_null(); }
+  // The first column of the first row, if that is an integer.
+  std::optional<std::int64_t> integer(const std::string& sql, std::initializer_list<Value> parameters = {});
+  bool any(const std::string& query, std::initializer_list<Value> parameters = {}) {
+    return integer("SELECT EXISTS (" + query + ")", parameters) == 1;
+  }
+  std::int64_t greatest_key() { return integer("SELECT max(version_key) FROM " + versions).value_or(0); }
   void execute(const std::string& sql, std::initializer_list<Value> parameters = {}) {
     statement(sql).with(parameters).run();
   }
@@ -94,6 +107,9 @@ class HistoryTables {
   const Identity& identity() const { return table_; }
   const Dimension& dimension() const { return dimension_; }
   const StoredFormat& meta() const { return format_; }
+
+  // The tables' names in SQL.
+  std::string versions, latest, events, loads, old_versions, old_events;
 
  private:
   void create_logs();

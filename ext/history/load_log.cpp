@@ -15,16 +15,15 @@ constexpr const char* kRedefined = "redefined";  // the last load before the pre
 
 std::string added_column_entry(std::string_view name) { return "added " + to_lower(name); }
 
-std::int64_t integer_or(const OwnedValue& value, std::int64_t fallback) {
-  return value.get().is_integer() ? value.get().integer() : fallback;
-}
-
 }  // namespace
 
 std::int64_t LoadLog::last_listed() {
-  return tables_.has_logs()
-             ? integer_or(tables_.scalar("SELECT max(load) FROM " + tables_.table(HistoryTables::kLoads)), 0)
-             : 0;
+  return tables_.has_logs() ? tables_.integer("SELECT max(load) FROM " + tables_.loads).value_or(0) : 0;
+}
+
+std::int64_t LoadLog::cell_of(std::int64_t load, const std::string& column) {
+  return tables_.integer("SELECT " + column + " FROM " + tables_.loads + " WHERE load = ?1", {Value::of_integer(load)})
+      .value_or(0);
 }
 
 void LoadLog::start() {
@@ -32,13 +31,8 @@ void LoadLog::start() {
   load_ = std::max(last, tables_.meta().integer(kLastLoad, 0));
   if (load_ < 0 || load_ == INT64_MAX) throw Damaged("the last load has the number " + std::to_string(load_));
   ++load_;
-  const OwnedValue listed =
-      last > 0 ? tables_.scalar("SELECT keys_after FROM " + tables_.table(HistoryTables::kLoads) + " WHERE load = ?1",
-                                {Value::of_integer(last)})
-               : OwnedValue();
-  const OwnedValue stored = tables_.scalar("SELECT max(version_key) FROM " + tables_.table(HistoryTables::kVersions));
-  last_key_ = keys_before_ =
-      std::max({integer_or(listed, 0), integer_or(stored, 0), tables_.meta().integer(kLastKey, 0)});
+  const std::int64_t listed = last > 0 ? cell_of(last, "keys_after") : 0;
+  last_key_ = keys_before_ = std::max({listed, tables_.greatest_key(), tables_.meta().integer(kLastKey, 0)});
 }
 
 std::int64_t LoadLog::next_version_key() const {
@@ -51,23 +45,21 @@ std::int64_t LoadLog::next_version_key() const {
 void LoadLog::note_added(std::int64_t version, std::string_view identity) {
   last_key_ = std::max(last_key_, version);
   if (version > keys_before_ || keep_loads_ == 0) return;
-  tables_.execute("INSERT OR IGNORE INTO " + tables_.table(HistoryTables::kOldVersions) +
-                      "(`:before`, version_key, `:key`) VALUES (?1, ?2, ?3)",
-                  {Value::of_integer(load_), Value::of_integer(version), Value::of_blob(identity)});
+  tables_.execute(
+      "INSERT OR IGNORE INTO " + tables_.old_versions + "(`:before`, version_key, `:key`) VALUES (?1, ?2, ?3)",
+      {Value::of_integer(load_), Value::of_integer(version), Value::of_blob(identity)});
 }
 
 void LoadLog::save_version(std::int64_t version, std::string_view identity) {
   note_write();
   if (version > keys_before_ || keep_loads_ == 0 || saved_ == version) return;
-  if (!save_version_) {
-    const AttributeList& all = tables_.all_attributes();
-    save_version_ = tables_.db().prepare(
-        "INSERT OR IGNORE INTO " + tables_.table(HistoryTables::kOldVersions) + "(version_key, valid_from, valid_to" +
-        tables_.names(all) + ", is_current, `:before`, `:key`, `:latest`, `:changed_at`) " + tables_.select_versions() +
-        ", v.valid_to IS NULL, ?1, ?3, l.version_key IS NOT NULL, l.changed_at FROM " +
-        tables_.table(HistoryTables::kVersions) + " AS v LEFT JOIN " + tables_.table(HistoryTables::kLatest) +
-        " AS l ON l.version_key = v.version_key WHERE v.version_key = ?2");
-  }
+  tables_.prepared(save_version_, [&] {
+    return "INSERT OR IGNORE INTO " + tables_.old_versions + "(version_key, valid_from, valid_to" +
+           tables_.logged_names(tables_.all_attributes()) +
+           ", is_current, `:before`, `:key`, `:latest`, `:changed_at`) " + tables_.select_versions() +
+           ", v.valid_to IS NULL, ?1, ?3, l.version_key IS NOT NULL, l.changed_at FROM " + tables_.versions +
+           " AS v LEFT JOIN " + tables_.latest + " AS l ON l.version_key = v.version_key WHERE v.version_key = ?2";
+  });
   save_version_.with({Value::of_integer(load_), Value::of_integer(version), Value::of_blob(identity)}).run();
   saved_ = version;
 }
@@ -75,43 +67,37 @@ void LoadLog::save_version(std::int64_t version, std::string_view identity) {
 void LoadLog::save_event(EventLayer layer, std::string_view identity, Instant instant) {
   note_write();
   if (keep_loads_ == 0) return;
-  tables_.execute("INSERT INTO " + tables_.table(HistoryTables::kOldEvents) + " SELECT ?1, * FROM " +
-                      tables_.table(HistoryTables::kEvents) +
+  tables_.execute("INSERT INTO " + tables_.old_events + " SELECT ?1, * FROM " + tables_.events +
                       " WHERE `:layer` = ?2 AND `:key` = ?3 AND `:time` = ?4 AND `:load` < ?1",
-                  {Value::of_integer(load_), Value::of_integer(static_cast<int>(layer)), Value::of_blob(identity),
-                   stored_instant(instant)});
+                  {Value::of_integer(load_), stored_layer(layer), Value::of_blob(identity), stored_instant(instant)});
 }
 
 void LoadLog::record(std::optional<Time> time, std::int64_t changed) {
   if (!wrote_) return;
   if (listed_) {
-    if (!update_load_) {
-      update_load_ = tables_.db().prepare("UPDATE " + tables_.table(HistoryTables::kLoads) +
-                                          " SET changed = ?2, keys_after = ?3 WHERE load = ?1");
-    }
+    tables_.prepared(update_load_,
+                     [&] { return "UPDATE " + tables_.loads + " SET changed = ?2, keys_after = ?3 WHERE load = ?1"; });
     return update_load_.with({Value::of_integer(load_), Value::of_integer(changed), Value::of_integer(last_key_)})
         .run();
   }
   TimeWriter writer;
-  tables_.execute(
-      "INSERT INTO " + tables_.table(HistoryTables::kLoads) + " VALUES (?1, datetime('now'), ?2, ?3, ?4, ?5, ?6)",
-      {Value::of_integer(load_),
-       time ? writer.write(time->instant, time->precision, tables_.dimension().encoding) : Value{},
-       time ? stored_instant(time->instant) : Value{}, Value::of_integer(changed), Value::of_integer(keys_before_),
-       Value::of_integer(last_key_)});
+  tables_.execute("INSERT INTO " + tables_.loads + " VALUES (?1, datetime('now'), ?2, ?3, ?4, ?5, ?6)",
+                  {Value::of_integer(load_),
+                   time ? writer.write(time->instant, time->precision, tables_.dimension().encoding) : Value{},
+                   time ? stored_instant(time->instant) : Value{}, Value::of_integer(changed),
+                   Value::of_integer(keys_before_), Value::of_integer(last_key_)});
   listed_ = true;
   forget_old_loads();
 }
 
 void LoadLog::forget_old_loads() {
   if (!keep_loads_) return;
-  const OwnedValue newest = tables_.scalar(
-      "SELECT load FROM " + tables_.table(HistoryTables::kLoads) + " ORDER BY load DESC LIMIT 1 OFFSET ?1",
-      {Value::of_integer(*keep_loads_)});
-  if (integer_or(newest, 0) <= tables_.meta().integer(kForgotten, 0)) return;
-  for (const char* suffix : {HistoryTables::kOldVersions, HistoryTables::kOldEvents})
-    tables_.execute("DELETE FROM " + tables_.table(suffix) + " WHERE `:before` <= ?1", {newest.get()});
-  tables_.meta().set(kForgotten, newest.get());
+  const std::string sql = "SELECT load FROM " + tables_.loads + " ORDER BY load DESC LIMIT 1 OFFSET ?1";
+  const Value newest = Value::of_integer(tables_.integer(sql, {Value::of_integer(*keep_loads_)}).value_or(0));
+  if (newest.integer() <= tables_.meta().integer(kForgotten, 0)) return;
+  for (const std::string& table : {tables_.old_versions, tables_.old_events})
+    tables_.execute("DELETE FROM " + table + " WHERE `:before` <= ?1", {newest});
+  tables_.meta().set(kForgotten, newest);
 }
 
 LoadFacts LoadLog::facts_for(Time time) {
@@ -123,9 +109,8 @@ LoadFacts LoadLog::facts_for(Time time) {
     if (newest.get().is_integer()) facts.added_columns.push_back({i, Instant{Duration{newest.get().integer()}}});
   }
   if (dimension.timed_rows) return facts;
-  sqlite::Statement loads =
-      tables_.db().prepare("SELECT instant, keys_before, keys_after FROM " + tables_.table(HistoryTables::kLoads) +
-                           " WHERE instant IS NOT NULL ORDER BY load DESC");
+  sqlite::Statement loads = tables_.db().prepare("SELECT instant, keys_before, keys_after FROM " + tables_.loads +
+                                                 " WHERE instant IS NOT NULL ORDER BY load DESC");
   while (loads.step()) {
     facts.last_change = std::max(facts.last_change, instant_at(loads, 0));
     if (instant_at(loads, 0) != time.instant) break;
@@ -149,26 +134,24 @@ std::int64_t LoadLog::undo() {
   tables_.meta().set(kLastKey, Value::of_integer(last_key_));
 
   const Value load = Value::of_integer(last);
-  const std::string loads = tables_.table(HistoryTables::kLoads);
-  restore_versions(load, tables_.scalar("SELECT keys_before FROM " + loads + " WHERE load = ?1", {load}).get());
-  const std::string events = tables_.table(HistoryTables::kEvents);
+  restore_versions(load, Value::of_integer(cell_of(last, "keys_before")));
   const std::string columns =
-      "`:layer`, `:key`, `:time`, `:kind`, `:dated`, `:load`" + tables_.names(tables_.event_attributes());
-  tables_.execute("DELETE FROM " + events + " WHERE `:load` = ?1", {load});
-  tables_.execute("INSERT INTO " + events + "(" + columns + ") SELECT " + columns + " FROM " +
-                      tables_.table(HistoryTables::kOldEvents) + " WHERE `:before` = ?1",
+      "`:layer`, `:key`, `:time`, `:kind`, `:dated`, `:load`" + tables_.logged_names(tables_.event_attributes());
+  tables_.execute("DELETE FROM " + tables_.events + " WHERE `:load` = ?1", {load});
+  tables_.execute("INSERT INTO " + tables_.events + "(" + columns + ") SELECT " + columns + " FROM " +
+                      tables_.old_events + " WHERE `:before` = ?1",
                   {load});
-  for (const char* suffix : {HistoryTables::kOldVersions, HistoryTables::kOldEvents})
-    tables_.execute("DELETE FROM " + tables_.table(suffix) + " WHERE `:before` = ?1", {load});
-  tables_.execute("DELETE FROM " + loads + " WHERE load = ?1", {load});
+  for (const std::string& table : {tables_.old_versions, tables_.old_events})
+    tables_.execute("DELETE FROM " + table + " WHERE `:before` = ?1", {load});
+  tables_.execute("DELETE FROM " + tables_.loads + " WHERE load = ?1", {load});
   return last;
 }
 
 // A version that lives on is updated rather than replaced, as a foreign key may name it.
 void LoadLog::restore_versions(Value load, Value keys_before) {
-  const std::string versions = tables_.table(HistoryTables::kVersions);
-  const std::string latest = tables_.table(HistoryTables::kLatest);
-  const std::string saved = " FROM " + tables_.table(HistoryTables::kOldVersions) + " WHERE `:before` = ?1";
+  const std::string& versions = tables_.versions;
+  const std::string& latest = tables_.latest;
+  const std::string saved = " FROM " + tables_.old_versions + " WHERE `:before` = ?1";
   const std::string is_saved = " WHERE version_key IN (SELECT version_key" + saved;
   const std::string columns = "valid_from, valid_to, is_current" + tables_.names(tables_.all_attributes());
   const std::string former = "excluded.valid_from, excluded.valid_to, excluded.is_current" +
@@ -179,7 +162,9 @@ void LoadLog::restore_versions(Value load, Value keys_before) {
   tables_.execute("DELETE FROM " + versions + is_saved + " AND is_current IS NULL)", {load});
   // So that no two versions share a start on the way.
   tables_.execute("UPDATE " + versions + " SET valid_from = NULL" + is_saved + ")", {load});
-  tables_.execute("INSERT INTO " + versions + "(version_key, " + columns + ") SELECT version_key, " + columns + saved +
+  tables_.execute("INSERT INTO " + versions + "(version_key, " + columns +
+                      ") SELECT version_key, valid_from, valid_to, is_current" +
+                      tables_.logged_names(tables_.all_attributes()) + saved +
                       " AND is_current IS NOT NULL ON CONFLICT (version_key) DO UPDATE SET (" + columns + ") = (" +
                       former + ")",
                   {load});
@@ -188,35 +173,32 @@ void LoadLog::restore_versions(Value load, Value keys_before) {
 
 void LoadLog::erase(std::string_view identity) {
   const Value key = Value::of_blob(identity);
-  tables_.execute("DELETE FROM " + tables_.table(HistoryTables::kEvents) + " WHERE `:layer` IN (0, 1) AND `:key` = ?1",
-                  {key});
-  for (const char* suffix : {HistoryTables::kOldVersions, HistoryTables::kOldEvents})
-    tables_.execute("DELETE FROM " + tables_.table(suffix) + " WHERE `:key` = ?1", {key});
+  tables_.execute("DELETE FROM " + tables_.events + " WHERE `:layer` IN (0, 1, 3) AND `:key` = ?1", {key});
+  for (const std::string& table : {tables_.old_versions, tables_.old_events})
+    tables_.execute("DELETE FROM " + table + " WHERE `:key` = ?1", {key});
 }
 
 void LoadLog::note_redefinition(const std::vector<std::string>& added_columns) {
   tables_.meta().set(kRedefined, Value::of_integer(last_listed()));
   forget_old_loads();
   if (added_columns.empty()) return;
-  const OwnedValue newest_row = tables_.scalar(
-      "SELECT max(time) FROM (SELECT max(changed_at) AS time FROM " + tables_.table(HistoryTables::kLatest) +
-      " UNION ALL SELECT max(`:time`) FROM " + tables_.table(HistoryTables::kEvents) + " WHERE `:layer` <> 1)");
+  const OwnedValue newest_row =
+      tables_.db().scalar("SELECT max(time) FROM (SELECT max(changed_at) AS time FROM " + tables_.latest +
+                          " UNION ALL SELECT max(`:time`) FROM " + tables_.events + " WHERE `:layer` IN (0, 2))");
   for (const std::string& name : added_columns) tables_.meta().set(added_column_entry(name), newest_row.get());
 }
 
 std::optional<std::int64_t> LoadLog::keys_after(std::int64_t load) {
-  if (load == last_listed()) return std::nullopt;
+  const std::int64_t last = last_listed();
+  if (load == last) return std::nullopt;
   const std::string named = "known_after = " + std::to_string(load);
-  const std::string loads = tables_.table(HistoryTables::kLoads);
-  const Value number = Value::of_integer(load);
-  if (load != 0 &&
-      (!tables_.has_logs() || tables_.scalar("SELECT 1 FROM " + loads + " WHERE load = ?1", {number}).get().is_null()))
+  if (load != 0 && (!tables_.has_logs() || cell_of(load, "load") != load))
     throw Error(named + " names no load; almanac_loads lists them");
   if (const std::int64_t forgotten = tables_.meta().integer(kForgotten, 0); forgotten > 0 && load <= forgotten)
-    throw Error(named + " is older than the loads that keep_loads keeps; ask about one after load " +
-                std::to_string(forgotten));
-  return integer_or(
-      tables_.scalar("SELECT keys_before FROM " + loads + " WHERE load > ?1 ORDER BY load LIMIT 1", {number}), 0);
+    throw Error(named + " is older than the loads that keep_loads keeps; ask about " +
+                (forgotten < last ? "one after load " + std::to_string(forgotten) : "load " + std::to_string(last)));
+  const std::string sql = "SELECT keys_before FROM " + tables_.loads + " WHERE load > ?1 ORDER BY load LIMIT 1";
+  return tables_.integer(sql, {Value::of_integer(load)}).value_or(0);
 }
 
 }  // namespace almanac::history

@@ -38,9 +38,7 @@ class LoadLog {
   void record(std::optional<Time> time, std::int64_t changed);
 
   // Has it never held a version or listed a load?
-  bool is_unused() const {
-    return load_ == 1 && last_key_ == 0 && !tables_.any("SELECT 1 FROM " + tables_.table(HistoryTables::kVersions));
-  }
+  bool is_unused() const { return load_ == 1 && last_key_ == 0 && !tables_.any("SELECT 1 FROM " + tables_.versions); }
   // All but the exports.
   LoadFacts facts_for(Time time);
 
@@ -57,6 +55,8 @@ class LoadLog {
 
  private:
   std::int64_t last_listed();
+  // 0 if that load is not listed.
+  std::int64_t cell_of(std::int64_t load, const std::string& column);
   void forget_old_loads();
   void restore_versions(Value load, Value keys_before);
 

@@ -1,6 +1,7 @@
 #include "history/redefinition.h"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
@@ -30,21 +31,32 @@ std::string change_of_meaning(const Dimension& before, const Dimension& after) {
   return {};
 }
 
+bool holds_values(HistoryTables& tables, const std::string& name) {
+  const auto holds = [&](const std::string& table) {
+    const std::string column = quote(table == tables.versions ? name : logged_name(name));
+    return tables.any("SELECT 1 FROM " + table + " WHERE " + column + " IS NOT NULL");
+  };
+  return std::ranges::any_of(std::array{tables.versions, tables.events, tables.old_versions, tables.old_events}, holds);
+}
+
+// Under type1 the next load would write the NULL into every version.
+[[noreturn]] void refuse_dropping(const Attribute& attribute, const Dimension& after) {
+  const bool is_of_key = attribute.role == AttributeRole::kType0 || attribute.role == AttributeRole::kType1;
+  throw Error("the stored values of " + attribute.name + " would be lost; keep it in " +
+              (is_of_key ? "type0" : "type2") + ", with NULL AS " + attribute.name +
+              " in a query as input if the source no longer has it" +
+              (after.timed_rows ? ", and let that query leave out the rows that were loaded before" : ""));
+}
+
 void require_no_loss(HistoryTables& tables, const Dimension& after) {
   const Dimension& before = tables.dimension();
   for (const Attribute& attribute : before.attributes) {
     const std::string column = quote(attribute.name);
     const Attribute* kept = attribute_named(after, attribute.name);
-    const auto holds_values = [&](const char* suffix) {
-      return tables.any("SELECT 1 FROM " + tables.table(suffix) + " WHERE " + column + " IS NOT NULL");
-    };
-    if (kept == nullptr && std::ranges::any_of(HistoryTables::kWithAttributes, holds_values)) {
-      throw Error("the stored values of " + attribute.name + " would be lost; keep it under a type, with NULL AS " +
-                  attribute.name + " in a query as input if the source no longer has it");
-    }
+    if (kept == nullptr && holds_values(tables, attribute.name)) refuse_dropping(attribute, after);
     if (kept == nullptr || kept->role == attribute.role || kept->role == AttributeRole::kType2) continue;
-    if (tables.any("SELECT 1 FROM " + tables.table(HistoryTables::kVersions) + " GROUP BY " +
-                   tables.names(before.key).substr(2) + " HAVING count(DISTINCT quote(" + column + ")) > 1")) {
+    if (tables.any("SELECT 1 FROM " + tables.versions + " GROUP BY " + tables.names(before.key).substr(2) +
+                   " HAVING count(DISTINCT quote(" + column + ")) > 1")) {
       throw Error(attribute.name +
                   " differs between the versions of a business key, and those values would be lost; "
                   "list it in type2");
@@ -54,14 +66,14 @@ void require_no_loss(HistoryTables& tables, const Dimension& after) {
 
 // A row that made no version may have left out such a value, or hold one that no version shows.
 void align_events(HistoryTables& tables, const AttributeList& changed_roles) {
-  const std::string events = tables.table(HistoryTables::kEvents);
-  if (changed_roles.empty() || !tables.any("SELECT 1 FROM " + events)) return;
+  if (changed_roles.empty() || !tables.any("SELECT 1 FROM " + tables.events)) return;
   const int width = static_cast<int>(tables.all_attributes().size());
+  std::vector<std::string> marks;
+  for (const std::size_t i : changed_roles) marks.push_back("?" + std::to_string(i + 1));
   sqlite::Statement update = tables.db().prepare(
-      "UPDATE " + events + " SET " + tables.terms(changed_roles, " = ", ", ") + " WHERE `:layer` = 0 AND `:key` = ?" +
-      std::to_string(width + 1) + " AND `:time` >= ? AND `:time` < ?");
-  sqlite::Statement versions =
-      tables.db().prepare(tables.select_versions() + " FROM " + tables.table(HistoryTables::kVersions) + " AS v");
+      "UPDATE " + tables.events + " SET (" + tables.logged_names(changed_roles).substr(2) + ") = (" + join(marks) +
+      ") WHERE `:layer` = 0 AND `:key` = ?" + std::to_string(width + 1) + " AND `:time` >= ? AND `:time` < ?");
+  sqlite::Statement versions = tables.db().prepare(tables.select_versions() + " FROM " + tables.versions + " AS v");
   FieldEncoder encoder;
   while (versions.step()) {
     const Version version = tables.version_at(versions);
@@ -98,8 +110,10 @@ void adapt_tables(sqlite::Database db, const Identity& table, const HistoryDefin
     added.push_back(attribute.name);
   }
   align_events(tables, changed_roles);
+  // The next edit of each key notes them again.
+  tables.execute("DELETE FROM " + tables.events + " WHERE `:layer` = ?1", {stored_layer(EventLayer::kOuterRows)});
   if (before.dimension.snapshots && !after.dimension.snapshots) {
-    tables.execute("UPDATE " + tables.table(HistoryTables::kEvents) + " SET `:kind` = ?1 WHERE `:kind` = ?2",
+    tables.execute("UPDATE " + tables.events + " SET `:kind` = ?1 WHERE `:kind` = ?2",
                    {Value::of_integer(static_cast<int>(KeyEvent::Kind::kVoid)),
                     Value::of_integer(static_cast<int>(KeyEvent::Kind::kAbsent))});
   }

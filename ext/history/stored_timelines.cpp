@@ -14,11 +14,10 @@ constexpr std::int64_t kPartial = 8;
 // Most changes are to a key's newest versions. After passing this many, a seek is quicker.
 constexpr std::size_t kMostPassed = 3;
 
-Value layer_number(EventLayer layer) { return Value::of_integer(static_cast<int>(layer)); }
-
 bool is_possible(EventLayer layer, std::int64_t stored_kind) {
   const auto is = [&](KeyEvent::Kind kind) { return stored_kind == static_cast<int>(kind); };
   if (layer == EventLayer::kEdits) return is(KeyEvent::Kind::kOpening) || is(KeyEvent::Kind::kEnd);
+  if (layer == EventLayer::kOuterRows) return is(KeyEvent::Kind::kRow) || is(KeyEvent::Kind::kOpening);
   if (layer == EventLayer::kExports) return is(KeyEvent::Kind::kRow);
   return stored_kind >= 0 && (stored_kind & ~kPartial) <= static_cast<int>(KeyEvent::Kind::kVoid);
 }
@@ -35,22 +34,22 @@ StoredTimelines::StoredTimelines(HistoryTables& tables, LoadLog& log)
       row_(dimension_.attributes.size()) {}
 
 bool StoredTimelines::has_events(EventLayer layer) {
-  const std::string sql = "SELECT 1 FROM " + tables_.table(HistoryTables::kEvents) + " WHERE `:layer` = ?1 LIMIT 1";
-  return tables_.has_logs() && !tables_.scalar(sql, {layer_number(layer)}).get().is_null();
+  return tables_.has_logs() &&
+         tables_.any("SELECT 1 FROM " + tables_.events + " WHERE `:layer` = ?1", {stored_layer(layer)});
 }
 
 void StoredTimelines::start(Visits visits) {
   rereads_keys_ = visits == Visits::kRepeated;
-  has_versions_ = rereads_keys_ || tables_.any("SELECT 1 FROM " + tables_.table(HistoryTables::kVersions));
+  has_versions_ = rereads_keys_ || tables_.any("SELECT 1 FROM " + tables_.versions);
   has_rows_ = has_events(EventLayer::kRows);
   has_edits_ = has_events(EventLayer::kEdits);
 }
 
 void StoredTimelines::visit_keys(EventLayer layer, const std::function<void(std::string_view)>& visit) {
   if (!has_events(layer)) return;
-  sqlite::Statement keys = tables_.db().prepare("SELECT DISTINCT `:key` FROM " + tables_.table(HistoryTables::kEvents) +
-                                                " WHERE `:layer` = ?1");
-  for (keys.with({layer_number(layer)}); keys.step();) {
+  sqlite::Statement keys =
+      tables_.db().prepare("SELECT DISTINCT `:key` FROM " + tables_.events + " WHERE `:layer` = ?1");
+  for (keys.with({stored_layer(layer)}); keys.step();) {
     if (keys.column(0).has_bytes()) visit(keys.column(0).bytes());
   }
 }
@@ -65,18 +64,26 @@ void StoredTimelines::read(Row row, TimelineReach reach, KeyTimeline& timeline, 
   dimension_.identity(row, key_);
   timeline.versions.clear();
   timeline.edits.clear();
+  timeline.outer_rows.clear();
   timeline.has_start = timeline.has_end = true;
   timeline.changed_at = kBeginning;
   stored.clear();
 
-  if (has_edits_) read_events(EventLayer::kEdits, {}, kBeginning, timeline.edits, pool);
-  if (!timeline.edits.empty()) reach = {};
+  if (has_edits_) read_events(EventLayer::kOuterRows, {}, kBeginning, timeline.outer_rows, pool);
+  timeline.is_stretch = reach.stretch && !timeline.outer_rows.empty();
+  const Interval edited = timeline.is_stretch ? *reach.stretch : Interval{};
+  if (has_edits_) read_events(EventLayer::kEdits, {.to = edited.to}, edited.from, timeline.edits, pool);
+  if (timeline.is_stretch || !timeline.edits.empty()) reach = {edited.from, edited.to};
   if (has_versions_) read_versions(row, reach, timeline, pool);
   if (has_versions_ && timeline.versions.empty()) {
     if (const Row respelled = in_stored_spelling(row, pool); !respelled.empty())
       read_versions(respelled, reach, timeline, pool);
   }
   if (!has_rows_) return;
+  if (timeline.is_stretch) {
+    read_events(EventLayer::kRows, edited, kBeginning, stored, pool);
+    return;
+  }
   const Interval stretch{timeline.has_start ? kBeginning : timeline.versions.front().from.instant,
                          timeline.has_end ? kForever : timeline.versions.back().from.instant};
   if (read_events(EventLayer::kRows, stretch, reach.first_event, stored, pool)) timeline.has_start = false;
@@ -85,20 +92,18 @@ void StoredTimelines::read(Row row, TimelineReach reach, KeyTimeline& timeline, 
 void StoredTimelines::read_versions(Row row, TimelineReach reach, KeyTimeline& timeline, RowPool& pool) {
   const auto of_key = [&] { return " WHERE " + tables_.terms(dimension_.key, " IS ", " AND "); };
   const auto select = [&] {
-    const std::string latest =
-        "(SELECT changed_at FROM " + tables_.table(HistoryTables::kLatest) + " WHERE version_key = v.version_key)";
-    return tables_.select_versions() + ", " + latest + " FROM " + tables_.table(HistoryTables::kVersions) + " AS v" +
-           of_key();
+    const std::string latest = "(SELECT changed_at FROM " + tables_.latest + " WHERE version_key = v.version_key)";
+    return tables_.select_versions() + ", " + latest + " FROM " + tables_.versions + " AS v" + of_key();
   };
   const auto with_key = [&](sqlite::Statement& statement) -> sqlite::Statement& {
     for (const std::size_t i : dimension_.key) statement.bind(static_cast<int>(i) + 1, row[i]);
     return statement;
   };
-  prepared(newest_first_, [&] { return select() + " ORDER BY valid_from DESC"; });
+  tables_.prepared(newest_first_, [&] { return select() + " ORDER BY valid_from DESC"; });
   if (!take_versions(with_key(newest_first_), reach, kMostPassed, timeline, pool)) {
-    prepared(from_anchor_, [&] {
-      return "SELECT * FROM (" + select() + " AND valid_from <= (SELECT min(valid_from) FROM " +
-             tables_.table(HistoryTables::kVersions) + of_key() + " AND valid_from > " + parameter(width_ + 1) +
+    tables_.prepared(from_anchor_, [&] {
+      return "SELECT * FROM (" + select() + " AND valid_from <= (SELECT min(valid_from) FROM " + tables_.versions +
+             of_key() + " AND valid_from > " + parameter(width_ + 1) +
              ") ORDER BY valid_from DESC LIMIT -1) UNION ALL " + select() + " AND valid_from IS NULL";
     });
     with_key(from_anchor_).bind(width_ + 1, written({.instant = reach.last, .precision = Precision::kTick}));
@@ -152,9 +157,8 @@ Row StoredTimelines::in_stored_spelling(Row row, RowPool& pool) {
     spellings.push_back(row[i]);
     if (!other.is_null()) spellings.push_back(other);
   }
-  sqlite::Statement& query =
-      tables_.statement(tables_.select_versions() + " FROM " + tables_.table(HistoryTables::kVersions) +
-                        " AS v WHERE " + join(conditions, " AND "));
+  sqlite::Statement& query = tables_.statement(tables_.select_versions() + " FROM " + tables_.versions +
+                                               " AS v WHERE " + join(conditions, " AND "));
   const Resetting found(query.with(spellings));
   return found->step() ? pool.keep(tables_.version_at(query).values) : Row{};
 }
@@ -164,12 +168,11 @@ Value StoredTimelines::key_of(EventLayer layer) const {
 }
 
 bool StoredTimelines::read_events(EventLayer layer, Interval stretch, Instant first, KeyEvents& events, RowPool& pool) {
-  prepared(events_, [&] {
-    return "SELECT `:time`, `:kind`, `:dated`" + tables_.names(tables_.event_attributes()) + " FROM " +
-           tables_.table(HistoryTables::kEvents) +
-           " WHERE `:layer` = ?1 AND `:key` = ?2 AND `:time` BETWEEN ?3 AND ?4 ORDER BY `:time` DESC";
+  tables_.prepared(events_, [&] {
+    return "SELECT `:time`, `:kind`, `:dated`" + tables_.logged_names(tables_.event_attributes()) + " FROM " +
+           tables_.events + " WHERE `:layer` = ?1 AND `:key` = ?2 AND `:time` BETWEEN ?3 AND ?4 ORDER BY `:time` DESC";
   });
-  events_.with({layer_number(layer), key_of(layer), stored_instant(stretch.from), stored_instant(stretch.to)});
+  events_.with({stored_layer(layer), key_of(layer), stored_instant(stretch.from), stored_instant(stretch.to)});
   bool met_older_row = false;
   for (const Resetting rows(events_); !met_older_row && rows->step();) {
     const std::int64_t kind = rows->integer(1);
@@ -205,11 +208,10 @@ sqlite::Statement& StoredTimelines::with_version(sqlite::Statement& statement, c
 
 std::int64_t StoredTimelines::add_version(const Version& version) {
   log_.note_write();
-  prepared(add_, [&] {
+  tables_.prepared(add_, [&] {
     std::string marks;
     for (int i = 1; i <= width_ + 3; ++i) marks += parameter(i) + ", ";
-    return "INSERT INTO " + tables_.table(HistoryTables::kVersions) + "(" +
-           tables_.names(tables_.all_attributes()).substr(2) +
+    return "INSERT INTO " + tables_.versions + "(" + tables_.names(tables_.all_attributes()).substr(2) +
            ", valid_from, valid_to, version_key, is_current) VALUES (" + marks + parameter(width_ + 2) +
            " IS NULL) ON CONFLICT (version_key) DO NOTHING";
   });
@@ -224,30 +226,30 @@ std::int64_t StoredTimelines::add_version(const Version& version) {
 void StoredTimelines::update_version(const Version& version, const Version& stored) {
   const std::int64_t key = stored.key.value_or(0);
   log_.save_version(key, key_.bytes());
-  const auto update = [&] { return "UPDATE " + tables_.table(HistoryTables::kVersions) + " SET "; };
   if (version.from.instant == stored.from.instant && std::ranges::equal(version.values, stored.values, same_field)) {
-    prepared(close_, [&] { return update() + "valid_to = ?2, is_current = ?2 IS NULL WHERE version_key = ?1"; });
+    tables_.prepared(close_, [&] {
+      return "UPDATE " + tables_.versions + " SET valid_to = ?2, is_current = ?2 IS NULL WHERE version_key = ?1";
+    });
     return close_.with({Value::of_integer(key), written(version.to)}).run();
   }
-  prepared(update_, [&] {
+  tables_.prepared(update_, [&] {
     const std::string values = tables_.terms(tables_.event_attributes(), " = ", ", ");
-    return update() + values + (values.empty() ? "" : ", ") + "valid_from = " + parameter(width_ + 1) +
-           ", valid_to = " + parameter(width_ + 2) + ", is_current = " + parameter(width_ + 2) +
-           " IS NULL WHERE version_key = " + parameter(width_ + 3);
+    return "UPDATE " + tables_.versions + " SET " + values + (values.empty() ? "" : ", ") +
+           "valid_from = " + parameter(width_ + 1) + ", valid_to = " + parameter(width_ + 2) +
+           ", is_current = " + parameter(width_ + 2) + " IS NULL WHERE version_key = " + parameter(width_ + 3);
   });
   with_version(update_, version, key).run();
 }
 
 void StoredTimelines::clear_start(std::int64_t version) {
   log_.save_version(version, key_.bytes());
-  tables_.execute("UPDATE " + tables_.table(HistoryTables::kVersions) + " SET valid_from = NULL WHERE version_key = ?1",
+  tables_.execute("UPDATE " + tables_.versions + " SET valid_from = NULL WHERE version_key = ?1",
                   {Value::of_integer(version)});
 }
 
 void StoredTimelines::remove_version(std::int64_t version) {
   log_.save_version(version, key_.bytes());
-  tables_.execute("DELETE FROM " + tables_.table(HistoryTables::kVersions) + " WHERE version_key = ?1",
-                  {Value::of_integer(version)});
+  tables_.execute("DELETE FROM " + tables_.versions + " WHERE version_key = ?1", {Value::of_integer(version)});
 }
 
 void StoredTimelines::set_latest(std::optional<std::int64_t> former, std::optional<std::int64_t> version,
@@ -256,32 +258,31 @@ void StoredTimelines::set_latest(std::optional<std::int64_t> former, std::option
   for (const std::optional<std::int64_t> key : {former, version}) {
     if (key) log_.save_version(*key, key_.bytes());
   }
-  const auto latest = [&] { return tables_.table(HistoryTables::kLatest); };
   if (!changed_at) {
     if (!former || !version) return;
-    return tables_.execute("UPDATE " + latest() + " SET version_key = ?2 WHERE version_key = ?1",
+    return tables_.execute("UPDATE " + tables_.latest + " SET version_key = ?2 WHERE version_key = ?1",
                            {Value::of_integer(*former), Value::of_integer(*version)});
   }
   if (former) {
-    prepared(forget_, [&] { return "DELETE FROM " + latest() + " WHERE version_key = ?1"; });
+    tables_.prepared(forget_, [&] { return "DELETE FROM " + tables_.latest + " WHERE version_key = ?1"; });
     forget_.with({Value::of_integer(*former)}).run();
   }
   if (!version) return;
-  prepared(remember_, [&] { return "INSERT INTO " + latest() + "(version_key, changed_at) VALUES (?1, ?2)"; });
+  tables_.prepared(remember_,
+                   [&] { return "INSERT INTO " + tables_.latest + "(version_key, changed_at) VALUES (?1, ?2)"; });
   remember_.with({Value::of_integer(*version), *changed_at == kBeginning ? Value{} : stored_instant(*changed_at)})
       .run();
 }
 
 void StoredTimelines::add_event(EventLayer layer, const KeyEvent& event) {
   const std::int64_t load = log_.note_write();
-  prepared(add_event_, [&] {
+  tables_.prepared(add_event_, [&] {
     std::string marks;
     for (std::size_t i = 0; i < tables_.event_attributes().size(); ++i) marks += ", ?";
-    return "INSERT INTO " + tables_.table(HistoryTables::kEvents) +
-           "(`:layer`, `:key`, `:time`, `:kind`, `:dated`, `:load`" + tables_.names(tables_.event_attributes()) +
-           ") VALUES (?, ?, ?, ?, ?, ?" + marks + ")";
+    return "INSERT INTO " + tables_.events + "(`:layer`, `:key`, `:time`, `:kind`, `:dated`, `:load`" +
+           tables_.logged_names(tables_.event_attributes()) + ") VALUES (?, ?, ?, ?, ?, ?" + marks + ")";
   });
-  add_event_.with({layer_number(layer), key_of(layer), stored_instant(event.instant()),
+  add_event_.with({stored_layer(layer), key_of(layer), stored_instant(event.instant()),
                    Value::of_integer(static_cast<int>(event.kind) + (event.partial ? kPartial : 0)),
                    Value::of_integer(event.time.precision == Precision::kDay ? 1 : 0), Value::of_integer(load)});
   int position = 6;
@@ -291,14 +292,13 @@ void StoredTimelines::add_event(EventLayer layer, const KeyEvent& event) {
     add_event_.bind(++position, event.is_row() && !left_out ? event.values[i] : Value{});
   }
   add_event_.run();
-  if (rereads_keys_) (layer == EventLayer::kEdits ? has_edits_ : has_rows_) = true;
+  if (rereads_keys_) (layer == EventLayer::kRows ? has_rows_ : has_edits_) = true;
 }
 
 void StoredTimelines::remove_event(EventLayer layer, Instant instant) {
   log_.save_event(layer, key_.bytes(), instant);
-  tables_.execute(
-      "DELETE FROM " + tables_.table(HistoryTables::kEvents) + " WHERE `:layer` = ?1 AND `:key` = ?2 AND `:time` = ?3",
-      {layer_number(layer), key_of(layer), stored_instant(instant)});
+  tables_.execute("DELETE FROM " + tables_.events + " WHERE `:layer` = ?1 AND `:key` = ?2 AND `:time` = ?3",
+                  {stored_layer(layer), key_of(layer), stored_instant(instant)});
 }
 
 std::int64_t StoredTimelines::erase(Row row) {
@@ -309,9 +309,8 @@ std::int64_t StoredTimelines::erase(Row row) {
   if (timeline.versions.empty() && !tables_.has_logs()) return 0;
   tables_.migrate();
   for (const Version& version : timeline.versions) {
-    for (const char* suffix : {HistoryTables::kLatest, HistoryTables::kVersions})
-      tables_.execute("DELETE FROM " + tables_.table(suffix) + " WHERE version_key = ?1",
-                      {Value::of_integer(*version.key)});
+    for (const std::string& table : {tables_.latest, tables_.versions})
+      tables_.execute("DELETE FROM " + table + " WHERE version_key = ?1", {Value::of_integer(*version.key)});
   }
   log_.erase(key_.bytes());
   return static_cast<std::int64_t>(timeline.versions.size());

@@ -39,11 +39,6 @@ class StoredTimelines : public TimelineStore {
   void remove_event(EventLayer layer, Instant instant) override;
 
  private:
-  template <class MakeSql>
-  sqlite::Statement& prepared(sqlite::Statement& statement, const MakeSql& make_sql) {
-    if (!statement) statement = tables_.db().prepare(make_sql());
-    return statement;
-  }
   bool has_events(EventLayer layer);
   void read_versions(Row row, TimelineReach reach, KeyTimeline& timeline, RowPool& pool);
   bool take_versions(sqlite::Statement& newest_first, TimelineReach reach, std::size_t patience, KeyTimeline& timeline,

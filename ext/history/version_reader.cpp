@@ -43,15 +43,18 @@ class VersionStream : public RowStream {
 // The versions after load ?1, when the keys up to ?2 had been handed out: those that no later load has touched, and the
 // others as the first of those loads found them.
 std::string past_versions(const Identity& table, std::span<const Column> columns) {
-  std::vector<std::string> names;
-  for (const Column& column : columns) names.push_back(quote(column.name));
-  const std::string select = "SELECT " + join(names) + " FROM ";
+  std::vector<std::string> names, logged;
+  for (const Column& column : columns) {
+    names.push_back(quote(column.name));
+    logged.push_back(quote(logged_name(column.name)));
+  }
   const std::string saved = table.companion_sql(HistoryTables::kOldVersions);
   const std::string later = " FROM " + saved + " WHERE `:before` > ?1 AND version_key <= ?2";
-  return "(" + select + table.companion_sql(HistoryTables::kVersions) +
-         " WHERE version_key <= ?2 AND version_key NOT IN (SELECT version_key" + later + ") UNION ALL " + select +
-         saved + " WHERE is_current IS NOT NULL AND (`:before`, version_key) IN (SELECT min(`:before`), version_key" +
-         later + " GROUP BY version_key))";
+  return "(SELECT " + join(names) + " FROM " + table.companion_sql(HistoryTables::kVersions) +
+         " WHERE version_key <= ?2 AND version_key NOT IN (SELECT version_key" + later + ") UNION ALL SELECT " +
+         join(logged) + " FROM " + saved +
+         " WHERE is_current IS NOT NULL AND (`:before`, version_key) IN (SELECT min(`:before`), version_key" + later +
+         " GROUP BY version_key))";
 }
 
 std::int64_t load_number(Value given) {

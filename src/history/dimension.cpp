@@ -53,7 +53,10 @@ std::string Dimension::describe_key(Row row) const {
 }
 
 std::string Dimension::describe_time(Instant instant) const {
-  return describe(TimeWriter().write(instant, Precision::kDay, encoding));
+  TimeWriter writer;
+  if (!local_times || encoding != TimeEncoding::kText)
+    return describe(writer.write(instant, Precision::kDay, encoding));
+  return "'" + std::string(writer.write(instant, Precision::kSecond, encoding).bytes()) + "Z'";
 }
 
 Row Conformer::conform(Row row) {

@@ -42,6 +42,7 @@ struct Dimension {
   bool backdate_first = false;  // the first version of each key is valid from the beginning
   bool timed_rows = false;      // each row brings its own time
   bool snapshots = false;       // and the rows of one time are a full export
+  bool local_times = false;     // a time without an offset is not in UTC
   DateOrder date_order = DateOrder::kUnknown;
   TimeEncoding encoding = TimeEncoding::kText;
 
@@ -57,6 +58,7 @@ struct Dimension {
   std::vector<std::string> key_names() const;
   // "source = 'erp', number = 7"
   std::string describe_key(Row row) const;
+  // So that it means the same when it is given to a load.
   std::string describe_time(Instant instant) const;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <functional>
 #include <memory>
 
 #include "values/time_parser.h"
@@ -23,7 +24,7 @@ void visit_implied(const Dimension& dimension, std::span<const Version> versions
 
 // Under an edit no version may be left that holds the key's own type 0 and type 1 values.
 bool keeps_whole_rows(const Dimension& dimension, const KeyTimeline& timeline) {
-  return dimension.rows_can_go() || !timeline.edits.empty();
+  return dimension.rows_can_go() || !timeline.edits.empty() || !timeline.outer_rows.empty();
 }
 
 }  // namespace
@@ -48,6 +49,26 @@ void RowPool::clear() {
 const KeyEvent* event_in_force(const KeyEvents& events, Instant instant) {
   const auto after = std::ranges::upper_bound(events, instant, {}, &KeyEvent::instant);
   return after == events.begin() ? nullptr : &after[-1];
+}
+
+const KeyEvent* first_row(const KeyEvents& events) {
+  const auto found = std::ranges::find_if(events, &KeyEvent::is_row);
+  return found == events.end() ? nullptr : &*found;
+}
+
+const KeyEvent* last_row(const KeyEvents& events) {
+  const auto found = std::find_if(events.rbegin(), events.rend(), std::mem_fn(&KeyEvent::is_row));
+  return found == events.rend() ? nullptr : &*found;
+}
+
+KeyEvents outer_rows_of(const KeyEvents& events, std::span<const Version> versions) {
+  KeyEvents outer;
+  for (const KeyEvent* row : {first_row(events), last_row(events)}) {
+    if (row != nullptr) put_event(outer, {row->time, KeyEvent::Kind::kRow, row->values});
+  }
+  if (outer.empty() && !versions.empty())
+    outer.push_back({{kBeginning}, KeyEvent::Kind::kOpening, versions.back().values});
+  return outer;
 }
 
 void erase_events(KeyEvents& events, Interval stretch) {
@@ -150,7 +171,8 @@ void overlay_edits(const Dimension& dimension, const KeyEvents& edits, std::vect
     auto edit =
         std::ranges::upper_bound(edited, rest.from.instant, {}, [](const Version& it) { return it.to.instant; });
     for (; edit != edited.end() && edit->from.instant < rest.to.instant; ++edit) {
-      if (rest.from.instant < edit->from.instant) pieces.push_back({{}, rest.from, edit->from, rest.values});
+      if (rest.from.instant < edit->from.instant)
+        pieces.push_back({{}, rest.from, edit->from, rest.values, rest.edited});
       rest.from = edit->to;
     }
     if (!rest.validity().empty()) pieces.push_back(rest);

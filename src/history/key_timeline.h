@@ -27,7 +27,7 @@ struct Version {
   Time from;
   Time to;
   Row values;
-  bool edited = false;  // only of derived versions
+  bool edited = false;  // only of derived versions: an edit has settled its type 0 and type 1 values
 
   Interval validity() const { return {from.instant, to.instant}; }
 };
@@ -59,7 +59,9 @@ using KeyEvents = std::vector<KeyEvent>;
 struct KeyTimeline {
   std::vector<Version> versions;  // as stored, oldest first
   KeyEvents events;
-  KeyEvents edits;                  // a kOpening where each starts, and a kEnd where a gap starts; always all of them
+  KeyEvents edits;                  // a kOpening where each starts, and a kEnd where a gap starts
+  KeyEvents outer_rows;             // see outer_rows_of(); noted at the key's first edit
+  bool is_stretch = false;          // its events and edits are known only within TimelineReach::stretch
   bool has_start = true;            // no row of the key is older than these
   bool has_end = true;              // no version is newer
   Instant changed_at = kBeginning;  // the time of the key's last change, if has_end
@@ -82,6 +84,14 @@ class RowPool {
 
 // The last event at or before `instant`, or null.
 const KeyEvent* event_in_force(const KeyEvents& events, Instant instant);
+
+// Null if there is none.
+const KeyEvent* first_row(const KeyEvents& events);
+const KeyEvent* last_row(const KeyEvents& events);
+
+// The oldest and the newest row, which hold the key's own type 0 and type 1 values. Any number of edits may lie over
+// them, so they are noted rather than searched for. Without rows, the newest version stands in, as a kOpening.
+KeyEvents outer_rows_of(const KeyEvents& events, std::span<const Version> versions);
 
 // Takes out the events of `stretch`.
 void erase_events(KeyEvents& events, Interval stretch);

@@ -10,17 +10,17 @@
 namespace almanac::history {
 namespace {
 
-const KeyEvent* first_row(const KeyEvents& events) {
-  const auto found = std::ranges::find_if(events, &KeyEvent::is_row);
-  return found == events.end() ? nullptr : &*found;
-}
-
-const KeyEvent* last_row(const KeyEvents& events) {
-  const auto found = std::find_if(events.rbegin(), events.rend(), std::mem_fn(&KeyEvent::is_row));
-  return found == events.rend() ? nullptr : &*found;
-}
-
 Row values_of(const KeyEvent* event) { return event != nullptr ? event->values : Row{}; }
+
+bool has_rows(const KeyEvents& outer_rows) { return !outer_rows.empty() && outer_rows[0].kind == KeyEvent::Kind::kRow; }
+
+// A backdated version implies a row at its own time only while it lasts that long, so cutting it short changes what is
+// stored outside the stretch.
+bool moves_backdated_row(const Dimension& dimension, const KeyTimeline& timeline, Interval stretch) {
+  if (timeline.versions.empty() || timeline.versions.front().from.instant != kBeginning) return false;
+  const Instant implied = opening_event(dimension, timeline.versions.front(), nullptr).instant();
+  return implied != kBeginning && implied >= stretch.from;
+}
 
 bool same_version(const Version& a, const Version& b) {
   return a.validity() == b.validity() && std::ranges::equal(a.values, b.values, same_field);
@@ -39,9 +39,12 @@ void KeyRevision::read(Row row, TimelineReach reach) {
   pool_.clear();
   store_.read(row, reach, timeline_, stored_events_, pool_);
   stored_edits_ = timeline_.edits;
+  stored_outer_rows_ = timeline_.outer_rows;
   decode_events(dimension_, stored_events_, timeline_, pool_);
-  recall_last_row();
-  oldest_row_ = values_of(first_row(timeline_.events));
+  if (!timeline_.is_stretch) recall_last_row();
+  const KeyEvent* oldest = first_row(timeline_.events);
+  oldest_row_ = values_of(oldest);
+  oldest_time_ = oldest != nullptr ? oldest->instant() : kForever;
   newest_row_ = values_of(last_row(timeline_.events));
 }
 
@@ -73,6 +76,7 @@ bool KeyRevision::revise(Row row, TimelineReach reach, std::optional<Instant> ti
   pass_to_edits(own.new_oldest, dimension_.type0);
   pass_to_edits(own.new_newest, dimension_.type1);
   derive();
+  if (!timeline_.outer_rows.empty()) timeline_.outer_rows = outer_rows_of(timeline_.events, derived_);
   if (!time) time = timeline_.events.empty() ? kBeginning : timeline_.events.back().instant();
   return write(own, time);
 }
@@ -103,18 +107,24 @@ void KeyRevision::pass_to_edits(const KeyEvent* giver, const AttributeList& colu
   }
 }
 
+// Versions that were brought in say for themselves whether the first is backdated, unless edits hide all the time
+// before its row.
+bool KeyRevision::is_backdated() const {
+  Instant unedited = kBeginning;
+  if (event_in_force(stored_edits_, kBeginning) != nullptr) {
+    const auto end = std::ranges::find_if_not(stored_edits_, &KeyEvent::is_row);
+    if (end == stored_edits_.end() || end->instant() >= oldest_time_) return dimension_.backdate_first;
+    unedited = end->instant();
+  }
+  if (oldest_row_.empty()) return dimension_.backdate_first;
+  return std::ranges::any_of(timeline_.versions, [&](const Version& it) { return it.validity().contains(unedited); });
+}
+
 void KeyRevision::derive() {
-  const std::vector<Version>& stored = timeline_.versions;
   derived_.clear();
   derive_versions(dimension_, timeline_.events, derived_);
-  if (!derived_.empty()) {
-    // Versions that were brought in say for themselves whether the first is backdated.
-    const KeyEvent* edit = event_in_force(stored_edits_, kBeginning);
-    const bool settled = !oldest_row_.empty() && !stored.empty() && edit == nullptr;
-    if (settled ? stored.front().from.instant == kBeginning : dimension_.backdate_first)
-      derived_.front().from = {kBeginning};
-    if (!timeline_.has_end) derived_.back().to = stored.back().to;
-  }
+  if (!derived_.empty() && is_backdated()) derived_.front().from = {kBeginning};
+  if (!derived_.empty() && !timeline_.has_end) derived_.back().to = timeline_.versions.back().to;
   overlay_edits(dimension_, timeline_.edits, derived_);
 }
 
@@ -151,9 +161,7 @@ bool KeyRevision::write(const KeyValues& own, std::optional<Instant> time) {
     store_.set_latest(stored.empty() ? std::nullopt : stored.back().key,
                       derived_.empty() ? std::nullopt : derived_.back().key, timeline_.has_end ? time : std::nullopt);
   }
-  encode_events(dimension_, timeline_, derived_, encoded_);
-  write_events(EventLayer::kRows, stored_events_, encoded_);
-  write_events(EventLayer::kEdits, stored_edits_, timeline_.edits);
+  write_events();
   return changed;
 }
 
@@ -182,7 +190,14 @@ bool KeyRevision::write_versions(const std::vector<bool>& inherited) {
   return changed;
 }
 
-void KeyRevision::write_events(EventLayer layer, const KeyEvents& before, const KeyEvents& after) {
+void KeyRevision::write_events() {
+  encode_events(dimension_, timeline_, derived_, encoded_);
+  write_layer(EventLayer::kRows, stored_events_, encoded_);
+  write_layer(EventLayer::kEdits, stored_edits_, timeline_.edits);
+  write_layer(EventLayer::kOuterRows, stored_outer_rows_, timeline_.outer_rows);
+}
+
+void KeyRevision::write_layer(EventLayer layer, const KeyEvents& before, const KeyEvents& after) {
   auto old = before.begin();
   for (const KeyEvent& event : after) {
     for (; old != before.end() && old->instant() < event.instant(); ++old) store_.remove_event(layer, old->instant());
@@ -195,38 +210,54 @@ void KeyRevision::write_events(EventLayer layer, const KeyEvents& before, const 
   for (; old != before.end(); ++old) store_.remove_event(layer, old->instant());
 }
 
+// The key's rows stay as they are, so the versions need not be derived again: the stored ones are cut.
 bool KeyRevision::overwrite(Version edit) {
-  assert(!edit.validity().empty());
-  read(edit.values, {});
+  const Interval validity = edit.validity();
+  assert(!validity.empty());
+  read(edit.values, {.stretch = validity});
+  if (timeline_.is_stretch && moves_backdated_row(dimension_, timeline_, validity)) read(edit.values, {});
+
+  KeyEvents& outer = timeline_.outer_rows;
+  if (outer.empty()) outer = outer_rows_of(timeline_.events, timeline_.versions);
   const std::span<Value> values = pool_.copy(edit.values);
-  KeyEvents& edits = timeline_.edits;
-  const KeyValues own = key_values(edit.values);
-  for (const AttributeList* columns : {&dimension_.type0, &dimension_.type1}) {
-    for (const std::size_t i : *columns) values[i] = values[i].is_null() ? own.values[i] : values[i];
+  const auto fill_nulls = [&](Row own, const AttributeList& columns) {
+    for (const std::size_t i : columns) values[i] = values[i].is_null() ? own[i] : values[i];
+  };
+  if (!outer.empty()) {
+    fill_nulls(outer.front().values, dimension_.type0);
+    fill_nulls(outer.back().values, dimension_.type1);
   }
-  if (edit.to.instant != kForever) {
-    const KeyEvent* after = event_in_force(edits, edit.to.instant);
+
+  KeyEvents& edits = timeline_.edits;
+  const KeyEvent opening{edit.from, KeyEvent::Kind::kOpening, values};
+  if (validity.to != kForever) {
+    const KeyEvent* after = event_in_force(edits, validity.to);
     put_event(edits, {edit.to, after != nullptr ? after->kind : KeyEvent::Kind::kEnd, values_of(after)});
   }
-  erase_events(edits, edit.validity());
-  put_event(edits, {edit.from, KeyEvent::Kind::kOpening, values});
-  derive();
+  erase_events(edits, validity);
+  put_event(edits, opening);
+
+  derived_.clear();
+  for (const Version& it : timeline_.versions)
+    derived_.push_back({.from = it.from, .to = it.to, .values = it.values, .edited = true});
+  overlay_edits(dimension_, {opening, {edit.to, KeyEvent::Kind::kEnd}}, derived_);
+  if (!has_rows(outer) && timeline_.has_end) outer = outer_rows_of({}, derived_);
 
   if (edit.key) {
     const auto holder = std::ranges::find(timeline_.versions, edit.key, &Version::key);
-    if (holder != timeline_.versions.end() && holder->validity().shared_with(edit.validity()) != holder->validity()) {
+    if (holder != timeline_.versions.end() && holder->validity().shared_with(validity) != holder->validity()) {
       throw Error("version_key " + std::to_string(*edit.key) +
                   " stays with the part of its version that is not overwritten; leave version_key out");
     }
-    std::ranges::find(derived_, edit.validity(), &Version::validity)->key = edit.key;
+    std::ranges::find(derived_, validity, &Version::validity)->key = edit.key;
   }
-  return write(own, timeline_.changed_at);
+  return write({timeline_.versions.empty() ? edit.values : timeline_.versions.back().values}, timeline_.changed_at);
 }
 
 void KeyRevision::bring_in(Version version) {
   const Interval validity = version.validity();
   assert(!validity.empty());
-  read(version.values, {validity.from, validity.to, validity.from});
+  read(version.values, {validity.from, validity.to, validity.from, validity});
   derived_ = timeline_.versions;
   for (const Version& other : derived_) {
     if (!other.validity().overlaps(validity)) continue;
@@ -249,7 +280,8 @@ void KeyRevision::bring_in(Version version) {
 
   KeyEvents& events = timeline_.events;
   erase_events(events, validity);
-  put_event(events, opening_event(dimension_, version, place == derived_.begin() ? nullptr : &place[-1]));
+  const KeyEvent opening = opening_event(dimension_, version, place == derived_.begin() ? nullptr : &place[-1]);
+  put_event(events, opening);
   if (validity.to != kForever) {
     KeyEvent after = *event_in_force(events, validity.to);
     if (after.instant() != validity.to || after.kind == KeyEvent::Kind::kAbsent)
@@ -257,9 +289,13 @@ void KeyRevision::bring_in(Version version) {
     if (after.is_row() && agree(after.values, version.values, dimension_.type2)) after.kind = KeyEvent::Kind::kOpening;
     put_event(events, after);
   }
+  if (KeyEvents& outer = timeline_.outer_rows; !outer.empty()) {
+    if (!has_rows(outer)) outer.clear();
+    put_event(outer, opening);
+    outer = outer_rows_of(outer, {});
+  }
   derived_.insert(place, version);
-  encode_events(dimension_, timeline_, derived_, encoded_);
-  write_events(EventLayer::kRows, stored_events_, encoded_);
+  write_events();
 }
 
 }  // namespace almanac::history

@@ -41,20 +41,23 @@ class KeyRevision {
   void recall_last_row();
   KeyValues key_values(Row row);
   void pass_to_edits(const KeyEvent* giver, const AttributeList& columns);
+  bool is_backdated() const;
   void derive();
   void complete(Version& version, const KeyValues& own);
   const Version* stored_version(const Version& version) const;
   bool write(const KeyValues& own, std::optional<Instant> time);
   bool write_versions(const std::vector<bool>& inherited);
-  void write_events(EventLayer layer, const KeyEvents& before, const KeyEvents& after);
+  void write_events();
+  void write_layer(EventLayer layer, const KeyEvents& before, const KeyEvents& after);
 
   const Dimension& dimension_;
   TimelineStore& store_;
   RowPool pool_;
   KeyTimeline timeline_;
   // As they were read.
-  KeyEvents stored_events_, stored_edits_;
+  KeyEvents stored_events_, stored_edits_, stored_outer_rows_;
   Row oldest_row_, newest_row_;
+  Instant oldest_time_;
   std::vector<std::uint32_t> by_key_;  // the stored versions
 
   std::vector<Version> derived_;

@@ -10,7 +10,7 @@
 namespace almanac::history {
 
 // The numbers are stored. Exports belong to no key: their events only hold the times of snapshots.
-enum class EventLayer : std::uint8_t { kRows = 0, kEdits = 1, kExports = 2 };
+enum class EventLayer : std::uint8_t { kRows = 0, kEdits = 1, kExports = 2, kOuterRows = 3 };
 
 // How much of a business key's past to read. The default is all.
 struct TimelineReach {
@@ -19,6 +19,9 @@ struct TimelineReach {
   Instant last = kForever;
   // Their events, but none before the last row that is older than this.
   Instant first_event = kBeginning;
+  // A key that has edits is read whole, unless its outer rows are noted and the change keeps to this stretch. Then the
+  // versions around it are read, the events from its start to its end, and the edits that are in force there.
+  std::optional<Interval> stretch = {};
 };
 
 // It works on one business key at a time.
@@ -27,7 +30,7 @@ class TimelineStore {
   virtual ~TimelineStore() = default;
 
   // Turns to the business key of `row`, and fills in all of `timeline` but its events, of which it gives the stored
-  // form. A key that has edits is read whole.
+  // form.
   virtual void read(Row row, TimelineReach reach, KeyTimeline& timeline, KeyEvents& stored, RowPool& pool) = 0;
 
   // Returns its key, which is a new one unless it has one. Throws if that is taken.

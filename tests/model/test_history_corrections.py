@@ -172,6 +172,10 @@ class Trial:
             values += [k, city, day(start), day(end)]
         marks = ", ".join(["(?, ?, ?, ?)"] * (len(values) // 4))
         self.record(earlier, f"INSERT OR REPLACE INTO h(k, city, valid_from, valid_to) VALUES {marks}", *values)
+        for k, start in zip(values[::4], values[2::4]):
+            if rows := [row for (key, _), row in sorted(self.known.rows.items()) if key == k and row]:
+                own = self.ask("SELECT first, name FROM h WHERE k = ? AND valid_from IS ?", k, start)
+                assert own == [(rows[0].first, rows[-1].name)]
 
     def undo(self):
         for _ in range(min(len(self.loads), self.rng.choice([1, 1, 3]))):

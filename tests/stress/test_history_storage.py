@@ -71,3 +71,30 @@ def test_each_insert_is_one_edit_and_one_that_fails_is_none(db, opening):
     for _ in range(4):
         db.execute("SELECT history_undo('h')").fetchall()
     assert db.execute("SELECT id, city FROM h").fetchall() == [(1, "b"), (2, "c")]
+
+
+@pytest.mark.parametrize("order", ["n", "n DESC", "n * 37 % 101"])
+@pytest.mark.parametrize(("verb", "rows"), [("REPLACE", "all"), ("REPLACE", "none"), ("INSERT", "none")])
+def test_an_edit_takes_no_more_steps_for_those_before_it(connect, verb, rows, order):
+    """The key has a row at each edit's time, or none at all. Its first edit comes before the count."""
+
+    def steps_for(edits):
+        db = connect()
+        db.executescript(f"""
+            CREATE TABLE feed AS WITH RECURSIVE c(n) AS (SELECT 4 UNION ALL SELECT n + 4 FROM c LIMIT {edits})
+              SELECT 1 AS id, 'Ann' AS name, 'Cork' AS city, n FROM c;
+            CREATE VIRTUAL TABLE h USING history(input=(SELECT * FROM feed WHERE {rows == "all"}),
+              business_key=id, type1=name, type2=city, updated_at=n, time_format=number);
+            SELECT history_load('h', 0);
+            REPLACE INTO h(id, name, city, valid_from, valid_to) VALUES (1, 'Ann', 'Bonn', 0, 1)""")
+        steps = []
+        db.set_progress_handler(lambda: steps.append(1), 10)
+        db.execute(
+            f"{verb} INTO h(id, city, valid_from, valid_to) SELECT 1, 'Oslo', n, n + 2 FROM feed ORDER BY {order}"
+        )
+        db.set_progress_handler(None, 0)
+        name = "Ann" if verb == "REPLACE" else None
+        assert db.execute("SELECT name, count(*) FROM h WHERE city = 'Oslo' GROUP BY 1").fetchall() == [(name, edits)]
+        return len(steps)
+
+    assert steps_for(160) < 6 * steps_for(40)
