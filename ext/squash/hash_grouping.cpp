@@ -17,11 +17,18 @@ void HashGrouping::scan() {
   finish();
 }
 
-StateId HashGrouping::locate(Row key) {
-  const KeyTable::Entry group = details_.insert(key);
-  if (group.is_new) results_.aggregation().grow(details_.size());
-  if (results_.has_others()) results_.add_others(group.id, key);
-  return group.id;
+// A cell has all the other columns, and key_ those that the query uses.
+void HashGrouping::combine(const CellSource& cells) {
+  cells.feed(0, [this](Row key, std::int64_t /*time_class*/, std::string_view states) {
+    for (std::size_t column = 0, used = 0; column < key.size(); ++column) {
+      if (column < details_.width() || context_.uses(column)) key_[used++] = key[column];
+    }
+    const KeyTable::Entry group = details_.insert(key_);
+    if (group.is_new) results_.aggregation().grow(details_.size());
+    if (results_.has_others()) results_.add_others(group.id, key_);
+    results_.aggregation().deserialize(group.id, states);
+  });
+  finish();
 }
 
 void HashGrouping::add(const Batch& batch) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "aggregate/grouping_set.h"
+#include "engine/stored/cell_keys.h"
 #include "squash/group_results.h"
 
 namespace almanac {
@@ -16,18 +17,16 @@ class HashGrouping : public RowStream {
  public:
   HashGrouping(const SquashDefinition& definition, ExecutionContext& context);
 
-  // Takes in the input.
+  // Takes in the input, or else the cells that were stored of it.
   void scan();
-  // Or else groups whose states are known: locate() each, combine into its state, and then finish().
-  StateId locate(Row key);
-  GroupResults& results() { return results_; }
-  void finish();
+  void combine(const CellSource& cells);
 
   bool next(std::span<Value> row) override;
   bool rewind() override;
 
  private:
   void add(const Batch& batch);
+  void finish();
   const Groups& groups() const { return subtotals_ ? subtotals_->groups() : details_; }
   void open_subtotals();
 

@@ -1,7 +1,5 @@
 #include "squash/stored_squash.h"
 
-#include <vector>
-
 #include "squash/hash_grouping.h"
 
 namespace almanac {
@@ -17,16 +15,7 @@ class StoredSquash : public StoredReport {
 
   std::unique_ptr<RowStream> compute(const CellSource& cells, ExecutionContext& context) const override {
     auto groups = std::make_unique<HashGrouping>(definition_, context);
-    std::vector<Value> used;
-    cells.feed(0, [&](Row key, std::int64_t /*time_class*/, std::string_view states) {
-      used.clear();
-      for (std::size_t column = 0; column < key.size(); ++column) {
-        if (column < definition_.dimensions.size() || context.uses(column)) used.push_back(key[column]);
-      }
-      const StateId group = groups->locate(used);
-      groups->results().aggregation().deserialize(group, states);
-    });
-    groups->finish();
+    groups->combine(cells);
     return groups;
   }
 

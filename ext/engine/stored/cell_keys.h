@@ -27,6 +27,13 @@ struct CellColumns {
   std::vector<std::size_t> others;  // of which a group keeps its first value
 
   std::size_t width() const { return dimensions.size() + others.size(); }
+  // A scanned row begins with the key, and has the time after it.
+  LeadingColumns leading() const {
+    LeadingColumns all{dimensions, dimensions.size()};
+    all.columns.insert(all.columns.end(), others.begin(), others.end());
+    if (time) all.columns.push_back(*time);
+    return all;
+  }
 };
 
 struct CellTime {

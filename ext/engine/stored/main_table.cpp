@@ -10,6 +10,7 @@
 #include "engine/bind/catalog.h"
 #include "engine/tracking/sql_references.h"
 #include "sqlite/barrier.h"
+#include "values/checksum.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -34,6 +35,14 @@ bool has_window(Tokens list) {
     if (list[at].is("(") && starts_query(list.subspan(at + 1))) at = closing_parenthesis(list, at);
   }
   return false;
+}
+
+// SQLite takes the words before JOIN in any order, as in LEFT NATURAL JOIN.
+bool ends_in_left_join(Tokens tokens) {
+  if (!tokens.back().is("join")) return false;
+  std::size_t word = tokens.size() - 2;
+  while (is_one_of(tokens[word], {"natural", "outer"})) --word;
+  return tokens[word].is("left");
 }
 
 // A view or a common table: name [(columns)] AS ... query
@@ -139,9 +148,8 @@ class RowidRewriter {
     }
     const std::size_t where = find_outside(query, {"where"}, from);
     for (std::size_t at = from + 1; at < where; at = find_outside(query.first(where), {",", "join"}, at) + 1) {
-      const bool optional = query[at - 1].is("join") && is_one_of(query[at - 2], {"left", "outer"});
       const std::optional<Item> found =
-          optional ? std::nullopt : item(query.subspan(at, where - at), text, scope, depth);
+          ends_in_left_join(query.first(at)) ? std::nullopt : item(query.subspan(at, where - at), text, scope, depth);
       if (!found) continue;
       // Only an aggregate query gives a row for no rows.
       if (db_.prepare(scope.opening + text_of(query.subspan(start, where - start)) + "WHERE 0" + scope.closing).step())
@@ -245,10 +253,23 @@ bool MainTable::leads(sqlite::Database db, const Origin& view) const {
           loops[0].starts_with("search " + name + "using integer primary key (rowid<"));
 }
 
-std::string plan_of(sqlite::Database db, const Origin& view) {
-  std::string steps = reads_backwards(db) ? "backwards\n" : "";
-  for (sqlite::Statement plan = explain(db, view); plan.step();) steps += plan.text(3) + "\n";
-  return steps;
+// A plan gives only the name of an index, and does not show how an operator reads its own inputs.
+std::uint64_t checksum_of_plans(sqlite::Database db, const Dependencies& dependencies) {
+  std::uint64_t sum = 0;
+  for (const Dependency& each : dependencies.definitions) {
+    if (each.origin.type != "view") continue;
+    std::string steps = reads_backwards(db) ? "backwards\n" : "";
+    sqlite::problem_of([&] {
+      for (sqlite::Statement plan = explain(db, each.origin); plan.step();) steps += plan.text(3) + "\n";
+    });
+    sum += checksum(steps);
+  }
+  for (const Dependency& each : dependencies.tables) {
+    sqlite::Statement index = db.prepare("SELECT sql FROM " + quote(each.origin.schema) +
+                                         ".sqlite_schema WHERE type = 'index' AND tbl_name = ?1 AND sql NOTNULL");
+    for (index.with({Value::of_text(each.origin.name)}); index.step();) sum += checksum(index.text(0));
+  }
+  return sum;
 }
 
 }  // namespace almanac

@@ -4,6 +4,7 @@
 // A view hides its tables' rowids, so the views down to the main table are written out as one query that passes it up.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -26,7 +27,7 @@ struct MainTable {
   bool leads(sqlite::Database db, const Origin& view) const;
 };
 
-// All that decides the order of a view's rows, beside the rows themselves.
-std::string plan_of(sqlite::Database db, const Origin& view);
+// Of all that decides the order of the rows in these views and operators, beside the rows themselves.
+std::uint64_t checksum_of_plans(sqlite::Database db, const Dependencies& dependencies);
 
 }  // namespace almanac

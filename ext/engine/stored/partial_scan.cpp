@@ -4,16 +4,6 @@
 #include <cassert>
 
 namespace almanac {
-namespace {
-
-LeadingColumns leading_columns(const CellColumns& key) {
-  LeadingColumns leading{key.dimensions, key.dimensions.size()};
-  leading.columns.insert(leading.columns.end(), key.others.begin(), key.others.end());
-  if (key.time) leading.columns.push_back(*key.time);
-  return leading;
-}
-
-}  // namespace
 
 void StoredKey::get_values(std::span<Value> out) const {
   Deserializer in = rest_;
@@ -22,12 +12,13 @@ void StoredKey::get_values(std::span<Value> out) const {
 }
 
 PartialScan::PartialScan(const MeasureSet& measures, std::size_t input, const CellColumns& key, TimeReader read_time,
-                         ExecutionContext& context)
+                         bool in_order, ExecutionContext& context)
     : input_(static_cast<std::int64_t>(input)),
       key_width_(key.width()),
       has_time_(key.time.has_value()),
       read_time_(std::move(read_time)),
-      aggregation_(measures, input, std::vector(measures.calls().size(), true), leading_columns(key), context) {}
+      aggregation_(measures, input, std::vector(measures.calls().size(), true), key.leading(), context),
+      in_order_(in_order) {}
 
 void PartialScan::reserve(std::string_view key) {
   assert(!last_number_);

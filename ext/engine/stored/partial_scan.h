@@ -42,14 +42,13 @@ class StoredKey {
 
 class PartialScan {
  public:
-  // With every measure. `read_time` is needed where the key has a time.
+  // With every measure. `read_time` is needed where the key has a time. `in_order` says that the rows' numbers
+  // are their order in the input.
   PartialScan(const MeasureSet& measures, std::size_t input, const CellColumns& key, TimeReader read_time,
-              ExecutionContext& context);
+              bool in_order, ExecutionContext& context);
 
   // It tells which columns the batches must have.
   ArgumentReader& reader() { return aggregation_.reader(); }
-  // Says that the rows' numbers are their order in the input.
-  void keep_order() { in_order_ = true; }
   bool keeps_order() const { return in_order_; }
 
   // Set it before any row comes.
@@ -80,8 +79,8 @@ class PartialScan {
   bool has_time_;  // in a batch, after the key
   TimeReader read_time_;
   Aggregation aggregation_;
+  bool in_order_;
   std::vector<StateId> row_cells_;
-  bool in_order_ = false;
   StateId reserved_ = 0;
   std::function<bool(std::int64_t)> only_reserved_;
   Stripes stripes_;

@@ -1,5 +1,6 @@
 // The named values of input n: 'main table n', 'note n', 'stripes n', and 'plan n', which is there where the cells keep
-// an order of rows that only SQLite's plan for the input decides.
+// an order of rows that only SQLite's plan for the input decides. Where they keep none, but the input reads an
+// operator, whose values may depend on such an order, that value is named 'inner plan n'.
 #include "engine/stored/stored_input.h"
 
 #include <algorithm>
@@ -10,13 +11,11 @@
 
 #include "engine/bind/catalog.h"
 #include "engine/bind/input_binder.h"
-#include "values/checksum.h"
 #include "values/text.h"
 
 namespace almanac {
 namespace {
 
-constexpr std::size_t kBatchRows = 2048;
 constexpr std::int64_t kFewRows = 10'000;
 
 std::int64_t count_rows(sqlite::Database db, const Origin& table) {
@@ -24,8 +23,9 @@ std::int64_t count_rows(sqlite::Database db, const Origin& table) {
   return rows.get().integer();
 }
 
-std::string plan_checksum(sqlite::Database db, const Origin& view) {
-  return std::to_string(checksum(plan_of(db, view)));
+bool reads_operator(const Dependencies& dependencies) {
+  return std::ranges::any_of(dependencies.definitions,
+                             [](const Dependency& each) { return each.origin.type != "view"; });
 }
 
 }  // namespace
@@ -45,11 +45,6 @@ StoredInput::StoredInput(const Operator& report, const StoredFormat& format, con
   view_ = {report.identity().schema, input_view_name(report.identity().name, among_all), "view"};
 }
 
-std::string StoredInput::text(std::string_view value) const {
-  const OwnedValue stored = format_.get(name_of(value));
-  return stored.get().has_bytes() ? std::string(stored.get().bytes()) : "";
-}
-
 bool StoredInput::checks_across_rows() const {
   return std::ranges::any_of(measures_.calls(), [&](const AggregateCall& call) {
     return call.input == position_ && call.function->key == AggregateFunction::Key::kIdentity;
@@ -65,9 +60,7 @@ std::int64_t StoredInput::rows_per_cell() const {
 }
 
 std::unique_ptr<PartialScan> StoredInput::start_scan(bool in_order, ExecutionContext& context) const {
-  auto scan = std::make_unique<PartialScan>(measures_, position_, key_, make_time_reader_(context), context);
-  if (in_order) scan->keep_order();
-  return scan;
+  return std::make_unique<PartialScan>(measures_, position_, key_, make_time_reader_(context), in_order, context);
 }
 
 // Does more than the order of the result's rows depend on that of the input's?
@@ -90,7 +83,8 @@ std::optional<MainTable> StoredInput::choose_main_table(const Dependencies& depe
   for (const Dependency& table : dependencies.tables) {
     const std::string obstacle = TableWatch::obstacle_to_following(db_, table.origin);
     std::optional<MainTable> main = MainTable::in(db_, view_, table.origin, dependencies);
-    if (!main && (obstacle.empty() || !is_table())) continue;
+    const bool is_input = is_table() && same_name(table.origin.name, input_.origin()->name);
+    if (!main && (obstacle.empty() || !is_input)) continue;
     const bool leads = is_table() || main->leads(db_, view_);
     const std::pair rank{dependencies.tables.size() > 1 ? count_rows(db_, table.origin) : 0, leads};
     if (rank <= best_rank) continue;
@@ -121,7 +115,9 @@ std::optional<Origin> StoredInput::build(const Dependencies& dependencies, CellT
       row_map().clear();
     }
   }
-  if (in_order && !is_table()) format_.set(name_of("plan"), Value::of_text(plan_checksum(db_, view_)));
+  const Dependencies own = own_dependencies();
+  if (const bool by_plan = in_order && !is_table(); by_plan || reads_operator(own))
+    format_.set(name_of(by_plan ? "plan" : "inner plan"), Value::of_text(std::to_string(checksum_of_plans(db_, own))));
   format_.set(name_of(main ? "main table" : "note"), Value::of_text(main ? main->table.name : note));
   return main ? std::optional(main->table) : std::nullopt;
 }
@@ -176,7 +172,7 @@ void StoredInput::scan(const MainTable& main, const std::string& condition, Part
   std::vector<Value> row(batch.width());
   std::vector<std::int64_t> numbers;
   for (bool more = true; more; batch.clear(), numbers.clear()) {
-    while (batch.size() < kBatchRows && (more = rows.step())) {
+    while (batch.size() < Batch::kRows && (more = rows.step())) {
       for (std::size_t i = 0; i < row.size(); ++i) row[i] = rows.column(static_cast<int>(i));
       batch.add(row);
       numbers.push_back(rows.integer(static_cast<int>(row.size())));
@@ -238,8 +234,10 @@ std::vector<std::int64_t> StoredInput::rows_to_read(CellTable& cells, CellChange
 std::optional<CellChanges> StoredInput::changes(const WatchedChanges& watched, CellTable& cells, Patience patience,
                                                 ExecutionContext& context) const {
   const std::string plan = text("plan");
-  if (!plan.empty() && plan != plan_checksum(db_, view_)) {
-    throw Error("the order of the rows matters, and SQLite now reads the input by another plan");
+  const std::string plans = plan.empty() ? text("inner plan") : plan;
+  if (!plans.empty() && plans != std::to_string(checksum_of_plans(db_, own_dependencies()))) {
+    throw Error(
+        "the order of the rows matters, and SQLite now reads the input by another plan, or has other indexes for it");
   }
   const std::string name = main_table();
   const auto rows = std::ranges::find_if(watched.followed, [&](const auto& each) { return each.table.name == name; });
@@ -247,7 +245,7 @@ std::optional<CellChanges> StoredInput::changes(const WatchedChanges& watched, C
   if (rows == watched.followed.end()) throw MalformedBytes();
   if (rows->rows.empty() && rows->appended == 0) return std::nullopt;
 
-  const Dependencies dependencies = dependencies_of(report_.connection(), view_.schema, {view_.name});
+  const Dependencies dependencies = own_dependencies();
   if (!dependencies.untracked.empty()) throw Error("the input uses " + dependencies.untracked.front());
   const std::optional<MainTable> main = MainTable::in(db_, view_, rows->table, dependencies);
   if (!main) throw Error("the changes to " + name + " cannot be followed through the input");
@@ -260,9 +258,9 @@ std::optional<CellChanges> StoredInput::changes(const WatchedChanges& watched, C
     for (const PartialCell& cell : changes.outdated) changes.fresh->reserve(cell.key);
     // A join may have put a row that has not changed into other cells too, which still hold it.
     changes.fresh->restrict([&](std::int64_t row) { return !std::ranges::binary_search(rows->rows, row); });
-    for (std::size_t at = 0; at < wanted.size(); at += kBatchRows) {
+    for (std::size_t at = 0; at < wanted.size(); at += Batch::kRows) {
       std::vector<std::string> listed;
-      for (const std::int64_t row : std::span(wanted).subspan(at, std::min(kBatchRows, wanted.size() - at))) {
+      for (const std::int64_t row : std::span(wanted).subspan(at, std::min(Batch::kRows, wanted.size() - at))) {
         listed.push_back(std::to_string(row));
       }
       scan(*main, " IN (" + join(listed) + ")", *changes.fresh);

@@ -71,7 +71,8 @@ class StoredInput {
   bool is_table() const { return input_.origin() && input_.origin()->type == "table"; }
   RowMap row_map() const { return {db_, report_.identity(), format_, position_}; }
   std::string name_of(std::string_view value) const { return std::string(value) + " " + std::to_string(position_); }
-  std::string text(std::string_view value) const;
+  std::string text(std::string_view value) const { return stored_bytes(format_, name_of(value)); }
+  Dependencies own_dependencies() const { return dependencies_of(report_.connection(), view_.schema, {view_.name}); }
 
   const Operator& report_;
   sqlite::Database db_;

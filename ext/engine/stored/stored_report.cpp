@@ -29,10 +29,6 @@ std::string obstacle_in(const Work& work) {
   }
 }
 
-std::string bytes_of(const OwnedValue& value) {
-  return value.get().has_bytes() ? std::string(value.get().bytes()) : "";
-}
-
 // Triggers in temp hear only of this connection's writes.
 std::string untracked_among(const Dependencies& dependencies, const Identity& report) {
   if (!dependencies.untracked.empty()) return "the input uses " + dependencies.untracked.front();
@@ -105,7 +101,7 @@ void StoredReport::require_usable(const StoredFormat& format, const WatchedChang
   if (format.version() != kFormat || format.integer("states", 0) != kStateFormat) {
     throw Error("its states were stored by another version of almanac");
   }
-  if (const std::string problem = bytes_of(format.get("problem")); !problem.empty()) throw Error(problem);
+  if (const std::string problem = stored_bytes(format, "problem"); !problem.empty()) throw Error(problem);
   if (!watched.unknown.empty()) throw Error(watched.unknown);
 }
 
@@ -115,7 +111,7 @@ void StoredReport::load(CurrentCells& current) const {
   const StoredFormat stored = format();
   const WatchedChanges watched = TableWatch(db, report_.identity()).changes();
   require_usable(stored, watched);
-  current.warnings = bytes_of(stored.get("warnings"));
+  current.warnings = stored_bytes(stored, "warnings");
   CellTable cells(db, report_.identity(), stored);
   ExecutionContext unlisted(report_, false);
   std::vector<std::int64_t> outdated;
@@ -205,7 +201,7 @@ void StoredReport::fold(const WatchedChanges& watched) const {
   const sqlite::Database db = report_.connection().db();
   const StoredFormat stored = format();
   require_usable(stored, watched);
-  const std::string warnings = bytes_of(stored.get("warnings"));
+  const std::string warnings = stored_bytes(stored, "warnings");
   const bool only_appended = std::ranges::all_of(watched.followed, [](const auto& each) { return each.rows.empty(); });
   if (!warnings.empty() && !only_appended) throw Error("the changed rows may be those that raised the warnings");
   ExecutionContext context(report_);
