@@ -10,6 +10,7 @@ namespace almanac::timeseries {
 
 BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& input, const Calendar& calendar)
     : input_(input),
+      grain_(definition.grain),
       fiscal_(calendar, Unit::kFiscalPeriod),
       coarsest_(calendar, bucket_unit(calendar, definition.grain, definition.types)),
       by_day_(definition.range.has_as_of()),  // the cut may fall on any day
@@ -97,6 +98,7 @@ BucketRule::TimeCell BucketRule::read(Value cell) const {
     const std::optional<Period> period = input_unit_->read(cell, input_.times);
     return period ? whole(*input_unit_, *period) : TimeCell{Outcome::kUnreadable};
   }
+  if (is_ambiguous(cell)) return {Outcome::kUnreadable};
   if (parsed.outcome == Outcome::kOk) {
     const Day day = parsed.time.written_day();
     if (parsed.time.precision != Precision::kMonth) return {Outcome::kOk, parsed.time, {day, day + kDay}};
@@ -110,6 +112,11 @@ BucketRule::TimeCell BucketRule::read(Value cell) const {
   return {Outcome::kUnreadable};
 }
 
+bool BucketRule::is_ambiguous(Value cell) const {
+  return is_fiscal(grain_) && input_.times.encoding == TimeEncoding::kText && !rules_of(input_.times).pattern &&
+         is_period_or_ordinal_date(cell) && parse_time(cell, input_.times).outcome == Outcome::kOk;
+}
+
 bool BucketRule::is_cut_across(DayWindow days) const {
   return days.to - days.from > kDay && !input_.is_plan && coarsest_.first_day(coarsest_.of(days.from) + 1) < days.to;
 }
@@ -121,11 +128,17 @@ void BucketRule::complain(Value cell, const TimeCell& found, Diagnostics& diagno
                      [&] { return "a row with no time in column " + column + " is left out; give it one"; });
   } else if (found.outcome == Outcome::kOk) {
     const std::string unit(keyword(found.unit));
+    const std::string other_report =
+        found.unit == grain_ ? "leave out the period types that begin or end within one" : "report by " + unit;
     diagnostics.unreadable(cell, "a day", column, key,
-                           "it names a " + unit + ", which this report's periods cut across, so give days, report by " +
-                               unit + ", or spread it over its days with " + std::string(kPlanAdvice));
+                           "it names a " + unit + ", which this report's periods cut across, so give days, " +
+                               other_report + ", or spread it over its days with " + std::string(kPlanAdvice));
   } else if (input_unit_) {
     diagnostics.unreadable(cell, input_unit_->expected(), column, key, input_unit_->advice(cell, input_.times));
+  } else if (is_ambiguous(cell)) {
+    diagnostics.unreadable(
+        cell, "a time", column, key,
+        "set input_unit=fiscal_period if it names one, or time_pattern='%Y%j' for a day of the year");
   } else {
     const bool is_name = parse_label(Unit::kWeek, cell) || parse_label(Unit::kQuarter, cell);
     diagnostics.unreadable(cell, "a time", column, key,

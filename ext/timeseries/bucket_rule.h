@@ -84,10 +84,12 @@ class BucketRule {
   }
 
   TimeCell read(Value cell) const;
+  bool is_ambiguous(Value cell) const;
   bool is_cut_across(DayWindow days) const;
   void complain(Value cell, const TimeCell& found, Diagnostics& diagnostics, RowKey key) const;
 
   const ReportInput& input_;
+  Unit grain_;
   Periods fiscal_;
   Periods coarsest_;  // but in a plan, no cell may stand for days that cross the edge of one of these
   std::optional<Periods> input_unit_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <span>
 #include <vector>
 
 #include "calendar/period_names.h"
@@ -35,9 +34,15 @@ class RangeText {
   bool is_blank() const { return is_blank_; }
   bool is(std::string_view word) const { return same_name(text_, word); }
   Value value() const { return Value::of_text(text_); }
-  // What would serve in a cell, such as missing_values, is no help for a word here.
+  // Such as 2024, which is no count of time under any time_format.
+  bool is_year() const {
+    const std::optional<PeriodLabel> year = parse_label(Unit::kYear, value());
+    return year && is_likely_year(year->year);
+  }
+  // What would serve in a cell, such as missing_values, is no help for a word or a year here.
   std::string advice(std::string for_digits) const {
-    return std::ranges::any_of(text_, is_digit) ? std::move(for_digits) : "write one of those, as in 2024-03-05";
+    return std::ranges::any_of(text_, is_digit) && !is_year() ? std::move(for_digits)
+                                                              : "write one of those, as in 2024-03-05";
   }
   int offset() const { return offset_; }
   [[noreturn]] void fail(const std::string& problem) const { option_.fail(subject_ + problem); }
@@ -67,15 +72,6 @@ Day today(const TimeFormat& format) {
   return day_holding(now, format);
 }
 
-// The first or last day of the first of `units` that the cell is a period of.
-std::optional<Day> outer_day(Value cell, std::span<const Periods> units, const TimeFormat& format, bool last) {
-  for (const Periods& periods : units) {
-    const std::optional<Period> period = periods.read(cell, format);
-    if (period) return last ? periods.last_day(*period) : periods.first_day(*period);
-  }
-  return std::nullopt;
-}
-
 // A name that the unit has no period for must not pass as another unit's, and 202407 could be July or period 7.
 bool looks_like_own_name(Value cell, Unit unit) {
   if (unit == Unit::kDay) return false;
@@ -83,17 +79,20 @@ bool looks_like_own_name(Value cell, Unit unit) {
          (unit == Unit::kFiscalPeriod && with_numeric_affinity(cell).is_number() && parse_label(Unit::kMonth, cell));
 }
 
-Period named_period(const RangeText& text, const ReportRange& range, const TimeFormat& format, bool is_end) {
+// Of all the periods that the text names, the first or the last.
+Period named_period(const RangeText& text, const ReportRange& range, TimeFormat format, bool last) {
   const Periods& grain = range.grain;
   const Value cell = text.value();
+  if (text.is_year()) format.encoding = TimeEncoding::kText;
   if (const std::optional<Period> period = grain.read(cell, format)) return *period;
-  std::vector<Periods> units{{range.calendar, Unit::kDay}, {range.calendar, Unit::kMonth}};
-  for (const Periods& unit : longer_units(range.calendar, grain.unit())) units.push_back(unit);
-  const std::optional<Day> day =
-      looks_like_own_name(cell, grain.unit()) ? std::nullopt : outer_day(cell, units, format, is_end);
-  if (!day)
-    text.fail("is not " + grain.expected() + ", first or last or today; " + text.advice(grain.advice(cell, format)));
-  return grain.of(*day);
+  std::vector<Periods> units = longer_units(range.calendar, grain.unit());
+  if (!is_period_or_ordinal_date(cell)) units.emplace(units.begin(), range.calendar, Unit::kMonth);
+  if (looks_like_own_name(cell, grain.unit())) units.clear();
+  for (const Periods& longer : units) {
+    if (const std::optional<Period> period = longer.read(cell, format))
+      return grain.of(last ? longer.last_day(*period) : longer.first_day(*period));
+  }
+  text.fail("is not " + grain.expected() + ", first or last or today; " + text.advice(grain.advice(cell, format)));
 }
 
 }  // namespace
@@ -150,7 +149,7 @@ ReportRange RangeOptions::resolve_as_of(const Calendar& calendar, const Paramete
   if (text.is("today")) range.as_of = {today(format_)};
   if (text.is_blank() || range.as_of_last || range.as_of) return range;
   const ParsedTime parsed = parse_time(text.value(), format_, Months::kAllowed);
-  if (parsed.outcome != Outcome::kOk)
+  if (parsed.outcome != Outcome::kOk || text.is_year())
     text.fail("is not a day or last or today; " + text.advice(time_advice(text.value(), format_)));
   const Day day = parsed.time.written_day();
   const bool is_month = parsed.time.precision == Precision::kMonth;
@@ -180,7 +179,8 @@ RangeEdge RangeOptions::edge(const Option& option, bool is_end, const ParameterL
   if (text.is("today")) return {kToday, range.grain.of(today(format_)), text.offset()};
   if (is_end) range.slashed = grain_ == Unit::kMonth && text.value().bytes().find('/') == 4;
   // start=:upto-11 counts back from where end=:upto stops, also if that names a year.
-  return {kNamed, named_period(text, range, format_, is_end || text.offset() < 0), text.offset()};
+  return {kNamed, named_period(text, range, format_, is_end || (&option == start_ && text.offset() < 0)),
+          text.offset()};
 }
 
 }  // namespace almanac::timeseries

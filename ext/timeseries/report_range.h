@@ -61,7 +61,6 @@ class RangeOptions {
  public:
   static OptionList declared();
 
-  RangeOptions() = default;
   RangeOptions(const Options& options, Unit grain, TimeFormat format);
 
   bool has_as_of() const { return as_of_ != nullptr; }
@@ -73,10 +72,10 @@ class RangeOptions {
  private:
   RangeEdge edge(const Option& option, bool is_end, const ParameterLookup& parameters, ReportRange& range) const;
 
-  const Option* start_ = nullptr;
-  const Option* end_ = nullptr;
-  const Option* as_of_ = nullptr;
-  Unit grain_ = Unit::kMonth;
+  const Option* start_;
+  const Option* end_;
+  const Option* as_of_;
+  Unit grain_;
   TimeFormat format_;
 };
 

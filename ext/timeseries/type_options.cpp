@@ -137,8 +137,10 @@ class TypeReader {
       if (reads_fiscal_periods && name != "fiscal_end_column") continue;
       if (!options_.has(name) || (name == "fiscal_end" && !fiscal_end_could_mislead())) continue;
       options_.required(name).fail(
-          "no period type follows it, since YTD and the like keep to the calendar year; use FYTD, FLYTD or FLY, "
-          "fiscal=true in a custom type, or unit=fiscal_period");
+          std::string(
+              "no period type follows it, since YTD and the like keep to the calendar year; use FYTD, FLYTD or FLY, ") +
+          (name == "fiscal_end_column" ? "or fiscal=true in a custom type"
+                                       : "fiscal=true in a custom type, or unit=fiscal_period"));
     }
   }
 

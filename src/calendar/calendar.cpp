@@ -25,11 +25,13 @@ bool counts_time(Value cell, Unit unit, TimeEncoding encoding) {
   if (encoding == TimeEncoding::kText || encoding == TimeEncoding::kNumber || unit == Unit::kDay) return false;
   const Value number = with_numeric_affinity(cell);
   if (!number.is_number()) return false;
+  // From an epoch of the user's choice, any number is a likely count: 20243 days since 1970 end in 2025.
+  if (encoding.kind == TimeEncoding::kSince) return true;
   const std::optional<PeriodLabel> name = parse_label(unit, cell);
   if (!name || !is_likely_year(name->year)) return true;
-  // Five digits with the year last, as in 42001, are sooner a count of days.
-  const bool ends_in_year = static_cast<std::int64_t>(number.number()) % 10'000 == name->year;
-  return encoding.unit == CountUnit::kDay && number.number() >= 10'000 && number.number() < 100'000 && ends_in_year;
+  if (unit == Unit::kMonth) return encoding == TimeEncoding::kExcel && number.number() < 100'000;
+  // A number with the year last, as in 42001, is sooner a count.
+  return !std::to_string(static_cast<std::int64_t>(number.number())).starts_with(std::to_string(name->year));
 }
 
 }  // namespace
@@ -112,8 +114,7 @@ std::optional<Period> Periods::read(Value cell, const TimeFormat& format) const 
     if (const std::optional<Period> named = read_name(cell)) return named;
     // 202407 may be meant as July or as the seventh period.
     if (unit_ == Unit::kFiscalPeriod && parse_label(Unit::kMonth, cell)) return std::nullopt;
-    // Nor is 2024013 a day of January, where the year has no such period.
-    if (unit_ == Unit::kFiscalPeriod && parse_label(unit_, cell)) return std::nullopt;
+    if (is_fiscal(unit_) && is_period_or_ordinal_date(cell)) return std::nullopt;
   }
   if (format.encoding == TimeEncoding::kNumber) return std::nullopt;
   const ParsedTime parsed = parse_time(cell, format, Months::kAllowed);

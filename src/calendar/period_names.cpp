@@ -148,4 +148,9 @@ std::optional<PeriodLabel> parse_label(Unit unit, Value cell) {
   return year_last ? year_last : year_first;
 }
 
+bool is_period_or_ordinal_date(Value cell) {
+  const Value number = with_numeric_affinity(cell);
+  return number.is_number() && number.number() >= 1'000'000 && number.number() < 10'000'000;
+}
+
 }  // namespace almanac

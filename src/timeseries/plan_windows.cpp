@@ -8,10 +8,6 @@
 
 namespace almanac::timeseries {
 
-bool is_spread_over_days(const AggregateFunction& function) {
-  return function.name == "sum" || function.name == "total";
-}
-
 void days_reached(GroupCells cells, std::vector<Day>& out) {
   out.clear();
   for (const Bucket bucket : cells.buckets)
@@ -62,7 +58,8 @@ void PlanWindows::add(StateRun run, DayWindow window, std::uint32_t longest) {
 void PlanWindows::evaluate(const AggregateFunction& function, AggregateStates& states, std::span<Value> out,
                            Arena& arena, InterruptCheck& interrupts) const {
   if (function.looks_back) return states.evaluate(cells_.numbers, begun_, out, arena, interrupts);
-  if (!is_spread_over_days(function)) return states.evaluate(listed_, met_, out, arena, interrupts);
+  const bool is_spread_over_days = function.name == "sum" || function.name == "total";
+  if (!is_spread_over_days) return states.evaluate(listed_, met_, out, arena, interrupts);
   states.evaluate(cells_.numbers, whole_, out, arena, interrupts);
   auto share = shares_.begin();
   for (std::size_t window = 0; window < out.size(); ++window) {

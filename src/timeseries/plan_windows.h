@@ -16,8 +16,6 @@
 
 namespace almanac::timeseries {
 
-bool is_spread_over_days(const AggregateFunction& function);
-
 // For each of a group's cells, the latest day that it or an earlier one holds.
 void days_reached(GroupCells cells, std::vector<Day>& out);
 

@@ -121,10 +121,18 @@ class WindowRule {
     return spans_.nth_day(span - 1, (day - spans_.first_day(span)).count() + 1);
   }
 
+  // Never before what the last whole month reaches: 1 March may be day 60 of its quarter, yet February goes to
+  // 30 November, which is day 61.
+  std::optional<Day> cut_in_span_before(Day as_of) const {
+    const Day month_before = as_of - std::chrono::days{civil_date(as_of).day};
+    const bool by_month = grain_.whole_months() && months_in(grain_.unit()) == 1 && month_before >= kFirstDay;
+    return std::max(span_earlier(as_of), by_month ? span_earlier(month_before) : std::nullopt);
+  }
+
   // The day after the last that the type may count.
   Day cut() const {
     if (!as_of_ || !type_.cut_at_as_of || !ruler_.covers(as_of_->day)) return kAllDays.to;
-    if (type_.span_before) return span_earlier(as_of_->day).value_or(kBeforeAllDays) + kDay;
+    if (type_.span_before) return cut_in_span_before(as_of_->day).value_or(kBeforeAllDays) + kDay;
     const int years = type_.years_back + (type_.custom ? whole_years_in(-type_.end_offset) : 0);
     if (years == 0) return kAllDays.to;
     return earlier(as_of_->day, years, as_of_->whole_month && ruler_.whole_months()).value_or(kBeforeAllDays) + kDay;

@@ -117,7 +117,9 @@ def window(calendar, grain, name, period):
 def cut(calendar, grain, name, stretch, as_of):
     base, back = parts(name)
     if name in SPAN_BEFORE:
-        as_of = span_before(calendar, grain, SPANS[name], as_of).last
+        by_month = by_whole_months(calendar, grain) and grain in ("month", "fiscal_period")
+        days = [as_of, as_of.replace(day=1) - DAY] if by_month else [as_of]
+        as_of = max(span_before(calendar, grain, SPANS[name], day).last for day in days)
     if back and base not in ("Y", "FY"):
         as_of = same_place(calendar, ruler(calendar, grain, SPANS.get(base)), as_of)
     return Stretch(stretch.first, min(stretch.last, as_of))
