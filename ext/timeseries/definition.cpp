@@ -41,7 +41,7 @@ std::vector<MeasuredInput> measured(const std::vector<ReportInput>& inputs) {
   std::vector<MeasuredInput> all;
   all.reserve(inputs.size());
   for (const ReportInput& input : inputs) {
-    all.push_back({&input.table, input.dimension_columns(), input.numbers, input.times, input.alias,
+    all.push_back({&input.table, input.dimensions, input.numbers, input.times, input.alias,
                    input.own_where ? &*input.own_where : nullptr});
   }
   return all;
@@ -91,14 +91,14 @@ ReportDefinition::ReportDefinition(BindContext& context, const std::vector<Optio
   if (blank_as_zero) options.needs("blank_as_zero", "compare");
   blank_rows = blank_rows_of(options);
   types = define_types(options, grain, inputs, fiscal_end_columns);
-  check_range(options);
+  check_range();
   check_plans();
   define_others(options);
   define_columns(options);
 }
 
 // As far as it can be without the input and a calendar's table.
-void ReportDefinition::check_range(const Options& options) const {
+void ReportDefinition::check_range() const {
   const Parameters& parameters = measures.parameters();
   const ParameterLookup defaults = [&](std::string_view name) {
     return parameters.default_value(parameters.position(name));
@@ -109,9 +109,12 @@ void ReportDefinition::check_range(const Options& options) const {
   }
   const ReportRange resolved = range.resolve(calendar.rules(), defaults);
   resolved.periods({});
-  if (!resolved.has_known_edges() && std::ranges::all_of(inputs, &ReportInput::is_plan)) {
-    options.required("input").fail("every input is a plan, which first and last ignore; give periods as start and end");
-  }
+  require_edges(resolved);
+}
+
+void ReportDefinition::require_edges(const ReportRange& resolved) const {
+  if (!resolved.has_known_edges() && std::ranges::all_of(inputs, &ReportInput::is_plan))
+    throw Error("every input is a plan, which first and last ignore; give periods as start and end");
 }
 
 void ReportDefinition::check_plans() const {
@@ -124,7 +127,7 @@ void ReportDefinition::check_plans() const {
 
 void ReportDefinition::define_others(const Options& options) {
   std::vector<std::size_t> named = measures.measured_columns();
-  for (const ReportInput::OwnDimension& dimension : inputs[0].dimensions) named.push_back(dimension.column);
+  for (const InputDimension& dimension : inputs[0].dimensions) named.push_back(dimension.column);
   named.push_back(inputs[0].time_column);
   named.insert(named.end(), fiscal_end_columns.begin(), fiscal_end_columns.end());
   others = other_columns(options, inputs[0].table, named);
@@ -172,8 +175,20 @@ std::pair<std::size_t, std::size_t> ReportDefinition::compared_types(const Optio
 
 ReportRange ReportDefinition::range_for(ExecutionContext& context) const {
   const Parameters& parameters = measures.parameters();
-  return range.resolve(calendar.load(context),
-                       [&](std::string_view name) { return parameters.value(parameters.position(name), context); });
+  ReportRange resolved = range.resolve(calendar.load(context), [&](std::string_view name) {
+    return parameters.value(parameters.position(name), context);
+  });
+  require_edges(resolved);
+  return resolved;
+}
+
+CellColumns ReportDefinition::cell_columns(std::size_t input) const {
+  CellColumns own{{}, inputs[input].time_column, {}};
+  for (const InputDimension& dimension : inputs[input].dimensions) own.dimensions.push_back(dimension.column);
+  if (input > 0) return own;
+  own.others = others;
+  own.others.insert(own.others.end(), fiscal_end_columns.begin(), fiscal_end_columns.end());
+  return own;
 }
 
 std::vector<Collation> ReportDefinition::collations() const {

@@ -9,6 +9,7 @@
 #include "engine/aggregation/measure_set.h"
 #include "engine/bind/bind_context.h"
 #include "engine/columns/calendar_options.h"
+#include "engine/stored/cell_keys.h"
 #include "timeseries/period_type.h"
 #include "timeseries/report_inputs.h"
 #include "timeseries/report_range.h"
@@ -37,6 +38,8 @@ struct ReportDefinition {
   // With the calendar's table and the parameters of this read.
   ReportRange range_for(ExecutionContext& context) const;
   std::vector<Collation> collations() const;
+  // Its `others` are the other columns, and then the fiscal ends.
+  CellColumns cell_columns(std::size_t input) const;
 
   // "YTD vs LYTD" and "Average amount %".
   std::string type_name(const ReportColumn& column) const;
@@ -69,7 +72,8 @@ struct ReportDefinition {
   std::vector<ReportColumn> columns;
 
  private:
-  void check_range(const Options& options) const;
+  void check_range() const;
+  void require_edges(const ReportRange& resolved) const;
   void check_plans() const;
   void define_others(const Options& options);
   void define_columns(const Options& options);

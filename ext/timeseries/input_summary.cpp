@@ -6,40 +6,24 @@
 namespace almanac::timeseries {
 namespace {
 
-std::vector<Collation> own_collations(const ReportDefinition& definition, const ReportInput& input) {
+std::vector<Collation> own_collations(const ReportInput& input) {
   std::vector<Collation> collations;
   collations.reserve(input.dimensions.size());
-  for (const ReportInput::OwnDimension& own : input.dimensions)
-    collations.push_back(definition.dimensions[own.position].collation);
+  for (const InputDimension& own : input.dimensions) collations.push_back(own.collation);
   return collations;
-}
-
-LeadingColumns leading_columns(const ReportDefinition& definition, std::size_t position) {
-  const ReportInput& input = definition.inputs[position];
-  std::vector<std::size_t> columns = input.dimension_columns();
-  columns.push_back(input.time_column);
-  if (position == 0) {
-    columns.insert(columns.end(), definition.others.begin(), definition.others.end());
-    columns.insert(columns.end(), definition.fiscal_end_columns.begin(), definition.fiscal_end_columns.end());
-  }
-  return {std::move(columns), input.dimensions.size()};
-}
-
-bool has_constants(const ReportDefinition& definition, std::size_t input) {
-  return input == 0 && (!definition.others.empty() || !definition.fiscal_end_columns.empty());
 }
 
 }  // namespace
 
 // Every call is wanted, since any measure may be what keeps a row.
 InputSummary::InputSummary(const ReportDefinition& definition, std::size_t input, ExecutionContext& context)
-    : groups(own_collations(definition, definition.inputs[input])),
+    : groups(own_collations(definition.inputs[input])),
       aggregation(definition.measures, input, std::vector<bool>(definition.measures.calls().size(), true),
-                  leading_columns(definition, input), context),
+                  definition.cell_columns(input).leading(), context),
       extent(definition.inputs[input].covered),
       others(definition.inputs[0].table, definition.others) {
   aggregation.reader().request().grouped_by = groups.collations();
-  aggregation.reader().request().ordered |= has_constants(definition, input);
+  aggregation.reader().request().ordered |= !definition.cell_columns(input).others.empty();
 }
 
 StateId InputSummary::cell(CellKey key) {
@@ -57,13 +41,10 @@ SummaryBuilder::SummaryBuilder(const ReportDefinition& definition, std::size_t i
       reach_(reach),
       summary_(summary),
       diagnostics_(diagnostics),
-      dimension_names_(input_.table.names(input_.dimension_columns())),
-      has_constants_(has_constants(definition, input)),
-      row_(input_.dimensions.size() + 1 + definition.others.size() + definition.fiscal_end_columns.size()) {
-  for (std::size_t i = 0; i < input_.dimensions.size(); ++i) {
-    if (input_.dimensions[i].to_number) to_numbers_.push_back(i);
-  }
-}
+      dimension_names_(input_.table.names(definition.cell_columns(input).dimensions)),
+      has_constants_(!definition.cell_columns(input).others.empty()),
+      to_numbers_(std::ranges::any_of(input_.dimensions, &InputDimension::to_number)),
+      row_(definition.cell_columns(input).width()) {}
 
 // Each step goes through the whole batch, so that its look-ups overlap.
 void SummaryBuilder::add(const Batch& batch) {
@@ -74,7 +55,7 @@ void SummaryBuilder::add(const Batch& batch) {
   find_groups(batch);
   for (std::size_t i = 0; has_constants_ && i < rows_.size(); ++i) {
     batch.get(rows_[i], row_);
-    add_constants(groups_[i], Row(row_).subspan(input_.dimensions.size() + 1));
+    add_constants(groups_[i]);
   }
 
   const auto [least, greatest] = std::ranges::minmax(buckets_, {}, &Bucket::code);
@@ -99,7 +80,7 @@ void SummaryBuilder::add(const Batch& batch) {
 
 void SummaryBuilder::read_rows(const Batch& batch) {
   ArgumentReader& reader = summary_.aggregation.reader();
-  const std::span<const Value> times = batch.column(input_.dimensions.size());
+  const std::span<const Value> times = batch.column(row_.size());
   rows_.clear();
   buckets_.clear();
   for (std::uint32_t row = 0; row < batch.size(); ++row) {
@@ -114,7 +95,7 @@ void SummaryBuilder::read_rows(const Batch& batch) {
 }
 
 void SummaryBuilder::find_groups(const Batch& batch) {
-  if (to_numbers_.empty()) return summary_.groups.insert_all(batch, groups_, rows_.data());
+  if (!to_numbers_) return summary_.groups.insert_all(batch, groups_, rows_.data());
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     batch.get(rows_[i], row_);
     groups_[i] = group_of_row();
@@ -122,20 +103,20 @@ void SummaryBuilder::find_groups(const Batch& batch) {
 }
 
 std::uint32_t SummaryBuilder::group_of_row() {
-  for (const std::size_t i : to_numbers_) row_[i] = with_numeric_affinity(row_[i]);
+  for (std::size_t i = 0; to_numbers_ && i < input_.dimensions.size(); ++i)
+    row_[i] = input_.dimensions[i].grouped(row_[i]);
   return summary_.groups.insert(row_).id;
 }
 
 void SummaryBuilder::add_states(Row key, Bucket bucket, std::string_view states) {
   std::ranges::copy(key, row_.begin());
   const std::uint32_t group = group_of_row();
-  if (has_constants_) add_constants(group, key.subspan(input_.dimensions.size()));
-  const DayWindow days = bucket.days();
-  if (days.from < reach_.to && reach_.from < days.to)
-    summary_.aggregation.deserialize(summary_.cell({group, bucket}), states);
+  if (has_constants_) add_constants(group);
+  if (reach_.meets(bucket.days())) summary_.aggregation.deserialize(summary_.cell({group, bucket}), states);
 }
 
-void SummaryBuilder::add_constants(std::uint32_t group, Row constants) {
+void SummaryBuilder::add_constants(std::uint32_t group) {
+  const Row constants = Row(row_).subspan(dimension_names_.size());
   const std::size_t others = definition_.others.size();
   summary_.fiscal_ends.resize(summary_.groups.size() * definition_.fiscal_end_columns.size());
   // A conflict is the group's, so it is named as the group is spelled.

@@ -26,8 +26,7 @@ struct InputSummary {
 
   Groups groups;  // by the input's own dimensions
   CellNumbers cells;
-  Aggregation
-      aggregation;  // its reader's rows begin with the dimensions, the time, the other columns and the fiscal ends
+  Aggregation aggregation;  // its reader's rows begin with ReportDefinition::cell_columns()
   InputExtent extent;
 
   // These two are of the first input only.
@@ -52,8 +51,9 @@ class SummaryBuilder {
  private:
   void read_rows(const Batch& batch);
   void find_groups(const Batch& batch);
+  // These two take the values in row_.
   std::uint32_t group_of_row();
-  void add_constants(std::uint32_t group, Row constants);
+  void add_constants(std::uint32_t group);
   void add_fiscal_ends(std::uint32_t group, Row cells, RowKey key);
 
   const ReportDefinition& definition_;
@@ -64,7 +64,7 @@ class SummaryBuilder {
   Diagnostics& diagnostics_;
   std::vector<std::string> dimension_names_;
   bool has_constants_;
-  std::vector<std::size_t> to_numbers_;  // among the dimensions
+  bool to_numbers_;  // is some dimension read as a number?
   std::int64_t rows_before_ = 0;
 
   // Of the batch's rows that count.
@@ -76,7 +76,7 @@ class SummaryBuilder {
   std::vector<StateId> numbers_;
 
   std::vector<StateId> cells_;  // by row of the batch
-  std::vector<Value> row_;
+  std::vector<Value> row_;      // the dimensions, the other columns and the fiscal ends
 };
 
 }  // namespace almanac::timeseries

@@ -36,6 +36,7 @@ ReportGroups::ReportGroups(const ReportDefinition& definition, InputSummaries su
       list(input, group, dimensions, 0);
     }
   }
+  details_ = size();
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
     const std::uint64_t lacking = definition.inputs[input].lacking;
     const StateId detail_cells = summaries_[input]->cells.size();
@@ -46,8 +47,8 @@ ReportGroups::ReportGroups(const ReportDefinition& definition, InputSummaries su
   }
 }
 
-// Makes the input's group `own` a part of the report's group with those dimensions at that level.
-void ReportGroups::list(std::size_t input, std::uint32_t own, Row dimensions, std::uint64_t mask) {
+// Makes the input's group `own` a part of the report's group with those dimensions at that level. Returns the latter.
+std::uint32_t ReportGroups::list(std::size_t input, std::uint32_t own, Row dimensions, std::uint64_t mask) {
   std::ranges::fill(key_, Value{});
   for (std::size_t i = 0; i < dimensions.size(); ++i)
     key_[definition_.inputs[input].dimensions[i].position] = dimensions[i];
@@ -55,6 +56,7 @@ void ReportGroups::list(std::size_t input, std::uint32_t own, Row dimensions, st
   const std::uint32_t listed = listed_.insert(key_).id;
   inputs_[input].of_listed.resize(listed_.size(), kAbsent);
   inputs_[input].of_listed[listed] = own;
+  return direct_ + listed;
 }
 
 std::uint32_t ReportGroups::own_number(std::uint32_t group, std::size_t input) const {
@@ -67,18 +69,25 @@ void ReportGroups::add_subtotals(std::size_t input, std::uint64_t mask, StateId 
                                  InterruptCheck& interrupts) {
   InputSummary& summary = *summaries_[input];
   std::uint64_t own_mask = 0;
-  for (const ReportInput::OwnDimension& own : definition_.inputs[input].dimensions)
+  for (const InputDimension& own : definition_.inputs[input].dimensions)
     own_mask = own_mask << 1 | (mask >> (definition_.dimensions.size() - 1 - own.position) & 1);
   const GroupingSet totals(summary.groups, own_mask, interrupts);
 
   const std::uint32_t first = inputs_[input].count;
   std::vector<Value> dimensions(summary.groups.width());
+  std::vector<std::uint32_t> in_report(totals.groups().size());
   for (std::uint32_t total = 0; total < totals.groups().size(); ++total) {
     totals.groups().get(total, dimensions);
-    list(input, inputs_[input].count++, dimensions, mask);
+    in_report[total] = list(input, inputs_[input].count++, dimensions, mask);
   }
+  // The first input gives the fiscal ends, and a group that it does not have keeps the calendar year.
   for (std::uint32_t group = 0; input == 0 && group < summary.groups.size(); ++group)
     share_fiscal_ends(group, first + totals.group_of(group));
+  for (std::uint32_t group = 0; input > 0 && group < details_; ++group) {
+    const std::uint32_t own = own_number(group, input);
+    if (own != kAbsent && own_number(group, 0) == kAbsent)
+      share_fiscal_ends(kAbsent, own_number(in_report[totals.group_of(own)], 0));
+  }
   for (StateId cell = 0; cell < detail_cells; ++cell) {
     interrupts.poll();
     const CellKey key = summary.cells.key(cell);
@@ -86,11 +95,12 @@ void ReportGroups::add_subtotals(std::size_t input, std::uint64_t mask, StateId 
   }
 }
 
+// Both are numbered as in the first input.
 void ReportGroups::share_fiscal_ends(std::uint32_t detail, std::uint32_t total) {
   std::vector<std::uint8_t>& ends = summaries_[0]->fiscal_ends;
   const std::size_t columns = definition_.fiscal_end_columns.size();
-  for (std::size_t i = 0; i < columns; ++i) {
-    const std::uint8_t month = ends[detail * columns + i];
+  for (std::size_t i = 0; total != kAbsent && i < columns; ++i) {
+    const std::uint8_t month = detail == kAbsent ? 12 : ends[detail * columns + i];
     if (total * columns + i == ends.size()) ends.push_back(month);
     if (ends[total * columns + i] != month) ends[total * columns + i] = 0;
   }

@@ -34,7 +34,7 @@ class ReportGroups {
     CellIndex cells = {};
   };
 
-  void list(std::size_t input, std::uint32_t own, Row dimensions, std::uint64_t mask);
+  std::uint32_t list(std::size_t input, std::uint32_t own, Row dimensions, std::uint64_t mask);
   std::uint32_t own_number(std::uint32_t group, std::size_t input) const;
   void add_subtotals(std::size_t input, std::uint64_t mask, StateId detail_cells, InterruptCheck& interrupts);
   void share_fiscal_ends(std::uint32_t detail, std::uint32_t total);
@@ -42,8 +42,9 @@ class ReportGroups {
   const ReportDefinition& definition_;
   InputSummaries summaries_;
   std::vector<InputGroups> inputs_;
-  std::uint32_t direct_ = 0;  // the groups of an only input are the report's first, as they are
-  Groups listed_;             // the rest, by their dimensions and mask
+  std::uint32_t direct_ = 0;   // the groups of an only input are the report's first, as they are
+  Groups listed_;              // the rest, by their dimensions and mask
+  std::uint32_t details_ = 0;  // how many come before the subtotals
   std::vector<Value> key_;
 };
 

@@ -90,7 +90,8 @@ Column define_dimension(std::size_t position, std::span<const std::optional<std:
     if (!columns[i]) continue;
     const Column& own = inputs[i].table[*columns[i]];
     const bool is_alike = own.affinity() == dimension.affinity();
-    inputs[i].dimensions.push_back({position, *columns[i], !is_alike && dimension.affinity() == Affinity::kNumeric});
+    inputs[i].dimensions.push_back(
+        {position, *columns[i], dimension.collation, !is_alike && dimension.affinity() == Affinity::kNumeric});
     dimension.sources.push_back({&inputs[i].table, *columns[i]});
     if (is_alike && own.collation == dimension.collation) dimension.filters.push_back(dimension.sources.back());
   }
@@ -118,13 +119,6 @@ OptionList input_options() {
                      .repeated = true,
                      .fields = covers}} +
          time_column_options();
-}
-
-std::vector<std::size_t> ReportInput::dimension_columns() const {
-  std::vector<std::size_t> columns;
-  columns.reserve(dimensions.size());
-  for (const OwnDimension& dimension : dimensions) columns.push_back(dimension.column);
-  return columns;
 }
 
 std::vector<ReportInput> define_inputs(BindContext& context, const std::vector<Option>& sources,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "calendar/calendar.h"
+#include "engine/aggregation/measure_set.h"
 #include "engine/bind/bind_context.h"
 #include "timeseries/report_range.h"
 #include "values/number.h"
@@ -32,15 +33,9 @@ struct ReportInput {
   std::optional<Option> own_where = {};
   InputExtent covered = {};  // by input_covers, whatever its rows
 
-  struct OwnDimension {
-    std::size_t position;  // among the report's
-    std::size_t column;
-    bool to_number = false;  // another input holds it as numbers, so '7' is 7, as in a join
-  };
-  std::vector<OwnDimension> dimensions = {};
+  std::vector<InputDimension> dimensions = {};
   std::uint64_t lacking = 0;  // the GROUPING mask of the dimensions that it does not have
 
-  std::vector<std::size_t> dimension_columns() const;
   const std::string& time_name() const { return table[time_column].name; }
 };
 

@@ -77,18 +77,16 @@ std::optional<InputExtent> ReportReader::narrowed_by_where(std::size_t input, co
 // Of the rows that meet `condition` too. Nothing without a condition, or if a time cannot be read.
 std::optional<InputExtent> ReportReader::extent_under_where(std::size_t position, const std::string& condition) {
   if (condition.empty()) return std::nullopt;
-  const ReportInput& input = definition_.inputs[position];
-  LeadingColumns leading{input.dimension_columns(), input.dimensions.size()};
-  leading.columns.push_back(input.time_column);
+  const CellColumns columns = definition_.cell_columns(position);
   ExecutionContext context = context_.unlisted();
   ArgumentReader reader(definition_.measures, position, std::vector<bool>(definition_.measures.calls().size()),
-                        std::move(leading), context);
+                        columns.leading(), context);
   reader.request().condition = condition;
   InputExtent found;
   bool readable = true;
   reader.scan([&](const Batch& batch) {
     for (std::size_t row = 0; row < batch.size(); ++row) {
-      const Value time = batch.column(input.dimensions.size())[row];
+      const Value time = batch.column(columns.width())[row];
       if (reader.passes(row)) readable &= inputs_[position].rule.cover(time, found);
     }
   });

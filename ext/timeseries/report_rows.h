@@ -14,6 +14,6 @@ namespace almanac::timeseries {
 // Without a `layout`, it is made from the summaries' extents.
 std::unique_ptr<RowStream> report_rows(const ReportDefinition& definition, const ReportRange& range,
                                        InputSummaries summaries, ExecutionContext& context,
-                                       std::shared_ptr<ReportLayout> layout = nullptr);
+                                       std::shared_ptr<ReportLayout> layout);
 
 }  // namespace almanac::timeseries

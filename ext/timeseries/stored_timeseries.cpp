@@ -14,7 +14,7 @@ namespace {
 class BucketsOfRead {
  public:
   BucketsOfRead(const ReportDefinition& definition, const ReportInput& input, const ReportRange& range)
-      : rule(definition, input, range), last_day_(range.as_of && !input.is_plan ? range.as_of->day : kLastDay) {}
+      : rule(definition, input, range) {}
 
   // Nothing for rows after as_of.
   std::optional<Bucket> of(std::int64_t time_class) {
@@ -29,11 +29,10 @@ class BucketsOfRead {
   std::optional<Bucket> convert(std::int64_t time_class) const {
     const Bucket stored{static_cast<std::uint32_t>(time_class)};
     if (stored.code != time_class || !kAllDays.contains(stored.first_day())) throw MalformedBytes();
-    if (stored.first_day() > last_day_) return std::nullopt;
+    if (stored.first_day() > rule.last_counted()) return std::nullopt;
     return rule.bucket_of(stored.days());
   }
 
-  Day last_day_;
   Numbering classes_;
   std::vector<std::optional<Bucket>> buckets_;  // by their numbers
 };
@@ -44,13 +43,7 @@ class StoredTimeseries : public StoredReport {
       : StoredReport(report, definition.measures), definition_(definition) {}
 
  private:
-  CellColumns key_of(std::size_t input) const override {
-    CellColumns key{definition_.inputs[input].dimension_columns(), definition_.inputs[input].time_column, {}};
-    if (input > 0) return key;
-    key.others = definition_.others;
-    key.others.insert(key.others.end(), definition_.fiscal_end_columns.begin(), definition_.fiscal_end_columns.end());
-    return key;
-  }
+  CellColumns key_of(std::size_t input) const override { return definition_.cell_columns(input); }
 
   TimeReader time_reader(std::size_t input, ExecutionContext& context) const override {
     return [rule = std::make_shared<BucketRule>(definition_, definition_.inputs[input],

@@ -136,7 +136,7 @@ bool TimeIndex::find_end(End end, const std::vector<IndexRange>& ranges, InputEx
 
 std::string TimeIndex::condition(DayWindow wanted) {
   const auto is_wanted = [&](const IndexRange& range) {
-    return range.kind == IndexRange::Kind::kBlank || (range.days.from < wanted.to && wanted.from < range.days.to);
+    return range.kind == IndexRange::Kind::kBlank || wanted.meets(range.days);
   };
   std::vector<IndexRange> ranges;
   std::int64_t skipped = 0;

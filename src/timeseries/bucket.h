@@ -19,6 +19,7 @@ struct DayWindow {
 
   bool empty() const { return from >= to; }
   bool contains(Day day) const { return from <= day && day < to; }
+  bool meets(DayWindow other) const { return other.from < to && from < other.to; }
   // Grows to hold `other` too.
   void cover(DayWindow other) {
     if (!other.empty()) *this = empty() ? other : DayWindow{std::min(from, other.from), std::max(to, other.to)};

@@ -54,7 +54,8 @@ void ArgumentReader::want(std::size_t position) {
 
   const bool by_order = function.key == kOrderBy && call.input == 0 && !set_.order().empty();
   if (!by_order && !call.key && function.key != kIdentityInGroup) return;
-  if (function.key == kIdentityInGroup) fetch(input_.dimensions);
+  for (std::size_t i = 0; function.key == kIdentityInGroup && i < input_.dimensions.size(); ++i)
+    fetch({&input_.dimensions[i].column, 1});
   for (const SortTerm& term : by_order ? std::span(set_.order()) : std::span<const SortTerm>())
     fetch({&term.column, 1});
   calls_[position].keys = keys_.size();
@@ -116,7 +117,8 @@ Value ArgumentReader::read_key(KeyColumn& column) {
   if (kind == kIdentity || kind == kIdentityInGroup) {
     identity_.clear();
     for (std::size_t i = 0; kind == kIdentityInGroup && i < input_.dimensions.size(); ++i) {
-      identity_.add(cell(input_.dimensions[i]), (*input_.input)[input_.dimensions[i]].collation);
+      const InputDimension& dimension = input_.dimensions[i];
+      identity_.add(dimension.grouped(cell(dimension.column)), dimension.collation);
     }
     if (call.key) identity_.add(value(*call.key), call.key_collation);
     if (kind == kIdentity) check_once(column, identity_.bytes(), argument);

@@ -14,10 +14,9 @@ bool is_offered(const AggregateFunction& function, Timing timing) {
   return !function.option.name.empty() && (!function.timed || timing == Timing::kTimed);
 }
 
-std::vector<MeasuredInput> only_input(const Options& options, Input& input,
-                                      const std::vector<std::size_t>& dimensions) {
+std::vector<MeasuredInput> only_input(const Options& options, Input& input) {
   std::vector<MeasuredInput> inputs;
-  inputs.push_back({&input, dimensions, number_format(options), time_format(options), input.name()});
+  inputs.push_back({&input, {}, number_format(options), time_format(options), input.name()});
   return inputs;
 }
 
@@ -51,8 +50,8 @@ FormulaNode column_slot(std::size_t slot, const Column& column) {
           .numeric_affinity = column.affinity() == Affinity::kNumeric};
 }
 
-MeasureSet::MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions, Timing timing)
-    : MeasureSet(context, only_input(context.options(), input, dimensions), columns_at(input, dimensions), timing) {}
+MeasureSet::MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions)
+    : MeasureSet(context, only_input(context.options(), input), columns_at(input, dimensions), Timing::kUntimed) {}
 
 MeasureSet::MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, std::vector<Column> dimensions,
                        Timing timing)

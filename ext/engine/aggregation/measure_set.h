@@ -24,9 +24,19 @@ enum class Timing : bool { kUntimed, kTimed };
 // The options of the aggregate functions, and order_by, measures, where and parameters.
 OptionList measure_options(Timing timing = Timing::kUntimed);
 
+// One of the operator's dimensions, in one of its inputs.
+struct InputDimension {
+  std::size_t position;  // among the operator's
+  std::size_t column;
+  Collation collation;  // the operator's, which another input may have given it
+  bool to_number;       // another input holds it as numbers, so '7' is 7, as in a join
+
+  Value grouped(Value cell) const { return to_number ? with_numeric_affinity(cell) : cell; }
+};
+
 struct MeasuredInput {
   Input* input;
-  std::vector<std::size_t> dimensions;  // its columns among the operator's
+  std::vector<InputDimension> dimensions;  // needed only where the rows have times
   NumberFormat numbers;
   TimeFormat times;
   std::string alias = {};
@@ -46,9 +56,8 @@ struct Measure {
 
 class MeasureSet {
  public:
-  // For an operator with one input, whose values are read under the operator's options.
-  MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions,
-             Timing timing = Timing::kUntimed);
+  // For an operator with one input and no times, whose values are read under the operator's options.
+  MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions);
   // The options' measures read the first input. `dimensions` are the result's columns that a formula may name.
   MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, std::vector<Column> dimensions, Timing timing);
 
