@@ -21,8 +21,7 @@ std::optional<Day> bounding_day(Value argument, const TimeFormat& format, bool l
   if (parsed.outcome != Outcome::kOk) {
     throw Error("cannot read " + describe(argument) + " as a date; " + time_advice(argument, format));
   }
-  const Day day = parsed.time.written_day();
-  return last && parsed.time.precision == Precision::kMonth ? add_months(day, 1) - std::chrono::days{1} : day;
+  return last ? last_day_of(parsed.time) : parsed.time.written_day();
 }
 
 class DayRows : public RowStream {

@@ -2,18 +2,38 @@
 #include "engine/table/family.h"
 
 #include "engine/aggregation/sql_calls.h"
+#include "engine/stored/stored_report.h"
 #include "squash/adjacent_grouping.h"
 #include "squash/hash_grouping.h"
-#include "squash/stored_squash.h"
 #include "squash/window_functions.h"
 
 namespace almanac {
 namespace {
 
+class StoredSquash : public StoredReport {
+ public:
+  StoredSquash(const Operator& report, const SquashDefinition& definition)
+      : StoredReport(report, definition.measures), definition_(definition) {}
+
+ private:
+  CellColumns key_of(std::size_t /*input*/) const override { return {definition_.dimensions, {}, definition_.others}; }
+
+  std::unique_ptr<RowStream> compute(const CellSource& cells, ExecutionContext& context) const override {
+    auto groups = std::make_unique<HashGrouping>(definition_, context);
+    groups->combine(cells);
+    return groups;
+  }
+
+  const SquashDefinition& definition_;
+};
+
 class Squash : public Operator {
  public:
-  explicit Squash(BindContext& context)
-      : definition_(context, schema_), stored_(store_squash(*this, definition_, context.options())) {}
+  explicit Squash(BindContext& context) : definition_(context, schema_) {
+    if (!context.options().boolean(StoredReport::kOption, false)) return;
+    if (definition_.adjacent) context.options().exclusive("adjacent", StoredReport::kOption);
+    stored_ = std::make_unique<StoredSquash>(*this, definition_);
+  }
 
   Storage* storage() override { return stored_.get(); }
 

@@ -151,9 +151,7 @@ ReportRange RangeOptions::resolve_as_of(const Calendar& calendar, const Paramete
   const ParsedTime parsed = parse_time(text.value(), format_, Months::kAllowed);
   if (parsed.outcome != Outcome::kOk || text.is_year())
     text.fail("is not a day or last or today; " + text.advice(time_advice(text.value(), format_)));
-  const Day day = parsed.time.written_day();
-  const bool is_month = parsed.time.precision == Precision::kMonth;
-  range.as_of = {is_month ? add_months(day, 1) - kDay : day, is_month};
+  range.as_of = {last_day_of(parsed.time), parsed.time.precision == Precision::kMonth};
   return range;
 }
 

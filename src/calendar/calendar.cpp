@@ -36,6 +36,10 @@ bool counts_time(Value cell, Unit unit, TimeEncoding encoding) {
 
 }  // namespace
 
+Day last_day_of(Time time) {
+  return time.precision == Precision::kMonth ? add_months(time.written_day(), 1) - kOneDay : time.written_day();
+}
+
 Periods::Periods(const Calendar& calendar, Unit unit)
     : unit_(unit),
       whole_months_(months_in(unit) > 0 && (!is_fiscal(unit) || calendar.follows_months())),
@@ -90,9 +94,8 @@ std::optional<Period> Periods::find(PeriodLabel label) const {
 }
 
 std::optional<Period> Periods::holding(Time time) const {
-  const Day day = time.written_day();
-  const Period period = of(day);
-  if (time.precision == Precision::kMonth && first_day(period + 1) < add_months(day, 1)) return std::nullopt;
+  const Period period = of(time.written_day());
+  if (time.precision == Precision::kMonth && last_day(period) < last_day_of(time)) return std::nullopt;
   return period;
 }
 

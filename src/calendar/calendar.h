@@ -34,6 +34,9 @@ inline bool is_fiscal(Unit unit) { return unit >= Unit::kFiscalWeek; }
 // On a calendar that follows months; 0 for days and weeks.
 int months_in(Unit unit);
 
+// The last day that a time stands for: its own, or a whole month's last.
+Day last_day_of(Time time);
+
 // One period of one Periods. Neighbours have consecutive indexes.
 struct Period {
   std::int32_t index = 0;
