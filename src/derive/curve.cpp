@@ -35,24 +35,40 @@ inline Curve::CurvePiece Curve::piece(const TimedReading& from, const TimedReadi
   return {Value::of_real(height * seconds_in(part.to - part.from)), part.to - part.from};
 }
 
+// Most windows share no piece, so the pieces are kept only once two do.
 CurveArea Curve::between(Readings points, std::size_t first, std::size_t last) {
-  if (areas_.empty()) {
+  CurveArea area;
+  if (!total_area_ && first >= reached_) {
+    Sum sum;
+    Duration covered{0};
+    for (std::size_t i = first; i < last; ++i) {
+      const CurvePiece next = piece(points[i], points[i + 1], {});
+      if (!next.area.is_null()) sum.add(next.area);
+      covered += next.covered;
+    }
+    reached_ = last;
+    area.add(sum.total(), covered);
+    return area;
+  }
+  if (!total_area_) {
+    total_area_.emplace(*find_aggregate("sum"), AggregateSettings{});
     areas_.reserve(points.size());
     covered_.reserve(points.size());
+    covered_.emplace_back(0);
   }
   for (std::size_t i = areas_.size(); i < last; ++i) {
     const CurvePiece next = piece(points[i], points[i + 1], {});
     areas_.push_back(next.area);
     covered_.push_back(covered_.back() + next.covered);
   }
-  CurveArea area;
-  area.add(total_area_.over({areas_}, first, last), covered_[last] - covered_[first]);
+  area.add(total_area_->over({areas_}, first, last), covered_[last] - covered_[first]);
   return area;
 }
 
 Value Curve::plain_mean(Readings known, std::size_t begin, std::size_t end) {
+  if (!mean_value_) mean_value_.emplace(*find_aggregate("avg"), AggregateSettings{});
   while (values_.size() < end) values_.push_back(known[values_.size()].value());
-  return mean_value_.over({values_}, begin, end);
+  return mean_value_->over({values_}, begin, end);
 }
 
 CurveArea Curve::over(Readings points, Interval interval, Instant horizon) {

@@ -64,11 +64,12 @@ class Curve {
 
   Interpolation method_;
   GapLimit gap_;
-  std::vector<Value> areas_;                    // from each point to the next
-  std::vector<Duration> covered_{Duration{0}};  // up to each point
+  std::size_t reached_ = 0;        // by the last call of between()
+  std::vector<Value> areas_;       // from each point to the next
+  std::vector<Duration> covered_;  // up to each point
   std::vector<Value> values_;
-  RangeAggregate total_area_{*find_aggregate("sum"), {}};
-  RangeAggregate mean_value_{*find_aggregate("avg"), {}};
+  std::optional<RangeAggregate> total_area_;
+  std::optional<RangeAggregate> mean_value_;
 };
 
 }  // namespace almanac::derive

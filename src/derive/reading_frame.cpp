@@ -19,7 +19,7 @@ Value ReadingFrame::result() {
     std::ranges::stable_sort(sorted.readings_, &TimedReading::precedes);
     return sorted.result();
   }
-  if (measure_.kind == WindowMeasure::Kind::kMeter) return meter_.growth(readings_, begin_, begin_, end);
+  if (meter_) return meter_->growth(readings_, begin_, begin_, end);
   const CurveArea area = curve_.between(readings_, begin_, end - 1);
   if (measure_.kind == WindowMeasure::Kind::kIntegral) return area.integral();
   return area.covered > Duration::zero() ? area.mean() : curve_.plain_mean(readings_, begin_, end);

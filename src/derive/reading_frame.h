@@ -12,8 +12,9 @@ namespace almanac::derive {
 
 class ReadingFrame {
  public:
-  explicit ReadingFrame(const WindowMeasure& measure)
-      : measure_(measure), curve_(measure.method, {}), meter_(measure.meter) {}
+  explicit ReadingFrame(const WindowMeasure& measure) : measure_(measure), curve_(measure.method, {}) {
+    if (!measure.is_weighted()) meter_.emplace(measure.meter);
+  }
 
   const WindowMeasure& measure() const { return measure_; }
 
@@ -32,7 +33,7 @@ class ReadingFrame {
   std::size_t begin_ = 0;
   std::size_t ordered_from_ = 0;
   Curve curve_;
-  Meter meter_;
+  std::optional<Meter> meter_;
 };
 
 }  // namespace almanac::derive
