@@ -65,7 +65,7 @@ std::optional<Time> ReadingParser::parse_time_in(Row row, bool reports, ParsedRe
       mixed_ = !style || (series.style && series.style != style);
       series.style = style;
     }
-    if (!rules_of(times_).pattern && is_far_from_clock_change(parsed.time.instant))
+    if (rules_of(times_).keeps_canonical && is_far_from_clock_change(parsed.time.instant))
       series.last_day.note(cell, parsed.time);
     return parsed.time;
   }

@@ -46,8 +46,10 @@ bool names_d(const Syntax& name, std::string_view column) {
 
 bool is_of_reading(const Syntax& call) { return !call.operands.empty() && names_d(call.operands[0], kValueAlias); }
 
-// NULL unless the tokens are a number.
-Value number_in(Tokens tokens) { return parse_number(Value::of_text(source_of(tokens)), {}).number; }
+// NULL unless the tokens are a number. In a cell (5) is minus five, but not in SQL.
+Value number_in(std::string_view sql) {
+  return sql.find('(') == std::string_view::npos ? parse_number(Value::of_text(sql), {}).number : Value{};
+}
 
 // name(arguments)
 struct CallSite {
@@ -119,6 +121,21 @@ bool is_alias(std::string_view name) { return same_name(name, kValueAlias) || sa
 bool is_plain(Tokens inside) {
   if (inside.size() == 3 && inside[1].is(".")) inside = inside.last(1);
   return inside.size() == 1 && (inside[0].is("*") || same_name(inside[0].unquoted(), kValueAlias));
+}
+
+// Is the call at `at`, inside a subquery, one that SQL may take as an aggregate of that subquery's own table? The usual
+// table of readings has a column datum_value too.
+bool may_aggregate_own_table(Tokens tokens, std::size_t at) {
+  if (tokens[at].is("first") || tokens[at].is("last") || entry_of(kTimeMeasures, tokens[at].text)) return false;
+  if (tokens[at + 3].is(".")) return false;
+  for (std::size_t depth = 0; at-- > 0;) {
+    const Token& token = tokens[at];
+    if (token.is(")")) ++depth;
+    if (depth == 0 && (token.is("from") || token.is("where"))) return false;
+    if (depth == 0 && (token.is("select") || token.is("having") || token.is("by"))) return true;
+    if (depth > 0 && token.is("(")) --depth;
+  }
+  return false;
 }
 
 // Compiles what is written of one reading.
@@ -278,17 +295,23 @@ ValueExpression ValueCompiler::split_value(std::string_view expression, bool kee
     const std::string written(source_of(tokens.subspan(at, call->last - at + 1)));
     if (std::optional<WindowMeasure> measure =
             measure_of(written + (call->windowed ? " OVER ()" : ""), at < subquery_end)) {
-      if (is_whole) value.measure = measures_.size();
+      const std::size_t number = measures_.size();
+      measures_.push_back(std::move(*measure));
+      // One that is left to SQL takes a number too, since views that are already stored go by the numbers.
+      if (at < subquery_end && may_aggregate_own_table(tokens, at)) {
+        at = call->last;
+        continue;
+      }
+      if (is_whole) value.measure = number;
       value.has_measures = true;
-      value.weighted |= measure->is_weighted();
+      value.weighted |= measures_.back().is_weighted();
       const bool of_columns =
           is_sql_aggregate(tokens[at].text) && !is_plain(tokens.subspan(at + 2, call->last - at - 2));
       value.aggregates_columns |= of_columns;
-      const std::string result = "almanac_argument(" + std::to_string(measures_.size()) + ")";
+      const std::string result = "almanac_argument(" + std::to_string(number) + ")";
       const bool stays = keeps_extremes && of_columns && (tokens[at].is("min") || tokens[at].is("max"));
       rewriter.replace(at, call->last,
                        stays ? "iif(" + join(std::vector{written + " IS NULL", result, result}) + ")" : result);
-      measures_.push_back(std::move(*measure));
       at = call->last;
       continue;
     }
@@ -328,7 +351,7 @@ DateExpression rewrite_date(std::string_view expression) {
   if (!call || call->last + 2 != tokens.size() || call->arguments.size() != 3) return date;
   const std::vector<Tokens>& arguments = call->arguments;
   const auto part = arguments[0].size() == 1 ? find_date_part(arguments[0][0].unquoted()) : std::nullopt;
-  const Value count = number_in(arguments[1]);
+  const Value count = number_in(source_of(arguments[1]));
   if (part && part->months == 0 && count.is_number() && source_of(arguments[2]) == "?") {
     date.shift = date_add(*part, count.number(), Instant{}) - Instant{};
   }
