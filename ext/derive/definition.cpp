@@ -118,6 +118,8 @@ class SeriesDefinitionParser {
     const Option* ids = options_.find("source_series_id");
     if (ids == nullptr) {
       if (!options_.has("series_column") || options_.has("series_id")) return;
+      const std::optional<std::size_t> named = input_.find(options_.text("series_column", ""));
+      if (named && std::ranges::count(made_.columns.dimensions, *named) > 0) return;
       options_.required("series_column")
           .fail("needs source_series_id; add it, or to derive every series separately, list the column in dimensions");
     }
@@ -357,6 +359,10 @@ std::string OutputTable::own_rows() const {
   return quote(input->source_name(*series)) + (ids.size() == 1 ? " = " + ids.front() : " IN (" + join(ids) + ")");
 }
 
+void SeriesDefinition::check_collations() const {
+  for (const std::size_t slot : values.compared) input->collation(columns.others[slot - kFirstColumnSlot]);
+}
+
 std::vector<std::string> SeriesDefinition::formula_views() const {
   std::vector<std::string> suffixes;
   if (has_sql_values()) suffixes.emplace_back("value");
@@ -387,10 +393,6 @@ TimeZone zone_from(const std::string& name) {
 
 SeriesDefinition parse_definition(BindContext& context, Schema& schema) {
   return SeriesDefinitionParser(context, schema).parse();
-}
-
-bool same_table(const Origin& one, const Origin& other) {
-  return same_name(one.schema, other.schema) && same_name(one.name, other.name);
 }
 
 }  // namespace almanac::derive

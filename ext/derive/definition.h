@@ -9,6 +9,7 @@
 #include "derive/expression.h"
 #include "derive/windows.h"
 #include "engine/bind/bind_context.h"
+#include "engine/tracking/dependencies.h"
 
 namespace almanac::derive {
 
@@ -74,6 +75,7 @@ struct SeriesDefinition {
 
   std::size_t width() const { return columns.dimensions.size(); }
   std::uint16_t sources() const { return rules.sources; }
+  const std::string& time_name() const { return (*input)[columns.time].name; }
   bool reads_table() const { return input->origin() && input->origin()->type == "table"; }
   TimeZone input_zone() const { return rules_of(times).input_zone.value_or(TimeZone()); }
   // For times that are not the input's: those of options, arguments and derived rows.
@@ -85,6 +87,8 @@ struct SeriesDefinition {
   }
   // Can the order of readings at one time, or in a repeated hour, change a value?
   bool minds_ties() const { return rules.minds_ties() || has_sql_values() || rules_of(times).input_zone; }
+  // Throws if a formula compares a column under an application's collation.
+  void check_collations() const;
   // The suffixes of the views that hold its expressions.
   std::vector<std::string> formula_views() const;
   bool has_view(std::string_view suffix) const { return std::ranges::count(formula_views(), suffix) > 0; }
@@ -97,7 +101,5 @@ SeriesDefinition parse_definition(BindContext& context, Schema& schema);
 std::string zone_name(Value cell);
 // Throws unless that is a zone.
 TimeZone zone_from(const std::string& name);
-
-bool same_table(const Origin& one, const Origin& other);
 
 }  // namespace almanac::derive

@@ -148,7 +148,8 @@ std::optional<DerivationPlan> Deriver::plan_run(const SeriesPosition& series, Se
   return plan_new(series, found, *found.horizon, series.windows.last_complete(*found.horizon));
 }
 
-DerivationPlan Deriver::plan_stored(const SeriesPosition& series, const SeriesExtent& extent) {
+DerivationPlan Deriver::plan_stored(const SeriesPosition& series) {
+  const SeriesExtent extent = this->extent(series, Exactness::kBoth);
   const std::int64_t newest = series.newest.value();
   const Instant horizon = std::max(extent.horizon.value_or(kBeginning), series.windows.awaited(newest));
   WindowRange limits{oldest(series), series.windows.last_complete(horizon)};
@@ -156,7 +157,7 @@ DerivationPlan Deriver::plan_stored(const SeriesPosition& series, const SeriesEx
     limits.first = std::min(limits.first, series.windows.first_reaching(std::max(extent.first, series.erased)));
   }
   return {dependencies(series, {series.erased, horizon + kTick}, limits),
-          {std::max(limits.first, first_recomputable(series)), newest}};
+          {std::max({limits.first, first_intact(series), first_kept(series)}), newest}};
 }
 
 std::int64_t Deriver::first_intact(const SeriesPosition& series) {
@@ -210,19 +211,20 @@ bool Deriver::is_beyond_stored(const SeriesPosition& series, Instant time) {
 
 std::vector<Interval> Deriver::gains_before(const SeriesPosition& series, Instant mark) {
   const std::string name = stored_name(series.key);
-  // One source may have been held back while the others' readings went.
-  Instant from = series.erased;
-  for (std::size_t source = 0; definition_.deletes_input() && source < definition_.sources(); ++source) {
-    from = std::min(from, marks_.of_source(series.key, source));
-  }
+  const Instant from = marks_.wholly_erased(series.key);
   if (mark <= std::max<Instant>(from, kFirstDay) || !counts().counted_until(name)) return {};
   const WindowRange stored{oldest(series), series.newest.value()};
   const WindowRange cut = dependencies(series, {.from = series.erased}, stored).touched_by({mark - kTick, mark});
   const std::int64_t last = std::min(std::max(cut.last, series.windows.first_reaching(mark - kTick)), stored.last);
   const Interval span{from, series.windows.at(last).span.to};
-  std::vector<Interval> gains = counts().gains(name, span, source().readings(series.id, span));
-  coalesce(gains, Duration::zero());
-  return gains;
+  return counts().gains(name, span, source().readings(series.id, span));
+}
+
+void Deriver::discount_erased(Row key) {
+  const std::string name = stored_name(key);
+  counts().discount(name, {marks_.wholly_erased(key), marks_.erased(key)},
+                    [&](Interval slices) { return source().readings(source().find(key), slices); });
+  if (source_) source_->release(source_->find(key));
 }
 
 Instant Deriver::needed_from(const SeriesPosition& series, std::span<const Interval> pending) {

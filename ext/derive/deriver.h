@@ -1,5 +1,5 @@
-// Where each series of one definition stands, and what its windows come to. It changes no row: runs, live reads,
-// retention and almanac_series all build on it. It lasts for one statement.
+// Where each series of one definition stands, and what its windows come to. It changes no derived row: runs, live
+// reads, retention and almanac_series all build on it. It lasts for one statement.
 #pragma once
 
 #include <map>
@@ -70,16 +70,12 @@ class Deriver {
   // What a run would add. Nothing where no window is complete. Sets `found` to the extent that it went by.
   std::optional<DerivationPlan> plan_run(const SeriesPosition& series, SeriesExtent& found);
   // The stored windows that can be computed again, whether or not the readings still call for them.
-  DerivationPlan plan_stored(const SeriesPosition& series, const SeriesExtent& extent);
+  DerivationPlan plan_stored(const SeriesPosition& series);
   std::int64_t derive(WindowDependencies& on, WindowRange range, Undecided undecided, const EmitRow& emit);
 
   WindowDependencies dependencies(const SeriesPosition& series, Interval usable, WindowRange limits);
   // The first window that is independent of deleted readings.
   std::int64_t first_intact(const SeriesPosition& series);
-  // The same, but after the rows that a later stage has deleted.
-  std::int64_t first_recomputable(const SeriesPosition& series) {
-    return std::max(first_intact(series), first_kept(series));
-  }
   // The first window that the option lookback recomputes. Precondition: there is that option, and a stored row.
   std::int64_t first_looked_back(const SeriesPosition& series);
   // The earliest reading that a later run can depend on.
@@ -89,9 +85,11 @@ class Deriver {
   ChangedTimes tracked_changes();
   // True if the ends of the index show that no stored row depends on readings from `time` on. Precondition: one is.
   bool is_beyond_stored(const SeriesPosition& series, Instant time);
-  // The times of readings in slices that have gained some since they were counted, where deleting those before `mark`
-  // would end the chance to compute a window again. Precondition: a row is stored.
+  // In order, the time of each reading in slices that have gained some since they were counted, where deleting those
+  // before `mark` would end the chance to compute a window again. Precondition: a row is stored.
   std::vector<Interval> gains_before(const SeriesPosition& series, Instant mark);
+  // Takes the readings that another definition has deleted out of the counts, where they would hide a gain.
+  void discount_erased(Row key);
 
  private:
   WindowSequence& windows_in(const std::string& zone);

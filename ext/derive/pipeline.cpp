@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "derive/series_run.h"
-#include "derive/tracking.h"
 
 namespace almanac::derive {
 namespace {
@@ -38,8 +37,7 @@ class SeriesPipeline {
     const bool whole = times == Interval{};
     std::int64_t changed = 0;
     run_and_pass_on(table, whole, [&](SeriesRun& run) {
-      run.update(times);
-      if (whole && table->definition().track_changes) Tracking(*table).restart();
+      whole && table->definition().track_changes ? run.restart_tracking() : run.update(times);
       changed = run.changed();
     });
     return changed;

@@ -69,24 +69,46 @@ void ReadingCounts::record(const std::string& series, Interval span, Readings re
   if (done < span.to) put(series, done, Value::of_integer(0));
 }
 
-std::vector<Interval> ReadingCounts::gains(const std::string& series, Interval span, Readings readings) {
-  std::vector<Interval> gained;
-  if (!exist_) return gained;
+std::vector<ReadingCounts::CountedSlice> ReadingCounts::slices_over(const std::string& series, Interval span) {
+  std::vector<CountedSlice> slices;
+  if (!exist_) return slices;
   const Instant first = start_of(series, span.from).value_or(span.from);
   const Resetting row(statement("SELECT since, readings FROM", "WHERE series = ?1 AND since >= ?2 ORDER BY since",
                                 {Value::of_text(series), stored(first)}));
-  Instant since = kForever;
-  std::int64_t counted = 0;
-  while ((since == kForever || since < span.to) && row->step()) {
-    const Instant next = Instant{Duration{row->integer(0)}};
-    const Readings held = within(readings, {since, next});
-    for (const TimedReading& reading : count_of(held) > counted ? held : Readings{}) {
+  for (std::optional<CountedSlice> open; (!open || open->times.from < span.to) && row->step();) {
+    const Instant next{Duration{row->integer(0)}};
+    if (open) slices.push_back({{open->times.from, next}, open->readings});
+    open = {{.from = next}, row->integer(1)};
+  }
+  return slices;
+}
+
+std::vector<Interval> ReadingCounts::gains(const std::string& series, Interval span, Readings readings) {
+  std::vector<Interval> gained;
+  for (const CountedSlice& slice : slices_over(series, span)) {
+    const Readings held = within(readings, slice.times);
+    for (const TimedReading& reading : count_of(held) > slice.readings ? held : Readings{}) {
       if (is_counted(reading)) gained.push_back({reading.time(), reading.time() + kTick});
     }
-    since = next;
-    counted = row->integer(1);
   }
   return gained;
+}
+
+void ReadingCounts::discount(const std::string& series, Interval marks, const ReadingFeed& feed) {
+  bool follows_empty = false;
+  for (const CountedSlice& slice : slices_over(series, marks)) {
+    const Readings held = slice.readings > 0 ? feed(slice.times) : Readings{};
+    const std::int64_t left = std::max<std::int64_t>(
+        std::min(slice.readings, count_of(held)) - count_of(within(held, {.to = marks.from})), 0);
+    if (left == 0 && follows_empty) {
+      statement("DELETE FROM", "WHERE series = ?1 AND since = ?2", {Value::of_text(series), stored(slice.times.from)})
+          .run();
+    } else if (left != slice.readings) {
+      put(series, slice.times.from, Value::of_integer(left));
+    }
+    follows_empty = left == 0;
+  }
+  forget(series, marks.from, {});
 }
 
 void ReadingCounts::forget(const std::string& series, Instant mark, std::span<Instant> gone) {

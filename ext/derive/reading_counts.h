@@ -12,9 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "derive/reading.h"
+#include "derive/dependencies.h"
 #include "derive/series_table.h"
-#include "derive/windows.h"
 #include "engine/scan/statement_cache.h"
 
 namespace almanac::derive {
@@ -36,8 +35,17 @@ class ReadingCounts {
   std::optional<Instant> start_of(const std::string& series, Instant time);
   // Takes the readings at the times `gone` out of their slices, and forgets all before `mark`.
   void forget(const std::string& series, Instant mark, std::span<Instant> gone);
+  // The same where it is not known which have gone: all before marks.from, and some before marks.to. `feed` gives those
+  // that are left. A slice that had gained a reading must have lost none.
+  void discount(const std::string& series, Interval marks, const ReadingFeed& feed);
 
  private:
+  struct CountedSlice {
+    Interval times;
+    std::int64_t readings;
+  };
+
+  std::vector<CountedSlice> slices_over(const std::string& series, Interval span);
   sqlite::Statement& statement(const std::string& head, const std::string& tail, std::initializer_list<Value> values);
   void put(const std::string& series, Instant since, Value readings);
 

@@ -25,9 +25,7 @@ ReadingEvaluator::ReadingEvaluator(const SeriesTable& table, ExecutionContext& c
       answers_(definition_.values.queries.size()),
       columns_(definition_.values.formulas, definition_.numbers,
                [this](std::size_t position) { return slot_column(position); }) {
-  for (const std::size_t slot : reports ? definition_.values.compared : std::vector<std::size_t>{}) {
-    definition_.input->collation(definition_.columns.others[slot - kFirstColumnSlot]);
-  }
+  if (reports) definition_.check_collations();
 }
 
 void ReadingEvaluator::move_to(const TimedReading& reading, Row others) {
@@ -52,8 +50,7 @@ Value ReadingEvaluator::slot(std::size_t position) {
 Value ReadingEvaluator::doubtful_number(Value cell, const std::string& label) {
   if (!reports_now_) return {};
   const Value time = slot(kTimeSlot);
-  return context_.diagnostics().number(cell, definition_.numbers, label,
-                                       {{&(*definition_.input)[definition_.columns.time].name, 1}, {&time, 1}});
+  return context_.diagnostics().number(cell, definition_.numbers, label, at_time(time));
 }
 
 bool ReadingEvaluator::passes(const TimedReading& reading, Row others, bool reports) {
@@ -90,8 +87,12 @@ void ReadingEvaluator::check_once(const AggregateCall& call, const AggregateInpu
     if (entry.is_new) firsts.push_back(input.values[i]);
     if (compare(firsts[entry.id], input.values[i]) == 0) continue;
     const Value time = Value::of_text(writer_.timestamp(readings[i].time()));
-    context_.diagnostics().conflict(call.settings.label, firsts[entry.id], input.values[i],
-                                    {{&(*definition_.input)[definition_.columns.time].name, 1}, {&time, 1}});
+    const std::string& label = call.settings.label;
+    context_.diagnostics().warn(WarningKind::kConflictingValue, label, input.values[i], at_time(time), [&] {
+      return label + " is " + describe(firsts[entry.id]) + " and later " + describe(input.values[i]) +
+             " for one key of " + std::string(call.function->name) +
+             ", which takes the first; correct the input, or give a key that tells them apart";
+    });
   }
 }
 

@@ -37,6 +37,7 @@ class ReadingEvaluator final : FormulaEvaluator {
   Value doubtful_number(Value cell, const std::string& label) override;
   Value call_sql(const FormulaNode& node, Row arguments) override { return sql_.call(node, arguments); }
 
+  RowKey at_time(const Value& time) const { return {{&definition_.time_name(), 1}, {&time, 1}}; }
   void move_to(const TimedReading& reading, Row others);
   Row slot_column(std::size_t position);
   void add_batch(Readings batch, const RowStore& others);

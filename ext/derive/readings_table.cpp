@@ -51,11 +51,6 @@ class WindowTable final : public sqlite::VirtualTable {
     return true;
   }
   std::unique_ptr<sqlite::Cursor> open() override { return std::make_unique<WindowCursor>(); }
-  std::int64_t update(sqlite::Arguments /*arguments*/) override { return 0; }
-  void on_transaction(TransactionEvent /*event*/, int /*savepoint*/) override {}
-  void rename(std::string_view /*name*/) override {}
-  void drop() override {}
-  std::string verify() override { return {}; }
 };
 
 class WindowTableFactory final : public sqlite::TableFactory {

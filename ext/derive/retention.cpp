@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "derive/series_id.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -41,7 +42,11 @@ std::optional<Instant> Retention::take_request(const SeriesTable& table) {
 }
 
 Retention::Retention(Deriver& deriver, SeriesGraph& graph, ExecutionContext& context)
-    : deriver_(deriver), definition_(deriver.definition()), graph_(graph), context_(context) {
+    : deriver_(deriver),
+      definition_(deriver.definition()),
+      graph_(graph),
+      context_(context),
+      uncountable_(InputPart::part_times(definition_)) {
   assert(definition_.reads_table());
   const std::size_t sources = definition_.sources();
   doomed_.resize(deriver.source().size() * sources, {kForever, kBeginning});
@@ -62,10 +67,14 @@ Retention::Retention(Deriver& deriver, SeriesGraph& graph, ExecutionContext& con
   const PartTimes needs = needs_of_others(latest);
   for (std::size_t part = 0; part < doomed_.size(); ++part) {
     if (doomed_[part].empty()) continue;
-    const std::vector<Value> key = deriver.source().key(static_cast<std::uint32_t>(part / sources));
-    const std::optional<Instant> needed = needs.about(InputPart(definition_, key, part % sources).values()).earliest;
+    const std::optional<Instant> needed = needs.about(part_at(part).values()).earliest;
     doomed_[part].to = before_repeated_hour(definition_, std::min(doomed_[part].to, needed.value_or(kForever)));
   }
+}
+
+InputPart Retention::part_at(std::size_t part) const {
+  const std::size_t sources = definition_.sources();
+  return {definition_, deriver_.source().key(static_cast<std::uint32_t>(part / sources)), part % sources};
 }
 
 PartTimes Retention::needs_of_others(Instant latest_limit) {
@@ -79,17 +88,18 @@ PartTimes Retention::needs_of_others(Instant latest_limit) {
     // One that reads another definition's rows in this table needs no other series of it.
     const SeriesPointer upstream = upstream_of(other);
     if (upstream && !shares_series(upstream->definition(), definition_)) continue;
-    naming_errors(other.identity().name, [&] { note_needs(other, latest_limit, needs); });
+    naming_errors(other.identity().name,
+                  [&] { note_needs(readers_.emplace_back(CountingReader{node.table}), latest_limit, needs); });
   }
   return needs;
 }
 
 // Behind a view, there is no telling which rows of the table a series takes, and by another clock, which are its old
 // ones.
-void Retention::note_needs(const SeriesTable& reader, Instant latest_limit, PartTimes& needs) {
-  Deriver deriver(reader, context_, false);
-  const SeriesDefinition& definition = reader.definition();
-  const bool direct = reads_directly(reader, *definition_.input->origin());
+void Retention::note_needs(CountingReader& reader, Instant latest_limit, PartTimes& needs) {
+  Deriver deriver(*reader.table, context_, false);
+  const SeriesDefinition& definition = deriver.definition();
+  const bool direct = reads_directly(*reader.table, *definition_.input->origin());
   const bool comparable = share_clock(definition_, definition, direct);
   const std::vector<std::string> names = direct ? InputPart::names(definition) : std::vector<std::string>{};
   ChangedTimes pending = deriver.tracked_changes();
@@ -98,20 +108,41 @@ void Retention::note_needs(const SeriesTable& reader, Instant latest_limit, Part
     const SeriesPosition series = deriver.position(id);
     // A series with no reading needs none. If it has rows, it may be about to lose them.
     if (!series.newest && !deriver.extent(series, Exactness::kIndexEnds).last) continue;
+    const auto note = [&](PartTimes& into, Instant time) {
+      for (std::size_t source = 0; source < definition.sources(); ++source) {
+        into.note(names, InputPart(definition, series.key, source).values(), time);
+      }
+    };
     Instant needed = comparable ? deriver.needed_from(series, pending[id]) : kBeginning;
     if (needed != kBeginning) {
-      std::vector<Interval> gains = deriver.gains_before(series, std::min(needed, latest_limit));
-      const std::int64_t intact = gains.empty() ? 0 : deriver.first_recomputable(series);
-      std::erase_if(gains, [&](Interval gain) { return series.windows.first_reaching(gain.from) < intact; });
-      if (!gains.empty()) {
-        reader.format().set(kRequest, Value::of_integer(latest_limit.time_since_epoch().count()));
-        needed = std::min(needed, deriver.needed_from(series, gains));
+      reader.keys.emplace_back(series.key.begin(), series.key.end());
+      // What has come behind its mark has no count, and may lie past the mark of a definition with other series.
+      const Interval behind{.to = deriver.marks().wholly_erased(series.key)};
+      for (const TimedReading& late : deriver.source().readings(id, behind)) note(uncountable_, late.time());
+      const std::vector<Interval> gains = deriver.gains_before(series, std::min(needed, latest_limit));
+      const std::int64_t intact = gains.empty() ? 0 : deriver.plan_stored(series).range.first;
+      auto gain = gains.begin();
+      for (; gain != gains.end() && series.windows.first_reaching(gain->from) < intact; ++gain) {
+        context_.interrupts().poll();
+        note(uncountable_, gain->from);
+      }
+      if (gain != gains.end()) {
+        reader.table->format().set(kRequest, Value::of_integer(latest_limit.time_since_epoch().count()));
+        needed = std::min(needed, deriver.needed_from(series, {gain, gains.end()}));
       }
     }
-    for (std::size_t source = 0; source < definition.sources(); ++source) {
-      needs.note(names, InputPart(definition, series.key, source).values(), needed);
-    }
+    note(needs, needed);
     deriver.source().release(id);
+  }
+}
+
+void Retention::discount_for_others() const {
+  for (const CountingReader& reader : readers_) {
+    Deriver deriver(*reader.table, context_, false);
+    for (const std::vector<OwnedValue>& key : reader.keys) {
+      context_.interrupts().poll();
+      deriver.discount_erased(values_of(key));
+    }
   }
 }
 
@@ -164,7 +195,8 @@ void Retention::erase() {
     deletion.moves_marks = true;
     if (time >= deletion.counted_from) deletion.uncounted.push_back(time);
     const auto next = std::ranges::upper_bound(deletion.spared, time, {}, &Interval::to);
-    return next == deletion.spared.end() || !next->contains(time);
+    if (next != deletion.spared.end() && next->contains(time)) return false;
+    return uncountable_.empty() || !uncountable_.was_noted(part_at(part).values(), time);
   });
   for (std::uint32_t id = 0; id < deletions.size(); ++id) {
     if (!deletions[id].moves_marks) continue;
@@ -174,6 +206,7 @@ void Retention::erase() {
       if (!doomed_[id * sources + i].empty()) deriver_.marks().advance(key, i, doomed_[id * sources + i].to);
     }
   }
+  discount_for_others();
 }
 
 }  // namespace almanac::derive

@@ -2,7 +2,7 @@
 // come, and every definition has counted it.
 //
 // Where another definition has not, its readings stay, and 'recount_before' in its <name>_meta asks its next run to
-// take in what it has gained before that time.
+// take in what it has gained before that time. Where it no longer can, they stay behind the mark.
 #pragma once
 
 #include <optional>
@@ -27,15 +27,25 @@ class Retention {
   void erase();
 
  private:
+  // Another definition that reads the table, and its series that have counts.
+  struct CountingReader {
+    SeriesPointer table;
+    std::vector<std::vector<OwnedValue>> keys = {};
+  };
+
+  InputPart part_at(std::size_t part) const;  // of doomed_
   Instant least_mark(const SeriesPosition& series) const;
   PartTimes needs_of_others(Instant latest_limit);
-  void note_needs(const SeriesTable& reader, Instant latest_limit, PartTimes& needs);
+  void note_needs(CountingReader& reader, Instant latest_limit, PartTimes& needs);
+  void discount_for_others() const;
 
   Deriver& deriver_;
   const SeriesDefinition& definition_;
   SeriesGraph& graph_;
   ExecutionContext& context_;
   std::vector<Interval> doomed_;  // by series, then by source
+  std::vector<CountingReader> readers_;
+  PartTimes uncountable_;  // late readings that one of them can no longer count, and those that share their windows
 };
 
 }  // namespace almanac::derive

@@ -58,12 +58,6 @@ InputPart::InputPart(Row key, std::optional<Value> id) {
   if (id) values_.push_back(portable(*id));
 }
 
-std::vector<Value> InputPart::values() const {
-  std::vector<Value> row;
-  for (const OwnedValue& value : values_) row.push_back(value.get());
-  return row;
-}
-
 RetentionMarks::RetentionMarks(const SeriesTable& table)
     : table_(table),
       definition_(table.definition()),
@@ -134,6 +128,13 @@ Instant RetentionMarks::surely_erased(Row key) const {
 Instant RetentionMarks::of_source(Row key, std::size_t source) const {
   if (input_marks_.empty()) return kBeginning;
   return input_marks_.about(InputPart(definition_, key, source).values()).latest_whole.value_or(kBeginning);
+}
+
+Instant RetentionMarks::wholly_erased(Row key) const {
+  Instant least = kForever;
+  for (std::size_t source = 0; source < definition_.sources(); ++source)
+    least = std::min(least, of_source(key, source));
+  return least;
 }
 
 Instant RetentionMarks::output_erased(Row key) const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "derive/part_times.h"
+#include "derive/series_id.h"
 #include "derive/series_table.h"
 
 namespace almanac::derive {
@@ -23,7 +24,7 @@ class InputPart {
   InputPart(const SeriesDefinition& definition, Row key, std::size_t source);
   // The same for rows that may be under a series id.
   InputPart(Row key, std::optional<Value> id);
-  std::vector<Value> values() const;
+  std::vector<Value> values() const { return values_of(values_); }
 
  private:
   std::vector<OwnedValue> values_;
@@ -39,6 +40,8 @@ class RetentionMarks {
   Instant surely_erased(Row key) const;
   // All of this source's readings before it were deleted.
   Instant of_source(Row key, std::size_t source) const;
+  // The earliest of those. It lies before erased() where some of the series' readings were held back.
+  Instant wholly_erased(Row key) const;
 
   // The series' own rows before this time have been deleted, as the readings of another definition.
   Instant output_erased(Row key) const;

@@ -32,9 +32,7 @@ void RowEditor::remove(std::int64_t rowid) {
   std::vector<OwnedValue> owned;
   const std::optional<Instant> time = deriver_.store().find(rowid, owned);
   if (!time) return;
-  std::vector<Value> key;
-  key.reserve(owned.size());
-  for (const OwnedValue& value : owned) key.push_back(value.get());
+  const std::vector<Value> key = values_of(owned);
   if (deriver_.marks().erased(key) != kBeginning) check_derivable(key, *time);
   deriver_.store().remove(rowid);
 }
@@ -46,7 +44,7 @@ void RowEditor::check_derivable(Row key, Instant time) {
   if (!first_intact_[series]) first_intact_[series] = deriver_.first_intact(position);
   if (position.windows.last_labelled(time) >= first_intact_[series]) return;
   throw Error(
-      "the readings behind the row for " + std::string(TimeWriter().timestamp(time)) +
+      "the readings behind the row for " + timestamp_of(time) +
       " have been deleted by delete_input_data_after, so it could not be derived again; delete only later rows");
 }
 

@@ -6,14 +6,11 @@
 namespace almanac::derive {
 namespace {
 
-std::string timestamp_of(Instant time) { return std::string(TimeWriter().timestamp(time)); }
-
 template <class Problem>
 void warn_at(const SeriesDefinition& definition, Row key, WarningKind kind, Instant time, Diagnostics& diagnostics,
              const Problem& problem) {
   const std::vector<std::string> names = definition.input->names(definition.columns.dimensions);
-  diagnostics.warn(kind, (*definition.input)[definition.columns.time].name, Value::of_text(timestamp_of(time)),
-                   {names, key}, problem);
+  diagnostics.warn(kind, definition.time_name(), Value::of_text(timestamp_of(time)), {names, key}, problem);
 }
 
 void warn_missing(const SeriesDefinition& definition, Row key, std::size_t source, Diagnostics& diagnostics) {
@@ -21,8 +18,8 @@ void warn_missing(const SeriesDefinition& definition, Row key, std::size_t sourc
   const Value id = definition.source_ids[source].get();
   const auto names = definition.input->names(std::span(definition.columns.dimensions).first(key.size()));
   diagnostics.warn(WarningKind::kMissingSource, column, id, {names, key}, [&] {
-    return "no reading has " + column + " = " + describe(id) +
-           "; check source_series_id, or set max_wait to go on without it";
+    return "no reading has " + column + " = " + describe(id) + "; check source_series_id" +
+           (definition.rules.max_wait ? "" : ", or set max_wait to go on without it");
   });
 }
 
@@ -44,8 +41,8 @@ void warn_about_sources(Deriver& deriver, const SeriesPosition& series, Diagnost
       if (late.source() != source) continue;
       warn_at(definition, series.key, WarningKind::kLateReading, late.time(), diagnostics, [&] {
         return "the reading at '" + timestamp_of(late.time()) + "' came after those before " + timestamp_of(mark) +
-               " were deleted, or shares its window with one that came too late to count, so it is kept but not used; "
-               "move or delete it";
+               " were deleted, or shares a window of some definition with one that came too late to count, so it is "
+               "kept but not used; move or delete it";
       });
     }
   }
@@ -78,7 +75,7 @@ void warn_of_labels(const SeriesTable& upstream, const SeriesTable& table, Diagn
     return;
   }
   const std::string label = given.label_at_start ? "start" : "end";
-  diagnostics.warn(WarningKind::kLabelMismatch, (*reader.input)[reader.columns.time].name, {}, {}, [&] {
+  diagnostics.warn(WarningKind::kLabelMismatch, reader.time_name(), {}, {}, [&] {
     return upstream.identity().name + " stores each window under its " + label +
            ", so one on an edge counts in the wrong window here; give both label=" + label +
            ", or set include_start_date=" + (given.label_at_start ? "true" : "false") +

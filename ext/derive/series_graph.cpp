@@ -5,27 +5,32 @@
 #include "derive/series_id.h"
 #include "engine/bind/catalog.h"
 #include "engine/bind/input_binder.h"
-#include "engine/tracking/sql_references.h"
 #include "values/text.h"
 
 namespace almanac::derive {
-bool is_among(std::span<const Origin> tables, const Origin& table) {
-  return std::ranges::any_of(tables, [&](const Origin& other) { return same_table(other, table); });
+namespace {
+
+// What a view names itself, or the views of an operator's inputs. Of a derive_series only the second, which is its
+// output.
+std::vector<Origin> next_behind(const Connection& connection, const Origin& origin) {
+  const sqlite::Database db = connection.db();
+  std::vector<Origin> behind;
+  if (origin.type == "view") {
+    const std::string sql = catalog::definition(db, origin.schema, "view", origin.name);
+    const std::vector<Token> tokens = tokenize(sql);
+    for (const TableReference& table : SqlReferences(query_of_view(tokens)).tables) {
+      if (const auto found = table.is_common ? std::nullopt : table_named(db, origin, table)) behind.push_back(*found);
+    }
+  } else if (origin.type == "virtual") {
+    std::size_t position = operator_named(connection, origin, kModule) ? 1 : 0;
+    while (const auto view = catalog::locate(db, origin.schema, input_view_name(origin.name, position++))) {
+      behind.push_back(*view);
+    }
+  }
+  return behind;
 }
 
-std::vector<Origin> named_in_view(sqlite::Database db, const Origin& view) {
-  const std::string sql = catalog::definition(db, view.schema, "view", view.name);
-  const std::vector<Token> tokens = tokenize(sql);
-  const std::vector<std::string> schemas = db.schemas();
-  std::vector<Origin> named;
-  for (const TableReference& table : SqlReferences(query_of_view(tokens)).tables) {
-    const std::string& schema = same_name(view.schema, "temp") ? table.schema : view.schema;
-    const auto is_schema = [&](const std::string& known) { return same_name(known, schema); };
-    if (!schema.empty() && std::ranges::none_of(schemas, is_schema)) continue;
-    if (const std::optional<Origin> found = catalog::locate(db, schema, table.name)) named.push_back(*found);
-  }
-  return named;
-}
+}  // namespace
 
 bool shares_series(const SeriesDefinition& from, const SeriesDefinition& to) {
   const OutputTable& target = from.target;
@@ -41,21 +46,9 @@ bool shares_series(const SeriesDefinition& from, const SeriesDefinition& to) {
 std::vector<Origin> tables_behind(const SeriesTable& table) {
   const std::optional<Origin>& input = table.definition().input->origin();
   if (input && input->type == "table") return {*input};
-  const std::vector<Identity> derived = table.connection().tables(kModule);
   std::vector<Origin> found{{table.identity().schema, input_view_name(table.identity().name, 0), "view"}};
   for (std::size_t next = 0; next < found.size(); ++next) {
-    const Origin origin = found[next];
-    std::vector<Origin> behind = origin.type == "view" ? named_in_view(table.db(), origin) : std::vector<Origin>{};
-    // The second input view of a derive_series is its output.
-    const bool is_derived = std::ranges::any_of(derived, [&](const Identity& other) {
-      return same_table(origin, {other.schema, other.name});
-    });
-    for (std::size_t position = is_derived ? 1 : 0; origin.type == "virtual"; ++position) {
-      const auto view = catalog::locate(table.db(), origin.schema, input_view_name(origin.name, position));
-      if (!view) break;
-      behind.push_back(*view);
-    }
-    for (Origin& other : behind) {
+    for (Origin& other : next_behind(table.connection(), found[next])) {
       if (!is_among(found, other)) found.push_back(std::move(other));
     }
   }

@@ -12,10 +12,6 @@ namespace almanac::derive {
 // with its output, and is not looked behind.
 std::vector<Origin> tables_behind(const SeriesTable& table);
 
-// The tables and views that a view names itself.
-std::vector<Origin> named_in_view(sqlite::Database db, const Origin& view);
-bool is_among(std::span<const Origin> tables, const Origin& table);
-
 // Is `origin` the input itself?
 bool reads_directly(const SeriesTable& table, const Origin& origin);
 

@@ -63,10 +63,10 @@ void SeriesRun::count_readings(const SeriesPosition& series, WindowRange range) 
   if (!*counts_readings_) return;
   const std::string name = deriver_.stored_name(series.key);
   const Instant counted = deriver_.counts().counted_until(name).value_or(kBeginning);
-  const Interval span{std::max(series.erased, std::min(counted, series.windows.at(range.first - 1).span.to)),
+  const Instant gone = deriver_.marks().wholly_erased(series.key);
+  const Interval span{std::max(gone, std::min(counted, series.windows.at(range.first - 1).span.to)),
                       series.windows.at(range.last).span.to};
   if (!span.empty()) deriver_.counts().record(name, span, deriver_.source().readings(series.id, span), series.windows);
-  if (series.erased != kBeginning && !definition_.deletes_input()) deriver_.counts().forget(name, series.erased, {});
 }
 
 // A row that is not under a window's time was carried in, and stays.
@@ -115,7 +115,7 @@ std::int64_t SeriesRun::rewrite(const SeriesPosition& series, WindowDependencies
 
 void SeriesRun::recompute(const SeriesPosition& series, WindowRange range) {
   if (!series.newest || range.first > *series.newest) return;
-  DerivationPlan plan = deriver_.plan_stored(series, deriver_.extent(series, Exactness::kBoth));
+  DerivationPlan plan = deriver_.plan_stored(series);
   rewrite(series, plan.dependencies, range.shared_with(plan.range), Undecided::kGuess);
 }
 
@@ -125,7 +125,7 @@ void SeriesRun::mend(const SeriesPosition& series, std::vector<Interval> changes
   if (!series.newest || changes.empty() || deriver_.is_beyond_stored(series, changes.front().from)) return;
   WindowSequence& windows = series.windows;
   const SeriesExtent extent = deriver_.extent(series, Exactness::kBoth);
-  DerivationPlan stored = deriver_.plan_stored(series, extent);
+  DerivationPlan stored = deriver_.plan_stored(series);
   const Instant earliest = changes.front().from;
   const bool moves_start = series.erased == kBeginning && earliest <= extent.first;
   if (moves_start) {
@@ -168,7 +168,11 @@ void SeriesRun::take_in_gains(const SeriesPosition& series, Instant mark) {
   std::vector<Interval> gains = deriver_.gains_before(series, mark);
   if (gains.empty()) return;
   coalesce(gains, definition_.frequency.step() / 2);
-  DerivationPlan plan = deriver_.plan_stored(series, deriver_.extent(series, Exactness::kBoth));
+  // A reading between two windows is counted with the later one.
+  for (Interval& gain : gains) {
+    gain.to = std::max(gain.to, series.windows.at(series.windows.first_reaching(gain.to - kTick)).span.from + kTick);
+  }
+  DerivationPlan plan = deriver_.plan_stored(series);
   // A reading before the series' first row brings the windows between them too.
   const Instant start = series.windows.at(deriver_.oldest(series)).span.from;
   if (gains.front().from < start) gains.push_back({gains.front().from, start});
@@ -179,21 +183,31 @@ void SeriesRun::mend_tracked() {
   const Tracking tracking(table_);
   tracking.check();
   ChangedTimes changes = deriver_.tracked_changes();
-  if (tracking.other_tables_changed()) {
-    changes.resize(include_stored_series());
-    for (std::uint32_t id = 0; id < changes.size(); ++id) {
-      const SeriesPosition series = deriver_.position(id);
-      if (!series.newest) continue;
-      const Instant first = deriver_.extent(series, Exactness::kBoth).first;
-      const Instant start = series.windows.at(deriver_.oldest(series)).start;
-      changes[id].push_back(
-          {first == kBeginning ? start : std::min(first, start), series.windows.at(*series.newest).span.to});
-      coalesce(changes[id], Duration::zero());
-      deriver_.source().release(id);
-    }
-  }
+  if (tracking.other_tables_changed()) add_all_stored(changes);
   mend_all(changes);
   change_log(table_).clear();
+}
+
+// As if every reading behind the stored rows had changed.
+void SeriesRun::add_all_stored(ChangedTimes& changes) {
+  changes.resize(include_stored_series());
+  for (std::uint32_t id = 0; id < changes.size(); ++id) {
+    const SeriesPosition series = deriver_.position(id);
+    if (!series.newest) continue;
+    const Instant first = deriver_.extent(series, Exactness::kBoth).first;
+    const Instant start = series.windows.at(deriver_.oldest(series)).start;
+    changes[id].push_back(
+        {first == kBeginning ? start : std::min(first, start), series.windows.at(*series.newest).span.to});
+    coalesce(changes[id], Duration::zero());
+    deriver_.source().release(id);
+  }
+}
+
+void SeriesRun::restart_tracking() {
+  ChangedTimes changes;
+  add_all_stored(changes);
+  mend_all(changes);
+  Tracking(table_).restart();
 }
 
 void SeriesRun::mend_all(const ChangedTimes& changes) {

@@ -24,6 +24,8 @@ class SeriesRun {
 
   // Recomputes the stored rows in `times`.
   void update(Interval times);
+  // Under track_changes, mends every stored row and makes the triggers anew.
+  void restart_tracking();
   // Follows what has happened to the rows of `upstream`.
   void follow(const SeriesTable& upstream, SeriesGraph::SeriesLink link, std::span<const ChangedRows> changed);
   // Mends what track_changes, lookback and retention call for, and appends the windows that are complete.
@@ -39,6 +41,7 @@ class SeriesRun {
 
  private:
   void mend_tracked();
+  void add_all_stored(ChangedTimes& changes);
   void mend_all(const ChangedTimes& changes);
   void mend(const SeriesPosition& series, std::vector<Interval> changes);
   void take_in_gains(const SeriesPosition& series, Instant mark);

@@ -77,6 +77,14 @@ Instant SeriesStore::time_in(Value cell) const {
   throw Error(problem + "; correct or delete that row");
 }
 
+// A row under another time than its window's would be derived again by every run.
+Value SeriesStore::label(Instant time) {
+  const Value cell = written(time);
+  if (time == std::chrono::floor<std::chrono::milliseconds>(time) || time_in(cell) == time) return cell;
+  throw Error("time_format cannot write " + timestamp_of(time) +
+              " exactly; make origin and date_offset whole milliseconds");
+}
+
 bool SeriesStore::empty() { return !db_.prepare("SELECT 1 FROM " + from_ + " WHERE " + own_rows_).step(); }
 
 void SeriesStore::each_key(const Sink& sink) {
@@ -175,13 +183,13 @@ std::string SeriesStore::insertion(std::size_t rows) const {
 
 Row SeriesStore::insert(Row key, Instant time, Row values) {
   if (!insert_) insert_ = db_.prepare(insertion(1));
-  insert_.with(assemble(key, written(time), values)).run();
+  insert_.with(assemble(key, label(time), values)).run();
   return row_;
 }
 
 Row SeriesStore::append(Row key, Instant time, Row values) {
   constexpr std::size_t kBatchValues = 256;
-  const Row row = assemble(key, written(time), values);
+  const Row row = assemble(key, label(time), values);
   for (const Value value : row.subspan(width_)) queued_.push_back(arena_.keep(value));
   if (queued_.size() < kBatchValues) return row;
   if (!insert_batch_) insert_batch_ = db_.prepare(insertion(queued_.size() / row_width()));

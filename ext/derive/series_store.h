@@ -54,6 +54,7 @@ class SeriesStore {
   std::optional<Instant> edge(Row key, bool newest);
   Instant time_in(Value cell) const;
   Value written(Instant time) { return writer_.write(time, Precision::kTick, target_.times.encoding); }
+  Value label(Instant time);                                          // the same, for a new row
   std::size_t row_width() const { return columns_.size() - width_; }  // without the key
   std::string insertion(std::size_t rows) const;
   Row assemble(Row key, Value time, Row values);

@@ -31,10 +31,8 @@ SeriesPointer find_series(Connection& connection, const Identity& table) {
 SeriesPointer upstream_of(const SeriesTable& table) {
   const std::optional<Origin>& origin = table.definition().input->origin();
   if (!origin || origin->type != "virtual") return nullptr;
-  for (const Identity& other : table.connection().tables(kModule)) {
-    if (same_table(*origin, {other.schema, other.name})) return find_series(table.connection(), other);
-  }
-  return nullptr;
+  const std::optional<Identity> upstream = operator_named(table.connection(), *origin, kModule);
+  return upstream ? find_series(table.connection(), *upstream) : nullptr;
 }
 
 std::optional<Origin> SeriesTable::stored_in() const {

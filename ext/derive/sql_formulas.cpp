@@ -89,9 +89,7 @@ void create_value_views(const SeriesTable& table) {
 
 void SqlFormulas::create(const SeriesTable& table) {
   const SeriesDefinition& definition = table.definition();
-  for (const std::size_t slot : definition.values.compared) {
-    definition.input->collation(definition.columns.others[slot - kFirstColumnSlot]);
-  }
+  definition.check_collations();
   create_value_views(table);
   if (definition.has_view("start"))
     create_view(table, "start", "start_date", "SELECT " + definition.start.value().sql, accept);

@@ -11,18 +11,21 @@
 namespace almanac::derive {
 namespace {
 
-// Can the windows between two readings be passed over unseen?
-bool leaps(const WindowDependencies& dependencies) {
-  const ValueRules& rules = dependencies.rules();
-  return !rules.keeps_empty && !rules.is_weighted() && dependencies.windows().starts_in_order();
+// Can the windows between two readings be passed over unseen, if they get no row?
+bool may_leap(const WindowDependencies& dependencies) {
+  return !dependencies.rules().is_weighted() && dependencies.windows().starts_in_order();
 }
 
-void check_empty_windows(std::int64_t count) {
+bool leaps(const WindowDependencies& dependencies) {
+  return !dependencies.rules().keeps_empty && may_leap(dependencies);
+}
+
+void check_empty_windows(std::int64_t count, const WindowDependencies& dependencies) {
   constexpr std::int64_t kMostEmptyWindows = 5'000'000;
   if (count <= kMostEmptyWindows) return;
   throw Error(
-      "the run would pass the limit of 5 million empty windows; look for a reading with a wrong time, or use "
-      "min_time, fill=none or a longer frequency");
+      "the run would pass the limit of 5 million empty windows; look for a reading with a wrong time, or use min_time" +
+      std::string(may_leap(dependencies) ? ", fill=none" : "") + " or a longer frequency");
 }
 
 class Derivation {
@@ -51,7 +54,7 @@ class Derivation {
       compute(measured);
       if (measured.has_value && borrows_) before_ = {number, window.end, values_};
       if (number < wanted.first) continue;
-      if (measured.readings.empty() && !leaps_) check_empty_windows(++empty_windows);
+      if (measured.readings.empty() && !leaps_) check_empty_windows(++empty_windows, dependencies_);
       const bool filled = measured.has_value || fill(number, window);
       if (undecided == Undecided::kStop && (!filled || measured.undecided || awaits_reading(window))) return number - 1;
       if (rules_.keeps_empty || std::ranges::count(missing_, false) > 0) {
@@ -183,7 +186,7 @@ std::int64_t derive_windows(WindowDependencies& dependencies, WindowRange range,
   if (range.empty()) return range.last;
   const WindowRange wide = dependencies.with_anchors(range);
   const Readings readings = dependencies.readings_for(wide);
-  if (!leaps(dependencies)) check_empty_windows(empty_windows + range.size() - std::ssize(readings));
+  if (!leaps(dependencies)) check_empty_windows(empty_windows + range.size() - std::ssize(readings), dependencies);
   return Derivation(dependencies, wide, readings, evaluator).run(range, undecided, emit, empty_windows);
 }
 

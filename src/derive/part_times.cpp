@@ -26,22 +26,33 @@ void PartTimes::note(std::span<const std::string> names, Row values, Instant tim
     key.add(id_text(values[found - names.begin()]).get(), collations_[column]);
   }
   auto cut = std::ranges::find(cuts_, columns, &ColumnSubset::columns);
-  if (cut == cuts_.end()) cut = cuts_.insert(cut, ColumnSubset{columns, {}, {}});
+  if (cut == cuts_.end()) cut = cuts_.insert(cut, ColumnSubset{columns, {}, {}, {}});
   const KeyTable::Entry entry = cut->keys.insert(key.bytes());
   if (entry.is_new) cut->answers.emplace_back();
   const bool whole = columns.size() == names.size();
   merge_answer(cut->answers[entry.id], {time, time, whole ? std::optional(time) : std::nullopt});
+  cut->notes.emplace(entry.id, time);
+}
+
+std::optional<std::uint32_t> PartTimes::find(const ColumnSubset& cut, Row values) const {
+  KeyBuilder key;
+  for (const std::size_t column : cut.columns) key.add(id_text(values[column]).get(), collations_[column]);
+  return cut.keys.find(key.bytes());
 }
 
 PartTimes::NotedTimes PartTimes::about(Row values) const {
   NotedTimes answer;
-  KeyBuilder key;
   for (const ColumnSubset& cut : cuts_) {
-    key.clear();
-    for (const std::size_t column : cut.columns) key.add(id_text(values[column]).get(), collations_[column]);
-    if (const std::optional<std::uint32_t> id = cut.keys.find(key.bytes())) merge_answer(answer, cut.answers[*id]);
+    if (const std::optional<std::uint32_t> id = find(cut, values)) merge_answer(answer, cut.answers[*id]);
   }
   return answer;
+}
+
+bool PartTimes::was_noted(Row values, Instant time) const {
+  return std::ranges::any_of(cuts_, [&](const ColumnSubset& cut) {
+    const std::optional<std::uint32_t> id = find(cut, values);
+    return id && cut.notes.contains({*id, time});
+  });
 }
 
 }  // namespace almanac::derive

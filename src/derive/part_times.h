@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "values/key.h"
@@ -12,7 +14,7 @@
 
 namespace almanac::derive {
 
-// Answers for the parts that are cut by one list of columns, in O(1) each.
+// Answers for the parts that are cut by one list of columns, without going through the notes.
 class PartTimes {
  public:
   struct NotedTimes {
@@ -26,6 +28,8 @@ class PartTimes {
 
   void note(std::span<const std::string> names, Row values, Instant time);
   NotedTimes about(Row values) const;
+  // Was just this time noted for a part that can share rows with the one asked about?
+  bool was_noted(Row values, Instant time) const;
   bool empty() const { return cuts_.empty(); }
 
  private:
@@ -34,7 +38,10 @@ class PartTimes {
     std::vector<std::size_t> columns;
     KeyTable keys;
     std::vector<NotedTimes> answers;
+    std::set<std::pair<std::uint32_t, Instant>> notes;  // by key
   };
+
+  std::optional<std::uint32_t> find(const ColumnSubset& cut, Row values) const;
 
   std::vector<std::string> names_;
   std::vector<Collation> collations_;

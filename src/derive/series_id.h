@@ -1,6 +1,7 @@
 // An untyped column holds the id 7 as an integer or, after the shell's .import, as text. Both name one series.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "values/number.h"
@@ -26,6 +27,12 @@ inline Value number_unless_code(Value value, const NumberFormat& format) {
   if (!value.is_text() || is_code) return value;
   const Value number = parse_number(value, format).number;
   return number.is_null() ? value : number;
+}
+
+inline std::vector<Value> values_of(std::span<const OwnedValue> key) {
+  std::vector<Value> values;
+  for (const OwnedValue& value : key) values.push_back(value.get());
+  return values;
 }
 
 // How a column of this affinity may hold the id.

@@ -17,8 +17,6 @@ Instant apply_rule(const DateRule& rule, tsl::robin_map<std::int64_t, Instant>& 
   return known.emplace(number, rule.evaluate(argument)).first->second;
 }
 
-std::string written(Instant time) { return std::string(TimeWriter().timestamp(time)); }
-
 [[noreturn]] void refuse_ends(const std::string& finding) {
   throw Error("end_date " + finding + ", but ends must increase; make it grow with ?, or use a longer frequency");
 }
@@ -34,11 +32,11 @@ TimeWindow WindowSequence::at(std::int64_t number) {
   const Instant before = end_at(number - 1);
   const Instant end = end_at(number);
   if (end <= before && grid_.boundary(number - 1) != grid_.boundary(number)) {
-    refuse_ends("gives " + written(end) + " after " + written(before));
+    refuse_ends("gives " + timestamp_of(end) + " after " + timestamp_of(before));
   }
   const Instant start = start_ ? apply_rule(*start_, starts_, number, end) : before;
   if (start > end) {
-    throw Error("start_date gives " + written(start) + " for the window that ends at " + written(end) +
+    throw Error("start_date gives " + timestamp_of(start) + " for the window that ends at " + timestamp_of(end) +
                 "; make it count back from ?, as in DATEADD(hh, -24, ?)");
   }
   return {.start = start,
@@ -56,7 +54,7 @@ std::int64_t WindowSequence::first_where(Instant near, const std::function<bool(
   std::int64_t low = guess;
   std::int64_t high = guess;
   for (std::int64_t stride = 1; look_back ? holds(low = guess - stride) : !holds(high = guess + stride); stride *= 2) {
-    if (stride > farthest) refuse_ends("or start_date never passes " + written(near));
+    if (stride > farthest) refuse_ends("or start_date never passes " + timestamp_of(near));
   }
   while (high - low > 1) {
     const std::int64_t middle = low + (high - low) / 2;

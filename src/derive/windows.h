@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 
 #include "derive/grid.h"
 #include "intervals/interval.h"
@@ -18,6 +19,8 @@
 namespace almanac::derive {
 
 inline constexpr Duration kTick{1};
+
+inline std::string timestamp_of(Instant time) { return std::string(TimeWriter().timestamp(time)); }
 
 // Window numbers, both included.
 struct WindowRange {

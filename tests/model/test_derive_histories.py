@@ -149,3 +149,53 @@ def test_complete_live_rows_are_what_a_run_stores(db, seed):
         run(db, "d")
         assert_same(rows(db, "d_data"), [row[:-1] for row in shown if row[-1]])
         assert_same(rows(db, "d"), shown)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_retention_deletes_no_reading_that_some_definition_has_missed(db, seed):
+    """Each window lists its readings. A late one ends up in the windows of every definition, or else it is kept."""
+    rng = random.Random(seed)
+    create_readings(db, rng)
+    start = stamp(START)
+    db.executemany("INSERT INTO r(k, s, t, v) VALUES (?, ?, ?, 0)", [(k, s, start) for k in KEYS for s in (1, 2)])
+    definitions = {}
+    for name in ("d0", "d1"):
+        definitions[name] = ids, gaps, hours = (
+            rng.choice([None, None, (1,), (1, 2)]),
+            rng.random() < 0.2,
+            rng.choice([1, 4]),
+        )
+        create(
+            db,
+            name,
+            input="r",
+            dimensions=rng.choice(["k", "k", None]),
+            series_column=ids and "s",
+            source_series_id=ids and f"({', '.join(map(str, ids))})",
+            frequency=f"'{hours}hh'",
+            start_date=quoted("DATEADD(mi, -30, ?)") if gaps else rng.choice([None, quoted("DATEADD(hh, -4, ?)")]),
+            value="'group_concat(d.id)'",
+            track_changes=rng.random() < 0.3,
+            delete_input_data_after=rng.choice([0, "'90 minutes'", "'5 hours'", *[None] * (name == "d1")]),
+        )
+    run(db)
+    now, written = START, {}
+    for step in range(130):
+        now += rng.choice([5, 15, 30]) * MINUTE
+        time = max(START + MINUTE, now - rng.choice([0, 0, 0, rng.randrange(400)]) * MINUTE)
+        reading = [rng.choice(KEYS), rng.randint(1, 2), stamp(time), step]
+        written[db.execute("INSERT INTO r VALUES (?, ?, ?, ?, ?)", [100 + step, *reading]).lastrowid] = reading[1], time
+        if rng.random() < 0.3:
+            run(db, rng.choice(list(definitions)))
+    end = stamp(now + 1440 * MINUTE)
+    db.executemany("INSERT INTO r(k, s, t, v) VALUES (?, ?, ?, 0)", [(k, s, end) for k in KEYS for s in (1, 2)])
+    run(db), run(db), run(db)
+    deleted = written.keys() - {number for (number,) in db.execute("SELECT id FROM r")}
+    assert len(deleted) > 10
+    assert db.execute("SELECT max(deleted_before) FROM almanac_retention").fetchone()[0] > stamp(now)
+    for name, (ids, gaps, hours) in definitions.items():
+        counted = {int(n) for (held,) in db.execute(f"SELECT v FROM {name} WHERE v NOT NULL") for n in held.split(",")}
+        for number in deleted - counted:
+            source, time = written[number]
+            in_gap = gaps and (START - time) % (hours * 60 * MINUTE) >= 30 * MINUTE
+            assert in_gap or source not in (ids or (1, 2)), (name, time)

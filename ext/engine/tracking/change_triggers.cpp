@@ -26,6 +26,7 @@ std::map<std::string, ColumnRules> column_rules(sqlite::Database db, const Origi
 
 Collisions::Collisions(sqlite::Database db, const Origin& table) {
   std::map<std::string, ColumnRules> rules = column_rules(db, table);
+  for (const auto& [name, column] : rules) has_defaults |= column.defaulted;
   for (sqlite::Statement index = catalog::pragma(db, table.schema, "index_list", table.name); index.step();) {
     if (index.integer(2) == 0) continue;
     const bool partial = index.integer(4) != 0;

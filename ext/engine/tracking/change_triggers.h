@@ -22,6 +22,8 @@ struct Collisions {
   std::vector<std::string> conditions;
   // Conditions on NEW under which REPLACE puts a default in a NULL's place, after the triggers have looked.
   std::vector<std::string> defaulted;
+  // Can that happen in any column, indexed or not?
+  bool has_defaults = false;
   // A unique index that is partial, or on an expression or a generated column, and so may remove other rows too.
   std::string opaque_index;
 };

@@ -9,7 +9,6 @@
 #include "engine/bind/catalog.h"
 #include "engine/bind/input_binder.h"
 #include "engine/table/operator_names.h"
-#include "engine/tracking/sql_references.h"
 #include "engine/tracking/table_watch.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
@@ -31,7 +30,7 @@ class DependencyWalk {
   void add(const Origin& origin) {
     std::vector<Dependency>& list = origin.type == "table" ? found_.tables : found_.definitions;
     for (Dependency& known : list) {
-      if (!same_name(known.origin.schema, origin.schema) || !same_name(known.origin.name, origin.name)) continue;
+      if (!same_table(known.origin, origin)) continue;
       ++known.uses;
       return;
     }
@@ -84,8 +83,7 @@ class DependencyWalk {
     const SqlReferences references(query_of_view(tokens));
     for (const TableReference& table : references.tables) {
       if (table.is_common) continue;
-      const std::string& schema = same_name(view.schema, "temp") ? table.schema : view.schema;
-      if (const std::optional<Origin> origin = catalog::locate(db_, schema, table.name)) {
+      if (const std::optional<Origin> origin = table_named(db_, view, table)) {
         add(*origin);
       } else if (!is_self_contained(table.name)) {
         refuse(table.name + ", which is no table of the database");
@@ -102,11 +100,8 @@ class DependencyWalk {
   }
 
   void open_operator(const Origin& table) {
-    const std::vector<Identity> ours = connection_.tables();
-    const auto identity = std::ranges::find_if(ours, [&](const Identity& each) {
-      return same_name(each.schema, table.schema) && same_name(each.name, table.name);
-    });
-    if (identity == ours.end()) return refuse("the virtual table " + table.name + ", which takes no triggers");
+    const std::optional<Identity> identity = operator_named(connection_, table);
+    if (!identity) return refuse("the virtual table " + table.name + ", which takes no triggers");
     const std::shared_ptr<Operator> definition = connection_.find(*identity);
     const Storage* storage = definition->storage();
     const bool computes = storage == nullptr || storage->computes_when_read();
@@ -152,6 +147,28 @@ class DependencyWalk {
 };
 
 }  // namespace
+
+bool same_table(const Origin& one, const Origin& other) {
+  return same_name(one.schema, other.schema) && same_name(one.name, other.name);
+}
+
+bool is_among(std::span<const Origin> tables, const Origin& table) {
+  return std::ranges::any_of(tables, [&](const Origin& other) { return same_table(other, table); });
+}
+
+std::optional<Identity> operator_named(const Connection& connection, const Origin& table, std::string_view module) {
+  for (const Identity& each : connection.tables(module)) {
+    if (same_name(each.schema, table.schema) && same_name(each.name, table.name)) return each;
+  }
+  return std::nullopt;
+}
+
+std::optional<Origin> table_named(sqlite::Database db, const Origin& view, const TableReference& reference) {
+  if (!same_name(view.schema, "temp")) return catalog::locate(db, view.schema, reference.name);
+  const auto is_named = [&](const std::string& schema) { return same_name(schema, reference.schema); };
+  if (!reference.schema.empty() && std::ranges::none_of(db.schemas(), is_named)) return std::nullopt;
+  return catalog::locate(db, reference.schema, reference.name);
+}
 
 Dependencies dependencies_of(Connection& connection, const std::string& schema, const std::vector<std::string>& views) {
   DependencyWalk walk(connection);

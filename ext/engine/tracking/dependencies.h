@@ -1,13 +1,24 @@
 // All that some views read, through other views and through our operators.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/bind/input.h"
 #include "engine/table/connection.h"
+#include "engine/tracking/sql_references.h"
 
 namespace almanac {
+
+bool same_table(const Origin& one, const Origin& other);
+bool is_among(std::span<const Origin> tables, const Origin& table);
+// Of the tables that use one of our modules, or just `module`, the one that is `table`.
+std::optional<Identity> operator_named(const Connection& connection, const Origin& table, std::string_view module = {});
+// The table or view that `reference` stands for in the SQL of `view`.
+std::optional<Origin> table_named(sqlite::Database db, const Origin& view, const TableReference& reference);
 
 struct Dependency {
   Origin origin;

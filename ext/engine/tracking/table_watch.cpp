@@ -64,8 +64,6 @@ bool declares_rowid(sqlite::Database db, const Origin& table) {
   return false;
 }
 
-bool same_table(const Origin& a, const Origin& b) { return same_name(a.schema, b.schema) && same_name(a.name, b.name); }
-
 }  // namespace
 
 std::vector<Companion> TableWatch::companions() {
@@ -104,7 +102,7 @@ void TableWatch::start(const Dependencies& dependencies, std::span<const Origin>
   std::vector<Heading> headings;
   for (std::size_t i = 0; i < dependencies.tables.size(); ++i) {
     const Origin& table = dependencies.tables[i].origin;
-    const bool follows = std::ranges::any_of(followed, [&](const Origin& each) { return same_table(each, table); });
+    const bool follows = is_among(followed, table);
     create_triggers(table, i + 1, follows);
     if (!follows) continue;
     const Rowids rowids(db_, table);

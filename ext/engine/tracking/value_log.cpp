@@ -15,18 +15,20 @@ void ValueLog::create() const {
 void ValueLog::attach(const Origin& table, const ChangeTriggers::Describe& describe) const {
   assert(table.type == "table");
   for (const char* suffix : kTriggers) db_.execute("DROP TRIGGER IF EXISTS " + owner_.companion_sql(suffix));
-  std::vector<std::string> collisions = Collisions(db_, table).conditions;
+  const Collisions unique(db_, table);
+  std::vector<std::string> collisions = unique.conditions;
   if (const catalog::TableOrder order = catalog::order_of(db_, table); order.by_rowid && !order.terms.empty()) {
     const std::string& rowid = order.terms[0].expression;
     collisions.insert(collisions.begin(), "held." + rowid + " = NEW." + rowid);
   }
   const ChangeTriggers triggers(db_, owner_, kSuffix, table, describe);
-  const std::string displaced = collisions.empty() ? "SELECT 0; " : triggers.notes_of_displaced(collisions);
-  triggers.create("inserted", "AFTER INSERT", triggers.note("NEW"));
+  const std::string displaced = triggers.notes_of_displaced(collisions);
+  // The notes come before the change, since a RAISE in another trigger can stop one that runs after it.
+  triggers.create("inserted", "AFTER INSERT", unique.has_defaults ? triggers.note("NEW") : "SELECT 0; ");
   triggers.create("updated", "BEFORE UPDATE",
                   triggers.naming_all_columns() + triggers.note("OLD") + triggers.note("NEW") + displaced);
-  triggers.create("deleted", "AFTER DELETE", triggers.note("OLD"));
-  triggers.create("replaced", "BEFORE INSERT", displaced);
+  triggers.create("deleted", "BEFORE DELETE", triggers.note("OLD"));
+  triggers.create("replaced", "BEFORE INSERT", triggers.note("NEW") + displaced);
 }
 
 std::string ValueLog::missing_trigger(const std::optional<Origin>& table) const {
