@@ -24,8 +24,6 @@ struct IntervalEntry {
 
 class IntervalIndex {
  public:
-  using Entry = IntervalEntry;
-
   IntervalIndex() = default;
   // Empty intervals are listed by of_key(), but overlap nothing.
   IntervalIndex(std::vector<IntervalEntry> entries, InterruptCheck& interrupts);

@@ -27,9 +27,6 @@ struct Bound {
 
 inline Bound from_bound(Time time) { return {time.instant, time.precision}; }
 Bound to_bound(Time time, Bounds bounds, const TimeFormat& format);
-inline Bound to_bound(Time time, Bounds bounds, TimeEncoding encoding) {
-  return to_bound(time, bounds, TimeFormat{.encoding = encoding});
-}
 
 // Of two bounds at one instant these choose by spelling alone, so that the order of rows never shows in a result:
 // a date before a timestamp, a blank before the year 9999.
@@ -55,7 +52,6 @@ struct Span {
 class SpanWriter {
  public:
   SpanWriter(Bounds bounds, TimeFormat format) : bounds_(bounds), format_(std::move(format)) {}
-  SpanWriter(Bounds bounds, TimeEncoding encoding) : SpanWriter(bounds, TimeFormat{.encoding = encoding}) {}
 
   // Where days are local, a date beside a timestamp in UTC would mislead, so then both become timestamps.
   Span on_one_clock(const Span& span) const { return has_local_days() ? on_one_local_clock(span) : span; }

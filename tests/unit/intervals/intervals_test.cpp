@@ -88,7 +88,7 @@ TEST(Coverage, LeavesTheLongestPieces) {
 }
 
 TEST(Bound, TiesDoNotDependOnOrder) {
-  const Bound far = to_bound({kLastDay}, Bounds::kClosed, TimeEncoding::kText);
+  const Bound far = to_bound({kLastDay}, Bounds::kClosed, {});
   const Bound blank{kForever};
   EXPECT_EQ(far.instant(), kForever);
   EXPECT_EQ(later_bound(far, blank).at, kForever);
