@@ -34,6 +34,12 @@ bool counts_time(Value cell, Unit unit, TimeEncoding encoding) {
   return !std::to_string(static_cast<std::int64_t>(number.number())).starts_with(std::to_string(name->year));
 }
 
+// 202407 may be meant as July or as the seventh period, and 2024007 as that period or as 7 January.
+bool may_be_fiscal_period_or_date(Value cell, Unit unit) {
+  return (unit == Unit::kFiscalPeriod && parse_label(Unit::kMonth, cell)) ||
+         (is_fiscal(unit) && is_period_or_ordinal_date(cell));
+}
+
 }  // namespace
 
 Day last_day_of(Time time) {
@@ -115,9 +121,7 @@ std::optional<Period> Periods::read(Value cell, const TimeFormat& format) const 
                             parse_time(cell, format, Months::kAllowed).outcome == Outcome::kOk;
   if (!fits_pattern && !counts_time(cell, unit_, format.encoding)) {
     if (const std::optional<Period> named = read_name(cell)) return named;
-    // 202407 may be meant as July or as the seventh period.
-    if (unit_ == Unit::kFiscalPeriod && parse_label(Unit::kMonth, cell)) return std::nullopt;
-    if (is_fiscal(unit_) && is_period_or_ordinal_date(cell)) return std::nullopt;
+    if (format.encoding == TimeEncoding::kText && may_be_fiscal_period_or_date(cell, unit_)) return std::nullopt;
   }
   if (format.encoding == TimeEncoding::kNumber) return std::nullopt;
   const ParsedTime parsed = parse_time(cell, format, Months::kAllowed);
