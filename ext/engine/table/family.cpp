@@ -33,14 +33,25 @@ void check_count(const Function& function, int count) {
               std::string(function.arguments) + ")");
 }
 
-Aggregate& state_of(const Function& function, const Call& call) {
-  auto** state = static_cast<Aggregate**>(sqlite3_aggregate_context(call.context(), sizeof(void*)));
-  if (state == nullptr) throw std::bad_alloc();
-  if (*state == nullptr) {
-    *state = function.aggregate().release();
+// What SQLite keeps, zeroed at first, for one group of an aggregate.
+struct AggregateContext {
+  Aggregate* state;
+  bool failed;  // a call threw, and may have left the state half changed
+};
+
+template <void (Aggregate::*kMember)(const Call&)>
+void call_state(const Function& function, const Call& call) {
+  auto* group = static_cast<AggregateContext*>(sqlite3_aggregate_context(call.context(), sizeof(AggregateContext)));
+  if (group == nullptr) throw std::bad_alloc();
+  // SQLite asks for a final value even as it cleans up after the failure.
+  if (group->failed) throw Error("an earlier row failed");
+  if (group->state == nullptr) {
+    group->state = function.aggregate().release();
     call.connection().config().memory.hold();
   }
-  return **state;
+  group->failed = true;
+  (group->state->*kMember)(call);
+  group->failed = false;
 }
 
 void call_scalar(sqlite3_context* context, int count, sqlite3_value** values) {
@@ -54,22 +65,19 @@ template <void (Aggregate::*kMember)(const Call&)>
 void call_with_row(sqlite3_context* context, int count, sqlite3_value** values) {
   on_call(context, count, values, [&](const Function& function, const Call& call) {
     check_count(function, count);
-    (state_of(function, call).*kMember)(call);
+    call_state<kMember>(function, call);
   });
 }
 
-void call_value(sqlite3_context* context) {
-  on_call(context, 0, nullptr,
-          [](const Function& function, const Call& call) { state_of(function, call).result(call); });
-}
+void call_value(sqlite3_context* context) { on_call(context, 0, nullptr, call_state<&Aggregate::result>); }
 
 void call_final(sqlite3_context* context) {
   call_value(context);
-  auto** state = static_cast<Aggregate**>(sqlite3_aggregate_context(context, 0));
-  if (state == nullptr || *state == nullptr) return;
+  const auto* group = static_cast<const AggregateContext*>(sqlite3_aggregate_context(context, 0));
+  if (group == nullptr || group->state == nullptr) return;
   MemoryBudget& memory = binding_of(context).connection->config().memory;
   const MemoryBudget::Counting counting(&memory);
-  delete *state;
+  delete group->state;
   memory.release();
 }
 

@@ -102,6 +102,20 @@ TEST(Manners, ReadPagesOrUseSql) {
   }
 }
 
+// Few allocations fall between two changes to a state, so a sample would miss them.
+TEST(Manners, AWindowFunctionSurvivesEachFailedAllocation) {
+  const Scratch scratch;
+  {
+    const Client client(scratch / "scene", Injector::kVfs);
+    client.run("CREATE TABLE t(at, x); INSERT INTO t VALUES ('2024-01-01', 1), ('2024-01-02', 2), ('2024-01-03', 4)");
+  }
+  const Trials trials(scratch / "scene", {"SELECT integral(at, x) OVER (ORDER BY at) FROM t"}, kManners[0],
+                      Resource::kMemory);
+  ASSERT_GT(trials.requests(), 0);
+  for (std::int64_t at = 0; at < trials.requests(); ++at)
+    EXPECT_EQ(trials.problem_under({Resource::kMemory, at, false}), "") << "at request " << at;
+}
+
 std::vector<std::filesystem::path> scenario_files() {
   std::vector<std::filesystem::path> files(std::filesystem::directory_iterator(SCENARIOS), {});
   std::ranges::sort(files);
