@@ -15,6 +15,9 @@ bool may_meet(const Filter& filter, const std::string& name) {
   if (filter.collation != Collation::kBinary || !std::ranges::all_of(filter.values, is_label)) return true;
   if (!is_equality(filter.comparison) && std::ranges::all_of(name, is_digit)) return true;
   return std::ranges::any_of(filter.values, [&](const OwnedValue& value) {
+    // Beyond ASCII, the order of texts depends on the database's encoding.
+    const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+    if (!is_equality(filter.comparison) && !std::ranges::all_of(value.get().bytes(), is_ascii)) return true;
     const int order = compare(Value::of_text(name), value.get());
     switch (filter.comparison) {
       case Comparison::kLess:

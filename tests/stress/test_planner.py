@@ -123,3 +123,17 @@ def test_a_query_gives_what_it_gives_on_a_copy(connect, case):
             answered += bool(expected)
         db.close()
     assert answered > DATABASES * QUERIES_PER_DATABASE // 3
+
+
+@pytest.mark.parametrize(("encoding", "above", "below"), [("UTF-8", 0, 2), ("UTF-16be", 0, 2), ("UTF-16le", 2, 0)])
+def test_periods_are_ordered_as_the_encoding_orders_text(connect, encoding, above, below):
+    db = connect()
+    db.executescript(f"""
+        PRAGMA encoding = '{encoding}';
+        CREATE TABLE sales(day, x);
+        INSERT INTO sales VALUES ('2024-01-05', 1), ('2024-02-05', 2);
+        CREATE VIRTUAL TABLE op USING timeseries(input=sales, time=day, dimensions=(), summary=x, period_types=MONTH,
+          start=2024-01, end=2024-02);
+    """)
+    assert db.execute("SELECT count(*) FROM op WHERE period > 'ā'").fetchone() == (above,)
+    assert db.execute("SELECT count(*) FROM op WHERE period < 'ā'").fetchone() == (below,)
