@@ -30,7 +30,8 @@ bool counts_time(Value cell, Unit unit, TimeEncoding encoding) {
   const std::optional<PeriodLabel> name = parse_label(unit, cell);
   if (!name || !is_likely_year(name->year)) return true;
   if (unit == Unit::kMonth) return encoding == TimeEncoding::kExcel && number.number() < 100'000;
-  // A number with the year last, as in 42001, is sooner a count.
+  // A number with the year last, as in 42001, is sooner a count, but as a Julian day it would lie before the year 1.
+  if (encoding == TimeEncoding::kJulianDay) return false;
   return !std::to_string(static_cast<std::int64_t>(number.number())).starts_with(std::to_string(name->year));
 }
 
@@ -135,7 +136,7 @@ std::string Periods::expected() const {
 }
 
 std::string Periods::advice(Value cell, const TimeFormat& format) const {
-  if (unit_ == Unit::kDay) return time_advice(cell, format);
+  if (unit_ == Unit::kDay || counts_time(cell, unit_, format.encoding)) return time_advice(cell, format);
   if (const std::optional<PeriodLabel> name = parse_label(unit_, cell)) {
     return "the year " + std::to_string(name->year) + " has no number " + std::to_string(name->number);
   }
