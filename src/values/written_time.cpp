@@ -213,7 +213,7 @@ class TimeScanner {
   char half_of_day() {
     const std::string_view before = rest_;
     for (const std::string_view half : {"am", "pm", "a.m.", "p.m."}) {
-      if (word(half) && letters().empty()) return half.front();
+      if (word(half) && (next_letters().empty() || is_utc_name(next_letters()))) return half.front();
       rest_ = before;  // AMT is a zone
     }
     return 0;
@@ -289,7 +289,8 @@ class TimeScanner {
     return taken;
   }
   std::string_view digits() { return take(std::ranges::find_if_not(rest_, is_digit) - rest_.begin()); }
-  std::string_view letters() { return take(std::ranges::find_if_not(rest_, is_letter) - rest_.begin()); }
+  std::string_view next_letters() const { return {rest_.begin(), std::ranges::find_if_not(rest_, is_letter)}; }
+  std::string_view letters() { return take(next_letters().size()); }
   bool skip(std::string_view characters) { return !take(rest_.find_first_not_of(characters)).empty(); }
   void skip_space() {
     while (const std::size_t size = leading_space(rest_)) take(size);
