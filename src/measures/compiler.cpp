@@ -44,10 +44,25 @@ bool takes_numbers(const std::string& function) {
 }
 
 Collation collation_named(const std::string& name) {
-  if (same_name(name, "nocase")) return Collation::kNoCase;
-  if (same_name(name, "rtrim")) return Collation::kRTrim;
-  if (same_name(name, "binary")) return Collation::kBinary;
+  for (const Collation collation : {Collation::kBinary, Collation::kNoCase, Collation::kRTrim}) {
+    if (same_name(name, keyword(collation))) return collation;
+  }
   throw Error("the collation " + name + " is not built in; use BINARY, NOCASE or RTRIM");
+}
+
+// As in SQL, the leftmost COLLATE anywhere in an expression holds for all of it.
+std::optional<Collation> written_collation(const Syntax& syntax) {
+  if (syntax.kind == Syntax::Kind::kCollate) return collation_named(syntax.name);
+  for (const Syntax& operand : syntax.operands) {
+    if (const std::optional<Collation> collation = written_collation(operand)) return collation;
+  }
+  return std::nullopt;
+}
+
+// A column keeps its collation through CAST and a plus sign, and through nothing else.
+const Syntax& without_casts(const Syntax& syntax) {
+  const bool is_plus = syntax.is(Syntax::Kind::kOperator, "+") && syntax.operands.size() == 1;
+  return is_plus || syntax.kind == Syntax::Kind::kCast ? without_casts(syntax.operands[0]) : syntax;
 }
 
 }  // namespace
@@ -67,18 +82,31 @@ NodeId FormulaCompiler::compile(const Syntax& syntax) {
     case kCase:
       return choice(syntax);
     case kCollate:
-      return formulas_.add({.kind = Operation::kCoalesce,
-                            .operands = {compile(syntax.operands[0])},
-                            .collation = collation_named(syntax.name)});
+      return compared(syntax);
     case kCast:
-      break;
+      return cast(syntax);
     default:
       return subquery(syntax);
   }
+}
+
+// Numbers are read first, or '1,250' would be 1. Other text that SQL has made, such as '12a', is cast as SQL does.
+NodeId FormulaCompiler::cast(const Syntax& syntax) {
   const Syntax& operand = syntax.operands[0];
   const bool is_number = affinity_of(syntax.name) == Affinity::kNumeric;
-  return sql("CAST(? AS " + syntax.name + ")",
-             {is_number && operand.kind == kName ? number(operand) : compile(operand)}, is_number);
+  NodeId node = compile(operand);
+  if (is_number && operand.kind != Syntax::Kind::kQuery) {
+    using enum Formulas::Branches;
+    node = formulas_.number(node, std::string(operand.source), operand.kind == Syntax::Kind::kName ? kAll : kSlots);
+  }
+  return sql("CAST(? AS " + syntax.name + ")", {node}, is_number);
+}
+
+NodeId FormulaCompiler::compared(const Syntax& syntax) {
+  const Comparand side = comparand(syntax);
+  const std::optional<Collation> collation = collation_of(side);
+  if (formulas_[side.node].is_number || formulas_[side.node].collation == collation) return side.node;
+  return formulas_.add({.kind = Operation::kCoalesce, .operands = {side.node}, .collation = collation});
 }
 
 NodeId FormulaCompiler::operation(const Syntax& syntax) {
@@ -91,7 +119,11 @@ NodeId FormulaCompiler::operation(const Syntax& syntax) {
     const Comparand sought = comparand(left);
     std::vector<NodeId> equalities;
     for (std::size_t i = 1; i < syntax.operands.size(); ++i) {
-      equalities.push_back(comparison(FormulaNode::kEqual, sought, comparand(syntax.operands[i])));
+      // The items have no say in the collation, but SQLite reads a list of one constant as =.
+      Comparand item = comparand(syntax.operands[i]);
+      if (syntax.operands.size() > 2) item.written.reset();
+      item.column.reset();
+      equalities.push_back(comparison(FormulaNode::kEqual, sought, std::move(item)));
     }
     return numeric(Operation::kOr, std::move(equalities));
   }
@@ -132,12 +164,15 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
   }
   if (name == "nullif" && arguments.size() == 2) {
     const Comparand kept = comparand(arguments[0]);
-    const NodeId equal = comparison(FormulaNode::kEqual, kept, comparand(arguments[1]));
+    Comparand other = comparand(arguments[1]);
+    if (kept.column) other.written.reset();  // a function takes the first collation that it meets
+    const NodeId equal = comparison(FormulaNode::kEqual, kept, std::move(other));
     return branches(Operation::kCase, {equal, formulas_.constant({}), kept.node});
   }
+  std::vector<Comparand> sides;
   std::vector<NodeId> operands;
   operands.reserve(arguments.size());
-  for (const Syntax& argument : arguments) operands.push_back(compile(argument));
+  for (const Syntax& argument : arguments) operands.push_back(sides.emplace_back(comparand(argument)).node);
   if ((name == "coalesce" && operands.size() > 1) || (name == "ifnull" && operands.size() == 2)) {
     return branches(Operation::kCoalesce, std::move(operands));
   }
@@ -145,14 +180,17 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
   const bool of_numbers =
       takes_numbers(name) ||
       (is_extreme && std::ranges::any_of(operands, [&](NodeId n) { return formulas_[n].is_number; }));
+  std::optional<Collation> collation;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (of_numbers) {
       operands[i] = formulas_.number(operands[i], std::string(arguments[i].source));
     } else if (is_extreme) {
+      if (!collation) collation = collation_of(sides[i]);
       operands[i] = formulas_.add({Operation::kNumberOrValue, {operands[i]}});
     }
   }
-  return sql(quote(name) + "(" + join(std::vector<std::string>(operands.size(), "?")) + ")", operands, of_numbers);
+  const std::string list = join(std::vector<std::string>(operands.size(), "?")) + collate_clause(collation);
+  return sql(quote(name) + "(" + list + ")", operands, of_numbers);
 }
 
 NodeId FormulaCompiler::choice(const Syntax& syntax) {
@@ -169,10 +207,22 @@ NodeId FormulaCompiler::choice(const Syntax& syntax) {
 }
 
 FormulaCompiler::Comparand FormulaCompiler::comparand(const Syntax& syntax) {
-  if (syntax.kind != Syntax::Kind::kCollate) return {compile(syntax), std::nullopt, std::string(syntax.source)};
-  Comparand inner = comparand(syntax.operands[0]);
-  inner.written = collation_named(syntax.name);
-  return inner;
+  if (syntax.kind == Syntax::Kind::kCollate) {
+    Comparand inner = comparand(syntax.operands[0]);
+    inner.written = collation_named(syntax.name);
+    return inner;
+  }
+  Comparand side{.node = compile(syntax), .written = written_collation(syntax), .label = std::string(syntax.source)};
+  if (const Syntax& name = without_casts(syntax); name.kind == Syntax::Kind::kName) {
+    if (const NodeId named = resolve(name); formulas_[named].collation) side.column = named;
+  }
+  return side;
+}
+
+std::optional<Collation> FormulaCompiler::collation_of(const Comparand& side) {
+  if (side.written || !side.column) return side.written;
+  comparing(formulas_[*side.column]);
+  return formulas_[*side.column].collation;
 }
 
 // What `side` is where it holds text and `other` a number. Text in quotes stays text, but for SQL's own affinity.
@@ -185,15 +235,13 @@ NodeId FormulaCompiler::against_number(const Comparand& side, const Comparand& o
 }
 
 NodeId FormulaCompiler::comparison(std::size_t outcomes, Comparand left, Comparand right) {
-  if (formulas_[left.node].is_number || formulas_[right.node].is_number) {
-    for (Comparand* side : {&left, &right}) side->node = formulas_.number(side->node, side->label);
-  }
+  const bool of_numbers = formulas_[left.node].is_number || formulas_[right.node].is_number;
+  const bool compares_text = !of_numbers && !formulas_.is_null(left.node) && !formulas_.is_null(right.node);
   std::optional<Collation> collation = left.written ? left.written : right.written;
-  for (const Comparand* side : {&left, &right}) {
-    const FormulaNode& node = formulas_[side->node];
-    if (node.kind == Operation::kConstant) outcomes &= ~FormulaNode::kNumerals;
-    if (!collation && node.kind == Operation::kSlot && (outcomes & FormulaNode::kNullsCompare) == 0) comparing(node);
-    if (!collation) collation = node.collation;
+  for (Comparand* side : {&left, &right}) {
+    if (of_numbers) side->node = formulas_.number(side->node, side->label);
+    if (formulas_[side->node].kind == Operation::kConstant) outcomes &= ~FormulaNode::kNumerals;
+    if (compares_text && !collation) collation = collation_of(*side);
   }
   return formulas_.add({.kind = Operation::kCompare,
                         .operands = {left.node, right.node, against_number(left, right), against_number(right, left)},
@@ -203,10 +251,7 @@ NodeId FormulaCompiler::comparison(std::size_t outcomes, Comparand left, Compara
 }
 
 NodeId FormulaCompiler::branches(Operation kind, std::vector<NodeId> operands) {
-  const bool is_number = std::ranges::all_of(operands, [&](NodeId operand) {
-    const FormulaNode& node = formulas_[operand];
-    return node.is_number || (node.kind == Operation::kConstant && node.constant.get().is_null());
-  });
+  const bool is_number = std::ranges::all_of(operands, [&](NodeId node) { return formulas_.is_number_or_null(node); });
   return formulas_.add({.kind = kind, .operands = std::move(operands), .is_number = is_number});
 }
 

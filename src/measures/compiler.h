@@ -13,6 +13,11 @@
 
 namespace almanac {
 
+// To follow an operand in SQL: " COLLATE NOCASE", or nothing.
+inline std::string collate_clause(std::optional<Collation> collation) {
+  return collation ? " COLLATE " + std::string(keyword(*collation)) : "";
+}
+
 // A subclass says what names mean.
 class FormulaCompiler {
  public:
@@ -22,12 +27,8 @@ class FormulaCompiler {
   NodeId compile(const Syntax& syntax);
   // Read as a number, which is also how a condition is read.
   NodeId number(const Syntax& syntax) { return formulas_.number(compile(syntax), std::string(syntax.source)); }
-  // For a value that an aggregate is going to compare.
-  NodeId compared(const Syntax& syntax) {
-    const NodeId node = compile(syntax);
-    if (formulas_[node].kind == FormulaNode::Kind::kSlot) comparing(formulas_[node]);
-    return node;
-  }
+  // For a value that something else is going to compare. The node has the collation that SQL gives the expression.
+  NodeId compared(const Syntax& syntax);
   Formulas& formulas() const { return formulas_; }
 
  protected:
@@ -45,14 +46,17 @@ class FormulaCompiler {
  private:
   struct Comparand {
     NodeId node;
-    std::optional<Collation> written;  // with COLLATE
-    std::string label;
+    std::optional<Collation> written = {};  // with COLLATE
+    std::optional<NodeId> column = {};      // whose collation it has otherwise
+    std::string label = {};
   };
 
   NodeId operation(const Syntax& syntax);
   NodeId call(const Syntax& syntax);
+  NodeId cast(const Syntax& syntax);
   NodeId choice(const Syntax& syntax);
   Comparand comparand(const Syntax& syntax);
+  std::optional<Collation> collation_of(const Comparand& side);
   NodeId comparison(std::size_t outcomes, Comparand left, Comparand right);
   NodeId against_number(const Comparand& side, const Comparand& other);
   NodeId branches(FormulaNode::Kind kind, std::vector<NodeId> operands);

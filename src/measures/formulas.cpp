@@ -35,18 +35,19 @@ NodeId Formulas::constant(Value value) {
 
 // Each branch is read by itself, so that a blank cell gives way to the next of a coalesce, and an error names its
 // column.
-NodeId Formulas::number(NodeId node, const std::string& label) {
+NodeId Formulas::number(NodeId node, const std::string& label, Branches which) {
   using enum FormulaNode::Kind;
   FormulaNode read = nodes_[node];
-  if (read.is_number || (read.kind == kConstant && read.constant.get().is_null())) return node;
+  if (is_number_or_null(node)) return node;
   if (read.kind != kCase && read.kind != kCoalesce) {
+    if (which == Branches::kSlots && read.kind != kSlot) return add({kNumberOrValue, {node}});
     return add(
         {.kind = kNumber, .operands = {node}, .text = read.kind == kSlot ? read.text : label, .is_number = true});
   }
-  if (const auto known = as_numbers_.find(node); known != as_numbers_.end()) return known->second;
-  for (NodeId& operand : read.operands) operand = number(operand, label);
-  read.is_number = true;
-  return as_numbers_[node] = add(std::move(read));
+  if (const auto known = as_numbers_.find({node, which}); known != as_numbers_.end()) return known->second;
+  for (NodeId& operand : read.operands) operand = number(operand, label, which);
+  read.is_number = std::ranges::all_of(read.operands, [&](NodeId operand) { return is_number_or_null(operand); });
+  return as_numbers_[{node, which}] = add(std::move(read));
 }
 
 NodeId Formulas::only_if(NodeId condition, NodeId node) {

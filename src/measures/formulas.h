@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "values/value.h"
@@ -51,14 +52,21 @@ struct FormulaNode {
 
 class Formulas {
  public:
+  // Which must hold numbers. The others are numbers only where they read as such.
+  enum class Branches : std::uint8_t { kAll, kSlots };
+
   NodeId add(FormulaNode node);
   NodeId constant(Value value);
   // The node read as a number, by almanac's rules. `label` names what is not a column.
-  NodeId number(NodeId node, const std::string& label);
+  NodeId number(NodeId node, const std::string& label, Branches which = Branches::kAll);
   // The node where `condition`, a number, is true; else NULL.
   NodeId only_if(NodeId condition, NodeId node);
 
   const FormulaNode& operator[](NodeId node) const { return nodes_[node]; }
+  bool is_null(NodeId node) const {
+    return nodes_[node].kind == FormulaNode::Kind::kConstant && nodes_[node].constant.get().is_null();
+  }
+  bool is_number_or_null(NodeId node) const { return nodes_[node].is_number || is_null(node); }
   std::size_t size() const { return nodes_.size(); }
   // The slots that the node reads, in order.
   std::vector<std::size_t> slots_of(NodeId node) const;
@@ -70,7 +78,7 @@ class Formulas {
   std::vector<FormulaNode> nodes_;  // operands come before their users
   std::vector<int> depths_;
   std::map<std::string, NodeId> by_content_;
-  std::map<NodeId, NodeId> as_numbers_;  // of nodes with branches
+  std::map<std::pair<NodeId, Branches>, NodeId> as_numbers_;  // of nodes with branches
 };
 
 }  // namespace almanac

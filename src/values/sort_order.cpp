@@ -38,8 +38,8 @@ std::optional<Value> beside_year(std::string_view text) {
   const Value number = with_numeric_affinity(Value::of_text(text.substr(5)));
   const ParsedTime year = parse_time(Value::of_text(text.substr(0, 4)), {}, Months::kAndYears);
   if (!number.is_integer() || !is_digit(text[5]) || year.outcome != Outcome::kOk) return std::nullopt;
-  const Instant edge = number.integer() == 0 ? year.time.instant + Duration{999} : end_of(year.time, TimeFormat{});
-  return Value::of_integer(order_key({edge + Duration{number.integer() - 1000}}));
+  if (number.integer() == 0) return Value::of_integer(order_key({year.time.instant - Duration{1}}));
+  return Value::of_integer(order_key({end_of(year.time, TimeFormat{}) + Duration{number.integer() - 1001}}));
 }
 
 std::optional<Value> time_value(Value cell, const TimeFormat& format) {

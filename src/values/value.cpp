@@ -63,6 +63,11 @@ Affinity affinity_of(std::string_view type) {
 
 bool Value::only_space() const { return trim(bytes()).empty(); }
 
+std::string_view keyword(Collation collation) {
+  if (collation == Collation::kBinary) return "BINARY";
+  return collation == Collation::kNoCase ? "NOCASE" : "RTRIM";
+}
+
 int compare(Value a, Value b, Collation collation) {
   if (a.is_number() && b.is_number()) return compare_numbers(a, b);
   if (a.type() != b.type() || a.is_null()) return order_of(a.type(), b.type());

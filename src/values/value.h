@@ -10,6 +10,8 @@ namespace almanac {
 
 enum class Type : std::uint8_t { kNull, kInteger, kReal, kText, kBlob };
 enum class Collation : std::uint8_t { kBinary, kNoCase, kRTrim };
+
+std::string_view keyword(Collation collation);
 enum class Affinity : std::uint8_t { kNone, kText, kNumeric };
 
 // Of a declared type, by SQLite's rules.

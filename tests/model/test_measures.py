@@ -22,6 +22,7 @@ def number_expression(rng, depth):
             f"({x})",
             f"- {x}",
             f"abs({x})",
+            f"CAST({x} AS INTEGER)",
             f"max({x}, {y}, 1)",
             f"coalesce({x}, {y})",
             f"nullif({x}, ({y}) + 0)",  # = between two texts compares them as text
@@ -70,6 +71,58 @@ def test_row_expressions_on_imported_text_are_those_of_sql_on_numbers(db, seed, 
     )
     expected = db.execute(f"SELECT id, {', '.join(calls)} FROM typed AS t WHERE {where} GROUP BY id").fetchall()
     assert db.execute("SELECT * FROM s").fetchall() == expected
+
+
+def text_expression(rng, depth):
+    if depth == 0:
+        return rng.choice(["plain", "nocase", "rtrim", "'ab'", "'AB'", "'B '", "(SELECT 'Ab')"])
+    x, y = (text_expression(rng, rng.randrange(depth)) for _ in range(2))
+    return rng.choice(
+        [
+            *(f"({x}) COLLATE {name}" for name in ["NOCASE", "RTRIM", "binary"]),
+            *(f"{function}({x}, {y})" for function in ["coalesce", "nullif", "min", "max"]),
+            f"CAST({x} AS TEXT)",
+            f"CAST({x} AS varchar(9))",
+            f"+({x})",
+            f"({x} || '')",
+            f"ltrim({x})",
+            f"CASE WHEN id % 2 THEN {x} ELSE {y} END",
+        ]
+    )
+
+
+def text_condition(rng):
+    x, y, z = (text_expression(rng, rng.randrange(4)) for _ in range(3))
+    return rng.choice(
+        [
+            *(f"{x} {sign} {y}" for sign in ["=", "<", ">=", "IS NOT"]),
+            f"{x} BETWEEN {y} AND {z}",
+            f"{x} IN ({y}, {z})",
+            f"CASE {x} WHEN {y} THEN 1 WHEN {z} THEN 2 END",
+            f"{x} IN (SELECT 'Ab')",
+            f"(SELECT {x} = 'aB')",
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_text_is_compared_in_the_collation_that_sql_takes(db, seed):
+    rng = random.Random(seed)
+    db.execute("CREATE TABLE t(id, plain TEXT, nocase TEXT COLLATE NOCASE, rtrim TEXT COLLATE RTRIM)")
+    rows = [(i, *rng.choices(["ab", "AB", "ab ", "b", "B", "B ", None], k=3)) for i in range(40)]
+    db.executemany("INSERT INTO t VALUES (?, ?, ?, ?)", rows)
+    conditions = [text_condition(rng) for _ in range(15)]
+    for dimensions, measures in [
+        ("id", [f"sum({test})" for test in conditions]),
+        ("id, plain, nocase, rtrim", conditions),
+        ("", [f"count(DISTINCT {text_expression(rng, 3)})" for _ in range(15)]),
+    ]:
+        for measure in measures:
+            options = f"dimensions=({dimensions}), measures=(m={quoted(measure)})"
+            db.execute(f"CREATE VIRTUAL TABLE s USING squash(input=t, {options})")
+            expected = db.execute(f"SELECT {measure} FROM t {'GROUP BY id' if dimensions else ''}").fetchall()
+            assert db.execute("SELECT m FROM s").fetchall() == expected, measure
+            db.execute("DROP TABLE s")
 
 
 def percentile(numbers, percent):

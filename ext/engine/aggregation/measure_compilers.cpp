@@ -137,11 +137,11 @@ class MeasureSet::ResultCompiler final : public FormulaCompiler {
     FormulaNode node{.kind = FormulaNode::Kind::kSql};
     const auto argument = [&](NodeId operand) {
       node.operands.push_back(operand);
-      return ViewArguments::sql(node.operands.size() - 1);
+      return ViewArguments::sql(node.operands.size() - 1) + collate_clause(formulas_[operand].collation);
     };
     const bool is_in = query.kind == Syntax::Kind::kInQuery;
     const std::string_view written = is_in ? query.name : query.source;
-    std::string sql = is_in ? argument(compile(query.operands[0])) + " IN " : "";
+    std::string sql = is_in ? argument(compared(query.operands[0])) + " IN " : "";
     sql += with_parameters(written, [&](const std::string& name) {
       return argument(formulas_.add(parameter_slot(set_.parameters_, name)));
     });

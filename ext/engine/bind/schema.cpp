@@ -107,11 +107,6 @@ void Partitioning::match(InputColumn own, std::span<const InputColumn> earlier) 
   }
 }
 
-std::string_view keyword(Collation collation) {
-  if (collation == Collation::kBinary) return "BINARY";
-  return collation == Collation::kNoCase ? "NOCASE" : "RTRIM";
-}
-
 std::string declaration(const Schema& schema) {
   std::vector<std::string> columns;
   for (const Column& column : declared_columns(schema)) columns.push_back(declared(column));

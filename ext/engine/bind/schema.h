@@ -112,8 +112,6 @@ struct Schema {
   }
 };
 
-std::string_view keyword(Collation collation);
-
 // The CREATE TABLE statement that declares the schema to SQLite. The parameters and valid_on come first, where SQLite
 // can always tell whether a query uses them. The declared type of valid_on spells out the Validity.
 std::string declaration(const Schema& schema);
