@@ -40,10 +40,7 @@ class LineageSteps {
   void add_source(const TableColumn& target, InputColumn source) {
     const Input& input = *source.input;
     if (input.missing()) return;
-    if (input.is_computed(source.column)) {
-      for (const std::size_t operand : input.operands(source.column)) add_source(target, {&input, operand});
-      return;
-    }
+    if (input.is_computed(source.column)) return add(target, {});
     // The table's column that a view's or a query's column shows unchanged.
     const auto trace = [&] {
       const std::string sql = "SELECT " + input.relation().columns[source.column] + " FROM " + input.relation().from;

@@ -72,8 +72,6 @@ Duration length_of(Precision precision, TimeEncoding encoding) {
   return encoding.unit == CountUnit::kMillisecond ? Duration{1000} : Duration{1};
 }
 
-Instant end_of(Time time, TimeEncoding encoding) { return end_of(time, TimeFormat{.encoding = encoding}); }
-
 std::string_view TimeWriter::date(Day day) {
   if (day < kFirstDay || day > kLastDay) out_of_years();
   const CivilDate civil = civil_date(day);

@@ -123,7 +123,6 @@ struct TimeFormat {
   std::shared_ptr<const TimeRules> rules = {};  // null where all are at their defaults
 };
 
-Instant end_of(Time time, TimeEncoding encoding);
 // The length of a day in UTC, a second or a tick.
 Duration length_of(Precision precision, TimeEncoding encoding);
 

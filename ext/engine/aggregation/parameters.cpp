@@ -30,12 +30,6 @@ std::size_t Parameters::position(std::string_view name) const {
               "=NULL)");
 }
 
-std::optional<std::size_t> Parameters::named_by(const Option& option) const {
-  const std::vector<Token> tokens = option.tokens();
-  if (tokens.size() != 2 || !tokens[0].is(":")) return std::nullopt;
-  return position(tokens[1].unquoted());
-}
-
 Value Parameters::value(std::size_t position, const ExecutionContext& context) const {
   return context.parameter(position).value_or(default_value(position));
 }

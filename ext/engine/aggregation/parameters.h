@@ -24,8 +24,6 @@ class Parameters {
   const std::vector<std::string>& names() const { return names_; }
   // Throws if there is none of that name.
   std::size_t position(std::string_view name) const;
-  // Of the one that the option's whole value is, as in end=:upto.
-  std::optional<std::size_t> named_by(const Option& option) const;
 
   Value default_value(std::size_t position) const { return defaults_[position].get(); }
   // What the query has bound, or else the default.

@@ -7,20 +7,6 @@
 
 namespace almanac {
 
-namespace {
-
-bool may_name_column(Tokens tokens, std::size_t at) {
-  const Token& token = tokens[at];
-  if (token.kind != Token::Kind::kIdentifier && (token.kind != Token::Kind::kWord || is_digit(token.text[0])))
-    return false;
-  if (at + 1 < tokens.size() && (tokens[at + 1].is("(") || tokens[at + 1].is("."))) return false;
-  if (at + 1 < tokens.size() && token.is("x") && tokens[at + 1].kind == Token::Kind::kString) return false;
-  const auto follows = [&](std::string_view word) { return tokens[at - 1].is(word); };
-  return at == 0 || !(follows(":") || follows("@") || follows("as") || follows("collate"));
-}
-
-}  // namespace
-
 // A header that was saved with spaces around it, or after a byte order mark, answers to its bare name.
 std::optional<std::size_t> Input::position_of(std::string_view name) const {
   for (const bool exact : {true, false}) {
@@ -81,10 +67,6 @@ std::vector<std::size_t> Input::all_columns() {
   return all;
 }
 
-std::optional<std::size_t> Input::named_by(Tokens expression, std::size_t at) {
-  return may_name_column(expression, at) ? find(expression[at].unquoted()) : std::nullopt;
-}
-
 // The alias holds the number of the call. Companions of the first release have a column for every call.
 std::size_t Input::computed(std::string_view sql, std::string_view option) {
   InputState::Snippet expression{parenthesized(sql), std::string(option), size()};
@@ -104,20 +86,6 @@ std::size_t Input::computed(std::string_view sql, std::string_view option) {
 
 void Input::restrict_to(std::string_view sql, std::string_view option) {
   state_.conditions.push_back({parenthesized(sql), std::string(option)});
-}
-
-std::vector<std::size_t> Input::operands(std::size_t column) const {
-  assert(is_computed(column));
-  std::vector<std::size_t> found;
-  const auto expression = std::ranges::find(state_.expressions, column, &InputState::Snippet::column);
-  if (expression == state_.expressions.end()) return found;
-  const std::vector<Token> tokens = tokenize(expression->sql);
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (!may_name_column(tokens, at)) continue;
-    const std::optional<std::size_t> operand = position_of(tokens[at].unquoted());
-    if (operand && std::ranges::count(found, *operand) == 0) found.push_back(*operand);
-  }
-  return found;
 }
 
 void Input::settle(const InputState& complete) {

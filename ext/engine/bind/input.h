@@ -75,9 +75,6 @@ class Input {
   std::vector<std::size_t> columns(const Option* names);
   std::vector<std::size_t> all_columns();
 
-  // The column that the token at `at` of an SQL expression names, marked as used; nothing for a string, a number, a
-  // function, a qualifier, a parameter, a type or a collation. It goes by the names that the columns had at CREATE.
-  std::optional<std::size_t> named_by(Tokens expression, std::size_t at);
   // A column that is an SQL expression on the input's row; the same text gives the same column. It is not among
   // all_columns(). Errors in it name `option`. After CREATE it is the companion's text that runs, and calls are matched
   // with it by their order. So neither the calls nor `sql` should depend on the columns' types, which may change.
@@ -113,8 +110,6 @@ class Input {
   // The columns that are known: all at CREATE, and later at least the used ones.
   std::size_t size() const { return state_.slots.size(); }
   bool is_computed(std::size_t column) const { return state_.slots[column].computed; }
-  // The columns that a computed one is made from, for almanac_lineage.
-  std::vector<std::size_t> operands(std::size_t column) const;
 
   // For an operator that writes its own SQL. Valid once the definition is complete.
   const Relation& relation() const { return state_.relation; }
