@@ -90,7 +90,8 @@ NodeId FormulaCompiler::compile(const Syntax& syntax) {
   }
 }
 
-// Numbers are read first, or '1,250' would be 1. Other text that SQL has made, such as '12a', is cast as SQL does.
+// Cells are read as numbers first, or '1,250' would be 1. Text that a function has made is cast as SQL does, since the
+// '5-' that substr cuts from a date is no negative number.
 NodeId FormulaCompiler::cast(const Syntax& syntax) {
   const Syntax& operand = syntax.operands[0];
   const bool is_number = affinity_of(syntax.name) == Affinity::kNumeric;

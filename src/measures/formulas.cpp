@@ -40,7 +40,7 @@ NodeId Formulas::number(NodeId node, const std::string& label, Branches which) {
   FormulaNode read = nodes_[node];
   if (is_number_or_null(node)) return node;
   if (read.kind != kCase && read.kind != kCoalesce) {
-    if (which == Branches::kSlots && read.kind != kSlot) return add({kNumberOrValue, {node}});
+    if (which == Branches::kSlots && read.kind != kSlot) return node;
     return add(
         {.kind = kNumber, .operands = {node}, .text = read.kind == kSlot ? read.text : label, .is_number = true});
   }

@@ -52,7 +52,7 @@ struct FormulaNode {
 
 class Formulas {
  public:
-  // Which must hold numbers. The others are numbers only where they read as such.
+  // Those of a CASE or a coalesce that are read as numbers.
   enum class Branches : std::uint8_t { kAll, kSlots };
 
   NodeId add(FormulaNode node);
