@@ -1,5 +1,7 @@
 """The sqlite3 shell of each platform that can run here, with that platform's library."""
 
+import atexit
+import functools
 import os
 import re
 import sqlite3
@@ -30,6 +32,29 @@ class Host:
         return run(*self.shell("-bail"), cwd=folder, stdin=script, timeout=600, **self.env)
 
 
+class WineHost(Host):
+    def shell(self, *arguments):
+        start_services(self)
+        return super().shell(*arguments)
+
+
+@functools.cache
+def start_services(host):
+    """Wine's services write to the standard error of the program that starts them, where their messages would pass for
+    its own. So an idle shell starts them, and keeps them running until the tests end."""
+    idle = subprocess.Popen(
+        [*host.command, "-batch"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | host.env,
+        encoding="utf-8",
+    )
+    atexit.register(idle.communicate)
+    print(".print started", file=idle.stdin, flush=True)
+    assert idle.stdout.readline() == "started\n", "Wine did not start"
+
+
 WINE = {"WINEPREFIX": str(HOSTS / "wine"), "WINEDEBUG": "-all"}
 NO_ZONES = {"TZDIR": os.devnull}
 NATIVE = Host((SHELL,), str(EXTENSION))
@@ -39,7 +64,7 @@ PLATFORMS = {
         ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", HOSTS / "linux-aarch64"), f"{BUILDS}/linux-aarch64/almanac"
     ),
     "linux-musl-x86_64": Host((HOSTS / "linux-musl-x86_64",), f"{BUILDS}/linux-musl-x86_64/almanac", NO_ZONES),
-    "windows-x86_64": Host(
+    "windows-x86_64": WineHost(
         ("wine", HOSTS / "windows-x86_64/Library/bin/sqlite3.exe"), f"Z:{BUILDS}/windows-x86_64/almanac", WINE
     ),
     "wasm": Host(("node", ROOT / "playground/tests/shell.js"), "built in"),
