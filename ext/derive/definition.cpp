@@ -5,7 +5,6 @@
 
 #include "derive/options.h"
 #include "derive/series_id.h"
-#include "engine/aggregation/measure_set.h"
 #include "engine/bind/catalog.h"
 #include "engine/storage/format.h"
 #include "options/formats.h"
@@ -157,8 +156,6 @@ class SeriesDefinitionParser {
     for (const char* name : {"start_date", "end_date", "include_start_date", "include_end_date"}) {
       made_.sets_edges |= options_.has(name);
     }
-    if (const Option* start = options_.find("start_date")) made_.start = interpret(*start, rewrite_date);
-    if (const Option* end = options_.find("end_date")) made_.end = interpret(*end, rewrite_date);
     const bool at_start = options_.choice<bool>("label", {{"end", false}, {"start", true}}, false);
     made_.edges = {.include_start = options_.boolean("include_start_date", at_start),
                    .include_end = options_.boolean("include_end_date", !at_start),
@@ -169,46 +166,11 @@ class SeriesDefinitionParser {
     }
   }
 
-  // The view says whether release 0.1 made it.
-  bool has_first_release_view() const {
-    const Identity& identity = context_.identity();
-    return context_.mode() == BindContext::Mode::kStored &&
-           catalog::definition(context_.connection().db(), identity.schema, "view", identity.companion("value"))
-               .ends_with("FROM derive_series_readings) AS d");
-  }
-
-  std::optional<FormulaNode> other_column(const std::string& name, bool qualified) {
-    std::vector<std::size_t>& others = made_.columns.others;
-    const std::optional<std::size_t> column = qualified ? input_.column(name, "d." + name) : input_.find(name);
-    if (!column) return std::nullopt;
-    const auto position = static_cast<std::size_t>(std::ranges::find(others, *column) - others.begin());
-    if (position == kMostOtherColumns) throw Error("passes the limit of 64 input columns; use fewer");
-    if (position == others.size()) others.push_back(*column);
-    return column_slot(kFirstColumnSlot + position, input_[*column]);
-  }
-
   void parse_values() {
-    made_.values.first_release = has_first_release_view();
-    ValueCompiler compiler(made_.values, made_.rules.measures,
-                           [&](const std::string& name, bool qualified) { return other_column(name, qualified); });
-    const auto add_value = [&](const std::string& name, const Option& expression) {
-      made_.value_names.push_back(name);
-      interpret(expression, [&](std::string_view sql) { compiler.add_value(sql); });
-      made_.rules.values.push_back({.weighted = made_.values.expressions.back().weighted});
-      made_.reads_other_tables |= reads_tables(expression.text());
-    };
-    const Option& value = options_.required("value");
-    if (value.is_record()) {
-      for (const auto& [name, expression] : value.pairs()) add_value(name, expression);
-    } else {
-      add_value(input_[made_.columns.value].name, value);
-    }
-    if (const Option* where = options_.find("where"))
-      interpret(*where, [&](std::string_view sql) { compiler.set_where(sql); });
-    made_.rules.filters = options_.has("where");
-    for (const char* name : {"where", "start_date", "end_date"}) {
-      made_.reads_other_tables |= reads_tables(options_.text(name, ""));
-    }
+    made_.expressions = parse_expressions(context_, options_, input_, made_.columns.value, made_.rules);
+    made_.value_names = made_.expressions.names;
+    made_.columns.others = made_.expressions.columns;
+    made_.reads_other_tables = made_.expressions.reads_tables;
   }
 
   static void set_fill(const Option& fill, ValueRule& rule) {
@@ -231,8 +193,7 @@ class SeriesDefinitionParser {
       for (std::size_t i = 0; i < rules.size(); ++i) {
         set_fill(*fill, rules[i]);
         // A neighbour's count would be readings that were never taken.
-        if (made_.values.expressions[i].is_count && rules[i].fill != FillKind::kConstant)
-          rules[i].fill = FillKind::kNull;
+        if (rules[i].is_count && rules[i].fill != FillKind::kConstant) rules[i].fill = FillKind::kNull;
       }
       return;
     }
@@ -357,19 +318,6 @@ std::string OutputTable::own_rows() const {
     ids.push_back(literal(id.get()));
   }
   return quote(input->source_name(*series)) + (ids.size() == 1 ? " = " + ids.front() : " IN (" + join(ids) + ")");
-}
-
-void SeriesDefinition::check_collations() const {
-  for (const std::size_t slot : values.compared) input->collation(columns.others[slot - kFirstColumnSlot]);
-}
-
-std::vector<std::string> SeriesDefinition::formula_views() const {
-  std::vector<std::string> suffixes;
-  if (has_sql_values()) suffixes.emplace_back("value");
-  if (!values.queries.empty()) suffixes.emplace_back("operands");
-  if (start && !start->shift) suffixes.emplace_back("start");
-  if (end && !end->shift) suffixes.emplace_back("end");
-  return suffixes;
 }
 
 std::string zone_name(Value cell) {

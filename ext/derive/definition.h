@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "derive/expression.h"
+#include "derive/series_expressions.h"
 #include "derive/windows.h"
 #include "engine/bind/bind_context.h"
 #include "engine/tracking/dependencies.h"
@@ -55,11 +55,9 @@ struct SeriesDefinition {
   bool wall_clock = false;
   WindowRules edges;
   bool sets_edges = false;  // does an option other than label say which readings a window holds?
-  std::optional<DateExpression> start;
-  std::optional<DateExpression> end;
 
   std::vector<std::string> value_names;
-  ValueProgram values;
+  SeriesExpressions expressions;
   bool reads_other_tables = false;
   ValueRules rules;
 
@@ -81,17 +79,9 @@ struct SeriesDefinition {
   // For times that are not the input's: those of options, arguments and derived rows.
   TimeFormat plain_times() const { return {times.date_order, times.encoding}; }
   bool deletes_input() const { return kept_duration || kept_windows; }
-  // Is there a value that is more than one measure?
-  bool has_sql_values() const {
-    return std::ranges::any_of(values.expressions, [](const ValueExpression& value) { return !value.measure; });
-  }
   // Can the order of readings at one time, or in a repeated hour, change a value?
-  bool minds_ties() const { return rules.minds_ties() || has_sql_values() || rules_of(times).input_zone; }
-  // Throws if a formula compares a column under an application's collation.
-  void check_collations() const;
-  // The suffixes of the views that hold its expressions.
-  std::vector<std::string> formula_views() const;
-  bool has_view(std::string_view suffix) const { return std::ranges::count(formula_views(), suffix) > 0; }
+  bool minds_ties() const { return rules.minds_ties() || expressions.minds_order() || rules_of(times).input_zone; }
+  bool has_view(std::string_view suffix) const { return expressions.has_view(suffix); }
 };
 
 // Also fills in the operator's `schema`.

@@ -16,16 +16,16 @@ bool takes_keys(const AggregateCall& call) { return call.key || call.function->k
 }  // namespace
 
 ReadingEvaluator::ReadingEvaluator(const SeriesTable& table, ExecutionContext& context, bool reports)
-    : FormulaEvaluator(table.definition().values.formulas, table.definition().numbers),
+    : FormulaEvaluator(table.definition().expressions.values.formulas, table.definition().numbers),
       table_(table),
       definition_(table.definition()),
       context_(context),
       reports_(reports),
       sql_(table.db(), table.identity().schema),
-      answers_(definition_.values.queries.size()),
-      columns_(definition_.values.formulas, definition_.numbers,
+      answers_(definition_.expressions.values.queries.size()),
+      columns_(definition_.expressions.values.formulas, definition_.numbers,
                [this](std::size_t position) { return slot_column(position); }) {
-  if (reports) definition_.check_collations();
+  if (reports) definition_.expressions.check_collations(*definition_.input);
 }
 
 void ReadingEvaluator::move_to(const TimedReading& reading, Row others) {
@@ -56,7 +56,7 @@ Value ReadingEvaluator::doubtful_number(Value cell, const std::string& label) {
 bool ReadingEvaluator::passes(const TimedReading& reading, Row others, bool reports) {
   reports_now_ = reports;
   move_to(reading, others);
-  return holds(definition_.values.where.value());
+  return holds(definition_.expressions.values.where.value());
 }
 
 Value ReadingEvaluator::key_of(const AggregateCall& call, Value argument) {
@@ -126,7 +126,7 @@ void ReadingEvaluator::add_batch(Readings batch, const RowStore& others) {
     const Value* column = answers_.empty() ? columns_.values(node) : nullptr;
     if (column == nullptr) {
       by_row.emplace_back(node, &values);
-    } else if (definition_.values.formulas[node].is_number) {
+    } else if (definition_.expressions.values.formulas[node].is_number) {
       values.insert(values.end(), column, column + batch.size());
     } else {
       for (const Value value : Row(column, batch.size())) values.push_back(bytes_.keep(value));

@@ -15,7 +15,7 @@ ReadingParser::ReadingParser(const SeriesDefinition& definition, std::vector<std
       time_(time),
       times_(std::move(times)),
       zone_(rules_of(times_).input_zone.value_or(TimeZone())),
-      where_(definition.values.where ? where : nullptr),
+      where_(definition.rules.filters ? where : nullptr),
       diagnostics_(diagnostics),
       usable_{.from = definition.min_time},
       plain_(where_ == nullptr && definition.columns.others.empty() && definition.numbers.missing_values.empty() &&

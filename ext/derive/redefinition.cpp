@@ -26,7 +26,6 @@ std::vector<std::string> names_of(const SeriesTable& table, std::size_t first, s
 std::string changed_key(const SeriesTable& before, const SeriesTable& after) {
   const SeriesDefinition& a = before.definition();
   const SeriesDefinition& b = after.definition();
-  const auto end_of = [](const SeriesDefinition& definition) { return definition.end ? definition.end->sql : ""; };
   const std::optional<Origin> table = before.stored_in();
   const std::vector<std::pair<const char*, bool>> kept{
       {"output", a.target.is_own == b.target.is_own && table && same_table(*table, after.stored_in().value())},
@@ -40,7 +39,7 @@ std::string changed_key(const SeriesTable& before, const SeriesTable& after) {
       {"time_zone or utc_offset", a.zone == b.zone},
       {"time_zone_column", a.columns.zone.has_value() == b.columns.zone.has_value()},
       {"wall_clock", a.wall_clock == b.wall_clock},
-      {"end_date", end_of(a) == end_of(b)},
+      {"end_date", a.expressions.end_date() == b.expressions.end_date()},
       {"label", a.edges.label_at_start == b.edges.label_at_start},
       {"date_offset", a.edges.date_offset == b.edges.date_offset}};
   const auto changed = std::ranges::find_if(kept, [](const auto& option) { return !option.second; });

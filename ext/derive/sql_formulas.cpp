@@ -20,8 +20,8 @@ std::string value_query(const SeriesDefinition& definition, std::span<const Valu
 
 std::string operands_query(const SeriesDefinition& definition) {
   std::string cases;
-  for (std::size_t i = 0; i < definition.values.queries.size(); ++i) {
-    cases += " WHEN " + std::to_string(i) + " THEN (" + definition.values.queries[i] + ")";
+  for (std::size_t i = 0; i < definition.expressions.values.queries.size(); ++i) {
+    cases += " WHEN " + std::to_string(i) + " THEN (" + definition.expressions.values.queries[i] + ")";
   }
   return "SELECT CASE " + ViewArguments::sql(0) + cases + " END AS operand" + from_readings(definition);
 }
@@ -62,14 +62,14 @@ void check_value(const SeriesTable& table, const ValueExpression& value, const s
 
 void create_value_views(const SeriesTable& table) {
   const SeriesDefinition& definition = table.definition();
-  const ValueProgram& values = definition.values;
+  const ValueProgram& values = definition.expressions.values;
   for (std::size_t i = 0; i < values.expressions.size(); ++i) {
     if (values.expressions[i].measure) continue;
     check_value(table, values.expressions[i],
                 values.expressions.size() > 1 ? "value." + definition.value_names[i] : "value");
   }
   const std::string option = values.where ? "value or where" : "value";
-  if (definition.has_sql_values())
+  if (definition.expressions.has_sql_values())
     create_view(table, "value", "value", value_query(definition, values.expressions), accept);
   if (!values.queries.empty() && create_view(table, "operands", option, operands_query(definition), is_aggregate)) {
     throw Error(
@@ -89,16 +89,17 @@ void create_value_views(const SeriesTable& table) {
 
 void SqlFormulas::create(const SeriesTable& table) {
   const SeriesDefinition& definition = table.definition();
-  definition.check_collations();
+  definition.expressions.check_collations(*definition.input);
   create_value_views(table);
-  if (definition.has_view("start"))
-    create_view(table, "start", "start_date", "SELECT " + definition.start.value().sql, accept);
-  if (definition.has_view("end")) create_view(table, "end", "end_date", "SELECT " + definition.end.value().sql, accept);
+  if (definition.expressions.has_view("start"))
+    create_view(table, "start", "start_date", "SELECT " + definition.expressions.start.value().sql, accept);
+  if (definition.expressions.has_view("end"))
+    create_view(table, "end", "end_date", "SELECT " + definition.expressions.end.value().sql, accept);
 }
 
 SeriesPointer SqlFormulas::upgraded(SeriesPointer table) {
   const SeriesDefinition& definition = table->definition();
-  const ValueProgram& values = definition.values;
+  const ValueProgram& values = definition.expressions.values;
   if (!values.first_release || !values.leaves_aggregates || values.calls_namesakes || definition.reads_other_tables ||
       definition.columns.others.empty() || definition.input->missing()) {
     return table;
@@ -131,8 +132,9 @@ DateRule SqlFormulas::rule(const DateExpression& expression, const char* suffix,
 
 WindowSequence SqlFormulas::windows(const TimeZone& zone) {
   return {BoundaryGrid(definition_.frequency, zone, definition_.wall_clock), definition_.edges,
-          definition_.end ? rule(*definition_.end, "end", end_) : DateRule{},
-          definition_.start ? std::optional(rule(*definition_.start, "start", start_)) : std::nullopt};
+          definition_.expressions.end ? rule(*definition_.expressions.end, "end", end_) : DateRule{},
+          definition_.expressions.start ? std::optional(rule(*definition_.expressions.start, "start", start_))
+                                        : std::nullopt};
 }
 
 void SqlFormulas::evaluate(const MeasuredWindow& window, std::span<OwnedValue> values) {
@@ -143,7 +145,7 @@ void SqlFormulas::evaluate(const MeasuredWindow& window, std::span<OwnedValue> v
       measures_[i] = number_unless_code(measures_[i], definition_.numbers);  // as first_by_time does
     }
   }
-  const std::vector<ValueExpression>& expressions = definition_.values.expressions;
+  const std::vector<ValueExpression>& expressions = definition_.expressions.values.expressions;
   std::size_t left = values.size();
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::optional<std::size_t> measure = expressions[i].measure;
@@ -160,7 +162,7 @@ void SqlFormulas::evaluate(const MeasuredWindow& window, std::span<OwnedValue> v
   const TimedReading blank(Instant{}, {});
   const Readings one = window.readings.empty() ? Readings(&blank, 1) : window.readings.first(1);
   // Starting the statement anew costs more than most expressions do, but a subquery may keep its answer until then.
-  const bool goes_on = !aggregates_ && definition_.values.is_scalar;
+  const bool goes_on = !aggregates_ && definition_.expressions.values.is_scalar;
   const VisibleReadings shown(measures_, aggregates_ ? window.readings : one, others_,
                               window.readings.empty() ? 0 : definition_.columns.others.size(), goes_on);
   if (!value_.step() || static_cast<std::size_t>(value_.columns()) != left) {

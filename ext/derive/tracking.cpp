@@ -80,7 +80,7 @@ void Tracking::restart() const {
 void Tracking::watch_other_tables() const {
   const Identity& identity = table_.identity();
   std::vector<std::string> views;
-  for (const std::string& suffix : table_.definition().formula_views()) views.push_back(identity.companion(suffix));
+  for (const std::string& suffix : table_.definition().expressions.views()) views.push_back(identity.companion(suffix));
   Dependencies read = dependencies_of(table_.connection(), identity.schema, views);
   std::vector<Origin> own;
   for (const char* suffix : {"data", "meta", "counted"}) own.push_back({identity.schema, identity.companion(suffix)});

@@ -37,6 +37,7 @@ enum class FillKind : std::uint8_t { kNull, kConstant, kPrevious, kLinear };
 
 struct ValueRule {
   bool weighted = false;  // does it use a time-weighted measure, and so exist between readings too?
+  bool is_count = false;
   FillKind fill = FillKind::kNull;
   Value constant = {};
 };
