@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "history/history.h"
+#include "sqlite/secure_delete.h"
 
 namespace almanac {
 namespace {
@@ -28,7 +29,12 @@ void history_undo(const Call& call) {
 void history_erase(const Call& call) {
   std::vector<Value> fields;
   for (std::size_t i = 1; i < call.size(); ++i) fields.push_back(call[i]);
-  on_history(call, [&](history::History& it) { return it.erase(fields); });
+  const sqlite::Database db = call.connection().db();
+  const sqlite::SecureDelete overwriting(db);
+  on_history(call, [&](history::History& it) {
+    sqlite::forget_index_samples(db, it.identity().schema);
+    return it.erase(fields);
+  });
 }
 
 class LoadsTable : public Operator {

@@ -9,6 +9,7 @@
 #include "keys/hasher.h"
 #include "keys/key_input.h"
 #include "keys/key_store.h"
+#include "sqlite/secure_delete.h"
 
 namespace almanac {
 namespace {
@@ -131,7 +132,12 @@ void supernatural_key_load(const Call& call) {
 }
 
 void supernatural_key_erase(const Call& call) {
-  change_store(call, [&](KeyStore& store) { return Value::of_integer(store.erase(call[1])); });
+  const sqlite::Database db = call.connection().db();
+  const sqlite::SecureDelete overwriting(db);
+  change_store(call, [&](KeyStore& store) {
+    sqlite::forget_index_samples(db, store.identity().schema);
+    return Value::of_integer(store.erase(call[1]));
+  });
 }
 
 void supernatural_key_merge(const Call& call) {
