@@ -11,7 +11,8 @@
 #include "derive/series_store.h"
 #include "derive/sql_formulas.h"
 #include "derive/tracking.h"
-#include "engine/tracking/table_watch.h"
+#include "engine/tracking/released_tracking.h"
+#include "engine/tracking/subscription.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -90,7 +91,8 @@ void DerivedSeries::redefine(Operator& previous) {
   carry_rows_over(before, *this);
   create_views_and_triggers();
   // What happened to those tables since the last run is no longer known.
-  if (before.definition().track_changes && before.definition().reads_other_tables) TableWatch(db(), identity()).stop();
+  if (before.definition().track_changes && before.definition().reads_other_tables)
+    Subscription(connection(), identity()).stop();
 }
 
 void DerivedSeries::create_views_and_triggers() {
@@ -113,8 +115,7 @@ bool DerivedSeries::owns(std::string_view suffix) const {
     return definition().has_view(suffix);
   if (suffix == "export") return !definition().export_sql.empty();
   if (suffix == "outbox") return !definition().export_procedure.empty();
-  if (TableWatch::is_companion(suffix)) return definition().track_changes && definition().reads_other_tables;
-  return definition().track_changes && (suffix == "changes" || Tracking(*this).uses_triggers());
+  return has_released_tracking(db(), identity(), suffix);
 }
 
 std::string DerivedSeries::verify() {
@@ -128,12 +129,10 @@ std::string DerivedSeries::verify() {
 
 Module derive_module() {
   using enum Companion::Kind;
-  std::vector<Companion> companions = TableWatch::companions();
-  for (const char* suffix : {StoredFormat::kSuffix, "data", "counted"}) companions.push_back({kShadowTable, suffix});
-  companions.push_back({kTable, ValueLog::kSuffix});
+  std::vector<Companion> companions = released_tracking_companions();
+  for (const char* suffix : {StoredFormat::kSuffix, "data", "counted"}) companions.push_back({kTable, suffix});
   for (const char* suffix : {"value", "operands", "start", "end", "export", "outbox"})
     companions.push_back({kView, suffix});
-  for (const char* suffix : ValueLog::kTriggers) companions.push_back({kTrigger, suffix});
   return {.name = kModule,
           .help = "A stored series of values over windows of readings, which derive_series() brings up to date",
           .options = derive_options(),

@@ -6,7 +6,7 @@
 
 #include "derive/series_graph.h"
 #include "derive/series_id.h"
-#include "engine/tracking/table_watch.h"
+#include "engine/tracking/subscription.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -86,11 +86,13 @@ void Tracking::watch_other_tables() const {
   for (const char* suffix : {"data", "meta", "counted"}) own.push_back({identity.schema, identity.companion(suffix)});
   if (table_.stored_in() && !reads_directly(table_, *table_.stored_in())) own.push_back(*table_.stored_in());
   std::erase_if(read.tables, [&](const Dependency& table) { return is_among(own, table.origin); });
-  TableWatch(table_.db(), identity).start(read);
+  const bool trackable = Subscription::obstacle_to_tracking(table_.db(), identity.schema, read).empty();
+  Subscription(table_.connection(), identity).start(trackable ? read : Dependencies{});
 }
 
 bool Tracking::other_tables_changed() const {
-  if (!table_.definition().reads_other_tables || TableWatch(table_.db(), table_.identity()).changes().unknown.empty()) {
+  if (!table_.definition().reads_other_tables ||
+      Subscription(table_.connection(), table_.identity()).changes().unknown.empty()) {
     return false;
   }
   watch_other_tables();

@@ -1,6 +1,6 @@
 // The option track_changes. Triggers on the input note the dimensions and the time of each reading that comes, changes
 // or goes, in <name>_changes(key1, ..., time). Other tables that the definition's SQL reads, such as calibration
-// factors, are under a TableWatch: any window may depend on any of their rows.
+// factors, are under a Subscription: any window may depend on any of their rows.
 #pragma once
 
 #include "derive/series_table.h"

@@ -143,8 +143,8 @@ Module history_module() {
                 .options = history_options(),
                 .table = define<History>,
                 .stores = true,
-                .companions = {{Companion::Kind::kShadowTable, StoredFormat::kSuffix}}};
-  for (const char* suffix : HistoryTables::kAll) module.companions.push_back({Companion::Kind::kShadowTable, suffix});
+                .companions = {{Companion::Kind::kTable, StoredFormat::kSuffix}}};
+  for (const char* suffix : HistoryTables::kAll) module.companions.push_back({Companion::Kind::kTable, suffix});
   return module;
 }
 

@@ -339,10 +339,10 @@ Module key_store_module() {
           .options = key_store_options(),
           .table = define<KeyStore>,
           .stores = true,
-          .companions = {{kShadowTable, StoredFormat::kSuffix},
-                         {kShadowTable, KeyTables::kKeys},
-                         {kShadowTable, KeyTables::kIndex},
-                         {kShadowTable, KeyTables::kMerges}}};
+          .companions = {{kTable, StoredFormat::kSuffix},
+                         {kTable, KeyTables::kKeys},
+                         {kTable, KeyTables::kIndex},
+                         {kTable, KeyTables::kMerges}}};
 }
 
 }  // namespace almanac

@@ -14,6 +14,7 @@ INSERT INTO rain VALUES ('2024-06-01 08:00', 2), ('2024-06-02 08:00', 5), ('2024
 CREATE VIRTUAL TABLE d USING derive_series(input=rain, time_column=at, value_column=mm, frequency=dd, value='sum(?)',
   delete_input_data_after='1 day');
 CREATE VIRTUAL TABLE h USING history(input=rain, business_key=at, type2=mm);
+CREATE VIRTUAL TABLE kept USING squash(input=h, dimensions=(), summary=mm, store=true);
 CREATE VIRTUAL TABLE k USING key_store();
 SELECT supernatural_key('k', 'first');
 CREATE TABLE note(a, b AS (abs(a)));
@@ -60,14 +61,14 @@ def test_a_generated_column_starts_no_write(path, call, schema_read_first):
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="Python cannot switch defensive mode on")
 @pytest.mark.parametrize("schema_read_first", [False, True])
-def test_defensive_mode_guards_the_stored_rows(path, schema_read_first):
+def test_defensive_mode_guards_the_cells_of_a_stored_report(path, schema_read_first):
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
         db.setconfig(sqlite3.SQLITE_DBCONFIG_DEFENSIVE, True)
         if schema_read_first:
             db.execute("SELECT * FROM rain").fetchall()
         load(db)
         with pytest.raises(sqlite3.OperationalError, match="may not be modified"):
-            db.execute("DELETE FROM k_keys")
+            db.execute('DELETE FROM "kept_stored:cells"')
 
 
 def test_it_waits_for_no_lock(path):

@@ -134,7 +134,7 @@ class Changes:
                 "DROP INDEX odd",
                 "CREATE INDEX by_shop ON sales(shop, day DESC)",
                 "DROP INDEX by_shop",
-                f"DROP TRIGGER kept_on{self.rng.choice(['insert', 'update', 'delete'])}1",
+                f"DROP TRIGGER almanac_log_{self.rng.randint(1, 3)}_{self.rng.choice(['insert', 'update', 'delete'])}",
             ]
         )
 

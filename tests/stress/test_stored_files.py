@@ -24,15 +24,22 @@ def ask(db, sql):
 
 
 @pytest.mark.parametrize("report", ["shops", "months"])
-def test_a_kept_file_is_read_from_its_states_and_carried_on(connect, tmp_path, report):
+def test_a_released_file_is_read_afresh_until_a_refresh_migrates_it(connect, tmp_path, report):
     db = connect(shutil.copy(Path(__file__).with_name("stored_formats") / "1.db", tmp_path))
     [(create,)] = ask(db, f"SELECT sql FROM sqlite_schema WHERE name = '{report}'")
     db.execute(re.sub(rf"\b{report}\b", "fresh", create).replace("store=true", "store=false"))
     expected = [pytest.approx(row, rel=1e-14) for row in ask(db, "SELECT * FROM fresh")]
-    for pending in 2, 0:
-        assert ask(db, f"SELECT pending, afresh FROM almanac_stored WHERE name = '{report}'") == [(pending, None)]
+    for afresh in "its states were stored by another version of almanac", None:
+        assert ask(db, f"SELECT afresh FROM almanac_stored WHERE name = '{report}'") == [(afresh,)]
         assert ask(db, f"SELECT * FROM {report}") == expected
-        assert ask(db, f"SELECT almanac_refresh('{report}')") == [(pending,)]
+        ask(db, f"SELECT almanac_refresh('{report}')")
+    assert ask(db, f"SELECT name FROM sqlite_schema WHERE name GLOB '{report}_[no]*' OR name = '{report}_seal'") == []
+
+
+def test_a_released_report_takes_its_own_log_through_a_rename_and_a_drop(connect, tmp_path):
+    db = connect(shutil.copy(Path(__file__).with_name("stored_formats") / "1.db", tmp_path))
+    db.executescript("ALTER TABLE shops RENAME TO stores; DELETE FROM sales; DROP TABLE stores; DROP TABLE months")
+    assert ask(db, "SELECT name FROM sqlite_schema") == [("sales",)]
 
 
 def test_a_read_writes_nothing_and_waits_for_no_writer(connect, tmp_path):

@@ -3,6 +3,11 @@
 // The work runs inside an INSERT on the operator. Outside a transaction that INSERT is the transaction, and after an
 // interrupt SQLite rolls back whatever transaction it is in. After other errors inside a transaction, the INSERT's own
 // journal covers the operator's database, and a savepoint, where SQLite allows one, all the others.
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "engine/bind/catalog.h"
 #include "engine/table/connection.h"
 #include "engine/table/operator.h"
 #include "sqlite/barrier.h"
@@ -11,6 +16,26 @@
 namespace almanac {
 
 void Connection::run_atomically(const Identity& table, const std::function<void()>& work) {
+  run_whole(table, work);
+  if (db_.is_writing()) return;
+  const bool in_transaction = db_.in_transaction();
+  sqlite::Relay tidying;
+  tidying.inside([&] { drop_doomed_tables(); });
+  // The work is done, so a failure matters only if it has undone the transaction.
+  if (in_transaction && !db_.in_transaction()) tidying.rethrow();
+}
+
+void Connection::drop_doomed_tables() {
+  for (const auto& [schema, name] : std::exchange(activity_.doomed_tables, {})) {
+    if (std::ranges::count(db_.schemas(), schema) == 0) continue;
+    const std::optional<Origin> found = catalog::locate(db_, schema, name);
+    const std::string table = sqlite::qualified(schema, name);
+    const bool is_empty = found && found->type == "table" && db_.scalar("SELECT 1 FROM " + table).get().is_null();
+    if (is_empty) db_.execute("DROP TABLE " + table);
+  }
+}
+
+void Connection::run_whole(const Identity& table, const std::function<void()>& work) {
   // INSERT ... SELECT, as a single row of VALUES would get no journal of its own.
   sqlite::Statement insert = db_.prepare("INSERT INTO " + table.sql() + "(rowid) SELECT NULL");
   const auto run_in_statement = [&](const std::function<void()>& inner) {

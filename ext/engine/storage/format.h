@@ -20,7 +20,7 @@ namespace almanac {
 // Cheap to make.
 class StoredFormat {
  public:
-  // List it in Module::companions, as a shadow table.
+  // List it in Module::companions.
   static constexpr const char* kSuffix = "meta";
 
   // `version` is what this release writes. It reads every version from 1 up to that.

@@ -15,7 +15,8 @@ namespace almanac {
 // Tables and views are renamed; a view or trigger is made again from its stored text, with the names of the operator's
 // companions changed in it. The triggers of a companion go with it and need no entry.
 struct Companion {
-  // A shadow table is read-only under SQLITE_DBCONFIG_DEFENSIVE, so one that users' triggers write is a plain table.
+  // Under SQLITE_DBCONFIG_DEFENSIVE a shadow table is read-only, and a trigger on one makes the whole file unreadable.
+  // So rows that another operator may depend on, and so track, are in plain tables.
   enum class Kind : std::uint8_t { kShadowTable, kTable, kView, kTrigger };
   Kind kind;
   std::string suffix;     // with no underscore

@@ -81,7 +81,7 @@ std::optional<MainTable> StoredInput::choose_main_table(const Dependencies& depe
   std::optional<MainTable> best;
   std::pair<std::int64_t, bool> best_rank{-1, false};
   for (const Dependency& table : dependencies.tables) {
-    const std::string obstacle = TableWatch::obstacle_to_following(db_, table.origin);
+    const std::string obstacle = Subscription::obstacle_to_following(db_, table.origin);
     std::optional<MainTable> main = MainTable::in(db_, view_, table.origin, dependencies);
     const bool is_input = is_table() && same_name(table.origin.name, input_.origin()->name);
     if (!main && (obstacle.empty() || !is_input)) continue;
@@ -231,7 +231,7 @@ std::vector<std::int64_t> StoredInput::rows_to_read(CellTable& cells, CellChange
   return wanted;
 }
 
-std::optional<CellChanges> StoredInput::changes(const WatchedChanges& watched, CellTable& cells, Patience patience,
+std::optional<CellChanges> StoredInput::changes(const PendingChanges& watched, CellTable& cells, Patience patience,
                                                 ExecutionContext& context) const {
   const std::string plan = text("plan");
   const std::string plans = plan.empty() ? text("inner plan") : plan;

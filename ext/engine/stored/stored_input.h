@@ -15,7 +15,7 @@
 #include "engine/execution/execution_context.h"
 #include "engine/stored/main_table.h"
 #include "engine/stored/partial_scan.h"
-#include "engine/tracking/table_watch.h"
+#include "engine/tracking/subscription.h"
 
 namespace almanac {
 
@@ -51,7 +51,7 @@ class StoredInput {
   std::optional<Origin> build(const Dependencies& dependencies, CellTable& cells, ExecutionContext& context) const;
 
   // Throws an Error that says why, if the stored cells cannot serve. Nothing where they are current.
-  std::optional<CellChanges> changes(const WatchedChanges& watched, CellTable& cells, Patience patience,
+  std::optional<CellChanges> changes(const PendingChanges& watched, CellTable& cells, Patience patience,
                                      ExecutionContext& context) const;
   void fold(CellChanges& changes, CellTable& cells) const;
   // Throws MalformedBytes.

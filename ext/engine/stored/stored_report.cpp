@@ -8,6 +8,7 @@
 
 #include "engine/stored/stored_input.h"
 #include "engine/stored/stored_warnings.h"
+#include "engine/tracking/released_tracking.h"
 #include "sqlite/barrier.h"
 #include "values/numbering.h"
 #include "values/text.h"
@@ -15,7 +16,7 @@
 namespace almanac {
 namespace {
 
-constexpr std::int64_t kFormat = 1;
+constexpr std::int64_t kFormat = 2;
 constexpr const char* kMetaSuffix = "stored:meta";
 
 // What is wrong with the data or with the stored tables, if `work` fails for that. Other failures pass.
@@ -29,25 +30,13 @@ std::string obstacle_in(const Work& work) {
   }
 }
 
-// Triggers in temp hear only of this connection's writes.
-std::string untracked_among(const Dependencies& dependencies, const Identity& report) {
-  if (!dependencies.untracked.empty()) return "the input uses " + dependencies.untracked.front();
-  for (const auto* list : {&dependencies.tables, &dependencies.definitions}) {
-    for (const Dependency& each : *list) {
-      if (same_name(each.origin.schema, report.schema)) continue;
-      return "the input uses " + each.origin.name + ", which lies outside " + report.schema;
-    }
-  }
-  return {};
-}
-
 }  // namespace
 
 Module storable(Module module) {
   module.options.push_back({StoredReport::kOption, "Whether to keep the aggregates in the database, always current"});
   module.stores = true;
   module.storing_option = StoredReport::kOption;
-  module.companions = TableWatch::companions();
+  module.companions = released_tracking_companions();
   for (const char* suffix : {kMetaSuffix, CellTable::kSuffix, RowMap::kSuffix}) {
     module.companions.push_back({Companion::Kind::kShadowTable, suffix});
   }
@@ -87,6 +76,12 @@ struct StoredReport::CurrentCells final : CellSource {
 
 StoredFormat StoredReport::format() const { return {report_, kFormat, kMetaSuffix}; }
 
+Subscription StoredReport::subscription() const { return {report_.connection(), report_.identity()}; }
+
+bool StoredReport::owns(std::string_view suffix) const {
+  return !is_released_tracking(suffix) || has_released_tracking(report_.connection().db(), report_.identity(), suffix);
+}
+
 std::vector<StoredInput> StoredReport::stored_inputs(const StoredFormat& format) const {
   std::vector<StoredInput> all;
   for (std::size_t input = 0; input < measures_.inputs().size(); ++input) {
@@ -96,7 +91,7 @@ std::vector<StoredInput> StoredReport::stored_inputs(const StoredFormat& format)
   return all;
 }
 
-void StoredReport::require_usable(const StoredFormat& format, const WatchedChanges& watched) const {
+void StoredReport::require_usable(const StoredFormat& format, const PendingChanges& watched) const {
   format.require_table(kMetaSuffix);
   if (format.version() != kFormat || format.integer("states", 0) != kStateFormat) {
     throw Error("its states were stored by another version of almanac");
@@ -109,7 +104,7 @@ void StoredReport::load(CurrentCells& current) const {
   if (report_.settings().trace_before > 0) throw Error("trace_before needs the input's own rows");
   const sqlite::Database db = report_.connection().db();
   const StoredFormat stored = format();
-  const WatchedChanges watched = TableWatch(db, report_.identity()).changes();
+  const PendingChanges watched = subscription().changes();
   require_usable(stored, watched);
   current.warnings = stored_bytes(stored, "warnings");
   CellTable cells(db, report_.identity(), stored);
@@ -169,7 +164,7 @@ StoredStatus StoredReport::status(bool with_afresh) const {
   const sqlite::Database db = report_.connection().db();
   StoredStatus status;
   obstacle_in([&] {
-    status.pending = TableWatch(db, report_.identity()).changes().count;
+    status.pending = subscription().changes().count;
     const StoredFormat stored = format();
     stored.require_table(kMetaSuffix);
     for (const StoredInput& input : stored_inputs(stored)) {
@@ -190,14 +185,14 @@ void StoredReport::write(const Change& /*change*/) {
 
 std::int64_t StoredReport::refresh(bool rebuild_anyway) const {
   const Nesting nesting(report_.connection());
-  WatchedChanges watched{.unknown = "its log cannot be read", .count = 0, .followed = {}};
-  obstacle_in([&] { watched = TableWatch(report_.connection().db(), report_.identity()).changes(); });
+  PendingChanges watched{.unknown = "its log cannot be read", .count = 0, .followed = {}};
+  obstacle_in([&] { watched = subscription().changes(); });
   if (rebuild_anyway || !obstacle_in([&] { fold(watched); }).empty()) rebuild(false);
   return watched.count;
 }
 
 // If this throws, it may have done half its work.
-void StoredReport::fold(const WatchedChanges& watched) const {
+void StoredReport::fold(const PendingChanges& watched) const {
   const sqlite::Database db = report_.connection().db();
   const StoredFormat stored = format();
   require_usable(stored, watched);
@@ -215,10 +210,11 @@ void StoredReport::fold(const WatchedChanges& watched) const {
   }
   // With nothing else to do, there is time to look for damage.
   if (Arena bytes; watched.count == 0) cells.for_each(bytes, [&](const PartialCell&) { bytes.clear(); });
-  if (watched.count == 0 && only_appended && !watched.renumbered) return;
-  cells.save();
-  stored.set("warnings", Value::of_blob(serialize_warnings(context.diagnostics().findings())));
-  TableWatch(db, report_.identity()).advance(watched);
+  if (watched.count > 0) {
+    cells.save();
+    stored.set("warnings", Value::of_blob(serialize_warnings(context.diagnostics().findings())));
+  }
+  subscription().advance();
 }
 
 // Bad data is no error here, as it is none for CREATE without the option: it is for a read to report.
@@ -226,7 +222,7 @@ void StoredReport::rebuild(bool creating) const {
   const Identity& identity = report_.identity();
   const sqlite::Database db = report_.connection().db();
   const Dependencies dependencies = dependencies_of(report_);
-  std::string problem = untracked_among(dependencies, identity);
+  std::string problem = Subscription::obstacle_to_tracking(db, identity.schema, dependencies);
   if (creating && !problem.empty()) {
     throw Error("store: " + problem + ", so a change could go unnoticed; do without that, or leave out store");
   }
@@ -242,13 +238,13 @@ void StoredReport::rebuild(bool creating) const {
   };
   clear();
   const bool trackable = problem.empty();
-  std::vector<Origin> followed;
+  std::vector<FollowedTable> followed;
   if (trackable) {
     problem = obstacle_in([&] {
       ExecutionContext context(report_);
       CellTable cells(db, identity, stored);
       for (const StoredInput& input : stored_inputs(stored)) {
-        if (std::optional<Origin> main = input.build(dependencies, cells, context)) followed.push_back(*main);
+        if (std::optional<Origin> main = input.build(dependencies, cells, context)) followed.push_back({*main});
       }
       cells.save();
       stored.set("warnings", Value::of_blob(serialize_warnings(context.diagnostics().findings())));
@@ -258,7 +254,8 @@ void StoredReport::rebuild(bool creating) const {
     clear();
     stored.set("problem", Value::of_text(problem));
   }
-  TableWatch(db, identity).start(trackable ? dependencies : Dependencies{}, followed);
+  remove_released_tracking(report_.connection(), identity);
+  subscription().start(trackable ? dependencies : Dependencies{}, followed);
 }
 
 }  // namespace almanac

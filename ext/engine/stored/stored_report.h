@@ -5,13 +5,15 @@
 //   <report>_stored:meta     the format, and named values (storage/format.h)
 //   <report>_stored:cells    cell_table.h
 //   <report>_stored:rows     row_map.h
-//   a log, triggers, a seal  tracking/table_watch.h
+//
+// It learns of changes as a reader of its tables' logs: tracking/subscription.h.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/execution/execution_context.h"
@@ -22,7 +24,8 @@ namespace almanac {
 
 class StoredInput;
 class StoredFormat;
-struct WatchedChanges;
+class Subscription;
+struct PendingChanges;
 
 // Gives a module the option `store`, and all that goes with it.
 Module storable(Module module);
@@ -53,6 +56,7 @@ class StoredReport : public Storage {
   void write(const Change& change) override;
   std::string verify() override { return {}; }  // damage costs only time, and a refresh mends it
   bool is_cache() const override { return true; }
+  bool owns(std::string_view suffix) const override;
 
  private:
   // `input` is a position among those of the measures.
@@ -63,10 +67,11 @@ class StoredReport : public Storage {
 
   struct CurrentCells;
   StoredFormat format() const;
+  Subscription subscription() const;
   std::vector<StoredInput> stored_inputs(const StoredFormat& format) const;
-  void require_usable(const StoredFormat& format, const WatchedChanges& watched) const;
+  void require_usable(const StoredFormat& format, const PendingChanges& watched) const;
   void load(CurrentCells& current) const;
-  void fold(const WatchedChanges& watched) const;
+  void fold(const PendingChanges& watched) const;
   void rebuild(bool creating) const;
 
   const Operator& report_;

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/execution/connection_config.h"
@@ -42,6 +44,7 @@ struct Activity {
   std::size_t expanded_inputs = 0;
   // The part of sqlite3_total_changes64() that is keys made in the middle of a statement.
   std::int64_t key_changes = 0;
+  std::set<std::pair<std::string, std::string>> doomed_tables;  // of drop_later(), by schema and name
 };
 
 class Connection {
@@ -70,8 +73,15 @@ class Connection {
   // within an INSERT on `table`, so that operator hears of the transaction. Calls may nest. Exceptions pass through,
   // and last_insert_rowid() is left as it was. `table` must belong to a module that stores.
   void run_atomically(const Identity& table, const std::function<void()>& work);
+  // SQLite drops no table inside run_atomically(). This drops one afterwards if it is empty, unless a statement of the
+  // application's is under way; so ask again when it is next met. A DROP calls drop_doomed_tables() itself.
+  void drop_later(const std::string& schema, const std::string& table) {
+    activity_.doomed_tables.emplace(schema, table);
+  }
+  void drop_doomed_tables();
 
  private:
+  void run_whole(const Identity& table, const std::function<void()>& work);
   // Null unless `sql`, a table's name in SQL, stands for that operator.
   std::shared_ptr<Operator> planned(std::string_view module, std::string_view name, const std::string& sql);
 

@@ -9,6 +9,7 @@
 #include "engine/plan/plan.h"
 #include "engine/result/cursor.h"
 #include "engine/table/companions.h"
+#include "engine/tracking/subscription.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
 
@@ -151,7 +152,10 @@ void OperatorTable::create() {
     declare(true);
   } catch (...) {
     // The statement's rollback undoes their rows in the schema table, but leaves them in the schema in memory.
-    sqlite::Relay().inside([&] { Companions(db, *owner, identity_, definition_.get()).drop(); });
+    sqlite::Relay().inside([&] {
+      if (owner->stores) unsubscribe();
+      Companions(db, *owner, identity_, definition_.get()).drop();
+    });
     // As in start_again(). A CREATE that fails is always undone.
     if (connection_->activity().outdated && db.writers().size() == 1) connection_->forget_declarations();
     throw;
@@ -320,15 +324,22 @@ void OperatorTable::retire() {
   connection_->journal().latest.erase(identity_.name);
 }
 
+void OperatorTable::unsubscribe() {
+  Subscription(*connection_, identity_).stop();
+  connection_->drop_doomed_tables();
+}
+
 // SQLite connects anew after a rename, so this object keeps its old identity to the end.
 void OperatorTable::rename(std::string_view name) {
   companions().rename(std::string(name));
+  Subscription(*connection_, identity_).rename(std::string(name));
   if (Storage* stored = storage()) stored->retire();
 }
 
 void OperatorTable::drop() {
   if (const auto* work = std::exchange(connection_->activity().instead_of_drop, nullptr)) return (*work)(*this);
   retire();
+  unsubscribe();
   companions().drop();
 }
 

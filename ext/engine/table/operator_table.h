@@ -40,6 +40,8 @@ class OperatorTable : public sqlite::VirtualTable {
   void prune_inputs();
   // The table is about to go.
   void retire();
+  // Leaves the change logs that it reads. Only inside a CREATE or a DROP.
+  void unsubscribe();
 
   // What the table's cursors share.
   struct CursorState {

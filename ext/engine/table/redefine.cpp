@@ -71,7 +71,9 @@ void replace(OperatorTable& table, const std::string& create) {
     Companions::check_free(connection.db(), table.module(), identity, *next, &before);
     naming_errors(identity.name, [&] { next->storage()->redefine(*previous); });
     before.drop_tables_except(Companions(connection.db(), table.module(), identity, next.get()));
+    connection.drop_doomed_tables();
   } else {
+    table.unsubscribe();
     before.drop();
     create_again(connection, create, false);
   }

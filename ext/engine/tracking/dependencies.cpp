@@ -9,7 +9,7 @@
 #include "engine/bind/catalog.h"
 #include "engine/bind/input_binder.h"
 #include "engine/table/operator_names.h"
-#include "engine/tracking/table_watch.h"
+#include "engine/tracking/released_tracking.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
 
@@ -115,8 +115,8 @@ class DependencyWalk {
     if (storage == nullptr || storage->is_cache()) return;
     for (const Companion& companion : module_of(connection_, *identity).companions) {
       const bool read =
-          companion.kind == Companion::Kind::kShadowTable || (computes && companion.kind == Companion::Kind::kView);
-      if (read && companion.suffix != TableWatch::kSealSuffix && storage->owns(companion.suffix)) {
+          companion.kind == Companion::Kind::kTable || (computes && companion.kind == Companion::Kind::kView);
+      if (read && !is_released_tracking(companion.suffix) && storage->owns(companion.suffix)) {
         add_companion(table.schema, identity->companion(companion.suffix));
       }
     }

@@ -1,0 +1,89 @@
+// What has happened, since an operator last looked, to all the tables that it depends on.
+//
+// Each table has one ChangeLog, whatever reads it, and each reader a position in it (log_readers.h). Whatever cannot be
+// shown to have been noted counts as a change to anything.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/tracking/dependencies.h"
+
+namespace almanac {
+
+// A table whose changes are wanted row by row. Any change to another table is a change to anything.
+struct FollowedTable {
+  Origin table;
+  // Whose values are wanted, under their present names. With none, only rowids are.
+  std::vector<std::string> columns = {};
+};
+
+// What has happened to a followed table. A note comes before its change, which may then have been ignored.
+struct RowChanges {
+  Origin table;
+  std::int64_t mark;  // its highest rowid when the reader last looked
+  // The rowids up to the mark that have changed, in order. But once the rows at the mark are deleted, SQLite gives
+  // their rowids away with no note: any row may be new that lies above all the old rows that are not listed here.
+  std::vector<std::int64_t> rows = {};
+  std::int64_t appended = 0;  // how many lie above the mark
+  std::int64_t notes = 0;
+  // Only where values are wanted: VACUUM may have changed the rowids, so any row may be new, and those above mean
+  // nothing.
+  bool renumbered = false;
+
+  bool empty() const { return notes == 0 && appended == 0 && !renumbered; }
+};
+
+struct PendingChanges {
+  // Empty, or why anything may have changed, such as "the table shops has changed".
+  std::string unknown;
+  // The notes and the appended rows.
+  std::int64_t count = 0;
+  std::vector<RowChanges> followed = {};
+};
+
+enum class RowEvent : std::uint8_t {
+  kDeleted,      // the values that a row had before a DELETE
+  kOverwritten,  // before an UPDATE or a REPLACE
+  kPresent,      // that a new or changed row has now
+};
+
+// Cheap to make.
+class Subscription {
+ public:
+  // Empty if an operator in `schema` can subscribe to these, and otherwise why not: "the input uses ...".
+  static std::string obstacle_to_tracking(sqlite::Database db, const std::string& schema,
+                                          const Dependencies& dependencies);
+  // Empty if the changes to the table can be told by rowid, and otherwise why not.
+  static std::string obstacle_to_following(sqlite::Database db, const Origin& table);
+
+  Subscription(Connection& connection, Identity owner) : connection_(connection), owner_(std::move(owner)) {}
+
+  // Subscribes from now on, in place of any earlier subscription. There must be no obstacle to tracking. `followed` are
+  // among the tables; one that cannot be followed counts as any other.
+  void start(const Dependencies& dependencies, std::span<const FollowedTable> followed = {}) const;
+  // The last reader of a table takes its log and its triggers with it.
+  void stop() const;
+  void rename(const std::string& name) const;
+
+  // Writes nothing. With no subscription, anything may have changed.
+  PendingChanges changes() const;
+  // Gives the wanted columns of each row that has changed, some more than once: first the old values, in the order of
+  // the changes, and then the present ones. `changes` are those of this moment, and all known.
+  void each_change(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const;
+  // Forgets the changes up to now. It writes nothing if there are none. After a change of schema, only start() does.
+  void advance() const;
+  // Wipes from the log the notes whose wanted columns `is_erased` accepts. This reader passes over them, and to any
+  // other that has yet to read their values, anything may have changed.
+  void erase(const std::function<bool(Row)>& is_erased) const;
+
+ private:
+  Connection& connection_;
+  Identity owner_;
+};
+
+}  // namespace almanac
