@@ -65,12 +65,12 @@ TimeEncoding encoding_named(std::string_view written) {
   return {*unit, epoch.time};
 }
 
-std::vector<std::string> unit_marks_of(const Option& option) {
+std::vector<std::string> marks_of(const Option& option, const char* example) {
   std::vector<std::string> marks;
   for (const Option& item : option.items()) {
     const std::string& mark = marks.emplace_back(trim(item.text()));
     if (mark.find_first_not_of("0123456789+-.,() ") == std::string::npos || is_digit(mark.front())) {
-      item.fail("could be part of a number; list marks such as ('$', USD)");
+      item.fail(std::string("could be part of a number; list marks such as ") + example);
     }
   }
   // US$ must be tried before $.
@@ -91,6 +91,7 @@ std::vector<std::string> missing_words_of(const Options& options) {
 OptionList number_options() {
   return {{"decimal_mark", "'.' or ',': the mark before a fraction; the other one, a space or ' then groups thousands"},
           {"unit_marks", "Marks before or after a number that are passed over, such as ('$', USD)"},
+          {"negative_marks", "Marks before or after a number that stand for a minus, such as DR"},
           missing_values_option()};
 }
 
@@ -112,7 +113,12 @@ OptionSpec time_zone_option() {
 NumberFormat number_format(const Options& options, NumberFormat inherited) {
   NumberFormat format = std::move(inherited);
   format.decimal_mark = options.choice<char>("decimal_mark", {{".", '.'}, {",", ','}}, format.decimal_mark);
-  if (const Option* marks = options.find("unit_marks")) format.unit_marks = unit_marks_of(*marks);
+  if (const Option* marks = options.find("unit_marks")) format.unit_marks = marks_of(*marks, "('$', USD)");
+  if (const Option* marks = options.find("negative_marks")) format.negative_marks = marks_of(*marks, "DR");
+  for (const std::string& mark : format.negative_marks) {
+    if (std::ranges::any_of(format.unit_marks, [&](const std::string& unit) { return same_name(unit, mark); }))
+      throw Error(mark + " is in both negative_marks and unit_marks; list it in one of them");
+  }
   const Option* missing = options.find("missing_values");
   if (missing == nullptr) return format;
   format.missing_values.clear();

@@ -12,7 +12,7 @@
 
 namespace almanac {
 
-OptionList number_options();  // decimal_mark, unit_marks, missing_values
+OptionList number_options();  // decimal_mark, unit_marks, negative_marks, missing_values
 OptionList time_options();    // date_order, first_year, time_pattern, time_format, input_time_zone, missing_values
 OptionSpec time_zone_option();
 

@@ -86,13 +86,24 @@ bool is_mark(std::string_view text, const std::string& mark) {
   return is_code ? same_name(text, mark) : text == mark;
 }
 
-// Takes off what stands around the digits, in any order: one sign, and a mark on either side, as in ($40.50) and 9.50-.
+// Takes off what stands around the digits, in any order: one sign, and a unit's mark on either side, as in ($40.50),
+// 9.50- and $7.50 DR.
 class NumberWrapping {
  public:
-  NumberWrapping(std::string_view text, std::span<const std::string> marks) : rest_(text), marks_(marks) {
-    while ((!has_sign_ && (has_sign_ = sign())) || (!has_prefix_ && (has_prefix_ = prefix())) ||
-           (!has_suffix_ && (has_suffix_ = suffix()))) {
-      rest_ = trim(rest_);
+  NumberWrapping(std::string_view text, const NumberFormat& format) : rest_(text), format_(format) {
+    // The mark of a positive number, such as CR, may stand beside a unit's.
+    const int most = format.negative_marks.empty() ? 1 : 2;
+    bool has_sign = false;
+    for (int prefixes = 0, suffixes = 0;; rest_ = trim(rest_)) {
+      if (!has_sign && sign()) {
+        has_sign = true;
+      } else if (prefixes < most && prefix()) {
+        ++prefixes;
+      } else if (suffixes < most && suffix()) {
+        ++suffixes;
+      } else {
+        break;
+      }
     }
   }
 
@@ -105,18 +116,35 @@ class NumberWrapping {
     if (rest_.ends_with(')') && take_front("(")) {
       negative_ = take_back(")");
     } else {
-      negative_ = take_front("-") || take_front(kMinusSign) || take_back("-") || take_back(kMinusSign);
+      negative_ = take_front("-") || take_front(kMinusSign) || take_last_minus("-") || take_last_minus(kMinusSign) ||
+                  negative_mark();
     }
     return negative_;
   }
+  // Price tags write 12,- for a whole 12.
+  bool take_last_minus(std::string_view minus) {
+    const std::string_view before = rest_.substr(0, rest_.size() - std::min(rest_.size(), minus.size()));
+    return !before.ends_with('.') && !before.ends_with(',') && take_back(minus);
+  }
+  // Only as a whole word, so that the D of USD is none.
+  bool negative_mark() {
+    return std::ranges::any_of(format_.negative_marks, [&](const std::string& mark) {
+      if (rest_.size() <= mark.size()) return false;
+      const std::size_t back = rest_.size() - mark.size();
+      const auto is_word_end = [&](std::size_t at) { return !is_letter(rest_[at - 1]) || !is_letter(rest_[at]); };
+      const auto is_at = [&](std::size_t at) { return same_name(rest_.substr(at, mark.size()), mark); };
+      return (is_at(back) && is_word_end(back) && take_back(rest_.substr(back))) ||
+             (is_at(0) && is_word_end(mark.size()) && take_front(rest_.substr(0, mark.size())));
+    });
+  }
   bool prefix() {
-    return std::ranges::any_of(marks_, [&](const std::string& mark) {
+    return std::ranges::any_of(format_.unit_marks, [&](const std::string& mark) {
       const std::string_view front = rest_.substr(0, mark.size());
       return is_mark(front, mark) && take_front(front);
     });
   }
   bool suffix() {
-    return std::ranges::any_of(marks_, [&](const std::string& mark) {
+    return std::ranges::any_of(format_.unit_marks, [&](const std::string& mark) {
       const std::string_view back = rest_.substr(rest_.size() - std::min(rest_.size(), mark.size()));
       return is_mark(back, mark) && take_back(back);
     });
@@ -133,10 +161,7 @@ class NumberWrapping {
   }
 
   std::string_view rest_;
-  std::span<const std::string> marks_;
-  bool has_sign_ = false;
-  bool has_prefix_ = false;
-  bool has_suffix_ = false;
+  const NumberFormat& format_;
   bool negative_ = false;
 };
 
@@ -151,18 +176,18 @@ struct WrittenNumber {
   std::string_view digits;
 };
 
-std::optional<WrittenNumber> number_in(std::string_view text, char decimal_mark, std::span<const std::string> marks) {
-  if (decimal_mark != ',') {
+std::optional<WrittenNumber> number_in(std::string_view text, const NumberFormat& format) {
+  if (format.decimal_mark != ',') {
     if (const std::optional<Value> number = plain_number(text)) return WrittenNumber{*number, text};
   }
-  const NumberWrapping wrapping(text, marks);
-  const std::optional<Value> number = grouped_number(wrapping.digits(), wrapping.negative(), decimal_mark);
+  const NumberWrapping wrapping(text, format);
+  const std::optional<Value> number = grouped_number(wrapping.digits(), wrapping.negative(), format.decimal_mark);
   return number ? std::optional(WrittenNumber{*number, wrapping.digits()}) : std::nullopt;
 }
 
 // What stands before the first digit and after the last, but for signs, and is not listed yet.
-std::vector<std::string> unlisted_marks(std::string_view text, std::span<const std::string> listed) {
-  text = NumberWrapping(text, listed).digits();
+std::vector<std::string> unlisted_marks(std::string_view text, const NumberFormat& format) {
+  text = NumberWrapping(text, format).digits();
   const std::size_t first = text.find_first_of("0123456789");
   if (first == std::string_view::npos) return {};
   std::vector<std::string> marks;
@@ -200,7 +225,7 @@ ParsedNumber parse_number(Value value, const NumberFormat& format) {
   if (value.is_text()) {
     const std::string_view text = trim(value.bytes());
     if (text.empty() || is_listed_as_missing(Value::of_text(text), format)) return {Outcome::kBlank, {}};
-    const std::optional<WrittenNumber> written = number_in(text, format.decimal_mark, format.unit_marks);
+    const std::optional<WrittenNumber> written = number_in(text, format);
     if (!written) {
       if (const std::string narrow = narrowed(text); narrow != text)
         return parse_number(Value::of_text(narrow), format);
@@ -216,32 +241,19 @@ ParsedNumber parse_number(Value value, const NumberFormat& format) {
 NumberOptions missing_number_options(Value text, const NumberFormat& format) {
   const std::string narrow = narrowed(trim(text.bytes()));
   if (narrow.starts_with('#')) return {};  // A spreadsheet's #DIV/0! is no 0 with a unit.
-  NumberOptions missing{unlisted_marks(narrow, format.unit_marks), {}};
-  std::vector<std::string> marks = missing.marks;
-  marks.insert(marks.end(), format.unit_marks.begin(), format.unit_marks.end());
-  if (number_in(narrow, format.decimal_mark, marks)) return missing;
+  NumberOptions missing{unlisted_marks(narrow, format), {}};
+  NumberFormat mended = format;
+  mended.unit_marks.insert(mended.unit_marks.begin(), missing.marks.begin(), missing.marks.end());
+  if (number_in(narrow, mended)) return missing;
   for (const char mark : {'.', ','}) {
-    if (number_in(narrow, mark, marks)) missing.decimal_marks.push_back(std::string("decimal_mark='") + mark + "'");
+    mended.decimal_mark = mark;
+    if (number_in(narrow, mended)) missing.decimal_marks.push_back(std::string("decimal_mark='") + mark + "'");
   }
   return missing.decimal_marks.empty() ? NumberOptions{} : missing;
 }
 
-std::string number_advice(Value value, const NumberFormat& format) {
-  if (!value.is_text()) return "convert the blob in a view";
-  if (number_in(narrowed(trim(value.bytes())), format.decimal_mark, format.unit_marks)) {
-    return "integer overflow: write it with a decimal mark to read it as a real";
-  }
-  const NumberOptions missing = missing_number_options(value, format);
-  std::vector<std::string> steps;
-  if (!missing.decimal_marks.empty()) steps.push_back(join(missing.decimal_marks, " or "));
-  if (!missing.marks.empty()) {
-    std::vector<std::string> marks = format.unit_marks;
-    marks.insert(marks.end(), missing.marks.begin(), missing.marks.end());
-    for (std::string& mark : marks) mark = enclose(mark, '\'');
-    steps.push_back("unit_marks=(" + join(marks) + ") if all the numbers are in one unit");
-  }
-  if (!steps.empty()) return "set " + join(steps, ", and ");
-  return "clean it in a view, or list it in missing_values if it means no value";
+bool spells_number(Value text, const NumberFormat& format) {
+  return number_in(narrowed(trim(text.bytes())), format).has_value();
 }
 
 Value with_numeric_affinity(Value value) {
