@@ -112,7 +112,7 @@ if(ALMANAC_STATIC)
   target_compile_definitions(almanac_static PRIVATE SQLITE_CORE $<$<BOOL:${EMSCRIPTEN}>:ALMANAC_OWN_OPERATOR_NEW>)
   target_include_directories(almanac_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/ext/packages/c>)
   target_link_libraries(almanac_static PRIVATE $<INSTALL_INTERFACE:absl::time_zone> $<INSTALL_INTERFACE:md>
-    $<INSTALL_INTERFACE:Threads::Threads>)
+    $<INSTALL_INTERFACE:utf8proc> $<INSTALL_INTERFACE:Threads::Threads>)
   target_link_options(almanac_static INTERFACE ${counted_allocations})
   set_target_properties(almanac_static PROPERTIES OUTPUT_NAME almanac EXPORT_NAME static)
 endif()

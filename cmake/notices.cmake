@@ -39,5 +39,6 @@ almanac_notice(fast_float "Apache-2.0 or MIT" fast_float/fast_float.h libfast-fl
 almanac_notice(robin-map MIT tsl/robin_map.h robin-map-dev robin-map robin-map-devel)
 almanac_notice(xxHash BSD-2-Clause xxhash.h libxxhash-dev xxhash xxhash-libs)
 almanac_notice(libmd "BSD-3-Clause and public domain" sha2.h libmd-dev libmd)
+almanac_notice(utf8proc "MIT and Unicode" utf8proc.h libutf8proc-dev utf8proc libutf8proc)
 string(APPEND notices "======== The IANA time zone database (public domain)\n\n")
 file(WRITE ${PROJECT_BINARY_DIR}/NOTICES "${notices}")

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "values/arena.h"
 #include "values/batch.h"
@@ -61,6 +62,7 @@ void KeyBuilder::add_each(Row row, std::span<const Collation> collations) {
 void KeyBuilder::add_folded(Value value, Collation collation) {
   if (std::int64_t whole = 0; value.is_real() && whole_number(value.real(), whole)) value = Value::of_integer(whole);
   if (collation == Collation::kRTrim && value.is_text()) value = Value::of_text(rtrim(value.bytes()));
+  if (collation == Collation::kLabel && value.is_text()) value = Value::of_text(labels_.fold(value.bytes()));
   append(value);
   if (collation == Collation::kNoCase && value.is_text()) {
     for (char& c : std::span(buffer_).first(size_).last(value.bytes().size())) c = to_lower(c);
@@ -121,11 +123,30 @@ void KeyTable::clear() {
   table_->arena.clear();
 }
 
+Value LabelSpellings::first_of(Value label) {
+  if (!label.is_text()) return label;
+  const KeyTable::Entry entry = folded_.insert(folder_.fold(label.bytes()));
+  if (entry.is_new) spellings_.add({&label, 1});
+  spellings_.get(entry.id, {&label, 1});
+  return label;
+}
+
+Groups::Groups(std::vector<Collation> collations) : collations_(std::move(collations)) {
+  if (width() > 1 && std::ranges::count(collations_, Collation::kLabel) > 0) labels_.resize(width());
+}
+
+void Groups::keep_spelling(Row row) {
+  std::vector<Value> respelled;
+  for (std::size_t i = 0; i < labels_.size(); ++i)
+    respelled.push_back(collations_[i] == Collation::kLabel ? labels_[i].first_of(row[i]) : row[i]);
+  spellings_.add(labels_.empty() ? row : respelled);
+}
+
 KeyTable::Entry Groups::insert(Row row) {
   key_.clear();
   key_.add_row(row, collations_);
   const KeyTable::Entry entry = table_.insert(key_.bytes());
-  if (entry.is_new) spellings_.add(row.first(width()));
+  if (entry.is_new) keep_spelling(row.first(width()));
   return entry;
 }
 
@@ -136,7 +157,7 @@ void Groups::insert_all(const Batch& batch, std::span<std::uint32_t> ids, const 
     if (ids[i] != size()) continue;
     spelling.resize(width());
     batch.get(chosen != nullptr ? chosen[i] : i, spelling);
-    spellings_.add(spelling);
+    keep_spelling(spelling);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "values/label.h"
 #include "values/packing.h"
 #include "values/row_store.h"
 #include "values/value.h"
@@ -56,6 +57,7 @@ class KeyBuilder {
 
   std::vector<char> buffer_;
   std::size_t size_ = 0;
+  LabelFolder labels_;
 };
 
 // Many keys, laid end to end, and their hashes.
@@ -107,10 +109,24 @@ class KeyTable {
   std::unique_ptr<Table> table_;
 };
 
-// Numbers combinations of dimensions as GROUP BY tells them apart, and keeps each one's first spelling.
+// Remembers the first spelling of each label, as LabelFolder tells labels apart.
+class LabelSpellings {
+ public:
+  // Any value but text is its own. The bytes of a text last as long as this object.
+  Value first_of(Value label);
+  std::uint32_t size() const { return folded_.size(); }
+
+ private:
+  LabelFolder folder_;
+  KeyTable folded_;
+  RowStore spellings_;
+};
+
+// Numbers combinations of dimensions as GROUP BY tells them apart, and keeps each one's first spelling. Under
+// Collation::kLabel that is the label's first in any combination, so that the results spell it one way.
 class Groups {
  public:
-  explicit Groups(std::vector<Collation> collations) : collations_(std::move(collations)) {}
+  explicit Groups(std::vector<Collation> collations);
 
   // Looks at the first width() values of `row`.
   KeyTable::Entry insert(Row row);
@@ -124,10 +140,13 @@ class Groups {
   std::uint32_t size() const { return spellings_.size(); }
 
  private:
+  void keep_spelling(Row row);
+
   std::vector<Collation> collations_;
   KeyBuilder key_;
   KeyTable table_;
   RowStore spellings_;
+  std::vector<LabelSpellings> labels_;  // by dimension; none unless groups can share a merged label
 };
 
 }  // namespace almanac

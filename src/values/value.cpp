@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <charconv>
 #include <cmath>
 
+#include "values/label.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -31,7 +33,8 @@ int compare_numbers(Value a, Value b) {
 
 int compare_text(std::string_view a, std::string_view b, Collation collation) {
   if (collation == Collation::kRTrim) return order_of(rtrim(a).compare(rtrim(b)), 0);
-  if (collation != Collation::kNoCase) return order_of(a.compare(b), 0);
+  if (collation == Collation::kBinary) return order_of(a.compare(b), 0);
+  if (collation == Collation::kLabel) return a == b ? 0 : compare_labels(a, b);
   const auto folded = [](char c) { return static_cast<unsigned char>(to_lower(c)); };
   const auto [x, y] = std::ranges::mismatch(a, b, {}, folded, folded);
   return x != a.end() && y != b.end() ? order_of(folded(*x), folded(*y)) : order_of(a.size(), b.size());
@@ -64,6 +67,7 @@ Affinity affinity_of(std::string_view type) {
 bool Value::only_space() const { return trim(bytes()).empty(); }
 
 std::string_view keyword(Collation collation) {
+  assert(collation != Collation::kLabel);
   if (collation == Collation::kBinary) return "BINARY";
   return collation == Collation::kNoCase ? "NOCASE" : "RTRIM";
 }

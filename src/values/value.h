@@ -9,8 +9,10 @@
 namespace almanac {
 
 enum class Type : std::uint8_t { kNull, kInteger, kReal, kText, kBlob };
-enum class Collation : std::uint8_t { kBinary, kNoCase, kRTrim };
+// SQLite's three, and the one of merge_labels, under which texts compare as LabelFolder folds them.
+enum class Collation : std::uint8_t { kBinary, kNoCase, kRTrim, kLabel };
 
+// Precondition: it is one of SQLite's.
 std::string_view keyword(Collation collation);
 enum class Affinity : std::uint8_t { kNone, kText, kNumeric };
 

@@ -31,7 +31,7 @@ void ValueNumbers::replace(std::span<Value> values) {
     if (std::int64_t whole = 0; value.is_real() && whole_number(value.real(), whole)) value = Value::of_integer(whole);
     if (value.is_integer()) {
       value = Value::of_integer(2 * std::int64_t{integers_.number(value.integer())});
-    } else if (value.is_blank()) {
+    } else if (is_blank(value)) {
       value = {};
     } else {
       keys_.builder().add(value, collation_);

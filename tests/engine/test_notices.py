@@ -2,7 +2,15 @@
 
 from project import ROOT, run
 
-HEADERS = ["absl/time/time.h", "date/date.h", "fast_float/fast_float.h", "tsl/robin_map.h", "xxhash.h", "sha2.h"]
+HEADERS = [
+    "absl/time/time.h",
+    "date/date.h",
+    "fast_float/fast_float.h",
+    "tsl/robin_map.h",
+    "xxhash.h",
+    "sha2.h",
+    "utf8proc.h",
+]
 
 
 def test_each_library_is_named_with_the_terms_that_can_be_found(tmp_path):

@@ -1,4 +1,5 @@
-// The warning similar_labels: 'France', 'FRANCE' and ' France ' make three groups, as in SQL, which is seldom meant.
+// 'France', 'FRANCE' and ' France ' are three labels, as in SQL, which is seldom meant. The warning similar_labels
+// points them out, and the option merge_labels takes them as one.
 #pragma once
 
 #include <cstddef>
@@ -12,19 +13,27 @@
 
 namespace almanac {
 
+OptionSpec merge_labels_option();
+bool merges_labels(const Options& options);
+
+// How an operator tells the values of its dimensions apart, given the collations of their columns.
+std::vector<Collation> label_collations(const Options& options, std::vector<Collation> collations);
+// Under merge_labels any row may be the first to spell a label, so no filter may reach the inputs. Call it once the
+// schema has its columns, of which `labels` are merged.
+void read_all_spellings(const Options& options, std::size_t labels, Schema& schema);
+
 class SimilarLabels {
  public:
-  // It remembers at most `most` labels of each dimension.
+  // It remembers at most `most` labels of each column.
   SimilarLabels(std::vector<std::string> names, std::vector<Collation> collations, Diagnostics& diagnostics,
                 std::size_t most = SIZE_MAX);
 
-  // The dimensions of one group.
-  void add(Row dimensions);
+  // A label for each column.
+  void add(Row labels);
 
  private:
   struct SeenLabels {
-    KeyTable folded;
-    RowStore first_spellings;  // by folded label
+    LabelSpellings spellings;
     KeyTable reported;
   };
 
@@ -33,11 +42,10 @@ class SimilarLabels {
   Diagnostics& diagnostics_;
   std::size_t most_;
   std::vector<SeenLabels> seen_;
-  std::string folded_;
 };
 
-// For all groups at once, after the scan. `each_group` gives their dimensions to a sink, and may be called twice.
-void warn_of_similar_labels(const std::function<void(const Sink&)>& each_group, std::vector<std::string> names,
+// For all labels at once, after the scan. `each_row` gives rows of them to a sink, and may be called twice.
+void warn_of_similar_labels(const std::function<void(const Sink&)>& each_row, std::vector<std::string> names,
                             std::vector<Collation> collations, ExecutionContext& context);
 void warn_of_similar_labels(const Groups& groups, std::vector<std::string> names, ExecutionContext& context);
 
