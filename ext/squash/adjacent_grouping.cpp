@@ -21,12 +21,16 @@ class AdjacentGrouping : public RowStream {
         batch_(reader_.request().columns.size()),
         key_(results_.key_columns().size()),
         dimensions_(collations_.size()) {
+    // A filter on the input would join runs that the filtered rows keep apart.
+    reader_.request().filtered = definition.autosort;
+    if (!definition.autosort) filter_ = context.row_filter(definition.input, definition.dimensions);
     const ViewArguments bound = reader_.bind_parameters();
     source_ = context.pull(reader_.request());
     begin();
   }
 
   bool next(std::span<Value> row) override {
+    while (is_waiting_ && !is_admitted_) is_waiting_ = advance();
     if (!is_waiting_) return false;
     for (std::size_t i = 0; i < dimensions_.size(); ++i) {
       dimensions_[i].assign(key_[i]);
@@ -40,7 +44,7 @@ class AdjacentGrouping : public RowStream {
       constexpr StateId kOnlyGroup = 0;
       results_.aggregation().update({&kOnlyGroup, 1});
       is_waiting_ = advance();
-    } while (is_waiting_ && continues(row));
+    } while (is_waiting_ && is_admitted_ && continues(row));
     results_.write(0, row);
     return true;
   }
@@ -69,9 +73,17 @@ class AdjacentGrouping : public RowStream {
       batch_.resize(1);
       for (std::size_t i = 0; i < batch_.width(); ++i) batch_.column_to_fill(i)[0] = row[i];
       reader_.start(batch_);
-    } while (!reader_.passes(0));
+      is_admitted_ = filter_.admits(batch_, 0);
+    } while (is_admitted_ ? !reader_.passes(0) : !passes_quietly());
     batch_.get(0, key_);
     return true;
+  }
+
+  bool passes_quietly() {
+    const Diagnostics::Muted muted(diagnostics_);
+    bool passes = false;
+    sqlite::problem_of([&] { passes = reader_.passes(0); });
+    return passes;
   }
 
   bool continues(Row run) const {
@@ -91,7 +103,9 @@ class AdjacentGrouping : public RowStream {
   std::vector<OwnedValue> dimensions_;
   std::unique_ptr<RowSource> source_;
   std::optional<SimilarLabels> labels_;
-  bool is_waiting_ = false;  // is the row in the batch in no run yet?
+  RowFilter filter_;
+  bool is_admitted_ = false;  // does the query want the row in the batch? If not, it only ends a run
+  bool is_waiting_ = false;   // is the row in the batch in no run yet?
   std::int64_t rows_ = 0;
 };
 

@@ -32,11 +32,10 @@ SquashDefinition::SquashDefinition(BindContext& context, Schema& schema)
   named.insert(named.end(), dimensions.begin(), dimensions.end());
   others = other_columns(options, input, named);
 
-  // A filter on the input would join runs that the filtered rows keep apart, and would change a subtotal.
   const bool runs = adjacent && !autosort;
   for (const std::size_t column : dimensions) {
-    const std::size_t position =
-        runs || has_grouping ? schema.pass_through(input, column) : schema.add_dimension(input, column);
+    const std::size_t position = schema.add_dimension(input, column);
+    schema.columns[position].null_in_totals = has_grouping;
     if (!runs) schema.key.push_back(position);
   }
   schema.partitioning.by_groups(schema.columns, has_grouping);

@@ -17,7 +17,7 @@ Report::Report(BindContext& context) : Report(context, context.options().all("in
 Report::Report(BindContext& context, const std::vector<Option>& sources) : definition_(context, sources) {
   definition_.measures.parameters().declare(schema_);
   for (Column dimension : definition_.dimensions) {
-    if (definition_.levels.size() > 1) dimension.filters.clear();
+    dimension.null_in_totals = definition_.levels.size() > 1;
     schema_.key.push_back(schema_.add(std::move(dimension)));
   }
   schema_.partitioning.by_groups(definition_.dimensions, definition_.has_grouping);
@@ -72,6 +72,10 @@ void Report::check_comparisons(std::span<const Filter> comparisons, std::size_t 
       });
     }
   }
+}
+
+void Report::check_again(std::span<const Filter> comparisons, Diagnostics& diagnostics) const {
+  if (diagnostics.rejects()) check_comparisons(comparisons, definition_.period_position(), diagnostics);
 }
 
 std::unique_ptr<RowStream> Report::read(ExecutionContext& context) const {

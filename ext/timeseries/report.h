@@ -23,9 +23,10 @@ class Report : public Operator, public FilteringOperator {
   Storage* storage() override { return stored_.get(); }
   std::optional<std::string> options_for_other_parts(ExecutionContext& context) const override;
   bool takes_filters_on(std::size_t column) const override { return column == definition_.period_position(); }
+  void check_again(std::span<const Filter> comparisons, Diagnostics& diagnostics) const override;
 
   const ReportDefinition& definition() const { return definition_; }
-  // Raises period_as_date if the query compares that column, which holds the periods, with a whole date.
+  // Rejects a comparison of that column, which holds the periods, with a whole date.
   void check_comparisons(std::span<const Filter> comparisons, std::size_t column, Diagnostics& diagnostics) const;
 
  private:

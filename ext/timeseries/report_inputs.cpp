@@ -93,8 +93,8 @@ Column define_dimension(std::size_t position, std::span<const std::optional<std:
     inputs[i].dimensions.push_back(
         {position, *columns[i], dimension.collation, !is_alike && dimension.affinity() == Affinity::kNumeric});
     dimension.sources.push_back({&inputs[i].table, *columns[i]});
-    if (is_alike && own.collation == dimension.collation) dimension.filters.push_back(dimension.sources.back());
   }
+  dimension.filters = dimension.sources;
   return dimension;
 }
 

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -97,6 +98,11 @@ class AggregateStates {
   // Combines a serialized state into `into`. Throws MalformedBytes.
   virtual void deserialize(StateId into, Deserializer& in) = 0;
 
+  // Where a state counts only the rows of one time, as a balance does: that time, unless it has no row.
+  virtual std::optional<RowPlace> time_of(StateId /*state*/) { return std::nullopt; }
+  // Where a key should have one value: have the states that were deserialized given some key two?
+  virtual bool has_conflict() const { return false; }
+
   // These must not outlive this object.
   virtual std::unique_ptr<AggregateWindow> window(AggregateWindow::Removal removal) = 0;
   // O(log n) for each range where a state has a fixed size; else it visits the range.
@@ -109,7 +115,7 @@ class AggregateStates {
 };
 
 // Raised whenever what serialize() writes, or what it means, changes.
-inline constexpr std::int64_t kStateFormat = 1;
+inline constexpr std::int64_t kStateFormat = 2;
 
 // What is constant in one call.
 struct AggregateSettings {

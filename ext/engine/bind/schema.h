@@ -29,8 +29,8 @@ struct Column {
   bool hidden = false;
   // Where its values come from, for almanac_lineage.
   std::vector<InputColumn> sources = {};
-  // Input columns to which the engine may pass a query's filters on this column. List one only where filtering the
-  // input so leaves every result row that meets the filter as it was, and adds none that meets it.
+  // Input columns to which the engine may pass a query's filters on this column. A scan may be `filtered` only where
+  // that leaves every result row that meets the filter as it was, and adds none that meets it.
   std::vector<InputColumn> filters = {};
 
   // An input column that is a bare expression in a view. It has no affinity at all, so that unlike an untyped column
@@ -41,6 +41,8 @@ struct Column {
   // Where it has no declared type: that of its values, if the inputs keep to their declared types. kReal stands for
   // any number, and kNull for unknown. It converts nothing.
   Type expected = Type::kNull;
+  // A dimension under subtotals. Their rows need all of the input, so a filter that NULL meets reaches none.
+  bool null_in_totals = false;
 
   Affinity affinity() const { return affinity_of(type); }
   // Has it REAL affinity, which turns integers into reals?

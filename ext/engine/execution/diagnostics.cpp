@@ -49,15 +49,18 @@ void Diagnostics::restart() {
 }
 
 bool Diagnostics::count(WarningKind kind, std::string_view column) {
+  if (muted_) return false;
   if (is_error(kind)) return true;
-  std::vector<Findings::Tally>& tallies = findings_->tallies;
+  if (connection_.journal().has_tripwire && settings_.warn_limit > 0) throw Tripwire::Tripped();
+  Findings& findings = filed();
+  std::vector<Findings::Tally>& tallies = findings.tallies;
   const auto matches = [&](const Findings::Tally& tally) { return tally.kind == kind && tally.column == column; };
   if (tally_ >= tallies.size() || !matches(tallies[tally_])) {
     tally_ = static_cast<std::size_t>(std::ranges::find_if(tallies, matches) - tallies.begin());
     if (tally_ == tallies.size()) tallies.push_back({kind, std::string(column)});
   }
   const std::int64_t earlier = tallies[tally_].occurrences++;
-  if (settings_.warn_limit == 0 || findings_->warnings.size() >= Journal::kMostRows) return false;
+  if (settings_.warn_limit == 0 || findings.warnings.size() >= Journal::kMostRows) return false;
   if (earlier == settings_.warn_limit) {
     keep({.kind = WarningKind::kSuppressed,
           .column = std::string(column),
@@ -83,7 +86,17 @@ void Diagnostics::keep(Warning warning) {
   warning.id = ++connection_.journal().last_id;
   warning.tally = tally_;
   sqlite3_log(SQLITE_WARNING, "%s: %s", source_.c_str(), warning.message.c_str());
-  findings_->warnings.push_back(std::move(warning));
+  filed().warnings.push_back(std::move(warning));
+}
+
+void Diagnostics::repeat(const Warning& warning) {
+  if (count(warning.kind, warning.column)) keep(warning);
+}
+
+void Diagnostics::repeat_unlisted(const Findings::Tally& tally) {
+  if (tally.occurrences == 0 || muted_ || is_error(tally.kind)) return;
+  count(tally.kind, tally.column);
+  filed().tallies[tally_].occurrences += tally.occurrences - 1;
 }
 
 Value Diagnostics::read_number(Value cell, const NumberFormat& format, std::string_view column, RowKey key) {
@@ -104,7 +117,7 @@ void Diagnostics::unreadable(Value cell, std::string_view expected, std::string_
     return std::string(column) + " holds " + describe(cell) + ", which cannot be read as " + std::string(expected) +
            "; " + std::string(advice);
   };
-  if (settings_.strictness != Strictness::kLenient) throw Error(located(problem(), key));
+  if (rejects()) throw Error(located(problem(), key));
   warn(WarningKind::kUnreadable, column, cell, key, problem);
 }
 

@@ -2,13 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "engine/execution/journal.h"
+#include "values/error.h"
 #include "values/number.h"
 #include "values/time_parser.h"
 
@@ -33,8 +37,41 @@ struct RowKey {
   Row values;
 };
 
+// For work on rows of which it is not known yet whether the query wants them. From set() until it is destroyed, a
+// warning of any operator on the connection is not listed, but throws Tripped.
+class Tripwire {
+ public:
+  struct Tripped : std::exception {};
+
+  explicit Tripwire(Journal& journal) : journal_(journal), had_one_(journal.has_tripwire) {}
+  Tripwire(const Tripwire&) = delete;
+  Tripwire& operator=(const Tripwire&) = delete;
+  ~Tripwire() { journal_.has_tripwire = had_one_; }
+
+  void set() { is_set_ = journal_.has_tripwire = true; }
+  bool is_set() const { return is_set_; }
+
+ private:
+  Journal& journal_;
+  bool had_one_;
+  bool is_set_ = false;
+};
+
 class Diagnostics {
  public:
+  // While it lasts, doubtful and unreadable cells count as blank and raise nothing.
+  class Muted {
+   public:
+    explicit Muted(Diagnostics& diagnostics) : muted_(diagnostics.muted_), was_muted_(std::exchange(muted_, true)) {}
+    Muted(const Muted&) = delete;
+    Muted& operator=(const Muted&) = delete;
+    ~Muted() { muted_ = was_muted_; }
+
+   private:
+    bool& muted_;
+    bool was_muted_;
+  };
+
   // If `listed`, replaces the earlier warnings and trace of `source`, an operator or a function.
   Diagnostics(Connection& connection, const std::string& source, Settings settings, bool listed = true);
 
@@ -44,6 +81,14 @@ class Diagnostics {
   void warn(WarningKind kind, std::string_view column, Value value, RowKey key, const Problem& problem) {
     if (count(kind, column)) report(kind, column, value, key, problem());
   }
+
+  // What would give a wrong number: an error, or under checks=lenient a warning. Otherwise as warn().
+  template <class Problem>
+  void reject(WarningKind kind, std::string_view column, Value value, RowKey key, const Problem& problem) {
+    if (rejects()) throw Error(located(problem(), key) + " [" + std::string(keyword(kind)) + "]");
+    warn(kind, column, value, key, problem);
+  }
+  bool rejects() const { return settings_.strictness != Strictness::kLenient && !muted_; }
 
   // The cell as an integer or a real; NULL where it has no value.
   Value number(Value cell, const NumberFormat& format, std::string_view column, RowKey key) {
@@ -71,6 +116,12 @@ class Diagnostics {
 
   // For an operator that stores its warnings, and shows them again.
   Findings& findings() { return *findings_; }
+  // Until it is called with nothing, each warning goes to the findings that `choose` then gives.
+  void file_in(std::function<Findings&()> choose) { choose_findings_ = std::move(choose); }
+  // Counts a warning that was raised earlier, and lists it if there is room.
+  void repeat(const Warning& warning);
+  // Counts some for which there was none.
+  void repeat_unlisted(const Findings::Tally& tally);
 
   // Starts from what the same statement has found under other parameters.
   void continue_from(const Diagnostics& earlier);
@@ -87,6 +138,7 @@ class Diagnostics {
   bool is_error(WarningKind kind) const {
     return settings_.strictness == Strictness::kStrict && kind < WarningKind::kSuppressed;
   }
+  Findings& filed() { return choose_findings_ ? choose_findings_() : *findings_; }
   bool count(WarningKind kind, std::string_view column);
   void report(WarningKind kind, std::string_view column, Value value, RowKey key, const std::string& problem);
   void keep(Warning warning);
@@ -97,6 +149,8 @@ class Diagnostics {
   Settings settings_;
   std::shared_ptr<Findings> findings_;
   Findings inherited_;
+  std::function<Findings&()> choose_findings_;
+  bool muted_ = false;
   std::size_t tally_ = 0;  // the one last counted
   std::int64_t traced_in_ = 0;
   std::int64_t traced_out_ = 0;

@@ -4,6 +4,7 @@
 
 #include "engine/execution/workers.h"
 #include "engine/scan/page_scan.h"
+#include "engine/scan/row_spool.h"
 #include "engine/scan/scan_query.h"
 
 namespace almanac {
@@ -55,7 +56,8 @@ std::vector<Filter> ExecutionContext::filters_on(std::size_t column) const {
 std::unique_ptr<RowStream> ExecutionContext::run(Pushdown pushdown, std::span<const Filter> comparisons) {
   pushdown_ = pushdown;
   comparisons_ = comparisons;
-  statistics_.filtered = false;
+  earlier_wasteful_runs_ = wasteful_runs();
+  statistics_ = {};
   std::unique_ptr<RowStream> stream;
   try {
     stream = definition_.read(*this);
@@ -80,20 +82,61 @@ std::int64_t ExecutionContext::count_findings() {
   return count;
 }
 
+ScanSituation ExecutionContext::situation(bool pulled) const {
+  return {.schema = definition_.schema(),
+          .pushdown = pushdown_,
+          .view_order = request_.view_order,
+          .batch_rows = connection().config().batch_rows,
+          .traced = diagnostics_.traces(true),
+          .pulled = pulled};
+}
+
 ScanPlan ExecutionContext::plan(const ScanRequest& scan, bool pulled) {
-  const ScanSituation situation{.schema = definition_.schema(),
-                                .pushdown = pushdown_,
-                                .view_order = request_.view_order,
-                                .batch_rows = connection().config().batch_rows,
-                                .traced = diagnostics_.traces(true),
-                                .pulled = pulled};
-  ScanPlan adopted = plan_scan(scan, situation, statements_);
+  ScanPlan adopted = plan_scan(scan, situation(pulled), statements_);
   statistics_.filtered |= adopted.expected.filtered;
   statistics_.wasteful |= adopted.expected.wasteful;
+  if (adopted.holds_back) hold_back();
   return adopted;
 }
 
+void ExecutionContext::hold_back() const {
+  if (pushdown_.tripwire != nullptr) pushdown_.tripwire->set();
+}
+
+RowFilter ExecutionContext::row_filter(const Input& input, std::vector<std::size_t> columns) {
+  RowFilter filter(pushdown_.filters, definition_.schema(), input, columns);
+  if (filter.admits_all()) return filter;
+  statistics_.wasteful |= !is_spooling();
+  if (pushdown_.probing != Probing::kByIndex) {
+    statistics_.filtered = true;
+    return filter;
+  }
+  hold_back();
+  return {};
+}
+
+// Null unless the read is spooling and an equality reaches the input. Also where a row of a view cannot be computed,
+// which a scan for one key may pass over.
+std::unique_ptr<SpoolReader> ExecutionContext::from_spool(const ScanRequest& request) {
+  if (!is_spooling() || !request.filtered) return nullptr;
+  ScanRequest all = request;
+  all.filtered = false;
+  const RowFilter filter(pushdown_.filters, definition_.schema(), request.input, all.columns);
+  if (filter.admits_all()) return nullptr;
+  const auto [entry, is_new] = spools_.try_emplace(plan_scan(all, situation(false), statements_).select());
+  std::shared_ptr<RowSpool>& spool = entry->second;
+  if (is_new) {
+    auto rows = std::make_shared<RowSpool>(all.columns.size());
+    if (sqlite::problem_of([&] { scan(all, [&](Row row) { rows->add(row); }); }).empty()) spool = std::move(rows);
+  }
+  if (!spool) return nullptr;
+  statistics_.filtered = true;
+  return std::make_unique<SpoolReader>(*spool, spool->select(filter, interrupts_), request.columns.size(),
+                                       connection().config().batch_rows);
+}
+
 std::unique_ptr<ScanReader> ExecutionContext::reader(const ScanRequest& scan) {
+  if (std::unique_ptr<SpoolReader> spooled = from_spool(scan)) return spooled;
   const ScanQuery::Services services{connection().db(), statements_, diagnostics_, statistics_};
   const ConnectionConfig& config = connection().config();
   ScanPlan adopted = plan(scan, false);
@@ -110,6 +153,7 @@ void ExecutionContext::scan_batches(const ScanRequest& scan, const BatchSink& si
 }
 
 std::unique_ptr<RowSource> ExecutionContext::pull(const ScanRequest& scan) {
+  if (std::unique_ptr<SpoolReader> spooled = from_spool(scan)) return spooled;
   auto query = std::make_unique<ScanQuery>(
       plan(scan, true), ScanQuery::Services{connection().db(), statements_, diagnostics_, statistics_});
   query->start(connection().db().is_writing());

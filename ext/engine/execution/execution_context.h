@@ -1,8 +1,7 @@
 // One read of an operator: which columns are wanted, the one source of input rows, and where warnings go.
 //
 // A context lasts for a statement, and has one set of arguments and parameters. As the inner side of a join,
-// Operator::read() may be called many times with it, once per key, if an index of every input that it scans serves the
-// filter.
+// Operator::read() may be called many times with it, once per key: see result/results.h.
 #pragma once
 
 #include <cstddef>
@@ -24,6 +23,9 @@
 #include "values/interrupt_check.h"
 
 namespace almanac {
+
+class RowSpool;
+class SpoolReader;
 
 // Notices sqlite3_interrupt, and keeps the host's progress handler firing.
 class HostInterruptCheck : public InterruptCheck {
@@ -59,12 +61,17 @@ class ExecutionContext {
   Value argument(std::size_t position) const { return request_.arguments[position].get(); }
   // By position in Schema::parameters. Nothing where the query has not bound it.
   std::optional<Value> parameter(std::size_t position) const;
-  // During Operator::read(), what the query compares the result's columns with. It serves for advice only, since the
+  // During Operator::read(), what the query compares the result's columns with. It serves for checks only, since the
   // rows may be kept to answer other comparisons.
   std::span<const Filter> comparisons() const { return comparisons_; }
   // For a FilteringOperator, during Operator::read(). As always, SQLite tests each row again.
   std::vector<Filter> filters_on(std::size_t column) const;
   void note_filtered() { statistics_.filtered = true; }
+  // For an operator that goes through all the rows of an input itself: those that it must read and report on. They
+  // begin with `columns`, which hold all of its dimensions.
+  RowFilter row_filter(const Input& input, std::vector<std::size_t> columns);
+  // Is this one of many reads, each for a key? Then such an operator should keep its rows in a RowSpool.
+  bool is_spooling() const { return pushdown_.probing == Probing::kBySpool; }
 
   // These push every row into `sink`, which is the fast way. They and pull() throw if the input is gone.
   void scan(const ScanRequest& scan, const Sink& sink);
@@ -98,14 +105,19 @@ class ExecutionContext {
 
   // For the engine: calls Operator::read(), with these filters on offer to its scans.
   std::unique_ptr<RowStream> run(Pushdown pushdown, std::span<const Filter> comparisons);
-  // `filtered` is of the last run, and `wasteful` of any so far.
-  ScanStatistics statistics() const { return statistics_; }
+  // Did a filter reach an input in the last run?
+  bool was_filtered() const { return statistics_.filtered; }
+  // How many runs have gone through many rows that the filters do not select.
+  int wasteful_runs() const { return earlier_wasteful_runs_ + (statistics_.wasteful ? 1 : 0); }
   // Before the same rows are read again. If once() has raised any, they would not come again, so then all stay.
   void forget_warnings();
 
  private:
   std::int64_t count_findings();
+  ScanSituation situation(bool pulled) const;
   ScanPlan plan(const ScanRequest& scan, bool pulled);
+  void hold_back() const;
+  std::unique_ptr<SpoolReader> from_spool(const ScanRequest& request);
   std::unique_ptr<ScanReader> reader(const ScanRequest& scan);
 
   const Operator& definition_;
@@ -115,7 +127,9 @@ class ExecutionContext {
   StatementCache statements_;
   Pushdown pushdown_;
   std::span<const Filter> comparisons_;
-  ScanStatistics statistics_;
+  ScanStatistics statistics_;  // of the last run
+  int earlier_wasteful_runs_ = 0;
+  std::map<std::string, std::shared_ptr<RowSpool>> spools_;  // by their SQL; null where that fails
   std::map<const void*, std::shared_ptr<void>> kept_;
   bool keeps_findings_ = false;
 };

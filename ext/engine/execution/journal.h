@@ -72,6 +72,7 @@ struct Journal {
   // By operator or function. A read holds on to its own, which a later read replaces here.
   std::map<std::string, std::shared_ptr<Findings>> latest;
   std::int64_t last_id = 0;
+  bool has_tripwire = false;
 };
 
 }  // namespace almanac

@@ -30,7 +30,13 @@ std::string equality(const Filter& filter, const Column& column, const std::stri
   std::string plain = filter.comparison == Comparison::kIs ? term + " IS " + all[0] : term + " IN (" + join(all) + ")";
   if (numbers.empty() || column.affinity() == Affinity::kNumeric) return plain;
   const std::string numerals = term + " >= '' AND " + term + " < " + std::string(kAboveNumerals);
-  return "(" + plain + " OR " + numerals + " AND CAST(" + term + " AS NUMERIC) IN (" + join(numbers) + "))";
+  std::string either =
+      "(" + plain + " OR " + numerals + " AND CAST(" + term + " AS NUMERIC) IN (" + join(numbers) + "))";
+  if (!std::ranges::all_of(filter.values, &Value::is_integer, &OwnedValue::get)) return either;
+  // An index serves the OR, but an input that is another operator is told only of a plain condition. After an = in
+  // its place, SQLite would take 1 and '1' for one value, and not sort them.
+  return either + " AND " + term + " IN (SELECT CAST(column1 AS NUMERIC) FROM (VALUES (" + join(numbers, "), (") +
+         ")))";
 }
 
 std::string range(const Filter& filter, const Column& column, const std::string& term, std::vector<Value>& parameters) {

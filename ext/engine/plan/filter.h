@@ -21,6 +21,7 @@ struct Filter {
   Collation collation;
   bool constant;                   // a literal, rather than a parameter or another table's column
   std::vector<OwnedValue> values;  // one, except for kIn
+  bool bound = false;              // a parameter of the statement, which is nearly always the same throughout
 };
 
 // An SQL condition on `expression`, an input column described by `column`, that holds wherever the filter could, with

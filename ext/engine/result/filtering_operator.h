@@ -1,6 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
+
+#include "engine/execution/diagnostics.h"
+#include "engine/plan/filter.h"
 
 namespace almanac {
 
@@ -10,6 +14,8 @@ class FilteringOperator {
  public:
   virtual ~FilteringOperator() = default;
   virtual bool takes_filters_on(std::size_t column) const = 0;
+  // For a request that kept rows answer: throws if Operator::read() would for these comparisons.
+  virtual void check_again(std::span<const Filter> comparisons, Diagnostics& diagnostics) const = 0;
 };
 
 }  // namespace almanac

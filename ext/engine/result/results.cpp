@@ -55,19 +55,28 @@ bool Results::may_probe() {
   return *may_probe_;
 }
 
+bool Results::takes(const Filter& filter) const {
+  const Column& column = definition_->schema().columns[filter.column];
+  const Column& declared = declared_.columns[filter.column];
+  if (by_position_ || column.type != declared.type || column.collation != declared.collation) return false;
+  if (column.null_in_totals && filter.comparison == Comparison::kIs && filter.values[0].get().is_null()) return false;
+  return !column.filters.empty() || (filtering_ != nullptr && filtering_->takes_filters_on(filter.column));
+}
+
 // A literal's filter holds for the whole statement, except in the branches of an OR on valid_on.
 void Results::choose_filters(const Selection& selection, bool varying_too) {
   passed_.clear();
   key_.clear();
-  if (by_position_) return;
+  withholds_ = false;
   for (const Filter& filter : selection.filters) {
-    const Column& column = definition_->schema().columns[filter.column];
-    const Column& declared = declared_.columns[filter.column];
-    if (column.filters.empty() && (filtering_ == nullptr || !filtering_->takes_filters_on(filter.column))) continue;
-    if (column.type != declared.type || column.collation != declared.collation) continue;
+    if (!takes(filter) || ((!filter.constant || !selection.times.empty()) && !may_probe())) continue;
+    const bool is_key = is_equality(filter.comparison) && !definition_->schema().columns[filter.column].filters.empty();
     // Ranges that vary would overlap, and be computed many times over.
-    if (!filter.constant && !(varying_too && (parts_.empty() || is_equality(filter.comparison)))) continue;
-    if ((!filter.constant || !selection.times.empty()) && !may_probe()) continue;
+    const bool may_vary = isolates_ ? is_key : parts_.empty() || is_equality(filter.comparison);
+    if (!filter.constant && !(varying_too && may_vary)) {
+      withholds_ |= is_key;
+      continue;
+    }
     passed_.push_back(filter);
     for (const std::size_t n : {filter.column, static_cast<std::size_t>(filter.comparison),
                                 static_cast<std::size_t>(filter.collation), filter.values.size()}) {
@@ -82,12 +91,18 @@ Results::Part* Results::known_part() {
   return id ? &parts_[*id] : nullptr;
 }
 
-std::unique_ptr<RowStream> Results::open(std::span<const Filter> filters, const Selection& selection) {
-  // A list is nearly always the same for the whole statement, so it is worth a scan.
-  const bool must_seek = std::ranges::any_of(filters, [&](const Filter& filter) {
-    return !filter.constant && (filter.comparison != Comparison::kIn || !parts_.empty());
+Probing Results::choose_probing() const {
+  constexpr std::size_t kKeysByScan = 4;
+  if (isolates_) return parts_.size() < kKeysByScan || withholds_ ? Probing::kByScan : Probing::kBySpool;
+  // A list or a parameter is nearly always the same for the whole statement, so it is worth a scan.
+  const bool varies = std::ranges::any_of(passed_, [&](const Filter& filter) {
+    return !filter.constant && ((filter.comparison != Comparison::kIn && !filter.bound) || !parts_.empty());
   });
-  std::unique_ptr<RowStream> stream = context_.run({filters, must_seek}, selection.filters);
+  return varies ? Probing::kByIndex : Probing::kByScan;
+}
+
+std::unique_ptr<RowStream> Results::open(Pushdown pushdown, const Selection& selection) {
+  std::unique_ptr<RowStream> stream = context_.run(pushdown, selection.filters);
   std::ranges::fill(row_, Value{});
   const ConnectionConfig& config = definition_->connection().config();
   const auto* detachable = dynamic_cast<const DetachableStream*>(stream.get());
@@ -96,13 +111,43 @@ std::unique_ptr<RowStream> Results::open(std::span<const Filter> filters, const 
 }
 
 Results::Part& Results::compute(const Selection& selection) {
-  // What the first part found would be counted twice.
-  if (!parts_.empty() && passed_.empty()) context_.forget_warnings();
-  std::unique_ptr<RowStream> stream = open(passed_, selection);
-  Part& part = parts_.emplace_back(Part{.stream = std::move(stream), .filters = passed_});
+  if (!isolates_) {
+    Tripwire tripwire(definition_->connection().journal());
+    if (withholds_) tripwire.set();
+    try {
+      return add_part(selection, &tripwire);
+    } catch (const Tripwire::Tripped&) {
+      if (!tripwire.is_set()) throw;
+    } catch (const sqlite::Failure& failure) {
+      if (!tripwire.is_set() || !failure.is_about_sql()) throw;
+    } catch (const Error&) {
+      if (!tripwire.is_set()) throw;
+    }
+    isolates_ = true;
+    if (parts_.empty()) context_.forget_warnings();
+    context_.diagnostics().untrace_leaving();
+    choose_filters(selection, true);
+    if (Part* known = known_part()) return *known;
+  }
+  return add_part(selection, nullptr);
+}
+
+// Once the tripwire is set, all the rows are computed before any is given.
+Results::Part& Results::add_part(const Selection& selection, Tripwire* tripwire) {
+  const auto is_wired = [&] { return tripwire != nullptr && tripwire->is_set(); };
+  // What the earlier parts found would be counted twice.
+  if (!parts_.empty() && passed_.empty() && !is_wired()) context_.forget_warnings();
+  Part part{.filters = passed_, .probing = choose_probing()};
+  part.stream = open({part.filters, part.probing, tripwire}, selection);
+  if (is_wired() && is_first_request_ && !by_own_rowid_) {
+    first_rows_ = keep_rows(*part.stream, RowFilter(selection.filters, declared_));
+  } else if (is_wired()) {
+    keep(part);
+  }
   part_keys_.insert(key_.bytes());
-  if (!context_.statistics().filtered) whole_ = &part;
-  return part;
+  Part& added = parts_.emplace_back(std::move(part));
+  if (!context_.was_filtered()) whole_ = &added;
+  return added;
 }
 
 bool Results::produce(RowStream& stream) {
@@ -112,15 +157,20 @@ bool Results::produce(RowStream& stream) {
   return true;
 }
 
-void Results::keep(Part& part) {
-  part.range.first = kept_.size();
+RowRange Results::keep_rows(RowStream& stream, const RowFilter& filter) {
+  const std::uint32_t first = kept_.size();
   std::vector<Value> wanted(row_.size());
-  while (produce(*part.stream)) {
+  while (produce(stream)) {
+    if (!filter.admits_all() && !filter.admits(row_)) continue;
     for (std::size_t i = 0; i < row_.size(); ++i)
       wanted[i] = i >= declared_.columns.size() || context_.uses(i) ? row_[i] : Value{};
     kept_.add(wanted);
   }
-  part.range.last = kept_.size();
+  return {first, kept_.size()};
+}
+
+void Results::keep(Part& part) {
+  part.range = keep_rows(*part.stream, {});
   part.stream.reset();
   part.filters = std::vector<Filter>();
 }
@@ -138,17 +188,22 @@ void Results::select(const Selection& selection) {
     choose_filters(selection, true);
     part = known_part();
   }
-  if (part == nullptr && context_.statistics().wasteful) {
+  // Where no spool serves, as for an input that no filter reaches, isolating many keys would take quadratic time.
+  constexpr int kMostIsolatedScans = 32;
+  if (part == nullptr && context_.wasteful_runs() > (isolates_ ? kMostIsolatedScans : 0)) {
     choose_filters(selection, false);
     part = known_part();
   }
-  const bool is_new = part == nullptr;
-  if (is_new) part = &compute(selection);
+  const std::size_t known_parts = parts_.size();
+  if (part == nullptr) part = &compute(selection);
+  const bool is_new = parts_.size() > known_parts;
   if (std::exchange(is_first_request_, false) && !by_own_rowid_) {
     position_ = -1;
-    stream_ = part->stream.get();
+    range_ = first_rows_.value_or(RowRange{});
+    stream_ = first_rows_ ? nullptr : part->stream.get();
     return;
   }
+  if (!is_new && filtering_ != nullptr) filtering_->check_again(selection.filters, context_.diagnostics());
   if (!is_new && part->stream) restart(*part, selection);
   if (part->stream) keep(*part);
   look_up(*part, selection);
@@ -176,7 +231,7 @@ void Results::restart(Part& part, const Selection& selection) {
   if (part.stream->rewind()) return;
   part.stream.reset();
   if (parts_.size() == 1) context_.forget_warnings();
-  part.stream = open(&part == whole_ ? std::span<const Filter>() : part.filters, selection);
+  part.stream = open({&part == whole_ ? std::span<const Filter>() : part.filters, part.probing}, selection);
 }
 
 void Results::look_up(Part& part, const Selection& selection) {

@@ -3,6 +3,9 @@
 //
 // The first request streams straight from the operator. From the second on, rows are kept: either the whole result,
 // with an index for the join, or, while the inputs' own indexes serve the filters, one part per key.
+//
+// A row that no request asks for must raise nothing. So the whole result is computed over a Tripwire, and if any row
+// raises a warning or an error, the keys are isolated: each gets a part, by a scan at first and then from a spool.
 #pragma once
 
 #include <cstdint>
@@ -42,18 +45,23 @@ class Results {
 
  private:
   struct Part {
-    std::unique_ptr<RowStream> stream;  // until its rows are kept
-    std::vector<Filter> filters;        // likewise
-    RowRange range;
-    std::vector<ResultIndex> indexes;
+    std::unique_ptr<RowStream> stream = {};  // until its rows are kept
+    std::vector<Filter> filters;             // likewise
+    Probing probing;
+    RowRange range = {};
+    std::vector<ResultIndex> indexes = {};
   };
 
+  bool takes(const Filter& filter) const;
   void choose_filters(const Selection& selection, bool varying_too);
   Part* known_part();
+  Probing choose_probing() const;
   Part& compute(const Selection& selection);
-  std::unique_ptr<RowStream> open(std::span<const Filter> filters, const Selection& selection);
+  Part& add_part(const Selection& selection, Tripwire* tripwire);
+  std::unique_ptr<RowStream> open(Pushdown pushdown, const Selection& selection);
   bool produce(RowStream& stream);
   void restart(Part& part, const Selection& selection);
+  RowRange keep_rows(RowStream& stream, const RowFilter& filter);
   void keep(Part& part);
   void look_up(Part& part, const Selection& selection);
   void sort_by_own_rowid();
@@ -72,6 +80,8 @@ class Results {
   HostInterruptCheck interrupts_;  // the context's may be in use on another thread
 
   std::vector<Filter> passed_;
+  bool withholds_ = false;  // is an equality not among them only because it would be wasteful?
+  bool isolates_ = false;
   KeyBuilder key_;
   KeyTable part_keys_;
   std::deque<Part> parts_;
@@ -90,6 +100,7 @@ class Results {
   std::vector<Value> row_;
   std::int64_t position_ = 0;  // of the row, in the stream or among those kept
   bool is_first_request_ = true;
+  std::optional<RowRange> first_rows_;  // for the first request, where its stream had to be read to the end
 };
 
 }  // namespace almanac

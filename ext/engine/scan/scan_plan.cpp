@@ -38,9 +38,10 @@ bool needs_view_order(const ScanRequest& request, const ScanSituation& situation
   return false;
 }
 
-void choose_columns(const ScanRequest& request, bool traced, bool in_view_order, ScanPlan& plan) {
+void choose_columns(const ScanRequest& request, std::vector<std::size_t> columns, bool traced, bool in_view_order,
+                    ScanPlan& plan) {
   const Input& input = request.input;
-  std::vector<std::size_t> columns = request.columns;
+  plan.tested = columns.size() - plan.width;
   for (std::size_t column = 0; traced && column < input.size(); ++column) {
     if (input.is_computed(column)) continue;
     columns.push_back(column);
@@ -52,7 +53,8 @@ void choose_columns(const ScanRequest& request, bool traced, bool in_view_order,
   for (const std::size_t column : columns) plan.columns.push_back(plan.relation.columns[column]);
 }
 
-void choose_conditions(const ScanRequest& request, const ScanSituation& situation, bool filtered,
+// False if the filters are held back.
+bool choose_conditions(const ScanRequest& request, const ScanSituation& situation, bool filtered,
                        StatementCache& statements, ScanPlan& plan) {
   const auto seeks = [&](const std::string& where) {
     return !where.empty() && statements.access_path("SELECT 1 FROM " + plan.from + where).seeks;
@@ -63,17 +65,21 @@ void choose_conditions(const ScanRequest& request, const ScanSituation& situatio
   std::string where = plan.where;
   std::vector<Value> parameters = plan.parameters;
   for (const Filter& filter : filtered ? situation.pushdown.filters : std::span<const Filter>()) {
-    for (const auto [input, column] : situation.schema.columns[filter.column].filters) {
-      if (input != &request.input) continue;
-      const std::string term = input_condition(filter, (*input)[column], plan.relation.columns[column], parameters);
+    const Column& shown = situation.schema.columns[filter.column];
+    for (const auto [input, column] : shown.filters) {
+      const Column& own = (*input)[column];
+      if (input != &request.input || own.affinity() != shown.affinity() || own.collation != shown.collation) continue;
+      const std::string term = input_condition(filter, own, plan.relation.columns[column], parameters);
       if (!term.empty()) where += (where.empty() ? " WHERE " : " AND ") + term;
     }
   }
   plan.expected.wasteful = !seeks(where);
-  if (where == plan.where || (plan.expected.wasteful && situation.pushdown.must_seek)) return;
-  plan.expected.filtered = true;
+  const bool is_served = where != plan.where && !plan.expected.wasteful;
+  if (situation.pushdown.probing == Probing::kByIndex && !is_served) return false;
+  plan.expected.filtered = where != plan.where;
   plan.where = std::move(where);
   plan.parameters = std::move(parameters);
+  return true;
 }
 
 void choose_order(const ScanRequest& request, bool numbered, StatementCache& statements, ScanPlan& plan) {
@@ -105,11 +111,18 @@ ScanPlan plan_scan(const ScanRequest& request, const ScanSituation& situation, S
   const bool in_view_order = needs_view_order(request, situation, plan);
   const bool numbered = in_view_order && (!request.sort.empty() || !request.condition.empty());
   plan.from = numbered ? "(SELECT *, row_number() OVER () AS `almanac:row` FROM " + relation.from + ")" : relation.from;
-  choose_columns(request, situation.traced, in_view_order, plan);
-  choose_conditions(request, situation, request.filtered && !in_view_order, statements, plan);
+  std::vector<std::size_t> columns = request.columns;
+  if (request.filtered) plan.row_filter = {situation.pushdown.filters, situation.schema, request.input, columns};
+  if (!choose_conditions(request, situation, request.filtered && !in_view_order, statements, plan)) {
+    plan.holds_back = !std::exchange(plan.row_filter, {}).admits_all();
+    columns = request.columns;
+  }
+  plan.expected.filtered |= !plan.row_filter.admits_all();
+  choose_columns(request, std::move(columns), situation.traced, in_view_order, plan);
   choose_order(request, numbered, statements, plan);
   plan.pushable = request.sort.empty() && !in_view_order && plan.traced.empty() &&
-                  (relation.kind == Relation::Kind::kRowidTable ? plan.where.empty() : relation.input_order.empty());
+                  (relation.kind == Relation::Kind::kRowidTable ? plan.where.empty() && plan.row_filter.admits_all()
+                                                                : relation.input_order.empty());
   return plan;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/plan/filter.h"
+#include "engine/plan/row_filter.h"
 #include "engine/scan/scan_request.h"
 #include "engine/scan/statement_cache.h"
 
@@ -22,10 +23,20 @@ enum class ViewOrder : std::uint8_t {
   kKept,
 };
 
+// How the filters of a read are served.
+enum class Probing : std::uint8_t {
+  kByScan,   // at any price
+  kByIndex,  // many keys may follow, so a scan holds the filters back unless an index serves them
+  kBySpool,  // likewise, but each input is kept in memory and indexed there
+};
+
+class Tripwire;
+
 // What the query offers to the scans of one read.
 struct Pushdown {
   std::span<const Filter> filters = {};
-  bool must_seek = false;  // they are worth passing on only to an index
+  Probing probing = Probing::kByScan;
+  Tripwire* tripwire = nullptr;  // to be set where an equality is held back
 };
 
 struct ScanSituation {
@@ -39,9 +50,10 @@ struct ScanSituation {
 
 struct ScanPlan {
   const Relation& relation;
-  std::size_t width;                      // of the rows that the operator asked for
-  std::size_t batch_rows;                 // of a full batch
-  std::vector<std::string> columns;       // in SQL: those, then the traced ones, then any that only keep a view's order
+  std::size_t width;                 // of the rows that the operator asked for
+  std::size_t batch_rows;            // of a full batch
+  std::vector<std::string> columns;  // in SQL: those, the tested and the traced ones, and any that keep a view's order
+  std::size_t tested = 0;            // how many only `row_filter` needs
   std::vector<std::string> traced = {};   // their names
   std::vector<std::size_t> watched = {};  // positions of untyped dimensions
   std::optional<std::vector<Collation>> grouped_by = {};
@@ -50,6 +62,8 @@ struct ScanPlan {
   std::string where = {};              // with its keyword, or empty
   std::vector<Value> parameters = {};  // they point into the request and the filters
   std::string order_by = {};           // likewise
+  RowFilter row_filter = {};           // for the rows that the SQL gives
+  bool holds_back = false;             // does the scan give rows that an equality of the query rules out?
 
   // May the rows come in whatever order SQLite feeds them to an aggregate, from `from` without its indexes if it is a
   // rowid table?

@@ -42,10 +42,23 @@ void install_sink(sqlite3* db) {
                                                         nullptr, sink_row, sqlite3_result_null, nullptr));
 }
 
+void cut_into_batches(ScanReader& reader, std::size_t width, std::size_t batch_rows, const BatchSink& sink) {
+  Batch batch(width);
+  std::size_t left = batch_rows;  // a cut for size moves no later cut
+  reader.read_rows([&](Row row) {
+    batch.add(row);
+    if (--left > 0 && batch.bytes() < Batch::kMostBytes) return;
+    if (left == 0) left = batch_rows;
+    sink(batch);
+    batch.clear();
+  });
+  if (batch.size() > 0) sink(batch);
+}
+
 ScanQuery::ScanQuery(ScanPlan plan, Services services)
     : plan_(std::move(plan)),
       services_(services),
-      fetched_(plan_.width + plan_.traced.size()),
+      fetched_(plan_.width + plan_.tested + plan_.traced.size()),
       row_(fetched_ + 1) {}  // never empty, so that next() has an address to give
 
 // The statement is kept for the next probe.
@@ -83,29 +96,25 @@ void ScanQuery::read_rows(const Sink& sink) {
   });
 }
 
-void ScanQuery::read_batches(const BatchSink& sink) {
-  Batch batch(plan_.width);
-  std::size_t left = plan_.batch_rows;  // a cut for size moves no later cut
-  read_rows([&](Row row) {
-    batch.add(row);
-    if (--left > 0 && batch.bytes() < Batch::kMostBytes) return;
-    if (left == 0) left = plan_.batch_rows;
-    sink(batch);
-    batch.clear();
-  });
-  if (batch.size() > 0) sink(batch);
-}
+void ScanQuery::read_batches(const BatchSink& sink) { cut_into_batches(*this, plan_.width, plan_.batch_rows, sink); }
 
 void ScanQuery::deliver(const Sink& sink) {
-  if (can_push()) return push(sink);
-  start(false);
-  while (const Value* row = next()) sink({row, plan_.width});
+  if (!can_push()) {
+    start(false);
+    while (const Value* row = next()) sink({row, plan_.width});
+  } else if (plan_.row_filter.admits_all()) {
+    push(sink);
+  } else {
+    push([&](Row row) {
+      if (plan_.row_filter.admits(row)) sink(row.first(plan_.width));
+    });
+  }
 }
 
 bool ScanQuery::can_push() const {
   const sqlite::Database db = services_.db;
   const auto most_arguments = static_cast<std::size_t>(sqlite3_limit(db.handle(), SQLITE_LIMIT_FUNCTION_ARG, -1));
-  if (!plan_.pushable || plan_.width >= most_arguments) return false;
+  if (!plan_.pushable || fetched_ >= most_arguments) return false;
   return plan_.relation.kind != Relation::Kind::kRowidTable ||
          compare(db.scalar("PRAGMA reverse_unordered_selects").get(), Value::of_integer(0)) == 0;
 }
@@ -118,13 +127,13 @@ void ScanQuery::push(const Sink& sink) {
   std::ranges::sort(arguments, std::greater{}, position);
   arguments.insert(arguments.begin(), "?" + std::to_string(pointer));
   std::vector<std::size_t> places;
-  places.reserve(plan_.width);
+  places.reserve(fetched_);
   for (const std::string& column : plan_.columns)
     places.push_back(std::ranges::find(arguments, column) - arguments.begin());
   const bool by_rowid = plan_.relation.kind == Relation::Kind::kRowidTable;
   prepare("SELECT almanac_sink(" + join(arguments) + ") FROM " + plan_.from + (by_rowid ? " NOT INDEXED" : "") +
           plan_.where);
-  Push state{sink, std::span(row_).first(plan_.width), places};
+  Push state{sink, std::span(row_).first(fetched_), places};
   state.relay.around([&] { statement_.bind_pointer(pointer, &state, kSinkPointer).run(); });
   rows_ = state.rows;
   finish();
@@ -146,16 +155,23 @@ bool ScanQuery::rewind() {
   return true;
 }
 
-const Value* ScanQuery::next() {
-  if (ended_) return nullptr;
+bool ScanQuery::fetch() {
+  if (ended_) return false;
   if (!statement_.step() || (repeats_ && statement_.column(statement_.columns() - 1).is_null())) {
     finish();
-    return nullptr;
+    return false;
   }
   ++rows_;
   for (std::size_t i = 0; i < fetched_; ++i) row_[i] = statement_.column(static_cast<int>(i));
+  return true;
+}
+
+const Value* ScanQuery::next() {
+  do {
+    if (!fetch()) return nullptr;
+  } while (!plan_.row_filter.admits_all() && !plan_.row_filter.admits(row_));
   if (!plan_.traced.empty() && services_.diagnostics.traces(true))
-    services_.diagnostics.trace(true, {plan_.traced, Row(row_).subspan(plan_.width)});
+    services_.diagnostics.trace(true, {plan_.traced, Row(row_).subspan(plan_.width + plan_.tested)});
   return row_.data();
 }
 

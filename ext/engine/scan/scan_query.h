@@ -23,6 +23,9 @@ void install_sink(sqlite3* db);
 // one group, whose spelling depends on the order, so the read has to start again, in order.
 class OrderMatters : public std::exception {};
 
+// ScanReader::read_batches(), for a reader that has its rows one by one.
+void cut_into_batches(ScanReader& reader, std::size_t width, std::size_t batch_rows, const BatchSink& sink);
+
 class ScanQuery final : public ScanReader, public RowSource {
  public:
   // All of these outlive the query.
@@ -46,6 +49,7 @@ class ScanQuery final : public ScanReader, public RowSource {
   bool rewind() override;
 
  private:
+  bool fetch();
   bool can_push() const;
   void push(const Sink& sink);
   void deliver(const Sink& sink);
