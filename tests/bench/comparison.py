@@ -15,19 +15,8 @@ from tempfile import mkdtemp
 from engines import BenchError, DuckDb, Sample, Sqlite, median_of
 
 HERE = Path(__file__).resolve().parent
-ENGINES = ("almanac", "one-thread", "floor", "plain", "duckdb")
-# The headline figure is the geometric mean over these.
-SCANS = {
-    "derive-expression",
-    "derive-rolling",
-    "dimcounts",
-    "key-date-join",
-    "keys",
-    "lookup",
-    "overlap-join",
-    "squash",
-    "timeseries",
-}
+ENGINES = ("almanac", "indexed", "floor", "writing", "plain", "duckdb")
+WITHOUT_ANSWER = ("floor", "writing")
 
 
 @dataclass(frozen=True)
@@ -43,10 +32,16 @@ class Comparison:
     samples: dict[str, Sample]
 
 
+def sections_of(path: Path) -> tuple[str, dict[str, str]]:
+    """The first line's comment, and the SQL under each word of the later ones."""
+    _, first, _, *sections = re.split(r"^-- (.*)\n", path.read_text(), flags=re.MULTILINE)
+    return first, {name: body for head, body in zip(sections[::2], sections[1::2]) for name in head.split()}
+
+
 def read_workload(path: Path) -> Workload:
-    _, target, _, *sections = re.split(r"^-- (.*)\n", path.read_text(), flags=re.MULTILINE)
-    sql = {engine: body for head, body in zip(sections[::2], sections[1::2]) for engine in head.split()}
-    sql["one-thread"] = "SELECT almanac_config('threads', 1);\n" + sql["almanac"]
+    target, sql = sections_of(path)
+    sql["indexed"] = sql["almanac"]
+    sql["writing"] = sql["floor"][sql["floor"].index("CREATE") :]
     return Workload(path.stem, float(target.removeprefix("target")), sql)
 
 
@@ -66,18 +61,24 @@ def prepare_data(sqlite: Sqlite, cache: Path) -> Path:
     return folder
 
 
+def column_indexes(tables: Sequence[str]) -> str:
+    return "".join(f"CREATE VIRTUAL TABLE {table}_columns USING column_index(input={table});\n" for table in tables)
+
+
 def run_once(workload: Workload, engine: str, data: Path, sqlite: Sqlite, duckdb: DuckDb | None) -> Sample:
     sql = workload.sql[engine]
-    check = "SELECT count(*) FROM result;" if engine == "floor" else workload.sql["check"]
+    check = "SELECT count(*) FROM result;" if engine in WITHOUT_ANSWER else workload.sql["check"]
+    tables = [csv for csv in data.glob("*.csv") if re.search(rf"\b{csv.stem}\b", sql)]
     if engine == "duckdb" and duckdb:
-        return duckdb.measure([csv for csv in data.glob("*.csv") if re.search(rf"\b{csv.stem}\b", sql)], sql, check)
-    return sqlite.measure(data / "bench.db", sql, check, load=engine in ("almanac", "one-thread"))
+        return duckdb.measure(tables, sql, check)
+    before = column_indexes([csv.stem for csv in tables]) if engine == "indexed" else ""
+    return sqlite.measure(data / "bench.db", sql, check, load=engine in ("almanac", "indexed"), before=before)
 
 
 def require_agreement(samples: dict[str, Sample]) -> None:
-    """Every check starts with the number of rows, which is all that the floor shares."""
+    """Every check starts with the number of rows, which is all that the floors share."""
     answers = {engine: sample.answer for engine, sample in samples.items()}
-    whole = {answer for engine, answer in answers.items() if engine != "floor"}
+    whole = {answer for engine, answer in answers.items() if engine not in WITHOUT_ANSWER}
     if len(whole) > 1 or len({answer[0] for answer in answers.values()}) > 1:
         raise BenchError(f"the answers differ: {answers}")
 

@@ -79,10 +79,12 @@ class Sqlite:
     def load(self) -> str:
         return f".load '{self.extension}'\n"
 
-    def measure(self, database: Path, timed: str, check: str, *, load: bool = True) -> Sample:
+    def measure(self, database: Path, timed: str, check: str, *, load: bool = True, before: str = "") -> Sample:
         """Works on a fresh copy, which is on disk before the clock starts: a commit would otherwise pay for it."""
         with TemporaryDirectory(dir=database.parent) as folder:
             copy = shutil.copyfile(database, Path(folder, database.name))
+            if before:
+                self.execute(copy, self.load() + before)
             with copy.open("rb") as file:
                 os.fsync(file.fileno())
             return measure([self.shell, copy], self.load() if load else "", timed, check)
@@ -96,6 +98,11 @@ class DuckDb:
         return feed([self.shell], "SELECT version();").strip().lstrip("v")
 
     def measure(self, tables: Sequence[Path], timed: str, check: str) -> Sample:
-        """Loads the CSV files into DuckDB's own tables, in memory, before the clock starts."""
+        """Loads the CSV files into DuckDB's own tables, in memory, before the clock starts.
+
+        A table that the job makes outside `temp` goes to a file, as it does in SQLite.
+        """
         loads = (f"CREATE TABLE {table.stem} AS FROM read_csv('{table}');" for table in tables)
-        return measure([self.shell], "\n".join(loads), timed, check)
+        with TemporaryDirectory(dir=tables[0].parent) as folder:
+            to_file = f"ATTACH '{folder}/file.duckdb' AS file; SET search_path = 'file.main,memory.main';"
+            return measure([self.shell], "\n".join([*loads, to_file]), timed, check)

@@ -7,19 +7,33 @@ import statistics
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from comparison import ENGINES, SCANS, Comparison
+from comparison import ENGINES, Comparison
 from engines import Sample
+from jobs import Outcome
 from probes import Finding
 
 Clock = Callable[[Sample], float]
 LABELS = {
     "almanac": "almanac",
-    "one-thread": "One thread",
+    "indexed": "Column index",
     "floor": "Floor",
+    "writing": "Writing",
     "plain": "Plain SQLite",
     "duckdb": "DuckDB",
 }
-COLOURS = {"almanac": "#1565c0", "one-thread": "#64b5f6", "floor": "#b0bec5", "plain": "#d84315", "duckdb": "#f9a825"}
+STATE_LABELS = {"plain": "No index", "indexed": "Column index", "pending": "Index, changes pending"}
+SUMMARIES: dict[str, Callable[[Sequence[float]], float]] = {
+    "Geometric mean": statistics.geometric_mean,
+    "Median": statistics.median,
+}
+COLOURS = {
+    "almanac": "#1565c0",
+    "indexed": "#2e7d32",
+    "floor": "#b0bec5",
+    "writing": "#78909c",
+    "plain": "#d84315",
+    "duckdb": "#f9a825",
+}
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
@@ -37,7 +51,13 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: in
 
 def comparison_tables(comparisons: Sequence[Comparison], clock: Clock, *, with_targets: bool) -> str:
     engines = list(comparisons[0].samples)
-    pairs = [("plain", "almanac"), ("almanac", "floor"), ("duckdb", "almanac"), ("duckdb", "one-thread")]
+    pairs = [
+        ("plain", "almanac"),
+        ("almanac", "floor"),
+        ("indexed", "writing"),
+        ("duckdb", "almanac"),
+        ("duckdb", "indexed"),
+    ]
     pairs = [pair for pair in pairs if set(pair) <= set(engines)]
 
     def ratios_of(comparison: Comparison) -> list[float]:
@@ -49,14 +69,50 @@ def comparison_tables(comparisons: Sequence[Comparison], clock: Clock, *, with_t
     ]
     header = ["Workload", *(f"{LABELS[above]} ÷ {LABELS[below]}" for above, below in pairs)]
     ratios = [[it.workload.name, *(f"{ratio:.2f}" for ratio in ratios_of(it))] for it in comparisons]
-    scans = [ratios_of(it) for it in comparisons if it.workload.name in SCANS]
-    if len(scans) == len(SCANS):
-        ratios.append(["Geometric mean of nine", *(f"{statistics.geometric_mean(it):.2f}" for it in zip(*scans))])
+    columns = list(zip(*map(ratios_of, comparisons)))
+    ratios += [[name, *(f"{summary(it):.2f}" for it in columns)] for name, summary in SUMMARIES.items()]
+    worst = (max(it) if below in ("floor", "writing") else min(it) for (_, below), it in zip(pairs, columns))
+    ratios.append(["Worst", *(f"{it:.2f}" for it in worst)])
     if with_targets and "plain" in engines and "almanac" in engines:
         header.append("Target for the first")
         verdicts = [verdict(it.workload.target, ratios_of(it)[0] >= it.workload.target) for it in comparisons]
-        ratios = [[*row, cell] for row, cell in zip(ratios, [*verdicts, ""])]
+        ratios = [[*row, cell] for row, cell in zip(ratios, [*verdicts, "", "", ""])]
     return table(["Workload", *(LABELS[engine] for engine in engines)], times) + "\n\n" + table(header, ratios)
+
+
+def job_tables(outcomes: Sequence[Outcome]) -> str:
+    """The shell's time for each job on the largest tables, and then each group's speed in every host and size."""
+
+    def cell(outcome: Outcome, key: tuple[str, str]) -> str:
+        speed = f", {outcome.duckdb / outcome.seconds[key]:.2f} ×" if outcome.duckdb else ""
+        return f"{outcome.seconds[key] * 1000:,.1f} ms{speed}"
+
+    states, hosts = (list(dict.fromkeys(it)) for it in zip(*outcomes[0].seconds))
+    most = max(it.rows for it in outcomes)
+    times = [
+        [
+            it.job.title,
+            f"{it.duckdb * 1000:,.1f} ms" if it.duckdb else "",
+            *(cell(it, (state, hosts[0])) for state in states),
+        ]
+        for it in outcomes
+        if it.rows == most
+    ]
+    labels = [STATE_LABELS[state] for state in states]
+    tables = [table(["Job", "DuckDB", *labels], times)]
+    summaries = []
+    for group, rows in dict.fromkeys((it.job.group, it.rows) for it in outcomes if it.duckdb):
+        own = [(it.duckdb, it.seconds) for it in outcomes if it.duckdb and (it.job.group, it.rows) == (group, rows)]
+        for host in hosts:
+            speeds = [[theirs / ours[state, host] for theirs, ours in own] for state in states]
+            cells = [
+                " / ".join([*(f"{summary(it):.2f}" for summary in SUMMARIES.values()), f"{min(it):.2f}"])
+                for it in speeds
+            ]
+            summaries.append([group, f"{rows:,}", host, *cells])
+    if summaries:
+        tables.append(table(["Jobs", "Rows", "Host", *labels], summaries, text_columns=3))
+    return "\n\n".join(tables)
 
 
 def verdict(target: float, is_met: bool) -> str:
@@ -87,7 +143,7 @@ def chart(comparisons: Sequence[Comparison], clock: Clock) -> str:
 
     parts = ['<rect width="100%" height="100%" fill="white"/>']
     for position, engine in enumerate(engine for engine in ENGINES if engine in comparisons[0].samples):
-        x = left + 118 * position
+        x = left + 104 * position - 30
         parts += [dot(x, 26, engine), f'<text x="{x + 12}" y="30">{LABELS[engine]}</text>']
     for power in range(low, high + 1):
         x_axis = x_of(10.0**power)

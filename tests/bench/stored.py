@@ -5,16 +5,15 @@ Each job runs on a new connection. Some take a millisecond, which the shell's ti
 
 import os
 import shutil
-import sqlite3
 import statistics
-import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from comparison import WORKLOADS, Workload, prepare_data
 from engines import BenchError, DuckDb
+from hosts import Request, in_python
 from probes import Bench, Finding, Probe
 
 DUCKDB = shutil.which(os.environ.get("ALMANAC_DUCKDB", "duckdb"))
@@ -41,13 +40,9 @@ def statements(workload: Workload) -> tuple[str, str]:
     return f"{create}, store=true);", query
 
 
-def timed(bench: Bench, database: Path, sql: str, check: str = "SELECT 1") -> tuple[float, tuple[object, ...]]:
-    with closing(sqlite3.connect(database, isolation_level=None)) as db:
-        db.enable_load_extension(True)
-        db.load_extension(str(bench.sqlite.extension))
-        start = time.perf_counter()
-        db.executescript(sql)
-        return time.perf_counter() - start, db.execute(check).fetchone()
+def timed(bench: Bench, database: Path, sql: str, check: str = "SELECT 1") -> tuple[float, tuple[float, ...]]:
+    timing = in_python(bench.sqlite, Request(database, "", sql, check))
+    return timing.seconds, timing.answer
 
 
 @contextmanager
@@ -122,7 +117,7 @@ BESIDE_DUCKDB = {
     "tile": reading(TILE, 10),
     "tile-pending": reading(TILE, 3, pending=1000),
     "timeseries": reading(NAMED["timeseries"], 2),
-    "dimcounts": reading(NAMED["dimcounts"], 30),
+    "dimcounts": reading(NAMED["dimcounts"], 2),
 }
 ALONE = {"refresh-tile": refreshing(TILE), "refresh-timeseries": refreshing(NAMED["timeseries"]), "append": appending}
 PROBES = [Probe("stored", name, run) for name, run in ((BESIDE_DUCKDB if DUCKDB else {}) | ALONE).items()]

@@ -19,14 +19,14 @@ KINDS = {
     "history": ("history(input={input}, business_key=at, type2=x)", "SELECT history_load('{name}', '{day}')"),
     "squash": ("squash(input={input}, dimensions=at, summary=x, store=true)", "SELECT almanac_refresh('{name}')"),
     "timeseries": (
-        "timeseries(input={input}, time=at, unit=day, summary=x, store=true)",
+        "timeseries(input={input}, time=at, unit=day, period_types=PERIOD, summary=x, store=true)",
         "SELECT almanac_refresh('{name}')",
     ),
     "keys": ("key_store()", "SELECT count(supernatural_key('{name}', at)) FROM {input}"),
 }
 AS_INPUT = {
     "history": "(SELECT at, x FROM one WHERE valid_to IS NULL)",
-    "timeseries": '(SELECT period AS at, "DAY x" AS x FROM one)',
+    "timeseries": "(SELECT period AS at, `PERIOD x` AS x FROM one)",
     "keys": "(SELECT business_key ->> 0 AS at, key AS x FROM one)",
 }
 SOURCE = """CREATE TABLE source(at, x);

@@ -12,7 +12,7 @@ SELECT s.series, datetime(t, 'unixepoch'),
         WHERE r.series = s.series AND taken > datetime(t - 3600, 'unixepoch') AND taken <= datetime(t, 'unixepoch'))
 FROM (SELECT DISTINCT series FROM readings) s CROSS JOIN hour;
 -- duckdb
-CREATE TEMP TABLE result AS
+CREATE TABLE result AS
 SELECT series, (epoch(taken)::BIGINT + 3599) // 3600 * 3600 AS t,
        max(CASE WHEN reading >= 0 THEN reading END) - min(CASE WHEN reading >= 0 THEN reading END) AS reading
 FROM readings GROUP BY 1, 2 HAVING t <= 1672534800 + 8332 * 3600;

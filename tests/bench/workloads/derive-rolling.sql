@@ -10,7 +10,7 @@ INSERT INTO result
 SELECT series, datetime(t, 'unixepoch'), sum(s) OVER w / sum(n) OVER w FROM hourly WHERE t <= 1672534800 + 8332 * 3600
 WINDOW w AS (PARTITION BY series ORDER BY t RANGE 82800 PRECEDING);
 -- duckdb
-CREATE TEMP TABLE result AS
+CREATE TABLE result AS
 WITH hourly AS (SELECT series, (epoch(taken)::BIGINT + 3599) // 3600 * 3600 AS t, sum(reading) AS s, count(reading) AS n FROM readings GROUP BY 1, 2)
 SELECT series, t, sum(s) OVER w / sum(n) OVER w AS reading FROM hourly WHERE t <= 1672534800 + 8332 * 3600
 WINDOW w AS (PARTITION BY series ORDER BY t RANGE 82800 PRECEDING);

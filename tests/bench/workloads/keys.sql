@@ -8,8 +8,8 @@ CREATE TABLE store(id INTEGER PRIMARY KEY, source TEXT, number TEXT, UNIQUE (sou
 INSERT OR IGNORE INTO store(source, number) SELECT source, number FROM customers;
 CREATE TABLE result AS SELECT c.*, id FROM customers c JOIN store USING (source, number);
 -- duckdb
-CREATE TEMP TABLE store AS SELECT row_number() OVER () AS id, * FROM (SELECT DISTINCT source, number FROM customers);
-CREATE TEMP TABLE result AS SELECT c.*, id FROM customers c JOIN store USING (source, number);
+CREATE TABLE store AS SELECT row_number() OVER () AS id, * FROM (SELECT DISTINCT source, number FROM customers);
+CREATE TABLE result AS SELECT c.*, id FROM customers c JOIN store USING (source, number);
 -- floor
 SELECT count(*) FROM customers NOT INDEXED WHERE source = x'' OR number = x'';
 CREATE TABLE store AS SELECT 'erp-1', 'C00000001'

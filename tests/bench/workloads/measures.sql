@@ -10,7 +10,7 @@ WITH RECURSIVE spine(p, y) AS (SELECT 2022 * 12, 2022 UNION ALL SELECT p + 1, y 
 monthly AS MATERIALIZED (
   SELECT region, product, CAST(substr(month, 1, 4) AS INT) * 12 + CAST(substr(month, 6, 2) AS INT) - 1 AS p,
          sum(qty * amount) AS r, sum(amount) FILTER (WHERE qty >= 10) AS b
-  FROM sales GROUP BY region, product, month),
+  FROM sales WHERE month >= '2022-01' GROUP BY region, product, month),
 dense AS (SELECT * FROM (SELECT DISTINCT region, product FROM monthly) CROSS JOIN spine LEFT JOIN monthly USING (region, product, p)),
 summed AS (
   SELECT region, product, p, r, b, sum(r) OVER ytd AS ytd_revenue, sum(b) OVER ytd AS ytd_bulk, sum(r) OVER r3 AS r3_revenue,

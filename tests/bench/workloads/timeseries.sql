@@ -8,7 +8,7 @@ CREATE TEMP TABLE result AS
 WITH RECURSIVE spine(p, y) AS (SELECT 2022 * 12, 2022 UNION ALL SELECT p + 1, y + CAST(p % 12 = 11 AS INT) FROM spine WHERE p < 2024 * 12 + 11),
 monthly AS MATERIALIZED (
   SELECT region, product, CAST(substr(month, 1, 4) AS INT) * 12 + CAST(substr(month, 6, 2) AS INT) - 1 AS p, sum(qty) AS q, sum(amount) AS a
-  FROM sales GROUP BY region, product, month),
+  FROM sales WHERE month >= '2022-01' GROUP BY region, product, month),
 dense AS (SELECT * FROM (SELECT DISTINCT region, product FROM monthly) CROSS JOIN spine LEFT JOIN monthly USING (region, product, p)),
 summed AS (
   SELECT region, product, p, q, a, sum(q) OVER ytd AS ytd_qty, sum(a) OVER ytd AS ytd_amount, sum(q) OVER r3 AS r3_qty, sum(a) OVER r3,
