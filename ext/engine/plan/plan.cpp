@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 
-#include "sqlite/database.h"
+#include "engine/plan/running_statements.h"
 #include "values/number.h"
 #include "values/text.h"
 
@@ -28,6 +30,14 @@ struct PlanTerm {
     return {n >> 8, static_cast<Comparison>(n >> 4 & 15), static_cast<Collation>(n >> 1 & 3), (n & 1) != 0};
   }
 };
+
+// What follows a constraint's number: kPlain, or for an IN a letter by its collation, of which the last stands for any
+// that is not built in.
+constexpr char kPlain = ' ';
+constexpr char kUnknown = '?';
+constexpr char kInList = 'a';
+constexpr char kInRowValue = 'A';
+constexpr int kForeign = 3;
 
 std::uint64_t take_number(std::string_view& plan) {
   std::uint64_t number = 0;
@@ -57,9 +67,9 @@ std::optional<Comparison> comparison_of(int op) {
   }
 }
 
-std::optional<Collation> collation_of(sqlite3_index_info& info, int constraint) {
+std::optional<Collation> collation_named(std::string_view name) {
   for (const Collation known : {Collation::kBinary, Collation::kNoCase, Collation::kRTrim}) {
-    if (same_name(sqlite3_vtab_collation(&info, constraint), keyword(known))) return known;
+    if (same_name(name, keyword(known))) return known;
   }
   return std::nullopt;
 }
@@ -102,7 +112,8 @@ class ConstraintPlanner {
     if (kind == Kind::kArgument && *comparison == Comparison::kEqual) bind(i);
     // The collation of <> is misreported.
     if (kind == Kind::kResult && constraint.usable != 0 && *comparison != Comparison::kNotEqual) {
-      if (const std::optional<Collation> collation = collation_of(info_, i)) take(i, *comparison, *collation, false);
+      if (const std::optional<Collation> collation = collation_named(sqlite3_vtab_collation(&info_, i)))
+        take(i, *comparison, *collation, false);
     }
   }
 
@@ -122,11 +133,13 @@ class ConstraintPlanner {
     if (is_equality(comparison)) ++equalities_;
     probes_ |= is_equality(comparison) && comparison != Comparison::kIn && !constant;
     append(i, {.comparison = comparison, .collation = collation, .constant = constant}, omit);
+    if (!omit && !constant && (comparison == Comparison::kIn || comparison == Comparison::kEqual))
+      text_.back() = kUnknown;
   }
 
   void append(int i, PlanTerm term, bool omit) {
     term.declared_column = static_cast<std::uint64_t>(info_.aConstraint[i].iColumn);
-    text_ += std::to_string(term.packed()) + " ";
+    text_ += std::to_string(term.packed()) + kPlain;
     info_.aConstraintUsage[i] = {++taken_, static_cast<unsigned char>(omit)};
   }
 
@@ -180,9 +193,42 @@ void read_values(Filter& filter, sqlite3_value* value, bool numeric) {
   if (code != SQLITE_DONE) throw sqlite::Failure(code, sqlite3_errstr(code));
 }
 
+[[noreturn]] void refuse_row_value(const Column& column, const std::string& difference) {
+  throw Error("SQLite would lose rows in (..., " + column.name + ") IN (SELECT ...), since " + difference +
+              "; write it as a join, or as EXISTS (SELECT ... WHERE " + column.name + " = ...)");
+}
+
+// Of one part of a row value. Returns whether its rows have to be checked.
+bool check_part(const Column& column, int collation, sqlite3_value* value) {
+  const Value given = sqlite::view(value);
+  const int own = column.foreign_collation.empty() ? static_cast<int>(column.collation) : kForeign;
+  if (given.is_text() && collation != own) refuse_row_value(column, "the list has another collation than the column");
+  return given.is_number() && column.affinity() != Affinity::kNumeric;
+}
+
 }  // namespace
 
 bool choose_plan(const Schema& schema, sqlite3_index_info& info) { return ConstraintPlanner(schema, info).run(); }
+
+void complete_plan(sqlite::Database db, std::string_view plan) {
+  if (plan.find(kUnknown) == std::string_view::npos) return;
+  std::vector<char*> marks;
+  for (char& c : std::span(const_cast<char*>(plan.data()), plan.size())) {
+    if (!is_digit(c)) marks.push_back(&c);
+  }
+  marks.erase(marks.begin(), marks.begin() + 2);
+  const std::map<std::size_t, InOperand> operands = in_operands(db, plan, marks.size());
+  for (std::size_t position = 0; position < marks.size(); ++position) {
+    if (*marks[position] != kUnknown) continue;
+    *marks[position] = kPlain;
+    const auto found = operands.find(position);
+    if (found == operands.end()) continue;
+    const InOperand& operand = found->second;
+    const auto collation = operand.collation.empty() ? Collation::kBinary : collation_named(operand.collation);
+    *marks[position] = static_cast<char>((operand.of_row_value ? kInRowValue : kInList) +
+                                         (collation ? static_cast<int>(*collation) : kForeign));
+  }
+}
 
 void Selection::assign(const Schema& schema, std::string_view plan, sqlite::Arguments values) {
   declared_used = take_number(plan);
@@ -191,13 +237,23 @@ void Selection::assign(const Schema& schema, std::string_view plan, sqlite::Argu
   parameters.assign(schema.parameters.size(), std::nullopt);
   std::size_t filter_count = 0;
   std::size_t time_count = 0;
+  retested.clear();
   for (sqlite3_value* value : values) {
-    const PlanTerm term = PlanTerm::unpacked(take_number(plan));
+    PlanTerm term = PlanTerm::unpacked(take_number(plan));
+    const char mark = *(plan.data() - 1);
     const auto [kind, column] = DeclaredColumn::at(schema, static_cast<std::size_t>(term.declared_column));
     if (kind == DeclaredColumn::Kind::kArgument) arguments[column].assign(sqlite::view(value));
     if (kind == DeclaredColumn::Kind::kParameter) parameters[column].emplace(sqlite::view(value));
     const bool is_time = kind == DeclaredColumn::Kind::kValidOn;
     if (!is_time && kind != DeclaredColumn::Kind::kResult) continue;
+    if (mark != kPlain) {
+      const bool of_row_value = mark < kInList;
+      const int collation = mark - (of_row_value ? kInRowValue : kInList);
+      const bool needs_check = of_row_value && check_part(schema.columns[column], collation, value);
+      if (collation == kForeign) continue;
+      if (needs_check) retested.push_back(filter_count);
+      term.collation = static_cast<Collation>(collation);
+    }
     std::vector<Filter>& list = is_time ? times : filters;
     const std::size_t position = is_time ? time_count++ : filter_count++;
     Filter& filter = position < list.size() ? list[position] : list.emplace_back();
@@ -206,6 +262,17 @@ void Selection::assign(const Schema& schema, std::string_view plan, sqlite::Argu
   }
   filters.resize(filter_count);
   times.resize(time_count);
+}
+
+void Selection::check_row(const Schema& schema, Row row) const {
+  for (const std::size_t position : retested) {
+    const Column& column = schema.columns[filters[position].column];
+    const Value cell = row[filters[position].column];
+    const Value number = filters[position].values[0].get();
+    if (!cell.is_text() || compare(with_numeric_affinity(cell), number) != 0) continue;
+    if (column.affinity() == Affinity::kText && cell.bytes() == literal(number)) continue;
+    refuse_row_value(column, "the text " + describe(cell) + " meets the number " + describe(number));
+  }
 }
 
 bool Selection::names(const Schema& schema, std::size_t column) const {

@@ -1,6 +1,11 @@
 // What the statements under way do, where SQLite does not tell a virtual table.
 #pragma once
 
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+
 #include "engine/table/operator.h"
 
 namespace almanac {
@@ -11,5 +16,14 @@ bool may_feed_on_own_output(const Operator& definition);
 
 // Might a statement under way show or test a virtual table's rowid? colUsed has no bit for it.
 bool may_name_rowid(sqlite::Database db);
+
+// How SQLite compares one value that it hands to xFilter, where that comes from an IN.
+struct InOperand {
+  bool of_row_value;      // as in (a, b) IN (SELECT ...)
+  std::string collation;  // empty for BINARY
+};
+
+// Of the running statements' loop that has this plan, by the position of the value.
+std::map<std::size_t, InOperand> in_operands(sqlite::Database db, std::string_view plan, std::size_t values);
 
 }  // namespace almanac

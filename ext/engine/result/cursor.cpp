@@ -88,17 +88,23 @@ void OperatorCursor::filter(std::string_view plan, sqlite::Arguments arguments) 
   at_end_ = true;
   rowid_.reset();
   memory_.run([&] {
+    complete_plan(table_.connection().db(), plan);
     selection_.assign(table_.declared(), plan, arguments);
     results_ = &results_for_selection();
     results_->select(selection_);
-    at_end_ = !results_->next();
+    advance();
   });
+}
+
+void OperatorCursor::advance() {
+  at_end_ = !results_->next();
+  if (!at_end_ && !selection_.retested.empty()) selection_.check_row(table_.declared(), results_->row());
 }
 
 void OperatorCursor::next() {
   const Computing computing(table_);
   rowid_.reset();
-  memory_.run([&] { at_end_ = !results_->next(); });
+  memory_.run([&] { advance(); });
 }
 
 std::int64_t OperatorCursor::rowid() {

@@ -31,6 +31,7 @@ class OperatorCursor final : public sqlite::Cursor {
   struct StatementState;
 
   Results& results_for_selection();
+  void advance();
 
   OperatorTable& table_;
   MemoryBudget& memory_;
