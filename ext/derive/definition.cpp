@@ -281,12 +281,12 @@ class SeriesDefinitionParser {
       target.series_id = id_in(*id, output[*target.series]);
       if (std::ranges::count(target.columns, *target.series) > 0)
         id->fail("needs a series_column of its own; name one");
-      output.restrict_to(target.own_rows(), "output");
+      output.restrict_to(target.own_rows());
     }
     const catalog::TableOrder order = is_table ? catalog::order_of(context_.connection().db(), *output.origin())
                                                : catalog::TableOrder{true, {{"rowid", ""}}};
     const bool has_rowid = order.by_rowid && !order.terms.empty();
-    const std::size_t rowid = output.computed(has_rowid ? order.terms[0].expression : "NULL", "output");
+    const std::size_t rowid = output.own_column(has_rowid ? order.terms[0].expression : "NULL");
     if (has_rowid) target.rowid = rowid;
     if (is_table && input_.origin() && same_table(*input_.origin(), *output.origin())) check_apart(option);
   }

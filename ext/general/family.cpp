@@ -6,6 +6,7 @@
 #include "general/config.h"
 #include "general/describe.h"
 #include "general/journal_tables.h"
+#include "general/objects.h"
 #include "options/formats.h"
 #include "values/text.h"
 #include "zones/zone_files.h"
@@ -126,6 +127,7 @@ void almanac_version(const Call& call) {
 Family general_family() {
   return {.modules = {warnings_module(),
                       trace_module(),
+                      objects_module(),
                       {.name = "almanac_help",
                        .help = "Every operator, table, function and option",
                        .eponymous = define<HelpTable>}},

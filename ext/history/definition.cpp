@@ -151,7 +151,7 @@ void require_loadable_input(sqlite::Database db, const HistoryDefinition& defini
   const Input& input = *definition.input;
   const std::optional<Origin>& origin = input.origin();
   if (!origin) return;
-  for (const Column& column : catalog::columns(db, sqlite::qualified(origin->schema, origin->name))) {
+  for (const Column& column : catalog::describe(db, sqlite::qualified(origin->schema, origin->name), origin).columns) {
     const auto is_it = [&](std::size_t known) { return same_name(input.source_name(known), column.name); };
     if (std::ranges::any_of(definition.input_columns, is_it)) continue;
     throw Error("the input's new column " + column.name +

@@ -243,6 +243,7 @@ Lookup LookupDefinition::define_lookup(const Options& record, BindContext& conte
   if (when != nullptr && !lookup.field_when) {
     const std::string holds = parenthesized(condition_sql(*when, input, record, context.options()));
     lookup.when = input.computed("CASE WHEN " + holds + " THEN 1 END", when->name());
+    input.keep_released_sql();
   }
   return lookup;
 }

@@ -50,6 +50,7 @@ JoinShape::JoinShape(BindContext& context) {
     Input& table = context.input(options.required("table"));
     if (const Option* where = options.find("where")) {
       table.restrict_to(condition_sql(*where, table, options, outer), where->name());
+      table.keep_released_sql();
     }
     std::string alias =
         options.text("as", table.name().empty() ? "input" + std::to_string(inputs_.size() + 1) : table.name());

@@ -2,10 +2,11 @@
 
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
-from job import WHEEL, package
+from job import VERSION, WHEEL, package
 from project import ROOT, run
 
 
@@ -32,3 +33,17 @@ def installed_wheel(tmp_path_factory):
         patch.syspath_prepend(folder)
         patch.setenv("PYTHONPATH", str(folder))
         yield folder
+
+
+@pytest.fixture(scope="session")
+def node_app(tmp_path_factory):
+    """A folder with the npm package, and the packages that it is used with."""
+    folder = tmp_path_factory.mktemp("node")
+    (folder / "package.json").write_text('{"private": true, "type": "module"}')
+    others = ["better-sqlite3@12", "typescript@5", "@types/better-sqlite3@7", "@types/node@20"]
+    others += ["drizzle-kit@0.31", "drizzle-orm@0.44"]
+    run("npm", "install", "--ignore-scripts", package(f"sqlite-almanac-{VERSION}.tgz"), *others, cwd=folder)
+    # Compiled here, against Node's own headers, so that nothing is fetched but npm packages. Unoptimised is quicker.
+    build = {"npm_config_nodedir": Path(shutil.which("node")).resolve().parents[1], "CFLAGS": "-O0", "CXXFLAGS": "-O0"}
+    run("npm", "run", "build-release", cwd=folder / "node_modules/better-sqlite3", timeout=900, JOBS="max", **build)
+    return folder

@@ -59,7 +59,7 @@ OperatorBinding BindContext::finish(std::shared_ptr<const Options> options) {
     Input& input = *inputs_[i];
     if (settings_.trace_before > 0) input.all_columns();
     InputState state = input.state();
-    InputBinder binder(connection_.db(), identity_, i, state);
+    InputBinder binder(connection_, identity_, i, state);
     if (mode_ == Mode::kTrial) binder.write_companion();
     if (mode_ == Mode::kStored) binder.finish_stored();
     if (mode_ == Mode::kTransient) binder.finish_transient();
@@ -71,7 +71,7 @@ OperatorBinding BindContext::finish(std::shared_ptr<const Options> options) {
 Input& BindContext::input(const Option& source) {
   InputState state;
   state.written = {source};
-  InputBinder binder(connection_.db(), identity_, inputs_.size(), state);
+  InputBinder binder(connection_, identity_, inputs_.size(), state);
   if (mode_ == Mode::kTrial) binder.try_source(source);
   if (mode_ == Mode::kStored) binder.read_companion(source);
   if (mode_ == Mode::kTransient) binder.use_source(source);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "sqlite/collation_probe.h"
 #include "sqlite/optional_api.h"
@@ -31,6 +33,48 @@ sqlite::Statement probe(sqlite::Database db, const std::string& from, std::span<
 
 // ANY, the type of STRICT tables that converts nothing, would mean numeric affinity anywhere else.
 std::string portable(const std::string& type) { return same_name(type, "ANY") ? "BLOB" : type; }
+
+// Returns whether any name has changed.
+bool give_lasting_names(std::span<Column> columns) {
+  std::set<std::string> taken;
+  bool changed = false;
+  for (Column& column : columns) {
+    const std::string stem = column.name.substr(0, column.name.find_last_not_of("0123456789") + 1);
+    if (stem.ends_with(':') && column.name.size() > stem.size() + 1 && taken.contains(to_lower(stem) + "4")) {
+      int number = 5;
+      while (taken.contains(to_lower(stem) + std::to_string(number))) ++number;
+      const std::string name = stem + std::to_string(number);
+      changed |= std::exchange(column.name, name) != name;
+    }
+    taken.insert(to_lower(column.name));
+  }
+  return changed;
+}
+
+void describe_expressions(sqlite::Database db, std::string_view schema, std::string_view view,
+                          std::span<Column> columns) {
+  if (!sqlite::has_declared_types()) {
+    sqlite::Statement info = pragma(db, schema, "table_xinfo", view);
+    for (Column& column : columns) {
+      if (info.step() && info.text(2) != "BLOB") column.type = portable(info.text(2));
+    }
+  }
+  if (std::ranges::none_of(columns, &std::string::empty, &Column::type)) return;
+  std::vector<std::string> types;  // BLOB for an untyped column, nothing for a bare expression
+  if (sqlite3_libversion_number() >= 3'041'000) {
+    for (sqlite::Statement info = pragma(db, schema, "table_xinfo", view); info.step();) types.push_back(info.text(2));
+  } else {
+    const sqlite::Statement found = probe(
+        db, sqlite::qualified(schema, view), columns, "1",
+        "CASE WHEN @ = '1.0' THEN 'NUM' WHEN @ = '1' THEN 'TEXT' WHEN @ = CAST(1 AS TEXT) THEN '' ELSE 'BLOB' END");
+    for (int i = 0; i < found.columns(); ++i) types.push_back(found.text(i));
+  }
+  for (std::size_t i = 0; i < std::min(columns.size(), types.size()); ++i) {
+    if (!columns[i].type.empty()) continue;
+    columns[i].expression = types[i].empty();
+    if (types[i] != "BLOB") columns[i].type = types[i];
+  }
+}
 
 }  // namespace
 
@@ -115,29 +159,22 @@ void describe_collations(sqlite::Database db, const std::string& from, std::span
     columns[i].collation = static_cast<Collation>(found.integer(static_cast<int>(i)));
 }
 
-void describe_expressions(sqlite::Database db, std::string_view schema, std::string_view view,
-                          std::span<Column> columns) {
-  if (!sqlite::has_declared_types()) {
-    sqlite::Statement info = pragma(db, schema, "table_xinfo", view);
-    for (Column& column : columns) {
-      if (info.step() && info.text(2) != "BLOB") column.type = portable(info.text(2));
-    }
+DescribedSource describe(sqlite::Database db, const std::string& from, const std::optional<Origin>& origin) {
+  DescribedSource source{from, columns(db, from)};
+  std::vector<std::string> names;
+  if (origin && origin->type != "view") {
+    for (const Column& column : source.columns) names.push_back(column.name);
+    describe_table(db, *origin, names, source.columns);
+    return source;
   }
-  if (std::ranges::none_of(columns, &std::string::empty, &Column::type)) return;
-  std::vector<std::string> types;  // BLOB for an untyped column, nothing for a bare expression
-  if (sqlite3_libversion_number() >= 3'041'000) {
-    for (sqlite::Statement info = pragma(db, schema, "table_xinfo", view); info.step();) types.push_back(info.text(2));
-  } else {
-    const sqlite::Statement found = probe(
-        db, sqlite::qualified(schema, view), columns, "1",
-        "CASE WHEN @ = '1.0' THEN 'NUM' WHEN @ = '1' THEN 'TEXT' WHEN @ = CAST(1 AS TEXT) THEN '' ELSE 'BLOB' END");
-    for (int i = 0; i < found.columns(); ++i) types.push_back(found.text(i));
+  if (origin) describe_expressions(db, origin->schema, origin->name, source.columns);
+  if (give_lasting_names(source.columns)) {
+    for (const Column& column : source.columns) names.push_back(quote(column.name));
+    source.from =
+        "(WITH `almanac:listed`(" + join(names) + ") AS (SELECT * FROM " + from + ") SELECT * FROM `almanac:listed`)";
   }
-  for (std::size_t i = 0; i < std::min(columns.size(), types.size()); ++i) {
-    if (!columns[i].type.empty()) continue;
-    columns[i].expression = types[i].empty();
-    if (types[i] != "BLOB") columns[i].type = types[i];
-  }
+  describe_collations(db, source.from, source.columns);
+  return source;
 }
 
 TableOrder order_of(sqlite::Database db, const Origin& table) {

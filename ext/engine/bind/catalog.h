@@ -31,8 +31,15 @@ std::vector<Column> columns(sqlite::Database db, const std::string& from);
 void describe_table(sqlite::Database db, const Origin& table, std::span<const std::string> names,
                     std::span<Column> columns);
 void describe_collations(sqlite::Database db, const std::string& from, std::span<Column> columns);
-void describe_expressions(sqlite::Database db, std::string_view schema, std::string_view view,
-                          std::span<Column> columns);
+
+struct DescribedSource {
+  std::string from;  // gives the columns by these names
+  std::vector<Column> columns;
+};
+
+// All that can be told of the columns of `from`, which is `origin` or else a query. Of columns with one name, SQLite
+// calls the second to fifth name:1 to name:4, and numbers the rest at random. Here they are name:5 and so on.
+DescribedSource describe(sqlite::Database db, const std::string& from, const std::optional<Origin>& origin);
 
 // A function's argument as the option `input` would have it. A table's own name needs no quotes, whatever is in it.
 std::string input_source(sqlite::Database db, std::string_view argument);

@@ -94,7 +94,9 @@ void Input::settle(const InputState& complete) {
     if (is_computed(i)) state_.slots[i].column = complete.slots[i].column;
   }
   state_.relation = complete.relation;
+  state_.query = complete.query;
   state_.problem = complete.problem;
+  state_.view_is_needless = complete.view_is_needless;
 }
 
 std::vector<std::string> Input::names(std::span<const std::size_t> columns) const {

@@ -1,6 +1,6 @@
 // A table, view or query that an operator reads.
 //
-// At CREATE each input becomes a companion view, <operator>:input, <operator>:input2, ... So the user's SQL is under
+// At CREATE each input gets a companion view, <operator>:input, <operator>:input2, ... So the user's SQL is under
 // SQLite's rules for views, binds to the operator's schema and follows renames. The view names the columns that the
 // definition used, under fixed aliases, so the definition can be built again even while the input is gone.
 #pragma once
@@ -25,7 +25,7 @@ struct Relation {
   std::string from;
   std::vector<std::string> columns;  // by position in the Input
   std::string input_order;           // for ORDER BY; empty where the order is that of SELECT *
-  bool from_schema = false;          // a companion view
+  bool from_schema = false;          // it is read under the rules of a view
   std::string schema = {};           // of a table
 };
 
@@ -44,7 +44,7 @@ struct InputState {
     bool computed = false;
     bool used = false;
   };
-  // SQL on the input's row, in parentheses, and the option that it came from.
+  // SQL on the input's row, in parentheses, and the option that it came from; none for the operator's own.
   struct Snippet {
     std::string sql;
     std::string option;
@@ -61,6 +61,11 @@ struct InputState {
   std::optional<Validity> validity;
   std::string problem;
   Relation relation;
+  std::string query;  // a SELECT of the rows, under the columns' aliases; empty where that cannot be written
+  bool has_lasting_names = true;    // see catalog::describe()
+  bool is_released = false;         // its view is of release 0.2 or before
+  bool keeps_released_sql = false;  // and that view's expressions and WHERE are run
+  bool view_is_needless = false;    // its view selects from the source, though nothing reads the view
 };
 
 class Input {
@@ -80,9 +85,17 @@ class Input {
   // with it by their order. So neither the calls nor `sql` should depend on the columns' types, which may change.
   std::size_t computed(std::string_view sql, std::string_view option);
   std::size_t computed(const Option& expression) { return computed(expression.text(), expression.name()); }
-  // Keeps only the rows that meet an SQL condition. Here too it is the companion's text that runs.
-  void restrict_to(std::string_view sql, std::string_view option);
-  void restrict_to(const Option& condition) { restrict_to(condition.text(), condition.name()); }
+
+  // For a table, in SQL that holds nothing of the user's but names and values: a further column, and the condition
+  // that its rows must meet. Both go by source_name().
+  std::size_t own_column(std::string_view sql) { return computed(sql, {}); }
+  void restrict_to(std::string_view sql, std::string_view option = {});
+
+  // Up to release 0.2 the view held a join's `where` and a lookup's `when`. It is passed over, unless it is kept: from
+  // the start where it holds a query, and on request where the option cannot be compiled.
+  bool is_released() const { return state_.is_released; }
+  bool keeps_released_sql() const { return state_.keeps_released_sql; }
+  void keep_released_sql() { state_.keeps_released_sql = true; }
 
   // For a further option that shares this input.
   void also_named_by(const Option& source) { state_.written.push_back(source); }

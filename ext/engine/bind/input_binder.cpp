@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cassert>
+#include <map>
+#include <utility>
 
-#include "engine/bind/catalog.h"
+#include "engine/table/operator_names.h"
+#include "engine/tracking/sql_references.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -11,7 +14,6 @@ namespace {
 
 constexpr std::string_view kOwnAlias = "almanac:";
 constexpr std::string_view kNoColumn = "NULL AS `almanac:nothing`";
-constexpr std::size_t kHead = 5;  // the tokens of CREATE VIEW name AS SELECT
 
 std::string order_alias(std::size_t position) { return quote("almanac:order" + std::to_string(position + 1)); }
 
@@ -38,11 +40,44 @@ std::string without_schema(sqlite::Database db, std::string_view schema, const s
   return kept.result();
 }
 
-}  // namespace
-
-std::string input_view_name(const std::string& operator_name, std::size_t position) {
-  return operator_name + ":input" + (position == 0 ? "" : std::to_string(position + 1));
+std::string select_list(std::span<const std::string> items) {
+  return "SELECT " + (items.empty() ? std::string(kNoColumn) : join(items));
 }
+
+// The parts of SELECT items [FROM source [WHERE condition]]. They point into the tokens.
+struct RecordParts {
+  explicit RecordParts(Tokens tokens) {
+    const std::vector<Tokens> halves = split(tokens, "from");
+    if (halves.empty() || halves.size() > 2 || halves[0].size() < 2 || !tokens[0].is("select")) return;
+    items = split(halves[0].subspan(1));
+    const std::vector<Tokens> rest = split(halves.size() == 2 ? halves[1] : Tokens{}, "where");
+    if (!rest.empty()) source = rest[0];
+    if (rest.size() > 1) condition = rest[1];
+  }
+
+  std::vector<Tokens> items;  // none if it is no such query
+  Tokens source;
+  Tokens condition;
+};
+
+std::vector<Column> columns_named(std::span<const std::string> names, std::span<const Column> all) {
+  std::map<std::string, const Column*> by_name;
+  for (const Column& column : all) by_name.emplace(to_lower(column.name), &column);
+  std::vector<Column> found;
+  for (const std::string& name : names) {
+    const auto column = by_name.find(to_lower(name));
+    if (column == by_name.end()) throw sqlite::Failure(SQLITE_ERROR, "no such column: " + name);
+    found.push_back(*column->second);
+  }
+  return found;
+}
+
+bool holds_subquery(Tokens record) {
+  const auto starts_query = [](const Token& token) { return is_one_of(token, {"select", "values"}); };
+  return std::ranges::count_if(record, starts_query) > 1 || SqlReferences(record).tables.size() > 1;
+}
+
+}  // namespace
 
 void InputBinder::name_source(const Option& source, bool in_view) {
   const bool bound_to_owner = in_view && !is_temp(owner_.schema);
@@ -82,7 +117,9 @@ void InputBinder::try_source(const Option& source) {
   if (!db_.type_of(owner_.schema, view_).empty())
     throw Error("it needs the name " + view_ + ", which is taken; drop that, or choose another name");
   try {
-    adopt(columns_in_view(view_, "SELECT * FROM " + input_.source));
+    catalog::DescribedSource described = describe_in_view(view_, "SELECT * FROM " + input_.source);
+    input_.has_lasting_names = described.from == view_sql();
+    adopt(std::move(described.columns));
   } catch (const sqlite::Failure& failure) {
     if (!failure.is_about_sql()) throw;
     const bool unknown = !source_name_.empty() && !input_.origin;
@@ -91,42 +128,82 @@ void InputBinder::try_source(const Option& source) {
   }
 }
 
-std::vector<Column> InputBinder::columns_in_view(const std::string& view, const std::string& query) const {
+catalog::DescribedSource InputBinder::describe_in_view(const std::string& view, const std::string& query) const {
   const std::string name = sqlite::qualified(owner_.schema, view);
   db_.execute("CREATE VIEW " + name + " AS " + query);
-  std::vector<Column> columns = catalog::columns(db_, name);
-  catalog::describe_collations(db_, name, columns);
-  catalog::describe_expressions(db_, owner_.schema, view, columns);
+  catalog::DescribedSource described = catalog::describe(db_, name, Origin{owner_.schema, view, "view"});
   db_.execute("DROP VIEW " + name);
-  return columns;
+  return described;
 }
 
-std::string InputBinder::query() const {
+bool InputBinder::can_read_directly() const {
+  return input_.origin && (input_.origin->type != "virtual" || is_operator(connection_, *input_.origin));
+}
+
+bool InputBinder::has_users_sql() const {
+  const auto is_users = [](const InputState::Snippet& snippet) { return !snippet.option.empty(); };
+  return std::ranges::any_of(input_.expressions, is_users) || std::ranges::any_of(input_.conditions, is_users);
+}
+
+std::vector<std::string> InputBinder::column_items() const {
+  std::vector<std::string> items;
+  for (const InputState::Slot& slot : input_.slots) {
+    if (!slot.computed && (slot.used || !is_table()))
+      items.push_back(quote(slot.source_name) + " AS " + quote(slot.column.name));
+  }
+  return items;
+}
+
+std::vector<std::string> InputBinder::computed_items() const {
   std::vector<std::string> items;
   for (std::size_t i = 0; i < input_.slots.size(); ++i) {
-    const InputState::Slot& slot = input_.slots[i];
-    if (!slot.used && is_table()) continue;
     const auto expression = std::ranges::find(input_.expressions, i, &InputState::Snippet::column);
-    items.push_back((slot.computed ? expression->sql : quote(slot.source_name)) + " AS " + quote(slot.column.name));
+    if (expression != input_.expressions.end())
+      items.push_back(expression->sql + " AS " + quote(input_.slots[i].column.name));
   }
+  return items;
+}
+
+std::string InputBinder::query(const std::string& from) const {
+  std::vector<std::string> items = column_items();
+  for (std::string& item : computed_items()) items.push_back(std::move(item));
   if (is_table() && has_snippets()) {
     std::size_t position = 0;
     for (const catalog::OrderTerm& term : catalog::order_of(db_, *input_.origin).terms) {
       items.push_back(term.expression + " AS " + order_alias(position++));
     }
   }
-  if (items.empty()) items.emplace_back(kNoColumn);
   std::vector<std::string> conditions;
   for (const InputState::Snippet& condition : input_.conditions) conditions.push_back(condition.sql);
-  return "SELECT " + join(items) + " FROM " + input_.source +
-         (conditions.empty() ? "" : " WHERE " + join(conditions, " AND "));
+  return select_list(items) + " FROM " + from + (conditions.empty() ? "" : " WHERE " + join(conditions, " AND "));
+}
+
+InputView InputBinder::unread_view() const {
+  return {InputView::Form::kUnread, select_list(column_items()) + " FROM " + input_.source};
+}
+
+InputView InputBinder::readable_view() const {
+  if (input_.has_lasting_names) return {InputView::Form::kRead, query(input_.source)};
+  std::vector<std::string> listed = column_items();
+  for (const InputState::Slot& slot : input_.slots) {
+    if (slot.computed) listed.push_back("(NULL) AS " + quote(slot.column.name));
+  }
+  std::vector<std::string> selected = computed_items();
+  selected.insert(selected.begin(), "*");
+  return {InputView::Form::kOwnQuery, select_list(listed), select_list(selected) + " FROM " + input_.source};
+}
+
+void InputBinder::save(const std::string& sql) const {
+  db_.execute("DROP VIEW IF EXISTS " + view_sql());
+  db_.execute("CREATE VIEW " + view_sql() + " AS " +
+              (is_temp(owner_.schema) ? sql : without_schema(db_, owner_.schema, sql)));
 }
 
 // Tries the whole query, and if that fails each of the user's expressions alone, so as to name the option at fault.
-void InputBinder::check_snippets(const std::function<void(const std::string&)>& attempt) const {
+void InputBinder::check_snippets(const std::string& whole,
+                                 const std::function<void(const std::string&)>& attempt) const {
   const auto problem_with = [&](const std::string& sql) { return sqlite::problem_of([&] { attempt(sql); }); };
-  if (!has_snippets()) return;
-  const std::string problem = problem_with(query());
+  const std::string problem = problem_with(whole);
   if (problem.empty()) return;
   const auto check = [&](const InputState::Snippet& snippet, const std::string& sql) {
     const std::string own = problem_with(sql);
@@ -140,25 +217,20 @@ void InputBinder::check_snippets(const std::function<void(const std::string&)>& 
 }
 
 void InputBinder::write_companion() {
-  const auto write = [&](const std::string& sql) {
-    db_.execute("DROP VIEW IF EXISTS " + view_sql());
-    db_.execute("CREATE VIEW " + view_sql() + " AS " +
-                (is_temp(owner_.schema) ? sql : without_schema(db_, owner_.schema, sql)));
-    if (has_snippets()) catalog::columns(db_, view_sql());
-  };
-  if (has_snippets()) return check_snippets(write);
-  write(query());
+  if (!has_users_sql()) return save((can_read_directly() ? unread_view() : readable_view()).sql());
+  check_snippets(readable_view().sql(), [&](const std::string& sql) {
+    save(sql);
+    catalog::columns(db_, view_sql());
+  });
 }
 
 std::string InputBinder::damage() const {
-  return "its view " + view_ + " is missing or damaged; drop the table and create it again";
+  return "its view " + view_ + " is missing or damaged; define it again with almanac_redefine";
 }
 
-void InputBinder::parse_companion(const std::string& sql) {
-  const std::vector<Token> tokens = tokenize(sql);
-  const std::vector<Tokens> halves = split(tokens, "from");
-  if (halves.size() != 2 || halves[0].size() <= kHead || !tokens[kHead - 1].is("select")) throw Error(damage());
-  for (const Tokens item : split(halves[0].subspan(kHead))) {
+void InputBinder::list_columns(std::span<const Tokens> items) {
+  if (items.empty()) throw Error(damage());
+  for (const Tokens item : items) {
     if (item.size() < 3 || !item[item.size() - 2].is("as")) throw Error(damage());
     const std::string alias = item.back().unquoted();
     const bool computed = item.size() > 3;
@@ -166,66 +238,125 @@ void InputBinder::parse_companion(const std::string& sql) {
       order_columns_ += alias.starts_with("almanac:order") ? 1 : 0;
       continue;
     }
-    plain_ = plain_ && !computed;
     input_.slots.push_back(
         {.column = Column{.name = alias}, .source_name = computed ? "" : item[0].unquoted(), .computed = computed});
   }
-  const std::vector<Tokens> rest = split(halves[1], "where");
-  plain_ = plain_ && rest.size() == 1;
-  if (rest.empty() || !table_name(rest[0], source_schema_, source_name_)) return;
-  input_.origin = catalog::locate(db_, is_temp(owner_.schema) ? source_schema_ : owner_.schema, source_name_);
 }
 
-void InputBinder::describe_companion() {
-  std::vector<Column> columns = catalog::columns(db_, view_sql());
-  if (columns.size() < input_.slots.size()) throw Error(damage());
-  columns.resize(input_.slots.size());
-  if (plain_ && is_table()) {
-    std::vector<std::string> names;
-    for (const InputState::Slot& slot : input_.slots) names.push_back(slot.source_name);
-    catalog::describe_table(db_, *input_.origin, names, columns);
-    relate_directly();
-  } else {
-    catalog::describe_collations(db_, view_sql(), columns);
-    catalog::describe_expressions(db_, owner_.schema, view_, columns);
-    input_.relation = {.from = view_sql(), .from_schema = !is_temp(owner_.schema)};
-    for (const Column& column : columns) input_.relation.columns.push_back(quote(column.name));
-    std::vector<std::string> order;
-    if (is_table()) {
-      for (const catalog::OrderTerm& term : catalog::order_of(db_, *input_.origin).terms)
-        order.push_back(order_alias(order.size()) + term.direction);
-    }
-    if (order.size() == order_columns_) input_.relation.input_order = join(order);
+// A bare record does not list a column that only its WHERE uses.
+void InputBinder::add_columns_in(Tokens condition) {
+  for (Column& column : catalog::describe(db_, origin_sql(), input_.origin).columns) {
+    const auto names_it = [&](const Token& token) { return same_name(token.unquoted(), column.name); };
+    const auto lists_it = [&](const InputState::Slot& slot) {
+      return same_name(slot.source_name, column.name) || same_name(slot.column.name, column.name);
+    };
+    if (std::ranges::none_of(condition, names_it) || std::ranges::any_of(input_.slots, lists_it)) continue;
+    std::string name = column.name;
+    input_.slots.push_back({.column = std::move(column), .source_name = std::move(name)});
+    input_.relation.columns.emplace_back("NULL");
   }
-  for (std::size_t i = 0; i < columns.size(); ++i) {
+}
+
+void InputBinder::take_types(std::vector<Column> columns) {
+  for (std::size_t i = 0; i < input_.slots.size(); ++i) {
     columns[i].name = input_.slots[i].column.name;
     input_.slots[i].column = std::move(columns[i]);
   }
-  if (input_.origin) input_.validity = catalog::validity_of(db_, *input_.origin);
 }
 
-void InputBinder::relate_directly() {
-  const Origin& table = *input_.origin;
-  const catalog::TableOrder order = catalog::order_of(db_, table);
+void InputBinder::describe_source() {
+  const std::string table = (is_temp(owner_.schema) ? source_schema_ : owner_.schema) + ".";
+  if (!input_.origin)
+    throw sqlite::Failure(SQLITE_ERROR, "no such table: " + (table == "." ? "" : table) + source_name_);
+  if (!can_read_directly()) throw sqlite::Failure(SQLITE_ERROR, source_name_ + " is now another extension's table");
+  std::vector<std::string> names;
+  for (const InputState::Slot& slot : input_.slots) names.push_back(slot.source_name);
+  if (input_.origin->type == "view") {
+    const catalog::DescribedSource view = catalog::describe(db_, origin_sql(), input_.origin);
+    take_types(columns_named(names, view.columns));
+    return relate_directly(view.from);
+  }
+  relate_directly(origin_sql());
+  // This also connects an operator, and has it check its own inputs.
+  db_.prepare(select_list(input_.relation.columns) + " FROM " + origin_sql());
+  std::vector<Column> columns(names.size());
+  catalog::describe_table(db_, *input_.origin, names, columns);
+  take_types(std::move(columns));
+}
+
+void InputBinder::describe_companion(const InputView& view) {
+  catalog::DescribedSource shown = catalog::describe(db_, view_sql(), Origin{owner_.schema, view_, "view"});
+  if (view.form == InputView::Form::kOwnQuery) {
+    std::vector<std::string> names;
+    for (const InputState::Slot& slot : input_.slots)
+      names.push_back(slot.computed ? slot.column.name : slot.source_name);
+    shown.columns = columns_named(names, shown.columns);
+  } else {
+    input_.query = view.record;
+  }
+  if (shown.columns.size() < input_.slots.size()) throw Error(damage());
+  shown.columns.resize(input_.slots.size());
+  input_.relation = {.from = shown.from, .from_schema = !is_temp(owner_.schema)};
+  for (const Column& column : shown.columns) input_.relation.columns.push_back(quote(column.name));
+  if (const std::vector<std::string> order = order_by_aliases(); order.size() == order_columns_)
+    input_.relation.input_order = join(order);
+  take_types(std::move(shown.columns));
+}
+
+std::vector<std::string> InputBinder::order_by_aliases() const {
+  std::vector<std::string> order;
+  if (!is_table()) return order;
+  for (const catalog::OrderTerm& term : catalog::order_of(db_, *input_.origin).terms)
+    order.push_back(order_alias(order.size()) + term.direction);
+  return order;
+}
+
+void InputBinder::relate_directly(const std::string& from) {
+  input_.relation = {.from = from, .from_schema = !is_table() && !is_temp(owner_.schema)};
+  for (const InputState::Slot& slot : input_.slots)
+    input_.relation.columns.push_back(slot.computed ? "NULL" : quote(slot.source_name));
+  if (!is_table()) return;
+  const catalog::TableOrder order = catalog::order_of(db_, *input_.origin);
   std::vector<std::string> terms;
   for (const catalog::OrderTerm& term : order.terms) terms.push_back(term.expression + term.direction);
-  input_.relation = {.kind = order.by_rowid ? Relation::Kind::kRowidTable : Relation::Kind::kKeyedTable,
-                     .from = sqlite::qualified(table.schema, table.name),
-                     .input_order = join(terms),
-                     .schema = table.schema};
-  for (const InputState::Slot& slot : input_.slots) input_.relation.columns.push_back(quote(slot.source_name));
+  input_.relation.kind = order.by_rowid ? Relation::Kind::kRowidTable : Relation::Kind::kKeyedTable;
+  input_.relation.input_order = join(terms);
+  input_.relation.schema = input_.origin->schema;
+}
+
+void InputBinder::relate_by_query(const std::string& from) {
+  input_.relation = {.from = "(" + query(from) + ")", .input_order = join(order_by_aliases())};
+  for (const InputState::Slot& slot : input_.slots)
+    input_.relation.columns.push_back(slot.used || slot.computed || !is_table() ? quote(slot.column.name) : "NULL");
 }
 
 void InputBinder::read_companion(const Option& source) {
   const std::vector<Option> items = source.items();
   if (std::string schema; !source.is_query() && items.size() == 1) table_name(items[0].tokens(), schema, input_.name);
-  parse_companion(catalog::definition(db_, owner_.schema, "view", view_));
+  const InputView view = InputView::load(db_, owner_.schema, view_);
+  const std::vector<Token> tokens = tokenize(view.record);
+  const RecordParts record(tokens);
+  list_columns(record.items);
+  input_.source = source_of(record.source);
+  input_.is_released = view.form == InputView::Form::kBare;
+  input_.view_is_needless = view.form != InputView::Form::kUnread;
   try {
-    describe_companion();
+    if (table_name(record.source, source_schema_, source_name_))
+      input_.origin = catalog::locate(db_, is_temp(owner_.schema) ? source_schema_ : owner_.schema, source_name_);
+    input_.keeps_released_sql = input_.is_released && (holds_subquery(tokens) || !can_read_directly());
+    const bool only_names = record.condition.empty() && std::ranges::none_of(input_.slots, &InputState::Slot::computed);
+    if (view.form == InputView::Form::kUnread && !only_names) throw Error(damage());
+    if (view.form == InputView::Form::kUnread || (only_names && can_read_directly())) {
+      describe_source();
+    } else {
+      describe_companion(view);
+      if (is_table() && !record.condition.empty()) add_columns_in(record.condition);
+    }
+    if (input_.origin) input_.validity = catalog::validity_of(db_, *input_.origin);
   } catch (const sqlite::Failure& failure) {
     if (!failure.is_about_sql()) throw;
-    input_.problem =
-        "its input cannot be read (" + std::string(failure.what()) + "); restore the input, or drop this table";
+    input_.problem = "its input cannot be read (" + std::string(failure.what()) +
+                     "); restore the input, or name another with almanac_redefine";
     input_.origin.reset();
     const auto has = [&](std::string_view name) {
       return std::ranges::any_of(input_.slots, [&](const InputState::Slot& slot) { return slot.column.name == name; });
@@ -235,55 +366,60 @@ void InputBinder::read_companion(const Option& source) {
 }
 
 void InputBinder::finish_stored() {
-  if (input_.problem.empty() && input_.relation.columns.size() != input_.slots.size()) input_.problem = damage();
+  const bool reads_view = !can_read_directly() || (input_.is_released ? input_.keeps_released_sql : has_users_sql());
+  input_.view_is_needless = input_.view_is_needless && !reads_view;
+  if (reads_view) {
+    if (input_.problem.empty() && input_.relation.columns.size() != input_.slots.size()) input_.problem = damage();
+    return;
+  }
+  std::erase_if(input_.expressions, [](const InputState::Snippet& snippet) { return !snippet.option.empty(); });
+  const std::string from = input_.relation.from == view_sql() ? origin_sql() : input_.relation.from;
+  input_.query = query(from);
+  has_snippets() ? relate_by_query(from) : relate_directly(from);
 }
 
 void InputBinder::prune_companion() {
-  const std::string sql = catalog::definition(db_, owner_.schema, "view", view_);
-  const std::vector<Token> tokens = tokenize(sql);
-  const std::vector<Tokens> halves = split(tokens, "from");
-  assert(halves.size() == 2);
-  const std::string from = " FROM " + std::string(source_of(halves[1]));
+  InputView view = InputView::load(db_, owner_.schema, view_);
+  const std::vector<Token> tokens = tokenize(view.record);
+  const RecordParts record(tokens);
+  const std::string from = " FROM " + std::string(source_of(record.source));
   const std::string trial = view_ + ":trial";
   std::vector<Column> present;
-  if (!sqlite::problem_of([&] { present = columns_in_view(trial, "SELECT *" + from); }).empty())
+  if (!sqlite::problem_of([&] { present = describe_in_view(trial, "SELECT *" + from).columns; }).empty())
     return db_.execute("DROP VIEW IF EXISTS " + sqlite::qualified(owner_.schema, trial));
-  const std::vector<Tokens> items = split(halves[0].subspan(kHead));
   std::vector<std::string> kept;
-  for (const Tokens item : items) {
+  for (const Tokens item : record.items) {
     const auto slot = std::ranges::find(input_.slots, item[0].unquoted(), &InputState::Slot::source_name);
     const auto is_it = [&](const Column& column) { return same_name(column.name, slot->source_name); };
     if (slot == input_.slots.end() || slot->used || std::ranges::any_of(present, is_it))
       kept.emplace_back(source_of(item));
   }
-  if (kept.size() == items.size()) return;
-  db_.execute("DROP VIEW " + view_sql());
-  db_.execute("CREATE VIEW " + view_sql() + " AS SELECT " + (kept.empty() ? std::string(kNoColumn) : join(kept)) +
-              from);
+  if (kept.size() == record.items.size()) return;
+  const std::string condition = record.condition.empty() ? "" : " WHERE " + std::string(source_of(record.condition));
+  view.record = select_list(kept) + from + condition;
+  save(view.sql());
+}
+
+void InputBinder::release_companion() {
+  assert(input_.view_is_needless);
+  for (InputState::Slot& slot : input_.slots) slot.used = true;
+  save(unread_view().sql());
 }
 
 void InputBinder::use_source(const Option& source) {
   name_source(source, false);
-  std::vector<Column> columns = catalog::columns(db_, input_.source);
-  catalog::describe_collations(db_, input_.source, columns);
-  if (input_.origin && input_.origin->type == "view")
-    catalog::describe_expressions(db_, input_.origin->schema, input_.origin->name, columns);
-  if (is_table()) {
-    std::vector<std::string> names;
-    names.reserve(columns.size());
-    for (const Column& column : columns) names.push_back(column.name);
-    catalog::describe_table(db_, *input_.origin, names, columns);
-  }
-  adopt(std::move(columns));
+  catalog::DescribedSource described = catalog::describe(db_, input_.source, input_.origin);
+  input_.source = std::move(described.from);
+  adopt(std::move(described.columns));
 }
 
 void InputBinder::finish_transient() {
-  if (is_table() && !has_snippets()) return relate_directly();
-  check_snippets([&](const std::string& sql) { catalog::columns(db_, "(" + sql + ")"); });
-  input_.relation = {.from = "(" + query() + ")"};
+  if (is_table() && !has_snippets()) return relate_directly(origin_sql());
+  if (has_snippets())
+    check_snippets(query(input_.source), [&](const std::string& sql) { catalog::columns(db_, "(" + sql + ")"); });
+  relate_by_query(input_.source);
   std::vector<Column> computed;
   for (const InputState::Slot& slot : input_.slots) {
-    input_.relation.columns.push_back(slot.used || !is_table() ? quote(slot.column.name) : "NULL");
     if (slot.computed) computed.push_back(slot.column);
   }
   catalog::describe_collations(db_, input_.relation.from, computed);

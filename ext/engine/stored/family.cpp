@@ -6,12 +6,16 @@
 #include "engine/execution/execution_context.h"
 #include "engine/storage/format.h"
 #include "engine/stored/stored_report.h"
+#include "engine/table/needless_views.h"
 #include "engine/table/operator_names.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
 
 namespace almanac {
 namespace {
+
+// It takes the INSERT of an atomic run that belongs to no operator.
+constexpr const char* kReportsTable = "almanac_stored";
 
 // By their options alone, so that a table which cannot be built is no obstacle unless it is one of them.
 std::vector<Identity> stored_reports(const Connection& connection) {
@@ -45,6 +49,8 @@ std::int64_t refresh(Connection& connection, const Identity& table, bool rebuild
 }
 
 std::int64_t refresh_all(Connection& connection) {
+  if (has_needless_views(connection))
+    connection.run_atomically({kReportsTable, "main", kReportsTable}, [&] { release_needless_views(connection); });
   const std::vector<Identity> reports = stored_reports(connection);
   std::int64_t changes = 0;
   if (reports.empty()) return changes;
@@ -96,9 +102,10 @@ class StoredReportsTable : public Operator {
 }  // namespace
 
 Family stored_family() {
-  return {.modules = {{.name = "almanac_stored",
+  return {.modules = {{.name = kReportsTable,
                        .help = "The stored reports, with their pending changes, and why a read would compute afresh",
-                       .eponymous = define<StoredReportsTable>}},
+                       .eponymous = define<StoredReportsTable>,
+                       .stores = true}},
           .functions = {{"almanac_refresh", "[name[, 'rebuild']]",
                          "Folds the pending changes into one stored report or all; returns how many there were", 0, 2,
                          Effect::kDirect, call_refresh}}};

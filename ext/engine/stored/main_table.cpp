@@ -61,8 +61,8 @@ struct WithScope {
 // The query of one view, with its tables named in full, so that no temp table can stand in for one.
 class QualifiedView {
  public:
-  QualifiedView(sqlite::Database db, const Origin& view) {
-    const std::string stored = catalog::definition(db, view.schema, "view", view.name);
+  // `stored` is a CREATE VIEW statement.
+  QualifiedView(const std::string& schema, const std::string& stored) {
     const std::vector<Token> tokens = tokenize(stored);
     const Tokens query = query_of_view(tokens);
     const SqlReferences references(query);
@@ -70,7 +70,7 @@ class QualifiedView {
     for (const TableReference& table : references.tables) {
       if (table.is_common) ++common_uses_[to_lower(table.name)];
       if (table.is_common || !table.schema.empty()) continue;
-      qualified.replace(query[table.first].text.substr(0, 0), quote(view.schema) + ".");
+      qualified.replace(query[table.first].text.substr(0, 0), quote(schema) + ".");
     }
     sql_ = qualified.result();
     tokens_ = tokenize(sql_);
@@ -103,8 +103,8 @@ class RowidRewriter {
 
   const std::string& alias() const { return alias_; }
 
-  Sql view(const Origin& origin, std::size_t depth) {
-    const QualifiedView text(db_, origin);
+  Sql view(const std::string& create_view, std::size_t depth) {
+    const QualifiedView text(table_.schema, create_view);
     return named(text.named_query(), text, {}, depth);
   }
 
@@ -196,7 +196,7 @@ class RowidRewriter {
     } else {
       for (const Dependency& each : dependencies_.definitions) {
         if (each.uses == 1 && each.origin.type == "view" && same_name(each.origin.name, name))
-          inner = view(each.origin, depth + 1);
+          inner = view(catalog::definition(db_, each.origin.schema, "view", each.origin.name), depth + 1);
       }
     }
     if (!inner) return std::nullopt;
@@ -213,33 +213,39 @@ sqlite::Statement explain(sqlite::Database db, const Origin& view) {
   return db.prepare("EXPLAIN QUERY PLAN SELECT * FROM " + sqlite::qualified(view.schema, view.name));
 }
 
+sqlite::Statement explain(sqlite::Database db, const Input& input) {
+  const Relation& relation = input.relation();
+  const std::string columns = relation.columns.empty() ? "NULL" : join(relation.columns);
+  return db.prepare("EXPLAIN QUERY PLAN SELECT " + columns + " FROM " + relation.from);
+}
+
 bool reads_backwards(sqlite::Database db) {
   return compare(db.scalar("PRAGMA reverse_unordered_selects").get(), Value::of_integer(0)) != 0;
 }
 
 }  // namespace
 
-std::optional<MainTable> MainTable::in(sqlite::Database db, const Origin& view, const Origin& candidate,
+std::optional<MainTable> MainTable::in(sqlite::Database db, const Input& input, const Origin& candidate,
                                        const Dependencies& dependencies) {
   const auto is_only_use = [&](const Dependency& each) {
     return each.uses == 1 && same_name(each.origin.name, candidate.name);
   };
-  if (std::ranges::none_of(dependencies.tables, is_only_use)) return std::nullopt;
+  if (input.state().query.empty() || std::ranges::none_of(dependencies.tables, is_only_use)) return std::nullopt;
   // Written out, the SQL is no longer under the rules for views, so it has to pass them first.
-  explain(db, view);
+  explain(db, input);
   std::optional<MainTable> found;
   sqlite::problem_of([&] {
     RowidRewriter rewriter(db, candidate, dependencies);
-    std::optional<std::string> sql = rewriter.view(view, 0);
+    std::optional<std::string> sql = rewriter.view("CREATE VIEW input AS " + input.state().query, 0);
     if (sql && db.prepare(*sql)) found = {candidate, rewriter.alias(), std::move(*sql)};
   });
   return found;
 }
 
 // The wording of a query plan may change. That would cost speed here, never a result.
-bool MainTable::leads(sqlite::Database db, const Origin& view) const {
+bool MainTable::leads(sqlite::Database db, const Input& input) const {
   std::vector<std::string> loops;
-  for (sqlite::Statement plan = explain(db, view); plan.step();) {
+  for (sqlite::Statement plan = explain(db, input); plan.step();) {
     const std::string step = plan.text(3);
     if (plan.integer(1) == 0 && (step.starts_with("SCAN") || step.starts_with("SEARCH") || step.starts_with("MULTI")))
       loops.push_back(to_lower(step) + " ");

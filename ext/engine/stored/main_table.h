@@ -19,12 +19,12 @@ struct MainTable {
 
   static constexpr const char* kRowid = "`almanac:row0`";
 
-  // Nothing unless `candidate` can serve as the main table of `view`. All `dependencies` must lie in the view's schema.
-  static std::optional<MainTable> in(sqlite::Database db, const Origin& view, const Origin& candidate,
+  // Nothing unless `candidate` can serve as the main table of `input`. All `dependencies` must lie in its schema.
+  static std::optional<MainTable> in(sqlite::Database db, const Input& input, const Origin& candidate,
                                      const Dependencies& dependencies);
 
-  // Does SQLite read `view` in the order of this table's rowids?
-  bool leads(sqlite::Database db, const Origin& view) const;
+  // Does SQLite read `input` in the order of this table's rowids?
+  bool leads(sqlite::Database db, const Input& input) const;
 };
 
 // Of all that decides the order of the rows in these views and operators, beside the rows themselves.

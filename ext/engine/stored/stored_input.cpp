@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "engine/bind/catalog.h"
-#include "engine/bind/input_binder.h"
+#include "engine/bind/input_view.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -82,10 +82,10 @@ std::optional<MainTable> StoredInput::choose_main_table(const Dependencies& depe
   std::pair<std::int64_t, bool> best_rank{-1, false};
   for (const Dependency& table : dependencies.tables) {
     const std::string obstacle = Subscription::obstacle_to_following(db_, table.origin);
-    std::optional<MainTable> main = MainTable::in(db_, view_, table.origin, dependencies);
+    std::optional<MainTable> main = MainTable::in(db_, input_, table.origin, dependencies);
     const bool is_input = is_table() && same_name(table.origin.name, input_.origin()->name);
     if (!main && (obstacle.empty() || !is_input)) continue;
-    const bool leads = is_table() || main->leads(db_, view_);
+    const bool leads = is_table() || main->leads(db_, input_);
     const std::pair rank{dependencies.tables.size() > 1 ? count_rows(db_, table.origin) : 0, leads};
     if (rank <= best_rank) continue;
     best_rank = rank;
@@ -247,7 +247,7 @@ std::optional<CellChanges> StoredInput::changes(const PendingChanges& watched, C
 
   const Dependencies dependencies = own_dependencies();
   if (!dependencies.untracked.empty()) throw Error("the input uses " + dependencies.untracked.front());
-  const std::optional<MainTable> main = MainTable::in(db_, view_, rows->table, dependencies);
+  const std::optional<MainTable> main = MainTable::in(db_, input_, rows->table, dependencies);
   if (!main) throw Error("the changes to " + name + " cannot be followed through the input");
   CellChanges changes{
       .noted = rows->rows, .outdated = {}, .fresh = start_scan(is_table() || !plan.empty(), context), .bytes = {}};

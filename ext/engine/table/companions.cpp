@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/bind/input_binder.h"
+#include "engine/bind/input_view.h"
 #include "values/text.h"
 
 namespace almanac {

@@ -11,12 +11,22 @@ namespace almanac {
 
 class Companions {
  public:
+  struct Object {
+    std::string type;
+    std::string name;
+    std::string sql;
+    std::int64_t position;  // in sqlite_schema, whose order decides that in which triggers fire
+    bool is_listed;         // false for a trigger that merely is on a companion
+  };
+
   // Those that exist. `definition` says which optional ones it owns; without it, all count.
   Companions(sqlite::Database db, const Module& module, const Identity& owner, Operator* definition);
 
   // Throws if a name that the definition needs is taken, unless by one of the tables in `inherited`.
   static void check_free(sqlite::Database db, const Module& module, const Identity& owner, Operator& definition,
                          const Companions* inherited = nullptr);
+
+  const std::vector<Object>& objects() const { return objects_; }
 
   void drop() const;
   // For a new definition. Triggers that others have put on the tables stay.
@@ -25,13 +35,6 @@ class Companions {
   void rename(const std::string& owner_name) const;
 
  private:
-  struct Object {
-    std::string type;
-    std::string name;
-    std::string sql;
-    std::int64_t position;  // in sqlite_schema, whose order decides that in which triggers fire
-    bool is_listed;         // false for a trigger that merely is on a companion
-  };
   void add(const std::string& type, const std::string& name, bool is_listed = true);
   bool has_table(const std::string& name) const;
   void drop(const Object& object) const;

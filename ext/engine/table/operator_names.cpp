@@ -24,6 +24,20 @@ Identity operator_named(Connection& connection, std::string_view name) {
               (names.empty() ? "make one with CREATE VIRTUAL TABLE" : suggest(name, names)));
 }
 
+// A table with its module's own name is that module's function.
+bool is_operator(const Connection& connection, const Origin& table) {
+  constexpr std::size_t kUsing = 4;  // CREATE VIRTUAL TABLE name USING module
+  const std::string sql = catalog::definition(connection.db(), table.schema, "table", table.name);
+  const std::vector<Token> tokens = tokenize(sql);
+  if (tokens.size() <= kUsing + 1 || !tokens[kUsing].is("using")) return false;
+  const std::string name = to_lower(tokens[kUsing + 1].unquoted());
+  const auto is_it = [&](const Module& module) {
+    return module.name == name && module.table != nullptr && (module.eponymous == nullptr || table.name != name);
+  };
+  return std::ranges::any_of(connection.families(),
+                             [&](const Family& family) { return std::ranges::any_of(family.modules, is_it); });
+}
+
 const Module& module_of(const Connection& connection, const Identity& table) {
   for (const Family& family : connection.families()) {
     const auto found = std::ranges::find(family.modules, table.module, &Module::name);

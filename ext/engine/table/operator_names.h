@@ -9,6 +9,8 @@ namespace almanac {
 
 // The one that a user means by `name` or `schema.name`. Throws, with the nearest name, if there is none.
 Identity operator_named(Connection& connection, std::string_view name);
+// Is this virtual table an operator that CREATE has made?
+bool is_operator(const Connection& connection, const Origin& table);
 // Precondition: it is one of Connection::tables().
 const Module& module_of(const Connection& connection, const Identity& table);
 

@@ -9,6 +9,7 @@
 #include "engine/plan/plan.h"
 #include "engine/result/cursor.h"
 #include "engine/table/companions.h"
+#include "engine/table/needless_views.h"
 #include "engine/tracking/subscription.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
@@ -110,6 +111,17 @@ void install_module(const std::shared_ptr<Connection>& connection, const Module&
   }
   sqlite::register_module(connection->db().handle(), module.name, traits,
                           std::make_unique<OperatorFactory>(connection, module));
+}
+
+// Planning a query on a table connects it, and the statement keeps it connected.
+void for_each_table(Connection& connection, const std::function<void(OperatorTable&)>& visit) {
+  for (const Identity& table : connection.tables()) {
+    connection.activity().last_planned = nullptr;
+    sqlite::problem_of([&] {
+      const sqlite::Statement holding = connection.db().prepare("SELECT 1 FROM " + table.sql());
+      if (OperatorTable* planned = connection.activity().last_planned) visit(*planned);
+    });
+  }
 }
 
 OperatorTable::OperatorTable(std::string title, std::shared_ptr<Connection> connection, const Module& module,
@@ -278,8 +290,12 @@ std::int64_t OperatorTable::update(sqlite::Arguments arguments) {
 }
 
 void OperatorTable::write(sqlite::Arguments arguments) {
-  if (const std::function<void()>* work = std::exchange(connection_->activity().pending_work, nullptr))
+  if (const std::function<void()>* work = std::exchange(connection_->activity().pending_work, nullptr)) {
+    // Within a statement of the user's, the change of schema would end what that has under way here.
+    if (definition_ && has_needless_view(*definition_) && connection_->db().writers().size() == 1)
+      release_needless_views(*connection_);
     return (*work)();
+  }
   Change change{.kind = Change::Kind::kDelete, .rowid = sqlite3_value_int64(arguments[0])};
   std::vector<Value> values;
   if (arguments.size() > 1) {
@@ -301,7 +317,8 @@ void OperatorTable::refuse_writes() const {
 
 void OperatorTable::on_transaction(TransactionEvent event, int savepoint) {
   if (Storage* stored = storage()) return stored->on_transaction(event, savepoint);
-  if (event == TransactionEvent::kBegin && definition_) refuse_writes();
+  if (event == TransactionEvent::kBegin && definition_ && connection_->activity().pending_work == nullptr)
+    refuse_writes();
 }
 
 // With no definition to ask, the options tell whether the names of the module's companions are this table's.
@@ -315,7 +332,7 @@ Companions OperatorTable::companions() const {
 void OperatorTable::prune_inputs() {
   for (std::size_t i = 0; definition_ && i < definition_->inputs().size(); ++i) {
     InputState state = definition_->inputs()[i]->state();
-    if (!state.problem.empty()) InputBinder(connection_->db(), identity_, i, state).prune_companion();
+    if (!state.problem.empty()) InputBinder(*connection_, identity_, i, state).prune_companion();
   }
 }
 

@@ -1,6 +1,7 @@
 // The one kind of virtual table: an Operator, kept in step with the database's schema.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -85,5 +86,7 @@ class OperatorTable : public sqlite::VirtualTable {
 };
 
 void install_module(const std::shared_ptr<Connection>& connection, const Module& module);
+// All of Connection::tables(), whether or not their definitions can be built.
+void for_each_table(Connection& connection, const std::function<void(OperatorTable&)>& visit);
 
 }  // namespace almanac

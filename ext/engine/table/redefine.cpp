@@ -48,13 +48,7 @@ void create_again(Connection& connection, const std::string& create, bool adopti
 // An operator that reads another names all its columns, whether it uses them or not.
 void keep_readers_working(Connection& connection) {
   connection.forget_declarations();
-  for (const Identity& table : connection.tables()) {
-    connection.activity().last_planned = nullptr;
-    sqlite::problem_of([&] {
-      const sqlite::Statement holding = connection.db().prepare("SELECT 1 FROM " + table.sql());
-      if (OperatorTable* reader = connection.activity().last_planned) reader->prune_inputs();
-    });
-  }
+  for_each_table(connection, &OperatorTable::prune_inputs);
 }
 
 void replace(OperatorTable& table, const std::string& create) {

@@ -1,0 +1,10 @@
+// almanac_objects: all that belongs to the extension, for tools that compare a database with a model of it.
+#pragma once
+
+#include "engine/table/family.h"
+
+namespace almanac {
+
+Module objects_module();
+
+}  // namespace almanac
