@@ -27,7 +27,7 @@ KINDS = {
 AS_INPUT = {
     "history": "(SELECT at, x FROM one WHERE valid_to IS NULL)",
     "timeseries": "(SELECT period AS at, `PERIOD x` AS x FROM one)",
-    "keys": "(SELECT business_key ->> 0 AS at, key AS x FROM one)",
+    "keys": "(SELECT substr(business_key, 3, 10) AS at, key AS x FROM one)",
 }
 SOURCE = """CREATE TABLE source(at, x);
     INSERT INTO source VALUES ('2024-01-01', 1), ('2024-01-02', 2), ('2024-01-03', 4), ('2024-01-04', 8);"""
