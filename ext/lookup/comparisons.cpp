@@ -55,6 +55,7 @@ LookupComparison comparison_in(const Option& item, Input& table, const LookupOpe
     if (column && (literal || other)) {
       LookupComparison found{table.column(*column, item.name()), *comparison_written(*symbol)};
       if (literal) found.literal = *literal;
+      found.is_flag = literal && (right[0].is("true") || right[0].is("false"));
       if (!literal) found.operand = operands.find(*other, item.name());
       return found;
     }

@@ -16,6 +16,7 @@ struct LookupComparison {
   Comparison comparison;
   std::optional<std::size_t> operand = {};
   OwnedValue literal = {};  // where there is no operand
+  bool is_flag = false;     // the literal is the word true or false
 };
 
 // What a lookup may know of the row that it is for: the columns of the result so far. Those are the input's, in the

@@ -1,6 +1,7 @@
 #include "lookup/loaded_source.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "values/text.h"
 
@@ -54,6 +55,21 @@ bool holds(Comparison comparison, int order) {
   if (order == 0) return comparison == kEqual || comparison == kLessOrEqual || comparison == kGreaterOrEqual;
   if (order < 0) return comparison == kNotEqual || comparison == kLessOrEqual || comparison == kLess;
   return comparison == kNotEqual || comparison == kGreaterOrEqual || comparison == kGreater;
+}
+
+// Such as 'n/a', which would sort above every number. The word infinity is meant to.
+bool is_word(Value value) {
+  return value.is_text() && std::ranges::none_of(value.bytes(), is_digit) && !infinite_time(value);
+}
+
+std::optional<bool> flag_in(Value cell) {
+  const ParsedNumber parsed = parse_number(cell, {});
+  if (parsed.outcome == Outcome::kOk) return parsed.number.number() != 0;
+  const auto is_among = [&](std::initializer_list<std::string_view> words) {
+    return cell.is_text() && std::ranges::any_of(words, [&](auto word) { return same_name(trim(cell.bytes()), word); });
+  };
+  if (is_among({"true", "t", "yes", "y"})) return true;
+  return is_among({"false", "f", "no", "n"}) ? std::optional(false) : std::nullopt;
 }
 
 }  // namespace
@@ -116,7 +132,14 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
 }
 
 // A date is placed by its microseconds, which would put it after any 20240305.
-void LoadedSource::require_alike(const Compared& left, const Compared& right) {
+void LoadedSource::require_alike(const Compared& left, const Compared& right) const {
+  for (const auto& [side, other] : {std::pair{&left, &right}, std::pair{&right, &left}}) {
+    if (side->word.get().is_null() || !(other->has_numbers || other->has_dates) || !context_.diagnostics().rejects())
+      continue;
+    throw Error("on: " + side->term.name + " holds " + describe(side->word.get()) +
+                ", which is neither above nor below " + other->term.name +
+                "; list it in missing_values if it stands for no value, or write infinity for an open end");
+  }
   if (!(left.has_numbers && right.has_dates) && !(left.has_dates && right.has_numbers)) return;
   throw Error(
       "on: comparing " + left.term.name + " with " + right.term.name +
@@ -132,13 +155,17 @@ Value LoadedSource::comparable(Value cell, Compared& compared) {
     const bool is_date = cell.is_text() && compared.term.times.encoding == TimeEncoding::kText &&
                          parse_number(cell, compared.term.numbers).outcome != Outcome::kOk;
     (is_date ? compared.has_dates : compared.has_numbers) = true;
+  } else if (compared.word.get().is_null() && is_word(value)) {
+    compared.word.assign(value);
   }
   return value;
 }
 
 // Only a literal that is blank itself, as in note <> '', is compared with blank text.
 bool LoadedSource::meets(Row row, LiteralTest& literal) {
-  const Value cell = layout_.cell(row, literal.comparison.column);
+  Value cell = layout_.cell(row, literal.comparison.column);
+  if (const std::optional<bool> flag = literal.comparison.is_flag ? flag_in(cell) : std::nullopt)
+    cell = Value::of_integer(*flag ? 1 : 0);
   const Value value = literal.comparison.literal.get().is_blank() ? cell : comparable(cell, literal.compared);
   return !value.is_null() && !literal.value.get().is_null() &&
          holds(literal.comparison.comparison, compare(value, literal.value.get(), literal.compared.term.collation));
@@ -146,18 +173,12 @@ bool LoadedSource::meets(Row row, LiteralTest& literal) {
 
 bool LoadedSource::is_current(Row row) const {
   const Value cell = layout_.cell(row, *source_.current);
-  const ParsedNumber parsed = parse_number(cell, {});
-  if (parsed.outcome == Outcome::kBlank) return false;
-  if (parsed.outcome == Outcome::kOk) return parsed.number.number() != 0;
-  const auto is_among = [&](std::initializer_list<std::string_view> words) {
-    return cell.is_text() && std::ranges::any_of(words, [&](auto word) { return same_name(trim(cell.bytes()), word); });
-  };
-  if (is_among({"true", "t", "yes", "y"})) return true;
-  if (!is_among({"false", "f", "no", "n"})) {
+  const std::optional<bool> flag = flag_in(cell);
+  if (!flag && parse_number(cell, {}).outcome != Outcome::kBlank) {
     context_.diagnostics().unreadable(cell, "true or false", source_.table[*source_.current].name, layout_.key(row),
                                       "write 1, true or yes, or compare it in `on` instead");
   }
-  return false;
+  return flag.value_or(false);
 }
 
 void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity) {
@@ -197,10 +218,27 @@ void LoadedSource::add_value(Row row, WantedLookup& wanted) {
   }
 }
 
+// Text sorts above every number, so a placeholder such as 'n/a' would be the maximum.
+void LoadedSource::put_text_last(WantedLookup& wanted) {
+  const SortTerm& term = wanted.lookup.order[0];
+  const auto place_of = [&](std::uint32_t row) {
+    rows_.get(row, cells_);
+    return sort_value(layout_.cell(cells_, term.column), term);
+  };
+  const auto text_end = std::ranges::partition_point(wanted.sorted, [&](std::uint32_t row) {
+    const Value place = place_of(row);
+    return !place.is_number() && !place.is_null();
+  });
+  const auto text = std::stable_partition(wanted.sorted.begin(), text_end,
+                                          [&](std::uint32_t row) { return infinite_time(place_of(row)).has_value(); });
+  std::rotate(text, text_end, wanted.sorted.end());
+}
+
 void LoadedSource::start_aggregate(WantedLookup& wanted) {
   const Lookup& lookup = wanted.lookup;
   if (!lookup.order.empty()) {
     wanted.sorted = wanted.order.sorted(context_.interrupts());
+    if (lookup.take == Lookup::Take::kMax) put_text_last(wanted);
     wanted.order = RowOrder({});
     wanted.values.resize(wanted.sorted.size(), Value::of_integer(1));
     for (std::uint32_t rank = 0; rank < wanted.sorted.size(); ++rank) {

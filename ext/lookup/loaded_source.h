@@ -33,6 +33,7 @@ class LoadedSource {
     std::optional<MatchRule> rule;  // for = and <>, which compare as SQL does
     bool has_numbers = false;       // among the values so far
     bool has_dates = false;         // likewise, unless a time_format has made numbers of them
+    OwnedValue word = {};           // the first that is text with no digit
   };
   struct ScaledAxis {
     Scale scale;
@@ -52,12 +53,13 @@ class LoadedSource {
     std::optional<MatchAggregate> aggregate = {};
   };
 
-  static void require_alike(const Compared& left, const Compared& right);
+  void require_alike(const Compared& left, const Compared& right) const;
   Value comparable(Value cell, Compared& compared);
   bool meets(Row row, LiteralTest& literal);
   bool is_current(Row row) const;
   void add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity);
   void add_value(Row row, WantedLookup& wanted);
+  void put_text_last(WantedLookup& wanted);
   void start_aggregate(WantedLookup& wanted);
 
   const LookupSource& source_;
