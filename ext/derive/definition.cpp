@@ -96,7 +96,7 @@ class SeriesDefinitionParser {
     if (const Option* outages = options_.find("outage_values")) {
       static const OptionList kDeclared = number_options();
       Options spelled("", kDeclared);
-      for (const char* name : {"decimal_mark", "unit_marks"}) {
+      for (const char* name : {"decimal_mark", "unit_marks", "negative_marks"}) {
         if (const Option* given = options_.find(name)) spelled.add(name, given->source());
       }
       spelled.add("missing_values", outages->source());
@@ -153,9 +153,7 @@ class SeriesDefinitionParser {
       if (time.has_offset && made_.columns.zone) origin->fail("is a time on each series' own clock; give it no offset");
       made_.frequency.origin = time.has_offset ? made_.zone.to_local(time.instant) : time.instant;
     }
-    for (const char* name : {"start_date", "end_date", "include_start_date", "include_end_date"}) {
-      made_.sets_edges |= options_.has(name);
-    }
+    made_.sets_edges = options_.has("include_start_date") || options_.has("include_end_date");
     const bool at_start = options_.choice<bool>("label", {{"end", false}, {"start", true}}, false);
     made_.edges = {.include_start = options_.boolean("include_start_date", at_start),
                    .include_end = options_.boolean("include_end_date", !at_start),
@@ -245,6 +243,11 @@ class SeriesDefinitionParser {
       shown.type = stored.type;
       shown.collation = stored.collation;
       shown.filters = {{made_.target.input, made_.target.columns[i]}};
+    }
+    if (made_.converts_times()) {
+      Column& time = schema_.columns[made_.width()];
+      time.type = made_.times.encoding.kind == TimeEncoding::kJulianDay ? "REAL" : "NUMERIC";
+      time.filters.clear();
     }
     if (made_.live) schema_.add({.name = "complete", .type = "INTEGER"});
     schema_.own_rowid = made_.target.rowid.has_value();

@@ -54,7 +54,7 @@ struct SeriesDefinition {
   TimeZone zone;
   bool wall_clock = false;
   WindowRules edges;
-  bool sets_edges = false;  // does an option other than label say which readings a window holds?
+  bool sets_edges = false;  // does an option say whether a window includes its start or its end?
 
   std::vector<std::string> value_names;
   SeriesExpressions expressions;
@@ -78,6 +78,8 @@ struct SeriesDefinition {
   TimeZone input_zone() const { return rules_of(times).input_zone.value_or(TimeZone()); }
   // For times that are not the input's: those of options, arguments and derived rows.
   TimeFormat plain_times() const { return {times.date_order, times.encoding}; }
+  // <name>_data holds its times as text, whatever the time_format in which they are shown.
+  bool converts_times() const { return target.times.encoding != times.encoding; }
   bool deletes_input() const { return kept_duration || kept_windows; }
   // Can the order of readings at one time, or in a repeated hour, change a value?
   bool minds_ties() const { return rules.minds_ties() || expressions.minds_order() || rules_of(times).input_zone; }

@@ -11,12 +11,44 @@
 #include "derive/series_store.h"
 #include "derive/sql_formulas.h"
 #include "derive/tracking.h"
+#include "engine/result/filtering_operator.h"
 #include "engine/tracking/released_tracking.h"
 #include "engine/tracking/subscription.h"
+#include "intervals/time_ranges.h"
 #include "values/text.h"
 
 namespace almanac::derive {
 namespace {
+
+// The times that may meet a filter once they are written as numbers, which may round them.
+Interval times_meeting(const Filter& filter, const TimeFormat& format) {
+  constexpr std::chrono::milliseconds kRounding{2};
+  Interval hull{kForever, kBeginning};
+  for (const OwnedValue& value : filter.values) {
+    const ParsedTime parsed = parse_time(value.get(), format);
+    if (!value.get().is_number() || parsed.outcome != Outcome::kOk) return {};
+    hull = {std::min<Instant>(hull.from, parsed.time.instant - kRounding),
+            std::max<Instant>(hull.to, parsed.time.instant + kRounding)};
+  }
+  if (is_equality(filter.comparison)) return hull;
+  const bool is_upper = filter.comparison == Comparison::kLess || filter.comparison == Comparison::kLessOrEqual;
+  return is_upper ? Interval{.to = hull.to} : Interval{.from = hull.from};
+}
+
+// Passes the query's filters on the time to the text that is stored.
+void filter_stored_times(const SeriesDefinition& definition, ExecutionContext& context, ScanRequest& scan) {
+  Interval times;
+  for (const Filter& filter : context.filters_on(definition.width())) {
+    times = times.shared_with(times_meeting(filter, definition.plain_times()));
+  }
+  if (times == Interval{}) return;
+  const ValueRange range = ranges_holding(times, {}, Affinity::kText, /*canonical=*/true).front();
+  scan.condition = "1" + range.condition(scan.input.relation().columns[definition.width()], 1);
+  scan.condition_values = {range.from};
+  if (!range.to.get().is_null()) scan.condition_values.push_back(range.to);
+  if (range.from.get().is_null() && range.to.get().is_null()) scan.condition_values.clear();
+  context.note_filtered();
+}
 
 // The stored rows, then under live=true the others.
 class SeriesRows : public RowStream {
@@ -28,6 +60,7 @@ class SeriesRows : public RowStream {
     const std::size_t width = definition_.target.columns.size();
     if (const Value* stored = stored_->next()) {
       std::copy_n(stored, width, row.begin());
+      if (definition_.converts_times()) convert(row[definition_.width()]);
       if (definition_.live) row[width] = Value::of_integer(1);
       if (definition_.target.rowid) row.back() = stored[width];
       return true;
@@ -44,17 +77,26 @@ class SeriesRows : public RowStream {
   }
 
  private:
+  void convert(Value& time) {
+    const ParsedTime parsed = parse_time(time, {});
+    if (parsed.outcome != Outcome::kOk) throw Damaged("a derived row has the time " + describe(time));
+    time = writer_.write(parsed.time.instant, Precision::kTick, definition_.times.encoding);
+  }
+
   const SeriesDefinition& definition_;
+  TimeWriter writer_;
   std::unique_ptr<RowSource> stored_;
   const RowStore* unstored_;
   std::uint32_t next_ = 0;
 };
 
-class DerivedSeries final : public SeriesTable, public Storage {
+class DerivedSeries final : public SeriesTable, public Storage, public FilteringOperator {
  public:
   using SeriesTable::SeriesTable;
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  bool takes_filters_on(std::size_t column) const override { return column == definition().width(); }
+  void check_again(std::span<const Filter> /*comparisons*/, Diagnostics& /*diagnostics*/) const override {}
   bool computes_when_read() const override { return definition().live; }
   Storage* storage() override { return this; }
   void create() override;
@@ -77,6 +119,7 @@ std::unique_ptr<RowStream> DerivedSeries::read(ExecutionContext& context) const 
       definition().live ? &context.once<RowStore>(this, [&] { return unstored_rows(*this, context); }) : nullptr;
   ScanRequest scan{*definition().target.input, definition().target.columns};
   if (definition().target.rowid) scan.columns.push_back(*definition().target.rowid);
+  if (definition().converts_times()) filter_stored_times(definition(), context, scan);
   return std::make_unique<SeriesRows>(*this, context.pull(scan), unstored);
 }
 

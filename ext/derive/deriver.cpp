@@ -21,9 +21,10 @@ void coalesce(std::vector<Interval>& intervals, Duration gap) {
   intervals.resize(kept);
 }
 
-Deriver::Deriver(const SeriesTable& table, ExecutionContext& context, bool for_run, bool all_rows)
+Deriver::Deriver(const SeriesTable& table, SeriesGraph& graph, ExecutionContext& context, bool for_run, bool all_rows)
     : table_(table),
       definition_(table.definition()),
+      graph_(graph),
       context_(context),
       store_(table),
       use_{.reports = for_run, .all_rows = all_rows || (for_run && store_.empty())},
@@ -42,7 +43,11 @@ std::int64_t Deriver::oldest(const SeriesPosition& series) {
 WindowSequence& Deriver::windows_in(const std::string& zone) {
   const auto known = windows_.find(zone);
   if (known != windows_.end()) return known->second;
-  return windows_.emplace(zone, formulas_.windows(zone.empty() ? definition_.zone : zone_from(zone))).first->second;
+  WindowSequence windows = formulas_.windows(zone.empty() ? definition_.zone : zone_from(zone));
+  if (!definition_.sets_edges) {
+    if (const std::optional<RowLabels> labels = graph_.labels_read_by(table_)) windows.fit_to(*labels);
+  }
+  return windows_.emplace(zone, std::move(windows)).first->second;
 }
 
 std::string Deriver::stored_name(Row key) {
@@ -96,7 +101,8 @@ SeriesExtent Deriver::extent(const SeriesPosition& series, Exactness exactness) 
     const std::optional<SourceExtent> ends = source().extent(series.id, number, exactness);
     missing |= !ends;
     if (!ends) continue;
-    extent.first = std::max(extent.first, ends->first);
+    const bool takes_earliest = definition_.rules.max_wait && extent.last;
+    extent.first = takes_earliest ? std::min(extent.first, ends->first) : std::max(extent.first, ends->first);
     extent.last = std::max(extent.last, std::optional(ends->last));
     if (newest && shift(ends->last, *definition_.rules.max_wait) <= *newest && ends->last < *newest) continue;
     extent.waits = true;

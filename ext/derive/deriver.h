@@ -11,6 +11,7 @@
 #include "derive/reading_counts.h"
 #include "derive/reading_source.h"
 #include "derive/retention_marks.h"
+#include "derive/series_graph.h"
 #include "derive/series_store.h"
 #include "derive/sql_formulas.h"
 
@@ -27,7 +28,7 @@ struct SeriesPosition {
 
 // How far the readings of a series go.
 struct SeriesExtent {
-  Instant first = kBeginning;      // the latest of the sources' first readings
+  Instant first = kBeginning;      // the latest of the sources' first readings; under max_wait the earliest
   std::optional<Instant> horizon;  // every source that is waited for has come this far; nothing while one is missing
   std::optional<Instant> last;     // the newest reading of any source
   bool waits = true;               // false once max_wait has given up on all of them
@@ -47,7 +48,7 @@ using ChangedTimes = std::vector<std::vector<Interval>>;
 class Deriver {
  public:
   // `for_run` reports doubtful cells. `all_rows` is as for a ReadingSource, and is implied while nothing is stored.
-  Deriver(const SeriesTable& table, ExecutionContext& context, bool for_run, bool all_rows = false);
+  Deriver(const SeriesTable& table, SeriesGraph& graph, ExecutionContext& context, bool for_run, bool all_rows = false);
 
   const SeriesTable& table() const { return table_; }
   const SeriesDefinition& definition() const { return definition_; }
@@ -98,6 +99,7 @@ class Deriver {
 
   const SeriesTable& table_;
   const SeriesDefinition& definition_;
+  SeriesGraph& graph_;
   ExecutionContext& context_;
   SeriesStore store_;
   SourceUse use_;

@@ -83,8 +83,8 @@ void RowExports::send(InterruptCheck& interrupts) const {
   const OutputTable& target = table_.definition().target;
   if (!table_.definition().export_sql.empty()) {
     table_.db().execute("INSERT INTO " + table_.view_sql("export") + " VALUES (?1, ?2)",
-                        {TimeWriter().write(first_, Precision::kTick, target.times.encoding),
-                         TimeWriter().write(last_, Precision::kTick, target.times.encoding)});
+                        {TimeWriter().write(first_, Precision::kTick, table_.definition().times.encoding),
+                         TimeWriter().write(last_, Precision::kTick, table_.definition().times.encoding)});
   }
   if (rows_.size() == 0) return;
   std::vector<Value> row(target.columns.size());

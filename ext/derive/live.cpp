@@ -6,7 +6,8 @@ namespace almanac::derive {
 
 RowStore unstored_rows(const SeriesTable& table, ExecutionContext& context) {
   RowStore rows;
-  Deriver deriver(table, context, true);
+  SeriesGraph graph(table.connection());
+  Deriver deriver(table, graph, context, true);
   std::vector<Value> row;
   TimeWriter writer;
   for (std::uint32_t id = 0; id < deriver.source().size(); ++id) {
@@ -14,7 +15,7 @@ RowStore unstored_rows(const SeriesTable& table, ExecutionContext& context) {
     bool complete = true;
     const EmitRow keep = [&](std::int64_t, Instant time, Row values) {
       row = series.key;
-      row.push_back(writer.write(time, Precision::kTick, table.definition().target.times.encoding));
+      row.push_back(writer.write(time, Precision::kTick, table.definition().times.encoding));
       row.insert(row.end(), values.begin(), values.end());
       row.push_back(Value::of_integer(complete ? 1 : 0));
       rows.add(row);

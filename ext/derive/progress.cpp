@@ -19,8 +19,9 @@ class ProgressTable : public Operator {
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override {
     auto rows = std::make_unique<RowList>();
+    SeriesGraph graph(connection());
     for (const Identity& table : connection().tables(kModule)) {
-      naming_errors(table.name, [&] { list(*find_series(connection(), table), context, *rows); });
+      naming_errors(table.name, [&] { list(*find_series(connection(), table), graph, context, *rows); });
     }
     return rows;
   }
@@ -33,8 +34,12 @@ class ProgressTable : public Operator {
   // The reading that would complete the next window.
   static std::optional<Instant> awaited(Deriver& deriver, const SeriesPosition& series) {
     WindowSequence& windows = series.windows;
-    if (series.newest && deriver.definition().rules.keeps_empty)
-      return windows.awaited(windows.trimmed({*series.newest + 1, INT64_MAX}).first);
+    if (series.newest && deriver.definition().rules.keeps_empty) {
+      const WindowRange next = windows.trimmed({*series.newest + 1, INT64_MAX});
+      const std::vector<WindowRange> due =
+          deriver.dependencies(series, {}, next).outside_long_gaps({next.first, next.first});
+      if (!due.empty()) return windows.awaited(next.first);
+    }
     const SeriesExtent extent = deriver.extent(series, Exactness::kIndexEnds);
     if (!extent.last) return std::nullopt;
     if (!series.newest) return windows.awaited(windows.first_reaching(extent.first));
@@ -43,11 +48,11 @@ class ProgressTable : public Operator {
         std::max(*series.newest + 1, next.empty() ? INT64_MIN : windows.first_reaching(next.front().time())));
   }
 
-  static void list(const SeriesTable& table, ExecutionContext& context, RowList& rows) {
+  static void list(const SeriesTable& table, SeriesGraph& graph, ExecutionContext& context, RowList& rows) {
     const SeriesDefinition& definition = table.definition();
     const std::string& input = definition.input->origin() ? definition.input->origin()->name : definition.input->name();
     const std::vector<std::string> names = definition.input->names(definition.columns.dimensions);
-    Deriver deriver(table, context, false);
+    Deriver deriver(table, graph, context, false);
     JsonWriter json(table.db());
     Groups listed = deriver.store().key_set();
     const auto add = [&](Value row_key, std::optional<Instant> newest, std::optional<Instant> next) {

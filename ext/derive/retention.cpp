@@ -97,7 +97,7 @@ PartTimes Retention::needs_of_others(Instant latest_limit) {
 // Behind a view, there is no telling which rows of the table a series takes, and by another clock, which are its old
 // ones.
 void Retention::note_needs(CountingReader& reader, Instant latest_limit, PartTimes& needs) {
-  Deriver deriver(*reader.table, context_, false);
+  Deriver deriver(*reader.table, graph_, context_, false);
   const SeriesDefinition& definition = deriver.definition();
   const bool direct = reads_directly(*reader.table, *definition_.input->origin());
   const bool comparable = share_clock(definition_, definition, direct);
@@ -138,7 +138,7 @@ void Retention::note_needs(CountingReader& reader, Instant latest_limit, PartTim
 
 void Retention::discount_for_others() const {
   for (const CountingReader& reader : readers_) {
-    Deriver deriver(*reader.table, context_, false);
+    Deriver deriver(*reader.table, graph_, context_, false);
     for (const std::vector<OwnedValue>& key : reader.keys) {
       context_.interrupts().poll();
       deriver.discount_erased(values_of(key));

@@ -11,7 +11,7 @@ namespace almanac::derive {
 class RowEditor {
  public:
   explicit RowEditor(const SeriesTable& table)
-      : table_(table), context_(table, false), deriver_(table, context_, false) {}
+      : table_(table), graph_(table.connection()), context_(table, false), deriver_(table, graph_, context_, false) {}
 
   void apply(const Change& change);
 
@@ -21,6 +21,7 @@ class RowEditor {
   void check_derivable(Row key, Instant time);
 
   const SeriesTable& table_;
+  SeriesGraph graph_;
   ExecutionContext context_;
   Deriver deriver_;
   std::vector<std::optional<std::int64_t>> first_intact_;  // by series

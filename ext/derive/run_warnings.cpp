@@ -67,20 +67,4 @@ void warn_of_first_gap(Deriver& deriver, const SeriesPosition& series, const Ser
   });
 }
 
-void warn_of_labels(const SeriesTable& upstream, const SeriesTable& table, Diagnostics& diagnostics) {
-  const WindowRules& given = upstream.definition().edges;
-  const SeriesDefinition& reader = table.definition();
-  if (reader.sets_edges || given.label_at_start == reader.edges.label_at_start ||
-      given.date_offset != Duration::zero()) {
-    return;
-  }
-  const std::string label = given.label_at_start ? "start" : "end";
-  diagnostics.warn(WarningKind::kLabelMismatch, reader.time_name(), {}, {}, [&] {
-    return upstream.identity().name + " stores each window under its " + label +
-           ", so one on an edge counts in the wrong window here; give both label=" + label +
-           ", or set include_start_date=" + (given.label_at_start ? "true" : "false") +
-           " and include_end_date=" + (given.label_at_start ? "false" : "true");
-  });
-}
-
 }  // namespace almanac::derive

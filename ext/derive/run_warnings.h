@@ -2,7 +2,6 @@
 #pragma once
 
 #include "derive/deriver.h"
-#include "derive/series_graph.h"
 
 namespace almanac::derive {
 
@@ -13,7 +12,5 @@ void warn_about_sources(Deriver& deriver, const SeriesPosition& series, Diagnost
 // long_gap, if nothing follows the series' first day of readings for a year.
 void warn_of_first_gap(Deriver& deriver, const SeriesPosition& series, const SeriesExtent& extent,
                        Diagnostics& diagnostics);
-// label_mismatch, if `table` takes the rows of `upstream` as readings.
-void warn_of_labels(const SeriesTable& upstream, const SeriesTable& table, Diagnostics& diagnostics);
 
 }  // namespace almanac::derive

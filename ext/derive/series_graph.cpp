@@ -30,6 +30,18 @@ std::vector<Origin> next_behind(const Connection& connection, const Origin& orig
   return behind;
 }
 
+// Through a view, the time is taken to be the stored one if it is a plain column, and can be no other table's.
+bool reads_times_of(const SeriesTable& from, const SeriesGraph::SeriesNode& to) {
+  const SeriesDefinition& reader = to.table->definition();
+  const bool has_name = same_name(reader.input->source_name(reader.columns.time), from.definition().time_name());
+  const SeriesGraph::SeriesLink link = SeriesGraph::link(from, to);
+  if (link == SeriesGraph::SeriesLink::kDirect) return has_name;
+  if (link == SeriesGraph::SeriesLink::kNone || (*reader.input)[reader.columns.time].expression) return false;
+  if (link == SeriesGraph::SeriesLink::kPossible && from.definition().target.series) return false;
+  const bool is_listed_twice = link == SeriesGraph::SeriesLink::kIndirect && !from.definition().target.is_own;
+  return has_name || to.behind.size() == (is_listed_twice ? 2U : 1U);
+}
+
 }  // namespace
 
 bool shares_series(const SeriesDefinition& from, const SeriesDefinition& to) {
@@ -89,6 +101,24 @@ bool SeriesGraph::deletes_readings_of(const SeriesTable& table) {
     const SeriesDefinition& other = node.table->definition();
     return other.deletes_input() && other.input->origin() && is_among(tables_behind(table), *other.input->origin());
   });
+}
+
+std::optional<RowLabels> SeriesGraph::labels_read_by(const SeriesTable& table) {
+  const auto is_it = [&](const SeriesNode& node) { return node.table->identity().sql() == table.identity().sql(); };
+  const auto reader = std::ranges::find_if(nodes(), is_it);
+  if (reader == nodes().end()) return std::nullopt;
+  std::optional<RowLabels> found;
+  for (const SeriesNode& node : nodes()) {
+    if (is_it(node) || !reads_times_of(*node.table, *reader)) continue;
+    const WindowRules& edges = node.table->definition().edges;
+    const RowLabels labels{edges.label_at_start, edges.date_offset};
+    if (found && *found != labels) {
+      throw Error("it reads the rows of " + node.table->identity().name +
+                  " and of another series that has a different label or date_offset; give those two the same");
+    }
+    found = labels;
+  }
+  return found;
 }
 
 void SeriesGraph::require_all() {

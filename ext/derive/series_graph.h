@@ -44,6 +44,10 @@ class SeriesGraph {
   // Does any definition delete rows that reach `table` as readings?
   bool deletes_readings_of(const SeriesTable& table);
 
+  // Where the readings of `table` are derived rows, under their own times: how those are labelled. Throws if they are
+  // of several definitions that disagree.
+  std::optional<RowLabels> labels_read_by(const SeriesTable& table);
+
   static SeriesLink link(const SeriesTable& from, const SeriesNode& to);
   // All that is derived from `start`, or with none every node, sources first. Throws for a cycle.
   std::vector<const SeriesNode*> in_order(const SeriesTable* start);

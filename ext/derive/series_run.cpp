@@ -32,7 +32,7 @@ SeriesRun::SeriesRun(const SeriesTable& table, SeriesGraph& graph, bool all_rows
       definition_(table.definition()),
       graph_(graph),
       context_(table),
-      deriver_(table, context_, true, all_rows),
+      deriver_(table, graph, context_, true, all_rows),
       exports_(table) {
   for (std::size_t i = 0; i < definition_.target.columns.size(); ++i) names_.push_back(table.schema().columns[i].name);
 }
@@ -40,6 +40,12 @@ SeriesRun::SeriesRun(const SeriesTable& table, SeriesGraph& graph, bool all_rows
 void SeriesRun::record(Instant time, Row row) {
   ++changed_;
   unpublished_ = {std::min(unpublished_.from, time), std::max(unpublished_.to, time + kTick)};
+  TimeWriter writer;
+  if (!row.empty() && definition_.converts_times()) {
+    shown_.assign(row.begin(), row.end());
+    shown_[definition_.width()] = writer.write(time, Precision::kTick, definition_.times.encoding);
+    row = shown_;
+  }
   exports_.note(time, row);
   if (!row.empty() && context_.diagnostics().traces(false)) context_.diagnostics().trace(false, {names_, row});
 }
@@ -306,15 +312,6 @@ void SeriesRun::advance() {
     source.release(id);
   }
   if (changed_ > 0) held_keys(count);
-  if (const SeriesPointer upstream = upstream_of(table_)) {
-    warn_of_labels(*upstream, table_, context_.diagnostics());
-  } else if (added_ > 0) {
-    for (const SeriesGraph::SeriesNode& node : graph_.nodes()) {
-      if (feeds_directly(*node.table, table_)) {
-        warn_of_labels(*node.table, table_, context_.diagnostics());
-      }
-    }
-  }
 }
 
 void SeriesRun::delete_old_readings() {

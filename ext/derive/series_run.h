@@ -68,6 +68,7 @@ class SeriesRun {
   Deriver deriver_;
   RowExports exports_;
   std::vector<std::string> names_;  // of the result's columns
+  std::vector<Value> shown_;
   std::optional<bool> counts_readings_;
   std::int64_t added_ = 0;
   std::int64_t changed_ = 0;

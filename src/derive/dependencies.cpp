@@ -7,26 +7,44 @@
 #include "derive/meter.h"
 
 namespace almanac::derive {
+namespace {
+
+constexpr std::int64_t kMostWindowsInGap = 1000;
+
+std::optional<Instant> first_time(Readings readings) {
+  return readings.empty() ? std::nullopt : std::optional(readings.front().time());
+}
+
+std::optional<Instant> last_time(Readings readings) {
+  return readings.empty() ? std::nullopt : std::optional(readings.back().time());
+}
+
+}  // namespace
 
 WindowDependencies::WindowDependencies(const ValueRules& rules, WindowSequence& windows, ReadingFeed feed,
                                        Interval usable, WindowRange limits, InterruptCheck& interrupts)
     : rules_(rules),
       windows_(windows),
       feed_(std::move(feed)),
+      bounds_(usable),
       usable_(usable.shared_with({kFirstDay - std::chrono::days{1}, kLastDay + std::chrono::days{2}})),
       limits_(limits),
       interrupts_(interrupts) {}
 
-std::optional<Instant> WindowDependencies::search(Instant time, bool backward, const Pick& pick) {
+std::optional<Instant> WindowDependencies::search_all(Instant time, bool backward, const Pick& pick) {
   constexpr int kGrowth = 8;
   time = std::clamp(time, std::min(usable_.from, usable_.to), usable_.to);
   for (Duration width = std::min<Duration>(windows_.grid().step(), std::chrono::hours{1});; width *= kGrowth) {
     const Interval part = usable_.shared_with(backward ? Interval{time - width, time} : Interval{time, time + width});
     if (!part.empty()) {
-      if (const std::optional<Instant> found = pick(without_blanks(feed_(part), kept_))) return found;
+      if (const std::optional<Instant> found = pick(feed_(part))) return found;
     }
     if (backward ? time - width <= usable_.from : time + width >= usable_.to) return std::nullopt;
   }
+}
+
+std::optional<Instant> WindowDependencies::search(Instant time, bool backward, const Pick& pick) {
+  return search_all(time, backward, [&](Readings all) { return pick(without_blanks(all, kept_)); });
 }
 
 std::optional<Instant> WindowDependencies::search_sources(Instant time, bool backward, const Pick& pick) {
@@ -54,14 +72,52 @@ std::optional<Instant> WindowDependencies::glitch_reach(Instant time, bool backw
   });
 }
 
-std::optional<Instant> WindowDependencies::known_before(Instant time) {
-  return search(time, true,
-                [](Readings known) { return known.empty() ? std::nullopt : std::optional(known.back().time()); });
+std::optional<Instant> WindowDependencies::known_before(Instant time) { return search(time, true, last_time); }
+
+std::optional<Instant> WindowDependencies::known_from(Instant time) { return search(time, false, first_time); }
+
+Interval WindowDependencies::between_neighbours(Interval times) {
+  const Instant least = bounds_.from == kBeginning ? times.from : std::min(times.from, bounds_.from);
+  const Instant greatest = bounds_.to == kForever ? times.to : std::max(times.to, bounds_.to);
+  return {search_all(times.from, true, last_time).value_or(least),
+          search_all(times.to, false, first_time).value_or(greatest - kTick) + kTick};
 }
 
-std::optional<Instant> WindowDependencies::known_from(Instant time) {
-  return search(time, false,
-                [](Readings known) { return known.empty() ? std::nullopt : std::optional(known.front().time()); });
+std::optional<WindowRange> WindowDependencies::long_gap(Instant before, Instant after) {
+  if (after - before <= std::chrono::days{365} || after <= shift(before, {.months = 12})) return std::nullopt;
+  const std::int64_t last = windows_.first_reaching(after) - 1;
+  if (windows_.at(last).span.from <= before) return std::nullopt;
+  const WindowRange empty{windows_.first_starting(before + kTick), last};
+  return empty.size() > kMostWindowsInGap ? std::optional(empty) : std::nullopt;
+}
+
+std::vector<WindowRange> WindowDependencies::outside_long_gaps(WindowRange range) {
+  const Interval span = usable_.shared_with({windows_.at(range.first).span.from, windows_.at(range.last).span.to});
+  if (span.empty()) return {range};
+  const Readings inside = feed_(span);
+  const bool has_empty_edge =
+      within(inside, windows_.at(range.first).span).empty() || within(inside, windows_.at(range.last).span).empty();
+  Interval around = span;
+  if (has_empty_edge) around = between_neighbours(span);
+  std::vector<WindowRange> parts;
+  Instant before = around.from;
+  const auto go_on_to = [&](Instant time) {
+    if (const std::optional<WindowRange> gap = long_gap(before, time)) {
+      parts.push_back(range.shared_with({range.first, gap->first - 1}));
+      range.first = std::max(range.first, gap->last + 1);
+    }
+    before = time;
+  };
+  // A long gap reaches past the next year's last reading, so the others need no look.
+  for (Readings left = feed_(span); !left.empty();) {
+    left = left.subspan(std::max<std::size_t>(count_before(left, before + std::chrono::days{365}), 1) - 1);
+    go_on_to(left.front().time());
+    left = left.subspan(1);
+  }
+  go_on_to(around.to - kTick);
+  parts.push_back(range);
+  std::erase_if(parts, std::mem_fn(&WindowRange::empty));
+  return parts;
 }
 
 std::optional<std::size_t> WindowDependencies::settled_in(Readings known) const {
@@ -119,6 +175,11 @@ std::optional<std::int64_t> WindowDependencies::anchor_from(std::int64_t number)
 
 WindowRange WindowDependencies::touched_by(Interval changed) {
   assert(changed.from != kBeginning && changed.to != kForever);
+  // The change may have made a long gap, or broken one.
+  if (limits_.first <= limits_.last - kMostWindowsInGap) {
+    const Interval around = between_neighbours(changed);
+    if (long_gap(around.from, around.to - kTick)) changed = around;
+  }
   bool to_the_end = false;
   const bool has_glitches = rules_.most_glitches() > 0;
   const std::optional<Instant> doubted = has_glitches ? glitch_reach(changed.from, true) : changed.from;

@@ -2,6 +2,7 @@
 // here, so they cannot disagree.
 //
 // An anchor is a window that holds a reading with a value; filled windows borrow from the anchors on either side.
+// A long gap is over a year, and over 1,000 windows, between one reading and the next. Its windows get no rows.
 #pragma once
 
 #include <cstdint>
@@ -27,6 +28,8 @@ class WindowDependencies {
 
   // The windows that may change when readings in `changed` do. Precondition: both of its edges are real times.
   WindowRange touched_by(Interval changed);
+  // The parts of `range` that lie in no long gap, in order.
+  std::vector<WindowRange> outside_long_gaps(WindowRange range);
   // `range`, widened to the anchors that it borrows from.
   WindowRange with_anchors(WindowRange range);
   // The readings that the windows of `range` are computed from. They last until the next call.
@@ -45,12 +48,19 @@ class WindowDependencies {
  private:
   using Pick = std::function<std::optional<Instant>(Readings known)>;
 
-  // What `pick` finds among ever more of the readings with a value before `time`, or from it on.
+  // What `pick` finds among ever more of the readings before `time`, or from it on.
+  std::optional<Instant> search_all(Instant time, bool backward, const Pick& pick);
+  // The same among those with a value.
   std::optional<Instant> search(Instant time, bool backward, const Pick& pick);
   std::optional<Instant> known_before(Instant time);
   std::optional<Instant> known_from(Instant time);
-  // The same for each source that is counted by itself, and of their answers the furthest from `time`. A source with
-  // no reading on that side has no say.
+  // From the last reading before `times` to the first one after, with a value or not. Where there is none, the edge of
+  // the usable time stands in, or if that side is open, the edge of `times`.
+  Interval between_neighbours(Interval times);
+  // The windows between readings at these two times, if they are a long gap.
+  std::optional<WindowRange> long_gap(Instant before, Instant after);
+  // As search(), for each source that is counted by itself, and of their answers the furthest from `time`. A source
+  // with no reading on that side has no say.
   std::optional<Instant> search_sources(Instant time, bool backward, const Pick& pick);
   // The reading from which all that was before `time` is accounted for, and the one by which all before it is
   // forgotten.
@@ -65,7 +75,8 @@ class WindowDependencies {
   const ValueRules& rules_;
   WindowSequence& windows_;
   ReadingFeed feed_;
-  Interval usable_;
+  Interval bounds_;  // as given
+  Interval usable_;  // the same, within the calendar
   WindowRange limits_;
   InterruptCheck& interrupts_;
   std::vector<TimedReading> kept_;

@@ -53,7 +53,10 @@ class Derivation {
       const MeasuredWindow measured = aggregator_.measure(window);
       compute(measured);
       if (measured.has_value && borrows_) before_ = {number, window.end, values_};
-      if (number < wanted.first) continue;
+      if (number < wanted.first) {
+        number = wanted.first - 1;  // that was the last anchor before them
+        continue;
+      }
       if (measured.readings.empty() && !leaps_) check_empty_windows(++empty_windows, dependencies_);
       const bool filled = measured.has_value || fill(number, window);
       if (undecided == Undecided::kStop && (!filled || measured.undecided || awaits_reading(window))) return number - 1;
@@ -184,10 +187,15 @@ class Derivation {
 std::int64_t derive_windows(WindowDependencies& dependencies, WindowRange range, Undecided undecided,
                             ValueEvaluator& evaluator, const EmitRow& emit, std::int64_t& empty_windows) {
   if (range.empty()) return range.last;
-  const WindowRange wide = dependencies.with_anchors(range);
-  const Readings readings = dependencies.readings_for(wide);
-  if (!leaps(dependencies)) check_empty_windows(empty_windows + range.size() - std::ssize(readings), dependencies);
-  return Derivation(dependencies, wide, readings, evaluator).run(range, undecided, emit, empty_windows);
+  for (const WindowRange part : dependencies.outside_long_gaps(range)) {
+    const WindowRange wide = dependencies.with_anchors(part);
+    const Readings readings = dependencies.readings_for(wide);
+    if (!leaps(dependencies)) check_empty_windows(empty_windows + part.size() - std::ssize(readings), dependencies);
+    const std::int64_t done =
+        Derivation(dependencies, wide, readings, evaluator).run(part, undecided, emit, empty_windows);
+    if (done < part.last) return done;
+  }
+  return range.last;
 }
 
 }  // namespace almanac::derive

@@ -26,6 +26,12 @@ Instant apply_rule(const DateRule& rule, tsl::robin_map<std::int64_t, Instant>& 
 WindowSequence::WindowSequence(BoundaryGrid grid, WindowRules rules, DateRule end, std::optional<DateRule> start)
     : grid_(grid), rules_(rules), end_(std::move(end)), start_(std::move(start)) {}
 
+void WindowSequence::fit_to(RowLabels rows) {
+  rules_.include_start = rows.at_start;
+  rules_.include_end = !rows.at_start;
+  lag_ = rows.offset;
+}
+
 Instant WindowSequence::end_at(std::int64_t number) { return apply_rule(end_, ends_, number, grid_.boundary(number)); }
 
 TimeWindow WindowSequence::at(std::int64_t number) {
@@ -39,10 +45,11 @@ TimeWindow WindowSequence::at(std::int64_t number) {
     throw Error("start_date gives " + timestamp_of(start) + " for the window that ends at " + timestamp_of(end) +
                 "; make it count back from ?, as in DATEADD(hh, -24, ?)");
   }
-  return {.start = start,
-          .end = end,
+  return {.start = start + lag_,
+          .end = end + lag_,
           .label = (rules_.label_at_start ? before : end) + rules_.date_offset,
-          .span = {rules_.include_start ? start : start + kTick, rules_.include_end ? end + kTick : end},
+          .span = {start + lag_ + (rules_.include_start ? Duration{0} : kTick),
+                   end + lag_ + (rules_.include_end ? kTick : Duration{0})},
           .exists = end > before};
 }
 
@@ -69,7 +76,7 @@ std::int64_t WindowSequence::first_reaching(Instant time) {
 
 Instant WindowSequence::awaited(std::int64_t number) {
   const Instant end = at(number).end;
-  return rules_.wait_for_hour ? std::chrono::ceil<std::chrono::hours>(end) : end;
+  return rules_.wait_for_hour ? std::chrono::ceil<std::chrono::hours>(end - lag_) + lag_ : end;
 }
 
 std::int64_t WindowSequence::last_complete(Instant horizon) {

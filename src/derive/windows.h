@@ -42,6 +42,14 @@ struct WindowRules {
   Duration date_offset{0};
 };
 
+// Where the rows of a derived series lie in their own windows: on one edge, and then `offset` later.
+struct RowLabels {
+  bool at_start;
+  Duration offset;
+
+  bool operator==(const RowLabels&) const = default;
+};
+
 // A date expression: `evaluate` where that is set, else a plain shift.
 struct DateRule {
   Duration shift{0};
@@ -59,6 +67,9 @@ struct TimeWindow {
 class WindowSequence {
  public:
   WindowSequence(BoundaryGrid grid, WindowRules rules, DateRule end, std::optional<DateRule> start);
+
+  // For readings that are such rows: each window then takes those whose own windows it holds.
+  void fit_to(RowLabels rows);
 
   // Throws unless the window ends after the one before, and starts no later than it ends.
   TimeWindow at(std::int64_t number);
@@ -91,6 +102,7 @@ class WindowSequence {
 
   BoundaryGrid grid_;
   WindowRules rules_;
+  Duration lag_{0};  // of the readings' times behind the boundaries
   DateRule end_;
   std::optional<DateRule> start_;
   // What the expressions gave, since every series asks for the same windows.

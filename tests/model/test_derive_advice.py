@@ -16,9 +16,10 @@ TABLES = """
 USUAL = {"input": "r", "frequency": "hh", "value": "'sum(?)'"}
 RESET = "INSERT INTO r VALUES (1, '1970-01-01 00:00', 0, 'UTC')"
 TWO_ZONES = "UPDATE r SET zone = 'Asia/Tokyo' WHERE v = 5"
+MONTHS_LATER = "INSERT INTO r VALUES (1, '2024-04-01', 0, 'UTC'), (1, '2024-04-01 01:00', 0, 'UTC')"
 UPSTREAM = """CREATE VIRTUAL TABLE up USING derive_series(input=r, time_column=t, value_column=v, frequency='30mi',
     label=start, value='sum(?)', live=true); SELECT derive_series('up')"""
-WEIGHTED = {"value": "'time_weighted_avg(?)'", "frequency": "mi"}
+WEIGHTED = {"value": "'time_weighted_avg(?)'", "frequency": "ss"}
 
 # SQL that comes first, options, what the message says, and each way to follow that: as more options, or as SQL.
 CASES = [
@@ -80,16 +81,16 @@ CASES = [
         [{"frequency": "dd"}],
     ),
     (
-        RESET,
-        {"frequency": "mi", "min_time": "'1960-01-01'"},
+        MONTHS_LATER,
+        {"frequency": "ss"},
         "use min_time, fill=none or a longer frequency",
-        [{"min_time": "'2000-01-01'"}, {"fill": "none"}, {"frequency": "yy"}],
+        [{"min_time": "'2024-03-01'"}, {"fill": "none"}, {"frequency": "dd"}],
     ),
     (
-        RESET,
-        WEIGHTED | {"min_time": "'1960-01-01'"},
+        MONTHS_LATER,
+        WEIGHTED,
         "use min_time or a longer frequency",
-        [{"min_time": "'2000-01-01'"}, {"frequency": "yy"}],
+        [{"min_time": "'2024-03-01'"}, {"frequency": "dd"}],
     ),
     (RESET, {"fill": "none"}, "set min_time", [{"min_time": "'2000-01-01'"}]),
     (
@@ -103,12 +104,6 @@ CASES = [
         {"input_time_zone": "'Europe/Berlin'"},
         "write such times with their offset",
         ["UPDATE r SET t = t || '+01:00' WHERE v = 9"],
-    ),
-    (
-        UPSTREAM,
-        {"input": "up"},
-        "give both label=start, or set include_start_date=true and include_end_date=false",
-        [{"label": "start"}, {"include_start_date": True, "include_end_date": False}],
     ),
     (UPSTREAM, {"input": "up", "label": "start", "where": "complete"}, "leave it out", [{"where": None}]),
     (
