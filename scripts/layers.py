@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up. A folder may include those of its own layer and of earlier ones. Every other folder is a family's.
 LAYERS = [
-    {"src/values", "src/intervals", "src/zones"},
+    {"src/values", "src/vector", "src/intervals", "src/zones"},
     {"src/options"},
     {"src/calendar", "src/pages"},
     {"src/aggregate"},

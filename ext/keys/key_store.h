@@ -11,7 +11,7 @@
 #include "engine/table/family.h"
 #include "keys/cached_keys.h"
 #include "keys/shared_sequence.h"
-#include "values/batch.h"
+#include "vector/batch.h"
 
 namespace almanac {
 

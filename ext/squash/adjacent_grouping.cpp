@@ -71,7 +71,7 @@ class AdjacentGrouping : public RowStream {
       const Value* row = source_->next();
       if (row == nullptr) return false;
       batch_.resize(1);
-      for (std::size_t i = 0; i < batch_.width(); ++i) batch_.column_to_fill(i)[0] = row[i];
+      for (std::size_t i = 0; i < batch_.width(); ++i) batch_.vector_to_fill(i).borrow({row + i, 1});
       reader_.start(batch_);
       is_admitted_ = filter_.admits(batch_, 0);
     } while (is_admitted_ ? !reader_.passes(0) : !passes_quietly());

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "intervals/interval.h"
-#include "values/batch.h"
+#include "vector/batch.h"
 
 namespace almanac::derive {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "values/batch.h"
+#include "vector/batch.h"
 
 namespace almanac {
 namespace {

@@ -54,8 +54,9 @@ class RecordDecoder::Output {
       if (field.position != StoredField::kRowid && field.position >= by_field.size())
         by_field.resize(field.position + 1);
       Target& target = field.position == StoredField::kRowid ? rowid : by_field[field.position];
-      if (target.column != nullptr) copies.emplace_back(target.column, batch.column_to_fill(i));
-      if (target.column == nullptr) target = {batch.column_to_fill(i).data(), field.is_real, field.has_default};
+      const std::span<Value> column = batch.vector_to_fill(i).make_tagged(batch.size());
+      if (target.column != nullptr) copies.emplace_back(target.column, column);
+      if (target.column == nullptr) target = {column.data(), field.is_real, field.has_default};
     }
   }
 

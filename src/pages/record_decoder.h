@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "pages/leaf_walk.h"
-#include "values/batch.h"
+#include "vector/batch.h"
 
 namespace almanac {
 

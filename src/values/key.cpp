@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "values/arena.h"
-#include "values/batch.h"
 #include "values/error.h"
 #include "values/packing.h"
 #include "values/text.h"
+#include "vector/batch.h"
 
 namespace almanac {
 namespace {

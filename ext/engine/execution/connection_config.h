@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "engine/execution/memory_budget.h"
-#include "values/batch.h"
+#include "vector/batch.h"
 
 namespace almanac {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/plan/filter.h"
-#include "values/batch.h"
+#include "vector/batch.h"
 
 namespace almanac {
 

@@ -43,16 +43,16 @@ void install_sink(sqlite3* db) {
 }
 
 void cut_into_batches(ScanReader& reader, std::size_t width, std::size_t batch_rows, const BatchSink& sink) {
-  Batch batch(width);
+  BatchBuilder batch(width);
   std::size_t left = batch_rows;  // a cut for size moves no later cut
   reader.read_rows([&](Row row) {
     batch.add(row);
     if (--left > 0 && batch.bytes() < Batch::kMostBytes) return;
     if (left == 0) left = batch_rows;
-    sink(batch);
+    sink(batch.batch());
     batch.clear();
   });
-  if (batch.size() > 0) sink(batch);
+  if (batch.size() > 0) sink(batch.batch());
 }
 
 ScanQuery::ScanQuery(ScanPlan plan, Services services)

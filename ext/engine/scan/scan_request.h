@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/bind/input.h"
-#include "values/batch.h"
+#include "vector/batch.h"
 
 namespace almanac {
 

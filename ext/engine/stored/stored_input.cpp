@@ -160,7 +160,8 @@ void StoredInput::scan(const MainTable& main, const std::string& condition, Part
   const std::string rowid = MainTable::kRowid;
   std::vector<std::string> columns;
   for (const std::size_t column : into.reader().request().columns) columns.push_back(quote(input_[column].name));
-  Batch batch(columns.size());
+  BatchBuilder batch(columns.size());
+  std::vector<Value> row(columns.size());
   columns.push_back(rowid);
   // A scan in a view's own order computes all its columns, and so meets their errors.
   if (into.keeps_order() && !is_table()) columns.emplace_back("*");
@@ -169,7 +170,6 @@ void StoredInput::scan(const MainTable& main, const std::string& condition, Part
                              (condition.empty() ? "" : " WHERE " + rowid + condition) + " ORDER BY " + rowid,
                          !same_name(view_.schema, "temp"));
   const ViewArguments bound = into.reader().bind_parameters();
-  std::vector<Value> row(batch.width());
   std::vector<std::int64_t> numbers;
   for (bool more = true; more; batch.clear(), numbers.clear()) {
     while (batch.size() < Batch::kRows && (more = rows.step())) {
@@ -177,7 +177,7 @@ void StoredInput::scan(const MainTable& main, const std::string& condition, Part
       batch.add(row);
       numbers.push_back(rows.integer(static_cast<int>(row.size())));
     }
-    if (batch.size() > 0) into.add(batch, numbers);
+    if (batch.size() > 0) into.add(batch.batch(), numbers);
     if (after_batch) after_batch();
   }
 }

@@ -1,0 +1,185 @@
+#include "vector/vector.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <utility>
+
+namespace almanac {
+namespace {
+
+template <class T>
+void gather_rows(const T* from, SelectionVector rows, std::span<T> out) {
+  for (std::size_t i = 0; i < rows.size(); ++i) out[i] = from[rows[i]];
+}
+
+// It never shrinks, so that sizes which come and go clear no memory.
+template <class T>
+std::span<T> room_in(std::vector<T>& buffer, std::size_t size) {
+  if (buffer.size() < size) buffer.resize(size);
+  return {buffer.data(), size};
+}
+
+}  // namespace
+
+std::size_t write_numeral(std::int64_t number, int scale, int least_places, char* out) {
+  char* end = out;
+  if (number < 0) *end++ = '-';
+  end = std::to_chars(end, out + kLongestNumeral, std::abs(number) / kPowersOfTen[scale]).ptr;
+  std::int64_t fraction = std::abs(number) % kPowersOfTen[scale];
+  for (int place = 0; place < least_places || fraction != 0; ++place) {
+    if (place == 0) *end++ = '.';
+    *end++ = static_cast<char>('0' + fraction / kPowersOfTen[scale - place - 1]);
+    fraction %= kPowersOfTen[scale - place - 1];
+  }
+  return static_cast<std::size_t>(end - out);
+}
+
+Type Vector::own_type() const {
+  if (kind_ == Kind::kTimes || kind_ == Kind::kNumerals) return Type::kText;
+  return kind_ == Kind::kIntegers ? Type::kInteger : Type::kReal;
+}
+
+Value Vector::value(std::size_t row) const {
+  if (values_ != nullptr || own_type() == Type::kText) return values()[row];
+  if (kind_ == Kind::kCodes) return dictionary_.entries[codes()[row]];
+  const Type type = types_ != nullptr ? types_[row] : own_type();
+  if (type == Type::kNull) return {};
+  if (kind_ == Kind::kReals) return Value::of_real(reals()[row]);
+  if (kind_ == Kind::kIntegers) return Value::of_integer(numbers()[row]);
+  const double real = real_of_decimal(numbers()[row], scale_);
+  return type == Type::kInteger ? Value::of_integer(static_cast<std::int64_t>(real)) : Value::of_real(real);
+}
+
+void Vector::make_values() const {
+  const std::span<Value> out = room_in(own_values_, size_);
+  if (kind_ == Kind::kCodes) {
+    gather_rows(dictionary_.entries.data(), codes(), out);
+  } else if (own_type() == Type::kText) {
+    make_texts(out);
+  } else if (kind_ == Kind::kIntegers && types_ == nullptr) {
+    std::ranges::transform(numbers(), out.begin(), Value::of_integer);
+  } else {
+    for (std::size_t row = 0; row < size_; ++row) out[row] = value(row);
+  }
+  values_ = out.data();
+}
+
+void Vector::make_texts(std::span<Value> out) const {
+  std::size_t length = kind_ == Kind::kTimes ? shape_.text_size() : kLongestNumeral;
+  char* text = room_in(own_text_, size_ * length).data();
+  for (std::size_t row = 0; row < size_; ++row, text += length) {
+    if (kind_ == Kind::kTimes) {
+      shape_.write(numbers()[row], text);
+    } else {
+      length = write_numeral(numbers()[row], scale_, least_places_, text);
+    }
+    out[row] = types_ != nullptr && types_[row] == Type::kNull ? Value{} : Value::of_text({text, length});
+  }
+}
+
+NumberBounds Vector::bounds() const {
+  if (bounds_) return *bounds_;
+  NumberBounds found;
+  if (size_ > 0) found = {numbers()[0], numbers()[0]};
+  for (const std::int64_t number : numbers()) found = {std::min(found.least, number), std::max(found.greatest, number)};
+  return *(bounds_ = found);
+}
+
+void Vector::reset(Kind kind, std::size_t size) {
+  kind_ = kind;
+  size_ = size;
+  data_ = values_ = nullptr;
+  types_ = nullptr;
+  scale_ = 0;
+  bounds_.reset();
+  if (kind != Kind::kCodes) dictionary_ = {};
+}
+
+template <class T>
+std::span<T> Vector::make(Kind kind, std::size_t size, std::vector<T>& buffer) {
+  const std::span<T> out = room_in(buffer, size);
+  reset(kind, size);
+  data_ = out.data();
+  return out;
+}
+
+std::span<Value> Vector::make_tagged(std::size_t size) {
+  const std::span<Value> out = make(Kind::kTagged, size, own_values_);
+  values_ = out.data();
+  return out;
+}
+
+std::span<std::int64_t> Vector::make_integers(std::size_t size) { return make(Kind::kIntegers, size, own_numbers_); }
+std::span<double> Vector::make_reals(std::size_t size) { return make(Kind::kReals, size, own_reals_); }
+
+std::span<std::int64_t> Vector::make_decimals(std::size_t size, int scale) {
+  assert(scale >= 0 && scale <= kMostScale);
+  const std::span<std::int64_t> out = make(Kind::kDecimals, size, own_numbers_);
+  scale_ = scale;
+  return out;
+}
+
+std::span<std::int64_t> Vector::make_numerals(std::size_t size, int scale, int least_places) {
+  assert(least_places >= 0 && least_places <= scale);
+  const std::span<std::int64_t> out = make_decimals(size, scale);
+  kind_ = Kind::kNumerals;
+  least_places_ = least_places;
+  return out;
+}
+
+std::span<std::int64_t> Vector::make_times(std::size_t size, TimeShape shape) {
+  shape_ = shape;
+  return make(Kind::kTimes, size, own_numbers_);
+}
+
+std::span<Code> Vector::make_codes(std::size_t size, DictionaryView dictionary) {
+  dictionary_ = std::move(dictionary);
+  return make(Kind::kCodes, size, own_codes_);
+}
+
+std::span<Type> Vector::make_types() {
+  assert(has_numbers() || kind_ == Kind::kReals);
+  const std::span<Type> out = room_in(own_types_, size_);
+  std::ranges::fill(out, own_type());
+  types_ = out.data();
+  return out;
+}
+
+void Vector::describe_as(const Vector& source) {
+  assert(&source != this);
+  scale_ = source.scale_;
+  least_places_ = source.least_places_;
+  shape_ = source.shape_;
+  bounds_ = source.bounds_;
+  dictionary_ = source.dictionary_;
+}
+
+void Vector::borrow(Row values) {
+  reset(Kind::kTagged, values.size());
+  values_ = values.data();
+}
+
+void Vector::borrow(const Vector& source, std::size_t begin, std::size_t size) {
+  assert(begin + size <= source.size_);
+  if (source.kind_ == Kind::kTagged) return borrow(source.values().subspan(begin, size));
+  reset(source.kind_, size);
+  describe_as(source);
+  data_ = static_cast<const char*>(source.data_) + begin * (kind_ == Kind::kCodes ? sizeof(Code) : sizeof(double));
+  if (source.types_ != nullptr) types_ = source.types_ + begin;
+}
+
+void Vector::gather(const Vector& source, SelectionVector rows) {
+  if (source.kind_ == Kind::kTagged) return gather_rows(source.values_, rows, make_tagged(rows.size()));
+  if (source.kind_ == Kind::kCodes) {
+    gather_rows(source.codes().data(), rows, make(Kind::kCodes, rows.size(), own_codes_));
+  } else if (source.kind_ == Kind::kReals) {
+    gather_rows(source.reals().data(), rows, make_reals(rows.size()));
+  } else {
+    gather_rows(source.numbers().data(), rows, make(source.kind_, rows.size(), own_numbers_));
+  }
+  describe_as(source);
+  if (source.types_ != nullptr) gather_rows(source.types_, rows, make_types());
+}
+
+}  // namespace almanac

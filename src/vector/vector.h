@@ -1,0 +1,138 @@
+// One column of a batch. Whatever its kind, it stands for a list of SQL values, and no result may depend on the kind:
+// a kernel takes the kinds that it has a quick way for, and values() for the others.
+#pragma once
+
+#include <array>
+#include <cassert>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "values/value.h"
+#include "vector/dictionary.h"
+#include "vector/time_shape.h"
+
+namespace almanac {
+
+// Numbers of rows, in any order, and any of them more than once.
+using SelectionVector = std::span<const std::uint32_t>;
+
+// No number is outside these, though none need be at them.
+struct NumberBounds {
+  std::int64_t least = 0;
+  std::int64_t greatest = 0;
+};
+
+inline constexpr int kMostScale = 6;
+inline constexpr std::array<std::int64_t, kMostScale + 1> kPowersOfTen{1, 10, 100, 1000, 10'000, 100'000, 1'000'000};
+inline constexpr std::int64_t kDecimalLimit = 1'000'000'000'000'000;
+
+class Vector {
+ public:
+  enum class Kind : std::uint8_t {
+    kTagged,    // values()
+    kIntegers,  // numbers()
+    kDecimals,  // numbers(), each nearer zero than kDecimalLimit. One stands for the real nearest n / 10^scale()
+    kNumerals,  // the same, but each stands for text such as -12.50, with no more places than it needs or
+                // least_places()
+    kReals,     // reals(), of which none is NaN
+    kTimes,     // numbers(), which stand for text as shape() writes it
+    kCodes,     // codes() into dictionary()
+  };
+
+  Vector() = default;
+  Vector(Vector&&) = default;
+  Vector& operator=(Vector&&) = default;
+
+  Kind kind() const { return kind_; }
+  std::size_t size() const { return size_; }
+  bool has_numbers() const { return kind_ != Kind::kTagged && kind_ != Kind::kReals && kind_ != Kind::kCodes; }
+
+  // Of any kind: they are made when first asked for, and last until the vector is set again.
+  Row values() const {
+    if (values_ == nullptr) make_values();
+    return {values_, size_};
+  }
+  // One of them, without making the others where that can be helped.
+  Value value(std::size_t row) const;
+
+  // A row that is NULL has a number or a real too, which means nothing but obeys the kind's rules and the bounds.
+  std::span<const std::int64_t> numbers() const { return data<std::int64_t>(has_numbers()); }
+  std::span<const double> reals() const { return data<double>(kind_ == Kind::kReals); }
+  std::span<const Code> codes() const { return data<Code>(kind_ == Kind::kCodes); }
+  // The validity of numbers() and reals(): each row's type, or null if all have own_type(). The only others are kNull,
+  // and kInteger for a whole decimal, as a NUMERIC column holds 5 beside 5.25.
+  const Type* types() const { return types_; }
+  Type own_type() const;
+  int scale() const { return scale_; }  // 0 for integers
+  int least_places() const { return least_places_; }
+  TimeShape shape() const { return shape_; }
+  const DictionaryView& dictionary() const { return dictionary_; }
+  // Of numbers(). They are found when first asked for, unless set_bounds() gave them.
+  NumberBounds bounds() const;
+
+  // Each of these sets the vector to memory of its own, which the caller then fills. No row is NULL.
+  std::span<Value> make_tagged(std::size_t size);  // the bytes stay the caller's
+  std::span<std::int64_t> make_integers(std::size_t size);
+  std::span<std::int64_t> make_decimals(std::size_t size, int scale);
+  std::span<std::int64_t> make_numerals(std::size_t size, int scale, int least_places);
+  std::span<double> make_reals(std::size_t size);
+  std::span<std::int64_t> make_times(std::size_t size, TimeShape shape);
+  std::span<Code> make_codes(std::size_t size, DictionaryView dictionary);
+  // These may follow. The types start as own_type().
+  std::span<Type> make_types();
+  void set_bounds(NumberBounds bounds) { bounds_ = bounds; }
+  // For a maker whose dictionary grew while it wrote the codes.
+  void set_dictionary(DictionaryView dictionary) { dictionary_ = std::move(dictionary); }
+
+  // These copy nothing, so their source must stay as it is while this vector is used.
+  void borrow(Row values);
+  void borrow(const Vector& source) { borrow(source, 0, source.size()); }
+  void borrow(const Vector& source, std::size_t begin, std::size_t size);
+  // The chosen rows of another vector, in its kind. The bytes of tagged values stay the source's.
+  void gather(const Vector& source, SelectionVector rows);
+
+ private:
+  template <class T>
+  std::span<const T> data([[maybe_unused]] bool is_of_kind) const {
+    assert(is_of_kind);
+    return {static_cast<const T*>(data_), size_};
+  }
+  template <class T>
+  std::span<T> make(Kind kind, std::size_t size, std::vector<T>& buffer);
+  void reset(Kind kind, std::size_t size);
+  void describe_as(const Vector& source);
+  void make_values() const;
+  void make_texts(std::span<Value> out) const;
+
+  Kind kind_ = Kind::kTagged;
+  std::size_t size_ = 0;
+  const void* data_ = nullptr;
+  const Type* types_ = nullptr;
+  int scale_ = 0;
+  int least_places_ = 0;
+  TimeShape shape_;
+  DictionaryView dictionary_;
+  mutable std::optional<NumberBounds> bounds_;
+  mutable const Value* values_ = nullptr;
+
+  std::vector<std::int64_t> own_numbers_;
+  std::vector<double> own_reals_;
+  std::vector<Code> own_codes_;
+  std::vector<Type> own_types_;
+  mutable std::vector<Value> own_values_;
+  mutable std::vector<char> own_text_;
+};
+
+inline constexpr std::size_t kLongestNumeral = 24;
+// Returns the size of what it wrote.
+std::size_t write_numeral(std::int64_t number, int scale, int least_places, char* out);
+
+// The real that a decimal stands for.
+inline double real_of_decimal(std::int64_t number, int scale) {
+  return static_cast<double>(number) / static_cast<double>(kPowersOfTen[scale]);
+}
+
+}  // namespace almanac
