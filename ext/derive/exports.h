@@ -1,7 +1,8 @@
-// Passes a run's rows on, through triggers, so that a definition can do no more than a trigger could:
+// Passes a run's rows on, so that a definition can do no more than a trigger could. It keeps two views:
 //
-//   name_export(first_time, last_time)   INSTEAD OF INSERT: export_sql
-//   name_outbox(c1, c2, ...)             INSTEAD OF INSERT: an INSERT into export_sql_procedure
+//   name_export(first_time, last_time)   its trigger INSTEAD OF INSERT holds export_sql
+//   name_outbox                          names export_sql_procedure and its columns, as in input_view.h; or else has
+//                                        the columns c1, c2, ... and such a trigger, which inserts into it
 #pragma once
 
 #include "derive/series_table.h"

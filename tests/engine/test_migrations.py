@@ -79,6 +79,17 @@ def test_any_order_of_rebuilds_and_renames(connect, tmp_path, name, loaded):
             assert rows(db) == rows(untouched), steps[: number + 1]
 
 
+@pytest.mark.parametrize("columns", ["amount, day", "first, second"])
+def test_the_receiver_of_exported_rows_can_be_rebuilt_and_renamed(db, columns):
+    db.executescript(f"""{SALES} CREATE TABLE taken({columns});
+        CREATE VIRTUAL TABLE op USING {SERIES}, export_sql_procedure=taken)""")
+    rebuild(db, "taken")
+    db.executescript(f"ALTER TABLE taken RENAME {columns.split(',')[0]} TO x; ALTER TABLE taken RENAME TO got")
+    db.execute("SELECT derive_series('op')")
+    by_name = columns.startswith("amount")
+    assert db.execute("SELECT * FROM got").fetchall() == [row[::-1] if by_name else row for row in rows(db)] != []
+
+
 @pytest.mark.parametrize("loss", ["DROP TABLE sales", "ALTER TABLE sales DROP amount"])
 def test_a_lost_input_names_the_remedy(db, loss):
     define(db, "squash")
