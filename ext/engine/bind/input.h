@@ -27,6 +27,7 @@ struct Relation {
   std::string input_order;           // for ORDER BY; empty where the order is that of SELECT *
   bool from_schema = false;          // it is read under the rules of a view
   std::string schema = {};           // of a table
+  std::string table = {};            // likewise; neither is quoted
 };
 
 // The table or view behind an input, under its present name.

@@ -322,6 +322,7 @@ void InputBinder::relate_directly(const std::string& from) {
   input_.relation.kind = order.by_rowid ? Relation::Kind::kRowidTable : Relation::Kind::kKeyedTable;
   input_.relation.input_order = join(terms);
   input_.relation.schema = input_.origin->schema;
+  input_.relation.table = input_.origin->name;
 }
 
 void InputBinder::relate_by_query(const std::string& from) {

@@ -15,6 +15,7 @@ bool host_allows_threads();
 struct ConnectionConfig {
   int threads = default_threads();  // the calling one too
   bool parallel_scan = true;
+  bool engine_queries = true;
   std::size_t batch_rows = Batch::kRows;
   MemoryBudget memory;
 };

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "engine/execution/workers.h"
-#include "engine/scan/page_scan.h"
 #include "engine/scan/row_spool.h"
 #include "engine/scan/scan_query.h"
+#include "engine/scan/scan_source.h"
 
 namespace almanac {
 namespace {
@@ -72,6 +72,10 @@ std::unique_ptr<RowStream> ExecutionContext::run(Pushdown pushdown, std::span<co
   return stream;
 }
 
+void ExecutionContext::explain(const Input* input, std::string sentence) {
+  if (explanation_ != nullptr) explanation_->push_back({input, {std::move(sentence)}});
+}
+
 void ExecutionContext::forget_warnings() {
   if (!keeps_findings_) diagnostics_.restart();
 }
@@ -135,27 +139,36 @@ std::unique_ptr<SpoolReader> ExecutionContext::from_spool(const ScanRequest& req
                                        connection().config().batch_rows);
 }
 
-std::unique_ptr<ScanReader> ExecutionContext::reader(const ScanRequest& scan) {
-  if (std::unique_ptr<SpoolReader> spooled = from_spool(scan)) return spooled;
-  const ScanQuery::Services services{connection().db(), statements_, diagnostics_, statistics_};
-  const ConnectionConfig& config = connection().config();
-  ScanPlan adopted = plan(scan, false);
-  if (config.parallel_scan) {
-    if (auto pages = open_page_scan(adopted, services, config.threads, interrupts_)) return pages;
-  }
-  return std::make_unique<ScanQuery>(std::move(adopted), services);
+ScanServices ExecutionContext::scan_services() {
+  return {{connection().db(), statements_, diagnostics_, statistics_}, connection(), interrupts_};
 }
 
-void ExecutionContext::scan(const ScanRequest& scan, const Sink& sink) { reader(scan)->read_rows(sink); }
+std::unique_ptr<ScanReader> ExecutionContext::reader(const ScanRequest& scan) {
+  if (std::unique_ptr<SpoolReader> spooled = from_spool(scan)) return spooled;
+  return open_scan(plan(scan, false), scan_services());
+}
+
+// Under almanac_explain a scan is opened, and gives no rows.
+bool ExecutionContext::only_explains(const ScanRequest& scan) {
+  if (explanation_ == nullptr) return false;
+  ScanServices services = scan_services();
+  services.explanation = &explanation_->emplace_back(Explanation{&scan.input}).sentences;
+  open_scan(plan(scan, false), services);
+  return true;
+}
+
+void ExecutionContext::scan(const ScanRequest& scan, const Sink& sink) {
+  if (!only_explains(scan)) reader(scan)->read_rows(sink);
+}
 
 void ExecutionContext::scan_batches(const ScanRequest& scan, const BatchSink& sink) {
-  reader(scan)->read_batches(sink);
+  if (!only_explains(scan)) reader(scan)->read_batches(sink);
 }
 
 std::unique_ptr<RowSource> ExecutionContext::pull(const ScanRequest& scan) {
   if (std::unique_ptr<SpoolReader> spooled = from_spool(scan)) return spooled;
-  auto query = std::make_unique<ScanQuery>(
-      plan(scan, true), ScanQuery::Services{connection().db(), statements_, diagnostics_, statistics_});
+  explain(&scan.input, "SQLite gives its rows one at a time, as they are needed.");
+  auto query = std::make_unique<ScanQuery>(plan(scan, true), scan_services());
   query->start(connection().db().is_writing());
   return query;
 }

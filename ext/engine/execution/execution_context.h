@@ -26,6 +26,7 @@ namespace almanac {
 
 class RowSpool;
 class SpoolReader;
+struct ScanServices;
 
 // Notices sqlite3_interrupt, and keeps the host's progress handler firing.
 class HostInterruptCheck : public InterruptCheck {
@@ -45,6 +46,12 @@ struct ReadRequest {
   std::vector<OwnedValue> arguments;
   std::vector<std::optional<OwnedValue>> parameters;
   ViewOrder view_order = ViewOrder::kFree;
+};
+
+// What almanac_explain says of one scan, or with no input of the operator itself.
+struct Explanation {
+  const Input* input;
+  std::vector<std::string> sentences = {};
 };
 
 class ExecutionContext {
@@ -98,6 +105,12 @@ class ExecutionContext {
   // Another with the same arguments, for a look ahead at rows that will be read again: nobody sees its warnings.
   ExecutionContext unlisted() const { return {definition_, request_, false}; }
 
+  // For almanac_explain: from now on scans give no rows, and say here how they would be read.
+  void explain_into(std::vector<Explanation>& explanation) { explanation_ = &explanation; }
+  bool is_explaining() const { return explanation_ != nullptr; }
+  // An operator's own sentence, on one of its inputs or on none.
+  void explain(const Input* input, std::string sentence);
+
   Diagnostics& diagnostics() { return diagnostics_; }
   InterruptCheck& interrupts() { return interrupts_; }
   StatementCache& statements() { return statements_; }
@@ -118,7 +131,9 @@ class ExecutionContext {
   ScanPlan plan(const ScanRequest& scan, bool pulled);
   void hold_back() const;
   std::unique_ptr<SpoolReader> from_spool(const ScanRequest& request);
+  ScanServices scan_services();
   std::unique_ptr<ScanReader> reader(const ScanRequest& scan);
+  bool only_explains(const ScanRequest& scan);
 
   const Operator& definition_;
   ReadRequest request_;
@@ -132,6 +147,7 @@ class ExecutionContext {
   std::map<std::string, std::shared_ptr<RowSpool>> spools_;  // by their SQL; null where that fails
   std::map<const void*, std::shared_ptr<void>> kept_;
   bool keeps_findings_ = false;
+  std::vector<Explanation>* explanation_ = nullptr;
 };
 
 }  // namespace almanac

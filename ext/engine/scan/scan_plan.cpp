@@ -103,11 +103,18 @@ std::string ScanPlan::select() const {
   return "SELECT " + (columns.empty() ? "NULL" : join(columns)) + " FROM " + from + where + order_by;
 }
 
+bool ScanPlan::reads_whole_table() const {
+  return relation.kind != Relation::Kind::kOther && !relation.input_order.empty() && where.empty() && !sorted &&
+         row_filter.admits_all() && columns.size() == width;
+}
+
 ScanPlan plan_scan(const ScanRequest& request, const ScanSituation& situation, StatementCache& statements) {
   if (request.input.missing()) throw Error(request.input.problem());
   const Relation& relation = request.input.relation();
   ScanPlan plan{.relation = relation, .width = request.columns.size(), .batch_rows = situation.batch_rows};
   plan.grouped_by = request.grouped_by;
+  plan.sorted = !request.sort.empty();
+  plan.repeats = situation.pushdown.probing == Probing::kByIndex;
   const bool in_view_order = needs_view_order(request, situation, plan);
   const bool numbered = in_view_order && (!request.sort.empty() || !request.condition.empty());
   plan.from = numbered ? "(SELECT *, row_number() OVER () AS `almanac:row` FROM " + relation.from + ")" : relation.from;

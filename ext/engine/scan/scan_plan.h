@@ -69,8 +69,16 @@ struct ScanPlan {
   // rowid table?
   bool pushable = false;
   ScanStatistics expected = {};
+  bool sorted = false;   // by columns, before the input's order
+  bool repeats = false;  // may the same scan follow for many keys?
+
+  // The caller drops each row that fails one of these, so a reader may pass over it. Their columns are positions in
+  // `columns`, and their values are compared with the cells as they are, by compare().
+  std::vector<Filter> hints = {};
 
   std::string select() const;
+  // Does it ask for the same `width` columns of every row of an ordinary table, in the table's own order?
+  bool reads_whole_table() const;
 };
 
 // Throws if the input is gone.

@@ -15,6 +15,7 @@
 namespace almanac {
 
 class BindContext;
+struct ScanSource;
 
 using Define = std::unique_ptr<Operator> (*)(BindContext&);
 
@@ -144,6 +145,8 @@ struct Family {
   std::vector<Function> functions = {};
   // Registers what only the family's own companions use, and is too hot to be an operator.
   void (*install_internals)(sqlite3* db) = nullptr;
+  // See scan/scan_source.h.
+  const ScanSource* scan_source = nullptr;
 };
 
 // Registers everything with `db`. `families` must outlive the connection.
