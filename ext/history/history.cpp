@@ -75,12 +75,7 @@ std::int64_t History::load_rows(HistoryWriter& writer, Time time) const {
   });
   if (load.needs_keys_without_versions())
     writer.timelines.visit_keys(EventLayer::kRows, [&](std::string_view identity) { load.add_absent(identity); });
-  const std::int64_t changed = load.apply(writer.timelines, context.interrupts(), [&](Row row) {
-    diagnostics.warn(WarningKind::kOverriddenRow, "", {}, key_of(row), [] {
-      return "a new row lies under an edit that has no end, and makes no version; overwrite its stretch of time "
-             "with INSERT OR REPLACE, or repeat history_undo until the edit is taken back, and load again";
-    });
-  });
+  const std::int64_t changed = load.apply(writer.timelines, context.interrupts());
   writer.log.record(time, changed);
   return changed;
 }

@@ -95,8 +95,12 @@ void HistoryTables::check(bool logs_too) {
 void HistoryTables::migrate() {
   if (has_logs_) return;
   create_logs();
-  format_.set("format", Value::of_integer(kFormat));
+  format_.set("format", Value::of_integer(kFirstWithLogs));
   format_.set("last_key", Value::of_integer(greatest_key()));
+}
+
+void HistoryTables::note_baseline() {
+  if (!std::exchange(has_baselines_, true)) format_.set("format", Value::of_integer(kFormat));
 }
 
 void HistoryTables::add_column(const Column& column) {

@@ -1,4 +1,5 @@
-// The tables of a history, in format 2. Format 1 has only the first three, and gains the rest at its first write.
+// The tables of a history, in format 3. Format 2 has no baselines among its events. Format 1 has only the first three
+// tables, and gains the rest at its first write.
 //
 //   <history>_versions(version_key, the attributes, valid_from, valid_to, is_current)
 //   <history>_latest(version_key, changed_at)    each business key's newest version, current or closed
@@ -45,7 +46,7 @@ std::string logged_name(const std::string& name);
 
 class HistoryTables {
  public:
-  static constexpr std::int64_t kFormat = 2;
+  static constexpr std::int64_t kFormat = 3;
   static constexpr std::int64_t kFirstWithLogs = 2;
   static constexpr const char* kVersions = kVersionsSuffix;
   static constexpr const char* kLatest = "latest";
@@ -65,8 +66,10 @@ class HistoryTables {
   // A reader of the present versions can do without the logs.
   void check(bool logs_too = true);
   bool has_logs() const { return has_logs_; }
-  // Brings format 1 up to date. Call it before any other write.
+  // Brings format 1 to format 2. Call it before any other write.
   void migrate();
+  // Raises the format to the first that has baselines.
+  void note_baseline();
   void add_column(const Column& column);
   // Reads every version, and throws Damaged for the first fault.
   void audit();
@@ -122,6 +125,7 @@ class HistoryTables {
   StoredFormat format_;
   StatementCache statements_;
   bool has_logs_ = false;
+  bool has_baselines_ = false;
   std::vector<Value> row_;
 };
 

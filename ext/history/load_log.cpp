@@ -173,7 +173,7 @@ void LoadLog::restore_versions(Value load, Value keys_before) {
 
 void LoadLog::erase(std::string_view identity) {
   const Value key = Value::of_blob(identity);
-  tables_.execute("DELETE FROM " + tables_.events + " WHERE `:layer` IN (0, 1, 3) AND `:key` = ?1", {key});
+  tables_.execute("DELETE FROM " + tables_.events + " WHERE `:layer` IN (0, 1, 3, 4) AND `:key` = ?1", {key});
   for (const std::string& table : {tables_.old_versions, tables_.old_events})
     tables_.execute("DELETE FROM " + table + " WHERE `:key` = ?1", {key});
 }

@@ -15,11 +15,13 @@ constexpr std::int64_t kPartial = 8;
 constexpr std::size_t kMostPassed = 3;
 
 bool is_possible(EventLayer layer, std::int64_t stored_kind) {
+  using enum KeyEvent::Kind;
   const auto is = [&](KeyEvent::Kind kind) { return stored_kind == static_cast<int>(kind); };
-  if (layer == EventLayer::kEdits) return is(KeyEvent::Kind::kOpening) || is(KeyEvent::Kind::kEnd);
-  if (layer == EventLayer::kOuterRows) return is(KeyEvent::Kind::kRow) || is(KeyEvent::Kind::kOpening);
-  if (layer == EventLayer::kExports) return is(KeyEvent::Kind::kRow);
-  return stored_kind >= 0 && (stored_kind & ~kPartial) <= static_cast<int>(KeyEvent::Kind::kVoid);
+  if (layer == EventLayer::kEdits) return is(kRow) || is(kOpening) || is(kEnd);
+  if (layer == EventLayer::kBaseline) return is(kRow) || is(kEnd) || is(kVoid);
+  if (layer == EventLayer::kOuterRows) return is(kRow) || is(kOpening);
+  if (layer == EventLayer::kExports) return is(kRow);
+  return stored_kind >= 0 && (stored_kind & ~kPartial) <= static_cast<int>(kVoid);
 }
 
 std::string parameter(int number) { return "?" + std::to_string(number); }
@@ -64,6 +66,7 @@ void StoredTimelines::read(Row row, TimelineReach reach, KeyTimeline& timeline, 
   dimension_.identity(row, key_);
   timeline.versions.clear();
   timeline.edits.clear();
+  timeline.baseline.clear();
   timeline.outer_rows.clear();
   timeline.has_start = timeline.has_end = true;
   timeline.changed_at = kBeginning;
@@ -73,6 +76,7 @@ void StoredTimelines::read(Row row, TimelineReach reach, KeyTimeline& timeline, 
   timeline.is_stretch = reach.stretch && !timeline.outer_rows.empty();
   const Interval edited = timeline.is_stretch ? *reach.stretch : Interval{};
   if (has_edits_) read_events(EventLayer::kEdits, {.to = edited.to}, edited.from, timeline.edits, pool);
+  if (!timeline.edits.empty()) read_events(EventLayer::kBaseline, {}, kBeginning, timeline.baseline, pool);
   if (timeline.is_stretch || !timeline.edits.empty()) reach = {edited.from, edited.to};
   if (has_versions_) read_versions(row, reach, timeline, pool);
   if (has_versions_ && timeline.versions.empty()) {
@@ -87,6 +91,15 @@ void StoredTimelines::read(Row row, TimelineReach reach, KeyTimeline& timeline, 
   const Interval stretch{timeline.has_start ? kBeginning : timeline.versions.front().from.instant,
                          timeline.has_end ? kForever : timeline.versions.back().from.instant};
   if (read_events(EventLayer::kRows, stretch, reach.first_event, stored, pool)) timeline.has_start = false;
+}
+
+Instant StoredTimelines::known_at_edit(Instant edit) {
+  const std::string of_key = " FROM " + tables_.events + " WHERE `:key` = ?1 AND `:layer` = ";
+  const std::optional<std::int64_t> newest = tables_.integer(
+      "SELECT max(`:time`)" + of_key + "?2 AND `:load` <= (SELECT `:load`" + of_key + "?3 AND `:time` = ?4)",
+      {key_of(EventLayer::kRows), stored_layer(EventLayer::kRows), stored_layer(EventLayer::kEdits),
+       stored_instant(edit)});
+  return newest ? Instant{Duration{*newest}} : kBeginning;
 }
 
 void StoredTimelines::read_versions(Row row, TimelineReach reach, KeyTimeline& timeline, RowPool& pool) {
@@ -292,6 +305,7 @@ void StoredTimelines::add_event(EventLayer layer, const KeyEvent& event) {
     add_event_.bind(++position, event.is_row() && !left_out ? event.values[i] : Value{});
   }
   add_event_.run();
+  if (layer == EventLayer::kBaseline) tables_.note_baseline();
   if (rereads_keys_) (layer == EventLayer::kRows ? has_rows_ : has_edits_) = true;
 }
 

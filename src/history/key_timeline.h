@@ -4,7 +4,8 @@
 //   edits                  [--- 9 ---------)                            INSERT OR REPLACE
 //   versions   [--- 2 -----)[--- 9 --------)[ 2 )[--- 3 ---)
 //
-// The versions depend on the events and the edits alone, and so not on the order in which those became known.
+// The versions depend on the events and the edits alone, and so not on the order in which those became known. Only
+// an edit with no end remembers how much was known when it was made.
 //
 // Most events can be read off the versions: a row where each starts, and an end where a gap starts. Only the difference
 // between the true events and those implied ones is stored. So a plain load stores no event at all, and versions that
@@ -40,7 +41,7 @@ struct KeyEvent {
     kEnd = 2,      // the key was missing from a load, or a version that was brought in ends
     kDeleted = 3,  // a row, with a time of its own, that ends the key
     kAbsent = 4,   // missing from an export, under deletes=keep; it changes nothing
-    kVoid = 5,     // only in storage: the event that the versions imply at this time never happened
+    kVoid = 5,     // in storage: the event that the versions imply at this time never happened
   };
 
   Time time;
@@ -59,11 +60,12 @@ using KeyEvents = std::vector<KeyEvent>;
 struct KeyTimeline {
   std::vector<Version> versions;  // as stored, oldest first
   KeyEvents events;
-  KeyEvents edits;                  // a kOpening where each starts, and a kEnd where a gap starts
-  KeyEvents outer_rows;             // see outer_rows_of(); noted at the key's first edit
-  bool is_stretch = false;          // its events and edits are known only within TimelineReach::stretch
-  bool has_start = true;            // no row of the key is older than these
-  bool has_end = true;              // no version is newer
+  KeyEvents edits;          // a kOpening where each starts, and a kEnd where a gap starts; but see endless_edit.h
+  KeyEvents baseline;       // one event if the last edit has no end
+  KeyEvents outer_rows;     // see outer_rows_of(); noted at the key's first edit
+  bool is_stretch = false;  // its events and edits are known only within TimelineReach::stretch
+  bool has_start = true;    // no row of the key is older than these
+  bool has_end = true;      // no version is newer
   Instant changed_at = kBeginning;  // the time of the key's last change, if has_end
 };
 

@@ -96,7 +96,7 @@ void DimensionLoad::repeated(Row row, Time time) const {
               (dimension_.timed_rows ? " key and time" : " key, or name the rows' own times with updated_at"));
 }
 
-std::int64_t DimensionLoad::apply(TimelineStore& store, InterruptCheck& interrupts, const OverriddenRow& overridden) {
+std::int64_t DimensionLoad::apply(TimelineStore& store, InterruptCheck& interrupts) {
   if (!any_row_ && dimension_.close_absent && !dimension_.snapshots)
     throw Error("the input is empty, and deletes=close would close every version; fill the input first");
   if (!any_row_) return 0;
@@ -111,19 +111,19 @@ std::int64_t DimensionLoad::apply(TimelineStore& store, InterruptCheck& interrup
     // The stored spelling of the key finds its versions at once.
     const bool stored = arrivals.front().member < latest_.size();
     if (stored) latest_.get(arrivals.front().member, row_);
-    if (revise(revision, stored ? row_ : loaded_.front().event.values, overridden)) ++changed;
+    if (revise(revision, stored ? row_ : loaded_.front().event.values)) ++changed;
   }
   loaded_.clear();
   for (std::uint32_t id = 0; id < latest_.size(); ++id) {
     if (members_[id].seen || !may_change_by_absence(members_[id])) continue;
     interrupts.poll();
     latest_.get(id, row_);
-    if (revise(revision, row_, overridden)) ++changed;
+    if (revise(revision, row_)) ++changed;
   }
   for (std::uint32_t i = 0; i < unversioned_.size(); ++i) {
     interrupts.poll();
     unversioned_.get(i, row_);
-    revise(revision, row_, overridden);
+    revise(revision, row_);
   }
   return changed;
 }
@@ -140,20 +140,11 @@ void DimensionLoad::unpack(Arrivals arrivals) {
   }
 }
 
-bool DimensionLoad::revise(KeyRevision& revision, Row key, const OverriddenRow& overridden) {
+bool DimensionLoad::revise(KeyRevision& revision, Row key) {
   RowPlacement placement(dimension_, facts_, key, loaded_);
-  const auto change = [&](KeyTimeline& timeline, RowPool& pool) {
-    const bool frozen = !timeline.edits.empty() && timeline.edits.back().is_row();
-    const KeyEvents before = frozen ? timeline.events : KeyEvents();
-    const KeyRevision::Touched touched = placement.apply(timeline, pool);
-    if (frozen && !timeline.events.empty() && timeline.events.back().instant() >= timeline.edits.back().instant() &&
-        (before.empty() || before.back().instant() < timeline.events.back().instant())) {
-      overridden(key);
-    }
-    return touched;
-  };
+  const auto change = [&](KeyTimeline& timeline, RowPool& pool) { return placement.apply(timeline, pool); };
   const std::optional<Instant> time = dimension_.timed_rows ? std::nullopt : std::optional(facts_.time.instant);
-  return revision.revise(key, placement.reach(), time, std::cref(change));
+  return revision.revise(key, placement.reach(), time, change);
 }
 
 std::vector<DimensionLoad::Arrivals> DimensionLoad::by_member(InterruptCheck& interrupts) {

@@ -6,7 +6,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <span>
 #include <string_view>
@@ -41,10 +40,8 @@ class DimensionLoad {
   // After the rows. It passes over keys that it knows.
   void add_absent(std::string_view identity);
 
-  // Told of a key whose new row lies under an edit that has no end.
-  using OverriddenRow = std::function<void(Row)>;
   // Returns the number of business keys that changed. If it throws, the caller must undo what it wrote.
-  std::int64_t apply(TimelineStore& store, InterruptCheck& interrupts, const OverriddenRow& overridden);
+  std::int64_t apply(TimelineStore& store, InterruptCheck& interrupts);
 
  private:
   // A business key. Those whose latest versions were given come first, numbered as their rows in latest_.
@@ -72,7 +69,7 @@ class DimensionLoad {
   std::vector<Arrivals> by_member(InterruptCheck& interrupts);
   std::vector<Arrivals> in_key_order(const std::vector<Arrivals>& runs, InterruptCheck& interrupts);
   void unpack(Arrivals arrivals);
-  bool revise(KeyRevision& revision, Row key, const OverriddenRow& overridden);
+  bool revise(KeyRevision& revision, Row key);
   [[noreturn]] void repeated(Row row, Time time) const;
 
   const Dimension& dimension_;

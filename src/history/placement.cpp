@@ -102,6 +102,10 @@ void RowPlacement::fill_added_column(AddedColumn column, RowPool& pool) {
     for (KeyEvent& event : std::span(first, filled_to)) {
       if (event.is_row()) set_value(event, column.attribute, value, pool);
     }
+    for (KeyEvent& baseline : timeline_->baseline) {
+      const Interval filled{first->instant(), filled_to[-1].instant() + Duration{1}};
+      if (baseline.is_row() && filled.contains(baseline.instant())) set_value(baseline, column.attribute, value, pool);
+    }
     touched_ = true;
   }
 }

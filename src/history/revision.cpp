@@ -5,6 +5,7 @@
 #include <numeric>
 #include <string>
 
+#include "history/endless_edit.h"
 #include "values/error.h"
 
 namespace almanac::history {
@@ -20,6 +21,13 @@ bool moves_backdated_row(const Dimension& dimension, const KeyTimeline& timeline
   if (timeline.versions.empty() || timeline.versions.front().from.instant != kBeginning) return false;
   const Instant implied = opening_event(dimension, timeline.versions.front(), nullptr).instant();
   return implied != kBeginning && implied >= stretch.from;
+}
+
+bool ends_with_edit(const Dimension& dimension, const KeyTimeline& timeline) {
+  if (timeline.versions.empty() || timeline.edits.empty()) return false;
+  const Version& newest = timeline.versions.back();
+  return newest.validity() == Interval{timeline.edits.back().instant(), kForever} &&
+         agree(newest.values, timeline.edits.back().values, dimension.type2);
 }
 
 bool same_version(const Version& a, const Version& b) {
@@ -39,6 +47,7 @@ void KeyRevision::read(Row row, TimelineReach reach) {
   pool_.clear();
   store_.read(row, reach, timeline_, stored_events_, pool_);
   stored_edits_ = timeline_.edits;
+  stored_baseline_ = timeline_.baseline;
   stored_outer_rows_ = timeline_.outer_rows;
   decode_events(dimension_, stored_events_, timeline_, pool_);
   if (!timeline_.is_stretch) recall_last_row();
@@ -60,10 +69,20 @@ void KeyRevision::recall_last_row() {
   events.push_back({{timeline_.changed_at}, KeyEvent::Kind::kRow, values});
 }
 
+// Format 2 kept no baseline, but the numbers of the loads tell which rows came after the edit.
+bool KeyRevision::recall_baseline() {
+  KeyEvents& edits = timeline_.edits;
+  if (edits.empty() || edits.back().kind != KeyEvent::Kind::kOpening) return false;
+  edits.back().kind = KeyEvent::Kind::kRow;
+  timeline_.baseline = {baseline_of(timeline_.events, edits.back().time, store_.known_at_edit(edits.back().instant()))};
+  return true;
+}
+
 bool KeyRevision::revise(Row row, TimelineReach reach, std::optional<Instant> time, const EventChange& change) {
   read(row, reach);
+  const bool recalled = recall_baseline();
   const Touched touched = change(timeline_, pool_);
-  if (touched == Touched::kNothing) return false;
+  if (touched == Touched::kNothing && !recalled) return false;
   KeyValues own = key_values(row);
   const bool all_rows = touched == Touched::kNeedsWholeKey;
   if (!(timeline_.has_start && timeline_.has_end) &&
@@ -95,12 +114,14 @@ KeyRevision::KeyValues KeyRevision::key_values(Row row) {
   return own;
 }
 
-// An edit takes new type 0 or type 1 values as every version does, unless their row is timed inside it.
+// An edit takes new type 0 or type 1 values as every version does, unless their row is timed inside it. One with
+// no end takes them from its baseline on.
 void KeyRevision::pass_to_edits(const KeyEvent* giver, const AttributeList& columns) {
   if (giver == nullptr) return;
   const KeyEvent* covering = event_in_force(timeline_.edits, giver->instant());
+  const bool is_news = !timeline_.baseline.empty() && giver->instant() >= timeline_.baseline[0].instant();
   for (KeyEvent& edit : timeline_.edits) {
-    if (!edit.is_row() || &edit == covering) continue;
+    if (!edit.is_row() || (&edit == covering && !(is_news && edit.kind == KeyEvent::Kind::kRow))) continue;
     const std::span<Value> values = pool_.copy(edit.values);
     copy_columns(giver->values, values, columns);
     edit.values = values;
@@ -125,7 +146,7 @@ void KeyRevision::derive() {
   derive_versions(dimension_, timeline_.events, derived_);
   if (!derived_.empty() && is_backdated()) derived_.front().from = {kBeginning};
   if (!derived_.empty() && !timeline_.has_end) derived_.back().to = timeline_.versions.back().to;
-  overlay_edits(dimension_, timeline_.edits, derived_);
+  overlay_edits(dimension_, edits_in_effect(dimension_, timeline_), derived_);
 }
 
 const Version* KeyRevision::stored_version(const Version& version) const {
@@ -194,6 +215,7 @@ void KeyRevision::write_events() {
   encode_events(dimension_, timeline_, derived_, encoded_);
   write_layer(EventLayer::kRows, stored_events_, encoded_);
   write_layer(EventLayer::kEdits, stored_edits_, timeline_.edits);
+  write_layer(EventLayer::kBaseline, stored_baseline_, timeline_.baseline);
   write_layer(EventLayer::kOuterRows, stored_outer_rows_, timeline_.outer_rows);
 }
 
@@ -210,12 +232,22 @@ void KeyRevision::write_layer(EventLayer layer, const KeyEvents& before, const K
   for (; old != before.end(); ++old) store_.remove_event(layer, old->instant());
 }
 
+// An edit with no end takes the place of any earlier one, which keeps the time that it has held. Unless that one is
+// still the newest version, it takes the whole key to tell where it gave way.
+void KeyRevision::read_for_edit(const Version& edit) {
+  const Interval validity = edit.validity();
+  read(edit.values, {.stretch = validity});
+  const bool replaces = validity.to == kForever && !timeline_.baseline.empty();
+  const bool gave_way = replaces && !ends_with_edit(dimension_, timeline_);
+  if (timeline_.is_stretch && (gave_way || moves_backdated_row(dimension_, timeline_, validity))) read(edit.values, {});
+  if (gave_way) timeline_.edits = edits_in_effect(dimension_, timeline_);
+}
+
 // The key's rows stay as they are, so the versions need not be derived again: the stored ones are cut.
 bool KeyRevision::overwrite(Version edit) {
   const Interval validity = edit.validity();
   assert(!validity.empty());
-  read(edit.values, {.stretch = validity});
-  if (timeline_.is_stretch && moves_backdated_row(dimension_, timeline_, validity)) read(edit.values, {});
+  read_for_edit(edit);
 
   KeyEvents& outer = timeline_.outer_rows;
   if (outer.empty()) outer = outer_rows_of(timeline_.events, timeline_.versions);
@@ -236,6 +268,10 @@ bool KeyRevision::overwrite(Version edit) {
   }
   erase_events(edits, validity);
   put_event(edits, opening);
+  if (validity.to == kForever) {
+    edits.back().kind = KeyEvent::Kind::kRow;
+    timeline_.baseline = {baseline_of(timeline_.events, edit.from)};
+  }
 
   derived_.clear();
   for (const Version& it : timeline_.versions)

@@ -24,7 +24,8 @@ class KeyRevision {
   // without one, that of its newest event is. Returns whether a version changed.
   bool revise(Row row, TimelineReach reach, std::optional<Instant> time, const EventChange& change);
 
-  // Overwrites the version's stretch of time, for good. Returns whether a version changed.
+  // Overwrites the version's stretch of time: for good, or if it has no end until the input next changes the key.
+  // Returns whether a version changed.
   bool overwrite(Version edit);
   // Adds a version that was made elsewhere. Throws, having written nothing, if it overlaps another or its key is taken.
   void bring_in(Version version);
@@ -39,6 +40,8 @@ class KeyRevision {
 
   void read(Row row, TimelineReach reach);
   void recall_last_row();
+  bool recall_baseline();
+  void read_for_edit(const Version& edit);
   KeyValues key_values(Row row);
   void pass_to_edits(const KeyEvent* giver, const AttributeList& columns);
   bool is_backdated() const;
@@ -55,7 +58,7 @@ class KeyRevision {
   RowPool pool_;
   KeyTimeline timeline_;
   // As they were read.
-  KeyEvents stored_events_, stored_edits_, stored_outer_rows_;
+  KeyEvents stored_events_, stored_edits_, stored_baseline_, stored_outer_rows_;
   Row oldest_row_, newest_row_;
   Instant oldest_time_;
   std::vector<std::uint32_t> by_key_;  // the stored versions

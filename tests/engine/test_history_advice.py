@@ -477,22 +477,3 @@ def test_a_history_s_advice_works(db, case):
 def test_a_key_store_s_advice_works(db, case):
     follow(db, case)
     assert db.execute("SELECT key, business_key, merged_into FROM k ORDER BY 1, 2").fetchall() == case.expected
-
-
-@pytest.mark.parametrize(
-    ("advice", "remedy"),
-    [
-        ("overwrite its stretch of time", insert(f"NULL, 1, 'Rome', '{MAR}', NULL", "INSERT OR REPLACE")),
-        (
-            "repeat history_undo until the edit is taken back, and load again",
-            "SELECT history_undo('h');" * 2 + load(MAR),
-        ),
-    ],
-)
-def test_a_row_under_an_endless_edit_can_be_made_to_count(db, advice, remedy):
-    db.executescript(SOURCE + LOADED + insert(f"NULL, 1, 'Cork', '{JAN}', NULL", "REPLACE"))
-    db.executescript("UPDATE s SET city = 'Rome';" + load(MAR))
-    [(message,)] = db.execute("SELECT message FROM almanac_warnings").fetchall()
-    assert advice in message
-    db.executescript(remedy)
-    assert db.execute(VERSIONS).fetchall() == moved(MAR, "Rome")

@@ -58,32 +58,72 @@ class Knowledge:
 
     rows: dict = field(default_factory=dict)  # by key and day; None where the key ends
     edits: dict = field(default_factory=dict)  # by key and day: the edit's number and its city
+    baselines: dict = field(default_factory=dict)  # by key, of its edit with no end: number, city, day and state
     exports: frozenset = frozenset()
     now: int = 0
 
     def copy(self, without=None):
         rows, edits = ({at: it for at, it in known.items() if at[0] != without} for known in (self.rows, self.edits))
-        return Knowledge(rows, edits, self.exports, self.now)
+        baselines = {k: it for k, it in self.baselines.items() if k != without}
+        return Knowledge(rows, edits, baselines, self.exports, self.now)
 
     def versions(self, rules):
         return [version for k in KEYS for version in self.versions_of(k, rules)]
 
-    def versions_of(self, k, rules):
-        states, state, seen = {}, None, []  # a state is the day on which its version opened, and its city
+    def states_of(self, k, rules, backdate):
+        """By day: None, or the day on which the input's version opened, and its city."""
+        states, state = {}, None
         for n in range(-1, FOREVER):
             if row := self.rows.get((k, n)):
-                seen.append(row)
                 state = state if state and state[1] == row.city else (n, row.city)
             elif (k, n) in self.rows or (rules.close and n in self.exports):
                 state = None
             states[n] = state
-        if rules.backdate and seen:
-            first = next(filter(None, states.values()))
+        if backdate and (first := next(filter(None, states.values()), None)):
             states |= dict.fromkeys(range(-1, first[0]), first)
-        for state, run in itertools.groupby(states, lambda n: self.edits.get((k, n), states[n])):
+        return states
+
+    def said(self, k, rules):
+        """By day: nothing, or the city that the input gives. A backdated row with no time of its own has none."""
+        states = self.states_of(k, rules, rules.backdate and not rules.timed)
+        return {-2: ()} | {n: state[1:] if state else () for n, state in states.items()}
+
+    def newest_news(self, k, rules):
+        """The day of the key's newest row. An export or a load that repeats the one before it has none."""
+        if rules.timed and not rules.snapshots:
+            return max((n for key, n in self.rows if key == k), default=-2)
+        absent = None if rules.close else "absent"
+        said = self.said(k, rules)
+        if rules.snapshots:
+            said = {-2: absent} | {n: self.rows.get((k, n), absent) for n in sorted(self.exports)}
+        changes = (n for (_, old), (n, new) in itertools.pairwise(said.items()) if new not in (old, "absent"))
+        return max(changes, default=-2)
+
+    def edit(self, k, start, end, city, rules):
+        number = object()
+        if end == FOREVER:
+            self.edits = {at: it for at, it in self.edits.items() if at[0] != k} | self.edits_in_effect(k, rules)
+            newest = self.newest_news(k, rules)
+            known = (newest, self.said(k, rules)[newest]) if newest >= start else (start, None)
+            self.baselines[k] = (number, city, *known)
+        self.edits |= dict.fromkeys(((k, n) for n in range(start, end)), (number, city))
+
+    def edits_in_effect(self, k, rules):
+        number, end = None, FOREVER
+        if k in self.baselines:
+            number, city, start, known = self.baselines[k]
+            said = self.said(k, rules)
+            said[start - 1] = said[start - 1] if known is None else known
+            end = next((n for n in range(start, FOREVER) if said[n] not in (said[n - 1], (city,))), FOREVER)
+        return {at: it for at, it in self.edits.items() if at[0] == k and (it[0] is not number or at[1] < end)}
+
+    def versions_of(self, k, rules):
+        states, edits = self.states_of(k, rules, rules.backdate), self.edits_in_effect(k, rules)
+        seen = [row for (key, _), row in sorted(self.rows.items()) if key == k and row]
+        for state, run in itertools.groupby(states, lambda n: edits.get((k, n), states[n])):
             days = list(run)
             if state:
-                own = ("edited",) * 2 if (k, days[0]) in self.edits else (seen[0].first, seen[-1].name)
+                own = ("edited",) * 2 if (k, days[0]) in edits else (seen[0].first, seen[-1].name)
                 yield Version(k, day(days[0]), day(days[-1] + 1), state[1], *own)
 
 
@@ -166,9 +206,9 @@ class Trial:
         earlier, values = self.known.copy(), []
         for k in self.rng.sample(KEYS, self.rng.choice([1, 1, 2])):
             start = self.rng.randrange(-1, DAYS)
-            end = self.rng.choice([FOREVER, start + 1, start + 2, start + 3, start + 7])
+            end = self.rng.choice([FOREVER, FOREVER, start + 1, start + 2, start + 3, start + 7])
             city = self.rng.choice("xyz")
-            self.known.edits |= dict.fromkeys(((k, n) for n in range(start, end)), (object(), city))
+            self.known.edit(k, start, end, city, self.rules)
             values += [k, city, day(start), day(end)]
         marks = ", ".join(["(?, ?, ?, ?)"] * (len(values) // 4))
         self.record(earlier, f"INSERT OR REPLACE INTO h(k, city, valid_from, valid_to) VALUES {marks}", *values)

@@ -101,3 +101,16 @@ def test_format_2(connect, tmp_path):
     ]
     assert ask("SELECT supernatural_key('members', 'cy')") == [(4,)]
     assert ask("PRAGMA integrity_check") == [("ok",)]
+
+
+def test_format_2_s_edits_with_no_end_give_way_at_the_next_load(connect, tmp_path):
+    ask = asking(connect(kept_file("2-edited", tmp_path)))
+    versions = "SELECT id, city, valid_to FROM dim ORDER BY id, valid_from"
+    stored = [(1, "Cork", None), (2, "Cork", None)]
+    assert ask(versions) == stored
+    for _ in range(2):
+        assert ask("SELECT history_load('dim', '2025-04-01')") == [(1,)]
+        assert ask(versions) == [(1, "Cork", None), (2, "Cork", "2025-03-01"), (2, "Oslo", None)]
+        assert ask("SELECT value FROM dim_meta WHERE name = 'format'") == [(3,)]
+        ask("SELECT history_undo('dim')")
+        assert ask(versions) == stored

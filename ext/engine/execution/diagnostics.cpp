@@ -18,7 +18,7 @@ std::string_view keyword(WarningKind kind) {
   constexpr std::array kNames{
       "non_numeric",    "unreadable",     "conflicting_value", "blank_time",    "inverted_interval", "overlap",
       "future_time",    "missing_source", "late_reading",      "suppressed",    "similar_labels",    "partial_period",
-      "period_as_date", "label_mismatch", "repeated_hour",     "early_reading", "long_gap",          "overridden_row"};
+      "period_as_date", "label_mismatch", "repeated_hour",     "early_reading", "long_gap"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 

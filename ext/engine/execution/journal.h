@@ -30,7 +30,6 @@ enum class WarningKind : std::uint8_t {
   kRepeatedHour,
   kEarlyReading,
   kLongGap,
-  kOverriddenRow,
 };
 
 std::string_view keyword(WarningKind kind);
