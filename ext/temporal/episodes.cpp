@@ -58,6 +58,7 @@ Episodes::Episodes(BindContext& context)
   if (const Option* gap = options.find("max_gap")) rules.max_gap = distance_of(*gap, format);
   if (const Option* least = options.find("min_duration")) rules.min_duration = distance_of(*least, format);
   if (format.encoding != TimeEncoding::kNumber) rules.horizon = kLastDay + std::chrono::days{1};
+  rules.any_row_starts = has_state();
 
   // A filter on the state stays off the input, whose other rows end the episodes that it selects.
   for (std::size_t i = 0; i < dimensions; ++i) schema_.add_dimension(input, labels[i]);
@@ -105,7 +106,8 @@ class EpisodeStream : public RowStream {
     if (!episode) return false;
     members_ = episode->rows;
     const EpisodeRow& first = members_.front();
-    if (definition_.has_state()) states_.get(first.signal, row);
+    if (definition_.has_state()) row[definition_.dimensions] = {};
+    if (definition_.has_state() && first.signal != EpisodeRow::kCarriesOn) states_.get(first.signal, row);
     series_.get(first.series, row);
     validity_.write({first.bound(), episode->to}, row);
     if (context_.uses(definition_.last_time())) row[definition_.last_time()] = last_time_.from(members_.back().bound());

@@ -21,7 +21,7 @@ OptionList input_time_options() {
 std::int64_t day_number(const Options& options) {
   const Option* day = options.find("day");
   if (day == nullptr || same_name(day->text(), "first")) return 1;
-  if (same_name(day->text(), "last")) return INT32_MAX;
+  if (same_name(day->text(), "last")) return kLastDayOfPeriod;
   if (parse_number(Value::of_text(day->text()), {}).outcome != Outcome::kOk) {
     day->fail("is not a day of a period; write first, last or a number from 1");
   }

@@ -17,6 +17,7 @@ OptionList input_time_options();
 
 // day=first|last|N, for Periods::nth_day.
 std::int64_t day_number(const Options& options);
+inline constexpr std::int64_t kLastDayOfPeriod = INT64_MAX;
 
 class InputTimes {
  public:

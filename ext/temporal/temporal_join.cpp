@@ -17,6 +17,7 @@ struct TemporalJoin : Operator {
 
   JoinShape shape;
   std::vector<InputTimes> times;
+  std::vector<JoinRule> rules;
   std::size_t valid_from;
 };
 
@@ -32,6 +33,12 @@ TemporalJoin::TemporalJoin(BindContext& context) : shape(context) {
     for (const std::size_t column : own.interval_columns()) sources.push_back({&input.table, column});
   }
   shape.define(schema_, {"valid_from", "valid_to", "valid_on"});
+  for (const JoinInput& input : shape.inputs()) {
+    const bool is_first = rules.empty();
+    rules.push_back({input.kind, input.options.boolean("many", false) || (!is_first && input.keys.empty())});
+    if (is_first && rules[0].many && times[0].interval_columns().empty())
+      input.options.required("many").fail("the first input has no versions; move it to the input that has them");
+  }
   valid_from = add_validity(schema_, result_validity(context), sources);
 }
 
@@ -74,15 +81,13 @@ class TemporalJoinStream : public DetachableStream, IntervalJoin::Keys {
         diagnostics_(context.diagnostics()),
         rows_(definition.shape, time_columns(definition), context),
         validity_(definition.schema(), definition.valid_from, context) {
-    std::vector<JoinKind> kinds;
     for (std::size_t input = 0; input < definition.times.size(); ++input) {
       const InputTimes::RowReader times(definition.times[input], rows_.layout(input), context);
       context.scan(rows_.layout(input).scan(), [&](Row row) {
         if (times.add(row, rows_.inputs()[input])) rows_.add(input, row);
       });
-      kinds.push_back(definition.shape.inputs()[input].kind);
     }
-    join_.emplace(rows_.inputs(), kinds, static_cast<Keys&>(*this), context.interrupts());
+    join_.emplace(rows_.inputs(), definition.rules, static_cast<Keys&>(*this), context.interrupts());
   }
 
   bool next(std::span<Value> row) override {
@@ -104,16 +109,15 @@ class TemporalJoinStream : public DetachableStream, IntervalJoin::Keys {
  private:
   std::uint32_t sought(std::size_t input, Combination rows) override { return rows_.sought(input, rows); }
 
-  void counted_twice(std::size_t input, Combination rows, Instant date) override {
+  void counted_twice(std::size_t input, std::size_t versions, Combination rows, Instant date) override {
     const JoinInput& own = definition_.shape.inputs()[input];
-    if (own.keys.empty() || own.kind == JoinKind::kAnti) return;
     key_names_.clear();
     key_values_.clear();
     for (const JoinKey& key : own.keys) {
       key_names_.push_back(own.table[key.column].name);
       key_values_.push_back(rows_.value(key.earlier, rows));
     }
-    std::size_t dated = 0;
+    std::size_t dated = versions == input ? 0 : input;
     while (definition_.times[dated].key_dates().empty()) ++dated;
     const std::string& column = definition_.shape.inputs()[dated].table[definition_.times[dated].key_dates()[0]].name;
     SpanWriter writer(Bounds::kClosed, definition_.schema().validity->format);
@@ -121,9 +125,11 @@ class TemporalJoinStream : public DetachableStream, IntervalJoin::Keys {
     const bool writable = definition_.schema().validity->format.encoding == TimeEncoding::kNumber ||
                           (date >= kFirstDay && date < kLastDay + std::chrono::days{1});
     const Value written = writable ? writer.from({date}) : Value{};
-    diagnostics_.warn(WarningKind::kOverlap, column, written, {key_names_, key_values_}, [&] {
-      return "in joining " + own.alias + ", the key date " + describe(written) +
-             " matches rows that overlap, so its row comes out more than once; find them with temporal_check";
+    diagnostics_.reject(WarningKind::kOverlap, column, written, {key_names_, key_values_}, [&] {
+      const std::string& alias = definition_.shape.inputs()[versions].alias;
+      return "in joining " + own.alias + ", the key date " + describe(written) + " matches rows that overlap, so its " +
+             "row would count more than once; check the bounds of " + alias + " and mend what temporal_check finds " +
+             "in it, or give it many=true if a row for each match is meant";
     });
   }
 
@@ -144,8 +150,11 @@ std::unique_ptr<RowStream> TemporalJoin::read(ExecutionContext& context) const {
 
 Module temporal_join_module() {
   const OptionList formats = time_options() + number_options() + calendar_options();
-  const OptionList fields = join_input_options() + input_time_options() +
-                            OptionList{{"join", "inner (default), left, full or anti"}} + formats;
+  const OptionList fields =
+      join_input_options() + input_time_options() +
+      OptionList{{"join", "inner (default), left, full or anti"},
+                 {"many", "Whether a key date may match several of this input's versions; default false"}} +
+      formats;
   return {.name = "temporal_join",
           .help = "Joins tables by key and by the time in which their rows are valid",
           .options = OptionList{{.name = "input", .help = "One table of the join", .repeated = true, .fields = fields},

@@ -42,6 +42,15 @@ LeadingColumns leading_columns(const Histories& histories) {
   return {columns, columns.size()};
 }
 
+bool is_sum(const AggregateCall& call) { return call.function->name == "sum" || call.function->name == "sum_once"; }
+
+// The condition of a sum's FILTER, which leaves its value NULL in the other rows.
+std::optional<NodeId> filter_of_sum(const AggregateCall& call, const Formulas& formulas) {
+  const FormulaNode& value = formulas[call.value];
+  const bool is_filtered = is_sum(call) && call.value != call.argument && value.kind == FormulaNode::Kind::kCase;
+  return is_filtered ? std::optional(value.operands[0]) : std::nullopt;
+}
+
 // Reads the input, and moves a window for each aggregate through the time of one group after another.
 class SweepingStream : public RowStream {
  protected:
@@ -111,14 +120,24 @@ class SweepingStream : public RowStream {
   struct CallWindow {
     std::unique_ptr<AggregateWindow> valid;
     std::vector<std::uint32_t> tickets;  // by row
+    std::optional<NodeId> filter;
+    std::vector<bool> filtered_out;  // by row, where there is a filter
+    std::size_t valid_filtered_out = 0;
   };
 
   void load(Diagnostics& diagnostics) {
+    const MeasureSet& measures = *definition_.measures;
+    for (const std::size_t call : arguments_.calls())
+      windows_[call].filter = filter_of_sum(measures.calls()[call], measures.inputs()[0].formulas);
     arguments_.reader().request().ordered |= histories_.scan().ordered;
-    arguments_.scan([&](Row cells, std::size_t /*row*/) {
+    arguments_.scan([&](Row cells, std::size_t row) {
       const std::optional<Span> span = definition_.interval.read_valid(cells, histories_.layout(), diagnostics);
-      if (span) histories_.add(cells, *span);
-      return span.has_value();
+      if (!span) return false;
+      histories_.add(cells, *span);
+      for (CallWindow& window : windows_) {
+        if (window.filter) window.filtered_out.push_back(arguments_.reader().test(row, *window.filter) != true);
+      }
+      return true;
     });
   }
 
@@ -130,17 +149,28 @@ class SweepingStream : public RowStream {
   }
 
   void enter(std::uint32_t row) {
-    for (const std::size_t call : arguments_.calls())
-      windows_[call].tickets[row] = windows_[call].valid->add(state_of(call, row));
+    for (const std::size_t call : arguments_.calls()) {
+      CallWindow& window = windows_[call];
+      window.tickets[row] = window.valid->add(state_of(call, row));
+      if (window.filter && window.filtered_out[row]) ++window.valid_filtered_out;
+    }
   }
 
   void leave(std::uint32_t row) {
-    for (const std::size_t call : arguments_.calls())
-      windows_[call].valid->remove(state_of(call, row), windows_[call].tickets[row]);
+    for (const std::size_t call : arguments_.calls()) {
+      CallWindow& window = windows_[call];
+      window.valid->remove(state_of(call, row), window.tickets[row]);
+      if (window.filter && window.filtered_out[row]) --window.valid_filtered_out;
+    }
   }
 
-  // A copy, since the window moves on before the row is read.
-  Value result_of(std::size_t call) { return result_bytes_.keep(windows_[call].valid->value()); }
+  // A sum over no row is known to be 0, while one over rows that are all blank is unknown.
+  Value result_of(std::size_t call) {
+    const bool has_no_row = sweep_.valid() == windows_[call].valid_filtered_out;
+    if (has_no_row && is_sum(definition_.measures->calls()[call])) return Value::of_integer(0);
+    // A copy, since the window moves on before the row is read.
+    return result_bytes_.keep(windows_[call].valid->value());
+  }
 
   KeptArguments arguments_;
   std::vector<CallWindow> windows_;  // by call
@@ -188,7 +218,7 @@ class PeriodStream : public SweepingStream {
       if (!start_group()) return false;
       rest_ = ranges_[next_group_ - 1];
     }
-    advance(midnight(periods_.nth_day(rest_.first, definition_.day), format()));
+    advance(counted_at(rest_.first));
     histories_.write(next_group_ - 1, span_of(periods_, rest_.first, format()), row);
     row[definition_.period] = Value::of_text(spelled_ = periods_.spell(rest_.first));
     write_totals(row);
@@ -209,6 +239,13 @@ class PeriodStream : public SweepingStream {
   };
 
   const TimeFormat& format() const { return definition_.interval.format(); }
+
+  // The last day stands for the close of the period, and any other for its own start.
+  Instant counted_at(Period period) const {
+    const Day day = periods_.nth_day(period, definition_.day);
+    if (definition_.day != kLastDayOfPeriod) return midnight(day, format());
+    return midnight(day + std::chrono::days{1}, format()) - Duration{1};
+  }
 
   // From the first time that the group's rows name, so that a group's rows do not depend on the other groups.
   GroupPeriods range_of(std::uint32_t group, std::optional<Bound> until) {
@@ -246,10 +283,11 @@ std::unique_ptr<RowStream> TemporalSquash::read(ExecutionContext& context) const
 }  // namespace
 
 Module temporal_squash_module() {
-  const OptionList own{{"unit", "One row per period of this unit, instead of one per stretch of the same rows"},
-                       {"day", "With unit: first (default), last or N, the day on which a period's rows are counted"},
-                       {"until", "With unit: a time in the last period"},
-                       time_zone_option()};
+  const OptionList own{
+      {"unit", "One row per period of this unit, instead of one per stretch of the same rows"},
+      {"day", "With unit: count at the start of the first day (default) or of day N, or at the end of the last"},
+      {"until", "With unit: a time in the last period"},
+      time_zone_option()};
   return {.name = "temporal_squash",
           .help = "Counts and sums over time: a head count or a total salary, and when it changes",
           .options = history_operator_options(measure_options() + own + calendar_options() + number_options()),

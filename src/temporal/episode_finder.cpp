@@ -46,7 +46,7 @@ void sort_episode_rows(std::vector<EpisodeRow>& rows, InterruptCheck& interrupts
 std::optional<Episode> take_episode(std::span<const EpisodeRow>& rows, const EpisodeRules& rules,
                                     InterruptCheck& interrupts) {
   while (true) {
-    rows = {std::ranges::find_if(rows, starts_episode), rows.end()};
+    if (!rules.any_row_starts) rows = {std::ranges::find_if(rows, starts_episode), rows.end()};
     if (rows.empty()) return std::nullopt;
     const EpisodeRow& first = rows.front();
     const auto follows = [&](std::size_t i) {

@@ -34,7 +34,8 @@ struct EpisodeRow {
 struct EpisodeRules {
   std::optional<CalendarDuration> max_gap = {};
   CalendarDuration min_duration = {};
-  Instant horizon = kForever;  // an episode that max_gap would end here or later stays open
+  Instant horizon = kForever;   // an episode that max_gap would end here or later stays open
+  bool any_row_starts = false;  // rows that have no episode to carry on make one of their own
 };
 
 struct Episode {

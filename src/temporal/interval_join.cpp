@@ -1,30 +1,33 @@
 #include "temporal/interval_join.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace almanac {
 
-IntervalJoin::IntervalJoin(std::span<TimedRows> inputs, std::span<const JoinKind> kinds, Keys& keys,
+IntervalJoin::IntervalJoin(std::span<TimedRows> inputs, std::vector<JoinRule> rules, Keys& keys,
                            InterruptCheck& interrupts)
     : inputs_(inputs),
+      rules_(std::move(rules)),
       keys_(keys),
       interrupts_(interrupts),
       rows_(inputs.size()),
       times_(inputs.size()),
       matched_(inputs.size()) {
   steps_.reserve(inputs.size());
-  bool has_intervals = !inputs[0].spans.empty();
-  for (std::size_t input = 1; input < inputs.size(); ++input) {
-    steps_.emplace_back(inputs[input], kinds[input], interrupts);
-    if (kinds[input] == JoinKind::kAnti) continue;
-    if (has_intervals) matched_[input].resize(inputs[input].dates.size());
-    has_intervals |= !inputs[input].spans.empty();
+  bool has_versions = false;
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    if (input > 0) steps_.emplace_back(inputs[input], rules_[input].kind, interrupts);
+    rules_[input].many |= rules_[input].kind == JoinKind::kAnti;
+    if (rules_[input].many) continue;
+    if (has_versions) matched_[input].resize(inputs[input].dates.size() * input, kNoRow);
+    has_versions |= !inputs[input].spans.empty();
   }
 }
 
 void IntervalJoin::rewind() {
   for (JoinStep& step : steps_) step.rewind();
-  for (std::vector<bool>& matched : matched_) matched.assign(matched.size(), false);
+  for (std::vector<std::uint32_t>& matched : matched_) std::ranges::fill(matched, kNoRow);
   next_first_ = 0;
   overlaps_ = 0;
 }
@@ -74,6 +77,7 @@ std::uint32_t IntervalJoin::second_key() {
 bool IntervalJoin::may_count_twice() const {
   for (std::size_t input = 1; input < inputs_.size(); ++input) {
     if (!inputs_[input].dates.empty()) return true;
+    if (rules_[input].many) continue;
     if (!inputs_[0].dates.empty() && !inputs_[input].spans.empty() && steps_[input - 1].has_overlaps()) return true;
   }
   return false;
@@ -81,20 +85,32 @@ bool IntervalJoin::may_count_twice() const {
 
 // The key date may be on either side of the history.
 void IntervalJoin::check_overlaps(std::size_t input) {
-  const auto report = [&](KeyDates dates) {
+  if (rules_[input].many) return;
+  const auto report = [&](std::size_t versions, KeyDates dates) {
     if (++overlaps_ <= reported_) return;
     reported_ = overlaps_;
-    keys_.counted_twice(input, rows_, dates.first);
+    keys_.counted_twice(input, versions, rows_, dates.first);
   };
   const std::span<const std::uint32_t> matches = steps_[input - 1].matches();
   if (matches.size() > 1 && times_[input - 1].dates.any() && !inputs_[input].spans.empty()) {
-    report(times_[input - 1].dates);
+    report(input, times_[input - 1].dates);
   }
   if (matched_[input].empty()) return;
   for (const std::uint32_t row : matches) {
-    if (matched_[input][row]) report(inputs_[input].dates[row]);
-    matched_[input][row] = true;
+    const std::optional<std::size_t> other = note_match(input, row);
+    if (other && !inputs_[*other].spans.empty() && !rules_[*other].many) report(*other, inputs_[input].dates[row]);
   }
+}
+
+// Gives the first input in whose row this match differs from the last: the one that makes `row` come out again.
+std::optional<std::size_t> IntervalJoin::note_match(std::size_t input, std::uint32_t row) {
+  const std::span<std::uint32_t> last = std::span(matched_[input]).subspan(row * input, input);
+  std::optional<std::size_t> other;
+  for (std::size_t i = 0; i < input; ++i) {
+    if (!other && last[i] != rows_[i] && last[i] != kNoRow && rows_[i] != kNoRow) other = i;
+    last[i] = rows_[i];
+  }
+  return other;
 }
 
 }  // namespace almanac

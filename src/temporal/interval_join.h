@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,12 @@ namespace almanac {
 // A row number per input, or kNoRow.
 using Combination = std::span<const std::uint32_t>;
 
+// How an input joins those before it.
+struct JoinRule {
+  JoinKind kind;
+  bool many = false;  // a key date may match several of its versions
+};
+
 class IntervalJoin {
  public:
   // The side of a join that knows about values.
@@ -22,13 +29,13 @@ class IntervalJoin {
     virtual ~Keys() = default;
     // The key of `input` that the rows before it ask for.
     virtual std::uint32_t sought(std::size_t input, Combination rows) = 0;
-    // In joining `input` to the rows before it, a key date has matched rows that overlap. Not called again after
-    // rewind().
-    virtual void counted_twice(std::size_t input, Combination rows, Instant date) = 0;
+    // In joining `input` to the rows before it, a key date has matched two rows of the input `versions`. Not called
+    // again after rewind().
+    virtual void counted_twice(std::size_t input, std::size_t versions, Combination rows, Instant date) = 0;
   };
 
   // `inputs` and `keys` must outlive this object. The first kind is ignored.
-  IntervalJoin(std::span<TimedRows> inputs, std::span<const JoinKind> kinds, Keys& keys, InterruptCheck& interrupts);
+  IntervalJoin(std::span<TimedRows> inputs, std::vector<JoinRule> rules, Keys& keys, InterruptCheck& interrupts);
 
   bool next() { return advance(inputs_.size() - 1); }
   Combination rows() const { return rows_; }
@@ -44,8 +51,10 @@ class IntervalJoin {
   bool advance_first();
   std::uint32_t second_key();
   void check_overlaps(std::size_t input);
+  std::optional<std::size_t> note_match(std::size_t input, std::uint32_t row);
 
   std::span<const TimedRows> inputs_;
+  std::vector<JoinRule> rules_;
   Keys& keys_;
   InterruptCheck& interrupts_;
   std::vector<JoinStep> steps_;  // from the second input on
@@ -55,7 +64,8 @@ class IntervalJoin {
   std::uint32_t next_first_ = 0;
   std::array<IntervalIndex::Probe, IntervalIndex::kBatch> ahead_{};
 
-  std::vector<std::vector<bool>> matched_;  // per input with key dates that follows one with intervals, by row
+  // Per input with key dates that follows one with versions: for each of its rows, the rows that it last matched.
+  std::vector<std::vector<std::uint32_t>> matched_;
   std::uint64_t overlaps_ = 0;
   std::uint64_t reported_ = 0;
 };

@@ -7,7 +7,7 @@ import pytest
 SPAN = "from=since, to=until"
 DEFINITIONS = [
     f"temporal_join(time_format=number, bounds=closed, input=(table=t, {SPAN}), input=(table=t, as=u, {SPAN}, on=k))",
-    f"temporal_join(time_format=number, bounds=closed, input=(table=t, key_date=until), input=(table=t, as=u, {SPAN}, on=k))",
+    f"temporal_join(time_format=number, bounds=closed, checks=lenient, input=(table=t, key_date=until), input=(table=t, as=u, {SPAN}, on=k))",
     "temporal_join(time_format=number, bounds=closed, input=(table=t, key_date=until), input=(table=t, as=u, from=since, to=since, on=k, join=left))",
     "conditional_lookup(input=t, field=(name=f, lookup=(table=t, column=name, on=(k = k, since < since))))",
     "conditional_lookup(input=t, field=(name=f, type=integer, lookup=(table=t, column=name, on=(k = k))))",

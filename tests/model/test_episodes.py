@@ -21,13 +21,15 @@ def measures(rows):
     return len(rows), 2 * sum(xs), statistics.median(xs), xs[0], xs[-1], len(set(xs)), sum(x > 7 for x in xs)
 
 
+BLANK = "the state of rows that have no episode to carry on"
+
 # Each gives the state that follows a row's x, from the one before it; None is "no episode".
 KINDS = {
     "": lambda state, x: True,
     "when='x > 4',": lambda state, x: state if x is None else x > 4 or None,
     "when='x > 6', ends_when='x < 3',": lambda state, x: state if x is None or 3 <= x <= 6 else x > 6 or None,
     "ends_when='x = 0',": lambda state, x: x != 0 or None,
-    "state=x,": lambda state, x: state if x is None else x,
+    "state=x,": lambda state, x: (state or BLANK) if x is None else x,
 }
 
 
@@ -72,7 +74,14 @@ def test_episodes(db, seed):
 
     def expected(key):
         return [
-            (key, *[state] * ("state" in kind), stamp(own[0][0]), stamp(end), stamp(own[-1][0]), *measures(own))
+            (
+                key,
+                *[None if state == BLANK else state] * ("state" in kind),
+                stamp(own[0][0]),
+                stamp(end),
+                stamp(own[-1][0]),
+                *measures(own),
+            )
             for state, own, end, known in episodes([row[1:] for row in rows if row[0] == key], KINDS[kind], gap)
             if end != own[0][0] and known - own[0][0] >= (least or 0)
         ]

@@ -32,6 +32,7 @@ def by_rank(choose):
     return chosen
 
 
+FILTERED_SUM = "sum(q) FILTER (WHERE x > :least)"
 # Each takes the rows in the order that first and last go by.
 MEASURES = {
     "sum(x)": of("x", exact),
@@ -50,7 +51,7 @@ MEASURES = {
     "min_by(id, rank)": by_rank(min),
     "max_by(id, rank)": by_rank(max),
     "sum_once(q * 10, q)": of("q", lambda qs: 10 * sum(set(qs))),
-    "sum(q) FILTER (WHERE x > :least)": lambda rows: exact([row["q"] for row in rows if (row["x"] or 0) > 1]),
+    FILTERED_SUM: lambda rows: exact([row["q"] for row in rows if (row["x"] or 0) > 1]),
     "sum(q) / count(x) + k": lambda rows: of("x", lambda xs: sum(column(rows, "q")) / len(xs) + rows[0]["k"])(rows),
 }
 OPTIONS = "input=h, dimensions=k, time_format=number, where='id % 7 <> 0', parameters=(least=1), measures=({})".format(
@@ -83,11 +84,13 @@ def rows(db, request):
     return [row for row in made if row["id"] % 7]
 
 
-def check(db, members):
+def check(db, members, sum_of_no_row=None):
     """`members` gives the rows that count in the result's row for a key and an interval. Returns how many there were."""
     found = db.execute(f"SELECT k, valid_from, valid_to, {COLUMNS} FROM op").fetchall()
     for k, since, until, *values in found:
         expected = {sql: function(members(k, since, until)) for sql, function in MEASURES.items()}
+        if expected[FILTERED_SUM] is None:
+            expected[FILTERED_SUM] = sum_of_no_row
         assert dict(zip(MEASURES, values)) == pytest.approx(expected, rel=1e-12, abs=1e-15)
         assert values[0] == expected["sum(x)"]
     return len(found)
@@ -100,7 +103,7 @@ def test_temporal_squash(db, rows):
         return [row for row in rows if row["k"] == k and row["f"] <= time < row["t"]]
 
     changes = {(row["k"], row[bound]) for row in rows for bound in "ft"}
-    assert check(db, valid) == sum(bool(valid(*change)) for change in changes)
+    assert check(db, valid, sum_of_no_row=0) == sum(bool(valid(*change)) for change in changes)
 
 
 def test_episodes(db, rows):

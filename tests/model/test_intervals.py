@@ -125,15 +125,17 @@ def test_squash(table):
     table.check(MEASURED, expected)
 
 
-def test_squash_per_day(table):
-    table.create("temporal_squash", MEASURES + ", unit=day, until=1970-01-05")
+@pytest.mark.parametrize(("day", "half"), [("first", 0), ("last", 1)])
+def test_squash_per_day(table, day, half):
+    table.create("temporal_squash", MEASURES + f", unit=day, day={day}, until=1970-01-05")
     expected = []
     for key, rows in table.histories():
         named = [max(row["cells"]) if -1 in row["cells"] else min(row["cells"]) for row in rows]
         first = min(named + [20] * (-1 in covered(rows)), default=END) // 2 * 2
         for cell in range(first, 21, 2):
-            valid = [row for row in rows if cell in row["cells"]]
-            expected.append((key, [cell, cell + 1], str((ORIGIN + cell * CELL).date()), *measures(valid)))
+            valid = [row for row in rows if cell + half in row["cells"]]
+            total, *others = measures(valid)
+            expected.append((key, [cell, cell + 1], str((ORIGIN + cell * CELL).date()), total if valid else 0, *others))
     table.check("period, " + MEASURED, expected)
 
 
