@@ -16,14 +16,14 @@ bool takes_keys(const AggregateCall& call) { return call.key || call.function->k
 }  // namespace
 
 ReadingEvaluator::ReadingEvaluator(const SeriesTable& table, ExecutionContext& context, bool reports)
-    : FormulaEvaluator(table.definition().expressions.values.formulas, table.definition().numbers),
+    : OptionEvaluator(table.definition().expressions.values.formulas, table.definition().numbers,
+                      table.definition().times, table.identity().schema, context),
       table_(table),
       definition_(table.definition()),
       context_(context),
       reports_(reports),
-      sql_(table.db(), table.identity().schema),
       answers_(definition_.expressions.values.queries.size()),
-      columns_(definition_.expressions.values.formulas, definition_.numbers,
+      columns_(definition_.expressions.values.formulas, definition_.numbers, times(),
                [this](std::size_t position) { return slot_column(position); }) {
   if (reports) definition_.expressions.check_collations(*definition_.input);
 }

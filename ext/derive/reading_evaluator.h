@@ -9,7 +9,7 @@
 #include "aggregate/sort_key.h"
 #include "derive/reading.h"
 #include "derive/series_table.h"
-#include "engine/aggregation/sql_calls.h"
+#include "engine/aggregation/option_evaluator.h"
 #include "engine/execution/execution_context.h"
 #include "measures/column_evaluator.h"
 #include "measures/evaluator.h"
@@ -17,7 +17,7 @@
 
 namespace almanac::derive {
 
-class ReadingEvaluator final : FormulaEvaluator {
+class ReadingEvaluator final : OptionEvaluator {
  public:
   // Throws if a formula compares a column under an application's collation.
   ReadingEvaluator(const SeriesTable& table, ExecutionContext& context, bool reports);
@@ -35,7 +35,6 @@ class ReadingEvaluator final : FormulaEvaluator {
  private:
   Value slot(std::size_t position) override;
   Value doubtful_number(Value cell, const std::string& label) override;
-  Value call_sql(const FormulaNode& node, Row arguments) override { return sql_.call(node, arguments); }
 
   RowKey at_time(const Value& time) const { return {{&definition_.time_name(), 1}, {&time, 1}}; }
   void move_to(const TimedReading& reading, Row others);
@@ -49,7 +48,6 @@ class ReadingEvaluator final : FormulaEvaluator {
   ExecutionContext& context_;
   bool reports_;
   bool reports_now_ = false;
-  SqlCalls sql_;
   sqlite::Statement queries_;
   std::vector<OwnedValue> answers_;  // by query
   const TimedReading* reading_ = nullptr;

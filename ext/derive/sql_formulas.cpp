@@ -76,10 +76,14 @@ void create_value_views(const SeriesTable& table) {
         option +
         ": a subquery aggregates ? or d.<column> where one reading is meant; aggregate the columns of its own table");
   }
-  const SqlCalls calls(table.db(), table.identity().schema);
   const std::string problem = sqlite::problem_of([&] {
     for (NodeId node = 0; node < values.formulas.size(); ++node) {
-      if (values.formulas[node].kind == FormulaNode::Kind::kSql) calls.prepare(values.formulas[node]);
+      if (values.formulas[node].kind != FormulaNode::Kind::kSql) continue;
+      for (const Token& token : tokenize(values.formulas[node].text)) {
+        if (token.kind == Token::Kind::kIdentifier)
+          SqlFunction(table.db(), table.identity().schema, token.unquoted()).require_scalar();
+      }
+      table.db().prepare("SELECT " + values.formulas[node].text);
     }
   });
   if (!problem.empty()) throw Error(option + ": " + problem);

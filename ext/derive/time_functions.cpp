@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "derive/date_parts.h"
+#include "calendar/date_parts.h"
 #include "derive/grid.h"
 
 namespace almanac::derive {

@@ -8,10 +8,10 @@
 namespace almanac {
 namespace {
 
-class WhenCompiler final : public FormulaCompiler {
+class WhenCompiler final : public OptionCompiler {
  public:
   WhenCompiler(Formulas& formulas, const Option& when, const LookupOperands& operands, const BindContext& context)
-      : FormulaCompiler(formulas), when_(when), operands_(operands), context_(context) {}
+      : OptionCompiler(formulas, context), when_(when), operands_(operands) {}
 
  private:
   NodeId resolve(const Syntax& name) override {
@@ -24,20 +24,12 @@ class WhenCompiler final : public FormulaCompiler {
     when_.fail("reads an earlier field, and so can hold no subquery; make that a field or a column of the input");
   }
 
-  std::optional<NodeId> aggregate(const Syntax& call) override {
-    if (!is_stored()) require_scalar_function(context_.connection().db(), context_.identity().schema, call.name);
-    return std::nullopt;
-  }
-
   void comparing(const FormulaNode& slot) override {
     if (slot.is_column && !operands_.is_field(slot.detail) && !is_stored()) operands_.input().collation(slot.detail);
   }
 
-  bool is_stored() const { return context_.mode() == BindContext::Mode::kStored; }
-
   const Option& when_;
   const LookupOperands& operands_;
-  const BindContext& context_;
 };
 
 }  // namespace
@@ -58,19 +50,17 @@ std::optional<FieldCondition> field_condition(const Option& when, const LookupOp
   });
   if (!names_field) return std::nullopt;
   FieldCondition condition{.schema = context.identity().schema};
-  condition.formulas.sql_arithmetic = true;
   condition.root = WhenCompiler(condition.formulas, when, operands, context).number(syntax);
   return condition;
 }
 
 FieldConditionTest::FieldConditionTest(const FieldCondition& condition, const NumberFormat& numbers,
                                        std::span<const std::size_t> positions, ExecutionContext& context)
-    : FormulaEvaluator(condition.formulas, numbers),
+    : OptionEvaluator(condition.formulas, numbers, {}, condition.schema, context),
       root_(condition.root),
       format_(numbers),
       positions_(positions),
-      diagnostics_(context.diagnostics()),
-      sql_(context.connection().db(), condition.schema) {}
+      diagnostics_(context.diagnostics()) {}
 
 bool FieldConditionTest::passes(Row row, bool is_new) {
   cells_ = row;

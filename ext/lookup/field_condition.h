@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/aggregation/sql_calls.h"
+#include "engine/aggregation/option_evaluator.h"
 #include "engine/execution/execution_context.h"
 #include "lookup/comparisons.h"
 #include "measures/evaluator.h"
@@ -27,7 +27,7 @@ struct FieldCondition {
 std::optional<FieldCondition> field_condition(const Option& when, const LookupOperands& operands,
                                               const BindContext& context);
 
-class FieldConditionTest final : FormulaEvaluator {
+class FieldConditionTest final : OptionEvaluator {
  public:
   // `positions` gives the place of each operand in a row. All must outlive this object.
   FieldConditionTest(const FieldCondition& condition, const NumberFormat& numbers,
@@ -39,13 +39,11 @@ class FieldConditionTest final : FormulaEvaluator {
  private:
   Value slot(std::size_t operand) override { return cells_[positions_[operand]]; }
   Value doubtful_number(Value cell, const std::string& label) override;
-  Value call_sql(const FormulaNode& node, Row arguments) override { return sql_.call(node, arguments); }
 
   NodeId root_;
   const NumberFormat& format_;
   std::span<const std::size_t> positions_;
   Diagnostics& diagnostics_;
-  SqlCalls sql_;
   Row cells_;
   bool warns_ = true;
 };

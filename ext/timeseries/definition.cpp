@@ -41,8 +41,8 @@ std::vector<MeasuredInput> measured(const std::vector<ReportInput>& inputs) {
   std::vector<MeasuredInput> all;
   all.reserve(inputs.size());
   for (const ReportInput& input : inputs) {
-    all.push_back({&input.table, input.dimensions, input.numbers, input.times, input.alias,
-                   input.own_where ? &*input.own_where : nullptr});
+    all.push_back({RowFormulas{&input.table, input.numbers, input.times, {input.time_column}, input.alias},
+                   input.dimensions, input.own_where ? &*input.own_where : nullptr});
   }
   return all;
 }

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "derive/date_parts.h"
+#include "calendar/date_parts.h"
 #include "measures/compiler.h"
 #include "options/tokenizer.h"
 #include "values/error.h"
@@ -180,6 +180,8 @@ class ReadingCompiler final : public FormulaCompiler {
     throw Error(call.name + " stands where one reading is meant; derive it first, and read that series as the input");
   }
 
+  bool calling(const Syntax& /*call*/) override { return true; }
+
   void comparing(const FormulaNode& slot) override {
     if (slot.is_column && slot.detail < kFirstQuerySlot) program_.compared.push_back(slot.detail);
   }
@@ -205,9 +207,7 @@ std::optional<WindowMeasure> time_measure(WindowMeasure::Kind kind, const Syntax
 }  // namespace
 
 ValueCompiler::ValueCompiler(ValueProgram& program, std::vector<WindowMeasure>& measures, FindColumn find_column)
-    : program_(program), measures_(measures), find_column_(std::move(find_column)) {
-  program.formulas.sql_arithmetic = true;
-}
+    : program_(program), measures_(measures), find_column_(std::move(find_column)) {}
 
 // In a subquery, an aggregate is the window's only if it is plainly one of the reading.
 std::optional<WindowMeasure> ValueCompiler::aggregate_of(const Syntax& call, const std::string& written,

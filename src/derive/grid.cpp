@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "derive/date_parts.h"
+#include "calendar/date_parts.h"
 #include "values/error.h"
 #include "values/text.h"
 

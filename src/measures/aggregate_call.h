@@ -31,6 +31,9 @@ struct AggregateCall {
 // Null for a scalar function, as min and max are with several arguments.
 const AggregateFunction* aggregate_called(const Syntax& call);
 
+// The slot that holds the call's result. `row` has its arguments.
+FormulaNode result_slot(std::size_t slot, const AggregateCall& call, const Formulas& row);
+
 // Throws unless the function takes such arguments.
 AggregateCall compile_call(const AggregateFunction& function, const Syntax& call, FormulaCompiler& row);
 // The same for one argument that is compiled already.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 
 #include "measures/operations.h"
@@ -9,8 +10,9 @@
 
 namespace almanac {
 
-ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, SlotColumn slot)
-    : formulas_(formulas), numbers_(numbers), slot_(std::move(slot)), columns_(formulas.size()) {}
+ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeComparer& times,
+                                 SlotColumn slot)
+    : formulas_(formulas), numbers_(numbers), times_(times), slot_(std::move(slot)), columns_(formulas.size()) {}
 
 // A list of thousands after IN must not take a column for each.
 void ColumnEvaluator::update(const FormulaNode& node, NodeColumn& column) {
@@ -50,6 +52,8 @@ const Value* ColumnEvaluator::compute(const FormulaNode& node, Buffer& out) {
       return read(node, out);
     case kCompare:
       return comparison(node, out);
+    case kCompareTimes:
+      return compare_times(node, out);
     case kNot:
       return fold(node, {}, out, [](Value /*none*/, Value number) { return operations::negated(number); });
     case kAnd:
@@ -66,6 +70,7 @@ const Value* ColumnEvaluator::compute(const FormulaNode& node, Buffer& out) {
     case kCoalesce:
       return fold(node, {}, out, [](Value so_far, Value next) { return so_far.is_null() ? next : so_far; });
     case kSql:
+    case kQuery:
       return nullptr;
     default:
       return arithmetic(node, out);
@@ -96,7 +101,7 @@ const Value* ColumnEvaluator::arithmetic(const FormulaNode& node, Buffer& out) {
   out.resize(rows_);
   try {
     std::transform(left, left + rows_, right, out.begin(),
-                   [&, kind = node.kind](Value a, Value b) { return operations::arithmetic(formulas_, kind, a, b); });
+                   [kind = node.kind](Value a, Value b) { return operations::arithmetic(kind, a, b); });
   } catch (const Error&) {
     return nullptr;
   }
@@ -117,6 +122,48 @@ const Value* ColumnEvaluator::comparison(const FormulaNode& node, Buffer& out) {
     });
   }
   return gave_up ? nullptr : out.data();
+}
+
+// One for each row, or for a literal or a parameter just one.
+const std::vector<ComparedTime>& ColumnEvaluator::times(NodeId side, const Value* cells) {
+  const FormulaNode& node = formulas_[side];
+  NodeColumn& column = columns_[side];
+  if (std::exchange(column.batch, batch_) == batch_) return column.times;
+  column.times.resize(is_fixed(node) ? 1 : rows_);
+  std::transform(cells, cells + column.times.size(), column.times.begin(),
+                 [&](Value cell) { return times_.read(node, cell); });
+  return column.times;
+}
+
+const Value* ColumnEvaluator::compare_times(const FormulaNode& node, Buffer& out) {
+  const std::vector<NodeId>& operands = node.operands;
+  const std::array fixed{is_fixed(formulas_[operands[0]]), is_fixed(formulas_[operands[1]])};
+  const std::array cells{values(formulas_[operands[0]].operands[0]), values(formulas_[operands[1]].operands[0])};
+  if (cells[0] == nullptr || cells[1] == nullptr || rows_ == 0) return nullptr;
+  const auto read = [&](std::size_t side) { return times(operands[side], cells[side]).data(); };
+  const auto has_no_text = [&](const Value* side) {
+    return std::none_of(side, side + rows_, std::mem_fn(&Value::has_bytes));
+  };
+  if (!TimeComparer::applies(node, fixed[0] ? read(0) : nullptr, fixed[1] ? read(1) : nullptr) ||
+      (times_.counts_time() && has_no_text(cells[0]) && has_no_text(cells[1]))) {
+    return values(operands[2]);
+  }
+  const std::array sides{read(0), read(1)};
+  out.resize(rows_);
+  for (std::size_t row = 0; row < rows_; ++row) {
+    const TimeVerdict verdict =
+        TimeComparer::compare(node, fixed[0], sides[0][fixed[0] ? 0 : row], fixed[1], sides[1][fixed[1] ? 0 : row]);
+    const bool of_numbers = cells[0][row].is_number() && cells[1][row].is_number();
+    if (verdict.kind == TimeVerdict::Kind::kTruth && !(of_numbers && times_.counts_time())) {
+      out[row] = verdict.truth;
+      continue;
+    }
+    const Value* others =
+        of_numbers || verdict.kind == TimeVerdict::Kind::kAsOtherValues ? values(operands[2]) : nullptr;
+    if (others == nullptr) return nullptr;
+    out[row] = others[row];
+  }
+  return out.data();
 }
 
 // From the last branch to the first, so that the first one that holds is what remains.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "measures/formulas.h"
+#include "measures/time_comparison.h"
 #include "values/number.h"
 
 namespace almanac {
@@ -18,8 +19,8 @@ class ColumnEvaluator {
   // A slot's value in each row, or its only one for all of them.
   using SlotColumn = std::function<Row(std::size_t position)>;
 
-  // Both must outlive this object, and `formulas` must be complete.
-  ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, SlotColumn slot);
+  // The first three must outlive this object, and `formulas` must be complete.
+  ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeComparer& times, SlotColumn slot);
 
   void start(std::size_t rows) {
     rows_ = rows;
@@ -38,6 +39,7 @@ class ColumnEvaluator {
     const Value* values = nullptr;
     std::uint64_t batch = 0;
     Buffer buffer;
+    std::vector<ComparedTime> times;  // of a kTime
   };
 
   void update(const FormulaNode& node, NodeColumn& column);
@@ -45,6 +47,8 @@ class ColumnEvaluator {
   const Value* read(const FormulaNode& node, Buffer& out);
   const Value* arithmetic(const FormulaNode& node, Buffer& out);
   const Value* comparison(const FormulaNode& node, Buffer& out);
+  const std::vector<ComparedTime>& times(NodeId side, const Value* cells);
+  const Value* compare_times(const FormulaNode& node, Buffer& out);
   const Value* choice(const FormulaNode& node, Buffer& out);
   // Combines the operands from left to right.
   template <class Combine>
@@ -52,6 +56,7 @@ class ColumnEvaluator {
 
   const Formulas& formulas_;
   const NumberFormat& numbers_;
+  const TimeComparer& times_;
   SlotColumn slot_;
   std::vector<NodeColumn> columns_;  // by node
   std::size_t buffers_ = 0;          // how many of them have one

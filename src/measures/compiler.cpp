@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "measures/time_comparison.h"
 #include "options/tokenizer.h"
 #include "values/error.h"
 #include "values/text.h"
@@ -90,17 +91,11 @@ NodeId FormulaCompiler::compile(const Syntax& syntax) {
   }
 }
 
-// Cells are read as numbers first, or '1,250' would be 1. Text that a function has made is cast as SQL does, since the
-// '5-' that substr cuts from a date is no negative number.
+// Text is read as a number first, or '1,250' would be 1.
 NodeId FormulaCompiler::cast(const Syntax& syntax) {
-  const Syntax& operand = syntax.operands[0];
   const bool is_number = affinity_of(syntax.name) == Affinity::kNumeric;
-  NodeId node = compile(operand);
-  if (is_number && operand.kind != Syntax::Kind::kQuery) {
-    using enum Formulas::Branches;
-    node = formulas_.number(node, std::string(operand.source), operand.kind == Syntax::Kind::kName ? kAll : kSlots);
-  }
-  return sql("CAST(? AS " + syntax.name + ")", {node}, is_number);
+  const Syntax& operand = syntax.operands[0];
+  return sql("CAST(? AS " + syntax.name + ")", {is_number ? number(operand) : compile(operand)}, is_number);
 }
 
 NodeId FormulaCompiler::compared(const Syntax& syntax) {
@@ -124,7 +119,7 @@ NodeId FormulaCompiler::operation(const Syntax& syntax) {
       Comparand item = comparand(syntax.operands[i]);
       if (syntax.operands.size() > 2) item.written.reset();
       item.column.reset();
-      equalities.push_back(comparison(FormulaNode::kEqual, sought, std::move(item)));
+      equalities.push_back(comparison(FormulaNode::kEqual, sought, item));
     }
     return numeric(Operation::kOr, std::move(equalities));
   }
@@ -146,7 +141,8 @@ NodeId FormulaCompiler::operation(const Syntax& syntax) {
   }
   if (outcomes_of(symbol) != 0) return against(symbol, 1);
   for (const auto& [name, kind] : kNumericOperators) {
-    if (name == symbol) return numeric(kind, {number(left), number(right)});
+    if (name == symbol && !(divides_as_sql_ && kind == Operation::kDivide))
+      return numeric(kind, {number(left), number(right)});
   }
   if (symbol == "||" || symbol.starts_with("->"))
     return sql("? " + symbol + " ?", {compile(left), compile(right)}, false);
@@ -157,7 +153,7 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
   if (const std::optional<NodeId> found = aggregate(syntax)) return *found;
   const std::string& name = syntax.name;
   const std::vector<Syntax>& arguments = syntax.operands;
-  if (syntax.distinct || syntax.windowed || !syntax.filter.empty()) {
+  if (syntax.distinct || syntax.windowed || !syntax.order.empty() || !syntax.filter.empty()) {
     throw Error(name + " is no aggregate that almanac knows; write it in a query around the operator");
   }
   if (name == "iif" && arguments.size() == 3) {
@@ -167,17 +163,20 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
     const Comparand kept = comparand(arguments[0]);
     Comparand other = comparand(arguments[1]);
     if (kept.column) other.written.reset();  // a function takes the first collation that it meets
-    const NodeId equal = comparison(FormulaNode::kEqual, kept, std::move(other));
+    const NodeId equal = comparison(FormulaNode::kEqual, kept, other);
     return branches(Operation::kCase, {equal, formulas_.constant({}), kept.node});
   }
+  const bool is_coalesce = (name == "coalesce" && arguments.size() > 1) || (name == "ifnull" && arguments.size() == 2);
+  const bool is_deterministic = is_coalesce || calling(syntax);
   std::vector<Comparand> sides;
   std::vector<NodeId> operands;
   operands.reserve(arguments.size());
   for (const Syntax& argument : arguments) operands.push_back(sides.emplace_back(comparand(argument)).node);
-  if ((name == "coalesce" && operands.size() > 1) || (name == "ifnull" && operands.size() == 2)) {
-    return branches(Operation::kCoalesce, std::move(operands));
-  }
+  if (is_coalesce) return branches(Operation::kCoalesce, std::move(operands));
   const bool is_extreme = name == "min" || name == "max";
+  if (is_extreme && std::ranges::any_of(operands, [&](NodeId operand) { return is_time(operand); })) {
+    return extreme_time(outcomes_of(name == "min" ? "<=" : ">="), sides);
+  }
   const bool of_numbers =
       takes_numbers(name) ||
       (is_extreme && std::ranges::any_of(operands, [&](NodeId n) { return formulas_[n].is_number; }));
@@ -191,7 +190,7 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
     }
   }
   const std::string list = join(std::vector<std::string>(operands.size(), "?")) + collate_clause(collation);
-  return sql(quote(name) + "(" + list + ")", operands, of_numbers);
+  return sql(quote(name) + "(" + list + ")", operands, of_numbers, is_deterministic);
 }
 
 NodeId FormulaCompiler::choice(const Syntax& syntax) {
@@ -231,11 +230,56 @@ NodeId FormulaCompiler::against_number(const Comparand& side, const Comparand& o
   const FormulaNode& node = formulas_[side.node];
   if (node.is_column) return formulas_.number(side.node, side.label);
   const FormulaNode& opposite = formulas_[other.node];
-  if (node.kind == Operation::kConstant && opposite.is_column && !opposite.numeric_affinity) return side.node;
+  if (node.kind == Operation::kConstant && opposite.is_column && opposite.affinity != Affinity::kNumeric)
+    return side.node;
   return formulas_.add({Operation::kNumberOrValue, {side.node}});
 }
 
-NodeId FormulaCompiler::comparison(std::size_t outcomes, Comparand left, Comparand right) {
+bool FormulaCompiler::is_time(NodeId node) const {
+  return formulas_[node].role >= FormulaNode::Role::kTimeColumn || spells_iso_time(formulas_[node].constant.get());
+}
+
+// A literal that is compared with a time in UTC is in UTC too.
+NodeId FormulaCompiler::as_time(const Comparand& side, const Comparand& other) {
+  const FormulaNode& node = formulas_[side.node];
+  const bool is_fixed = node.kind == Operation::kConstant || node.role == FormulaNode::Role::kParameter;
+  const bool in_utc = formulas_.any_within(is_fixed ? other.node : side.node, [](const FormulaNode& part) {
+    return part.role == FormulaNode::Role::kUtcTime;
+  });
+  return formulas_.add({.kind = Operation::kTime,
+                        .operands = {side.node},
+                        .detail = (is_fixed ? FormulaNode::kFixed : 0) | (in_utc ? FormulaNode::kInUtc : 0),
+                        .text = node.kind == Operation::kSlot ? node.text : side.label});
+}
+
+// Whether a parameter is a time shows only when it is bound.
+NodeId FormulaCompiler::comparison(std::size_t outcomes, const Comparand& left, const Comparand& right) {
+  const NodeId plain = plain_comparison(outcomes, left, right);
+  const FormulaNode::Role role = std::max(formulas_[left.node].role, formulas_[right.node].role);
+  const bool may_be_of_times = role == FormulaNode::Role::kParameter || is_time(left.node) || is_time(right.node);
+  if (!may_be_of_times || formulas_.is_null(left.node) || formulas_.is_null(right.node)) return plain;
+  if (role >= FormulaNode::Role::kTimeColumn) outcomes |= FormulaNode::kOfTimeColumn;
+  return formulas_.add({.kind = Operation::kCompareTimes,
+                        .operands = {as_time(left, right), as_time(right, left), plain},
+                        .detail = outcomes,
+                        .is_number = true});
+}
+
+// The first of the sides that stands in this order to all the others.
+NodeId FormulaCompiler::extreme_time(std::size_t outcomes, const std::vector<Comparand>& sides) {
+  std::vector<NodeId> operands;
+  for (const Comparand& side : sides) {
+    std::vector<NodeId> tests;
+    for (const Comparand& other : sides) {
+      if (&other != &side) tests.push_back(comparison(outcomes, side, other));
+    }
+    operands.insert(operands.end(), {numeric(Operation::kAnd, std::move(tests)), side.node});
+  }
+  operands.push_back(formulas_.constant({}));
+  return branches(Operation::kCase, std::move(operands));
+}
+
+NodeId FormulaCompiler::plain_comparison(std::size_t outcomes, Comparand left, Comparand right) {
   const bool of_numbers = formulas_[left.node].is_number || formulas_[right.node].is_number;
   const bool compares_text = !of_numbers && !formulas_.is_null(left.node) && !formulas_.is_null(right.node);
   std::optional<Collation> collation = left.written ? left.written : right.written;
@@ -261,7 +305,8 @@ NodeId FormulaCompiler::numeric(Operation kind, std::vector<NodeId> operands) {
 }
 
 // Constants and nested calls become part of the text, so that one statement serves, and JSON stays JSON.
-NodeId FormulaCompiler::sql(const std::string& pattern, const std::vector<NodeId>& operands, bool is_number) {
+NodeId FormulaCompiler::sql(const std::string& pattern, const std::vector<NodeId>& operands, bool is_number,
+                            bool is_deterministic) {
   constexpr std::size_t kLongestInlined = 1000;
   FormulaNode made{.kind = Operation::kSql, .is_number = is_number};
   Splicer text(pattern);
@@ -271,6 +316,7 @@ NodeId FormulaCompiler::sql(const std::string& pattern, const std::vector<NodeId
     const FormulaNode& operand = formulas_[*next];
     if (operand.kind == Operation::kSql && operand.text.size() <= kLongestInlined) {
       text.replace(token.text, operand.text);
+      is_deterministic &= operand.detail == 0;
       made.operands.insert(made.operands.end(), operand.operands.begin(), operand.operands.end());
     } else if (operand.kind == Operation::kConstant && !operand.constant.get().is_real()) {
       text.replace(token.text, literal(operand.constant.get()));
@@ -279,6 +325,7 @@ NodeId FormulaCompiler::sql(const std::string& pattern, const std::vector<NodeId
     }
     ++next;
   }
+  if (!is_deterministic) made.detail = formulas_.size() + 1;
   made.text = "(" + text.result() + ")";
   return formulas_.add(std::move(made));
 }

@@ -36,12 +36,19 @@ class FormulaCompiler {
   virtual NodeId resolve(const Syntax& name) = 0;
   // For a kQuery or a kInQuery.
   virtual NodeId subquery(const Syntax& query) = 0;
-  // Nothing for the call of a scalar function, which is then passed to SQLite.
+  // Nothing for the call of a scalar function.
   virtual std::optional<NodeId> aggregate(const Syntax& call) = 0;
+  // A scalar function is about to be passed to SQLite. Returns whether it is deterministic.
+  virtual bool calling(const Syntax& call) = 0;
   // A slot is about to be compared under its collation.
   virtual void comparing(const FormulaNode& /*slot*/) {}
 
+  // `pattern` has a ? for each operand.
+  NodeId sql(const std::string& pattern, const std::vector<NodeId>& operands, bool is_number,
+             bool is_deterministic = true);
+
   Formulas& formulas_;
+  bool divides_as_sql_ = false;  // does / of two integers truncate?
 
  private:
   struct Comparand {
@@ -57,11 +64,14 @@ class FormulaCompiler {
   NodeId choice(const Syntax& syntax);
   Comparand comparand(const Syntax& syntax);
   std::optional<Collation> collation_of(const Comparand& side);
-  NodeId comparison(std::size_t outcomes, Comparand left, Comparand right);
+  NodeId comparison(std::size_t outcomes, const Comparand& left, const Comparand& right);
+  NodeId plain_comparison(std::size_t outcomes, Comparand left, Comparand right);
+  bool is_time(NodeId node) const;
+  NodeId as_time(const Comparand& side, const Comparand& other);
+  NodeId extreme_time(std::size_t outcomes, const std::vector<Comparand>& sides);
   NodeId against_number(const Comparand& side, const Comparand& other);
   NodeId branches(FormulaNode::Kind kind, std::vector<NodeId> operands);
   NodeId numeric(FormulaNode::Kind kind, std::vector<NodeId> operands);
-  NodeId sql(const std::string& pattern, const std::vector<NodeId>& operands, bool is_number);
 };
 
 }  // namespace almanac

@@ -4,8 +4,8 @@
 
 namespace almanac {
 
-FormulaEvaluator::FormulaEvaluator(const Formulas& formulas, const NumberFormat& numbers)
-    : formulas_(formulas), numbers_(numbers), computed_(formulas.size()) {
+FormulaEvaluator::FormulaEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times)
+    : formulas_(formulas), numbers_(numbers), times_(times), computed_(formulas.size()), read_times_(formulas.size()) {
   for (NodeId node = 0; node < formulas.size(); ++node) {
     if (formulas[node].kind == FormulaNode::Kind::kConstant)
       computed_[node] = {formulas[node].constant.get(), UINT64_MAX};
@@ -24,6 +24,8 @@ Value FormulaEvaluator::compute(const FormulaNode& node) {
       return read(node);
     case kCompare:
       return operations::comparison(node, numbers_, [&](std::size_t operand) { return value(operands[operand]); });
+    case kCompareTimes:
+      return compare_times(node);
     case kNot:
       return operations::negated(value(operands[0]));
     case kAnd:
@@ -44,9 +46,11 @@ Value FormulaEvaluator::compute(const FormulaNode& node) {
       arguments_.clear();
       for (const NodeId operand : operands) arguments_.push_back(value(operand));
       return call_sql(node, arguments_);
+    case kQuery:
+      return call_query(node);
     default:
       const Value left = value(operands[0]);
-      return operations::arithmetic(formulas_, node.kind, left, value(operands[1]));
+      return operations::arithmetic(node.kind, left, value(operands[1]));
   }
 }
 
@@ -54,6 +58,38 @@ Value FormulaEvaluator::read(const FormulaNode& node) {
   const Value cell = value(node.operands[0]);
   const std::optional<Value> number = operations::read(node, cell, numbers_);
   return number ? *number : doubtful_number(cell, node.text);
+}
+
+void FormulaEvaluator::set_times(const TimeFormat& times) {
+  times_ = TimeComparer(times);
+  read_times_.assign(read_times_.size(), {});
+}
+
+const ComparedTime& FormulaEvaluator::time(NodeId side) {
+  const FormulaNode& node = formulas_[side];
+  ReadTime& known = read_times_[side];
+  if (known.row < row_) known = {times_.read(node, value(node.operands[0])), is_fixed(node) ? UINT64_MAX : row_};
+  return known.time;
+}
+
+Value FormulaEvaluator::compare_times(const FormulaNode& node) {
+  using enum TimeVerdict::Kind;
+  const std::vector<NodeId>& operands = node.operands;
+  const FormulaNode& left = formulas_[operands[0]];
+  const FormulaNode& right = formulas_[operands[1]];
+  if (!TimeComparer::applies(node, is_fixed(left) ? &time(operands[0]) : nullptr,
+                             is_fixed(right) ? &time(operands[1]) : nullptr)) {
+    return value(operands[2]);
+  }
+  const bool of_numbers = value(left.operands[0]).is_number() && value(right.operands[0]).is_number();
+  if (of_numbers && times_.counts_time()) return value(operands[2]);
+  const TimeVerdict verdict =
+      TimeComparer::compare(node, is_fixed(left), time(operands[0]), is_fixed(right), time(operands[1]));
+  if (verdict.kind == kTruth) return verdict.truth;
+  if (verdict.kind == kAsOtherValues || of_numbers) return value(operands[2]);
+  const FormulaNode& unreadable = verdict.kind == kLeftUnreadable ? left : right;
+  unreadable_time(value(unreadable.operands[0]), unreadable.text);
+  return {};
 }
 
 // One operand that is `deciding` settles it, and those after it are not read.

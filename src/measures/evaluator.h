@@ -3,17 +3,19 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "measures/operations.h"
+#include "measures/time_comparison.h"
 
 namespace almanac {
 
 // A subclass supplies the row.
 class FormulaEvaluator {
  public:
-  // Both must outlive this object, and `formulas` must be complete.
-  FormulaEvaluator(const Formulas& formulas, const NumberFormat& numbers);
+  // The first two must outlive this object, and `formulas` must be complete.
+  FormulaEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times);
   virtual ~FormulaEvaluator() = default;
 
   // The slots are about to hold other values.
@@ -28,11 +30,20 @@ class FormulaEvaluator {
   bool holds(NodeId node) { return operations::is_true(value(node)); }
 
  protected:
+  const NumberFormat& numbers() const { return numbers_; }
+  const TimeComparer& times() const { return times_; }
+  // For rows that go by another clock.
+  void set_times(const TimeFormat& times);
+
   virtual Value slot(std::size_t position) = 0;
   // For a cell that is neither a number nor blank: warns or throws, and gives what stands for it.
   virtual Value doubtful_number(Value cell, const std::string& label) = 0;
+  // The same for one that is compared with a time and is none. The comparison is then NULL.
+  virtual void unreadable_time(Value cell, const std::string& label) = 0;
   // For a node of kSql. The result must last until the next call for the same node.
   virtual Value call_sql(const FormulaNode& node, Row arguments) = 0;
+  // The same for a kQuery.
+  virtual Value call_query(const FormulaNode& node) = 0;
 
  private:
   struct Computed {
@@ -40,13 +51,22 @@ class FormulaEvaluator {
     std::uint64_t row = 0;
   };
 
+  struct ReadTime {
+    ComparedTime time;
+    std::uint64_t row = 0;
+  };
+
   Value compute(const FormulaNode& node);
   Value read(const FormulaNode& node);
+  const ComparedTime& time(NodeId side);
+  Value compare_times(const FormulaNode& node);
   Value connective(const FormulaNode& node, bool deciding);
 
   const Formulas& formulas_;
   const NumberFormat& numbers_;
-  std::vector<Computed> computed_;  // by node
+  TimeComparer times_;
+  std::vector<Computed> computed_;    // by node
+  std::vector<ReadTime> read_times_;  // by node
   std::vector<Value> arguments_;
   std::uint64_t row_ = 1;
 };

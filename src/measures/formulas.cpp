@@ -35,19 +35,18 @@ NodeId Formulas::constant(Value value) {
 
 // Each branch is read by itself, so that a blank cell gives way to the next of a coalesce, and an error names its
 // column.
-NodeId Formulas::number(NodeId node, const std::string& label, Branches which) {
+NodeId Formulas::number(NodeId node, const std::string& label) {
   using enum FormulaNode::Kind;
   FormulaNode read = nodes_[node];
   if (is_number_or_null(node)) return node;
   if (read.kind != kCase && read.kind != kCoalesce) {
-    if (which == Branches::kSlots && read.kind != kSlot) return node;
     return add(
         {.kind = kNumber, .operands = {node}, .text = read.kind == kSlot ? read.text : label, .is_number = true});
   }
-  if (const auto known = as_numbers_.find({node, which}); known != as_numbers_.end()) return known->second;
-  for (NodeId& operand : read.operands) operand = number(operand, label, which);
+  if (const auto known = as_numbers_.find(node); known != as_numbers_.end()) return known->second;
+  for (NodeId& operand : read.operands) operand = number(operand, label);
   read.is_number = std::ranges::all_of(read.operands, [&](NodeId operand) { return is_number_or_null(operand); });
-  return as_numbers_[{node, which}] = add(std::move(read));
+  return as_numbers_[node] = add(std::move(read));
 }
 
 NodeId Formulas::only_if(NodeId condition, NodeId node) {
@@ -56,13 +55,21 @@ NodeId Formulas::only_if(NodeId condition, NodeId node) {
       {.kind = FormulaNode::Kind::kCase, .operands = {condition, node, null}, .is_number = nodes_[node].is_number});
 }
 
-std::vector<std::size_t> Formulas::slots_of(NodeId node) const {
-  std::set<std::size_t> slots;
+bool Formulas::any_within(NodeId node, const std::function<bool(const FormulaNode&)>& test) const {
   for (std::set<NodeId> waiting{node}; !waiting.empty();) {
     const FormulaNode& latest = nodes_[waiting.extract(*waiting.rbegin()).value()];
-    if (latest.kind == FormulaNode::Kind::kSlot) slots.insert(latest.detail);
+    if (test(latest)) return true;
     waiting.insert(latest.operands.begin(), latest.operands.end());
   }
+  return false;
+}
+
+std::vector<std::size_t> Formulas::slots_of(NodeId node) const {
+  std::set<std::size_t> slots;
+  any_within(node, [&](const FormulaNode& part) {
+    if (part.kind == FormulaNode::Kind::kSlot) slots.insert(part.detail);
+    return false;
+  });
   return {slots.begin(), slots.end()};
 }
 

@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "values/value.h"
@@ -26,18 +26,30 @@ struct FormulaNode {
     kSubtract,
     kMultiply,
     kDivide,
-    kCompare,  // two operands; then for each, what it is when it is text and the other a number
+    kCompare,       // two operands; then for each, what it is when it is text and the other a number
+    kCompareTimes,  // two kTime; then the kCompare that holds where they turn out to be no times
+    kTime,          // has no value of its own: the operand as one side of a kCompareTimes, which `text` names
     kNot,
     kAnd,
     kOr,
     kCase,  // each condition and its result; then the result where none holds
     kCoalesce,
-    kSql,  // the SQL in `text`, with a ? for each operand
+    kSql,    // the SQL in `text`, with a ? for each operand; `detail` sets apart a call that is not deterministic
+    kQuery,  // the subquery with the number `detail`, which reads those of its operands that it needs
   };
   // The outcomes for which a comparison is true.
   static constexpr std::size_t kLess = 1, kEqual = 2, kGreater = 4;
   static constexpr std::size_t kNullsCompare = 8;  // as in IS
   static constexpr std::size_t kNumerals = 16;     // two texts that read as numbers compare as numbers
+  static constexpr std::size_t kOfTimeColumn = 32;
+  // Of a kTime.
+  static constexpr std::size_t kFixed = 1;  // a literal or a parameter
+  static constexpr std::size_t kInUtc = 2;  // whatever input_time_zone says
+  // Of a kNumberOrValue.
+  static constexpr std::size_t kKeepsCodes = 1;  // such as '007'
+
+  // What a slot holds, where a comparison goes by that.
+  enum class Role : std::uint8_t { kAnyValue, kParameter, kTimeColumn, kUtcTime };
 
   Kind kind;
   std::vector<NodeId> operands = {};
@@ -47,18 +59,16 @@ struct FormulaNode {
   std::optional<Collation> collation = {};  // where it has one of its own
   bool is_number = false;                   // or NULL
   bool is_column = false;                   // a slot that holds the user's data
-  bool numeric_affinity = false;
+  Affinity affinity = Affinity::kNone;
+  Role role = Role::kAnyValue;
 };
 
 class Formulas {
  public:
-  // Those of a CASE or a coalesce that are read as numbers.
-  enum class Branches : std::uint8_t { kAll, kSlots };
-
   NodeId add(FormulaNode node);
   NodeId constant(Value value);
   // The node read as a number, by almanac's rules. `label` names what is not a column.
-  NodeId number(NodeId node, const std::string& label, Branches which = Branches::kAll);
+  NodeId number(NodeId node, const std::string& label);
   // The node where `condition`, a number, is true; else NULL.
   NodeId only_if(NodeId condition, NodeId node);
 
@@ -70,15 +80,14 @@ class Formulas {
   std::size_t size() const { return nodes_.size(); }
   // The slots that the node reads, in order.
   std::vector<std::size_t> slots_of(NodeId node) const;
-
-  // Whether `/` of integers truncates and an integer that overflows becomes a real, as in SQL.
-  bool sql_arithmetic = false;
+  // Is it, or one that it reads, a node for which test() holds?
+  bool any_within(NodeId node, const std::function<bool(const FormulaNode&)>& test) const;
 
  private:
   std::vector<FormulaNode> nodes_;  // operands come before their users
   std::vector<int> depths_;
   std::map<std::string, NodeId> by_content_;
-  std::map<std::pair<NodeId, Branches>, NodeId> as_numbers_;  // of nodes with branches
+  std::map<NodeId, NodeId> as_numbers_;  // of nodes with branches
 };
 
 }  // namespace almanac

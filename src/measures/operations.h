@@ -6,6 +6,7 @@
 #include "aggregate/decimal.h"
 #include "measures/formulas.h"
 #include "values/number.h"
+#include "values/text.h"
 
 namespace almanac::operations {
 
@@ -14,28 +15,33 @@ inline bool is_true(Value number) { return !number.is_null() && number.number() 
 inline Value truth_value(bool truth) { return Value::of_integer(truth ? 1 : 0); }
 inline Value negated(Value number) { return number.is_null() ? Value{} : truth_value(!is_true(number)); }
 
+// Imported numbers are text, but so are codes such as '007'.
+inline bool is_code(Value cell) {
+  return cell.is_text() && cell.size() > 1 && cell.bytes()[0] == '0' && is_digit(cell.bytes()[1]);
+}
+
 // For kNumber, kNumberOrValue and kFilled. Nothing for a cell that should be a number and is none.
 inline std::optional<Value> read(const FormulaNode& node, Value cell, const NumberFormat& numbers) {
   if (!cell.has_bytes() && numbers.missing_values.empty()) return cell;
   if (node.kind == FormulaNode::Kind::kFilled) return cell.is_blank() || is_missing(cell, numbers) ? Value{} : cell;
   const ParsedNumber parsed = parse_number(cell, numbers);
+  if (node.detail == FormulaNode::kKeepsCodes && parsed.outcome == Outcome::kOk && is_code(cell)) return cell;
   if (parsed.outcome == Outcome::kOk || parsed.outcome == Outcome::kBlank) return parsed.number;
   return node.kind == FormulaNode::Kind::kNumber ? std::nullopt : std::optional(cell);
 }
 
-// Precondition: two numbers.
-inline Value exact_arithmetic(FormulaNode::Kind kind, Value a, Value b) {
+// Precondition: each is a number or NULL.
+inline Value arithmetic(FormulaNode::Kind kind, Value a, Value b) {
+  if (a.is_null() || b.is_null()) return {};
   if (kind == FormulaNode::Kind::kMultiply) return multiply_numbers(a, b);
   if (kind == FormulaNode::Kind::kDivide) return divide_numbers(a, b);
   return kind == FormulaNode::Kind::kAdd ? add_numbers(a, b) : subtract_numbers(a, b);
 }
-// Precondition: two integers.
-Value sql_arithmetic(FormulaNode::Kind kind, Value a, Value b);
 
-inline Value arithmetic(const Formulas& formulas, FormulaNode::Kind kind, Value a, Value b) {
-  if (a.is_null() || b.is_null()) return {};
-  return formulas.sql_arithmetic && a.is_integer() && b.is_integer() ? sql_arithmetic(kind, a, b)
-                                                                     : exact_arithmetic(kind, a, b);
+// Of a comparison whose sides are in this order: negative, zero or positive.
+inline Value outcome(const FormulaNode& comparison, int order) {
+  const int position = static_cast<int>(order >= 0) + static_cast<int>(order > 0);
+  return truth_value((comparison.detail & (FormulaNode::kLess << position)) != 0);
 }
 
 // Makes numbers of two texts, if both read as one.
@@ -60,8 +66,7 @@ Value comparison(const FormulaNode& node, const NumberFormat& numbers, const Ope
     if ((a.is_null() || b.is_null()) && (node.detail & FormulaNode::kNullsCompare) == 0) return {};
     order = compare(a, b, node.collation.value_or(Collation::kBinary));
   }
-  const int position = static_cast<int>(order >= 0) + static_cast<int>(order > 0);
-  return truth_value((node.detail & (FormulaNode::kLess << position)) != 0);
+  return outcome(node, order);
 }
 
 }  // namespace almanac::operations

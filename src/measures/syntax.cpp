@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "calendar/date_parts.h"
 #include "options/tokenizer.h"
 #include "values/error.h"
 #include "values/number.h"
@@ -209,8 +210,10 @@ class ExpressionParser {
       if (!node.operands.empty()) expect(",");
       node.operands.push_back(expression(kOr));
     }
-    node.windowed = at_ < close;
-    at_ = close + 1;
+    if (accept("order")) {
+      for (expect("by"); node.order.empty() || accept(",");) node.order.push_back(order_term());
+    }
+    expect(")");
     if (accept("filter")) {
       expect("(");
       expect("where");
@@ -222,6 +225,13 @@ class ExpressionParser {
       peek("(") ? skip_parentheses() : static_cast<void>(take());
     }
     return node;
+  }
+
+  Syntax order_term() {
+    Syntax term = node_of(kOrderTerm, "", expression(kOr));
+    while (at_ < tokens_.size() && is_listed(tokens_[at_], " asc desc nulls first last "))
+      term.name += " " + std::string(take().text);
+    return term;
   }
 
   // The tokenizer cuts 1.5e-3 into 1 . 5e - 3.
@@ -298,6 +308,21 @@ class ExpressionParser {
 };
 
 }  // namespace
+
+std::string in_sqlite_spelling(std::string_view sql) {
+  const std::vector<Token> tokens = tokenize(sql);
+  Splicer made(sql);
+  for (std::size_t at = 0; at + 3 < tokens.size(); ++at) {
+    if (!tokens[at + 1].is("(")) continue;
+    if (tokens[at].is("isnull")) made.replace(tokens[at].text, "ifnull");
+    const Token& part = tokens[at + 2];
+    if ((tokens[at].is("dateadd") || tokens[at].is("datediff")) && part.kind == Token::Kind::kWord &&
+        tokens[at + 3].is(",") && find_date_part(part.text)) {
+      made.replace(part.text, enclose(part.text, '\''));
+    }
+  }
+  return made.result();
+}
 
 Syntax parse_expression(std::string_view sql) { return ExpressionParser(sql).whole(); }
 

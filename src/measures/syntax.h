@@ -20,6 +20,7 @@ struct Syntax {
     kCase,       // the operand if `name` is "of"; then each WHEN and its THEN; then the ELSE
     kCast,       // `name` is the type
     kCollate,    // `name` is the collation
+    kOrderTerm,  // the operand, and `name` such as DESC NULLS LAST
     kQuery,      // what only SQLite can evaluate: a subquery, EXISTS, or a comparison of row values
     kInQuery,    // the operand, IN, and `name`: a subquery or a table
   };
@@ -32,7 +33,8 @@ struct Syntax {
   std::string_view source = {};  // as written
   // Of a call.
   bool distinct = false;
-  bool windowed = false;            // has OVER, or an ORDER BY among its arguments
+  bool windowed = false;            // has OVER
+  std::vector<Syntax> order = {};   // the terms of an ORDER BY among its arguments
   std::vector<Syntax> filter = {};  // the condition of its FILTER, if it has one
 
   bool is(Kind its_kind, std::string_view its_name) const { return kind == its_kind && name == its_name; }
@@ -42,9 +44,13 @@ struct Syntax {
   void walk(const Visit& visit) const {
     if (!visit(*this)) return;
     for (const Syntax& operand : operands) operand.walk(visit);
+    for (const Syntax& term : order) term.walk(visit);
     for (const Syntax& condition : filter) condition.walk(visit);
   }
 };
+
+// The same SQL, with T-SQL's ISNULL(a, b), DATEADD(dd, ...) and DATEDIFF(dd, ...) as SQLite takes them.
+std::string in_sqlite_spelling(std::string_view sql);
 
 // The tree points into `sql`. Throws if it is not one expression.
 Syntax parse_expression(std::string_view sql);

@@ -1,13 +1,12 @@
 #include "engine/aggregation/aggregation.h"
 
 #include <cassert>
-#include <utility>
 
 namespace almanac {
 
 Aggregation::Aggregation(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted,
-                         LeadingColumns leading, ExecutionContext& context)
-    : reader_(set, input, wanted, std::move(leading), context), states_(set.calls().size()) {
+                         const LeadingColumns& leading, ExecutionContext& context)
+    : reader_(set, input, wanted, leading, context), states_(set.calls().size()) {
   for (std::size_t i = 0; i < states_.size(); ++i) {
     const AggregateCall& call = set.calls()[i];
     if (call.input != input) continue;

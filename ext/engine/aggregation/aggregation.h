@@ -16,7 +16,7 @@ namespace almanac {
 class Aggregation {
  public:
   // As for ArgumentReader.
-  Aggregation(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted, LeadingColumns leading,
+  Aggregation(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted, const LeadingColumns& leading,
               ExecutionContext& context);
 
   ArgumentReader& reader() { return reader_; }

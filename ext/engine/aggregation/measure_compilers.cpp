@@ -1,114 +1,58 @@
 // What names mean in the SQL of `measures` and `where`: inside an aggregate the columns of one input, and outside it
 // the dimensions and the earlier measures.
 #include <algorithm>
-#include <functional>
+#include <utility>
 
 #include "engine/aggregation/measure_set.h"
 #include "engine/aggregation/sql_calls.h"
-#include "measures/compiler.h"
-#include "sqlite/barrier.h"
 #include "values/text.h"
 
 namespace almanac {
 namespace {
 
-// `sql` with each :name replaced.
-std::string with_parameters(std::string_view sql, const std::function<std::string(const std::string&)>& replacement) {
-  const std::vector<Token> tokens = tokenize(sql);
-  Splicer made(sql);
-  for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
-    if (!tokens[at].is(":")) continue;
-    made.replace(source_of(Tokens(tokens).subspan(at, 2)), " " + replacement(tokens[at + 1].unquoted()) + " ");
-    ++at;
+// Calls visit(part) for each part of a condition between its ANDs.
+template <class Visit>
+void each_part(const Syntax& condition, const Visit& visit) {
+  condition.walk([&](const Syntax& part) {
+    const bool is_and = part.is(Syntax::Kind::kOperator, "and");
+    if (!is_and) visit(part);
+    return is_and;
+  });
+}
+
+bool is_slicer(const Syntax& part, const RowFormulas& row) {
+  const std::vector<Token> tokens = tokenize(part.source);
+  bool has_parameter = false;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at].is(":")) {
+      has_parameter = true;
+      ++at;
+    } else if (tokens[at].kind != Token::Kind::kString && (at + 1 == tokens.size() || !tokens[at + 1].is("("))) {
+      const auto is_named = [&](std::size_t column) {
+        return same_name((*row.input)[column].name, tokens[at].unquoted());
+      };
+      if (std::ranges::any_of(row.time_columns, is_named)) return false;
+    }
   }
-  return made.result();
+  return has_parameter;
 }
 
-FormulaNode parameter_slot(const Parameters& parameters, const std::string& name) {
-  const std::size_t position = parameters.position(name);
-  return {.kind = FormulaNode::Kind::kSlot, .detail = position, .text = ":" + parameters.names()[position]};
-}
-
-// A function that is missing later on is reported when the table is read.
-void check_function(const BindContext& context, const Syntax& call) {
-  if (context.mode() == BindContext::Mode::kStored || call.name == "iif" || call.name == "coalesce") return;
-  const sqlite::Database db = context.connection().db();
-  require_scalar_function(db, context.identity().schema, call.name);
-  db.prepare("SELECT " + quote(call.name) + "(" + join(std::vector<std::string>(call.operands.size(), "?")) + ")");
-}
-
-// What work() gives. Its errors name the option.
-template <class Work>
-NodeId in_option(const Option& option, const Work& work) {
-  NodeId made = 0;
-  const std::string problem = sqlite::problem_of([&] { made = work(option.text()); });
-  if (problem.empty()) return made;
-  if (problem.starts_with(option.name())) throw Error(problem);
-  option.fail(problem);
+// The option `where` is for each input.
+void require_columns(const Syntax& where, const RowFormulas& row) {
+  where.walk([&](const Syntax& name) {
+    if (name.kind != Syntax::Kind::kName || !name.qualifier.empty() || row.input->find(name.name))
+      return name.kind != Syntax::Kind::kInQuery;
+    throw Error(row.alias + " has no column " + name.name +
+                "; to filter one input, write input=(table=..., where=...)");
+  });
 }
 
 }  // namespace
 
-class MeasureSet::RowCompiler final : public FormulaCompiler {
- public:
-  RowCompiler(MeasureSet& set, const BindContext& context, std::size_t input, const Option& option)
-      : FormulaCompiler(set.inputs_[input].formulas),
-        set_(set),
-        context_(context),
-        position_(input),
-        input_(*set.inputs_[input].input),
-        option_(option) {}
-
- private:
-  NodeId resolve(const Syntax& name) override {
-    if (name.kind == Syntax::Kind::kParameter) {
-      set_.row_parameters_.push_back(set_.parameters_.position(name.name));
-      return formulas_.add(parameter_slot(set_.parameters_, name.name));
-    }
-    const std::string& alias = set_.inputs_[position_].alias;
-    if (!name.qualifier.empty() && !same_name(name.qualifier, alias)) {
-      throw Error(std::string(name.source) + " is not of " + (alias.empty() ? "the input" : alias) +
-                  "; an aggregate or a condition reads one input, named as its table or its `as`");
-    }
-    if (set_.inputs_.size() > 1 && option_.name() == "where" && !input_.find(name.name)) {
-      throw Error(alias + " has no column " + name.name + "; to filter one input, write input=(table=..., where=...)");
-    }
-    return set_.column_node(position_, input_.column(name.name, option_.name()));
-  }
-
-  NodeId subquery(const Syntax& query) override {
-    const std::string sql = with_parameters(query.source, [&](const std::string& name) {
-      return ViewArguments::sql(set_.row_parameters_.emplace_back(set_.parameters_.position(name)));
-    });
-    const std::size_t column = input_.computed(sql, option_.name());
-    return formulas_.add(column_slot(set_.parameters_.size() + column, Column{.name = std::string(query.source)}));
-  }
-
-  std::optional<NodeId> aggregate(const Syntax& call) override {
-    if (aggregate_called(call) != nullptr) {
-      throw Error(std::string(call.source) +
-                  " stands where one row is meant; aggregate once, and use its result in a later measure");
-    }
-    check_function(context_, call);
-    return std::nullopt;
-  }
-
-  void comparing(const FormulaNode& slot) override {
-    if (slot.is_column && context_.mode() != BindContext::Mode::kStored)
-      input_.collation(slot.detail - set_.parameters_.size());
-  }
-
-  MeasureSet& set_;
-  const BindContext& context_;
-  std::size_t position_;
-  Input& input_;
-  const Option& option_;
-};
-
-class MeasureSet::ResultCompiler final : public FormulaCompiler {
+class MeasureSet::ResultCompiler final : public OptionCompiler {
  public:
   ResultCompiler(MeasureSet& set, BindContext& context, const Option& option)
-      : FormulaCompiler(set.formulas_), set_(set), context_(context), option_(option) {}
+      : OptionCompiler(set.formulas_, context), set_(set), binding_(context), option_(option) {}
 
  private:
   std::optional<NodeId> find(const std::string& name) {
@@ -124,52 +68,60 @@ class MeasureSet::ResultCompiler final : public FormulaCompiler {
     return std::nullopt;
   }
 
+  // A call that is not deterministic would be made again as part of another's SQL.
+  NodeId computed_once(NodeId node) {
+    if (formulas_[node].kind != FormulaNode::Kind::kSql || formulas_[node].detail == 0) return node;
+    return formulas_.add(
+        {.kind = FormulaNode::Kind::kCoalesce, .operands = {node}, .is_number = formulas_[node].is_number});
+  }
+
   NodeId resolve(const Syntax& name) override {
-    if (name.kind == Syntax::Kind::kParameter) return formulas_.add(parameter_slot(set_.parameters_, name.name));
-    if (const std::optional<NodeId> found = find(name.name)) return *found;
+    if (name.kind == Syntax::Kind::kParameter) return parameter(name.name);
+    if (const std::optional<NodeId> found = find(name.name)) return computed_once(*found);
     throw Error(std::string(name.source) +
                 " is neither a dimension nor an earlier measure; put a column inside an aggregate, as in sum(" +
                 std::string(name.source) + ")");
   }
 
-  // It becomes one more input, of one row, in which the names that it uses are columns.
+  // It becomes one more input, of one row, in which the names that it uses are columns. Stored views go by the
+  // positions of the operands.
   NodeId subquery(const Syntax& query) override {
-    FormulaNode node{.kind = FormulaNode::Kind::kSql};
-    const auto argument = [&](NodeId operand) {
+    FormulaNode node{.kind = FormulaNode::Kind::kQuery};
+    OneRowQuery view;
+    const auto offer = [&](const std::string& name, NodeId operand) {
       node.operands.push_back(operand);
-      return ViewArguments::sql(node.operands.size() - 1) + collate_clause(formulas_[operand].collation);
+      return view.offer(name, node.operands.size() - 1, formulas_[operand]);
     };
     const bool is_in = query.kind == Syntax::Kind::kInQuery;
     const std::string_view written = is_in ? query.name : query.source;
-    std::string sql = is_in ? argument(compared(query.operands[0])) + " IN " : "";
+    std::string sql = is_in ? offer("almanac:sought", compared(query.operands[0])) + " IN " : "";
     sql += with_parameters(written, [&](const std::string& name) {
-      return argument(formulas_.add(parameter_slot(set_.parameters_, name)));
+      node.operands.push_back(parameter(name));
+      return ViewArguments::sql(node.operands.size() - 1);
     });
-    std::vector<std::string> names{"NULL"};
     for (const Token& token : tokenize(written)) {
       const std::optional<NodeId> found = token.kind == Token::Kind::kString ? std::nullopt : find(token.unquoted());
-      if (found) names.push_back(argument(*found) + " AS " + quote(token.unquoted()));
+      if (found) offer(token.unquoted(), *found);
     }
-    Input& input =
-        context_.input({option_.name(), "(SELECT " + sql + " AS result FROM (SELECT " + join(names) + "))", nullptr});
+    Input& input = binding_.input({option_.name(), "(" + view.select(sql) + ")", nullptr});
     input.all_columns();
-    set_.queries_.push_back(&input);
     node.detail = set_.queries_.size();
-    return formulas_.add(
-        {FormulaNode::Kind::kCoalesce, {formulas_.add(std::move(node))}});  // so that no SQL takes it in
+    set_.queries_.push_back(&input);
+    return formulas_.add(std::move(node));
+  }
+
+  NodeId parameter(const std::string& name) {
+    return formulas_.add(set_.parameters_.slot(set_.parameters_.position(name)));
   }
 
   std::optional<NodeId> aggregate(const Syntax& call) override {
     const AggregateFunction* function = aggregate_called(call);
-    if (function == nullptr) {
-      check_function(context_, call);
-      return std::nullopt;
-    }
+    if (function == nullptr) return std::nullopt;
     if (function->timed && set_.timing_ == Timing::kUntimed) {
       throw Error(call.name + " needs windows of time; use it in timeseries");
     }
     const std::size_t input = input_of(call);
-    RowCompiler row(set_, context_, input, option_);
+    RowCompiler row(set_.inputs_[input], context_, option_, &set_.parameters_);
     AggregateCall made = compile_call(*function, call, row);
     made.input = input;
     return set_.add_call(std::move(made));
@@ -212,21 +164,40 @@ class MeasureSet::ResultCompiler final : public FormulaCompiler {
   }
 
   MeasureSet& set_;
-  BindContext& context_;
+  BindContext& binding_;  // takes the inputs that subqueries become
   const Option& option_;
 };
 
-NodeId MeasureSet::compile_condition(BindContext& context, std::size_t input, const Option& condition) {
-  return in_option(condition, [&](const std::string& sql) {
-    return RowCompiler(*this, context, input, condition).number(parse_expression(sql));
+NodeId MeasureSet::add_condition(BindContext& context, const Option& condition) {
+  return compile_option(condition, [&](const Syntax& syntax) {
+    return RowCompiler(inputs_[0], context, condition, &parameters_).number(syntax);
   });
 }
 
+void MeasureSet::define_where(const BindContext& context, MeasuredInput& input) {
+  std::vector<NodeId> parts;
+  std::vector<NodeId> lasting;
+  const auto all_of = [&](const std::vector<NodeId>& conditions) {
+    return input.formulas.add({.kind = FormulaNode::Kind::kAnd, .operands = conditions, .is_number = true});
+  };
+  for (const Option* where : {context.options().find("where"), input.own_where}) {
+    if (where == nullptr) continue;
+    RowCompiler row(input, context, *where, &parameters_);
+    input.where = compile_option(*where, [&](const Syntax& condition) {
+      if (inputs_.size() > 1 && where != input.own_where) require_columns(condition, input);
+      each_part(condition, [&](const Syntax& part) {
+        parts.push_back(row.number(part));
+        if (!is_slicer(part, input)) lasting.push_back(parts.back());
+      });
+      return all_of(parts);
+    });
+  }
+  if (!lasting.empty()) input.extent_where = all_of(lasting);
+}
+
 void MeasureSet::define_formula(BindContext& context, const std::string& name, const Option& formula) {
-  const NodeId node = in_option(formula, [&](const std::string& sql) {
-    return ResultCompiler(*this, context, formula).compile(parse_expression(sql));
-  });
-  add_measure(name, node, nullptr);
+  const auto compile = [&](const Syntax& syntax) { return ResultCompiler(*this, context, formula).compile(syntax); };
+  add_measure(name, compile_option(formula, compile), nullptr);
 }
 
 }  // namespace almanac

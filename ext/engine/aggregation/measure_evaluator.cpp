@@ -5,19 +5,20 @@
 namespace almanac {
 
 MeasureEvaluator::MeasureEvaluator(const MeasureSet& set, ExecutionContext& context, CallResult result_of)
-    : FormulaEvaluator(set.formulas(), set.inputs()[0].numbers),
+    : OptionEvaluator(set.formulas(), set.inputs()[0].numbers, set.inputs()[0].times, set.schema(), context),
       set_(set),
-      diagnostics_(context.diagnostics()),
+      db_(context.connection().db()),
       result_of_(std::move(result_of)),
-      parameters_(set.parameters().values(context)),
-      sql_(context.connection().db(), set.schema(), set.queries()) {
+      parameters_(set.parameters().values(context)) {
   for (const Column& dimension : set.dimensions()) dimension_names_.push_back(dimension.name);
 }
 
 Value MeasureEvaluator::measure(std::size_t position) {
   const Measure& measure = set_.measures()[position];
   try {
-    return value(measure.formula);
+    const Value result = value(measure.formula);
+    end_subqueries();
+    return result;
   } catch (const sqlite::Failure&) {
     throw;
   } catch (const Error& error) {
@@ -37,8 +38,11 @@ Value MeasureEvaluator::slot(std::size_t position) {
   return position < parameters_.size() ? parameters_[position] : dimensions_[position - parameters_.size()];
 }
 
-Value MeasureEvaluator::doubtful_number(Value cell, const std::string& label) {
-  return diagnostics_.number(cell, set_.inputs()[0].numbers, label, {});
+sqlite::Statement MeasureEvaluator::open_subquery(std::size_t number) {
+  const Input& query = *set_.queries()[number];
+  if (query.missing()) throw Error(query.problem());
+  const Relation& view = query.relation();
+  return {db_.handle(), "SELECT " + view.columns.at(0) + " FROM " + view.from, view.from_schema};
 }
 
 }  // namespace almanac

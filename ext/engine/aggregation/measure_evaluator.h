@@ -7,13 +7,12 @@
 #include <vector>
 
 #include "engine/aggregation/measure_set.h"
-#include "engine/aggregation/sql_calls.h"
+#include "engine/aggregation/option_evaluator.h"
 #include "engine/execution/execution_context.h"
-#include "measures/evaluator.h"
 
 namespace almanac {
 
-class MeasureEvaluator final : FormulaEvaluator {
+class MeasureEvaluator final : OptionEvaluator {
  public:
   // Gives the result of a call for the row at hand. It is asked at most once for a row, and only if that is needed.
   using CallResult = std::function<Value(std::size_t call)>;
@@ -33,15 +32,13 @@ class MeasureEvaluator final : FormulaEvaluator {
 
  private:
   Value slot(std::size_t position) override;
-  Value doubtful_number(Value cell, const std::string& label) override;
-  Value call_sql(const FormulaNode& node, Row arguments) override { return sql_.call(node, arguments); }
+  sqlite::Statement open_subquery(std::size_t number) override;
 
   const MeasureSet& set_;
-  Diagnostics& diagnostics_;
+  sqlite::Database db_;
   CallResult result_of_;
   std::vector<Value> parameters_;
   std::vector<std::string> dimension_names_;
-  SqlCalls sql_;
   Row dimensions_;
 };
 

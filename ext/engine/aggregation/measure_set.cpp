@@ -14,9 +14,10 @@ bool is_offered(const AggregateFunction& function, Timing timing) {
   return !function.option.name.empty() && (!function.timed || timing == Timing::kTimed);
 }
 
-std::vector<MeasuredInput> only_input(const Options& options, Input& input) {
+std::vector<MeasuredInput> only_input(const Options& options, Input& input, std::vector<std::size_t> time_columns,
+                                      const TimeFormat& times) {
   std::vector<MeasuredInput> inputs;
-  inputs.push_back({&input, {}, number_format(options), time_format(options), input.name()});
+  inputs.push_back({RowFormulas{&input, number_format(options), times, std::move(time_columns), input.name()}});
   return inputs;
 }
 
@@ -41,17 +42,13 @@ OptionList measure_options(Timing timing) {
              {"parameters", "Names with defaults, as in (via=NULL), that a query may bind; write :via to use one"}};
 }
 
-FormulaNode column_slot(std::size_t slot, const Column& column) {
-  return {.kind = FormulaNode::Kind::kSlot,
-          .detail = slot,
-          .text = column.name,
-          .collation = column.collation,
-          .is_column = true,
-          .numeric_affinity = column.affinity() == Affinity::kNumeric};
-}
-
 MeasureSet::MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions)
-    : MeasureSet(context, only_input(context.options(), input), columns_at(input, dimensions), Timing::kUntimed) {}
+    : MeasureSet(context, input, dimensions, {}, time_format(context.options())) {}
+
+MeasureSet::MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions,
+                       std::vector<std::size_t> time_columns, const TimeFormat& times)
+    : MeasureSet(context, only_input(context.options(), input, std::move(time_columns), times),
+                 columns_at(input, dimensions), Timing::kUntimed) {}
 
 MeasureSet::MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, std::vector<Column> dimensions,
                        Timing timing)
@@ -61,6 +58,7 @@ MeasureSet::MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, 
       inputs_(std::move(inputs)),
       dimensions_(std::move(dimensions)) {
   const Options& options = context.options();
+  for (MeasuredInput& input : inputs_) input.first_column_slot = parameters_.size();
   order_ = sort_terms(options.find("order_by"), *inputs_[0].input, options);
   for (const AggregateFunction* function : aggregate_functions()) {
     const Option* option = is_offered(*function, timing) ? options.find(function->option.name) : nullptr;
@@ -77,23 +75,7 @@ MeasureSet::MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, 
     options.required("order_by")
         .fail("serves only first_columns and last_columns, or first() and last(); add one of them, or leave it out");
   }
-  define_conditions(context);
-}
-
-void MeasureSet::define_conditions(BindContext& context) {
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    std::vector<NodeId> conditions;
-    for (const Option* where : {context.options().find("where"), inputs_[i].own_where}) {
-      if (where != nullptr) conditions.push_back(compile_condition(context, i, *where));
-    }
-    if (conditions.empty()) continue;
-    inputs_[i].where =
-        inputs_[i].formulas.add({.kind = FormulaNode::Kind::kAnd, .operands = conditions, .is_number = true});
-  }
-}
-
-NodeId MeasureSet::add_condition(BindContext& context, const Option& condition) {
-  return compile_condition(context, 0, condition);
+  for (MeasuredInput& input : inputs_) define_where(context, input);
 }
 
 void MeasureSet::define_option(const AggregateFunction& function, const Option& option) {
@@ -104,24 +86,18 @@ void MeasureSet::define_option(const AggregateFunction& function, const Option& 
   Input& input = *inputs_[0].input;
   for (const std::size_t column : input.columns(&option)) {
     const std::string& name = input[column].name;
-    add_measure(std::string(function.option.prefix) + name + std::string(function.option.suffix),
-                add_call(call_on(function, column_node(0, column), name, inputs_[0].formulas)), &function);
+    add_measure(
+        std::string(function.option.prefix) + name + std::string(function.option.suffix),
+        add_call(call_on(function, inputs_[0].formulas.add(inputs_[0].slot_of(column)), name, inputs_[0].formulas)),
+        &function);
   }
 }
 
-NodeId MeasureSet::column_node(std::size_t input, std::size_t column) {
-  return inputs_[input].formulas.add(column_slot(parameters_.size() + column, (*inputs_[input].input)[column]));
-}
-
 NodeId MeasureSet::add_call(AggregateCall call) {
-  const bool is_number = call.function->result <= AggregateFunction::Result::kReal ||
-                         inputs_[call.input].formulas[call.argument].is_number;
   auto known = std::ranges::find_if(calls_, [&](const AggregateCall& other) { return other.is_like(call); });
   if (known == calls_.end()) known = calls_.insert(known, std::move(call));
-  return formulas_.add({.kind = FormulaNode::Kind::kSlot,
-                        .detail = first_call_slot() + static_cast<std::size_t>(known - calls_.begin()),
-                        .text = known->settings.label,
-                        .is_number = is_number});
+  const std::size_t slot = first_call_slot() + static_cast<std::size_t>(known - calls_.begin());
+  return formulas_.add(result_slot(slot, *known, inputs_[known->input].formulas));
 }
 
 void MeasureSet::add_measure(std::string name, NodeId formula, const AggregateFunction* option) {
@@ -191,17 +167,9 @@ std::vector<bool> MeasureSet::used_measures(const ExecutionContext& context, std
   return used;
 }
 
-std::vector<std::size_t> MeasureSet::columns_of(std::size_t input, NodeId formula) const {
-  std::vector<std::size_t> columns;
-  for (const std::size_t slot : inputs_[input].formulas.slots_of(formula)) {
-    if (slot >= parameters_.size()) columns.push_back(slot - parameters_.size());
-  }
-  return columns;
-}
-
 std::vector<std::size_t> MeasureSet::columns_of(const AggregateCall& call) const {
-  std::vector<std::size_t> columns = columns_of(call.input, call.value);
-  if (call.key) std::ranges::copy(columns_of(call.input, *call.key), std::back_inserter(columns));
+  std::vector<std::size_t> columns = inputs_[call.input].columns_of(call.value);
+  if (call.key) std::ranges::copy(inputs_[call.input].columns_of(*call.key), std::back_inserter(columns));
   return columns;
 }
 
@@ -220,11 +188,13 @@ std::vector<std::size_t> MeasureSet::measured_columns() const {
 }
 
 bool MeasureSet::has_default_rows(const ExecutionContext& context) const {
-  return std::ranges::all_of(row_parameters_, [&](std::size_t position) {
+  const auto is_default = [&](std::size_t position) {
     const Value bound = parameters_.value(position, context);
     const Value fallback = parameters_.default_value(position);
     return bound.type() == fallback.type() && compare(bound, fallback) == 0;
-  });
+  };
+  return std::ranges::all_of(
+      inputs_, [&](const MeasuredInput& input) { return std::ranges::all_of(input.used_parameters, is_default); });
 }
 
 }  // namespace almanac

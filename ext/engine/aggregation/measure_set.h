@@ -11,7 +11,8 @@
 #include <vector>
 
 #include "aggregate/function.h"
-#include "engine/aggregation/parameters.h"
+#include "engine/aggregation/call_arguments.h"
+#include "engine/aggregation/row_formulas.h"
 #include "engine/bind/bind_context.h"
 #include "measures/aggregate_call.h"
 #include "values/sort_order.h"
@@ -24,27 +25,16 @@ enum class Timing : bool { kUntimed, kTimed };
 // The options of the aggregate functions, and order_by, measures, where and parameters.
 OptionList measure_options(Timing timing = Timing::kUntimed);
 
-// One of the operator's dimensions, in one of its inputs.
-struct InputDimension {
-  std::size_t position;  // among the operator's
-  std::size_t column;
-  Collation collation;  // the operator's, which another input may have given it
-  bool to_number;       // another input holds it as numbers, so '7' is 7, as in a join
-
-  Value grouped(Value cell) const { return to_number ? with_numeric_affinity(cell) : cell; }
-};
-
-struct MeasuredInput {
-  Input* input;
-  std::vector<InputDimension> dimensions;  // needed only where the rows have times
-  NumberFormat numbers;
-  TimeFormat times;
-  std::string alias = {};
+struct MeasuredInput : RowFormulas {
+  std::vector<InputDimension> dimensions = {};  // needed only where the rows have times
   const Option* own_where = nullptr;
 
-  // The rest is filled in by MeasureSet. The slots are the parameters, and then the input's columns.
-  Formulas formulas = {};
+  // The rest is filled in by MeasureSet.
   std::optional<NodeId> where = {};
+  // The same without its slicers: the parts between its ANDs that hold a parameter and do not name a time column.
+  std::optional<NodeId> extent_where = {};
+
+  bool has_slicers() const { return where != extent_where; }
 };
 
 struct Measure {
@@ -56,8 +46,11 @@ struct Measure {
 
 class MeasureSet {
  public:
-  // For an operator with one input and no times, whose values are read under the operator's options.
+  // For an operator with one input and no windows of time, whose values are read under the operator's options.
   MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions);
+  // The same, where its rows lie at the times that these columns give.
+  MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions,
+             std::vector<std::size_t> time_columns, const TimeFormat& times);
   // The options' measures read the first input. `dimensions` are the result's columns that a formula may name.
   MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, std::vector<Column> dimensions, Timing timing);
 
@@ -85,9 +78,8 @@ class MeasureSet {
   std::vector<std::size_t> calls_of(std::size_t measure) const;
   // By call: does one of the `wanted` measures need it?
   std::vector<bool> calls_for(const std::vector<bool>& wanted) const;
-  // The columns of an input that a call, or one of that input's formulas, reads.
+  // The columns of an input that a call reads.
   std::vector<std::size_t> columns_of(const AggregateCall& call) const;
-  std::vector<std::size_t> columns_of(std::size_t input, NodeId formula) const;
   // The input column that is all of the first argument.
   std::optional<std::size_t> bare_column(const AggregateCall& call) const;
   // The columns of the first input that some measure, or order_by, reads.
@@ -96,14 +88,11 @@ class MeasureSet {
   bool has_default_rows(const ExecutionContext& context) const;
 
  private:
-  class RowCompiler;
   class ResultCompiler;
 
-  void define_conditions(BindContext& context);
+  void define_where(const BindContext& context, MeasuredInput& input);
   void define_option(const AggregateFunction& function, const Option& option);
   void define_formula(BindContext& context, const std::string& name, const Option& formula);
-  NodeId compile_condition(BindContext& context, std::size_t input, const Option& condition);
-  NodeId column_node(std::size_t input, std::size_t column);
   // Returns the slot of its result.
   NodeId add_call(AggregateCall call);
   void add_measure(std::string name, NodeId formula, const AggregateFunction* option);
@@ -117,11 +106,7 @@ class MeasureSet {
   std::vector<AggregateCall> calls_;
   Formulas formulas_;
   std::vector<const Input*> queries_;  // the subqueries of formulas_
-  std::vector<std::size_t> row_parameters_;
   std::vector<Measure> measures_;
 };
-
-// A slot of Formulas that holds the column's values.
-FormulaNode column_slot(std::size_t slot, const Column& column);
 
 }  // namespace almanac

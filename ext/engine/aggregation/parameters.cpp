@@ -30,6 +30,13 @@ std::size_t Parameters::position(std::string_view name) const {
               "=NULL)");
 }
 
+FormulaNode Parameters::slot(std::size_t position) const {
+  return {.kind = FormulaNode::Kind::kSlot,
+          .detail = position,
+          .text = ":" + names_[position],
+          .role = FormulaNode::Role::kParameter};
+}
+
 Value Parameters::value(std::size_t position, const ExecutionContext& context) const {
   return context.parameter(position).value_or(default_value(position));
 }

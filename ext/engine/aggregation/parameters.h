@@ -9,6 +9,7 @@
 
 #include "engine/bind/schema.h"
 #include "engine/execution/execution_context.h"
+#include "measures/formulas.h"
 #include "options/options.h"
 
 namespace almanac {
@@ -24,6 +25,8 @@ class Parameters {
   const std::vector<std::string>& names() const { return names_; }
   // Throws if there is none of that name.
   std::size_t position(std::string_view name) const;
+  // They are the first slots of a formula.
+  FormulaNode slot(std::size_t position) const;
 
   Value default_value(std::size_t position) const { return defaults_[position].get(); }
   // What the query has bound, or else the default.

@@ -4,55 +4,58 @@
 // its own, which is several times faster, once the function is known to be one that a view may call.
 #pragma once
 
-#include <map>
+#include <cstddef>
+#include <functional>
 #include <string>
-#include <vector>
+#include <string_view>
 
-#include "engine/bind/input.h"
 #include "engine/table/family.h"
-#include "measures/formulas.h"
 
 namespace almanac {
 
-// Throws unless a view in `schema` could call the function, on one row.
-void require_scalar_function(sqlite::Database db, std::string_view schema, const std::string& name);
+// What the connection has under a function's name.
+class SqlFunction {
+ public:
+  // As a view in `schema` would call it.
+  SqlFunction(sqlite::Database db, std::string_view schema, std::string name);
+
+  bool is_scalar() const { return is_scalar_; }
+  bool is_aggregate() const { return is_aggregate_; }
+  bool is_deterministic() const { return is_scalar_ && !varies_; }
+  // Throws if a view may not call it.
+  void require_rights() const;
+  // Throws unless a view could call it on one row.
+  void require_scalar() const;
+
+ private:
+  sqlite::Database db_;
+  std::string name_;
+  bool is_scalar_ = false;
+  bool is_aggregate_ = false;
+  bool varies_ = false;
+  bool is_unsafe_ = false;
+};
 
 // A view has no parameters, so it calls almanac_argument(n), which gives the n-th of these while this object lives.
 class ViewArguments {
  public:
+  using Lookup = std::function<Value(std::size_t position)>;
+
   explicit ViewArguments(Row values);
+  explicit ViewArguments(Lookup lookup);
   ViewArguments(const ViewArguments&) = delete;
   ViewArguments& operator=(const ViewArguments&) = delete;
   ~ViewArguments();
 
-  static std::string sql(std::size_t position);
+  static std::string sql(const std::string& position) { return "almanac_argument(" + position + ")"; }
+  static std::string sql(std::size_t position) { return sql(std::to_string(position)); }
+  // True while such an object lives.
+  static std::string are_set_sql() { return sql("-1"); }
 
  private:
-  Row outer_;
+  Lookup lookup_;
+  const Lookup* outer_;
 };
 Function view_argument_function();
-
-class SqlCalls {
- public:
-  // A node whose `detail` is n > 0 reads the only column of queries[n - 1].
-  SqlCalls(sqlite::Database db, std::string schema, std::span<const Input* const> queries = {})
-      : db_(db), schema_(std::move(schema)), queries_(queries) {}
-
-  // Throws if SQLite would not run the node's call.
-  sqlite::Statement prepare(const FormulaNode& node) const;
-  // The result lasts until the next call for the same node.
-  Value call(const FormulaNode& node, Row arguments);
-
- private:
-  struct PreparedCall {
-    sqlite::Statement statement;
-    OwnedValue result;
-  };
-
-  sqlite::Database db_;
-  std::string schema_;
-  std::span<const Input* const> queries_;
-  std::map<const FormulaNode*, PreparedCall> prepared_;
-};
 
 }  // namespace almanac

@@ -1,4 +1,4 @@
-#include "derive/date_parts.h"
+#include "calendar/date_parts.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include "values/error.h"
 #include "values/text.h"
 
-namespace almanac::derive {
+namespace almanac {
 namespace {
 
 struct NamedPart {
@@ -73,4 +73,4 @@ std::int64_t month_number(Instant time) {
   return std::int64_t{date.year} * 12 + date.month - 1;
 }
 
-}  // namespace almanac::derive
+}  // namespace almanac

@@ -8,7 +8,7 @@
 
 #include "values/time_parser.h"
 
-namespace almanac::derive {
+namespace almanac {
 
 inline constexpr Day kDayZero{std::chrono::days{-25567}};  // 1900-01-01
 
@@ -32,4 +32,4 @@ inline std::int64_t floor_divide(std::int64_t dividend, std::int64_t divisor) {
 // Months since the year 0.
 std::int64_t month_number(Instant time);
 
-}  // namespace almanac::derive
+}  // namespace almanac

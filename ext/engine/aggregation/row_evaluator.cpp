@@ -1,0 +1,55 @@
+#include "engine/aggregation/row_evaluator.h"
+
+#include <cassert>
+#include <cstdint>
+#include <utility>
+
+namespace almanac {
+
+RowEvaluator::RowEvaluator(const RowFormulas& row, std::span<const std::size_t> scanned, std::size_t naming,
+                           std::string schema, ExecutionContext& context, std::vector<Value> parameters)
+    : OptionEvaluator(row.formulas, row.numbers, row.times, std::move(schema), context),
+      first_column_slot_(row.first_column_slot),
+      parameters_(std::move(parameters)),
+      positions_(row.input->size(), SIZE_MAX),
+      key_names_(row.input->names(scanned.first(naming))),
+      key_values_(naming),
+      columns_(row.formulas, row.numbers, times(), [this](std::size_t position) { return slot_column(position); }) {
+  for (std::size_t i = 0; i < scanned.size(); ++i) positions_[scanned[i]] = i;
+}
+
+void RowEvaluator::start(const Batch& batch) {
+  batch_ = &batch;
+  row_ = SIZE_MAX;
+  columns_.start(batch.size());
+}
+
+Value RowEvaluator::value_at(std::size_t row, NodeId node) {
+  assert(row < batch_->size());
+  if (std::exchange(row_, row) != row) next_row();
+  return value(node);
+}
+
+bool RowEvaluator::passes(Row row, NodeId condition) {
+  batch_ = nullptr;
+  lone_row_ = row;
+  row_ = 0;
+  next_row();
+  return holds(condition);
+}
+
+RowKey RowEvaluator::key(std::size_t row) {
+  for (std::size_t i = 0; i < key_values_.size(); ++i) key_values_[i] = scanned_column(i)[row];
+  return {key_names_, key_values_};
+}
+
+Row RowEvaluator::slot_column(std::size_t slot) {
+  return slot < first_column_slot_ ? Row(&parameters_[slot], 1) : scanned_column(positions_[slot - first_column_slot_]);
+}
+
+Value RowEvaluator::slot(std::size_t position) {
+  const Row values = slot_column(position);
+  return values[values.size() == 1 ? 0 : row_];
+}
+
+}  // namespace almanac

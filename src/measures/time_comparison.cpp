@@ -1,0 +1,96 @@
+#include "measures/time_comparison.h"
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "measures/operations.h"
+#include "values/text.h"
+#include "values/time_parser.h"
+
+namespace almanac {
+namespace {
+
+ComparedTime::Kind kind_of_unreadable(Value value, const TimeFormat& format) {
+  using enum ComparedTime::Kind;
+  if (value.is_text() && std::ranges::none_of(value.bytes(), is_digit)) return kWord;
+  return missing_time_options(value, format).empty() ? kOther : kUnclear;
+}
+
+bool is_bare_date(const Time& time) { return time.precision <= Precision::kDay && !time.has_offset; }
+
+TimeFormat zones_of(const TimeFormat& format, bool keeps_input_zone) {
+  const TimeRules& rules = rules_of(format);
+  if (keeps_input_zone) return with_rules({}, {.input_zone = rules.input_zone, .local_zone = rules.local_zone});
+  return rules.day_zone() == nullptr ? TimeFormat{} : with_rules({}, {.local_zone = *rules.day_zone()});
+}
+
+}  // namespace
+
+bool spells_iso_time(Value value) {
+  const std::string_view text = value.is_text() ? trim(value.bytes()) : std::string_view{};
+  if (text.size() < 10 || !std::ranges::all_of(text.substr(0, 4), is_digit)) return false;
+  const bool has_form = (text[4] == '-' && (text[7] == '-' || text[5] == 'W')) || text[8] == 'T';
+  return has_form && parse_time(Value::of_text(text), {}).outcome == Outcome::kOk;
+}
+
+TimeComparer::TimeComparer(const TimeFormat& format)
+    : cells_(format), iso_(zones_of(format, true)), utc_(zones_of(format, false)) {
+  if (cells_.encoding == TimeEncoding::kNumber) cells_.encoding = TimeEncoding::kText;
+}
+
+ComparedTime TimeComparer::read(const FormulaNode& side, Value value) const {
+  const bool in_utc = (side.detail & FormulaNode::kInUtc) != 0;
+  const bool is_iso = is_fixed(side) && spells_iso_time(value);
+  const TimeFormat& format = in_utc && (is_iso || !is_fixed(side)) ? utc_ : (is_iso ? iso_ : cells_);
+  const ParsedTime parsed = parse_time(value, format, Months::kAndYears);
+  if (parsed.outcome == Outcome::kOk) return {.time = parsed.time, .is_iso = is_iso};
+  if (parsed.outcome != Outcome::kBlank) return {.kind = kind_of_unreadable(value, format)};
+  if (const std::optional<Instant> infinite = infinite_time(value)) {
+    return {.time = {.instant = *infinite, .precision = Precision::kTick}};
+  }
+  return {.kind = ComparedTime::Kind::kBlank};
+}
+
+// A blank literal asks whether the cell is filled, as in day <> ''.
+bool TimeComparer::applies(const FormulaNode& comparison, const ComparedTime* left, const ComparedTime* right) {
+  bool of_times = (comparison.detail & FormulaNode::kOfTimeColumn) != 0;
+  for (const ComparedTime* side : {left, right}) {
+    if (side != nullptr && side->kind == ComparedTime::Kind::kBlank) return false;
+    of_times |= side != nullptr && side->is_iso;
+  }
+  return of_times;
+}
+
+TimeVerdict TimeComparer::compare(const FormulaNode& comparison, bool left_is_fixed, const ComparedTime& left,
+                                  bool right_is_fixed, const ComparedTime& right) {
+  using enum ComparedTime::Kind;
+  using enum TimeVerdict::Kind;
+  const auto truth = [&](int order) { return TimeVerdict{kTruth, operations::outcome(comparison, order)}; };
+  if (left.kind == kTime && right.kind == kTime) {
+    // A bare date begins at midnight by the clock of the row's time.
+    const bool by_clock = (is_bare_date(left.time) && !right_is_fixed) || (is_bare_date(right.time) && !left_is_fixed);
+    const auto place = [&](const Time& time) {
+      return std::pair(by_clock ? time.clock() : time.instant, time.nanoseconds);
+    };
+    return truth(static_cast<int>(place(left.time) > place(right.time)) -
+                 static_cast<int>(place(left.time) < place(right.time)));
+  }
+  if (left.kind == kBlank || right.kind == kBlank) {
+    const bool is_identity = (comparison.detail & FormulaNode::kNullsCompare) != 0;
+    return is_identity ? truth(left.kind == right.kind ? 0 : 1) : TimeVerdict{kTruth};
+  }
+  if (left.kind == kUnclear || right.kind == kUnclear)
+    return {left.kind == kUnclear ? kLeftUnreadable : kRightUnreadable};
+  if (left.kind != kTime && right.kind != kTime) return {kAsOtherValues};
+  // What is surely no time equals none, but has no place among them.
+  const bool is_left = left.kind != kTime;
+  const bool is_sure = is_left ? left.kind == kWord || left_is_fixed : right.kind == kWord || right_is_fixed;
+  const bool is_equality =
+      ((comparison.detail & FormulaNode::kLess) != 0) == ((comparison.detail & FormulaNode::kGreater) != 0);
+  if (is_sure && is_equality) return truth(1);
+  return {is_left ? kLeftUnreadable : kRightUnreadable};
+}
+
+}  // namespace almanac
