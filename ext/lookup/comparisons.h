@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,7 @@ class LookupOperands {
   // Throws on an unknown name.
   std::size_t find(std::string_view name, std::string_view option) const;
   std::optional<std::size_t> field(std::string_view name) const;
+  std::span<const Column> fields() const { return std::span(schema_.columns).subspan(first_field_); }
   bool is_field(std::size_t operand) const { return operand >= first_field_; }
   const Column& operator[](std::size_t operand) const {
     return is_field(operand) ? schema_.columns[operand] : input_[operand];

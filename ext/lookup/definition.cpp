@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
+#include <utility>
 
 #include "engine/columns/ordering.h"
-#include "engine/columns/row_condition.h"
 #include "options/formats.h"
 #include "values/text.h"
 
@@ -221,7 +221,7 @@ Lookup LookupDefinition::define_lookup(const Options& record, BindContext& conte
                                {"minimum", kMin},
                                {"average", kAverage}},
                               kTop),
-                sort_terms(record.find("order_by"), table, context.options()), std::nullopt};
+                sort_terms(record.find("order_by"), table, context.options())};
   if (lookup.take != kTop && record.has("order_by")) {
     record.required("order_by").fail("serves only operator=top; leave one of them out");
   }
@@ -238,14 +238,21 @@ Lookup LookupDefinition::define_lookup(const Options& record, BindContext& conte
     lookup.order.push_back(term(sources[source], table[lookup.column], lookup.column, "operator"));
     lookup.order[0].descending = lookup.take == kMax;
   }
-  const Option* when = record.find("when");
-  if (when != nullptr) lookup.field_when = field_condition(*when, operands, context);
-  if (when != nullptr && !lookup.field_when) {
-    const std::string holds = parenthesized(condition_sql(*when, input, record, context.options()));
-    lookup.when = input.computed("CASE WHEN " + holds + " THEN 1 END", when->name());
-    input.keep_released_sql();
-  }
+  if (const Option* when = record.find("when")) lookup.when = define_when(*when, sources[source], context);
   return lookup;
+}
+
+RowCondition LookupDefinition::define_when(const Option& when, const LookupSource& source, const BindContext& context) {
+  RowFormulas row{&input, source.numbers, source.valid_on ? source.valid_on_format : source.times};
+  if (source.valid_on && !operands.is_field(*source.valid_on)) row.time_columns = {*source.valid_on};
+  std::optional<RowCondition> compiled = RowCondition::compile(row, when, context, operands.fields());
+  if (compiled && !(input.is_released() && compiled->fields().empty())) return std::move(*compiled);
+  // A released view has a column for each `when` that names no field, and they are found by their order.
+  const std::size_t column = input.computed(trim(when.text()), when.name());
+  if (compiled) return std::move(*compiled);
+  input.keep_released_sql();
+  const NodeId root = row.formulas.number(row.formulas.add(row.slot_of(column)), when.text());
+  return {std::move(row), root, context.identity().schema};
 }
 
 std::size_t LookupDefinition::shared_source(const Options& record, BindContext& context) {

@@ -11,8 +11,8 @@
 #include "engine/bind/bind_context.h"
 #include "engine/columns/interval_columns.h"
 #include "engine/columns/key_matcher.h"
+#include "engine/columns/row_condition.h"
 #include "lookup/comparisons.h"
-#include "lookup/field_condition.h"
 #include "lookup/scale.h"
 #include "values/sort_order.h"
 
@@ -54,9 +54,8 @@ struct Lookup {
   std::size_t source;
   std::size_t column;
   Take take;
-  std::vector<SortTerm> order;      // of kTop, kMax and kMin: the first row wins
-  std::optional<std::size_t> when;  // a computed column of the input
-  std::optional<FieldCondition> field_when = {};
+  std::vector<SortTerm> order;  // of kTop, kMax and kMin: the first row wins
+  std::optional<RowCondition> when = {};
 
   bool picks_a_row() const { return take == Take::kTop || take == Take::kMax || take == Take::kMin; }
 };
@@ -88,6 +87,7 @@ class LookupDefinition {
  private:
   void define_field(const Options& record, BindContext& context, Schema& schema);
   Lookup define_lookup(const Options& record, BindContext& context);
+  RowCondition define_when(const Option& when, const LookupSource& source, const BindContext& context);
   std::size_t shared_source(const Options& record, BindContext& context);
   void define_validity(LookupSource& source, const Options& record, const BindContext& context);
 };

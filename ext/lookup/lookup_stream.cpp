@@ -21,8 +21,8 @@ struct LookupNeeds {
         for (const std::size_t operand : definition.sources[definition.lookups[lookup].source].operands()) {
           operands[operand] = true;
         }
-        if (const std::optional<FieldCondition>& when = definition.lookups[lookup].field_when) {
-          for (const std::size_t operand : when->operands()) operands[operand] = true;
+        if (const std::optional<RowCondition>& when = definition.lookups[lookup].when) {
+          for (const std::size_t earlier : when->fields()) operands[definition.passed + earlier] = true;
         }
       }
     }
@@ -44,9 +44,8 @@ ScanLayout input_layout(const LookupDefinition& definition, const LookupNeeds& n
   for (std::size_t i = 0; i < needs.lookups.size(); ++i) {
     if (!needs.lookups[i]) continue;
     const LookupSource& source = definition.sources[definition.lookups[i].source];
-    if (const std::optional<std::size_t> when = definition.lookups[i].when) kept.push_back(*when);
-    if (const std::optional<FieldCondition>& when = definition.lookups[i].field_when) {
-      for (const std::size_t operand : when->operands()) add(kept, operand);
+    if (const std::optional<RowCondition>& when = definition.lookups[i].when) {
+      for (const std::size_t column : when->columns()) kept.push_back(column);
     }
     for (const LookupComparison& key : source.keys) {
       add(kept, *key.operand);
@@ -74,14 +73,16 @@ class LookupStream : public DetachableStream {
         positions_(needs_.operands.size()),
         width_(layout_.kept_width()),
         conditions_(definition.lookups.size()) {
+    const ScanRequest request = layout_.scan();
     for (std::size_t i = 0; i < needs_.lookups.size(); ++i) {
       if (!needs_.lookups[i]) continue;
       const Lookup& lookup = definition.lookups[i];
       tables_[lookup.source].is_wanted = true;
-      if (lookup.field_when)
-        conditions_[i].emplace(*lookup.field_when, definition.sources[lookup.source].numbers, positions_, context);
+      if (lookup.when)
+        conditions_[i].emplace(*lookup.when, request.columns, context,
+                               std::span(positions_).subspan(definition.passed));
     }
-    context.scan(layout_.scan(), [&](Row row) { add(row); });
+    context.scan(request, [&](Row row) { add(row); });
     for (std::size_t i = 0; i < tables_.size(); ++i) {
       if (tables_[i].is_wanted) load(i);
     }
@@ -218,12 +219,18 @@ class LookupStream : public DetachableStream {
     return field.definition.casts && !result.is_null() ? field.cast(result) : result;
   }
 
+  // A row that was tested before raises no warning again.
+  bool applies(RowConditionTest& when, Row row, bool is_new) {
+    if (is_new) return when.passes(row);
+    const Diagnostics::Muted muted(context_.diagnostics());
+    return when.passes(row);
+  }
+
   // The value, and how its lookup reads numbers.
   std::pair<Value, const NumberFormat*> found(const LookupField& field, std::size_t place, bool is_new) {
     for (const std::size_t i : field.lookups) {
       const Lookup& lookup = definition_.lookups[i];
-      if (lookup.when && layout_.cell(batch_[place], *lookup.when).is_null()) continue;
-      if (conditions_[i] && !conditions_[i]->passes(batch_[place], is_new)) continue;
+      if (conditions_[i] && !applies(*conditions_[i], batch_[place], is_new)) continue;
       const NumberFormat& numbers = definition_.sources[lookup.source].numbers;
       const Value value = tables_[lookup.source].loaded->value(i, place);
       if (!field.skips_blanks) return {value, &numbers};
@@ -239,8 +246,8 @@ class LookupStream : public DetachableStream {
   std::vector<LookupTable> tables_;     // by source
   std::vector<std::size_t> positions_;  // by column of the result: its place in a row of the batch
   std::size_t width_;
-  std::vector<std::optional<FieldConditionTest>> conditions_;  // by lookup
-  std::vector<std::size_t> passed_;                            // the input's columns that the query uses
+  std::vector<std::optional<RowConditionTest>> conditions_;  // by lookup
+  std::vector<std::size_t> passed_;                          // the input's columns that the query uses
   std::vector<FieldReader> fields_;
   RowStore rows_;
 

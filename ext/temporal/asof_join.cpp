@@ -30,6 +30,7 @@ AsofJoin::AsofJoin(BindContext& context) : shape(context) {
   for (JoinInput& input : shape.inputs()) {
     times.push_back(input.table.column(input.options.required("time")));
     formats.push_back(time_format(input.options, time_format(options)));
+    input.define_where(context, formats.back(), {times.back()});
   }
   require_one_scale(context, formats);
   if (const Option* misplaced = shape.inputs()[0].options.find("order_by")) {
@@ -76,7 +77,7 @@ class AsofStream : public RowStream {
       return context.diagnostics().time(layout.cell(row, column), definition.formats[input],
                                         layout.input()[column].name, layout.key(row));
     };
-    context.scan(rows_.layout(0).scan(), [&](Row row) {
+    definition.shape.inputs()[0].scan(rows_.layout(0), /*ordered=*/false, context, [&](Row row) {
       const std::optional<Time> found = time(0, row);
       append_per_row(times_, found ? FineTime{found->instant, found->nanoseconds} : FineTime{kForever});
       rows_.add(0, row);
@@ -84,7 +85,7 @@ class AsofStream : public RowStream {
     definition.shape.inputs()[1].table.collations(columns_of(definition.order));  // refuses an application's own
     RowOrder ties(definition.order);
     std::vector<std::uint16_t> nanoseconds;
-    context.scan(rows_.layout(1).scan(/*ordered=*/true), [&](Row row) {
+    definition.shape.inputs()[1].scan(rows_.layout(1), /*ordered=*/true, context, [&](Row row) {
       const std::optional<Time> found = time(1, row);
       if (!found) return;
       append_per_row(rows_.inputs()[1].dates, KeyDates::at(found->instant));

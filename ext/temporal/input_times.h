@@ -28,6 +28,8 @@ class InputTimes {
   std::vector<std::size_t> interval_columns() const { return period_ ? std::vector{*period_} : interval_.columns(); }
   const std::vector<std::size_t>& key_dates() const { return key_dates_; }
   std::vector<std::size_t> columns() const;
+  // Those that hold times, and not the names of periods.
+  std::vector<std::size_t> instant_columns() const { return unit_ ? interval_.columns() : columns(); }
 
   // Reads the times of scanned rows.
   class RowReader {

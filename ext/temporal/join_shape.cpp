@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "engine/columns/interval_columns.h"
-#include "engine/columns/row_condition.h"
+#include "options/formats.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -40,6 +41,29 @@ OptionList join_input_options() {
           {"where", "Only the rows for which this SQL is true take part"}};
 }
 
+void JoinInput::define_where(const BindContext& context, const TimeFormat& times,
+                             std::vector<std::size_t> time_columns) {
+  const Option* sql = options.find("where");
+  if (sql == nullptr || table.keeps_released_sql()) return;
+  const NumberFormat numbers = number_format(options, number_format(context.options()));
+  where = RowCondition::compile({&table, numbers, times, std::move(time_columns), alias}, *sql, context);
+  if (!where) table.keep_released_sql();
+}
+
+void JoinInput::scan(const ScanLayout& layout, bool ordered, ExecutionContext& context, const Sink& sink) const {
+  ScanRequest request = layout.scan(ordered);
+  if (!where) return context.scan(request, sink);
+  const std::size_t width = request.columns.size();
+  for (const std::size_t column : where->columns()) {
+    if (std::ranges::count(request.columns, column) == 0) request.columns.push_back(column);
+  }
+  where->narrow(request, context.statements());
+  RowConditionTest test(*where, request.columns, context);
+  context.scan(request, [&](Row row) {
+    if (test.passes(row, layout.key(row.first(width)))) sink(row.first(width));
+  });
+}
+
 JoinShape::JoinShape(BindContext& context) {
   const Options& outer = context.options();
   outer.required("input");
@@ -48,10 +72,6 @@ JoinShape::JoinShape(BindContext& context) {
   for (const Option& record : records) {
     Options options = record.record();
     Input& table = context.input(options.required("table"));
-    if (const Option* where = options.find("where")) {
-      table.restrict_to(condition_sql(*where, table, options, outer), where->name());
-      table.keep_released_sql();
-    }
     std::string alias =
         options.text("as", table.name().empty() ? "input" + std::to_string(inputs_.size() + 1) : table.name());
     const Option* nulls_match = inherited("nulls_match", options, outer);

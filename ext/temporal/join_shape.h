@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/bind/bind_context.h"
 #include "engine/columns/key_matcher.h"
+#include "engine/columns/row_condition.h"
+#include "engine/scan/scan_layout.h"
 #include "temporal/join_step.h"
 
 namespace almanac {
@@ -39,11 +42,17 @@ struct JoinInput {
   JoinKind kind = JoinKind::kInner;
   std::vector<std::size_t> hidden = {};
   std::vector<JoinKey> keys = {};
+  std::optional<RowCondition> where = {};
+
+  // `time_columns` are those that place a row in time, written in `times`.
+  void define_where(const BindContext& context, const TimeFormat& times, std::vector<std::size_t> time_columns);
+  // Gives the rows that meet `where`.
+  void scan(const ScanLayout& layout, bool ordered, ExecutionContext& context, const Sink& sink) const;
 };
 
 class JoinShape {
  public:
-  // Opens the inputs. The operator sets their `kind` and `hidden`, and then calls define().
+  // Opens the inputs. The operator sets their `kind`, `hidden` and `where`, and then calls define().
   explicit JoinShape(BindContext& context);
 
   // Reads each `on`, and puts the inputs' columns into the empty `schema`. `reserved` names the columns to follow.

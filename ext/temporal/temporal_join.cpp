@@ -30,6 +30,7 @@ TemporalJoin::TemporalJoin(BindContext& context) : shape(context) {
         input.options.choice("join", {{"inner", kInner}, {"left", kLeft}, {"full", kFull}, {"anti", kAnti}}, kInner);
     const InputTimes& own = times.emplace_back(input.options, input.table, context, calendar);
     input.hidden = own.interval().columns();
+    input.define_where(context, own.interval().format(), own.instant_columns());
     for (const std::size_t column : own.interval_columns()) sources.push_back({&input.table, column});
   }
   shape.define(schema_, {"valid_from", "valid_to", "valid_on"});
@@ -83,7 +84,7 @@ class TemporalJoinStream : public DetachableStream, IntervalJoin::Keys {
         validity_(definition.schema(), definition.valid_from, context) {
     for (std::size_t input = 0; input < definition.times.size(); ++input) {
       const InputTimes::RowReader times(definition.times[input], rows_.layout(input), context);
-      context.scan(rows_.layout(input).scan(), [&](Row row) {
+      definition.shape.inputs()[input].scan(rows_.layout(input), /*ordered=*/false, context, [&](Row row) {
         if (times.add(row, rows_.inputs()[input])) rows_.add(input, row);
       });
     }

@@ -19,6 +19,14 @@ OPERATORS = {
     "stored": ("timeseries(input=sales, time=day, summary=amount, store=true)", "SELECT almanac_refresh()"),
     "stacked": ("squash(input=below, dimensions=(), summary=amount)", ""),
     "stored and stacked": ("squash(input=below, dimensions=(), summary=amount, store=true)", ""),
+    "join": (
+        "temporal_join(input=(table=sales, as=a, key_date=day, where='abs(amount) > 2'), input=(table=below, on=shop))",
+        "",
+    ),
+    "lookup": (
+        "conditional_lookup(input=sales, field=(name=f, lookup=(table=below, column=amount, on=shop, when='amount > 2')))",
+        "",
+    ),
     "series": (f"{SERIES})", "SELECT derive_series_update('op')"),
     "output": (f"{SERIES}, output=results, series_column=id, series_id=7)", "SELECT derive_series_update('op')"),
     "history": ("history(input=sales, business_key=id, type1=(shop, day, amount))", "SELECT history_load('op')"),

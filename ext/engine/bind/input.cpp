@@ -84,10 +84,6 @@ std::size_t Input::computed(std::string_view sql, std::string_view option) {
   return state_.expressions.emplace_back(std::move(expression)).column;
 }
 
-void Input::restrict_to(std::string_view sql, std::string_view option) {
-  state_.conditions.push_back({parenthesized(sql), std::string(option)});
-}
-
 void Input::settle(const InputState& complete) {
   assert(complete.slots.size() == size());
   for (std::size_t i = 0; i < size(); ++i) {

@@ -54,7 +54,7 @@ struct InputState {
 
   std::vector<Slot> slots;
   std::vector<Snippet> expressions;  // one for each call of Input::computed()
-  std::vector<Snippet> conditions;
+  std::vector<std::string> conditions;
   std::string name;
   std::string source;           // what follows FROM in the companion
   std::vector<Option> written;  // the values of the options that name it
@@ -90,7 +90,7 @@ class Input {
   // For a table, in SQL that holds nothing of the user's but names and values: a further column, and the condition
   // that its rows must meet. Both go by source_name().
   std::size_t own_column(std::string_view sql) { return computed(sql, {}); }
-  void restrict_to(std::string_view sql, std::string_view option = {});
+  void restrict_to(std::string_view sql) { state_.conditions.push_back(parenthesized(sql)); }
 
   // Up to release 0.2 the view held a join's `where` and a lookup's `when`. It is passed over, unless it is kept: from
   // the start where it holds a query, and on request where the option cannot be compiled.

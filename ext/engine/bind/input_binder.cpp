@@ -141,8 +141,7 @@ bool InputBinder::can_read_directly() const {
 }
 
 bool InputBinder::has_users_sql() const {
-  const auto is_users = [](const InputState::Snippet& snippet) { return !snippet.option.empty(); };
-  return std::ranges::any_of(input_.expressions, is_users) || std::ranges::any_of(input_.conditions, is_users);
+  return !std::ranges::all_of(input_.expressions, &std::string::empty, &InputState::Snippet::option);
 }
 
 std::vector<std::string> InputBinder::column_items() const {
@@ -173,8 +172,7 @@ std::string InputBinder::query(const std::string& from) const {
       items.push_back(term.expression + " AS " + order_alias(position++));
     }
   }
-  std::vector<std::string> conditions;
-  for (const InputState::Snippet& condition : input_.conditions) conditions.push_back(condition.sql);
+  const std::vector<std::string>& conditions = input_.conditions;
   return select_list(items) + " FROM " + from + (conditions.empty() ? "" : " WHERE " + join(conditions, " AND "));
 }
 
@@ -205,14 +203,10 @@ void InputBinder::check_snippets(const std::string& whole,
   const auto problem_with = [&](const std::string& sql) { return sqlite::problem_of([&] { attempt(sql); }); };
   const std::string problem = problem_with(whole);
   if (problem.empty()) return;
-  const auto check = [&](const InputState::Snippet& snippet, const std::string& sql) {
-    const std::string own = problem_with(sql);
-    if (!own.empty()) throw Error(snippet.option + ": " + own + "; correct the SQL");
-  };
-  for (const InputState::Snippet& each : input_.expressions)
-    check(each, "SELECT " + each.sql + " FROM " + input_.source);
-  for (const InputState::Snippet& each : input_.conditions)
-    check(each, "SELECT 1 FROM " + input_.source + " WHERE " + each.sql);
+  for (const InputState::Snippet& each : input_.expressions) {
+    const std::string own = problem_with("SELECT " + each.sql + " FROM " + input_.source);
+    if (!own.empty()) throw Error(each.option + ": " + own + "; correct the SQL");
+  }
   throw Error(problem + "; correct the SQL in the options");
 }
 
