@@ -79,7 +79,7 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
     : source_(definition.sources[source]),
       context_(context),
       layout_(layout_of(definition, source, wanted)),
-      matcher_(context.connection().db(), rules_of(source_, definition.operands), false),
+      matcher_(context.connection().db(), rules_of(source_, definition.operands), BlankKeys::kMatchNothing),
       as_text_(context.connection().db(), "TEXT"),
       wanted_(wanted.size()),
       probe_width_(source_.axes.size() + (source_.valid_on ? 1 : 0)),

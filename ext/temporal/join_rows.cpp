@@ -31,7 +31,8 @@ JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::si
     std::vector<MatchRule> rules;
     rules.reserve(own.keys.size());
     for (const JoinKey& key : own.keys) rules.push_back(key.rule);
-    sides_.push_back({{own.table, kept[input], naming[input]}, {context.connection().db(), rules, own.nulls_match}});
+    const BlankKeys blanks = own.nulls_match ? BlankKeys::kMatchEachOther : BlankKeys::kMatchNothing;
+    sides_.push_back({{own.table, kept[input], naming[input]}, {context.connection().db(), rules, blanks}});
   }
 }
 

@@ -50,6 +50,13 @@ IntervalIndex::IntervalIndex(std::vector<IntervalEntry> entries, InterruptCheck&
   }
 }
 
+bool IntervalIndex::has_overlaps() const {
+  const auto overlap = [](const IntervalEntry& a, const IntervalEntry& b) {
+    return a.key == b.key && a.interval.to > b.interval.from;
+  };
+  return std::ranges::adjacent_find(entries_, overlap) != entries_.end();
+}
+
 std::uint32_t IntervalIndex::guess(std::uint32_t key, Instant instant) const {
   const KeyRange& history = histories_[key];
   const double place = (ticks_of(instant) - history.first_end) * history.entries_per_tick + 1;

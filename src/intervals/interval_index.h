@@ -39,6 +39,9 @@ class IntervalIndex {
   // Does one of the key's intervals end before an earlier one does? If not, a search finds neighbours.
   bool nests(std::uint32_t key) const { return nested_[key]; }
 
+  // Do two intervals of one key overlap? O(n).
+  bool has_overlaps() const;
+
   // How many of the key's intervals have ended at `instant`. Precondition: they do not nest.
   std::uint32_t ended_by(std::uint32_t key, Instant instant) const;
 

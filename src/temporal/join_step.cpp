@@ -20,15 +20,6 @@ void JoinStep::rewind() {
   leftover_ = kNoRow;
 }
 
-bool JoinStep::has_overlaps() const {
-  const auto overlap = [](const IntervalEntry& a, const IntervalEntry& b) { return a.interval.to > b.interval.from; };
-  for (std::uint32_t key = 0; key < index_.keys(); ++key) {
-    const std::span<const IntervalEntry> history = index_.of_key(key);
-    if (std::ranges::adjacent_find(history, overlap) != history.end()) return true;
-  }
-  return false;
-}
-
 void JoinStep::look_ahead(std::span<const IntervalIndex::Probe> probes) {
   index_.look_ahead(probes, ahead_);
   rows_.prefetch(ahead_);

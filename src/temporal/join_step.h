@@ -45,8 +45,7 @@ class JoinStep {
   // The rows that the last meet() matched; under `anti`, not all of them.
   std::span<const std::uint32_t> matches() const { return matches_; }
 
-  // Do two rows of one key overlap? O(n).
-  bool has_overlaps() const;
+  bool has_overlaps() const { return index_.has_overlaps(); }
   void look_ahead(std::span<const IntervalIndex::Probe> probes);
   void rewind();
 

@@ -34,6 +34,13 @@ class Numbering {
       if (numbers[i] == UINT32_MAX) numbers[i] = number(key_of(i));
     }
   }
+  // UINT32_MAX for a key that has no number.
+  std::uint32_t find(std::uint64_t key) const {
+    const auto page = pages_.find(key / kPageSize);
+    if (page != pages_.end()) return (*page->second)[key % kPageSize] - 1;
+    const auto scattered = scattered_.find(key);
+    return scattered == scattered_.end() ? UINT32_MAX : scattered->second - 1;
+  }
   std::uint64_t key(std::uint32_t number) const { return keys_[number]; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(keys_.size()); }
 

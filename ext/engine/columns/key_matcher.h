@@ -1,8 +1,9 @@
-// Keys that match exactly when `a.k = b.k` holds in SQL, except that a blank matches nothing.
+// Keys that match exactly when `a.k = b.k` holds in SQL, but for what BlankKeys says.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,8 @@
 #include "sqlite/database.h"
 #include "values/key.h"
 #include "values/number.h"
-#include "values/packing.h"
+#include "values/numbering.h"
+#include "vector/vector.h"
 
 namespace almanac {
 
@@ -44,67 +46,98 @@ inline Value converted(Value value, const MatchRule& rule, SqlCast& as_text) {
   return rule.conversion == Affinity::kText && value.is_number() ? as_text(value) : value;
 }
 
-// Numbers the keys of one side, and finds those of the other. `cell(i)` gives the value for the i-th rule.
+// What a key with a NULL or with blank text in it matches.
+enum class BlankKeys : std::uint8_t {
+  kMatchNothing,
+  kMatchEachOther,
+  kAsInSql,  // NULL matches nothing, and blank text is text like any other
+};
+
+// Columns of the same rows.
+using Vectors = std::span<const Vector* const>;
+
+// Numbers the keys of one side 0, 1, 2, ..., and then finds those of the other. kNoKey stands for a key that matches
+// nothing. `cell(i)` gives the value for the i-th rule.
 class KeyMatcher {
  public:
-  KeyMatcher(sqlite::Database db, std::vector<MatchRule> rules, bool blanks_match)
-      : rules_(std::move(rules)), blanks_match_(blanks_match), as_text_(db, "TEXT") {}
+  KeyMatcher(sqlite::Database db, std::vector<MatchRule> rules, BlankKeys blanks)
+      : rules_(std::move(rules)), blanks_(blanks), as_text_(db, "TEXT") {}
 
   template <class Cell>
   std::uint32_t insert(const Cell& cell) {
-    return number(cell, [&] {
-      const std::uint32_t id = numbers_.insert(key_.bytes()).id;
-      if (id >= recent_.size() && recent_.size() < kMostRecent) recent_.assign(2 * recent_.size(), {});
-      return id;
-    });
+    const KeyForm form = build(cell);
+    if (form == KeyForm::kNothing) return kNoKey;
+    return form == KeyForm::kInteger ? insert_integer(integer_) : insert_bytes();
   }
   template <class Cell>
   std::uint32_t find(const Cell& cell) {
-    return number(cell, [&] { return numbers_.find(key_.bytes()).value_or(kNoKey); });
+    const KeyForm form = build(cell);
+    if (form == KeyForm::kNothing) return kNoKey;
+    return form == KeyForm::kInteger ? find_integer(integer_) : find_bytes();
   }
+  // The same for many rows, with a vector for each rule.
+  void insert_all(Vectors keys, std::span<std::uint32_t> ids);
+  void find_all(Vectors keys, std::span<std::uint32_t> ids);
+
+  std::uint32_t size() const { return integers_.size() + others_.size(); }
   bool runs_sql() const { return std::ranges::count(rules_, Affinity::kText, &MatchRule::conversion) > 0; }
 
  private:
-  // Most keys are one small integer. This cache of them is dense enough to stay near the processor, as no hash table
-  // is.
-  struct RecentKey {
-    std::int32_t integer = 0;
-    std::uint32_t id = kNoKey;
-  };
-  static constexpr std::size_t kMostRecent = 1 << 20;
-
-  template <class Cell, class Ask>
-  std::uint32_t number(const Cell& cell, const Ask& ask) {
-    const Value only = rules_.size() == 1 ? cell(0) : Value{};
-    if (!packing::fits_32_bits(only)) return build(cell) ? ask() : kNoKey;
-    const auto integer = static_cast<std::int32_t>(only.integer());
-    const auto slot = [&]() -> RecentKey& {
-      return recent_[static_cast<std::uint32_t>(integer) & (recent_.size() - 1)];
-    };
-    if (slot().integer == integer && slot().id != kNoKey) return slot().id;
-    const std::uint32_t id = build(cell) ? ask() : kNoKey;
-    slot() = {integer, id};
-    return id;
-  }
+  // Most keys are one integer, which is looked up in an array.
+  enum class KeyForm : std::uint8_t { kNothing, kInteger, kBytes };
 
   template <class Cell>
-  bool build(const Cell& cell) {
+  KeyForm build(const Cell& cell) {
     key_.clear();
     for (std::size_t i = 0; i < rules_.size(); ++i) {
-      const Value value = cell(i);
-      const bool blank = value.is_blank();
-      if (blank && !blanks_match_) return false;
-      key_.add(blank ? Value{} : converted(value, rules_[i], as_text_), rules_[i].collation);
+      Value value = cell(i);
+      const bool blank = blanks_ == BlankKeys::kAsInSql ? value.is_null() : value.is_blank();
+      if (blank && blanks_ != BlankKeys::kMatchEachOther) return KeyForm::kNothing;
+      value = blank ? Value{} : converted(value, rules_[i], as_text_);
+      if (rules_.size() == 1 && value.is_integer()) {
+        integer_ = value.integer();
+        return KeyForm::kInteger;
+      }
+      if (rules_.size() == 1 && value.is_real() && whole_number(value.real(), integer_)) return KeyForm::kInteger;
+      key_.add(value, rules_[i].collation);
     }
-    return true;
+    return KeyForm::kBytes;
   }
 
+  std::uint32_t insert_integer(std::int64_t key) {
+    const std::uint32_t number = integers_.number(static_cast<std::uint64_t>(key));
+    if (number == integer_ids_.size()) append_per_row(integer_ids_, size() - 1);
+    return integer_ids_[number];
+  }
+  std::uint32_t find_integer(std::int64_t key) const {
+    const std::uint32_t number = integers_.find(static_cast<std::uint64_t>(key));
+    return other_ids_.empty() || number == kNoKey ? number : integer_ids_[number];
+  }
+  std::uint32_t insert_bytes();
+  std::uint32_t find_bytes() const;
+  bool are_plain_integers(Vectors keys) const;
+  void find_entries(const Vector& key, std::span<std::uint32_t> ids);
+  void find_counted_texts(const Vector& key, std::span<std::uint32_t> ids);
+
   std::vector<MatchRule> rules_;
-  bool blanks_match_;
+  BlankKeys blanks_;
   SqlCast as_text_;
+  std::int64_t integer_ = 0;
   KeyBuilder key_;
-  KeyTable numbers_;
-  std::vector<RecentKey> recent_ = std::vector<RecentKey>(1);
+  Numbering integers_;
+  KeyTable others_;
+  std::vector<std::uint32_t> integer_ids_;  // by the numbers of those two
+  std::vector<std::uint32_t> other_ids_;
+
+  // What find_all() has found before: for a dictionary's entries, and for the texts that numbers stand for.
+  static constexpr std::uint32_t kUnknown = kNoKey - 1;
+  EntryMemo<std::uint32_t> entry_ids_{kUnknown};
+  struct CountedTexts {
+    std::string spelling;
+    Numbering counts = {};
+    std::vector<std::uint32_t> ids = {};
+  };
+  CountedTexts texts_;
 };
 
 }  // namespace almanac
