@@ -156,15 +156,17 @@ const Version* KeyRevision::stored_version(const Version& version) const {
 }
 
 // A stored version keeps its own type 0 and type 1 values until they change, as those of versions that were brought in
-// need not be alike.
+// need not be alike. Those of an edit that has given way were never the key's own.
 void KeyRevision::complete(Version& version, const KeyValues& own) {
   const Version* stored = stored_version(version);
   const Row kept = stored != nullptr ? stored->values : own.values;
   const std::span<Value> values = pool_.copy(version.values);
   copy_columns(kept, values, dimension_.key);
   if (!version.edited) {
-    copy_columns(own.new_oldest != nullptr ? own.values : kept, values, dimension_.type0);
-    copy_columns(own.new_newest != nullptr ? own.values : kept, values, dimension_.type1);
+    const KeyEvent* edit = event_in_force(timeline_.edits, version.from.instant);
+    const bool follows_edit = edit != nullptr && edit->kind == KeyEvent::Kind::kRow;
+    copy_columns(own.new_oldest != nullptr || follows_edit ? own.values : kept, values, dimension_.type0);
+    copy_columns(own.new_newest != nullptr || follows_edit ? own.values : kept, values, dimension_.type1);
   }
   version.values = values;
 }
