@@ -45,10 +45,10 @@ DEFINITIONS = [
         f"temporal_join(bounds=closed, input=(table=terms, {SPAN}), input=(table=prices, {SPAN}, on=k, join={join}))"
         for join in ("inner", "left", "full", "anti")
     ),
-    f"temporal_join(bounds=closed, {SALES}, input=(table=terms, {SPAN}, on=k, nulls_match=true))",
-    f"temporal_join(bounds=closed, {SALES}, input=(table=terms, as=t, {SPAN}, on=k, join=left), input=(table=prices, {SPAN}, on=(k = t.k)))",
+    f"temporal_join(bounds=closed, {SALES}, input=(table=terms, {SPAN}, many=true, on=k, nulls_match=true))",
+    f"temporal_join(bounds=closed, {SALES}, input=(table=terms, as=t, {SPAN}, many=true, on=k, join=left), input=(table=prices, {SPAN}, many=true, on=(k = t.k)))",
     f"temporal_join(bounds=closed, input=(table=terms, {SPAN}), input=(table=terms, as=boss, {SPAN}, on=(k = terms.amount)))",
-    f"temporal_join(bounds=closed, {SALES}, input=(table=terms, {SPAN}, on=k), input=(table=shops, on=shop, join=left))",
+    f"temporal_join(bounds=closed, {SALES}, input=(table=terms, {SPAN}, many=true, on=k), input=(table=shops, on=shop, join=left))",
     "temporal_join(input=(table=sales), input=(table=shops, on=shop, join=full))",
     "temporal_join(input=(table=sales), input=(table=shops, on=()))",
     "asof_join(input=(table=sales, time=day), input=(table=prices, time=since, on=k), direction=nearest)",

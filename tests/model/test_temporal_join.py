@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import sqlite3
 from collections import Counter
 from typing import NamedTuple
 
@@ -41,6 +42,7 @@ def random_input(rng, db, name, kind):
     record = f"table={name}" + (f", on=k, join={kind}" if kind else "")
     record += f", from=f, to=t, bounds={bounds}" if timed else ""
     record += f", key_date=({', '.join(dates)})" if dates else ""
+    record += ", many=true" if timed else ""
     return f"input=({record})", rows
 
 
@@ -102,6 +104,25 @@ def test_join(db, seed):
     check("j WHERE valid_on = '1970-01-01'", lambda piece: bool(piece.cells & {12, 13}))
     check("(VALUES (1), (3), (1)) v CROSS JOIN j ON k = v.column1", lambda piece: [1, 3, 1].count(piece.key))
     check("(VALUES (1), (2)) CROSS JOIN j", lambda piece: 2)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_key_date_in_two_versions_is_an_error(db, seed):
+    rng = random.Random(seed)
+    versions = [(rng.randrange(3), start := rng.randrange(12), start + rng.randint(1, 4)) for _ in range(5)]
+    facts = [(rng.randrange(3), rng.randrange(12)) for _ in range(6)]
+    db.executescript("CREATE TABLE version(k, f, t); CREATE TABLE fact(k, d)")
+    db.executemany("INSERT INTO version VALUES (?, ?, ?)", versions)
+    db.executemany("INSERT INTO fact VALUES (?, ?)", facts)
+    first, second = rng.sample(["table=version, from=f, to=t", "table=fact, key_date=d"], 2)
+    db.execute(f"""CREATE VIRTUAL TABLE j USING temporal_join(time_format=number, bounds=half_open,
+        input=({first}), input=({second}, on=k))""")
+    matches = [sum(k == key and f <= day < t for k, f, t in versions) for key, day in facts]
+    if max(matches) > 1:
+        with pytest.raises(sqlite3.OperationalError, match="check the bounds of version"):
+            db.execute("SELECT count(*) FROM j").fetchall()
+    else:
+        assert db.execute("SELECT count(*) FROM j").fetchall() == [(sum(matches),)]
 
 
 TYPES = ["", "INTEGER", "TEXT", "REAL", "TEXT COLLATE NOCASE", "COLLATE RTRIM", "expression"]

@@ -46,7 +46,7 @@ OPERATORS = [
     f"temporal_join(input=(table={{terms}}, as=a, {SPAN}), input=(table={{terms}}, as=b, {SPAN}, on=({{k}} = a.{{j}}),"
     " join=anti))",
     f"temporal_join(input=(table={{facts}}, as=a, key_date=day), input=(table={{terms}}, as=b, {SPAN},"
-    " on=({k} = a.{j}), join=left))",
+    " on=({k} = a.{j}), join=left, many=true))",
     "asof_join(input=(table={facts}, as=a, time=day), input=(table={terms}, as=b, time=since, on={k}))",
     f"temporal_merge(input={{terms}}, dimensions={{k}}, {SPAN})",
     f"temporal_check(input={{terms}}, dimensions={{k}}, {SPAN})",

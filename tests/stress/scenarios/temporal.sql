@@ -17,7 +17,7 @@ CREATE VIRTUAL TABLE months USING temporal_split(input=merged, unit=month);
 
 -- Steps
 CREATE VIRTUAL TABLE placed USING temporal_join(bounds=closed, input=(table=postings, key_date=day),
-  input=(table=terms, from=since, to=until, on=k, join=left));
+  input=(table=terms, from=since, to=until, on=k, join=left, many=true));
 SELECT * FROM placed;
 SELECT * FROM pairs WHERE k = 1 AND valid_on BETWEEN '2024-02-01' AND '2024-04-01';
 SELECT count(*) FROM postings p CROSS JOIN pairs ON pairs.k = p.k AND valid_on = p.day;
