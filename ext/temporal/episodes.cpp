@@ -30,6 +30,10 @@ struct Episodes : Operator {
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
   bool has_state() const { return labels.size() > dimensions; }
+  // Of the first `count` labels.
+  std::vector<Collation> collations(std::size_t count) const {
+    return label_collations(input.collations(std::span(labels).first(count)), merges);
+  }
   std::size_t valid_from() const { return labels.size(); }
   std::size_t last_time() const { return valid_from() + 2; }
   std::size_t first_measure() const { return last_time() + 1; }
@@ -43,6 +47,7 @@ struct Episodes : Operator {
   std::optional<NodeId> when;
   std::optional<NodeId> ends_when;
   EpisodeRules rules;
+  bool merges;  // under merge_labels
 };
 
 Episodes::Episodes(BindContext& context)
@@ -53,6 +58,7 @@ Episodes::Episodes(BindContext& context)
       format(time_format(context.options())),
       measures(context, input, labels) {
   const Options& options = context.options();
+  merges = merges_labels(options);
   if (const Option* starts = options.find("when")) when = measures.add_condition(context, *starts);
   if (const Option* ends = options.find("ends_when")) ends_when = measures.add_condition(context, *ends);
   if (const Option* gap = options.find("max_gap")) rules.max_gap = distance_of(*gap, format);
@@ -63,6 +69,7 @@ Episodes::Episodes(BindContext& context)
   // A filter on the state stays off the input, whose other rows end the episodes that it selects.
   for (std::size_t i = 0; i < dimensions; ++i) schema_.add_dimension(input, labels[i]);
   schema_.partitioning.by_groups(schema_.columns, /*has_subtotals=*/false);
+  if (merges) read_all_spellings(labels.size(), schema_);
   if (has_state()) schema_.pass_through(input, labels.back());
   add_validity(schema_, {Bounds::kHalfOpen, format}, {{&input, time}});
   Column last = schema_.columns[valid_from()];
@@ -87,8 +94,8 @@ class EpisodeStream : public RowStream {
       : definition_(definition),
         context_(context),
         arguments_(definition.measures, definition.first_measure(), leading_columns(definition), context),
-        series_(definition.input.collations(std::span(definition.labels).first(definition.dimensions))),
-        states_(definition.input.collations(definition.labels)),
+        series_(definition.collations(definition.dimensions)),
+        states_(definition.collations(definition.labels.size())),
         names_(definition.input.names(leading_columns(definition).columns)),
         evaluator_(definition.measures, context, [this](std::size_t call) { return aggregate(call); }),
         validity_(definition.schema(), definition.valid_from(), context),

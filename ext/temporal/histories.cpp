@@ -16,6 +16,7 @@ OptionList history_operator_options(const OptionList& own) {
 HistoryOperator::HistoryOperator(BindContext& context)
     : input(context.input(context.options().required("input"))),
       dimensions(input.columns(context.options().find("dimensions"))),
+      merges(merges_labels(context.options())),
       interval(context.options(), {}, input) {
   const Options& options = context.options();
   if (!interval.exist())
@@ -26,6 +27,7 @@ HistoryOperator::HistoryOperator(BindContext& context)
 
   for (const std::size_t column : dimensions) schema_.add_dimension(input, column);
   schema_.partitioning.by_groups(schema_.columns, /*has_subtotals=*/false);
+  if (merges) read_all_spellings(dimensions.size(), schema_);
   std::vector<InputColumn> sources;
   for (const std::size_t column : interval.columns()) sources.push_back({&input, column});
   add_validity(schema_, validity, sources);
@@ -41,13 +43,13 @@ Histories::Histories(const HistoryOperator& definition, ExecutionContext& contex
     : definition_(definition),
       context_(context),
       layout_(definition.layout(others)),
-      groups_(definition.input.collations(definition.dimensions)),
+      groups_(label_collations(definition.input.collations(definition.dimensions), definition.merges)),
       dimensions_(definition.dimensions.size()),
       validity_(definition.schema(), definition.valid_from(), context) {}
 
 ScanRequest Histories::scan(bool ordered) const {
-  const auto collated = [&](std::size_t column) { return definition_.input[column].collation != Collation::kBinary; };
-  return layout_.scan(ordered || std::ranges::any_of(definition_.dimensions, collated));
+  const auto is_loose = [](Collation collation) { return collation != Collation::kBinary; };
+  return layout_.scan(ordered || std::ranges::any_of(groups_.collations(), is_loose));
 }
 
 void Histories::add(Row row, const Span& span) {

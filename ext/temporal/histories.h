@@ -27,6 +27,7 @@ struct HistoryOperator : Operator {
 
   Input& input;
   std::vector<std::size_t> dimensions;
+  bool merges;  // under merge_labels
   IntervalColumns interval;
 };
 

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/aggregation/similar_labels.h"
+
 namespace almanac {
 
 KeptArguments::KeptArguments(const MeasureSet& set, std::size_t first_column, LeadingColumns leading,
                              ExecutionContext& context)
     : set_(set),
+      context_(context),
       leading_cells_(leading.columns.size()),
       used_measures_(set.used_measures(context, first_column)),
       aggregation_(set, 0, set.calls_for(used_measures_), std::move(leading), context),
@@ -35,6 +38,18 @@ void KeptArguments::keep(std::span<const std::uint32_t> rows) {
     const Row cells = column.is_key ? input.keys : input.values;
     if (cells.empty()) continue;
     for (const std::uint32_t row : rows) column.cells.push_back(bytes_.keep(cells[row]));
+  }
+}
+
+void KeptArguments::check_distinct_values() {
+  for (const std::size_t call : calls_) {
+    const AggregateCall& counted = set_.calls()[call];
+    const KeptColumn* column = kept_[call].values;
+    if (counted.function->argument != AggregateFunction::Argument::kComparedValue || column == nullptr) continue;
+    const auto each_value = [&](const Sink& sink) {
+      for (const Value& cell : column->cells) sink({&cell, 1});
+    };
+    warn_of_similar_labels(each_value, {counted.settings.label}, {counted.settings.collation}, context_);
   }
 }
 

@@ -41,6 +41,7 @@ class KeptArguments {
       }
       keep(kept);
     });
+    check_distinct_values();
   }
   // Puts the kept rows that `places` number into the call's state.
   void update(std::size_t call, std::span<const RowPlace> places);
@@ -58,8 +59,10 @@ class KeptArguments {
   };
 
   void keep(std::span<const std::uint32_t> rows);
+  void check_distinct_values();
 
   const MeasureSet& set_;
+  ExecutionContext& context_;
   std::vector<Value> leading_cells_;
   std::vector<bool> used_measures_;
   Aggregation aggregation_;

@@ -1,6 +1,7 @@
 // temporal_check: one row per fault in a history.
 #include <array>
 
+#include "engine/aggregation/similar_labels.h"
 #include "engine/execution/json.h"
 #include "temporal/faults.h"
 #include "temporal/histories.h"
@@ -115,7 +116,7 @@ std::unique_ptr<RowStream> TemporalCheck::read(ExecutionContext& context) const 
 Module temporal_check_module() {
   return {.name = "temporal_check",
           .help = "Lists the overlaps, duplicates, gaps and inverted or empty intervals of a history",
-          .options = history_operator_options({}),
+          .options = history_operator_options({merge_labels_option()}),
           .table = define<TemporalCheck>};
 }
 

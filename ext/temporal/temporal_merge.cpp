@@ -1,4 +1,5 @@
 // temporal_merge: the intervals of each history that overlap, meet or nearly meet, as one.
+#include "engine/aggregation/similar_labels.h"
 #include "intervals/coverage.h"
 #include "temporal/histories.h"
 #include "temporal/modules.h"
@@ -64,11 +65,11 @@ std::unique_ptr<RowStream> TemporalMerge::read(ExecutionContext& context) const 
 }  // namespace
 
 Module temporal_merge_module() {
-  return {
-      .name = "temporal_merge",
-      .help = "Gives the unbroken stretches of time that each history covers",
-      .options = history_operator_options({{"max_gap", "The longest gap to bridge, such as '3 days'; default: none"}}),
-      .table = define<TemporalMerge>};
+  return {.name = "temporal_merge",
+          .help = "Gives the unbroken stretches of time that each history covers",
+          .options = history_operator_options(
+              {{"max_gap", "The longest gap to bridge, such as '3 days'; default: none"}, merge_labels_option()}),
+          .table = define<TemporalMerge>};
 }
 
 }  // namespace almanac

@@ -43,13 +43,12 @@ OptionSpec merge_labels_option() {
 
 bool merges_labels(const Options& options) { return options.boolean(merge_labels_option().name, false); }
 
-std::vector<Collation> label_collations(const Options& options, std::vector<Collation> collations) {
-  if (merges_labels(options)) std::ranges::fill(collations, Collation::kLabel);
+std::vector<Collation> label_collations(std::vector<Collation> collations, bool merges) {
+  if (merges) std::ranges::fill(collations, Collation::kLabel);
   return collations;
 }
 
-void read_all_spellings(const Options& options, std::size_t labels, Schema& schema) {
-  if (!merges_labels(options)) return;
+void read_all_spellings(std::size_t labels, Schema& schema) {
   for (Column& column : schema.columns) column.filters.clear();
   if (labels > 1 && schema.partitioning.obstacle.empty()) {
     schema.partitioning.obstacle =

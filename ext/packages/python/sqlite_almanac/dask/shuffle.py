@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import unicodedata
 import zlib
 from collections.abc import Sequence
 
@@ -10,15 +11,24 @@ from dask.delayed import Delayed, delayed
 from .tables import Rows, Table
 
 
+def loose_label(text: str) -> str:
+    """Without case, width, white space and invisible characters. Those that this Python does not know go too."""
+    if text.isascii():
+        return "".join(text.lower().split())
+    folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) not in ("Cf", "Cn"))
+
+
 def loose_form(value: object) -> bytes:
-    """The same for any two values that SQLite could hold equal, under any affinity or built-in collation.
+    """The same for any two values that SQLite could hold equal, under any affinity or built-in collation, or
+    that merge_labels could merge.
 
     It is also the same for some that differ, which does no harm: the extension tells them apart.
     """
     if isinstance(value, bytes):
         return value
     if isinstance(value, str):
-        value = value.partition("\0")[0].strip().lower()
+        value = loose_label(value.partition("\0")[0])
         with contextlib.suppress(ValueError):
             value = float(value)
     if isinstance(value, int | float):
