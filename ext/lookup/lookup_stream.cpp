@@ -60,6 +60,42 @@ ScanLayout input_layout(const LookupDefinition& definition, const LookupNeeds& n
   return {definition.input, kept, naming};
 }
 
+// A lookup's `when`. It is tested as the input is scanned, so that the rows can then be made on another thread. But a
+// row that an earlier lookup takes must raise nothing, so from the first doubtful cell on it is tested only on demand.
+class WhenTest {
+ public:
+  WhenTest(const RowCondition& when, std::span<const std::size_t> scanned, std::span<const std::size_t> field_positions,
+           ExecutionContext& context)
+      : test_(when, scanned, context, field_positions),
+        diagnostics_(context.diagnostics()),
+        strict_(context.connection(), "when", {.strictness = Strictness::kStrict}, /*listed=*/false),
+        is_ahead_(when.fields().empty()) {}
+
+  bool is_ahead() const { return is_ahead_; }
+
+  void scan(Row row) {
+    if (!is_ahead_) return;
+    test_.report_to(strict_);
+    is_ahead_ = sqlite::problem_of([&] { known_.push_back(test_.passes(row)); }).empty();
+  }
+
+  // A row that was tested before raises no warning again.
+  bool passes(std::size_t number, Row row, bool is_new) {
+    if (number < known_.size()) return known_[number];
+    test_.report_to(diagnostics_);
+    if (is_new) return test_.passes(row);
+    const Diagnostics::Muted muted(diagnostics_);
+    return test_.passes(row);
+  }
+
+ private:
+  RowConditionTest test_;
+  Diagnostics& diagnostics_;
+  Diagnostics strict_;
+  bool is_ahead_;
+  std::vector<bool> known_;  // by row
+};
+
 // Goes through the input's rows in batches. A row of a batch holds the kept cells of the input, and then the fields
 // that later ones read. Those are found for a whole batch at once; the others, as each row is asked for.
 class LookupStream : public DetachableStream {
@@ -79,8 +115,8 @@ class LookupStream : public DetachableStream {
       const Lookup& lookup = definition.lookups[i];
       tables_[lookup.source].is_wanted = true;
       if (lookup.when)
-        conditions_[i].emplace(*lookup.when, request.columns, context,
-                               std::span(positions_).subspan(definition.passed));
+        conditions_[i].emplace(*lookup.when, request.columns, std::span(positions_).subspan(definition.passed),
+                               context);
     }
     context.scan(request, [&](Row row) { add(row); });
     for (std::size_t i = 0; i < tables_.size(); ++i) {
@@ -130,7 +166,7 @@ class LookupStream : public DetachableStream {
         return false;
     }
     return std::ranges::none_of(fields_, [](const FieldReader& field) { return field.definition.casts; }) &&
-           std::ranges::none_of(conditions_, [](const auto& condition) { return condition.has_value(); });
+           std::ranges::none_of(conditions_, [](const auto& condition) { return condition && !condition->is_ahead(); });
   }
 
  private:
@@ -152,6 +188,9 @@ class LookupStream : public DetachableStream {
 
   void add(Row row) {
     rows_.add(layout_.kept(row));
+    for (std::optional<WhenTest>& condition : conditions_) {
+      if (condition) condition->scan(row);
+    }
     for (std::size_t i = 0; i < tables_.size(); ++i) {
       const std::optional<std::size_t>& valid_on = definition_.sources[i].valid_on;
       if (!tables_[i].is_wanted || !valid_on || definition_.operands.is_field(*valid_on)) continue;
@@ -208,7 +247,7 @@ class LookupStream : public DetachableStream {
   Value value(FieldReader& field, std::uint32_t row) {
     const bool is_new = row >= field.checked;
     field.checked = std::max(field.checked, row + 1);
-    const auto [cell, numbers] = found(field.definition, row % kBatch, is_new);
+    const auto [cell, numbers] = found(field.definition, row, is_new);
     Value result = cell;
     // SQL would cast 'n/a' to 0 and '1,234' to 1.
     if (field.definition.casts && field.is_numeric) {
@@ -219,18 +258,12 @@ class LookupStream : public DetachableStream {
     return field.definition.casts && !result.is_null() ? field.cast(result) : result;
   }
 
-  // A row that was tested before raises no warning again.
-  bool applies(RowConditionTest& when, Row row, bool is_new) {
-    if (is_new) return when.passes(row);
-    const Diagnostics::Muted muted(context_.diagnostics());
-    return when.passes(row);
-  }
-
   // The value, and how its lookup reads numbers.
-  std::pair<Value, const NumberFormat*> found(const LookupField& field, std::size_t place, bool is_new) {
+  std::pair<Value, const NumberFormat*> found(const LookupField& field, std::uint32_t row, bool is_new) {
+    const std::size_t place = row % kBatch;
     for (const std::size_t i : field.lookups) {
       const Lookup& lookup = definition_.lookups[i];
-      if (conditions_[i] && !applies(*conditions_[i], batch_[place], is_new)) continue;
+      if (conditions_[i] && !conditions_[i]->passes(row, batch_[place], is_new)) continue;
       const NumberFormat& numbers = definition_.sources[lookup.source].numbers;
       const Value value = tables_[lookup.source].loaded->value(i, place);
       if (!field.skips_blanks) return {value, &numbers};
@@ -246,8 +279,8 @@ class LookupStream : public DetachableStream {
   std::vector<LookupTable> tables_;     // by source
   std::vector<std::size_t> positions_;  // by column of the result: its place in a row of the batch
   std::size_t width_;
-  std::vector<std::optional<RowConditionTest>> conditions_;  // by lookup
-  std::vector<std::size_t> passed_;                          // the input's columns that the query uses
+  std::vector<std::optional<WhenTest>> conditions_;  // by lookup
+  std::vector<std::size_t> passed_;                  // the input's columns that the query uses
   std::vector<FieldReader> fields_;
   RowStore rows_;
 

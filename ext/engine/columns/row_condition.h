@@ -40,6 +40,7 @@ class RowConditionTest final : RowEvaluator {
         condition_(condition),
         field_positions_(field_positions) {}
 
+  using RowEvaluator::report_to;
   // `key` names the row in messages.
   bool passes(Row row, RowKey key = {}) {
     key_ = key;
