@@ -153,7 +153,7 @@ class ExpressionParser {
     if (peek(".") || (at_ < tokens_.size() && is_digit(tokens_[at_].text[0]))) return number();
     const Token token = take();
     if (token.kind == Token::Kind::kString) return literal_of(Value::of_text(token.unquoted()));
-    if (token.kind == Token::Kind::kSymbol || is_listed(token, " and or when then else end from select as ")) {
+    if (token.kind == Token::Kind::kSymbol || is_listed(token, " and or when then else from select as ")) {
       --at_;
       unexpected();
     }

@@ -115,9 +115,9 @@ def test_full_column_names(connect, definition, source, short):
     [
         "SELECT * FROM timeseries('(SELECT * FROM plain WHERE x > {})', 'input_period_column=since, summary=x')",
         "CREATE VIRTUAL TABLE op USING squash(input=(SELECT * FROM plain WHERE x > {}), dimensions=k)",
-        "CREATE VIRTUAL TABLE op USING temporal_join(input=(table=plain, where='x > {}'))",
+        "CREATE VIRTUAL TABLE op USING temporal_join(input=(table=plain, where='x > (SELECT {})'))",
         "CREATE VIRTUAL TABLE op USING conditional_lookup(input=plain,"
-        " field=(name=f, lookup=(table=plain, column=x, on=k, when='x > {}')))",
+        " field=(name=f, lookup=(table=plain, column=x, on=k, when='x > (SELECT {})')))",
     ],
 )
 def test_a_parameter_in_a_string_is_an_error(db, statement, parameter):

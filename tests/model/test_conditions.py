@@ -61,10 +61,10 @@ def test_the_rows_are_those_of_squash(db, seed):
 
 
 def test_a_time_column_compares_as_times_with_any_other(db):
-    db.executescript("""CREATE TABLE stay(id, since, until, billed);
+    db.executescript("""CREATE TABLE stay(id, start, end, billed);
         INSERT INTO stay VALUES (1, '2/5/2024', '10/1/2024', '2024-03-01'), (2, '12/5/2023', '1/9/2024', '2024-03-01');
         CREATE VIRTUAL TABLE op USING temporal_join(date_order=mdy,
-          input=(table=stay, as=s, from=since, to=until, bounds=closed, where='s.until > stay.billed'))""")
+          input=(table=stay, as=s, from=start, to=end, bounds=closed, where='end > stay.billed AND s.id > 0'))""")
     assert db.execute("SELECT id FROM op").fetchall() == [(1,)]
 
 
