@@ -35,12 +35,13 @@ sqlite::Statement probe(sqlite::Database db, const std::string& from, std::span<
 std::string portable(const std::string& type) { return same_name(type, "ANY") ? "BLOB" : type; }
 
 // Returns whether any name has changed.
-bool give_lasting_names(std::span<Column> columns) {
+bool give_lasting_names(std::span<Column> columns, std::span<const std::string> lasting) {
   std::set<std::string> taken;
   bool changed = false;
   for (Column& column : columns) {
     const std::string stem = column.name.substr(0, column.name.find_last_not_of("0123456789") + 1);
-    if (stem.ends_with(':') && column.name.size() > stem.size() + 1 && taken.contains(to_lower(stem) + "4")) {
+    if (stem.ends_with(':') && column.name.size() > stem.size() + 1 && taken.contains(to_lower(stem) + "4") &&
+        std::ranges::count(lasting, column.name) == 0) {
       int number = 5;
       while (taken.contains(to_lower(stem) + std::to_string(number))) ++number;
       const std::string name = stem + std::to_string(number);
@@ -159,7 +160,8 @@ void describe_collations(sqlite::Database db, const std::string& from, std::span
     columns[i].collation = static_cast<Collation>(found.integer(static_cast<int>(i)));
 }
 
-DescribedSource describe(sqlite::Database db, const std::string& from, const std::optional<Origin>& origin) {
+DescribedSource describe(sqlite::Database db, const std::string& from, const std::optional<Origin>& origin,
+                         std::span<const std::string> lasting) {
   DescribedSource source{from, columns(db, from)};
   std::vector<std::string> names;
   if (origin && origin->type != "view") {
@@ -168,7 +170,7 @@ DescribedSource describe(sqlite::Database db, const std::string& from, const std
     return source;
   }
   if (origin) describe_expressions(db, origin->schema, origin->name, source.columns);
-  if (give_lasting_names(source.columns)) {
+  if (give_lasting_names(source.columns, lasting)) {
     for (const Column& column : source.columns) names.push_back(quote(column.name));
     source.from =
         "(WITH `almanac:listed`(" + join(names) + ") AS (SELECT * FROM " + from + ") SELECT * FROM `almanac:listed`)";

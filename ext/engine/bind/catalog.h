@@ -38,8 +38,10 @@ struct DescribedSource {
 };
 
 // All that can be told of the columns of `from`, which is `origin` or else a query. Of columns with one name, SQLite
-// calls the second to fifth name:1 to name:4, and numbers the rest at random. Here they are name:5 and so on.
-DescribedSource describe(sqlite::Database db, const std::string& from, const std::optional<Origin>& origin);
+// calls the second to fifth name:1 to name:4, and numbers the rest at random. Here they are name:5 and so on,
+// unless they are among the names that are known to be `lasting`.
+DescribedSource describe(sqlite::Database db, const std::string& from, const std::optional<Origin>& origin,
+                         std::span<const std::string> lasting = {});
 
 // A function's argument as the option `input` would have it. A table's own name needs no quotes, whatever is in it.
 std::string input_source(sqlite::Database db, std::string_view argument);

@@ -131,7 +131,11 @@ void InputBinder::try_source(const Option& source) {
 catalog::DescribedSource InputBinder::describe_in_view(const std::string& view, const std::string& query) const {
   const std::string name = sqlite::qualified(owner_.schema, view);
   db_.execute("CREATE VIEW " + name + " AS " + query);
-  catalog::DescribedSource described = catalog::describe(db_, name, Origin{owner_.schema, view, "view"});
+  std::vector<std::string> lasting;
+  if (input_.origin && input_.origin->type != "view") {
+    for (Column& column : catalog::columns(db_, name)) lasting.push_back(std::move(column.name));
+  }
+  catalog::DescribedSource described = catalog::describe(db_, name, Origin{owner_.schema, view, "view"}, lasting);
   db_.execute("DROP VIEW " + name);
   return described;
 }
@@ -266,7 +270,7 @@ void InputBinder::describe_source() {
   std::vector<std::string> names;
   for (const InputState::Slot& slot : input_.slots) names.push_back(slot.source_name);
   if (input_.origin->type == "view") {
-    const catalog::DescribedSource view = catalog::describe(db_, origin_sql(), input_.origin);
+    const catalog::DescribedSource view = catalog::describe(db_, origin_sql(), input_.origin, names);
     take_types(columns_named(names, view.columns));
     return relate_directly(view.from);
   }
@@ -279,11 +283,12 @@ void InputBinder::describe_source() {
 }
 
 void InputBinder::describe_companion(const InputView& view) {
-  catalog::DescribedSource shown = catalog::describe(db_, view_sql(), Origin{owner_.schema, view_, "view"});
-  if (view.form == InputView::Form::kOwnQuery) {
-    std::vector<std::string> names;
-    for (const InputState::Slot& slot : input_.slots)
-      names.push_back(slot.computed ? slot.column.name : slot.source_name);
+  const bool by_name = view.form == InputView::Form::kOwnQuery;
+  std::vector<std::string> names;
+  for (const InputState::Slot& slot : input_.slots)
+    names.push_back(by_name && !slot.computed ? slot.source_name : slot.column.name);
+  catalog::DescribedSource shown = catalog::describe(db_, view_sql(), Origin{owner_.schema, view_, "view"}, names);
+  if (by_name) {
     shown.columns = columns_named(names, shown.columns);
   } else {
     input_.query = view.record;
