@@ -3,7 +3,6 @@
 #include "intervals/coverage.h"
 #include "temporal/histories.h"
 #include "temporal/modules.h"
-#include "temporal/nearest.h"
 
 namespace almanac {
 namespace {
@@ -14,7 +13,7 @@ struct TemporalMerge : HistoryOperator {
   }
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
-  CalendarDuration max_gap;
+  Distance max_gap;
 };
 
 class MergeStream : public RowStream {
@@ -36,7 +35,7 @@ class MergeStream : public RowStream {
         rest_ = coverage_.of_key(next_group_++);
       }
       Span merged = rest_.front();
-      for (rest_ = rest_.subspan(1); !rest_.empty() && is_within(merged.to.at, rest_.front().from.at, max_gap_);
+      for (rest_ = rest_.subspan(1); !rest_.empty() && max_gap_.spans(merged.to.at, rest_.front().from.at);
            rest_ = rest_.subspan(1)) {
         merged.to = rest_.front().to;
       }
@@ -51,7 +50,7 @@ class MergeStream : public RowStream {
   }
 
  private:
-  CalendarDuration max_gap_;
+  Distance max_gap_;
   Histories histories_;
   Coverage coverage_;
   std::uint32_t next_group_ = 0;

@@ -5,16 +5,8 @@
 #include <tuple>
 #include <utility>
 
-#include "temporal/nearest.h"
-
 namespace almanac {
 namespace {
-
-// `from` plus `length`, or kForever if that is past what an Instant holds.
-Instant later_by(Instant from, CalendarDuration length) {
-  if (length.months != 0) return shift(from, length);
-  return from > kForever - length.fixed ? kForever : from + length.fixed;
-}
 
 bool starts_episode(const EpisodeRow& row) { return row.signal < EpisodeRow::kCarriesOn; }
 
@@ -52,7 +44,7 @@ std::optional<Episode> take_episode(std::span<const EpisodeRow>& rows, const Epi
     const auto follows = [&](std::size_t i) {
       interrupts.poll();
       return i < rows.size() && rows[i].series == first.series &&
-             (!rules.max_gap || is_within(rows[i - 1].time, rows[i].time, *rules.max_gap));
+             (!rules.max_gap || rules.max_gap->spans(rows[i - 1].time, rows[i].time));
     };
     std::size_t size = 1;
     while (follows(size) && (rows[size].signal == first.signal || rows[size].signal == EpisodeRow::kCarriesOn)) ++size;
@@ -61,12 +53,12 @@ std::optional<Episode> take_episode(std::span<const EpisodeRow>& rows, const Epi
     const bool is_ended_by_row = follows(size);
     Episode episode{rows.first(size), is_ended_by_row ? rows[size].bound() : Bound{kForever}};
     if (!is_ended_by_row && rules.max_gap) {
-      const Instant end = later_by(last.time, *rules.max_gap);
+      const Instant end = rules.max_gap->after(last.time);
       if (end < rules.horizon) episode.to = {end, last.precision};
     }
     rows = rows.subspan(size);
     const Instant known_end = is_ended_by_row ? episode.to.at : last.time;
-    if (episode.to.at > first.time && known_end >= later_by(first.time, rules.min_duration)) return episode;
+    if (episode.to.at > first.time && known_end >= rules.min_duration.after(first.time)) return episode;
   }
 }
 

@@ -9,9 +9,9 @@
 #include <span>
 #include <vector>
 
+#include "intervals/distance.h"
 #include "intervals/span.h"
 #include "values/interrupt_check.h"
-#include "values/time_parser.h"
 
 namespace almanac {
 
@@ -32,8 +32,8 @@ struct EpisodeRow {
 };
 
 struct EpisodeRules {
-  std::optional<CalendarDuration> max_gap = {};
-  CalendarDuration min_duration = {};
+  std::optional<Distance> max_gap = {};
+  Distance min_duration = {};
   Instant horizon = kForever;   // an episode that max_gap would end here or later stays open
   bool any_row_starts = false;  // rows that have no episode to carry on make one of their own
 };

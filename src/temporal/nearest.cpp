@@ -6,12 +6,6 @@
 namespace almanac {
 namespace {
 
-// Plain numbers may lie further apart than a signed difference can hold.
-std::uint64_t ticks_between(Instant a, Instant b) {
-  const auto count = [](Instant instant) { return static_cast<std::uint64_t>(instant.time_since_epoch().count()); };
-  return count(std::max(a, b)) - count(std::min(a, b));
-}
-
 // In microseconds, and then nanoseconds.
 std::pair<std::uint64_t, int> distance_between(FineTime a, FineTime b) {
   const int nanoseconds = std::max(a, b).nanoseconds - std::min(a, b).nanoseconds;
@@ -20,11 +14,6 @@ std::pair<std::uint64_t, int> distance_between(FineTime a, FineTime b) {
 }
 
 }  // namespace
-
-bool is_within(Instant origin, Instant other, CalendarDuration distance) {
-  if (distance.months == 0) return ticks_between(origin, other) <= static_cast<std::uint64_t>(distance.fixed.count());
-  return other < origin ? shift(origin, distance, -1) <= other : other <= shift(origin, distance);
-}
 
 NearestRows::NearestRows(TimedRows& rows, std::span<const std::uint16_t> nanoseconds, const RowOrder& ties,
                          NearestRule rule, InterruptCheck& interrupts)
@@ -68,7 +57,7 @@ bool NearestRows::is_tolerated(FineTime time, FineTime other) const {
   // What is left of a microsecond counts as a whole one.
   if (other < time && other.nanoseconds < time.nanoseconds) other.instant -= Duration{1};
   if (other > time && other.nanoseconds > time.nanoseconds) other.instant += Duration{1};
-  return is_within(time.instant, other.instant, *rule_.tolerance);
+  return rule_.tolerance->spans(time.instant, other.instant);
 }
 
 std::uint32_t NearestRows::find(std::uint32_t key, FineTime time) const {

@@ -11,20 +11,17 @@
 #include <span>
 #include <vector>
 
+#include "intervals/distance.h"
 #include "intervals/timed_rows.h"
 #include "values/row_order.h"
-#include "values/time_parser.h"
 
 namespace almanac {
-
-// Is `other` at most `distance` before or after `origin`? Months are counted from `origin`.
-bool is_within(Instant origin, Instant other, CalendarDuration distance);
 
 struct NearestRule {
   enum class Direction : std::uint8_t { kBackward, kForward, kNearest };
   Direction direction = Direction::kBackward;
   bool inclusive = true;  // does a row at the very time count?
-  std::optional<CalendarDuration> tolerance = {};
+  std::optional<Distance> tolerance = {};
 };
 
 // A time with its digits past the microsecond.

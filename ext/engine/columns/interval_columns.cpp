@@ -19,9 +19,15 @@ const Option* inherited(std::string_view name, const Options& own, const Options
   return own.has(name) ? own.find(name) : outer.find(name);
 }
 
-CalendarDuration distance_of(const Option& option, const TimeFormat& format) {
-  if (format.encoding != TimeEncoding::kNumber) return option.duration();
-  return {.fixed = Duration{option.integer(0, INT64_MAX)}};
+Distance distance_of(const Option& option, const TimeFormat& format) {
+  if (format.encoding == TimeEncoding::kNumber) return {{.fixed = Duration{option.integer(0, INT64_MAX)}}};
+  const CalendarDuration length = option.duration();
+  const std::string text = option.text();
+  const CalendarDuration unit =
+      parse_duration("1" + text.substr(text.find_last_of("0123456789.") + 1)).value_or(length);
+  const auto has_days = [](CalendarDuration it) { return it.months > 0 || it.fixed >= std::chrono::days{1}; };
+  const TimeZone* zone = rules_of(format).day_zone();
+  return {length, zone != nullptr && has_days(length) && has_days(unit) ? std::optional(*zone) : std::nullopt};
 }
 
 void require_one_scale(const BindContext& context, const std::vector<TimeFormat>& formats) {

@@ -9,6 +9,7 @@
 #include "engine/bind/bind_context.h"
 #include "engine/execution/execution_context.h"
 #include "engine/scan/scan_layout.h"
+#include "intervals/distance.h"
 #include "intervals/span.h"
 #include "options/options.h"
 
@@ -21,8 +22,9 @@ OptionSpec bounds_option();
 // The option of an input's own record, else that of the whole operator.
 const Option* inherited(std::string_view name, const Options& own, const Options& outer);
 
-// A length of time: a duration, or under time_format=number a plain number.
-CalendarDuration distance_of(const Option& option, const TimeFormat& format);
+// A length of time: a duration, or under time_format=number a plain number. One that ends in days or a longer unit goes
+// by the clock of the format's zone.
+Distance distance_of(const Option& option, const TimeFormat& format);
 
 // Plain numbers and dates are on different scales. Throws if `formats` has both.
 void require_one_scale(const BindContext& context, const std::vector<TimeFormat>& formats);
