@@ -20,9 +20,12 @@ class Sparkline : public Aggregate {
  public:
   void add(const Call& call) override {
     if (!diagnostics_) diagnostics_.emplace(call.connection(), "almanac_sparkline", Settings{});
+    if (parse_number(call[0], {}).outcome == Outcome::kUnreadable) {
+      diagnostics_->unreadable(call[0], "a number", "x", {},
+                               "pass it through almanac_number(x, options) and " + number_advice(call[0], {}));
+    }
     const Value number = diagnostics_->number(call[0], {}, "x", {});
-    points_.push_back(
-        {number.is_null() ? std::nullopt : std::optional(number.number()), OwnedValue(sort_value(call[1], order_))});
+    points_.push_back({number.is_null() ? std::nullopt : std::optional(number.number()), place_of(call[1])});
   }
 
   void remove(const Call&) override { points_.pop_front(); }
@@ -43,6 +46,16 @@ class Sparkline : public Aggregate {
     std::optional<double> value;
     OwnedValue order;
   };
+
+  // The function has no options of its own to set.
+  OwnedValue place_of(Value order) const {
+    try {
+      return OwnedValue(sort_value(order, order_));
+    } catch (const Error& error) {
+      throw Error(std::string(error.what()) + ", in a call of almanac_time or almanac_number around it");
+    }
+  }
+
   SortTerm order_{
       .column = 1, .collation = Collation::kBinary, .descending = false, .name = "the argument", .option = "order"};
   std::optional<Diagnostics> diagnostics_;

@@ -258,6 +258,12 @@ class PeriodStream : public SweepingStream {
     }
     const bool is_open_at_start = histories_.index().of_key(group).front().interval.from == kBeginning;
     if (until) end = until->at;
+    const auto is_unbounded = [](const IntervalEntry& entry) { return entry.interval == Interval{}; };
+    if (end == kForever && std::ranges::any_of(histories_.index().of_key(group), is_unbounded)) {
+      throw Error(histories_.about(group,
+                                   "a row has neither start nor end, so the periods have none; leave it out with "
+                                   "`where` if it is an empty line or a total, or else name the last with until=..."));
+    }
     if (end == kForever) {
       throw Error(histories_.about(group, "a row has no end, so the periods have none; name the last with until=..."));
     }

@@ -45,7 +45,8 @@ std::int64_t KeyType::after(std::optional<std::int64_t> previous) const {
   std::int64_t next = first;
   if (previous && (__builtin_add_overflow(*previous, increment, &next) || !admits(Value::of_integer(next)))) {
     throw Error("the keys of data_type " + integers.describe() + " have run out after " + std::to_string(*previous) +
-                "; copy the store into one with room for more");
+                "; copy the store into one with room for more, and list the hidden column merged_into beside key, "
+                "business_key and hash");
   }
   return next;
 }

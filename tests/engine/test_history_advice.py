@@ -324,7 +324,7 @@ def key_definition(options, advice, mended, first):
 TWO = store() + key("", "a") + key("", "b")
 A, B = (1, '["a"]', None), (2, '["b"]', None)
 ERASED = (2, None, None)
-FULL = store("data_type=tinyint, first=255") + key("", "a")
+WHOLE_ROW = "key, business_key, hash, merged_into"
 CHAIN = TWO + key("", "c") + key("_merge", 1, 2) + key("_merge", 2, 3)
 INTO_K = "INSERT INTO k(key, business_key, merged_into) VALUES "
 
@@ -335,11 +335,11 @@ KEY_CASES = [
     key_definition("algorithm=sha265", "sha256", "algorithm=sha256", 1),
     Case(TWO, key("", "a", 1), "give the same fields each time", key("", "a"), [A, B]),
     Case(
-        FULL,
-        key("", "b"),
-        "copy the store into one with room for more",
-        f"ALTER TABLE k RENAME TO former; {store('first=255')} INSERT INTO k SELECT * FROM former; $again",
-        [(255, '["a"]', None), (256, '["b"]', None)],
+        store("data_type=tinyint, first=254") + key("", "a") + key("", "b") + key("_merge", 254, 255),
+        key("", "c"),
+        "list the hidden column merged_into beside key, business_key and hash",
+        f"ALTER TABLE k RENAME TO former; {store('first=254')} INSERT INTO k({WHOLE_ROW}) SELECT {WHOLE_ROW} FROM former; $again",
+        [(254, '["a"]', 255), (255, '["b"]', None), (256, '["c"]', None)],
     ),
     Case(
         store() + "CREATE TABLE staging(number); INSERT INTO staging VALUES ('a'), ('b');",
