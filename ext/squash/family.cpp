@@ -18,7 +18,7 @@ class StoredSquash : public StoredReport {
  private:
   CellColumns key_of(std::size_t /*input*/) const override { return {definition_.dimensions, {}, definition_.others}; }
 
-  std::unique_ptr<RowStream> compute(const CellSource& cells, ExecutionContext& context) const override {
+  std::unique_ptr<RowStream> compute(CellSource& cells, ExecutionContext& context) const override {
     auto groups = std::make_unique<HashGrouping>(definition_, context);
     groups->combine(cells);
     return groups;

@@ -18,7 +18,7 @@ void HashGrouping::scan() {
 }
 
 // A cell has all the other columns, and key_ those that the query uses.
-void HashGrouping::combine(const CellSource& cells) {
+void HashGrouping::combine(CellSource& cells) {
   cells.feed(0, [this](Row key, std::int64_t /*time_class*/, std::string_view states) {
     for (std::size_t column = 0, used = 0; column < key.size(); ++column) {
       if (column < details_.width() || context_.uses(column)) key_[used++] = key[column];

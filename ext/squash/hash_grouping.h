@@ -19,7 +19,7 @@ class HashGrouping : public RowStream {
 
   // Takes in the input, or else the cells that were stored of it.
   void scan();
-  void combine(const CellSource& cells);
+  void combine(CellSource& cells);
 
   bool next(std::span<Value> row) override;
   bool rewind() override;

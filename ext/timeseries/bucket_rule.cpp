@@ -7,6 +7,18 @@
 #include "values/error.h"
 
 namespace almanac::timeseries {
+namespace {
+
+std::string advice_for(Value cell, const TimeFormat& format) {
+  if (with_numeric_affinity(cell).is_number()) return time_advice(cell, format);
+  if (parse_year_span(cell) || parse_label(Unit::kFiscalYear, cell))
+    return "if it names a fiscal year, set input_unit=fiscal_year, and the year's last month as fiscal_end";
+  if (parse_label(Unit::kFiscalWeek, cell) || parse_label(Unit::kFiscalQuarter, cell))
+    return "if it names a week or a quarter, say which with input_unit: week, quarter, fiscal_week or fiscal_quarter";
+  return time_advice(cell, format);
+}
+
+}  // namespace
 
 BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& input, const Calendar& calendar)
     : input_(input),
@@ -20,6 +32,10 @@ BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& in
   if (input.is_plan) {
     named_units_ = longer_units(calendar, is_fiscal(definition.grain) ? definition.grain : Unit::kMonth);
     named_units_.emplace_back(calendar, is_fiscal(definition.grain) ? Unit::kFiscalWeek : Unit::kWeek);
+    if (!input.unit && !is_fiscal(grain_))
+      fiscal_twins_ = {{calendar, Unit::kFiscalQuarter}, {calendar, Unit::kFiscalYear}};
+    has_own_fiscal_years_ = std::ranges::any_of(
+        definition.types, [](const PeriodType& type) { return type.fiscal.is_own() && type.fiscal.end != 12; });
   } else if (coarsest_.unit() == definition.grain) {
     named_units_.push_back(coarsest_);
   }
@@ -43,6 +59,8 @@ const RowTime* BucketRule::locate(Value cell, Diagnostics& diagnostics, RowKey k
     complain(cell, found, diagnostics, key);
     return nullptr;
   }
+  const bool is_doubtful = could_be_fiscal(cell, found);
+  if (is_doubtful) reject_bare_period(cell, found.unit, diagnostics, key);
   if (found.days.from > last_counted_ && last_counted_ != kLastDay) return nullptr;
   if (found.days.from != latest_days_.from || found.days.to != latest_days_.to) {
     fiscal_.require(found.days.from);
@@ -51,7 +69,7 @@ const RowTime* BucketRule::locate(Value cell, Diagnostics& diagnostics, RowKey k
   }
   latest_.time = found.time;
   const Spelling spelling = spelling_of(cell);
-  if (spelling.size != Spelling::kOther) recent_[spelling.hash() % kRecentCells] = {spelling, latest_};
+  if (spelling.size != Spelling::kOther && !is_doubtful) recent_[spelling.hash() % kRecentCells] = {spelling, latest_};
   return &latest_;
 }
 
@@ -95,7 +113,8 @@ BucketRule::TimeCell BucketRule::read(Value cell) const {
   const ParsedTime parsed = parse_time(cell, input_.times, Months::kAllowed);
   if (parsed.outcome == Outcome::kBlank) return {Outcome::kBlank};
   if (input_unit_) {
-    const std::optional<Period> period = input_unit_->read(cell, input_.times);
+    std::optional<Period> period = input_.reads_year_spans() ? input_unit_->read_year_span(cell) : std::nullopt;
+    if (!period) period = input_unit_->read(cell, input_.times);
     return period ? whole(*input_unit_, *period) : TimeCell{Outcome::kUnreadable};
   }
   if (is_ambiguous(cell)) return {Outcome::kUnreadable};
@@ -115,6 +134,28 @@ BucketRule::TimeCell BucketRule::read(Value cell) const {
 bool BucketRule::is_ambiguous(Value cell) const {
   return is_fiscal(grain_) && input_.times.encoding == TimeEncoding::kText && !rules_of(input_.times).pattern &&
          is_period_or_ordinal_date(cell) && parse_time(cell, input_.times).outcome == Outcome::kOk;
+}
+
+// Would the name stand for other days as that of a fiscal quarter or year?
+bool BucketRule::could_be_fiscal(Value cell, const TimeCell& found) const {
+  for (const Periods& fiscal : fiscal_twins_) {
+    if (months_in(fiscal.unit()) != months_in(found.unit)) continue;
+    const std::optional<Period> twin = fiscal.find(parse_label(found.unit, cell).value_or(PeriodLabel{}));
+    return has_own_fiscal_years_ || !twin || fiscal.first_day(*twin) != found.days.from ||
+           fiscal.first_day(*twin + 1) != found.days.to;
+  }
+  return false;
+}
+
+void BucketRule::reject_bare_period(Value cell, Unit unit, Diagnostics& diagnostics, RowKey key) const {
+  const std::string& column = input_.time_name();
+  diagnostics.reject(WarningKind::kAmbiguousPeriod, column, cell, key, [&] {
+    const std::string name(keyword(unit));
+    return column + " holds " + describe(cell) + ", which could be a calendar or a fiscal " + name +
+           "; give the plan input_unit=" + name +
+           (has_own_fiscal_years_ ? " if it is the former, and otherwise a row for each month"
+                                  : " or input_unit=fiscal_" + name);
+  });
 }
 
 bool BucketRule::is_cut_across(DayWindow days) const {
@@ -140,11 +181,7 @@ void BucketRule::complain(Value cell, const TimeCell& found, Diagnostics& diagno
         cell, "a time", column, key,
         "set input_unit=fiscal_period if it names one, or time_pattern='%Y%j' for a day of the year");
   } else {
-    const bool is_name = parse_label(Unit::kWeek, cell) || parse_label(Unit::kQuarter, cell);
-    diagnostics.unreadable(cell, "a time", column, key,
-                           is_name && !with_numeric_affinity(cell).is_number()
-                               ? "if it names a week or a quarter, say which with input_unit"
-                               : time_advice(cell, input_.times));
+    diagnostics.unreadable(cell, "a time", column, key, advice_for(cell, input_.times));
   }
 }
 

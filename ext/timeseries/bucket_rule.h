@@ -85,6 +85,8 @@ class BucketRule {
 
   TimeCell read(Value cell) const;
   bool is_ambiguous(Value cell) const;
+  bool could_be_fiscal(Value cell, const TimeCell& found) const;
+  void reject_bare_period(Value cell, Unit unit, Diagnostics& diagnostics, RowKey key) const;
   bool is_cut_across(DayWindow days) const;
   void complain(Value cell, const TimeCell& found, Diagnostics& diagnostics, RowKey key) const;
 
@@ -93,7 +95,9 @@ class BucketRule {
   Periods fiscal_;
   Periods coarsest_;  // but in a plan, no cell may stand for days that cross the edge of one of these
   std::optional<Periods> input_unit_;
-  std::vector<Periods> named_units_;  // whose names a cell may be
+  std::vector<Periods> named_units_;   // whose names a cell may be
+  std::vector<Periods> fiscal_twins_;  // in a plan by a unit that is not fiscal: the fiscal quarters and years
+  bool has_own_fiscal_years_ = false;  // has some type one that is not the table's?
   bool by_day_;
   bool keeps_lengths_;
   Day last_counted_ = kLastDay;

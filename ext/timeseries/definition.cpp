@@ -63,6 +63,7 @@ const OptionList& report_options() {
           {"compare", "Pairs of period types, such as ((YTD, LYTD)): adds their difference, and that as a percentage"},
           {"blank_as_zero", "true: in compare, one NULL side counts as 0"},
           {"partial_windows", "keep (default), or null: no value for a window that reaches back past the input"},
+          {"snapshots", "true: each time is the whole source, so a balance that is absent from the last one is gone"},
           {"autosort", "Accepted and ignored"},
           {"process_type", "Accepted and ignored"},
           subtotals_option(),
@@ -81,7 +82,7 @@ ReportDefinition::ReportDefinition(BindContext& context, const std::vector<Optio
       levels(subtotal_levels(context.options(), dimensions.size())),
       measures(context, measured(inputs), dimensions, Timing::kTimed),
       grain(context.options().has("unit") ? unit_of(context.options().required("unit")) : Unit::kMonth),
-      range(context.options(), grain, times) {
+      range(context.options(), grain, times, std::ranges::any_of(inputs, &ReportInput::reads_year_spans)) {
   const Options& options = context.options();
   period_name = options.text("output_period_column", "period");
   has_period_bounds = options.boolean("period_bounds", false);
@@ -89,11 +90,13 @@ ReportDefinition::ReportDefinition(BindContext& context, const std::vector<Optio
   whole_windows_only = options.choice("partial_windows", {{"keep", false}, {"null", true}}, false);
   blank_as_zero = options.boolean("blank_as_zero", false);
   if (blank_as_zero) options.needs("blank_as_zero", "compare");
+  has_snapshots = options.boolean("snapshots", false);
   blank_rows = blank_rows_of(options);
   types = define_types(options, grain, inputs, fiscal_end_columns);
   check_range();
   check_plans();
   define_others(options);
+  define_balances(options);
   define_columns(options);
 }
 
@@ -131,6 +134,25 @@ void ReportDefinition::define_others(const Options& options) {
   named.push_back(inputs[0].time_column);
   named.insert(named.end(), fiscal_end_columns.begin(), fiscal_end_columns.end());
   others = other_columns(options, inputs[0].table, named);
+}
+
+// A balance needs no keys where all of a state's rows go by one time: in a snapshot, or in a group that has no key and
+// is in no subtotal.
+void ReportDefinition::define_balances(const Options& options) {
+  for (std::size_t i = 0; i < measures.calls().size(); ++i) {
+    const AggregateCall& call = measures.calls()[i];
+    const std::string name(call.function->name);
+    std::optional<BalanceEdge>& edge = snapshot_edges.emplace_back();
+    if (name != "opening" && name != "closing") continue;
+    if (has_snapshots) edge = name == "opening" ? BalanceEdge::kOpening : BalanceEdge::kClosing;
+    if (has_snapshots || (!call.key && levels.size() == 1)) measures.drop_key(i, *find_aggregate(name + "_balance"));
+  }
+  if (has_snapshots && std::ranges::none_of(snapshot_edges, &std::optional<BalanceEdge>::has_value)) {
+    options.required("snapshots")
+        .fail(
+            "serves only opening_columns and closing_columns, or opening() and closing(); add one of them, or leave it "
+            "out");
+  }
 }
 
 void ReportDefinition::define_columns(const Options& options) {
@@ -183,12 +205,18 @@ ReportRange ReportDefinition::range_for(ExecutionContext& context) const {
 }
 
 CellColumns ReportDefinition::cell_columns(std::size_t input) const {
-  CellColumns own{{}, inputs[input].time_column, {}};
+  CellColumns own{{}, inputs[input].time_column, {}, has_snapshots || checks_time_column(input)};
   for (const InputDimension& dimension : inputs[input].dimensions) own.dimensions.push_back(dimension.column);
   if (input > 0) return own;
   own.others = others;
   own.others.insert(own.others.end(), fiscal_end_columns.begin(), fiscal_end_columns.end());
   return own;
+}
+
+bool ReportDefinition::checks_time_column(std::size_t input) const {
+  const bool may_cut_months =
+      range.has_as_of() || months_in(grain) == 0 || calendar.has_table() || !calendar.rules().follows_months();
+  return inputs[input].reads_year_spans() || (inputs[input].is_plan && !inputs[input].unit && may_cut_months);
 }
 
 std::vector<Collation> ReportDefinition::collations() const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,9 @@ struct ReportDefinition {
   // Its `others` are the other columns, and then the fiscal ends.
   CellColumns cell_columns(std::size_t input) const;
 
+  // Could a TimeColumnCheck find anything?
+  bool checks_time_column(std::size_t input) const;
+
   // "YTD vs LYTD" and "Average amount %".
   std::string type_name(const ReportColumn& column) const;
   std::string measure_name(const ReportColumn& column) const;
@@ -63,6 +67,7 @@ struct ReportDefinition {
   bool has_grouping;
   bool whole_windows_only;
   bool blank_as_zero;
+  bool has_snapshots;
   BlankRows blank_rows;
 
   // These two are columns of the first input.
@@ -70,12 +75,14 @@ struct ReportDefinition {
   std::vector<std::size_t> fiscal_end_columns;
   std::vector<PeriodType> types;
   std::vector<ReportColumn> columns;
+  std::vector<std::optional<BalanceEdge>> snapshot_edges;  // by call: of a balance under snapshots=true
 
  private:
   void check_range() const;
   void require_edges(const ReportRange& resolved) const;
   void check_plans() const;
   void define_others(const Options& options);
+  void define_balances(const Options& options);
   void define_columns(const Options& options);
   std::pair<std::size_t, std::size_t> compared_types(const Option& pair) const;
 };

@@ -151,6 +151,11 @@ Row GroupRows::call_values(std::size_t call, std::size_t type) {
   const AggregateCall& aggregate = definition_.measures.calls()[call];
   TypeCursor& cursor = cursor_of(type, aggregate.input);
   const GroupCells cells = inputs_[aggregate.input].cells;
+  if (const std::optional<BalanceEdge> edge = definition_.snapshot_edges[call]) {
+    for (std::size_t row = 0; row < values.size(); ++row)
+      values[row] = balance_in_snapshot(call, *edge, cursor.windows[periods_[row]]);
+    return values;
+  }
   if (!definition_.inputs[aggregate.input].is_plan) {
     groups_.states(call).evaluate(cells.numbers, cursor.runs, values, bytes_, interrupts_);
     return values;
@@ -163,6 +168,19 @@ Row GroupRows::call_values(std::size_t call, std::size_t type) {
   }
   cursor.plan->evaluate(*aggregate.function, groups_.states(call), values, bytes_, interrupts_);
   return values;
+}
+
+// A cell holds the balance of its own first or last time, which counts only if that is the whole input's.
+Value GroupRows::balance_in_snapshot(std::size_t call, BalanceEdge edge, DayWindow window) const {
+  const std::size_t input = definition_.measures.calls()[call].input;
+  const std::optional<Snapshot> snapshot =
+      layout_.times[input].snapshots.at(edge, window, definition_.inputs[input].is_plan);
+  if (!snapshot) return {};
+  const GroupCells cells = inputs_[input].cells;
+  const auto found = std::ranges::lower_bound(cells.buckets, snapshot->bucket.code, {}, &Bucket::code);
+  if (found == cells.buckets.end()) return {};
+  const StateId cell = cells.numbers[static_cast<std::size_t>(found - cells.buckets.begin())];
+  return groups_.states(call).time_of(cell) == snapshot->time ? groups_.states(call).finalize(cell) : Value{};
 }
 
 Row GroupRows::measure_values(std::size_t measure, std::size_t type) {

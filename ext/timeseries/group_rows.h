@@ -56,6 +56,7 @@ class GroupRows {
   StateRun advance(TypeCursor& cursor, std::size_t period) const;
   std::size_t next_period_with_cells(std::size_t after) const;
   Row call_values(std::size_t call, std::size_t type);
+  Value balance_in_snapshot(std::size_t call, BalanceEdge edge, DayWindow window) const;
   Row measure_values(std::size_t measure, std::size_t type);
   Row column_values(std::size_t column);
   Value compared(const ReportColumn& column, Value value, Value base) const;

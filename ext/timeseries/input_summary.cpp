@@ -20,7 +20,8 @@ InputSummary::InputSummary(const ReportDefinition& definition, std::size_t input
     : groups(own_collations(definition.inputs[input])),
       aggregation(definition.measures, input, std::vector<bool>(definition.measures.calls().size(), true),
                   definition.cell_columns(input).leading(), context),
-      extent(definition.inputs[input].covered),
+      times{definition.inputs[input].covered},
+      time_check(definition, input),
       others(definition.inputs[0].table, definition.others) {
   aggregation.reader().request().grouped_by = groups.collations();
   aggregation.reader().request().ordered |= !definition.cell_columns(input).others.empty();
@@ -44,11 +45,13 @@ SummaryBuilder::SummaryBuilder(const ReportDefinition& definition, std::size_t i
       dimension_names_(input_.table.names(definition.cell_columns(input).dimensions)),
       has_constants_(!definition.cell_columns(input).others.empty()),
       to_numbers_(std::ranges::any_of(input_.dimensions, &InputDimension::to_number)),
+      has_slicers_(definition.measures.inputs()[input].has_slicers()),
       row_(definition.cell_columns(input).width()) {}
 
 // Each step goes through the whole batch, so that its look-ups overlap.
 void SummaryBuilder::add(const Batch& batch) {
   read_rows(batch);
+  if (!others_.empty()) note_times_of_others(batch);
   rows_before_ += static_cast<std::int64_t>(batch.size());
   if (rows_.empty()) return;
   groups_.resize(rows_.size());
@@ -59,13 +62,14 @@ void SummaryBuilder::add(const Batch& batch) {
   }
 
   const auto [least, greatest] = std::ranges::minmax(buckets_, {}, &Bucket::code);
-  summary_.extent.cover(least.days());
-  summary_.extent.cover(greatest.days());
+  InputExtent& extent = summary_.times.extent;
+  extent.cover(least.days());
+  extent.cover(greatest.days());
   keys_.resize(rows_.size());
   std::size_t reached = 0;
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     const DayWindow days = buckets_[i].days();
-    if (buckets_[i].length() > 1) summary_.extent.cover(days);
+    if (buckets_[i].length() > 1) extent.cover(days);
     keys_[reached] = {groups_[i], buckets_[i]};
     rows_[reached] = rows_[i];
     reached += static_cast<std::size_t>(days.from < reach_.to) & static_cast<std::size_t>(reach_.from < days.to);
@@ -83,14 +87,41 @@ void SummaryBuilder::read_rows(const Batch& batch) {
   const std::span<const Value> times = batch.column(row_.size());
   rows_.clear();
   buckets_.clear();
+  others_.clear();
+  const bool is_filtered = filter_ && !filter_->admits_all();
+  const bool is_sliced = filter_ && has_slicers_;
   for (std::uint32_t row = 0; row < batch.size(); ++row) {
-    if (!reader.passes(row)) continue;
-    const RowTime* place = rule_.recall(times[row]);
-    if (place == nullptr) place = rule_.locate(times[row], diagnostics_, reader.key(row));
+    const bool is_ruled_out = is_filtered && !filter_->admits(batch, row);
+    if (is_ruled_out || !reader.passes(row)) {
+      if (is_ruled_out || is_sliced) others_.push_back(row);
+      continue;
+    }
+    summary_.time_check.add(times[row]);
+    const RowTime* place = locate(times[row], row);
     if (place == nullptr) continue;
+    if (definition_.has_snapshots) summary_.times.snapshots.add(place->bucket, place->time);
     reader.read(row, {place->time.instant, place->time.nanoseconds, rows_before_ + row});
     rows_.push_back(row);
     buckets_.push_back(place->bucket);
+  }
+}
+
+inline const RowTime* SummaryBuilder::locate(Value time, std::size_t row) {
+  const RowTime* place = rule_.recall(time);
+  return place != nullptr ? place : rule_.locate(time, diagnostics_, summary_.aggregation.reader().key(row));
+}
+
+void SummaryBuilder::note_times_of_others(const Batch& batch) {
+  const Diagnostics::Muted muted(diagnostics_);
+  const std::span<const Value> times = batch.column(row_.size());
+  for (const std::uint32_t row : others_) {
+    const RowTime* place = nullptr;
+    sqlite::problem_of([&] {
+      if (summary_.aggregation.reader().counts_for_extent(row)) place = locate(times[row], row);
+    });
+    if (place == nullptr) continue;
+    summary_.times.extent.cover(place->bucket.days());
+    if (definition_.has_snapshots) summary_.times.snapshots.add(place->bucket, place->time);
   }
 }
 
@@ -109,7 +140,7 @@ std::uint32_t SummaryBuilder::group_of_row() {
 }
 
 void SummaryBuilder::add_states(Row key, Bucket bucket, std::string_view states) {
-  std::ranges::copy(key, row_.begin());
+  std::ranges::copy(key.first(row_.size()), row_.begin());
   const std::uint32_t group = group_of_row();
   if (has_constants_) add_constants(group);
   if (reach_.meets(bucket.days())) summary_.aggregation.deserialize(summary_.cell({group, bucket}), states);
@@ -138,7 +169,11 @@ void SummaryBuilder::add_fiscal_ends(std::uint32_t group, Row cells, RowKey key)
     }
     std::uint8_t& known = summary_.fiscal_ends[group * cells.size() + i];
     if (known == 0) known = static_cast<std::uint8_t>(month);
-    if (known != month) diagnostics_.conflict(column, Value::of_integer(known), cells[i], key);
+    if (known == month) continue;
+    diagnostics_.reject(WarningKind::kConflictingValue, column, cells[i], key, [&] {
+      return column + " is " + std::to_string(known) + " and later " + describe(cells[i]) +
+             " in one group, which can have only one fiscal year; correct the input, or group by it too";
+    });
   }
 }
 

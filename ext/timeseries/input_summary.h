@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/aggregation/aggregation.h"
@@ -12,6 +14,7 @@
 #include "timeseries/bucket_rule.h"
 #include "timeseries/cell_index.h"
 #include "timeseries/definition.h"
+#include "timeseries/time_column_check.h"
 #include "values/key.h"
 
 namespace almanac::timeseries {
@@ -27,7 +30,8 @@ struct InputSummary {
   Groups groups;  // by the input's own dimensions
   CellNumbers cells;
   Aggregation aggregation;  // its reader's rows begin with ReportDefinition::cell_columns()
-  InputExtent extent;
+  KnownTimes times;
+  TimeColumnCheck time_check;
 
   // These two are of the first input only.
   OtherValues others;
@@ -42,14 +46,18 @@ class SummaryBuilder {
   SummaryBuilder(const ReportDefinition& definition, std::size_t input, BucketRule& rule, DayWindow reach,
                  InputSummary& summary, Diagnostics& diagnostics);
 
+  // For a scan of all rows: those that the filter or a slicer rules out count for the input's times, and raise nothing.
+  void see_all_rows(RowFilter filter) { filter_ = std::move(filter); }
   // Precondition: the summary's reader has been started on the batch. Batches come in input order.
   void add(const Batch& batch);
   // In place of rows that share a bucket, and the dimensions, other columns and fiscal ends in `key`: their serialized
-  // states. It leaves the summary's extent alone.
+  // states. It leaves the summary's times alone.
   void add_states(Row key, Bucket bucket, std::string_view states);
 
  private:
   void read_rows(const Batch& batch);
+  const RowTime* locate(Value time, std::size_t row);
+  void note_times_of_others(const Batch& batch);
   void find_groups(const Batch& batch);
   // These two take the values in row_.
   std::uint32_t group_of_row();
@@ -66,6 +74,9 @@ class SummaryBuilder {
   bool has_constants_;
   bool to_numbers_;  // is some dimension read as a number?
   std::int64_t rows_before_ = 0;
+  std::optional<RowFilter> filter_;
+  bool has_slicers_;
+  std::vector<std::uint32_t> others_;  // the batch's rows that are ruled out
 
   // Of the batch's rows that count.
   std::vector<std::uint32_t> rows_;

@@ -9,6 +9,18 @@
 #include "timeseries/stored_timeseries.h"
 
 namespace almanac::timeseries {
+namespace {
+
+// A number of up to seven digits may be meant as a year, or as another period's name.
+bool is_whole_date(Value value, const TimeFormat& times) {
+  const auto reads_as = [&](const TimeFormat& format) { return parse_time(value, format).outcome == Outcome::kOk; };
+  if (const Value number = with_numeric_affinity(value); number.is_number())
+    return number.number() >= 10'000'000 && (reads_as({}) || reads_as(times));
+  return reads_as(times) || reads_as({.date_order = DateOrder::kDayFirst}) ||
+         reads_as({.date_order = DateOrder::kMonthFirst});
+}
+
+}  // namespace
 
 Report::Report(BindContext& context) : Report(context, context.options().all("input")) {
   stored_ = store_timeseries(*this, definition_, context.options());
@@ -21,6 +33,8 @@ Report::Report(BindContext& context, const std::vector<Option>& sources) : defin
     schema_.key.push_back(schema_.add(std::move(dimension)));
   }
   schema_.partitioning.by_groups(definition_.dimensions, definition_.has_grouping);
+  if (definition_.has_snapshots)
+    schema_.partitioning.obstacle = "snapshots goes by the times of all groups; leave it out, or use one part";
   for (const std::size_t column : definition_.others) schema_.pass_through(definition_.inputs[0].table, column);
 
   Column period{.name = definition_.period_name, .type = "TEXT"};
@@ -63,9 +77,8 @@ void Report::check_comparisons(std::span<const Filter> comparisons, std::size_t 
     if (filter.column != column) continue;
     for (const OwnedValue& compared : filter.values) {
       const Value value = compared.get();
-      if (!value.is_text() || parse_time(value, {.date_order = definition_.times.date_order}).outcome != Outcome::kOk)
-        continue;
-      return diagnostics.warn(WarningKind::kPeriodAsDate, name, value, {}, [&] {
+      if (!is_whole_date(value, definition_.times)) continue;
+      return diagnostics.reject(WarningKind::kPeriodAsDate, name, value, {}, [&] {
         return name + " holds the names of periods, which are compared with the date " + describe(value) +
                " as text, so periods can be lost; compare with a period's name, or with period_start under "
                "period_bounds=true";
@@ -87,7 +100,7 @@ std::unique_ptr<RowStream> Report::read(ExecutionContext& context) const {
 }
 
 std::optional<std::string> Report::options_for_other_parts(ExecutionContext& context) const {
-  if (!needs_extents(definition_, definition_.range_for(context))) return std::nullopt;
+  if (!needs_input_times(definition_, definition_.range_for(context))) return std::nullopt;
   std::string options;
   ReportReader reader(definition_, settings().strictness, context);
   for (std::size_t input = 0; input < definition_.inputs.size(); ++input) {

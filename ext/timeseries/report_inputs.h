@@ -37,6 +37,8 @@ struct ReportInput {
   std::uint64_t lacking = 0;  // the GROUPING mask of the dimensions that it does not have
 
   const std::string& time_name() const { return table[time_column].name; }
+  // Is 2004-05 a fiscal year? A time_pattern says otherwise.
+  bool reads_year_spans() const { return unit == Unit::kFiscalYear && !rules_of(times).pattern; }
 };
 
 // `sources` are the values of the option input. `times` is what a record does not say for itself.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <utility>
 
 #include "calendar/period_names.h"
 #include "values/text.h"
@@ -32,14 +33,17 @@ bool may_meet(const Filter& filter, const std::string& name) {
   });
 }
 
-OutputPeriods output_periods(const ReportDefinition& definition, const ReportRange& range,
-                             std::span<const InputExtent> extents, std::span<const Filter> filters) {
-  assert(extents.size() == definition.inputs.size());
+InputExtent extent_of(const ReportDefinition& definition, std::span<const KnownTimes> times) {
+  assert(times.size() == definition.inputs.size());
   InputExtent all;
-  for (std::size_t input = 0; input < extents.size(); ++input) {
-    if (!definition.inputs[input].is_plan) all.cover(extents[input]);
+  for (std::size_t input = 0; input < times.size(); ++input) {
+    if (!definition.inputs[input].is_plan) all.cover(times[input].extent);
   }
-  OutputPeriods periods = range.periods(all);
+  return all;
+}
+
+OutputPeriods output_periods(const ReportRange& range, const InputExtent& extent, std::span<const Filter> filters) {
+  OutputPeriods periods = range.periods(extent);
   const auto is_refused = [&](Period period) {
     return std::ranges::any_of(filters, [&](const Filter& filter) { return !may_meet(filter, range.spell(period)); });
   };
@@ -51,13 +55,15 @@ OutputPeriods output_periods(const ReportDefinition& definition, const ReportRan
 }  // namespace
 
 ReportLayout::ReportLayout(const ReportDefinition& definition, const ReportRange& range,
-                           std::span<const InputExtent> extents, std::span<const Filter> filters)
-    : periods(output_periods(definition, range, extents, filters)) {
+                           std::vector<KnownTimes> input_times, std::span<const Filter> filters)
+    : times(std::move(input_times)),
+      extent(extent_of(definition, times)),
+      periods(output_periods(range, extent, filters)) {
   const Periods& grain = periods.grain;
-  for (std::size_t input = 0; input < extents.size(); ++input) {
+  for (std::size_t input = 0; input < times.size(); ++input) {
     PeriodWindows::InputTraits traits{.is_plan = definition.inputs[input].is_plan};
-    if (definition.whole_windows_only && !traits.is_plan && !extents[input].empty())
-      traits.whole_from = grain.first_day(grain.of(extents[input].first));
+    if (definition.whole_windows_only && !traits.is_plan && !times[input].extent.empty())
+      traits.whole_from = grain.first_day(grain.of(times[input].extent.first));
     windows.emplace_back(periods, definition.types, traits);
   }
   for (Period period = periods.start; period <= periods.end; ++period) {
@@ -67,8 +73,8 @@ ReportLayout::ReportLayout(const ReportDefinition& definition, const ReportRange
   }
 }
 
-bool needs_extents(const ReportDefinition& definition, const ReportRange& range) {
-  return !range.has_known_edges() || range.as_of_last || definition.whole_windows_only;
+bool needs_input_times(const ReportDefinition& definition, const ReportRange& range) {
+  return !range.has_known_edges() || range.as_of_last || definition.whole_windows_only || definition.has_snapshots;
 }
 
 DayWindow reach_of(const ReportDefinition& definition, ReportLayout& layout, std::size_t input,

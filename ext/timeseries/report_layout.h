@@ -13,19 +13,21 @@
 namespace almanac::timeseries {
 
 struct ReportLayout {
-  // `extents` is by input, and those of plans are ignored. They may be empty unless needs_extents(). Periods that
+  // `input_times` is by input, and may say nothing unless needs_input_times(). Periods that
   // cannot meet `filters`, which are on the period column, are left out at both ends.
-  ReportLayout(const ReportDefinition& definition, const ReportRange& range, std::span<const InputExtent> extents,
+  ReportLayout(const ReportDefinition& definition, const ReportRange& range, std::vector<KnownTimes> input_times,
                std::span<const Filter> filters = {});
 
+  std::vector<KnownTimes> times;  // by input
+  InputExtent extent;             // of all but the plans
   OutputPeriods periods;
   std::vector<PeriodWindows> windows;  // by input
   std::vector<std::string> names;      // by period
   std::vector<std::string> bounds;     // two for each, with period_bounds
 };
 
-// Has the input a say in the periods or the windows?
-bool needs_extents(const ReportDefinition& definition, const ReportRange& range);
+// Has the input a say in the periods, the windows, or the times of balances?
+bool needs_input_times(const ReportDefinition& definition, const ReportRange& range);
 
 // The days of an input that the layout's windows depend on.
 DayWindow reach_of(const ReportDefinition& definition, ReportLayout& layout, std::size_t input,

@@ -134,12 +134,13 @@ OptionList RangeOptions::declared() {
           {"as_of", "A day, a month, last, today or :name: ignores later rows, and cuts earlier windows to match"}};
 }
 
-RangeOptions::RangeOptions(const Options& options, Unit grain, TimeFormat format)
+RangeOptions::RangeOptions(const Options& options, Unit grain, TimeFormat format, bool reads_year_spans)
     : start_(options.find("start")),
       end_(options.find("end")),
       as_of_(options.find("as_of")),
       grain_(grain),
-      format_(std::move(format)) {}
+      format_(std::move(format)),
+      reads_year_spans_(reads_year_spans && grain == Unit::kFiscalYear) {}
 
 ReportRange RangeOptions::resolve_as_of(const Calendar& calendar, const ParameterLookup& parameters) const {
   ReportRange range{calendar, {calendar, grain_}};
@@ -175,6 +176,8 @@ RangeEdge RangeOptions::edge(const Option& option, bool is_end, const ParameterL
   if (text.is_blank()) return {&option == start_ && text.offset() >= 0 ? kFirst : kLast, {}, text.offset()};
   if (text.is("first") || text.is("last")) return {text.is("first") ? kFirst : kLast, {}, text.offset()};
   if (text.is("today")) return {kToday, range.grain.of(today(format_)), text.offset()};
+  if (const std::optional<Period> year = reads_year_spans_ ? range.grain.read_year_span(text.value()) : std::nullopt)
+    return {kNamed, *year, text.offset()};
   if (is_end) range.slashed = grain_ == Unit::kMonth && text.value().bytes().find('/') == 4;
   // start=:upto-11 counts back from where end=:upto stops, also if that names a year.
   return {kNamed, named_period(text, range, format_, is_end || (&option == start_ && text.offset() < 0)),

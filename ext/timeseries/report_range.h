@@ -9,6 +9,7 @@
 
 #include "calendar/calendar.h"
 #include "options/options.h"
+#include "timeseries/snapshot_times.h"
 #include "timeseries/windows.h"
 
 namespace almanac::timeseries {
@@ -25,6 +26,12 @@ struct InputExtent {
     const Day end = days.to - kDay;
     cover(InputExtent{days.from, end, end > days.from});
   }
+};
+
+// What all of an input's rows say of its times, whichever groups or slices a query wants.
+struct KnownTimes {
+  InputExtent extent = {};
+  SnapshotTimes snapshots = {};  // only with snapshots=true
 };
 
 struct RangeEdge {
@@ -61,7 +68,8 @@ class RangeOptions {
  public:
   static OptionList declared();
 
-  RangeOptions(const Options& options, Unit grain, TimeFormat format);
+  // With `reads_year_spans`, a report by fiscal year takes 2004-05 for one, as its input does.
+  RangeOptions(const Options& options, Unit grain, TimeFormat format, bool reads_year_spans);
 
   bool has_as_of() const { return as_of_ != nullptr; }
   // Throws for a value that cannot be read.
@@ -77,6 +85,7 @@ class RangeOptions {
   const Option* as_of_;
   Unit grain_;
   TimeFormat format_;
+  bool reads_year_spans_;
 };
 
 }  // namespace almanac::timeseries

@@ -20,35 +20,38 @@ ReportReader::ReportReader(const ReportDefinition& definition, Strictness strict
       context_(context),
       reads_all_(strictness == Strictness::kStrict),
       range_(definition.range_for(context)),
-      extents_(definition.inputs.size()),
       bounds_(definition.inputs.size()) {
   inputs_.reserve(definition.inputs.size());  // an index refers to its rule
   for (const ReportInput& input : definition.inputs) {
     InputAccess& access = inputs_.emplace_back(InputAccess{BucketRule(definition, input, range_)});
-    if (!reads_all_ && !input.is_plan) access.index = TimeIndex::open(input, access.rule, context);
+    if (!reads_all_ && !input.is_plan && !input.reads_year_spans())
+      access.index = TimeIndex::open(input, access.rule, context);
   }
-  if (!needs_extents(definition, range_) || find_extents()) {
-    layout_ = std::make_shared<ReportLayout>(definition, range_, extents_);
-    bounds_ = bounds_for(*layout_);
+  const std::vector<KnownTimes> unknown(inputs_.size());
+  if (const auto times = needs_input_times(definition, range_) ? times_from_indexes() : unknown) {
+    layout_ = std::make_shared<ReportLayout>(definition, range_, *times);
   } else if (range_.has_known_edges()) {
     // What the input decides can only shorten a window. It must see every row to decide.
-    ReportLayout widest(definition, range_, std::vector<InputExtent>(inputs_.size()));
+    ReportLayout widest(definition, range_, unknown);
     for (std::size_t i = 0; i < inputs_.size(); ++i)
       bounds_[i].reach = reach_of(definition, widest, i, context.interrupts());
   }
 }
 
-bool ReportReader::find_extents() {
+std::optional<std::vector<KnownTimes>> ReportReader::times_from_indexes() {
+  if (definition_.has_snapshots) return std::nullopt;
+  std::vector<KnownTimes> times(inputs_.size());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (definition_.inputs[i].is_plan) continue;
-    if (!inputs_[i].index) return false;
+    if (!inputs_[i].index) return std::nullopt;
     std::optional<InputExtent> extent = inputs_[i].index->extent();
-    if (extent && !extent->empty() && definition_.measures.inputs()[i].where) extent = narrowed_by_where(i, *extent);
-    if (!extent) return false;
-    extents_[i] = *extent;
-    extents_[i].cover(definition_.inputs[i].covered);
+    if (extent && !extent->empty() && definition_.measures.inputs()[i].extent_where)
+      extent = narrowed_by_where(i, *extent);
+    if (!extent) return std::nullopt;
+    times[i].extent = *extent;
+    times[i].extent.cover(definition_.inputs[i].covered);
   }
-  return true;
+  return times;
 }
 
 // `all` is the extent of all rows. Each of its ends that the report goes by is moved in, by ever longer steps, to a row
@@ -74,23 +77,24 @@ std::optional<InputExtent> ReportReader::narrowed_by_where(std::size_t input, co
   return extent;
 }
 
-// Of the rows that meet `condition` too. Nothing without a condition, or if a time cannot be read.
+// Of the rows that meet `condition` too. Nothing without a condition, or if a row cannot be read.
 std::optional<InputExtent> ReportReader::extent_under_where(std::size_t position, const std::string& condition) {
   if (condition.empty()) return std::nullopt;
   const CellColumns columns = definition_.cell_columns(position);
   ExecutionContext context = context_.unlisted();
+  const Diagnostics::Muted muted(context.diagnostics());
   ArgumentReader reader(definition_.measures, position, std::vector<bool>(definition_.measures.calls().size()),
                         columns.leading(), context);
   reader.request().condition = condition;
   InputExtent found;
   bool readable = true;
-  reader.scan([&](const Batch& batch) {
+  const auto add = [&](const Batch& batch) {
     for (std::size_t row = 0; row < batch.size(); ++row) {
       const Value time = batch.column(columns.width())[row];
-      if (reader.passes(row)) readable &= inputs_[position].rule.cover(time, found);
+      if (reader.counts_for_extent(row)) readable &= inputs_[position].rule.cover(time, found);
     }
-  });
-  return readable ? std::optional(found) : std::nullopt;
+  };
+  return sqlite::problem_of([&] { reader.scan(add); }).empty() && readable ? std::optional(found) : std::nullopt;
 }
 
 std::vector<ReportReader::InputBounds> ReportReader::bounds_for(ReportLayout& layout) {
@@ -109,36 +113,43 @@ bool ReportReader::rows_follow_cells() const {
     return edge.is_known() || (edge.kind == outermost && edge.offset == 0);
   };
   return !reads_all_ && definition_.blank_rows == BlankRows::kDrop && !range_.as_of_last &&
-         !definition_.whole_windows_only && cuts_nothing(range_.start, RangeEdge::Kind::kFirst) &&
-         cuts_nothing(range_.end, RangeEdge::Kind::kLast) &&
+         !definition_.whole_windows_only && !definition_.has_snapshots &&
+         cuts_nothing(range_.start, RangeEdge::Kind::kFirst) && cuts_nothing(range_.end, RangeEdge::Kind::kLast) &&
          std::ranges::none_of(definition_.inputs, &ReportInput::is_plan) &&
          std::ranges::all_of(definition_.types,
                              [&](const PeriodType& type) { return is_own_period(type, definition_.grain); });
 }
 
 std::unique_ptr<RowStream> ReportReader::read() {
+  if (layout_ && !std::exchange(is_bounded_, true)) bounds_ = bounds_for(*layout_);
   std::shared_ptr<ReportLayout> layout = layout_;
   std::vector<InputBounds> bounds = bounds_;
   const std::vector<Filter> filters = context_.filters_on(definition_.period_position());
   if (layout && !filters.empty() && !reads_all_) {
-    layout = std::make_shared<ReportLayout>(definition_, range_, extents_, filters);
+    layout = std::make_shared<ReportLayout>(definition_, range_, layout_->times, filters);
     bounds = bounds_for(*layout);
     if (layout->periods.size() < layout_->periods.size()) context_.note_filtered();
   }
+  const bool filtered = layout || rows_follow_cells();
   InputSummaries summaries;
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    summaries.push_back(summarize(i, bounds[i], layout || rows_follow_cells()));
-  }
+  std::vector<KnownTimes> times;
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    times.push_back(std::move(summaries.emplace_back(summarize(i, bounds[i], filtered))->times));
+  if (!layout) layout = std::make_shared<ReportLayout>(definition_, range_, std::move(times));
+  if (!filtered) layout_ = layout;
   return report_rows(definition_, range_, std::move(summaries), context_, std::move(layout));
 }
 
-InputExtent ReportReader::extent_of(std::size_t input) { return summarize(input, {.reach = {}}, false)->extent; }
+InputExtent ReportReader::extent_of(std::size_t input) { return summarize(input, {.reach = {}}, false)->times.extent; }
 
 std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const InputBounds& bounds, bool filtered) {
   auto summary = std::make_unique<InputSummary>(definition_, input, context_);
   SummaryBuilder builder(definition_, input, inputs_[input].rule, bounds.reach, *summary, context_.diagnostics());
   ArgumentReader& reader = summary->aggregation.reader();
   reader.request().filtered = filtered;
+  if (!filtered)
+    builder.see_all_rows(
+        context_.row_filter(definition_.inputs[input].table, definition_.cell_columns(input).dimensions));
   reader.request().condition = bounds.condition;
   reader.scan([&](const Batch& batch) { builder.add(batch); });
   return summary;

@@ -32,7 +32,7 @@ class ReportReader {
   };
 
   std::unique_ptr<InputSummary> summarize(std::size_t input, const InputBounds& bounds, bool filtered);
-  bool find_extents();
+  std::optional<std::vector<KnownTimes>> times_from_indexes();
   std::optional<InputExtent> narrowed_by_where(std::size_t input, const InputExtent& all);
   std::optional<InputExtent> extent_under_where(std::size_t position, const std::string& condition);
   std::vector<InputBounds> bounds_for(ReportLayout& layout);
@@ -43,9 +43,9 @@ class ReportReader {
   bool reads_all_;
   ReportRange range_;
   std::vector<InputAccess> inputs_;
-  std::vector<InputExtent> extents_;
-  std::shared_ptr<ReportLayout> layout_;  // where it is known before the scan
-  std::vector<InputBounds> bounds_;
+  std::shared_ptr<ReportLayout> layout_;  // once the inputs' times are known
+  std::vector<InputBounds> bounds_;       // likewise, or earlier where start and end name periods
+  bool is_bounded_ = false;               // by layout_
 };
 
 }  // namespace almanac::timeseries

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -51,20 +52,32 @@ class ReportRows : public RowStream {
   std::uint32_t next_group_ = 0;
 };
 
-// An as_of at the end of a month cuts no earlier month, though it may leave out a 29 February.
-void warn_of_partial_periods(const ReportDefinition& definition, const OutputPeriods& periods, const ReportInput& input,
-                             const CellNumbers& cells, Diagnostics& diagnostics) {
-  const Day next_day = periods.as_of->day + kDay;
-  std::vector<Day> cuts = civil_date(next_day).day == 1 ? std::vector<Day>() : as_of_cuts(periods, definition.types);
-  cuts.insert(std::ranges::upper_bound(cuts, next_day), next_day);
+// The days before which as_of makes a window stop. At the end of a month, or under `last` of any period that
+// the input gives whole, it cuts no earlier one, though that may have a 29 February or a 53rd week.
+std::set<Day> cuts_in_windows(const ReportDefinition& definition, const ReportRange& range, ReportLayout& layout,
+                              std::size_t input, InterruptCheck& interrupts) {
+  const Day next_day = layout.periods.as_of->day + kDay;
+  const bool ends_period = civil_date(next_day).day == 1 || (range.as_of_last && layout.extent.last_is_period);
+  const std::vector<Day> earlier = ends_period ? std::vector<Day>() : as_of_cuts(layout.periods, definition.types);
+  std::set<Day> cuts;
+  layout.windows[input].for_each(interrupts, [&](DayWindow window) {
+    if (!window.empty() && std::ranges::binary_search(earlier, window.to)) cuts.insert(window.to);
+    if (window.contains(next_day)) cuts.insert(next_day);
+  });
+  return cuts;
+}
+
+void reject_partial_periods(const ReportInput& input, const CellNumbers& cells, const std::set<Day>& cuts, Day as_of,
+                            Diagnostics& diagnostics) {
   for (std::uint32_t cell = 0; cell < cells.size(); ++cell) {
     const DayWindow days = cells.key(cell).bucket.days();
-    const auto cut = std::ranges::upper_bound(cuts, days.from);
+    const auto cut = cuts.upper_bound(days.from);
     if (cut == cuts.end() || *cut >= days.to) continue;
-    const std::string as_of = spell_day(periods.as_of->day);
-    return diagnostics.warn(WarningKind::kPartialPeriod, input.time_name(), Value::of_text(as_of), {}, [&] {
-      return "as_of=" + as_of + " cuts through the period from " + spell_day(days.from) + " that " + input.time_name() +
-             " names, and all of it is counted; to spread it over its days, write " + std::string(kPlanAdvice);
+    const std::string day = spell_day(as_of);
+    return diagnostics.reject(WarningKind::kPartialPeriod, input.time_name(), Value::of_text(day), {}, [&] {
+      return "as_of=" + day + " cuts through the period from " + spell_day(days.from) + ", which " + input.time_name() +
+             " gives whole; give the last day of a period as as_of, or spread the rows over their days with " +
+             std::string(kPlanAdvice);
     });
   }
 }
@@ -75,15 +88,12 @@ std::unique_ptr<RowStream> report_rows(const ReportDefinition& definition, const
                                        InputSummaries summaries, ExecutionContext& context,
                                        std::shared_ptr<ReportLayout> layout) {
   assert(summaries.size() == definition.inputs.size());
-  if (!layout) {
-    std::vector<InputExtent> extents;
-    for (const std::unique_ptr<InputSummary>& summary : summaries) extents.push_back(summary->extent);
-    layout = std::make_shared<ReportLayout>(definition, range, extents);
-  }
-  for (std::size_t i = 0; range.as_of && i < summaries.size(); ++i) {
-    const ReportInput& input = definition.inputs[i];
-    if (!input.is_plan)
-      warn_of_partial_periods(definition, layout->periods, input, summaries[i]->cells, context.diagnostics());
+  for (std::size_t i = 0; i < summaries.size(); ++i) {
+    summaries[i]->time_check.finish(layout->windows[i], context.diagnostics(), context.interrupts());
+    if (definition.inputs[i].is_plan || !layout->periods.as_of) continue;
+    reject_partial_periods(definition.inputs[i], summaries[i]->cells,
+                           cuts_in_windows(definition, range, *layout, i, context.interrupts()),
+                           layout->periods.as_of->day, context.diagnostics());
   }
   // One input's labels are set against the others' too.
   const auto each_group = [&](const Sink& sink) {

@@ -11,7 +11,6 @@
 namespace almanac::timeseries {
 
 // Precondition: but for a plan's, no summary holds anything from after range.as_of.
-// Without a `layout`, it is made from the summaries' extents.
 std::unique_ptr<RowStream> report_rows(const ReportDefinition& definition, const ReportRange& range,
                                        InputSummaries summaries, ExecutionContext& context,
                                        std::shared_ptr<ReportLayout> layout);

@@ -56,31 +56,60 @@ class StoredTimeseries : public StoredReport {
     };
   }
 
-  // The cells' times settle the windows beforehand, so only the states within their reach are unpacked.
-  std::unique_ptr<RowStream> compute(const CellSource& cells, ExecutionContext& context) const override {
-    const ReportRange range = definition_.range_for(context);
-    std::vector<BucketsOfRead> buckets;
-    std::vector<InputExtent> extents(definition_.inputs.size());
-    for (std::size_t input = 0; input < extents.size(); ++input) {
-      buckets.emplace_back(definition_, definition_.inputs[input], range);
-      extents[input] = definition_.inputs[input].covered;
-      for (const std::int64_t time_class : cells.time_classes(input)) {
-        if (const std::optional<Bucket> bucket = buckets[input].of(time_class)) extents[input].cover(bucket->days());
-      }
+  // What the probes of a join share.
+  struct CellWindows {
+    ReportRange range;
+    std::vector<BucketsOfRead> buckets = {};  // by input, as is the reach
+    std::shared_ptr<ReportLayout> layout = {};
+    std::vector<DayWindow> reach = {};
+  };
+
+  KnownTimes times_of(CellSource& cells, std::size_t input, BucketsOfRead& buckets, ExecutionContext& context) const {
+    KnownTimes times{definition_.inputs[input].covered};
+    for (const std::int64_t time_class : cells.time_classes(input)) {
+      if (const std::optional<Bucket> bucket = buckets.of(time_class)) times.extent.cover(bucket->days());
     }
-    auto layout = std::make_shared<ReportLayout>(definition_, range, extents);
+    if (!definition_.has_snapshots) return times;
+    const Diagnostics::Muted muted(context.diagnostics());
+    cells.for_each_kept_time(input, [&](Value time) {
+      const RowTime* found = buckets.rule.recall(time);
+      if (found == nullptr) found = buckets.rule.locate(time, context.diagnostics(), {});
+      if (found != nullptr) times.snapshots.add(found->bucket, found->time);
+    });
+    return times;
+  }
+
+  // The cells' times settle the windows beforehand, so only the states within their reach are unpacked. But sum_once
+  // has to compare all of them.
+  CellWindows windows_of(CellSource& cells, ExecutionContext& context) const {
+    CellWindows made{definition_.range_for(context)};
+    std::vector<KnownTimes> times;
+    for (const ReportInput& input : definition_.inputs)
+      times.push_back(
+          times_of(cells, times.size(), made.buckets.emplace_back(definition_, input, made.range), context));
+    made.layout = std::make_shared<ReportLayout>(definition_, made.range, std::move(times));
+    for (std::size_t input = 0; input < definition_.inputs.size(); ++input) {
+      made.reach.push_back(checks_across_rows(definition_.measures, input)
+                               ? kAllDays
+                               : reach_of(definition_, *made.layout, input, context.interrupts()));
+    }
+    return made;
+  }
+
+  std::unique_ptr<RowStream> compute(CellSource& cells, ExecutionContext& context) const override {
+    auto& windows = context.once<CellWindows>(&definition_.inputs.front(), [&] { return windows_of(cells, context); });
     InputSummaries summaries;
-    for (std::size_t input = 0; input < extents.size(); ++input) {
+    for (std::size_t input = 0; input < definition_.inputs.size(); ++input) {
+      BucketsOfRead& buckets = windows.buckets[input];
       InputSummary& summary = *summaries.emplace_back(std::make_unique<InputSummary>(definition_, input, context));
-      SummaryBuilder builder(definition_, input, buckets[input].rule,
-                             reach_of(definition_, *layout, input, context.interrupts()), summary,
-                             context.diagnostics());
+      SummaryBuilder builder(definition_, input, buckets.rule, windows.reach[input], summary, context.diagnostics());
+      const bool checks_time = definition_.checks_time_column(input);
       cells.feed(input, [&](Row key, std::int64_t time_class, std::string_view states) {
-        if (const std::optional<Bucket> bucket = buckets[input].of(time_class))
-          builder.add_states(key, *bucket, states);
+        if (checks_time) summary.time_check.add(key.back());
+        if (const std::optional<Bucket> bucket = buckets.of(time_class)) builder.add_states(key, *bucket, states);
       });
     }
-    return report_rows(definition_, range, std::move(summaries), context, std::move(layout));
+    return report_rows(definition_, windows.range, std::move(summaries), context, windows.layout);
   }
 
   const ReportDefinition& definition_;

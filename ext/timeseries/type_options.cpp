@@ -21,6 +21,8 @@ class TypeReader {
     options_.exclusive("calendar", "fiscal_end_column");
     if (const Option* column = options_.find("fiscal_end_column")) {
       if (is_fiscal(grain_)) column->fail("would give each group periods of its own; use fiscal_end, or another unit");
+      if (reads_fiscal_periods())
+        column->fail("cannot tell which days a fiscal input_unit names; use fiscal_end, or give the input by month");
       table_rule_ = rule_from(*column);
     }
     if (const Option* named = options_.find("period_types")) {
@@ -121,26 +123,31 @@ class TypeReader {
     return static_cast<int>(record.integer(field, -kMostPeriods, kMostPeriods, fallback));
   }
 
-  bool fiscal_end_could_mislead() const {
-    const auto has_fiscal_twin = [](Unit unit) { return unit == Unit::kQuarter || unit == Unit::kYear; };
-    const auto seems_fiscal = [&](const PeriodType& type) { return type.has_span() && has_fiscal_twin(type.span); };
-    return options_.required("fiscal_end").integer(1, 12) != 12 &&
-           (has_fiscal_twin(grain_) || std::ranges::any_of(types_, seems_fiscal));
+  bool reads_fiscal_periods() const {
+    return std::ranges::any_of(inputs_, [](const ReportInput& input) { return input.unit && is_fiscal(*input.unit); });
   }
+
+  static bool has_fiscal_twin(Unit unit) { return unit == Unit::kQuarter || unit == Unit::kYear; }
 
   // Whoever sets these and asks for YTD expects a fiscal year, and would get the calendar year.
   void refuse_idle_options() const {
-    if (follows_table_ || is_fiscal(grain_)) return;
-    const bool reads_fiscal_periods =
-        std::ranges::any_of(inputs_, [](const ReportInput& input) { return input.unit && is_fiscal(*input.unit); });
+    if (follows_table_ || is_fiscal(grain_) || reads_fiscal_periods()) return;
+    const bool has_calendar_type = std::ranges::any_of(
+        types_, [](const PeriodType& type) { return type.has_span() && has_fiscal_twin(type.span); });
     for (const std::string_view name : {"fiscal_end", "fiscal_end_column", "calendar"}) {
-      if (reads_fiscal_periods && name != "fiscal_end_column") continue;
-      if (!options_.has(name) || (name == "fiscal_end" && !fiscal_end_could_mislead())) continue;
-      options_.required(name).fail(
-          std::string(
-              "no period type follows it, since YTD and the like keep to the calendar year; use FYTD, FLYTD or FLY, ") +
-          (name == "fiscal_end_column" ? "or fiscal=true in a custom type"
-                                       : "fiscal=true in a custom type, or unit=fiscal_period"));
+      const Option* option = options_.find(name);
+      if (option == nullptr) continue;
+      if (name == "fiscal_end" && (option->integer(1, 12) == 12 || !(has_calendar_type || has_fiscal_twin(grain_))))
+        continue;
+      // Under a fiscal unit, YTD would still be the calendar's.
+      if (has_calendar_type || name == "fiscal_end_column") {
+        option->fail(
+            "no period type follows it, since YTD and the like keep to the calendar year; use FYTD, FLYTD or FLY, or "
+            "fiscal=true in a custom type");
+      }
+      const std::string unit =
+          "fiscal_" + std::string(grain_ == Unit::kMonth || grain_ == Unit::kDay ? "period" : keyword(grain_));
+      option->fail("no period type follows it, nor does the unit; use FYTD, FLYTD or FLY, or unit=" + unit);
     }
   }
 

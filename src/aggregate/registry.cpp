@@ -18,8 +18,8 @@ namespace almanac {
   X(kMedian)                  \
   X(kFirst)                   \
   X(kLast)                    \
-  X(kOpeningBalance)          \
-  X(kClosingBalance)          \
+  X(kOpening)                 \
+  X(kClosing)                 \
   X(kCountDistinct)           \
   X(kTotal)                   \
   X(kStdDevPop)               \
@@ -33,8 +33,8 @@ namespace almanac {
   X(kMinBy)                   \
   X(kMaxBy)                   \
   X(kSumOnce)                 \
-  X(kOpening)                 \
-  X(kClosing)
+  X(kOpeningBalance)          \
+  X(kClosingBalance)
 // clang-format on
 
 namespace aggregates {

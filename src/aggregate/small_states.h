@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cassert>
+#include <optional>
 #include <utility>
 
 #include "aggregate/segment_tree.h"
@@ -42,6 +43,14 @@ class SmallStates final : public StateArray<SmallStates<State>, State> {
   Value finalize(StateId state) override { return result(at(state)); }
   void serialize(StateId state, Serializer& out) override { at(state).serialize(out); }
   void deserialize(StateId into, Deserializer& in) override { at(into).merge(State::deserialize(in)); }
+
+  std::optional<RowPlace> time_of([[maybe_unused]] StateId state) override {
+    if constexpr (requires { at(state).time(); }) {
+      return at(state).time();
+    } else {
+      return std::nullopt;
+    }
+  }
 
   std::unique_ptr<AggregateWindow> window(AggregateWindow::Removal removal) override {
     return std::make_unique<MergingWindow>(*this, removal);

@@ -129,6 +129,15 @@ std::optional<Period> Periods::read(Value cell, const TimeFormat& format) const 
   return parsed.outcome == Outcome::kOk ? holding(parsed.time) : std::nullopt;
 }
 
+std::optional<Period> Periods::read_year_span(Value cell) const {
+  assert(unit_ == Unit::kFiscalYear);
+  const std::optional<int> year = parse_year_span(cell);
+  if (!year) return std::nullopt;
+  // A calendar table may stop before the end of the year in which its last one starts.
+  if (listed_ && civil_date(first_day(last_)).year == *year) return last_;
+  return of(Day{std::chrono::year{*year} / std::chrono::December / 31});
+}
+
 std::string Periods::expected() const {
   std::string name(keyword(unit_));
   std::ranges::replace(name, '_', ' ');

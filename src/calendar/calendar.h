@@ -128,6 +128,8 @@ class Periods {
   std::optional<Period> holding(Time time) const;
   // Only the name of a period of this unit.
   std::optional<Period> read_name(Value cell) const;
+  // Of fiscal years: the one that a span such as 2018/19 names, which starts in the first of the two. Throws likewise.
+  std::optional<Period> read_year_span(Value cell) const;
   // For Diagnostics::unreadable: "a fiscal period", and what would make the cell readable.
   std::string expected() const;
   std::string advice(Value cell, const TimeFormat& format = {}) const;

@@ -148,6 +148,18 @@ std::optional<PeriodLabel> parse_label(Unit unit, Value cell) {
   return year_last ? year_last : year_first;
 }
 
+std::optional<int> parse_year_span(Value cell) {
+  if (!cell.is_text()) return std::nullopt;
+  LabelScanner in(trim(cell.bytes()));
+  int first = 0;
+  int second = 0;
+  if (!in.year(first, Unit::kFiscalYear) || !(in.word("\xe2\x80\x93") || in.separator()))
+    return std::nullopt;  // an en dash
+  const bool follows =
+      in.number(second, 4, 4) ? second == first + 1 : in.number(second, 2, 2) && second == (first + 1) % 100;
+  return follows && in.done() && first > 0 ? std::optional(first) : std::nullopt;
+}
+
 bool is_period_or_ordinal_date(Value cell) {
   const Value number = with_numeric_affinity(cell);
   return number.is_number() && number.number() >= 1'000'000 && number.number() < 10'000'000;

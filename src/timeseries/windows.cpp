@@ -214,13 +214,17 @@ std::span<const DayWindow> PeriodWindows::of(std::size_t type, int fiscal_end, I
   return known_[{type, fiscal_end}] = std::move(windows);
 }
 
-DayWindow PeriodWindows::reach(InterruptCheck& interrupts) {
-  DayWindow all{};
+void PeriodWindows::for_each(InterruptCheck& interrupts, const std::function<void(DayWindow)>& visit) {
   for (std::size_t type = 0; type < types_.size(); ++type) {
     for (int fiscal_end = types_[type].fiscal.column ? 1 : 12; fiscal_end <= 12; ++fiscal_end) {
-      for (const DayWindow& window : of(type, fiscal_end, interrupts)) all.cover(window);
+      for (const DayWindow& window : of(type, fiscal_end, interrupts)) visit(window);
     }
   }
+}
+
+DayWindow PeriodWindows::reach(InterruptCheck& interrupts) {
+  DayWindow all{};
+  for_each(interrupts, [&](DayWindow window) { all.cover(window); });
   return all;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -60,8 +61,9 @@ class PeriodWindows {
   // One per output period. `to` never falls, nor does `from` among the windows that are not empty. `fiscal_end` counts
   // for a type with a fiscal end column; 0 there gives empty windows.
   std::span<const DayWindow> of(std::size_t type, int fiscal_end, InterruptCheck& interrupts);
-  // Holds every window, under any fiscal end.
+  // These two go by every window, under any fiscal end. The first holds them all.
   DayWindow reach(InterruptCheck& interrupts);
+  void for_each(InterruptCheck& interrupts, const std::function<void(DayWindow)>& visit);
 
  private:
   OutputPeriods periods_;

@@ -187,7 +187,8 @@ def test_every_aggregate_in_every_subtotal(db, seed):
         db.execute("INSERT INTO t VALUES (?, ?, ?, ?, ?, ?)", (row["id"], row["j"], row["k"], x, row["ord"], day))
     measures = ", ".join(f"m{i}={quoted(sql)}" for i, sql in enumerate(EXACT | ROUNDED))
     db.execute(
-        f"CREATE VIRTUAL TABLE s USING squash(input=t, dimensions=(j, k), subtotals=cube, measures=({measures}))"
+        f"CREATE VIRTUAL TABLE s USING squash(input=t, dimensions=(j, k), subtotals=cube, measures=({measures}),"
+        " checks=lenient)"  # so that sum_once takes the first of a key's values
     )
 
     found = {row[:2]: row[2:-1] for row in db.execute("SELECT * FROM s")}

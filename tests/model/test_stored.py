@@ -62,6 +62,9 @@ DEFINITIONS = [
     " period_types=(PERIOD, FYTD), opening_columns=amount, max_columns=amount",
     "timeseries(time=day, dimensions=customer, summary=amount, fiscal_end_column=amount, period_types=FYTD,"
     " checks=lenient",
+    MONTHLY + "period_types=(MONTH, QTD), subtotals=rollup, snapshots=true, closing_columns=amount,"
+    " parameters=(p=NULL, who=ann), as_of=:p, where='customer = :who'",
+    "squash(dimensions=shop, measures=(once='sum_once(amount, customer || day)')",
 ]
 LONG = os.environ.get("ALMANAC_STRESS") == "long"
 STEPS = 300 if LONG else 60

@@ -207,6 +207,8 @@ def test_cube(db):
     rows = db.execute("SELECT * FROM r").fetchall()
     assert len({(g, h, period, mask) for g, h, period, *_, mask in rows}) == len(rows) == (6 + 3 + 2 + 1) * len(MONTHS)
     sql = PLAIN_SQL.format("(?5 & 2 OR g IS ?3) AND (?5 & 1 OR h IS ?4)")
+    # Each group has its own first and last time.
+    sql = sql.replace("FROM inside WHERE", "FROM inside own WHERE (own.g, own.h) IS (inside.g, inside.h) AND")
     for g, h, period, *values, mask in rows:
         stretch = window(PLAIN, "month", "R7", MONTHS[period])
         assert tuple(values) == db.execute(sql, [*map(str, stretch), g, h, mask]).fetchone(), (g, h, period, mask)

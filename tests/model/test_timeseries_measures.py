@@ -88,7 +88,7 @@ OPTIONS = {
     "std_dev_columns=y": MEASURES["std_dev(y)"],
     "first_columns=word": MEASURES["first(word)"],
     "last_columns=word": MEASURES["last(word)"],
-    "closing_columns=x": lambda rows, _: balance(rows, max, lambda _row: None),
+    "closing_columns=x": lambda rows, _: balance(rows, max, lambda row: (row.g, row.h)),
 }
 OPTION_COLUMNS = ["n", "Median x", "Std Dev y", "First word", "Last word", "Closing x"]
 
@@ -139,6 +139,51 @@ def test_every_aggregate_in_every_window_and_subtotal(db, grain, start, as_of):
                 before = [sale for sale in own if sale.t[:10] < first]
                 known[key] = {sql: expected(measure(rows, before)) if rows else None for sql, measure in slow}
             assert dict(zip(known[key], values[position * len(slow) :], strict=False)) == known[key], (key, name)
+
+
+@pytest.mark.parametrize("store", ["false", "true"])
+@pytest.mark.parametrize(("grain", "as_of"), [("month", None), ("month", date(2025, 1, 17)), ("week", None)], ids=str)
+def test_balances_in_snapshots_under_a_slicer(db, grain, as_of, store):
+    sales = load_sales(db, random.Random(f"{grain} {as_of}"), 400)
+    sales = [sale for sale in sales if sale.t[:10] <= str(as_of or LAST)]
+    names, start = types_for(grain), date(2024, 11, 1)
+    db.execute(
+        f"""CREATE VIRTUAL TABLE r USING timeseries(input=sales, time=t, dimensions=(g, h), subtotals=cube, unit={grain},
+            start={start}, end={LAST}, {f"as_of={as_of}," if as_of else ""} period_types=({", ".join(names)}),
+            keep_blank_rows=true, snapshots=true, opening_columns=x, measures=(held='closing(x, account)'),
+            parameters=(least=3), where='y >= :least', store={store})"""
+    )
+    outputs = {PLAIN.name(grain, period.first): period for period in output_periods(PLAIN, grain, start, LAST)}
+    selected = ", ".join(f"`{name} Opening x`, `{name} held`" for name in names)
+    found = db.execute(f"SELECT g, h, grouping, period, {selected} FROM r").fetchall()
+    assert any(row[-1] is not None for row in found)
+    edges, at_time = {}, defaultdict(list)
+    for sale in sales:
+        at_time[sale.t].append(sale)
+    for name, period in itertools.product(names, outputs):
+        stretch = window(PLAIN, grain, name, outputs[period])
+        first, last = map(str, cut(PLAIN, grain, name, stretch, as_of) if as_of else stretch)
+        times = [time for time in at_time if first <= time[:10] <= last]
+        edges[name, period] = min(times, default=None), max(times, default=None)
+    for g, h, mask, period, *values in found:
+        snapshots = [at_time.get(time, []) for name in names for time in edges[name, period]]
+        own = [[sale for sale in rows if in_group(sale, g, h, mask) and sale.y >= 3] for rows in snapshots]
+        assert values == [expected(of(sum, column(rows, "x"))) for rows in own], (g, h, mask, period)
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize("store", ["false", "true"])
+def test_a_slicer_gives_what_a_dimension_gives(db, store, indexed):
+    load_sales(db, random.Random(store), 60)
+    db.execute(f"CREATE INDEX some_index ON sales({'t' if indexed else 'fee'})")
+    shared = f"""input=sales, time=t, unit=week, as_of=last, start=first+2, partial_windows=null, summary=x,
+        period_types=(YTD, LYTD, R9), measures=(fresh='count_new(word)'), store={store}"""
+    db.executescript(f"""
+        CREATE VIRTUAL TABLE grouped USING timeseries({shared}, dimensions=account, where='y > 1');
+        CREATE VIRTUAL TABLE sliced USING timeseries({shared}, parameters=(who=1), where='account = :who AND y > 1')""")
+    for account in range(1, 10):
+        rows = db.execute("SELECT * FROM grouped WHERE account = ?", [account]).fetchall()
+        assert db.execute("SELECT * FROM sliced(?)", [account]).fetchall() == [row[1:] for row in rows]
 
 
 def test_a_query_of_one_measure_sees_the_rows_of_the_whole_table(db):

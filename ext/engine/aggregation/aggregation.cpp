@@ -6,7 +6,9 @@ namespace almanac {
 
 Aggregation::Aggregation(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted,
                          const LeadingColumns& leading, ExecutionContext& context)
-    : reader_(set, input, wanted, leading, context), states_(set.calls().size()) {
+    : reader_(set, input, wanted, leading, context),
+      states_(set.calls().size()),
+      rejects_conflicts_(context.diagnostics().rejects()) {
   for (std::size_t i = 0; i < states_.size(); ++i) {
     const AggregateCall& call = set.calls()[i];
     if (call.input != input) continue;
@@ -55,6 +57,7 @@ void Aggregation::deserialize(StateId into, std::string_view bytes) {
     if (!states_[call]) continue;
     states_[call]->deserialize(into, state);
     if (!state.at_end()) throw MalformedBytes();
+    if (rejects_conflicts_ && states_[call]->has_conflict()) throw Error("a key of sum_once has two values");
   }
   if (!in.at_end()) throw MalformedBytes();
 }

@@ -34,7 +34,8 @@ class Aggregation {
 
   // Precondition: every call on the input is wanted.
   void serialize(StateId cell, std::string& out);
-  // Combines what serialize() wrote into a cell. Throws MalformedBytes.
+  // Combines what serialize() wrote into a cell. Throws MalformedBytes; and an Error if the cells give a key of
+  // sum_once two values, which only their rows can name.
   void deserialize(StateId into, std::string_view bytes);
 
  private:
@@ -42,6 +43,7 @@ class Aggregation {
   std::vector<std::unique_ptr<AggregateStates>> states_;  // by call
   std::vector<std::size_t> own_;                          // the calls on this input
   std::vector<std::size_t> wanted_;                       // among those
+  bool rejects_conflicts_;
   std::string scratch_;
 };
 

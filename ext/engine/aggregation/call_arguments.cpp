@@ -83,11 +83,10 @@ void CallArguments::check_once(KeyColumn& column, std::size_t row, Value number)
   if (compare(first, number) == 0) return;
   const AggregateCall& call = *column.call;
   const Value key = evaluator_.value_at(row, call.key.value_or(call.value));
-  evaluator_.diagnostics().warn(
+  evaluator_.diagnostics().reject(
       WarningKind::kConflictingValue, call.settings.label, number, {{&call.key_label, 1}, {&key, 1}}, [&] {
         return call.settings.label + " is " + describe(first) + " and later " + describe(number) + " for one key of " +
-               std::string(call.function->name) +
-               ", which takes the first; correct the input, or give a key that tells them apart";
+               std::string(call.function->name) + "; correct the input, or give a key that tells them apart";
       });
 }
 

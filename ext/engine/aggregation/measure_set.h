@@ -56,6 +56,11 @@ class MeasureSet {
 
   // One more condition on the rows of the first input, for ArgumentReader::test(). Only while the definition is built.
   NodeId add_condition(BindContext& context, const Option& condition);
+  // Gives a call to a function that needs no key, and has the same result on this operator's rows. Likewise.
+  void drop_key(std::size_t call, const AggregateFunction& keyless) {
+    calls_[call].function = &keyless;
+    calls_[call].key.reset();
+  }
   // Appends a column for each measure.
   void add_columns(const BindContext& context, Schema& schema) const;
 

@@ -16,9 +16,9 @@ std::string located(std::string problem, RowKey key) {
 
 std::string_view keyword(WarningKind kind) {
   constexpr std::array kNames{
-      "non_numeric",    "unreadable",     "conflicting_value", "blank_time",    "inverted_interval", "overlap",
-      "future_time",    "missing_source", "late_reading",      "suppressed",    "similar_labels",    "partial_period",
-      "period_as_date", "label_mismatch", "repeated_hour",     "early_reading", "long_gap"};
+      "non_numeric", "unreadable",     "conflicting_value", "blank_time",     "inverted_interval", "overlap",
+      "future_time", "missing_source", "late_reading",      "partial_period", "period_as_date",    "ambiguous_period",
+      "suppressed",  "similar_labels", "label_mismatch",    "repeated_hour",  "early_reading",     "long_gap"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -51,7 +51,7 @@ void Diagnostics::restart() {
 bool Diagnostics::count(WarningKind kind, std::string_view column) {
   if (muted_) return false;
   if (is_error(kind)) return true;
-  if (connection_.journal().has_tripwire && settings_.warn_limit > 0) throw Tripwire::Tripped();
+  if (connection_.journal().has_tripwire && settings_.warn_limit > 0 && !choose_findings_) throw Tripwire::Tripped();
   Findings& findings = filed();
   std::vector<Findings::Tally>& tallies = findings.tallies;
   const auto matches = [&](const Findings::Tally& tally) { return tally.kind == kind && tally.column == column; };
@@ -85,7 +85,7 @@ void Diagnostics::report(WarningKind kind, std::string_view column, Value value,
 void Diagnostics::keep(Warning warning) {
   warning.id = ++connection_.journal().last_id;
   warning.tally = tally_;
-  sqlite3_log(SQLITE_WARNING, "%s: %s", source_.c_str(), warning.message.c_str());
+  if (!choose_findings_) sqlite3_log(SQLITE_WARNING, "%s: %s", source_.c_str(), warning.message.c_str());
   filed().warnings.push_back(std::move(warning));
 }
 

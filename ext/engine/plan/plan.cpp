@@ -257,7 +257,8 @@ void Selection::assign(const Schema& schema, std::string_view plan, sqlite::Argu
     std::vector<Filter>& list = is_time ? times : filters;
     const std::size_t position = is_time ? time_count++ : filter_count++;
     Filter& filter = position < list.size() ? list[position] : list.emplace_back();
-    filter = {column, term.comparison, term.collation, term.constant, std::move(filter.values)};
+    filter = {column,        term.comparison,          term.collation,
+              term.constant, std::move(filter.values), sqlite3_value_frombind(value) != 0};
     read_values(filter, value, !is_time && schema.columns[column].affinity() == Affinity::kNumeric);
   }
   filters.resize(filter_count);

@@ -7,6 +7,7 @@
 // not.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -25,8 +26,10 @@ struct CellColumns {
   // Its values count only by their class, such as their month.
   std::optional<std::size_t> time;
   std::vector<std::size_t> others;  // of which a group keeps its first value
+  bool keeps_time = false;          // does a stored key end with the time, as it is spelled?
 
   std::size_t width() const { return dimensions.size() + others.size(); }
+  std::size_t stored_width() const { return width() + (keeps_time ? 1 : 0); }
   // A scanned row begins with the key, and has the time after it.
   LeadingColumns leading() const {
     LeadingColumns all{dimensions, dimensions.size()};
@@ -36,8 +39,15 @@ struct CellColumns {
   }
 };
 
+// Is each row of the input checked against all those before it, as for sum_once?
+inline bool checks_across_rows(const MeasureSet& measures, std::size_t input) {
+  return std::ranges::any_of(measures.calls(), [&](const AggregateCall& call) {
+    return call.input == input && call.function->key == AggregateFunction::Key::kIdentity;
+  });
+}
+
 struct CellTime {
-  std::int64_t time_class;  // equal for values that the operator treats alike
+  std::int64_t time_class;  // equal for values that the operator treats alike, and not negative
   Time time;
 };
 
@@ -51,9 +61,11 @@ using CellSink = std::function<void(Row key, std::int64_t time_class, std::strin
 class CellSource {
  public:
   virtual ~CellSource() = default;
-  // Each that some cell has, once.
-  virtual std::vector<std::int64_t> time_classes(std::size_t input) const = 0;
-  virtual void feed(std::size_t input, const CellSink& sink) const = 0;
+  // These two go by all rows, also those that the query or a slicer rules out. The first gives each class once.
+  virtual std::vector<std::int64_t> time_classes(std::size_t input) = 0;
+  virtual void for_each_kept_time(std::size_t input, const std::function<void(Value)>& visit) = 0;
+  // The cells that the query's filters admit.
+  virtual void feed(std::size_t input, const CellSink& sink) = 0;
 };
 
 }  // namespace almanac

@@ -14,8 +14,9 @@ void StoredKey::get_values(std::span<Value> out) const {
 PartialScan::PartialScan(const MeasureSet& measures, std::size_t input, const CellColumns& key, TimeReader read_time,
                          bool in_order, ExecutionContext& context)
     : input_(static_cast<std::int64_t>(input)),
-      key_width_(key.width()),
-      has_time_(key.time.has_value()),
+      key_(key),
+      has_slicers_(measures.inputs()[input].has_slicers()),
+      diagnostics_(context.diagnostics()),
       read_time_(std::move(read_time)),
       aggregation_(measures, input, std::vector(measures.calls().size(), true), key.leading(), context),
       in_order_(in_order) {}
@@ -28,17 +29,45 @@ void PartialScan::reserve(std::string_view key) {
 }
 
 void PartialScan::add(const Batch& batch, std::span<const std::int64_t> numbers) {
+  struct Filing {
+    Diagnostics& diagnostics;
+    ~Filing() { diagnostics.file_in({}); }
+  };
+  const Filing filing{diagnostics_};
+  std::size_t row = 0;
+  std::vector<Value> dimensions(key_.dimensions.size());
+  diagnostics_.file_in([&]() -> Findings& {
+    batch.get(row, dimensions);
+    return findings_.of(dimensions);
+  });
   reader().start(batch);
   row_cells_.assign(batch.size(), kNoState);
-  for (std::size_t row = 0; row < batch.size(); ++row) {
-    if (!reader().passes(row)) continue;
-    const std::optional<CellTime> when =
-        has_time_ ? read_time_(batch.column(key_width_)[row], reader(), row) : CellTime{};
-    if (when) row_cells_[row] = cell_of(batch, row, numbers[row], when->time_class);
-    if (row_cells_[row] != kNoState) reader().read(row, {when->time.instant, when->time.nanoseconds, numbers[row]});
+  for (; row < batch.size(); ++row) {
+    if (reader().passes(row)) {
+      add_row(batch, row, numbers[row]);
+    } else if (key_.time && has_slicers_) {
+      add_sliced_out(batch, row, numbers[row]);
+    }
   }
   aggregation_.grow(size());
   aggregation_.update(row_cells_);
+}
+
+void PartialScan::add_row(const Batch& batch, std::size_t row, std::int64_t number) {
+  const std::optional<CellTime> when =
+      key_.time ? read_time_(batch.column(key_.width())[row], reader(), row) : CellTime{};
+  if (!when) return;
+  row_cells_[row] = cell_of(batch, row, number, when->time_class);
+  if (row_cells_[row] != kNoState) reader().read(row, {when->time.instant, when->time.nanoseconds, number});
+}
+
+void PartialScan::add_sliced_out(const Batch& batch, std::size_t row, std::int64_t number) {
+  const Diagnostics::Muted muted(diagnostics_);
+  std::optional<CellTime> when;
+  sqlite::problem_of([&] {
+    if (reader().counts_for_extent(row)) when = read_time_(batch.column(key_.width())[row], reader(), row);
+  });
+  if (when) cell_of(batch, row, number, ~when->time_class);
 }
 
 StateId PartialScan::cell_of(const Batch& batch, std::size_t row, std::int64_t number, std::int64_t time_class) {
@@ -48,13 +77,14 @@ StateId PartialScan::cell_of(const Batch& batch, std::size_t row, std::int64_t n
   bytes_.clear();
   Serializer key(bytes_);
   key.integer(input_).integer(time_class).integer(stripes_.add(number));
-  for (std::size_t column = 0; column < key_width_; ++column) {
+  for (std::size_t column = 0; column < key_.width(); ++column) {
     const Value value = batch.column(column)[row];
     if (std::int64_t whole = 0; !in_order_ && value.is_real() && whole_number(value.real(), whole)) {
       throw OrderUnknown("a group may be spelled as 1 or as 1.0, so the order of the rows matters");
     }
     key.value(value);
   }
+  if (key_.keeps_time) key.value(batch.column(key_.width())[row]);
   StateId cell = kNoState;
   if (only_reserved_ && only_reserved_(number)) {
     cell = keys_.find(bytes_).value_or(kNoState);

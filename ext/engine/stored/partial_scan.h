@@ -13,6 +13,7 @@
 #include "engine/aggregation/aggregation.h"
 #include "engine/stored/cell_keys.h"
 #include "engine/stored/row_map.h"
+#include "engine/stored/stored_warnings.h"
 #include "engine/stored/stripes.h"
 #include "values/key.h"
 #include "values/serialization.h"
@@ -31,7 +32,9 @@ class StoredKey {
   explicit StoredKey(std::string_view bytes) : rest_(bytes), input_(rest_.integer()), time_class_(rest_.integer()) {}
 
   std::int64_t input() const { return input_; }
-  std::int64_t time_class() const { return time_class_; }
+  std::int64_t time_class() const { return is_sliced_out() ? ~time_class_ : time_class_; }
+  // Are its rows ruled out by a slicer at its default? Then only their time counts.
+  bool is_sliced_out() const { return time_class_ < 0; }
   void get_values(std::span<Value> out) const;
 
  private:
@@ -50,6 +53,9 @@ class PartialScan {
   // It tells which columns the batches must have.
   ArgumentReader& reader() { return aggregation_.reader(); }
   bool keeps_order() const { return in_order_; }
+
+  // The rows' warnings go here, and not to the context.
+  GroupFindings& findings() { return findings_; }
 
   // Set it before any row comes.
   Stripes& stripes() { return stripes_; }
@@ -72,11 +78,15 @@ class PartialScan {
   PartialCell cell(StateId cell);
 
  private:
+  void add_row(const Batch& batch, std::size_t row, std::int64_t number);
+  void add_sliced_out(const Batch& batch, std::size_t row, std::int64_t number);
   StateId cell_of(const Batch& batch, std::size_t row, std::int64_t number, std::int64_t time_class);
 
   std::int64_t input_;
-  std::size_t key_width_;
-  bool has_time_;  // in a batch, after the key
+  CellColumns key_;
+  bool has_slicers_;
+  Diagnostics& diagnostics_;
+  GroupFindings findings_;
   TimeReader read_time_;
   Aggregation aggregation_;
   bool in_order_;

@@ -1,6 +1,6 @@
-// The named values of input n: 'main table n', 'note n', 'stripes n', and 'plan n', which is there where the cells keep
-// an order of rows that only SQLite's plan for the input decides. Where they keep none, but the input reads an
-// operator, whose values may depend on such an order, that value is named 'inner plan n'.
+// The named values of input n: 'main table n', 'note n', 'stripes n', 'warnings n', and 'plan n', which is there where
+// the cells keep an order of rows that only SQLite's plan for the input decides. Where they keep none, but the input
+// reads an operator, whose values may depend on such an order, that value is named 'inner plan n'.
 #include "engine/stored/stored_input.h"
 
 #include <algorithm>
@@ -45,12 +45,6 @@ StoredInput::StoredInput(const Operator& report, const StoredFormat& format, con
   view_ = {report.identity().schema, input_view_name(report.identity().name, among_all), "view"};
 }
 
-bool StoredInput::checks_across_rows() const {
-  return std::ranges::any_of(measures_.calls(), [&](const AggregateCall& call) {
-    return call.input == position_ && call.function->key == AggregateFunction::Key::kIdentity;
-  });
-}
-
 // A distinct count lists a value once in each cell, so it gains more from large ones.
 std::int64_t StoredInput::rows_per_cell() const {
   const auto is_holistic = [&](const AggregateCall& call) {
@@ -73,10 +67,6 @@ bool StoredInput::depends_on_order(ExecutionContext& context) const {
 // Of the tables that could serve, the largest; among equals, the one that SQLite reads first.
 std::optional<MainTable> StoredInput::choose_main_table(const Dependencies& dependencies, bool in_order,
                                                         std::string& note) const {
-  if (checks_across_rows() && report_.settings().strictness == Strictness::kStrict) {
-    note = "under checks=strict, sum_once has to compare all the rows";
-    return std::nullopt;
-  }
   note = "the input does more than filter, compute and join the rows of a table that nothing else in the report reads";
   std::optional<MainTable> best;
   std::pair<std::int64_t, bool> best_rank{-1, false};
@@ -102,7 +92,6 @@ std::optional<Origin> StoredInput::build(const Dependencies& dependencies, CellT
   bool in_order = is_table() || depends_on_order(context);
   std::string note;
   std::optional<MainTable> main = choose_main_table(dependencies, in_order, note);
-  const Findings earlier = context.diagnostics().findings();
   for (;;) {
     in_order |= !main;
     try {
@@ -111,7 +100,6 @@ std::optional<Origin> StoredInput::build(const Dependencies& dependencies, CellT
     } catch (const OrderUnknown& obstacle) {
       note = obstacle.what();
       main = std::exchange(in_order, true) ? std::nullopt : choose_main_table(dependencies, true, note);
-      context.diagnostics().findings() = earlier;
       row_map().clear();
     }
   }
@@ -153,6 +141,11 @@ void StoredInput::build_from(const std::optional<MainTable>& main, bool in_order
     cell.id = first_id + number;
     cells.insert(cell);
   }
+  save_warnings(fresh);
+}
+
+void StoredInput::save_warnings(PartialScan& scan) const {
+  format_.set(name_of("warnings"), Value::of_blob(scan.findings().serialize()));
 }
 
 void StoredInput::scan(const MainTable& main, const std::string& condition, PartialScan& into,
@@ -252,6 +245,7 @@ std::optional<CellChanges> StoredInput::changes(const PendingChanges& watched, C
   CellChanges changes{
       .noted = rows->rows, .outdated = {}, .fresh = start_scan(is_table() || !plan.empty(), context), .bytes = {}};
   changes.fresh->stripes() = Stripes::deserialize(text("stripes"));
+  if (patience == Patience::kOfRefresh) changes.fresh->findings().resume(text("warnings"));
   std::optional<std::int64_t> floor = rows->mark;
   if (!rows->rows.empty()) {
     const std::vector<std::int64_t> wanted = rows_to_read(cells, changes, patience, floor);
@@ -292,6 +286,7 @@ void StoredInput::fold(CellChanges& changes, CellTable& cells) const {
   for (RowInCell& entry : entries) entry.cell = ids[static_cast<std::size_t>(entry.cell)];
   row_map().change(changes.noted, entries);
   format_.set(name_of("stripes"), Value::of_blob(fresh.stripes().serialize()));
+  save_warnings(fresh);
 }
 
 void StoredInput::verify() const {

@@ -41,8 +41,9 @@ class StoredInput {
               CellColumns key, MakeTimeReader make_time_reader);
 
   const CellColumns& key() const { return key_; }
-  // Is each row checked against all those before it, as for sum_once? Only a scan of all of them can do that.
-  bool checks_across_rows() const;
+  std::size_t position() const { return position_; }
+  bool has_warnings() const { return !text("warnings").empty(); }
+  StoredWarnings warnings() const { return {text("warnings"), key_.dimensions.size()}; }
   // Empty where there is none; note() then says why.
   std::string main_table() const { return text("main table"); }
   std::string note() const { return text("note"); }
@@ -68,6 +69,7 @@ class StoredInput {
             const std::function<void()>& after_batch = {}) const;
   std::vector<std::int64_t> rows_to_read(CellTable& cells, CellChanges& changes, Patience patience,
                                          std::optional<std::int64_t>& floor) const;
+  void save_warnings(PartialScan& scan) const;
   bool is_table() const { return input_.origin() && input_.origin()->type == "table"; }
   RowMap row_map() const { return {db_, report_.identity(), format_, position_}; }
   std::string name_of(std::string_view value) const { return std::string(value) + " " + std::to_string(position_); }

@@ -1,5 +1,5 @@
-// Beside those of the cells and the inputs, the named values are 'states', the version of the aggregates' states;
-// 'warnings'; and 'problem', which says why there are no cells.
+// Beside those of the cells and the inputs, the named values are 'states', the version of the aggregates' states,
+// and 'problem', which says why there are no cells.
 #include "engine/stored/stored_report.h"
 
 #include <algorithm>
@@ -44,34 +44,78 @@ Module storable(Module module) {
 }
 
 // The cells as the input would give them at this moment.
-struct StoredReport::CurrentCells final : CellSource {
-  explicit CurrentCells(sqlite::Database db) : interrupts(db) {}
+class StoredReport::CurrentCells final : public CellSource {
+ public:
+  struct CellsOfInput {
+    const Input& input;
+    CellColumns key;
+    StoredWarnings warnings;
+    std::deque<PartialCell> cells = {};  // in the order of their first rows
+    std::optional<RowSpool> spool = {};  // their keys, each followed by the cell's position
+  };
 
-  std::vector<std::int64_t> time_classes(std::size_t input) const override {
+  explicit CurrentCells(ExecutionContext& context) : context_(context) {}
+
+  std::vector<std::int64_t> time_classes(std::size_t input) override {
     Numbering seen;
     std::vector<std::int64_t> classes;
-    for (const PartialCell& cell : by_input[input]) {
+    for (const PartialCell& cell : inputs[input].cells) {
       const std::int64_t time_class = StoredKey(cell.key).time_class();
       if (seen.number(static_cast<std::uint64_t>(time_class)) == classes.size()) classes.push_back(time_class);
     }
     return classes;
   }
 
-  void feed(std::size_t input, const CellSink& sink) const override {
-    std::vector<Value> values(keys[input].width());
-    for (const PartialCell& cell : by_input[input]) {
-      interrupts.poll();
-      const StoredKey key(cell.key);
-      key.get_values(values);
-      sink(values, key.time_class(), cell.states);
+  void for_each_kept_time(std::size_t input, const std::function<void(Value)>& visit) override {
+    for_each(inputs[input], [&](Row key, std::size_t /*position*/) { visit(key.back()); });
+  }
+
+  void feed(std::size_t input, const CellSink& sink) override {
+    CellsOfInput& own = inputs[input];
+    const RowFilter filter = context_.row_filter(own.input, own.key.dimensions);
+    own.warnings.repeat(filter, context_.diagnostics(), context_.interrupts());
+    const auto give = [&](Row values, std::size_t position) {
+      const PartialCell& cell = own.cells[position];
+      if (const StoredKey key(cell.key); !key.is_sliced_out()) sink(values, key.time_class(), cell.states);
+    };
+    if (context_.is_spooling()) {
+      spool_of(own).for_each(filter, context_.interrupts(), [&](Row row) {
+        give(row.first(row.size() - 1), static_cast<std::size_t>(row.back().integer()));
+      });
+    } else {
+      for_each(own, [&](Row key, std::size_t position) {
+        if (filter.admits(key)) give(key, position);
+      });
     }
   }
 
-  mutable HostInterruptCheck interrupts;
   Arena bytes;
-  std::vector<CellColumns> keys;
-  std::vector<std::deque<PartialCell>> by_input;  // in the order of their first rows
-  std::string warnings;
+  std::deque<CellsOfInput> inputs;
+
+ private:
+  template <class Visit>
+  void for_each(const CellsOfInput& own, const Visit& visit) {
+    std::vector<Value> key(own.key.stored_width());
+    for (std::size_t position = 0; position < own.cells.size(); ++position) {
+      context_.interrupts().poll();
+      StoredKey(own.cells[position].key).get_values(key);
+      visit(key, position);
+    }
+  }
+
+  RowSpool& spool_of(CellsOfInput& own) {
+    if (own.spool) return *own.spool;
+    RowSpool spool(own.key.stored_width() + 1);
+    std::vector<Value> row;
+    for_each(own, [&](Row key, std::size_t position) {
+      row.assign(key.begin(), key.end());
+      row.push_back(Value::of_integer(static_cast<std::int64_t>(position)));
+      spool.add(row);
+    });
+    return own.spool.emplace(std::move(spool));
+  }
+
+  ExecutionContext& context_;
 };
 
 StoredFormat StoredReport::format() const { return {report_, kFormat, kMetaSuffix}; }
@@ -106,13 +150,12 @@ void StoredReport::load(CurrentCells& current) const {
   const StoredFormat stored = format();
   const PendingChanges watched = subscription().changes();
   require_usable(stored, watched);
-  current.warnings = stored_bytes(stored, "warnings");
   CellTable cells(db, report_.identity(), stored);
   ExecutionContext unlisted(report_, false);
   std::vector<std::int64_t> outdated;
   std::vector<std::vector<PartialCell>> fresh;
   for (const StoredInput& input : stored_inputs(stored)) {
-    current.keys.push_back(input.key());
+    current.inputs.push_back({*measures_.inputs()[fresh.size()].input, input.key(), input.warnings()});
     fresh.emplace_back();
     const std::optional<CellChanges> changes = input.changes(watched, cells, Patience::kOfRead, unlisted);
     if (!changes) continue;
@@ -125,14 +168,13 @@ void StoredReport::load(CurrentCells& current) const {
     }
   }
   std::ranges::sort(outdated);
-  current.by_input.resize(fresh.size());
   cells.for_each(current.bytes, [&](const PartialCell& cell) {
     const auto input = static_cast<std::size_t>(StoredKey(cell.key).input());
     if (input >= fresh.size()) throw MalformedBytes();
-    if (!std::ranges::binary_search(outdated, cell.id)) current.by_input[input].push_back(cell);
+    if (!std::ranges::binary_search(outdated, cell.id)) current.inputs[input].cells.push_back(cell);
   });
   for (std::size_t input = 0; input < fresh.size(); ++input) {
-    std::deque<PartialCell>& all = current.by_input[input];
+    std::deque<PartialCell>& all = current.inputs[input].cells;
     all.insert(all.end(), fresh[input].begin(), fresh[input].end());
     if (!std::ranges::is_sorted(all, {}, &PartialCell::first_row)) {
       std::ranges::stable_sort(all, {}, &PartialCell::first_row);
@@ -143,20 +185,25 @@ void StoredReport::load(CurrentCells& current) const {
 // Any error is left for the plain computation to raise, which may not even meet it: it reads only the rows and the
 // columns that the query needs.
 std::unique_ptr<RowStream> StoredReport::read(ExecutionContext& context) const {
-  // The probes of a join share the context, and only the first need find out.
-  bool& afresh = context.once<bool>(this, [&] { return !measures_.has_default_rows(context); });
-  if (afresh) return nullptr;
+  // The probes of a join share the context.
+  struct SharedByProbes {
+    bool afresh;
+    std::shared_ptr<CurrentCells> cells = {};
+  };
+  auto& shared =
+      context.once<SharedByProbes>(this, [&] { return SharedByProbes{!measures_.has_default_rows(context)}; });
+  if (shared.afresh) return nullptr;
   Findings& findings = context.diagnostics().findings();
   const Findings earlier = findings;
   std::unique_ptr<RowStream> rows;
   obstacle_in([&] {
-    CurrentCells current(report_.connection().db());
-    load(current);
-    if (earlier.tallies.empty()) restore_warnings(current.warnings, findings, report_.connection().journal());
-    rows = compute(current, context);
+    std::shared_ptr<CurrentCells> current = shared.cells;
+    if (!current) load(*(current = std::make_shared<CurrentCells>(context)));
+    if (context.is_spooling()) shared.cells = current;
+    rows = compute(*current, context);
   });
-  afresh = !rows;
-  if (afresh) findings = earlier;
+  shared.afresh = !rows;
+  if (shared.afresh) findings = earlier;
   return rows;
 }
 
@@ -173,7 +220,10 @@ StoredStatus StoredReport::status(bool with_afresh) const {
     }
     status.cells = CellTable(db, report_.identity(), stored).size();
   });
-  if (CurrentCells current(db); with_afresh) status.afresh = obstacle_in([&] { load(current); });
+  if (!with_afresh) return status;
+  ExecutionContext unlisted(report_, false);
+  CurrentCells current(unlisted);
+  status.afresh = obstacle_in([&] { load(current); });
   return status;
 }
 
@@ -196,24 +246,20 @@ void StoredReport::fold(const PendingChanges& watched) const {
   const sqlite::Database db = report_.connection().db();
   const StoredFormat stored = format();
   require_usable(stored, watched);
-  const std::string warnings = stored_bytes(stored, "warnings");
   const bool only_appended = std::ranges::all_of(watched.followed, [](const auto& each) { return each.rows.empty(); });
-  if (!warnings.empty() && !only_appended) throw Error("the changed rows may be those that raised the warnings");
   ExecutionContext context(report_);
-  restore_warnings(warnings, context.diagnostics().findings(), report_.connection().journal());
   CellTable cells(db, report_.identity(), stored);
   for (const StoredInput& input : stored_inputs(stored)) {
+    if (input.has_warnings() && !only_appended) throw Error("the changed rows may be those that raised the warnings");
     std::optional<CellChanges> changes = input.changes(watched, cells, Patience::kOfRefresh, context);
-    if (changes && input.checks_across_rows()) throw Error("the warnings need all the rows");
+    if (changes && checks_across_rows(measures_, input.position())) throw Error("sum_once has to compare all the rows");
     if (changes) input.fold(*changes, cells);
     if (watched.count == 0) input.verify();
+    input.warnings().repeat({}, context.diagnostics(), context.interrupts());
   }
   // With nothing else to do, there is time to look for damage.
   if (Arena bytes; watched.count == 0) cells.for_each(bytes, [&](const PartialCell&) { bytes.clear(); });
-  if (watched.count > 0) {
-    cells.save();
-    stored.set("warnings", Value::of_blob(serialize_warnings(context.diagnostics().findings())));
-  }
+  if (watched.count > 0) cells.save();
   subscription().advance();
 }
 
@@ -245,9 +291,9 @@ void StoredReport::rebuild(bool creating) const {
       CellTable cells(db, identity, stored);
       for (const StoredInput& input : stored_inputs(stored)) {
         if (std::optional<Origin> main = input.build(dependencies, cells, context)) followed.push_back({*main});
+        input.warnings().repeat({}, context.diagnostics(), context.interrupts());
       }
       cells.save();
-      stored.set("warnings", Value::of_blob(serialize_warnings(context.diagnostics().findings())));
     });
   }
   if (!problem.empty()) {

@@ -63,9 +63,9 @@ class StoredReport : public Storage {
   virtual CellColumns key_of(std::size_t input) const = 0;
   virtual TimeReader time_reader(std::size_t /*input*/, ExecutionContext& /*context*/) const { return {}; }
   // The operator's rows, from cells.
-  virtual std::unique_ptr<RowStream> compute(const CellSource& cells, ExecutionContext& context) const = 0;
+  virtual std::unique_ptr<RowStream> compute(CellSource& cells, ExecutionContext& context) const = 0;
 
-  struct CurrentCells;
+  class CurrentCells;
   StoredFormat format() const;
   Subscription subscription() const;
   std::vector<StoredInput> stored_inputs(const StoredFormat& format) const;

@@ -1,6 +1,7 @@
 // Sums that count only some rows: those at the earliest or the latest time, of all rows or of each key, and for
 // sum_once the first row of each key.
 #include <map>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -27,6 +28,8 @@ class Balance {
   Value total() const { return sum_.total(); }
   const Sum& sum() const { return sum_; }
   const RowPlace& rank() const { return rank_; }
+  // rank_of() is its own inverse.
+  std::optional<RowPlace> time() const { return sum_.count() == 0 ? std::nullopt : std::optional(rank_of(rank_)); }
 
   void serialize(Serializer& out) const {
     serialize_place(rank_, out);
@@ -165,6 +168,7 @@ class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>,
   void reset_all(StateId count) override {
     Base::reset_all(count);
     keys_.clear();
+    stored_values_.clear();
   }
   void combine(StateId into, StateId from) override {
     for (const auto& [key, balance] : at(from)) append(at(into), key, balance);
@@ -182,9 +186,12 @@ class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>,
   void deserialize(StateId into, Deserializer& in) override {
     for (std::int64_t left = in.count(); left > 0; --left) {
       const std::uint32_t key = keys_.insert(in.bytes()).id;
-      append(at(into), key, Balance<kCounted>::deserialize(in));
+      const auto balance = Balance<kCounted>::deserialize(in);
+      if constexpr (kCounted == Counted::kFirstRow) note_stored_value(key, balance.total());
+      append(at(into), key, balance);
     }
   }
+  bool has_conflict() const override { return has_conflict_; }
 
   std::unique_ptr<AggregateWindow> window(AggregateWindow::Removal removal) override {
     return std::make_unique<KeyedWindow>(*this, removal);
@@ -267,6 +274,12 @@ class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>,
     std::uint32_t oldest_ticket_ = 0;
   };
 
+  void note_stored_value(std::uint32_t key, Value number) {
+    stored_values_.resize(keys_.size());
+    if (stored_values_[key].is_null()) stored_values_[key] = number;
+    has_conflict_ |= compare(stored_values_[key], number) != 0;
+  }
+
   static void append(List& list, std::uint32_t key, const Balance<kCounted>& balance) {
     if (!list.empty() && list.back().first == key) return list.back().second.merge(balance);
     if (list.size() == list.capacity() && 2 * merged(list).size() >= list.capacity()) list.reserve(2 * list.capacity());
@@ -289,25 +302,28 @@ class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>,
   }
 
   KeyTable keys_;
+  std::vector<Value> stored_values_;  // by key: the first that was deserialized
+  bool has_conflict_ = false;
   std::vector<std::uint32_t> numbers_in_list_;  // by key, for evaluate(), which tells those that are left from before
 };
 
+// What timeseries takes in place of of_each_key(), where one time serves all keys.
 template <Counted kCounted>
-constexpr AggregateFunction of_all_rows(std::string_view name, AggregateFunction::ColumnOption option) {
+constexpr AggregateFunction of_all_rows(std::string_view name) {
   return {.name = name,
           .make = small_states<Balance<kCounted>, &Balance<kCounted>::total>,
-          .option = option,
           .callable = false,
           .ordered = true,
           .timed = true};
 }
 
 template <Counted kCounted>
-constexpr AggregateFunction of_each_key(std::string_view name) {
+constexpr AggregateFunction of_each_key(std::string_view name, AggregateFunction::ColumnOption option = {}) {
   constexpr bool kTimed = kCounted != Counted::kFirstRow;
   return {.name = name,
           .make = make_states<KeyedBalanceStates<kCounted>>,
           .key = kTimed ? AggregateFunction::Key::kIdentityInGroup : AggregateFunction::Key::kIdentity,
+          .option = option,
           .ordered = true,
           .timed = kTimed,
           .holistic = true};
@@ -315,15 +331,13 @@ constexpr AggregateFunction of_each_key(std::string_view name) {
 
 }  // namespace
 
-extern const AggregateFunction kOpeningBalance = of_all_rows<Counted::kEarliestTime>(
-    "opening_balance",
-    {"opening_columns", "Balances: the sum at each window's earliest time with a value", "Opening "});
+extern const AggregateFunction kOpeningBalance = of_all_rows<Counted::kEarliestTime>("opening_balance");
+extern const AggregateFunction kClosingBalance = of_all_rows<Counted::kLatestTime>("closing_balance");
 
-extern const AggregateFunction kClosingBalance = of_all_rows<Counted::kLatestTime>(
-    "closing_balance", {"closing_columns", "Balances: the sum at each window's latest time with a value", "Closing "});
-
-extern const AggregateFunction kOpening = of_each_key<Counted::kEarliestTime>("opening");
-extern const AggregateFunction kClosing = of_each_key<Counted::kLatestTime>("closing");
+extern const AggregateFunction kOpening = of_each_key<Counted::kEarliestTime>(
+    "opening", {"opening_columns", "Balances: each group's sum at its earliest time in the window", "Opening "});
+extern const AggregateFunction kClosing = of_each_key<Counted::kLatestTime>(
+    "closing", {"closing_columns", "Balances: each group's sum at its latest time in the window", "Closing "});
 extern const AggregateFunction kSumOnce = of_each_key<Counted::kFirstRow>("sum_once");
 
 }  // namespace almanac::aggregates
