@@ -12,9 +12,10 @@ from project import EXTENSION, ROOT, run, run_shell
 GROW = """INSERT INTO sales(day, shop, customer, amount)
     SELECT day, shop, customer + value, amount FROM sales, generate_series(1, 49);
     SELECT almanac_refresh();"""
-YEAR = "FROM sales JOIN shops USING (shop) WHERE day >= '2024'"
+BY_AGE = "day >= date('now', 'start of month', '{} months') AND day < date('now', 'start of month', '{} months')"
+YEAR = f"FROM sales JOIN shops USING (shop) WHERE {BY_AGE.format(-11, 1)}"
 TILES = {
-    "headline": f"""SELECT '2024-12', sum(amount), (SELECT sum(amount) FROM sales WHERE day < '2024'),
+    "headline": f"""SELECT sum(amount), (SELECT sum(amount) FROM sales WHERE {BY_AGE.format(-23, -11)}),
         count(DISTINCT customer) {YEAR}""",
     "trend": f"SELECT substr(day, 1, 7), sum(amount) {YEAR} GROUP BY 1",
     "regions": f"SELECT region, sum(amount), count(DISTINCT customer) {YEAR} GROUP BY 1 ORDER BY 2 DESC",
@@ -28,7 +29,7 @@ def shop(tmp_path_factory):
     recipe = (ROOT / "sql/dashboard.sql").read_text()
     run_shell(f".open shop.db\n.load '{EXTENSION}'\n{recipe}\n{GROW}", folder)
     with closing(sqlite3.connect(folder / "shop.db")) as db, db:
-        db.execute("INSERT INTO sales(day, shop, customer, amount) VALUES ('2024-12-30', 0, 9999, 5)")
+        db.execute("INSERT INTO sales(day, shop, customer, amount) VALUES (date('now'), 0, 9999, 5)")
     return folder / "shop.db"
 
 
