@@ -15,12 +15,13 @@ class AdjacentGrouping : public RowStream {
   AdjacentGrouping(const SquashDefinition& definition, ExecutionContext& context)
       : definition_(definition),
         diagnostics_(context.diagnostics()),
-        collations_(definition.input.collations(definition.dimensions)),
+        collations_(definition.collations()),
         results_(definition, context),
         reader_(results_.aggregation().reader()),
         batch_(reader_.request().columns.size()),
         key_(results_.key_columns().size()),
-        dimensions_(collations_.size()) {
+        dimensions_(collations_.size()),
+        spellings_(collations_.size()) {
     // A filter on the input would join runs that the filtered rows keep apart.
     reader_.request().filtered = definition.autosort;
     if (!definition.autosort) filter_ = context.row_filter(definition.input, definition.dimensions);
@@ -33,7 +34,7 @@ class AdjacentGrouping : public RowStream {
     while (is_waiting_ && !is_admitted_) is_waiting_ = advance();
     if (!is_waiting_) return false;
     for (std::size_t i = 0; i < dimensions_.size(); ++i) {
-      dimensions_[i].assign(key_[i]);
+      dimensions_[i].assign(collations_[i] == Collation::kLabel ? spellings_[i].first_of(key_[i]) : key_[i]);
       row[i] = dimensions_[i].get();
     }
     labels_->add(row);
@@ -101,6 +102,7 @@ class AdjacentGrouping : public RowStream {
   Batch batch_;
   std::vector<Value> key_;  // of the row in the batch
   std::vector<OwnedValue> dimensions_;
+  std::vector<LabelSpellings> spellings_;  // by dimension, under merge_labels
   std::unique_ptr<RowSource> source_;
   std::optional<SimilarLabels> labels_;
   RowFilter filter_;

@@ -2,6 +2,7 @@
 
 #include "aggregate/grouping_set.h"
 #include "engine/aggregation/other_columns.h"
+#include "engine/aggregation/similar_labels.h"
 #include "options/formats.h"
 
 namespace almanac {
@@ -27,6 +28,8 @@ SquashDefinition::SquashDefinition(BindContext& context, Schema& schema)
   const Options& options = context.options();
   options.choice("process_type", {{"squash", true}}, true);
   if (adjacent) options.exclusive("adjacent", "subtotals");
+  if (autosort && measures.merges_labels())
+    options.required("autosort").fail("sorts the spellings of a merged label apart; leave out adjacent and autosort");
 
   std::vector<std::size_t> named = measures.measured_columns();
   named.insert(named.end(), dimensions.begin(), dimensions.end());
@@ -40,10 +43,15 @@ SquashDefinition::SquashDefinition(BindContext& context, Schema& schema)
   }
   schema.partitioning.by_groups(schema.columns, has_grouping);
   if (runs) schema.partitioning.obstacle = "adjacent depends on the order of all rows; leave it out";
+  if (measures.merges_labels()) read_all_spellings(dimensions.size(), schema);
   for (const std::size_t column : others) schema.pass_through(input, column);
   measures.add_columns(context, schema);
   measures.parameters().declare(schema);
   if (has_grouping) schema.key.push_back(schema.add({"grouping", "INTEGER"}));
+}
+
+std::vector<Collation> SquashDefinition::collations() const {
+  return label_collations(input.collations(dimensions), measures.merges_labels());
 }
 
 }  // namespace almanac

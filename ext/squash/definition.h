@@ -16,6 +16,8 @@ OptionList squash_options();
 struct SquashDefinition {
   SquashDefinition(BindContext& context, Schema& schema);
 
+  // By which the dimensions are told apart.
+  std::vector<Collation> collations() const;
   std::size_t first_measure() const { return dimensions.size() + others.size(); }
 
   Input& input;

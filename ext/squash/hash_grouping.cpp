@@ -7,7 +7,7 @@ namespace almanac {
 HashGrouping::HashGrouping(const SquashDefinition& definition, ExecutionContext& context)
     : definition_(definition),
       context_(context),
-      details_(definition.input.collations(definition.dimensions)),
+      details_(definition.collations()),
       results_(definition, context),
       key_(results_.key_columns().size()) {}
 

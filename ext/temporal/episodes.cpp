@@ -32,7 +32,7 @@ struct Episodes : Operator {
   bool has_state() const { return labels.size() > dimensions; }
   // Of the first `count` labels.
   std::vector<Collation> collations(std::size_t count) const {
-    return label_collations(input.collations(std::span(labels).first(count)), merges);
+    return label_collations(input.collations(std::span(labels).first(count)), measures.merges_labels());
   }
   std::size_t valid_from() const { return labels.size(); }
   std::size_t last_time() const { return valid_from() + 2; }
@@ -47,7 +47,6 @@ struct Episodes : Operator {
   std::optional<NodeId> when;
   std::optional<NodeId> ends_when;
   EpisodeRules rules;
-  bool merges;  // under merge_labels
 };
 
 Episodes::Episodes(BindContext& context)
@@ -58,7 +57,6 @@ Episodes::Episodes(BindContext& context)
       format(time_format(context.options())),
       measures(context, input, labels) {
   const Options& options = context.options();
-  merges = merges_labels(options);
   if (const Option* starts = options.find("when")) when = measures.add_condition(context, *starts);
   if (const Option* ends = options.find("ends_when")) ends_when = measures.add_condition(context, *ends);
   if (const Option* gap = options.find("max_gap")) rules.max_gap = distance_of(*gap, format);
@@ -69,7 +67,7 @@ Episodes::Episodes(BindContext& context)
   // A filter on the state stays off the input, whose other rows end the episodes that it selects.
   for (std::size_t i = 0; i < dimensions; ++i) schema_.add_dimension(input, labels[i]);
   schema_.partitioning.by_groups(schema_.columns, /*has_subtotals=*/false);
-  if (merges) read_all_spellings(labels.size(), schema_);
+  if (measures.merges_labels()) read_all_spellings(labels.size(), schema_);
   if (has_state()) schema_.pass_through(input, labels.back());
   add_validity(schema_, {Bounds::kHalfOpen, format}, {{&input, time}});
   Column last = schema_.columns[valid_from()];

@@ -16,7 +16,7 @@ OptionList history_operator_options(const OptionList& own) {
 HistoryOperator::HistoryOperator(BindContext& context)
     : input(context.input(context.options().required("input"))),
       dimensions(input.columns(context.options().find("dimensions"))),
-      merges(merges_labels(context.options())),
+      merges(asks_to_merge_labels(context.options())),
       interval(context.options(), {}, input) {
   const Options& options = context.options();
   if (!interval.exist())

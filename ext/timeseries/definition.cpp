@@ -7,6 +7,7 @@
 
 #include "aggregate/grouping_set.h"
 #include "engine/aggregation/other_columns.h"
+#include "engine/aggregation/similar_labels.h"
 #include "options/formats.h"
 #include "timeseries/type_options.h"
 #include "values/text.h"
@@ -223,7 +224,7 @@ std::vector<Collation> ReportDefinition::collations() const {
   std::vector<Collation> all;
   all.reserve(dimensions.size());
   for (const Column& dimension : dimensions) all.push_back(dimension.collation);
-  return all;
+  return label_collations(std::move(all), measures.merges_labels());
 }
 
 std::string ReportDefinition::type_name(const ReportColumn& column) const {

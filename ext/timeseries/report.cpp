@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "engine/aggregation/similar_labels.h"
 #include "engine/execution/execution_context.h"
 #include "timeseries/report_reader.h"
 #include "timeseries/stored_timeseries.h"
@@ -33,6 +34,7 @@ Report::Report(BindContext& context, const std::vector<Option>& sources) : defin
     schema_.key.push_back(schema_.add(std::move(dimension)));
   }
   schema_.partitioning.by_groups(definition_.dimensions, definition_.has_grouping);
+  if (definition_.measures.merges_labels()) read_all_spellings(definition_.dimensions.size(), schema_);
   if (definition_.has_snapshots)
     schema_.partitioning.obstacle = "snapshots goes by the times of all groups; leave it out, or use one part";
   for (const std::size_t column : definition_.others) schema_.pass_through(definition_.inputs[0].table, column);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "calendar/period_names.h"
+#include "engine/aggregation/similar_labels.h"
 #include "engine/columns/calendar_options.h"
 #include "options/formats.h"
 #include "values/text.h"
@@ -68,7 +69,7 @@ std::vector<std::vector<std::optional<std::size_t>>> find_dimensions(const Optio
 }
 
 // The first input that has the dimension gives its name and collation.
-Column define_dimension(std::size_t position, std::span<const std::optional<std::size_t>> columns,
+Column define_dimension(std::size_t position, std::span<const std::optional<std::size_t>> columns, bool merges_labels,
                         std::vector<ReportInput>& inputs) {
   Schema schema;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -90,8 +91,8 @@ Column define_dimension(std::size_t position, std::span<const std::optional<std:
     if (!columns[i]) continue;
     const Column& own = inputs[i].table[*columns[i]];
     const bool is_alike = own.affinity() == dimension.affinity();
-    inputs[i].dimensions.push_back(
-        {position, *columns[i], dimension.collation, !is_alike && dimension.affinity() == Affinity::kNumeric});
+    inputs[i].dimensions.push_back({position, *columns[i], merges_labels ? Collation::kLabel : dimension.collation,
+                                    !is_alike && dimension.affinity() == Affinity::kNumeric});
     dimension.sources.push_back({&inputs[i].table, *columns[i]});
   }
   dimension.filters = dimension.sources;
@@ -147,7 +148,7 @@ std::vector<Column> define_dimensions(const Options& options, std::vector<Report
   const std::vector<std::vector<std::optional<std::size_t>>> found = find_dimensions(option, inputs);
   std::vector<Column> dimensions;
   for (std::size_t position = 0; position < found.size(); ++position) {
-    dimensions.push_back(define_dimension(position, found[position], inputs));
+    dimensions.push_back(define_dimension(position, found[position], asks_to_merge_labels(options), inputs));
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       inputs[i].lacking = inputs[i].lacking << 1 | (found[position][i] ? 0 : 1);
       if (found[position][i] || options.has("subtotals")) continue;

@@ -8,9 +8,9 @@ namespace {
 
 // Otherwise a row outside all windows may still give the report a group, or a group its spelling or constants.
 bool only_windows_matter(const ReportDefinition& definition) {
-  const auto is_binary = [](const Column& dimension) { return dimension.collation == Collation::kBinary; };
+  const auto is_binary = [](Collation collation) { return collation == Collation::kBinary; };
   return definition.blank_rows == BlankRows::kDrop && definition.others.empty() &&
-         definition.fiscal_end_columns.empty() && std::ranges::all_of(definition.dimensions, is_binary);
+         definition.fiscal_end_columns.empty() && std::ranges::all_of(definition.collations(), is_binary);
 }
 
 }  // namespace

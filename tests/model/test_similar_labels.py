@@ -12,7 +12,7 @@ DEFINITIONS = [
 
 def random_labels(rng):
     stem = rng.choice(["", "Id-", "x" * 70])
-    letters = rng.choice(["ab", "AB", "aB", "aAz", "zZ", "@`[{", "\u00e9\u00c9"])
+    letters = rng.choice(["ab", "AB", "aB", "aAz", "zZ", "@`[{", "\u00e9\u00c9", "\u0436\u0416", "a \t"])
     spaces = rng.choice([[""], [""], [""] * 8 + [" ", "\u00a0"]])
     return [
         rng.choice(spaces) + stem + "".join(rng.choices(letters, k=rng.randint(1, 3))) + rng.choice(spaces)
@@ -22,7 +22,7 @@ def random_labels(rng):
 
 def later_spellings(labels):
     first = {}
-    return {label for label in labels if first.setdefault(label.strip().encode().lower(), label) != label}
+    return {label for label in labels if first.setdefault(" ".join(label.lower().split()), label) != label}
 
 
 @pytest.mark.parametrize("definition", DEFINITIONS, ids=lambda definition: definition.split("(")[0])

@@ -9,6 +9,8 @@ Aggregation::Aggregation(const MeasureSet& set, std::size_t input, const std::ve
     : reader_(set, input, wanted, leading, context),
       states_(set.calls().size()),
       rejects_conflicts_(context.diagnostics().rejects()) {
+  // A merged label is shown in its first spelling.
+  reader_.request().ordered |= set.merges_labels() && !set.dimensions().empty();
   for (std::size_t i = 0; i < states_.size(); ++i) {
     const AggregateCall& call = set.calls()[i];
     if (call.input != input) continue;

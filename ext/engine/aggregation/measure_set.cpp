@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "engine/aggregation/similar_labels.h"
 #include "engine/columns/ordering.h"
 #include "options/formats.h"
 
@@ -27,6 +28,14 @@ std::vector<Column> columns_at(const Input& input, const std::vector<std::size_t
   return schema.columns;
 }
 
+// Those that a call counts, and those of the keys by which it tells things apart.
+void merge_labels_in(AggregateCall& call) {
+  using enum AggregateFunction::Key;
+  if (call.function->argument == AggregateFunction::Argument::kComparedValue)
+    call.settings.collation = Collation::kLabel;
+  if (call.function->key == kIdentity || call.function->key == kIdentityInGroup) call.key_collation = Collation::kLabel;
+}
+
 }  // namespace
 
 OptionList measure_options(Timing timing) {
@@ -39,7 +48,8 @@ OptionList measure_options(Timing timing) {
          OptionList{
              {"order_by", "What first and last go by, as in (day desc, id); default: the input's order"},
              {"where", "Only the input rows for which this SQL is true count"},
-             {"parameters", "Names with defaults, as in (via=NULL), that a query may bind; write :via to use one"}};
+             {"parameters", "Names with defaults, as in (via=NULL), that a query may bind; write :via to use one"},
+             merge_labels_option()};
 }
 
 MeasureSet::MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions)
@@ -54,6 +64,7 @@ MeasureSet::MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, 
                        Timing timing)
     : schema_(context.identity().schema),
       timing_(timing),
+      merges_labels_(asks_to_merge_labels(context.options())),
       parameters_(context.options()),
       inputs_(std::move(inputs)),
       dimensions_(std::move(dimensions)) {
@@ -94,6 +105,7 @@ void MeasureSet::define_option(const AggregateFunction& function, const Option& 
 }
 
 NodeId MeasureSet::add_call(AggregateCall call) {
+  if (merges_labels_) merge_labels_in(call);
   auto known = std::ranges::find_if(calls_, [&](const AggregateCall& other) { return other.is_like(call); });
   if (known == calls_.end()) known = calls_.insert(known, std::move(call));
   const std::size_t slot = first_call_slot() + static_cast<std::size_t>(known - calls_.begin());

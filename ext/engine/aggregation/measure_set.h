@@ -22,7 +22,7 @@ namespace almanac {
 // Whether the operator's rows have times, which some aggregates need.
 enum class Timing : bool { kUntimed, kTimed };
 
-// The options of the aggregate functions, and order_by, measures, where and parameters.
+// The options of the aggregate functions, and order_by, measures, where, parameters and merge_labels.
 OptionList measure_options(Timing timing = Timing::kUntimed);
 
 struct MeasuredInput : RowFormulas {
@@ -75,6 +75,8 @@ class MeasureSet {
   const Formulas& formulas() const { return formulas_; }
   std::size_t first_call_slot() const { return parameters_.size() + dimensions_.size(); }
   std::span<const Input* const> queries() const { return queries_; }
+  // The option merge_labels. It holds for the calls, and the operator applies it to its dimensions.
+  bool merges_labels() const { return merges_labels_; }
   const std::string& schema() const { return schema_; }
 
   // By measure: does the query use its column? The first is at `first_column`.
@@ -104,6 +106,7 @@ class MeasureSet {
 
   std::string schema_;
   Timing timing_;
+  bool merges_labels_;
   Parameters parameters_;
   std::vector<MeasuredInput> inputs_;
   std::vector<Column> dimensions_;

@@ -41,7 +41,7 @@ OptionSpec merge_labels_option() {
   return {"merge_labels", "Whether labels that differ only in case, Unicode form or spacing are one; default false"};
 }
 
-bool merges_labels(const Options& options) { return options.boolean(merge_labels_option().name, false); }
+bool asks_to_merge_labels(const Options& options) { return options.boolean(merge_labels_option().name, false); }
 
 std::vector<Collation> label_collations(std::vector<Collation> collations, bool merges) {
   if (merges) std::ranges::fill(collations, Collation::kLabel);

@@ -14,7 +14,7 @@
 namespace almanac {
 
 OptionSpec merge_labels_option();
-bool merges_labels(const Options& options);
+bool asks_to_merge_labels(const Options& options);
 
 // How an operator tells the values of its dimensions apart, given the collations of their columns.
 std::vector<Collation> label_collations(std::vector<Collation> collations, bool merges);
