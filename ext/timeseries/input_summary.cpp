@@ -1,6 +1,7 @@
 #include "timeseries/input_summary.h"
 
 #include <algorithm>
+#include <numeric>
 #include <string>
 
 namespace almanac::timeseries {
@@ -16,13 +17,15 @@ std::vector<Collation> own_collations(const ReportInput& input) {
 }  // namespace
 
 // Every call is wanted, since any measure may be what keeps a row.
-InputSummary::InputSummary(const ReportDefinition& definition, std::size_t input, ExecutionContext& context)
+InputSummary::InputSummary(const ReportDefinition& definition, std::size_t input, ExecutionContext& context,
+                           bool with_measures)
     : groups(own_collations(definition.inputs[input])),
-      aggregation(definition.measures, input, std::vector<bool>(definition.measures.calls().size(), true),
+      aggregation(definition.measures, input, std::vector<bool>(definition.measures.calls().size(), with_measures),
                   definition.cell_columns(input).leading(), context),
       times{definition.inputs[input].covered},
       time_check(definition, input),
       others(definition.inputs[0].table, definition.others) {
+  if (!with_measures) return;
   aggregation.reader().request().grouped_by = groups.collations();
   aggregation.reader().request().ordered |= !definition.cell_columns(input).others.empty();
 }
@@ -80,6 +83,12 @@ void SummaryBuilder::add(const Batch& batch) {
   for (std::size_t i = 0; i < reached; ++i) cells_[rows_[i]] = numbers_[i];
   summary_.aggregation.grow(summary_.cells.size());
   summary_.aggregation.update(cells_);
+}
+
+void SummaryBuilder::add_times(const Batch& batch) {
+  others_.resize(batch.size());
+  std::iota(others_.begin(), others_.end(), std::uint32_t{0});
+  note_times_of_others(batch);
 }
 
 void SummaryBuilder::read_rows(const Batch& batch) {

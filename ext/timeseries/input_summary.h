@@ -21,8 +21,9 @@ namespace almanac::timeseries {
 
 // All that the second stage knows of an input.
 struct InputSummary {
-  // An empty one.
-  InputSummary(const ReportDefinition& definition, std::size_t input, ExecutionContext& context);
+  // An empty one. Without measures, it serves only SummaryBuilder::add_times().
+  InputSummary(const ReportDefinition& definition, std::size_t input, ExecutionContext& context,
+               bool with_measures = true);
 
   // Its number, with room for its states.
   StateId cell(CellKey key);
@@ -50,6 +51,8 @@ class SummaryBuilder {
   void see_all_rows(RowFilter filter) { filter_ = std::move(filter); }
   // Precondition: the summary's reader has been started on the batch. Batches come in input order.
   void add(const Batch& batch);
+  // The same, as if all its rows were ruled out.
+  void add_times(const Batch& batch);
   // In place of rows that share a bucket, and the dimensions, other columns and fiscal ends in `key`: their serialized
   // states. It leaves the summary's times alone.
   void add_states(Row key, Bucket bucket, std::string_view states);

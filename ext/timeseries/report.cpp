@@ -36,7 +36,7 @@ Report::Report(BindContext& context, const std::vector<Option>& sources) : defin
   schema_.partitioning.by_groups(definition_.dimensions, definition_.has_grouping);
   if (definition_.measures.merges_labels()) read_all_spellings(definition_.dimensions.size(), schema_);
   if (definition_.has_snapshots)
-    schema_.partitioning.obstacle = "snapshots goes by the times of all groups; leave it out, or use one part";
+    schema_.partitioning.obstacle = "snapshots goes by the times of all groups; run it in one database";
   for (const std::size_t column : definition_.others) schema_.pass_through(definition_.inputs[0].table, column);
 
   Column period{.name = definition_.period_name, .type = "TEXT"};
@@ -106,7 +106,7 @@ std::optional<std::string> Report::options_for_other_parts(ExecutionContext& con
   std::string options;
   ReportReader reader(definition_, settings().strictness, context);
   for (std::size_t input = 0; input < definition_.inputs.size(); ++input) {
-    options += spell_covers(input, reader.extent_of(input));
+    options += spell_covers(input, reader.times_of(input).extent);
   }
   return options;
 }

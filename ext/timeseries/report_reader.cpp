@@ -120,7 +120,23 @@ bool ReportReader::rows_follow_cells() const {
                              [&](const PeriodType& type) { return is_own_period(type, definition_.grain); });
 }
 
+// A scan for the times of all groups makes a view compute its measures' columns for all of them too. If that fails, it
+// may be in a row that the query rules out, so the times are read by themselves.
 std::unique_ptr<RowStream> ReportReader::read() {
+  try {
+    return scan_inputs();
+  } catch (const sqlite::Failure& failure) {
+    if (layout_ || !failure.is_about_sql() || !context_.was_filtered()) throw;
+  }
+  context_.forget_warnings();
+  std::vector<KnownTimes> times;
+  times.reserve(inputs_.size());
+  for (std::size_t i = 0; i < inputs_.size(); ++i) times.push_back(times_of(i));
+  layout_ = std::make_shared<ReportLayout>(definition_, range_, std::move(times));
+  return scan_inputs();
+}
+
+std::unique_ptr<RowStream> ReportReader::scan_inputs() {
   if (layout_ && !std::exchange(is_bounded_, true)) bounds_ = bounds_for(*layout_);
   std::shared_ptr<ReportLayout> layout = layout_;
   std::vector<InputBounds> bounds = bounds_;
@@ -140,7 +156,14 @@ std::unique_ptr<RowStream> ReportReader::read() {
   return report_rows(definition_, range_, std::move(summaries), context_, std::move(layout));
 }
 
-InputExtent ReportReader::extent_of(std::size_t input) { return summarize(input, {.reach = {}}, false)->times.extent; }
+KnownTimes ReportReader::times_of(std::size_t input) {
+  InputSummary summary(definition_, input, context_, false);
+  SummaryBuilder builder(definition_, input, inputs_[input].rule, {}, summary, context_.diagnostics());
+  ArgumentReader& reader = summary.aggregation.reader();
+  reader.request().filtered = false;
+  reader.scan([&](const Batch& batch) { builder.add_times(batch); });
+  return std::move(summary.times);
+}
 
 std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const InputBounds& bounds, bool filtered) {
   auto summary = std::make_unique<InputSummary>(definition_, input, context_);

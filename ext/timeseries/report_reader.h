@@ -17,8 +17,8 @@ class ReportReader {
   ReportReader(const ReportDefinition& definition, Strictness strictness, ExecutionContext& context);
 
   std::unique_ptr<RowStream> read();
-  // Reads all of that input.
-  InputExtent extent_of(std::size_t input);
+  // Reads all of that input, but none of its measures.
+  KnownTimes times_of(std::size_t input);
 
  private:
   struct InputAccess {
@@ -31,6 +31,7 @@ class ReportReader {
     std::string condition = {};
   };
 
+  std::unique_ptr<RowStream> scan_inputs();
   std::unique_ptr<InputSummary> summarize(std::size_t input, const InputBounds& bounds, bool filtered);
   std::optional<std::vector<KnownTimes>> times_from_indexes();
   std::optional<InputExtent> narrowed_by_where(std::size_t input, const InputExtent& all);

@@ -225,6 +225,7 @@ def test_warnings_are_gathered_and_errors_raised(almanac):
         ),
         ("squash(input=sales, dimensions=k, store=true)", "leave out store"),
         ("temporal_join(input=(table=shops), input=(table=(SELECT * FROM sales), on=shop))", "all of sales"),
+        (REPORT + ", closing_columns=amount, snapshots=true)", "the times of all groups"),
         ("derive_series(input=sales)", "derive_series: it stores"),
     ],
 )

@@ -148,6 +148,26 @@ def test_the_filter_reaches_an_operator_that_is_the_input(hits, query):
 
 
 @pytest.mark.parametrize("options", ["", ", store=true"])
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "squash(summary=amount",
+        "timeseries(time=day, end=last, summary=amount",
+    ],
+)
+def test_a_view_computes_nothing_for_the_others(db, definition, options):
+    db.executescript(f"""
+        CREATE TABLE hit(tenant, day, body);
+        INSERT INTO hit VALUES (1, '2024-01-05', '[5]'), (2, '2024-01-06', 'no JSON');
+        CREATE VIEW parsed AS SELECT tenant, day, json_extract(body, '$[0]') AS amount FROM hit;
+        CREATE VIRTUAL TABLE op USING {definition}, input=parsed, dimensions=tenant{options})""")
+    for query in "op WHERE tenant = 1", "(SELECT 1 AS me LIMIT 1) CROSS JOIN op ON tenant = me":
+        assert [row[-1] for row in db.execute(f"SELECT * FROM {query}")] == [5]
+    with pytest.raises(sqlite3.OperationalError, match="malformed JSON"):
+        db.execute("SELECT * FROM op WHERE tenant = 2").fetchall()
+
+
+@pytest.mark.parametrize("options", ["", ", store=true"])
 @pytest.mark.parametrize("definition", [REPORTS[0], DAILY + "input={source}, dimensions=tenant, end=last"])
 def test_a_join_that_isolates_its_keys_takes_linear_work(connect, definition, options):
     def steps_for(tenants):

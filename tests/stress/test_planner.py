@@ -7,7 +7,11 @@ import re
 import pytest
 from sample import DAYS, KEY_COLUMNS, KEYS, OPERATORS, STORES, define, fill
 
-CASES = [(definition, "") for definition in OPERATORS] + STORES
+# Only under checks=lenient may a report's period be compared with any value.
+CASES = [
+    (re.sub(r"^timeseries\(", "timeseries(checks=lenient, ", definition), load)
+    for definition, load in [(definition, "") for definition in OPERATORS] + STORES
+]
 QUERIES_PER_DATABASE = 25
 DATABASES = 200 if os.environ.get("ALMANAC_STRESS") == "long" else 6
 COMPARISONS = ["=", "=", "=", "IS", "IS NOT", "<>", "<", "<=", ">", ">="]
