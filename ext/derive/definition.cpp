@@ -169,6 +169,15 @@ class SeriesDefinitionParser {
     made_.value_names = made_.expressions.names;
     made_.columns.others = made_.expressions.columns;
     made_.reads_other_tables = made_.expressions.reads_tables;
+    for (const char* name : {"value", "where", "start_date", "end_date"}) {
+      const Option* option = options_.find(name);
+      if (option == nullptr) continue;
+      if (option->is_record()) {
+        for (const auto& [value, sql] : option->pairs()) made_.sql_options.push_back(sql.text());
+      } else {
+        made_.sql_options.push_back(option->text());
+      }
+    }
   }
 
   static void set_fill(const Option& fill, ValueRule& rule) {
@@ -218,7 +227,7 @@ class SeriesDefinitionParser {
     }
     made_.export_sql = options_.text("export_sql", "");
     made_.export_procedure = options_.text("export_sql_procedure", "");
-    made_.track_changes = options_.boolean("track_changes", false);
+    made_.track_changes = options_.boolean("track_changes", true);
     made_.lookback = duration("lookback");
     made_.live = options_.boolean("live", false);
   }

@@ -58,6 +58,7 @@ struct SeriesDefinition {
 
   std::vector<std::string> value_names;
   SeriesExpressions expressions;
+  std::vector<std::string> sql_options;  // their texts
   bool reads_other_tables = false;
   ValueRules rules;
 
@@ -67,7 +68,7 @@ struct SeriesDefinition {
   std::optional<std::int64_t> kept_windows;
   std::string export_sql;
   std::string export_procedure;
-  bool track_changes = false;
+  bool track_changes = true;
   std::optional<CalendarDuration> lookback;
   bool live = false;
 

@@ -5,15 +5,13 @@
 #include "derive/exports.h"
 #include "derive/live.h"
 #include "derive/options.h"
-#include "derive/reading_counts.h"
 #include "derive/redefinition.h"
+#include "derive/released_upkeep.h"
 #include "derive/row_editor.h"
 #include "derive/series_store.h"
 #include "derive/sql_formulas.h"
-#include "derive/tracking.h"
 #include "engine/result/filtering_operator.h"
 #include "engine/tracking/released_tracking.h"
-#include "engine/tracking/subscription.h"
 #include "intervals/time_ranges.h"
 #include "values/text.h"
 
@@ -107,7 +105,7 @@ class DerivedSeries final : public SeriesTable, public Storage, public Filtering
   std::string verify() override;
 
  private:
-  void create_views_and_triggers();
+  void create_views();
 
   mutable std::shared_ptr<RowEditor> editor_;  // for the rows of one INSERT or DELETE
 };
@@ -126,22 +124,18 @@ std::unique_ptr<RowStream> DerivedSeries::read(ExecutionContext& context) const 
 void DerivedSeries::create() {
   format().create();
   if (definition().target.is_own) SeriesStore::create(*this);
-  create_views_and_triggers();
+  create_views();
 }
 
 void DerivedSeries::redefine(Operator& previous) {
   const auto& before = dynamic_cast<const SeriesTable&>(previous);
   carry_rows_over(before, *this);
-  create_views_and_triggers();
-  // What happened to those tables since the last run is no longer known.
-  if (before.definition().track_changes && before.definition().reads_other_tables)
-    Subscription(connection(), identity()).stop();
+  create_views();
 }
 
-void DerivedSeries::create_views_and_triggers() {
+void DerivedSeries::create_views() {
   SqlFormulas::create(*this);
   RowExports::create(*this);
-  if (definition().track_changes) Tracking(*this).create();
 }
 
 void DerivedSeries::write(const Change& change) {
@@ -153,7 +147,7 @@ void DerivedSeries::write(const Change& change) {
 bool DerivedSeries::owns(std::string_view suffix) const {
   if (suffix == StoredFormat::kSuffix) return true;
   if (suffix == "data") return definition().target.is_own;
-  if (suffix == "counted") return ReadingCounts::exist(*this);
+  if (suffix == ReleasedUpkeep::kCounts) return ReleasedUpkeep::has_counts(*this);
   if (suffix == "value" || suffix == "operands" || suffix == "start" || suffix == "end")
     return definition().has_view(suffix);
   if (suffix == "export") return !definition().export_sql.empty();
@@ -173,7 +167,8 @@ std::string DerivedSeries::verify() {
 Module derive_module() {
   using enum Companion::Kind;
   std::vector<Companion> companions = released_tracking_companions();
-  for (const char* suffix : {StoredFormat::kSuffix, "data", "counted"}) companions.push_back({kTable, suffix});
+  for (const char* suffix : {StoredFormat::kSuffix, "data", ReleasedUpkeep::kCounts})
+    companions.push_back({kTable, suffix});
   for (const char* suffix : {"value", "operands", "start", "end", "export", "outbox"})
     companions.push_back({kView, suffix});
   return {.name = kModule,

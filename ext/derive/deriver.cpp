@@ -3,23 +3,8 @@
 #include <algorithm>
 
 #include "derive/series_id.h"
-#include "derive/tracking.h"
-#include "engine/execution/json.h"
 
 namespace almanac::derive {
-
-void coalesce(std::vector<Interval>& intervals, Duration gap) {
-  std::ranges::sort(intervals, {}, &Interval::from);
-  std::size_t kept = 0;
-  for (const Interval next : intervals) {
-    if (kept > 0 && next.from - gap <= intervals[kept - 1].to) {
-      intervals[kept - 1].to = std::max(intervals[kept - 1].to, next.to);
-    } else {
-      intervals[kept++] = next;
-    }
-  }
-  intervals.resize(kept);
-}
 
 Deriver::Deriver(const SeriesTable& table, SeriesGraph& graph, ExecutionContext& context, bool for_run, bool all_rows)
     : table_(table),
@@ -27,6 +12,7 @@ Deriver::Deriver(const SeriesTable& table, SeriesGraph& graph, ExecutionContext&
       graph_(graph),
       context_(context),
       store_(table),
+      notes_(table, store_),
       use_{.reports = for_run, .all_rows = all_rows || (for_run && store_.empty())},
       marks_(table),
       formulas_(table, context, for_run) {}
@@ -50,10 +36,6 @@ WindowSequence& Deriver::windows_in(const std::string& zone) {
   return windows_.emplace(zone, std::move(windows)).first->second;
 }
 
-std::string Deriver::stored_name(Row key) {
-  return JsonWriter(table_.db()).object(definition_.input->names(definition_.columns.dimensions), store_.held_key(key));
-}
-
 SeriesPosition Deriver::position(std::uint32_t series) {
   context_.interrupts().poll();
   const std::vector<Value> key = source().key(series);
@@ -61,17 +43,40 @@ SeriesPosition Deriver::position(std::uint32_t series) {
   std::string zone;
   if (definition_.columns.zone) {
     // In another zone, the stored rows would overlap the new ones.
-    const OwnedValue noted = newest ? table_.format().get("zone " + stored_name(key)) : OwnedValue();
+    const OwnedValue noted = newest ? notes_.get(Note::kZone, key) : OwnedValue();
     zone = source().zone(series, noted.get());
   }
   WindowSequence& windows = windows_in(zone);
-  return {series, key, windows, newest ? std::optional(windows.last_labelled(*newest)) : std::nullopt,
-          marks_.erased(key)};
+  const Instant marked = notes_.mark(key);
+  return {series,
+          key,
+          windows,
+          newest ? std::optional(windows.last_labelled(*newest)) : std::nullopt,
+          std::max(marks_.erased(key), marked),
+          marked};
+}
+
+void Deriver::visit(std::uint32_t series, const Visit& work) {
+  try {
+    SeriesPosition found = position(series);
+    work(found);
+    source().release(series);
+  } catch (const Error& error) {
+    const auto* failure = dynamic_cast<const sqlite::Failure*>(&error);
+    const bool breaks_constraint = failure != nullptr && (failure->code() & 0xff) == SQLITE_CONSTRAINT;
+    if (failure != nullptr && !failure->is_about_sql() && !breaks_constraint) throw;
+    const std::vector<std::string> names = definition_.input->names(definition_.columns.dimensions);
+    const std::vector<Value> key = source().key(series);
+    std::string problem = error.what();
+    if (problem.find(describe(RowKey{names, key})) == std::string::npos) problem = located(problem, {names, key});
+    if (breaks_constraint) throw sqlite::Failure(failure->code(), table_.identity().name + ": " + problem);
+    throw Error(problem);
+  }
 }
 
 void Deriver::note_zone(const SeriesPosition& series) {
   if (!definition_.columns.zone) return;
-  table_.format().set("zone " + stored_name(series.key), Value::of_text(source().zone(series.id, {})));
+  notes_.set(Note::kZone, series.key, Value::of_text(source().zone(series.id, {})));
 }
 
 // The definition's own rows in its input do not count, or they would keep it going.
@@ -126,7 +131,7 @@ std::int64_t Deriver::first_kept(const SeriesPosition& series) {
 
 DerivationPlan Deriver::plan_new(const SeriesPosition& series, const SeriesExtent& extent, Instant horizon,
                                  std::int64_t last) {
-  const Instant erased = marks_.surely_erased(series.key);
+  const Instant erased = std::max(marks_.surely_erased(series.key), series.marked);
   WindowRange limits{series.windows.first_reaching(std::max(extent.first, erased)), last};
   // A series goes on from where it stands, though its first readings are gone or a source has joined it since.
   if (series.newest && erased != kBeginning) {
@@ -137,7 +142,9 @@ DerivationPlan Deriver::plan_new(const SeriesPosition& series, const SeriesExten
   DerivationPlan plan{dependencies(series, {erased, horizon + kTick}, limits), limits};
   plan.range.first = std::max({limits.first, series.newest.value_or(INT64_MIN) + 1, first_kept(series)});
   if (erased == kBeginning || plan.range.empty()) return plan;
-  const auto intact = series.newest ? series.windows.first_starting(erased) : plan.dependencies.first_intact();
+  // Retention leaves what the next windows depend on, and a deletion by hand may not.
+  const bool is_whole = series.newest && erased != series.marked;
+  const auto intact = is_whole ? series.windows.first_starting(erased) : plan.dependencies.first_intact();
   plan.range.first = std::max(plan.range.first, intact.value_or(last + 1));
   return plan;
 }
@@ -182,26 +189,6 @@ std::int64_t Deriver::derive(WindowDependencies& on, WindowRange range, Undecide
   return derive_windows(on, range, undecided, formulas_.evaluator(source().others()), emit, empty_windows_);
 }
 
-ChangedTimes Deriver::tracked_changes() {
-  ChangedTimes changes;
-  if (!definition_.track_changes) return changes;
-  change_log(table_).read([&](Row note) {
-    const Interval times = source().times_of(note.back());
-    if (times.empty()) return;
-    const std::uint32_t series = source().find(note);
-    if (series >= changes.size()) changes.resize(series + 1);
-    changes[series].push_back(times);
-  });
-  for (std::uint32_t series = 0; series < changes.size(); ++series) {
-    if (changes[series].empty()) continue;
-    // Retention's own deletions are noted too.
-    const Instant erased = marks_.erased(source().key(series));
-    std::erase_if(changes[series], [&](Interval change) { return change.from < erased; });
-    coalesce(changes[series], definition_.frequency.step());
-  }
-  return changes;
-}
-
 bool Deriver::is_beyond_stored(const SeriesPosition& series, Instant time) {
   const Instant end = series.windows.at(series.newest.value()).span.to;
   if (time < end) return false;
@@ -215,32 +202,23 @@ bool Deriver::is_beyond_stored(const SeriesPosition& series, Instant time) {
                                  std::max<std::size_t>(rules.most_glitches(), 1));
 }
 
-std::vector<Interval> Deriver::gains_before(const SeriesPosition& series, Instant mark) {
-  const std::string name = stored_name(series.key);
-  const Instant from = marks_.wholly_erased(series.key);
-  if (mark <= std::max<Instant>(from, kFirstDay) || !counts().counted_until(name)) return {};
-  const WindowRange stored{oldest(series), series.newest.value()};
-  const WindowRange cut = dependencies(series, {.from = series.erased}, stored).touched_by({mark - kTick, mark});
-  const std::int64_t last = std::min(std::max(cut.last, series.windows.first_reaching(mark - kTick)), stored.last);
-  const Interval span{from, series.windows.at(last).span.to};
-  return counts().gains(name, span, source().readings(series.id, span));
-}
-
-void Deriver::discount_erased(Row key) {
-  const std::string name = stored_name(key);
-  counts().discount(name, {marks_.wholly_erased(key), marks_.erased(key)},
-                    [&](Interval slices) { return source().readings(source().find(key), slices); });
-  if (source_) source_->release(source_->find(key));
-}
-
-Instant Deriver::needed_from(const SeriesPosition& series, std::span<const Interval> pending) {
+Instant Deriver::needed_from(const SeriesPosition& series) {
   if (!series.newest) return kBeginning;
-  const WindowRange stored{oldest(series), *series.newest};
-  WindowDependencies line = dependencies(series, {.from = series.erased}, stored);
-  std::int64_t settled = *series.newest;
-  if (definition_.lookback) settled = std::min(settled, first_looked_back(series) - 1);
-  if (!pending.empty()) settled = std::min(settled, line.touched_by(pending.front()).first - 1);
-  return std::min(line.needed_after(settled), pending.empty() ? kForever : pending.front().from);
+  const std::int64_t settled = definition_.lookback ? first_looked_back(series) - 1 : *series.newest;
+  return dependencies(series, {.from = series.erased}, {oldest(series), *series.newest})
+      .needed_after(std::min(settled, *series.newest));
+}
+
+// A reading before the series' oldest row brings the windows between them too.
+WindowRange Deriver::frozen_by(const SeriesPosition& series, Instant mark) {
+  const Readings doomed = source().readings(series.id, {series.erased, mark});
+  const Instant first = doomed.empty() ? mark - kTick : doomed.front().time();
+  const std::int64_t oldest_row = oldest(series);
+  const WindowRange limits{std::min(oldest_row, series.windows.first_reaching(first)), series.newest.value()};
+  SeriesPosition afterwards = series;
+  afterwards.erased = mark;
+  return {dependencies(series, {.from = series.erased}, limits).touched_by({first, first + kTick}).first,
+          std::max(first_intact(afterwards), oldest_row) - 1};
 }
 
 }  // namespace almanac::derive

@@ -2,16 +2,18 @@
 // reads, retention and almanac_series all build on it. It lasts for one statement.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "derive/changed_times.h"
 #include "derive/derivation.h"
-#include "derive/reading_counts.h"
 #include "derive/reading_source.h"
 #include "derive/retention_marks.h"
 #include "derive/series_graph.h"
+#include "derive/series_notes.h"
 #include "derive/series_store.h"
 #include "derive/sql_formulas.h"
 
@@ -23,7 +25,8 @@ struct SeriesPosition {
   std::vector<Value> key;
   WindowSequence& windows;             // in its time zone
   std::optional<std::int64_t> newest;  // the last window that is stored
-  Instant erased;                      // as RetentionMarks::erased
+  Instant erased;  // readings before it may have been deleted, by retention or by hand; kBeginning if none were
+  Instant marked;  // the same, by hand
 };
 
 // How far the readings of a series go.
@@ -42,9 +45,6 @@ struct DerivationPlan {
   WindowRange range;
 };
 
-// For each series, in order and apart: the times at which readings have changed.
-using ChangedTimes = std::vector<std::vector<Interval>>;
-
 class Deriver {
  public:
   // `for_run` reports doubtful cells. `all_rows` is as for a ReadingSource, and is implied while nothing is stored.
@@ -54,12 +54,14 @@ class Deriver {
   const SeriesDefinition& definition() const { return definition_; }
   ReadingSource& source();
   SeriesStore& store() { return store_; }
-  const RetentionMarks& marks() const { return marks_; }
-  ReadingCounts& counts() { return counts_ ? *counts_ : counts_.emplace(table_); }
+  SeriesNotes& notes() { return notes_; }
+  RetentionMarks& marks() { return marks_; }
+  InterruptCheck& interrupts() { return context_.interrupts(); }
 
   SeriesPosition position(std::uint32_t series);
-  // The dimensions as JSON, as the series' rows hold them.
-  std::string stored_name(Row key);
+  // Calls work() with that position, and then frees the series' readings. Its errors name the series.
+  using Visit = std::function<void(SeriesPosition&)>;
+  void visit(std::uint32_t series, const Visit& work);
   // Under time_zone_column, notes in <name>_meta that the series' rows are in its present zone.
   void note_zone(const SeriesPosition& series);
   // The first window that is stored. Precondition: one is.
@@ -80,17 +82,11 @@ class Deriver {
   // The first window that the option lookback recomputes. Precondition: there is that option, and a stored row.
   std::int64_t first_looked_back(const SeriesPosition& series);
   // The earliest reading that a later run can depend on.
-  Instant needed_from(const SeriesPosition& series, std::span<const Interval> pending);
-
-  // What track_changes has noted since the last run.
-  ChangedTimes tracked_changes();
+  Instant needed_from(const SeriesPosition& series);
+  // The windows that deleting the readings before `mark` would freeze. Precondition: a row is stored.
+  WindowRange frozen_by(const SeriesPosition& series, Instant mark);
   // True if the ends of the index show that no stored row depends on readings from `time` on. Precondition: one is.
   bool is_beyond_stored(const SeriesPosition& series, Instant time);
-  // In order, the time of each reading in slices that have gained some since they were counted, where deleting those
-  // before `mark` would end the chance to compute a window again. Precondition: a row is stored.
-  std::vector<Interval> gains_before(const SeriesPosition& series, Instant mark);
-  // Takes the readings that another definition has deleted out of the counts, where they would hide a gain.
-  void discount_erased(Row key);
 
  private:
   WindowSequence& windows_in(const std::string& zone);
@@ -102,17 +98,14 @@ class Deriver {
   SeriesGraph& graph_;
   ExecutionContext& context_;
   SeriesStore store_;
+  SeriesNotes notes_;
   SourceUse use_;
   RetentionMarks marks_;
   SqlFormulas formulas_;
   std::map<std::string, WindowSequence> windows_;  // by the zone of time_zone_column; "" for the definition's
   std::optional<ReadingSource> source_;
-  std::optional<ReadingCounts> counts_;
   std::optional<std::optional<Instant>> newest_in_input_;
   std::int64_t empty_windows_ = 0;
 };
-
-// Sorts the intervals, and joins those that are no more than `gap` apart.
-void coalesce(std::vector<Interval>& intervals, Duration gap);
 
 }  // namespace almanac::derive

@@ -10,8 +10,7 @@ RowStore unstored_rows(const SeriesTable& table, ExecutionContext& context) {
   Deriver deriver(table, graph, context, true);
   std::vector<Value> row;
   TimeWriter writer;
-  for (std::uint32_t id = 0; id < deriver.source().size(); ++id) {
-    const SeriesPosition series = deriver.position(id);
+  const auto add_rows = [&](const SeriesPosition& series) {
     bool complete = true;
     const EmitRow keep = [&](std::int64_t, Instant time, Row values) {
       row = series.key;
@@ -31,8 +30,8 @@ RowStore unstored_rows(const SeriesTable& table, ExecutionContext& context) {
       DerivationPlan plan = deriver.plan_new(series, extent, *extent.last, series.windows.first_reaching(*extent.last));
       deriver.derive(plan.dependencies, plan.range.shared_with({done + 1, INT64_MAX}), Undecided::kGuess, keep);
     }
-    deriver.source().release(id);
-  }
+  };
+  for (std::uint32_t id = 0; id < deriver.source().size(); ++id) deriver.visit(id, add_rows);
   return rows;
 }
 

@@ -98,7 +98,7 @@ OptionList derive_options() {
              {"delete_input_data_after", "A duration, or a number of windows, after which a run deletes readings"},
              {"export_sql", "Statements to run after rows are stored; they see NEW.first_time and NEW.last_time"},
              {"export_sql_procedure", "A table, or a view with a trigger, into which each stored row is inserted"},
-             {"track_changes", "Whether triggers note late, edited and deleted readings for the next run"},
+             {"track_changes", "Whether a run follows late, corrected and deleted readings; default true"},
              {"lookback", "How much of the stored series each run recomputes"},
              {"live", "Whether a query also shows the windows that are not stored yet"},
              {"function_info", "Other options as one JSON object, with their names in camelCase"}} +

@@ -1,8 +1,15 @@
 #include "derive/pipeline.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
 
-#include "derive/series_run.h"
+#include "derive/erasure.h"
+#include "derive/retention.h"
+#include "sqlite/secure_delete.h"
+#include "values/text.h"
 
 namespace almanac::derive {
 namespace {
@@ -16,88 +23,155 @@ class SeriesPipeline {
     const std::vector<const SeriesGraph::SeriesNode*> nodes = graph_.in_order(nullptr);
     std::int64_t added = 0;
     if (nodes.empty()) return added;
-    connection_.run_atomically(nodes.front()->table->identity(), [&] {
-      for (const SeriesGraph::SeriesNode* node : nodes) {
-        with_run(node->table, false, [&](SeriesRun& run) {
-          follow_sources(*node, run);
-          added += advance(run);
-        });
-      }
+    atomically(*nodes.front()->table, [&] {
+      for (const SeriesGraph::SeriesNode* node : nodes) added += advance(node->table);
     });
     return added;
   }
 
   std::int64_t run_one(const SeriesPointer& table) {
     std::int64_t added = 0;
-    run_and_pass_on(table, false, [&](SeriesRun& run) { added = advance(run); });
+    atomically(*table, [&] { added = advance(table); });
     return added;
   }
 
   std::int64_t update(const SeriesPointer& table, Interval times) {
-    const bool whole = times == Interval{};
     std::int64_t changed = 0;
-    run_and_pass_on(table, whole, [&](SeriesRun& run) {
-      whole && table->definition().track_changes ? run.restart_tracking() : run.update(times);
-      changed = run.changed();
+    atomically(*table, [&] {
+      with_run(table, Warnings::kReplace, times == Interval{}, [&](SeriesRun& run) {
+        run.update(times);
+        changed = run.writer().changed();
+      });
     });
     return changed;
   }
 
+  // A series downstream goes too if it has the key, or if it had readings and has none left.
+  std::int64_t erase(const SeriesPointer& table, Row key) {
+    const sqlite::SecureDelete overwriting(connection_.db());
+    std::int64_t count = 0;
+    atomically(*table, [&] {
+      const std::vector<const SeriesGraph::SeriesNode*> readers = graph_.in_order(table.get());
+      std::vector<std::vector<SeriesKey>> had_readings;
+      for (const SeriesGraph::SeriesNode* node : readers)
+        had_readings.push_back(series_with_readings(*node->table, graph_));
+      const ErasedRows erased = erase_from(table, key);
+      count = erased.count;
+      for (std::size_t i = 0; i < readers.size(); ++i) {
+        const SeriesPointer& reader = readers[i]->table;
+        std::vector<SeriesKey> gone = series_without_readings(*reader, graph_, had_readings[i]);
+        if (is_sure_reader(*readers[i])) {
+          for (SeriesKey& within : series_within(*table, values_of(erased.rows.key), *reader))
+            gone.push_back(std::move(within));
+        }
+        for (const SeriesKey& each : gone) erase_from(reader, values_of(each));
+        catch_up(reader, [](SeriesRun& /*run*/) {});
+      }
+    });
+    return count;
+  }
+
  private:
-  struct UpstreamChanges {
+  struct RunChanges {
     SeriesPointer from;
     std::vector<ChangedRows> rows;
   };
 
-  static std::int64_t advance(SeriesRun& run) {
-    run.advance();
-    run.delete_old_readings();
-    return run.added();
+  // Does `work`, and then passes each change on to all that is derived from it.
+  void atomically(const SeriesTable& table, const std::function<void()>& work) {
+    connection_.run_atomically(table.identity(), [&] {
+      work();
+      for (std::size_t next = 0; next < changes_.size(); ++next) {
+        const SeriesPointer from = changes_[next].from;
+        for (const SeriesGraph::SeriesNode* node : graph_.in_order(from.get())) {
+          if (!unheard_by(*node->table).empty()) catch_up(node->table, [](SeriesRun& /*run*/) {});
+        }
+      }
+    });
   }
 
-  void with_run(const SeriesPointer& found, bool all_rows, const std::function<void(SeriesRun&)>& work) {
+  void with_run(const SeriesPointer& found, Warnings warnings, bool all_rows,
+                const std::function<void(SeriesRun&)>& work) {
     naming_errors(found->identity().name, [&] {
       connection_.run_atomically(found->identity(), [&] {
         const SeriesPointer table = SqlFormulas::upgraded(found);
-        SeriesRun run(*table, graph_, all_rows);
+        const bool is_first = begun_.insert(table->identity().sql()).second;
+        SeriesRun run(*table, graph_, is_first ? warnings : Warnings::kAdd, all_rows);
         work(run);
+        run.acknowledge();
         run.finish();
-        if (run.changed() > 0) changes_.push_back({table, run.take_changes()});
+        found_stale_rows_ |= run.found_stale_rows();
+        if (std::vector<ChangedRows> rows = run.writer().take_changes(); !rows.empty())
+          changes_.push_back({table, std::move(rows)});
       });
     });
   }
 
-  // Rows that are merely appended upstream are late readings at worst, which only track_changes heeds.
-  static std::vector<ChangedRows> heeded_by(const UpstreamChanges& changes, const SeriesGraph::SeriesNode& node) {
-    if (SeriesGraph::link(*changes.from, node) == SeriesGraph::SeriesLink::kNone) return {};
-    std::vector<ChangedRows> rows = changes.rows;
-    if (!node.table->definition().track_changes) std::erase_if(rows, std::mem_fn(&ChangedRows::appended));
-    return rows;
-  }
-
-  void follow_sources(const SeriesGraph::SeriesNode& node, SeriesRun& run) const {
-    for (const UpstreamChanges& changes : changes_) {
-      const std::vector<ChangedRows> rows = heeded_by(changes, node);
-      if (!rows.empty()) run.follow(*changes.from, SeriesGraph::link(*changes.from, node), rows);
+  // What this call has done so far to rows that `table` reads, and has not told it.
+  std::vector<UpstreamChanges> unheard_by(const SeriesTable& table) {
+    std::vector<UpstreamChanges> unheard;
+    for (const RunChanges& changes : std::span(changes_).subspan(heard_[table.identity().sql()])) {
+      const SeriesGraph::SeriesLink link = graph_.link(*changes.from, table);
+      if (link != SeriesGraph::SeriesLink::kNone) unheard.push_back({changes.from, link, changes.rows});
     }
+    return unheard;
   }
 
-  void run_and_pass_on(const SeriesPointer& table, bool all_rows, const std::function<void(SeriesRun&)>& work) {
-    connection_.run_atomically(table->identity(), [&] {
-      with_run(table, all_rows, work);
-      if (changes_.empty()) return;
-      for (const SeriesGraph::SeriesNode* node : graph_.in_order(table.get())) {
-        if (std::ranges::all_of(changes_,
-                                [&](const UpstreamChanges& changes) { return heeded_by(changes, *node).empty(); }))
-          continue;
-        with_run(node->table, false, [&](SeriesRun& run) { follow_sources(*node, run); });
-      }
+  void catch_up(const SeriesPointer& table, const std::function<void(SeriesRun&)>& then,
+                Warnings warnings = Warnings::kAdd) {
+    with_run(table, warnings, false, [&](SeriesRun& run) {
+      run.catch_up(unheard_by(*table));
+      heard_[table->identity().sql()] = changes_.size();
+      then(run);
+    });
+  }
+
+  std::int64_t advance(const SeriesPointer& table) {
+    std::int64_t added = 0;
+    const auto add_and_delete = [&](SeriesRun& run) {
+      run.advance();
+      run.acknowledge();
+      if (table->definition().reads_table()) delete_old_readings(run);
+      added = run.writer().added();
+    };
+    catch_up(table, add_and_delete, Warnings::kReplace);
+    return added;
+  }
+
+  // Retention would compute stale rows again, which the call that finds them leaves to the user.
+  void delete_old_readings(SeriesRun& run) {
+    run.deriver().marks().follow_input();
+    if (!run.deriver().definition().deletes_input() || run.found_stale_rows() || found_stale_rows_) return;
+    Retention retention(run, graph_);
+    retention.ask_others([&](const SeriesPointer& other, const auto& work) { catch_up(other, work); });
+    retention.erase();
+  }
+
+  ErasedRows erase_from(const SeriesPointer& table, Row key) {
+    ErasedRows erased;
+    naming_errors(table->identity().name, [&] {
+      connection_.run_atomically(table->identity(), [&] { erased = erase_series(*table, graph_, key); });
+    });
+    sqlite::forget_index_samples(connection_.db(), table->identity().schema);
+    erased_from_.push_back(table);
+    if (erased.count > 0) changes_.push_back({table, {erased.rows}});
+    return erased;
+  }
+
+  // A view of a table that several definitions write to may show none of the erased rows.
+  bool is_sure_reader(const SeriesGraph::SeriesNode& node) const {
+    return std::ranges::any_of(erased_from_, [&](const SeriesPointer& from) {
+      return SeriesGraph::link(*from, node) >= SeriesGraph::SeriesLink::kIndirect;
     });
   }
 
   Connection& connection_;
   SeriesGraph graph_;
-  std::vector<UpstreamChanges> changes_;
+  std::vector<RunChanges> changes_;
+  std::map<std::string, std::size_t> heard_;  // by definition: how many of those
+  std::set<std::string> begun_;               // the definitions that have had a run
+  std::vector<SeriesPointer> erased_from_;
+  bool found_stale_rows_ = false;
 };
 
 SeriesPointer named_series(const Call& call) {
@@ -128,6 +202,20 @@ void call_update(const Call& call) {
   call.result(Value::of_integer(SeriesPipeline(call.connection()).update(table, times)));
 }
 
+void call_erase(const Call& call) {
+  const SeriesPointer table = named_series(call);
+  const SeriesDefinition& definition = table->definition();
+  std::vector<Value> key;
+  for (std::size_t i = 1; i < call.size(); ++i) key.push_back(call[i]);
+  if (key.size() != definition.width()) {
+    const std::string names = join(definition.input->names(definition.columns.dimensions));
+    throw Error(table->identity().name + (names.empty()
+                                              ? " has no dimensions; give only its name"
+                                              : " tells its series apart by " + names + "; give a value for each"));
+  }
+  call.result(Value::of_integer(SeriesPipeline(call.connection()).erase(table, key)));
+}
+
 }  // namespace
 
 std::vector<Function> run_functions() {
@@ -135,7 +223,10 @@ std::vector<Function> run_functions() {
            1, Effect::kDirect, call_derive_series},
           {"derive_series_update", "name[, from[, to]]",
            "Recomputes stored rows, and what is derived from them; returns how many changed", 1, 3, Effect::kDirect,
-           call_update}};
+           call_update},
+          {"derive_series_erase", "name[, dimension, ...]",
+           "Removes one series, what is derived from it and all that is noted of it; returns the rows that it lost", 1,
+           Function::kAny, Effect::kDirect, call_erase}};
 }
 
 }  // namespace almanac::derive

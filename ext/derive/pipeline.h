@@ -1,4 +1,5 @@
-// derive_series() and derive_series_update(): atomic runs that pass their changes on to what is derived from them.
+// derive_series(), derive_series_update() and derive_series_erase(): atomic calls that pass their changes on to what is
+// derived from them.
 #pragma once
 
 #include <vector>

@@ -143,6 +143,44 @@ Interval ReadingSource::times_of(Value cell) const {
   return time ? parser_->instants_of(*time) : Interval{kForever, kBeginning};
 }
 
+std::vector<std::size_t> ReadingSource::placing_columns() const {
+  std::vector<std::size_t> columns(fetched_.begin(), fetched_.begin() + static_cast<std::ptrdiff_t>(index_width_));
+  columns.push_back(fetched_[time_]);
+  return columns;
+}
+
+std::optional<ReadingPlace> ReadingSource::place_of(Row row) {
+  const std::optional<std::uint16_t> source = source_of(row);
+  const Interval times = source ? times_of(row.back()) : Interval{};
+  if (!source || times.empty()) return std::nullopt;
+  return ReadingPlace{find(row), *source, times};
+}
+
+bool ReadingSource::has_rows(std::int64_t count) {
+  if (!seeker_) {
+    for (const LoadedSeries& series : series_) count -= std::ssize(series.parsed.readings);
+    return count <= 0;
+  }
+  return seeker_->has_rows(count);
+}
+
+void ReadingSource::expect_all() {
+  if (!seeker_ || !ids_.empty()) return;
+  for (std::uint32_t series = 0; series < size(); ++series) release(series);
+  seeker_.reset();
+  scan();
+}
+
+// A row costs some three times as much to seek as to scan. The size of the input is looked at whenever the cost has
+// doubled.
+bool ReadingSource::may_seek(std::int64_t rows) {
+  constexpr std::int64_t kRowsPerSought = 10;
+  if (!limits_seeks_ || !ids_.empty() || (sought_ += rows) <= allowed_) return true;
+  if (!has_rows(2 * allowed_ * kRowsPerSought)) return false;
+  allowed_ *= 2;
+  return true;
+}
+
 void ReadingSource::agree_on_zone(std::uint32_t series, const std::string& zone) {
   std::optional<std::string>& known = series_[series].zone;
   if (!known) known = zone;
@@ -216,7 +254,9 @@ void ReadingSource::scan() {
   }
 }
 
-void ReadingSource::load(std::uint32_t series, Interval missing) {
+// False if it has given up, for a scan would cost less.
+bool ReadingSource::load(std::uint32_t series, Interval missing) {
+  constexpr std::int64_t kRowsPerRange = 4;
   ParsedReadings& parsed = series_[series].parsed;
   std::vector<TimedReading> held = std::exchange(parsed.readings, {});
   const std::vector<TimedReading>& found = parsed.readings;
@@ -227,13 +267,18 @@ void ReadingSource::load(std::uint32_t series, Interval missing) {
   for (std::uint16_t source = 0; source < std::max<std::size_t>(ids_.size(), 1); ++source) {
     const std::vector<Value> index_key = seek_key(series, source);
     for (const ValueRange& range : ranges) {
+      bool goes_on = may_seek(kRowsPerRange);
       seeker_->fetch(index_key, range, fetched_, [&](Row row) {
         const std::size_t before = found.size();
         take(series, row, {source, missing, use_.reports}, parsed);
-        if (found.size() == before) return;
-        if (found.size() == 1 || compare(row[time_], least.get(), collation) < 0) least.assign(row[time_]);
-        if (compare(row[time_], greatest.get(), collation) > 0) greatest.assign(row[time_]);
+        if (found.size() > before) {
+          if (found.size() == 1 || compare(row[time_], least.get(), collation) < 0) least.assign(row[time_]);
+          if (compare(row[time_], greatest.get(), collation) > 0) greatest.assign(row[time_]);
+        }
+        goes_on = goes_on && may_seek(1);
+        return !goes_on;
       });
+      if (!goes_on) return false;
     }
   }
   const bool any_repeated = !parsed.repeated.empty();
@@ -249,23 +294,41 @@ void ReadingSource::load(std::uint32_t series, Interval missing) {
   }
   held.insert(held.begin() + static_cast<std::ptrdiff_t>(count_before(held, missing.from)), found.begin(), found.end());
   parsed.readings = std::move(held);
+  return true;
+}
+
+// False if a load has given up.
+bool ReadingSource::load_missing(std::uint32_t series, Interval wanted) {
+  std::vector<Interval>& loaded = series_[series].loaded;
+  const auto first = std::ranges::lower_bound(loaded, wanted.from, {}, &Interval::to);
+  const auto last = std::ranges::upper_bound(loaded, wanted.to, {}, &Interval::from);
+  Instant next = wanted.from;
+  for (auto known = first; known != last; next = known++->to) {
+    if (next < known->from && !load(series, {next, known->from})) return false;
+    wanted = {std::min(wanted.from, known->from), std::max(wanted.to, known->to)};
+  }
+  if (next < wanted.to && !load(series, {next, wanted.to})) return false;
+  loaded.insert(loaded.erase(first, last), wanted);
+  return true;
 }
 
 Readings ReadingSource::readings(std::uint32_t series, Interval interval) {
-  LoadedSeries& held = series_[series];
-  if (seeker_ && !interval.empty()) {
-    Interval wanted = whole_days(interval);
-    const auto first = std::ranges::lower_bound(held.loaded, wanted.from, {}, &Interval::to);
-    const auto last = std::ranges::upper_bound(held.loaded, wanted.to, {}, &Interval::from);
-    Instant next = wanted.from;
-    for (auto known = first; known != last; next = known++->to) {
-      if (next < known->from) load(series, {next, known->from});
-      wanted = {std::min(wanted.from, known->from), std::max(wanted.to, known->to)};
-    }
-    if (next < wanted.to) load(series, {next, wanted.to});
-    held.loaded.insert(held.loaded.erase(first, last), wanted);
+  if (seeker_ && !interval.empty() && !load_missing(series, whole_days(interval))) expect_all();
+  return within(series_[series].parsed.readings, interval);
+}
+
+// The ends of the index only say where to look first.
+Instant ReadingSource::first_from(std::uint32_t series, std::uint16_t source, Instant from) {
+  const std::optional<SourceExtent> ends = extent(series, source, Exactness::kIndexEnds);
+  if (!ends) return kForever;
+  const Instant near = std::max(from, ends->first);
+  for (Duration width = std::chrono::hours{1};; width *= 8) {
+    const Instant to = near + width > ends->last ? kForever : near + width;
+    const Readings some = readings(series, {from, to});
+    const auto first = std::ranges::find(some, source, &TimedReading::source);
+    if (first != some.end()) return first->time();
+    if (to == kForever) return kForever;
   }
-  return within(held.parsed.readings, interval);
 }
 
 bool ReadingSource::shows_readings(std::uint32_t series, Interval interval, std::size_t count) {
@@ -293,6 +356,7 @@ bool ReadingSource::shows_readings(std::uint32_t series, Interval interval, std:
 void ReadingSource::release(std::uint32_t series) {
   if (!seeker_) return;
   series_[series].parsed.readings = std::vector<TimedReading>();
+  series_[series].parsed.repeated.clear();
   series_[series].loaded.clear();
 }
 
@@ -361,8 +425,16 @@ void ReadingSource::erase(std::span<const Interval> doomed, const std::function<
   if (!seeker_) {
     sqlite::Statement deletion = table_.db().prepare("DELETE FROM " + relation.from + " WHERE " + expired);
     bind(deletion);
-    return deletion.run();
+    deletion.run();
+    for (std::size_t series = 0; series < doomed.size() / sources; ++series) {
+      std::erase_if(series_[series].parsed.readings, [&](const TimedReading& reading) {
+        const std::size_t part = series * sources + reading.source();
+        return doomed[part].contains(reading.time()) && goes(part, reading.time());
+      });
+    }
+    return;
   }
+  for (std::uint32_t series = 0; series < size(); ++series) release(series);
   for (std::size_t part = 0; part < doomed.size(); ++part) {
     if (doomed[part].empty()) continue;
     const std::vector<Value> index_key =

@@ -20,6 +20,13 @@ struct SourceExtent {
   Instant last;
 };
 
+// Where a row of the input lies among the readings.
+struct ReadingPlace {
+  std::uint32_t series;
+  std::uint16_t source;
+  Interval times;  // more than an instant in an hour that is repeated
+};
+
 // How much reading a SourceExtent is worth. Times need not sort as they are written, so the ends of the index are only
 // bounds: the true first reading may be earlier, and the true last one later.
 enum class Exactness : std::uint8_t {
@@ -49,7 +56,9 @@ class ReadingSource {
 
   // Nothing for a source with no reading.
   std::optional<SourceExtent> extent(std::uint32_t series, std::uint16_t source, Exactness exactness);
-  // They last until the next call for that series.
+  // The time of the source's first reading at or after `from`; kForever if it has none.
+  Instant first_from(std::uint32_t series, std::uint16_t source, Instant from);
+  // They last until the next call.
   Readings readings(std::uint32_t series, Interval interval);
   // Does the end of the index show `count` readings with a value in `interval`, for each source?
   bool shows_readings(std::uint32_t series, Interval interval, std::size_t count);
@@ -58,13 +67,26 @@ class ReadingSource {
   // Frees what can be read again.
   void release(std::uint32_t series);
 
+  // Every reading is about to be needed, so a scan is faster than seeks, unless it would pass over other sources.
+  void expect_all();
+  // While it is on, seeks give way to a scan once they have cost a fraction of one.
+  void limit_seeks(bool on) { limits_seeks_ = on; }
+  // Has the input at least `count` rows of the sources? It costs no more than counting that many.
+  bool has_rows(std::int64_t count);
+
+  // What is read: the input, or where that is another definition, its stored rows.
+  const Input& input() const { return *input_; }
+  // Its dimensions, its series id if there are sources, and its time.
+  std::vector<std::size_t> placing_columns() const;
+  // Of a row of those columns. Nothing if it is no reading.
+  std::optional<ReadingPlace> place_of(Row row);
   // Where a reading with this cell as its time may lie; empty if it is left out.
   Interval times_of(Value cell) const;
   // Has this object met, for the first time, times that may not sort as they are written?
   bool found_mixed_times() const { return parser_->found_mixed_times() && !was_mixed_; }
 
   // Offers each reading in doomed[series * sources + source] to goes(), with that position, and deletes it if it says
-  // so. Precondition: the input is an ordinary table. Readings that were loaded are stale afterwards.
+  // so. Precondition: the input is an ordinary table.
   void erase(std::span<const Interval> doomed, const std::function<bool(std::size_t, Instant)>& goes);
 
  private:
@@ -81,7 +103,9 @@ class ReadingSource {
   std::optional<std::uint16_t> source_of(Row row);
   void agree_on_zone(std::uint32_t series, const std::string& zone);
   void take(std::uint32_t series, Row row, const RowSelection& selection, ParsedReadings& into);
-  void load(std::uint32_t series, Interval missing);
+  bool load(std::uint32_t series, Interval missing);
+  bool load_missing(std::uint32_t series, Interval wanted);
+  bool may_seek(std::int64_t rows);
   std::vector<Value> seek_key(std::uint32_t series, std::uint16_t source) const;
   std::optional<SourceExtent> index_ends(std::uint32_t series, std::uint16_t source, bool& trusted);
   bool has_zones() const { return definition_.columns.zone && !use_.other_ids; }
@@ -102,6 +126,9 @@ class ReadingSource {
   bool was_mixed_;
   std::optional<ReadingParser> parser_;
   std::optional<IndexSeeker> seeker_;
+  bool limits_seeks_ = false;
+  std::int64_t sought_ = 0;  // rows, under that limit
+  std::int64_t allowed_ = 5000;
   std::optional<OwnedValue> last_written_;
   Groups keys_;
   KeyBuilder id_key_;

@@ -5,10 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "derive/reading_counts.h"
 #include "derive/series_id.h"
-#include "derive/series_store.h"
-#include "engine/tracking/value_log.h"
+#include "derive/series_run.h"
+#include "engine/tracking/subscription.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -46,8 +45,14 @@ std::string changed_key(const SeriesTable& before, const SeriesTable& after) {
   return changed == kept.end() ? "" : changed->first;
 }
 
-void drop_table(const SeriesTable& table, std::string_view suffix) {
-  table.db().execute("DROP TABLE " + table.identity().companion_sql(suffix));
+// Does the change log of the one tell the other all that it needs?
+bool shares_log(const SeriesDefinition& old, const SeriesDefinition& now) {
+  const auto ids_in = [](const SeriesDefinition& definition) {
+    return definition.columns.series ? definition.input->source_name(*definition.columns.series) : "";
+  };
+  const std::optional<Origin>& input = old.input->origin();
+  return now.track_changes && input && input->type != "view" && now.input->origin() &&
+         same_table(*input, *now.input->origin()) && same_name(ids_in(old), ids_in(now));
 }
 
 void adapt_values(const SeriesTable& before, const SeriesTable& after) {
@@ -74,20 +79,19 @@ void carry_rows_over(const SeriesTable& before, const SeriesTable& after) {
   const SeriesDefinition& old = before.definition();
   const SeriesDefinition& now = after.definition();
   const bool has_rows = (old.target.is_own || !old.target.input->missing()) && !SeriesStore(before).empty();
-  const bool keeps_counts = has_rows && old.input->origin().has_value() == now.input->origin().has_value() &&
-                            (!old.input->origin() || same_table(*old.input->origin(), *now.input->origin()));
-  if (!keeps_counts && ReadingCounts::exist(before)) drop_table(before, "counted");
+  if (!has_rows || !shares_log(old, now)) Subscription(after.connection(), after.identity()).stop();
   if (has_rows) {
     if (const std::string option = changed_key(before, after); !option.empty()) {
       throw Error(option +
                   " cannot change, since the stored rows were derived under it; keep it, or derive another series");
     }
     if (now.target.is_own) adapt_values(before, after);
-    return;
+  } else {
+    if (old.target.is_own && now.target.is_own)
+      after.db().execute("DROP TABLE " + after.identity().companion_sql("data"));
+    if (now.target.is_own) SeriesStore::create(after);
   }
-  if (old.track_changes && now.track_changes) drop_table(before, ValueLog::kSuffix);
-  if (old.target.is_own && now.target.is_own) drop_table(before, "data");
-  if (now.target.is_own) SeriesStore::create(after);
+  SeriesRun::expect_other_rows(after, has_rows);
 }
 
 }  // namespace almanac::derive

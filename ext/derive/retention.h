@@ -1,51 +1,44 @@
 // The option delete_input_data_after. A reading goes when it is old enough, no definition needs it for a window to
-// come, and every definition has counted it.
-//
-// Where another definition has not, its readings stay, and 'recount_before' in its <name>_meta asks its next run to
-// take in what it has gained before that time. Where it no longer can, they stay behind the mark.
+// come, and every definition has counted its present value. Where one no longer can, it stays behind the mark.
 #pragma once
 
-#include <optional>
+#include <cstdint>
+#include <functional>
 #include <vector>
 
-#include "derive/deriver.h"
-#include "derive/series_graph.h"
+#include "derive/series_run.h"
 
 namespace almanac::derive {
 
 class Retention {
  public:
-  // What another definition's retention has asked of `table`, which is then forgotten.
-  static std::optional<Instant> take_request(const SeriesTable& table);
+  // Calls work() with a run of that definition, which has caught up.
+  using WithRun = std::function<void(const SeriesPointer& table, const std::function<void(SeriesRun&)>& work)>;
 
-  // Works out how far each series' readings may go. Precondition: the input is an ordinary table.
-  Retention(Deriver& deriver, SeriesGraph& graph, ExecutionContext& context);
+  // Works out how far `run`, which has advanced, lets each series' readings go. Precondition: its input is a table.
+  Retention(SeriesRun& run, SeriesGraph& graph);
 
-  // Nothing where none of them goes.
-  std::optional<Instant> new_mark(std::uint32_t series) const;
-  // Deletes, and moves the marks. The series must have taken in their gains: those that are left stay.
+  // Has each other definition that reads the table count what may go, and holds back what it still needs.
+  void ask_others(const WithRun& with_run);
+  // Deletes, and moves the marks.
   void erase();
 
  private:
-  // Another definition that reads the table, and its series that have counts.
-  struct CountingReader {
-    SeriesPointer table;
-    std::vector<std::vector<OwnedValue>> keys = {};
-  };
-
   InputPart part_at(std::size_t part) const;  // of doomed_
-  Instant least_mark(const SeriesPosition& series) const;
-  PartTimes needs_of_others(Instant latest_limit);
-  void note_needs(CountingReader& reader, Instant latest_limit, PartTimes& needs);
-  void discount_for_others() const;
+  // kBeginning where none of the series' readings goes.
+  Instant new_mark(std::uint32_t series) const;
+  bool shares_readings(const SeriesGraph::SeriesNode& node) const;
+  void note_needs(SeriesRun& other, Instant latest_limit, PartTimes& needs);
+  void delete_readings();
 
+  SeriesRun& run_;
   Deriver& deriver_;
   const SeriesDefinition& definition_;
   SeriesGraph& graph_;
-  ExecutionContext& context_;
+  std::uint32_t series_count_;
   std::vector<Interval> doomed_;  // by series, then by source
-  std::vector<CountingReader> readers_;
-  PartTimes uncountable_;  // late readings that one of them can no longer count, and those that share their windows
+  std::vector<SeriesPointer> others_;
+  PartTimes uncountable_;  // readings that some definition can no longer count, and those that share their windows
 };
 
 }  // namespace almanac::derive

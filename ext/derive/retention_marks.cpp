@@ -1,5 +1,6 @@
 #include "derive/retention_marks.h"
 
+#include <algorithm>
 #include <cassert>
 
 #include "derive/series_graph.h"
@@ -64,18 +65,21 @@ RetentionMarks::RetentionMarks(const SeriesTable& table)
       input_marks_(InputPart::part_times(definition_)),
       output_marks_(output_parts(definition_)),
       direct_(definition_.reads_table()) {
-  load_input_marks();
-  if (const std::optional<Origin> output = table.stored_in()) load(*output, output->name, output_marks_);
+  const auto load = [&](const Origin& origin, PartTimes& into) {
+    for (const StoredMark& mark : marks_on(origin)) into.note(mark.names, values_of(mark.values), mark.time);
+  };
+  for (const Origin& input : marked_inputs()) load(input, input_marks_);
+  if (const std::optional<Origin> output = table.stored_in()) load(*output, output_marks_);
 }
 
-void RetentionMarks::load_input_marks() {
+std::vector<Origin> RetentionMarks::marked_inputs() const {
   // The marks in an upstream's output are those of its own series only.
   const SeriesPointer upstream = upstream_of(table_);
-  if (upstream && (upstream->definition().target.is_own || upstream->definition().target.series)) return;
-  for (const Origin& origin : tables_behind(table_)) {
-    load(origin, origin.name, input_marks_);
-    if (const std::string former = direct_ ? former_name() : ""; !former.empty()) load(origin, former, input_marks_);
-  }
+  if (upstream && (upstream->definition().target.is_own || upstream->definition().target.series)) return {};
+  std::vector<Origin> tables = tables_behind(table_);
+  if (const std::string former = direct_ ? former_name() : ""; !former.empty())
+    tables.push_back({tables.front().schema, former, "table"});
+  return tables;
 }
 
 // Empty unless the input had another name, which no other table has taken.
@@ -86,26 +90,70 @@ std::string RetentionMarks::former_name() const {
   return table_.db().type_of(definition_.input->origin()->schema, name) == "table" ? "" : name;
 }
 
-void RetentionMarks::load(const Origin& table, const std::string& name, PartTimes& into) {
+std::vector<RetentionMarks::StoredMark> RetentionMarks::marks_on(const Origin& table) const {
+  std::vector<StoredMark> all;
   const std::string marks = marks_sql(table_.db(), table.schema);
-  if (marks.empty()) return;
+  if (marks.empty()) return all;
   JsonChecker json(table_.db());
   sqlite::Statement members = table_.db().prepare("SELECT key, value FROM json_each(?1)");
   sqlite::Statement rows = table_.db().prepare("SELECT series, deleted_before FROM " + marks + " WHERE input = ?1");
-  for (rows.with({Value::of_text(name)}); rows.step();) {
-    const ParsedTime mark = parse_time(rows.column(1), {});
-    if (mark.outcome != Outcome::kOk || !json.accepts(rows.column(0))) {
-      throw Damaged(std::string(kMarksTable) + " holds a row for " + name + " that cannot be read");
+  for (rows.with({Value::of_text(table.name)}); rows.step();) {
+    const ParsedTime time = parse_time(rows.column(1), {});
+    if (time.outcome != Outcome::kOk || !json.accepts(rows.column(0))) {
+      throw Damaged(std::string(kMarksTable) + " holds a row for " + table.name + " that cannot be read");
     }
-    std::vector<std::string> names;
-    std::vector<Value> values;
-    Arena arena;
+    StoredMark& mark = all.emplace_back();
+    mark.series = rows.text(0);
+    mark.time = time.time.instant;
     for (members.with({rows.column(0)}); members.step();) {
-      names.push_back(members.text(0));
-      values.push_back(arena.keep(members.column(1)));
+      mark.names.push_back(members.text(0));
+      mark.values.emplace_back(members.column(1));
     }
-    into.note(names, values, mark.time.instant);
   }
+  return all;
+}
+
+// It may name further columns, unless the series has no dimensions: any mark would then be its own.
+bool RetentionMarks::names_series(const StoredMark& mark, Row key, bool is_output) const {
+  const OutputTable& target = definition_.target;
+  const auto value_in = [&](const Column& column) -> std::optional<Value> {
+    const auto found = std::ranges::find_if(mark.names, [&](const auto& name) { return same_name(name, column.name); });
+    return found == mark.names.end() ? std::nullopt : std::optional(mark.values[found - mark.names.begin()].get());
+  };
+  const auto is_same = [](Value noted, Value own, const Column& column) {
+    return same_id(noted, portable(own).get(), column.collation);
+  };
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    const Column& column = table_.schema().columns[i];
+    const std::optional<Value> noted = value_in(column);
+    if (!noted || !is_same(*noted, key[i], column)) return false;
+  }
+  const std::optional<std::size_t> series = is_output ? target.series : definition_.columns.series;
+  if (key.empty() && mark.names.size() != (series ? 1U : 0U)) return false;
+  if (!series) return true;
+  const Column& column = (*(is_output ? target.input : definition_.input))[*series];
+  const std::optional<Value> noted = value_in(column);
+  if (!noted) return !key.empty();
+  return std::ranges::any_of(is_output ? std::span(&target.series_id, 1) : std::span(definition_.source_ids),
+                             [&](const OwnedValue& id) { return is_same(*noted, id.get(), column); });
+}
+
+bool RetentionMarks::forget(Row key) const {
+  bool found = false;
+  const auto forget_on = [&](const Origin& table, bool is_output) {
+    for (const StoredMark& mark : marks_on(table)) {
+      if (!names_series(mark, key, is_output)) continue;
+      table_.db().execute(
+          "DELETE FROM " + sqlite::qualified(table.schema, kMarksTable) + " WHERE input = ?1 AND series = ?2",
+          {Value::of_text(table.name), Value::of_text(mark.series)});
+      found = true;
+    }
+  };
+  for (const Origin& input : marked_inputs()) forget_on(input, false);
+  if (const OwnedValue last = table_.format().get("input"); definition_.input->missing() && last.get().is_text())
+    forget_on({table_.identity().schema, std::string(last.get().bytes()), "table"}, false);
+  if (const std::optional<Origin> output = table_.stored_in()) forget_on(*output, true);
+  return found;
 }
 
 Instant RetentionMarks::erased(Row key) const {
@@ -144,8 +192,9 @@ Instant RetentionMarks::output_erased(Row key) const {
   return output_marks_.about(rows.values()).latest.value_or(kBeginning);
 }
 
-void RetentionMarks::advance(Row key, std::size_t source, Instant mark) const {
+void RetentionMarks::advance(Row key, std::size_t source, Instant mark) {
   assert(direct_);
+  input_marks_.note(InputPart::names(definition_), InputPart(definition_, key, source).values(), mark);
   const sqlite::Database db = table_.db();
   const Origin& input = *definition_.input->origin();
   const std::string marks = sqlite::qualified(input.schema, kMarksTable);

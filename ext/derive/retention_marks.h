@@ -34,6 +34,7 @@ class RetentionMarks {
  public:
   explicit RetentionMarks(const SeriesTable& table);
 
+  bool any() const { return !input_marks_.empty(); }
   // Readings of the series before this time may have been deleted; kBeginning if none were.
   Instant erased(Row key) const;
   // The same, but behind a view only where the deleted rows are known to be the series' own.
@@ -47,13 +48,25 @@ class RetentionMarks {
   Instant output_erased(Row key) const;
 
   // Precondition, for both: the input is an ordinary table.
-  void advance(Row key, std::size_t source, Instant mark) const;
+  void advance(Row key, std::size_t source, Instant mark);
   // Moves the marks after the input, if it has been renamed since the last run.
   void follow_input() const;
 
+  // Deletes the marks that name the series, on its readings and on its rows. False if there were none.
+  bool forget(Row key) const;
+
  private:
-  void load_input_marks();
-  void load(const Origin& table, const std::string& name, PartTimes& into);
+  struct StoredMark {
+    std::string series;
+    std::vector<std::string> names;
+    std::vector<OwnedValue> values;
+    Instant time;
+  };
+
+  // The tables whose marks are those of the readings, each also under a name that it had.
+  std::vector<Origin> marked_inputs() const;
+  std::vector<StoredMark> marks_on(const Origin& table) const;
+  bool names_series(const StoredMark& mark, Row key, bool is_output) const;
   std::string former_name() const;
 
   const SeriesTable& table_;

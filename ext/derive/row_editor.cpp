@@ -33,7 +33,7 @@ void RowEditor::remove(std::int64_t rowid) {
   const std::optional<Instant> time = deriver_.store().find(rowid, owned);
   if (!time) return;
   const std::vector<Value> key = values_of(owned);
-  if (deriver_.marks().erased(key) != kBeginning) check_derivable(key, *time);
+  if (deriver_.marks().erased(key) > deriver_.notes().mark(key)) check_derivable(key, *time);
   deriver_.store().remove(rowid);
 }
 

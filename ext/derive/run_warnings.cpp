@@ -3,15 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "values/text.h"
+
 namespace almanac::derive {
 namespace {
-
-template <class Problem>
-void warn_at(const SeriesDefinition& definition, Row key, WarningKind kind, Instant time, Diagnostics& diagnostics,
-             const Problem& problem) {
-  const std::vector<std::string> names = definition.input->names(definition.columns.dimensions);
-  diagnostics.warn(kind, definition.time_name(), Value::of_text(timestamp_of(time)), {names, key}, problem);
-}
 
 void warn_missing(const SeriesDefinition& definition, Row key, std::size_t source, Diagnostics& diagnostics) {
   const std::string& column = (*definition.input)[definition.columns.series.value()].name;
@@ -64,6 +59,19 @@ void warn_of_first_gap(Deriver& deriver, const SeriesPosition& series, const Ser
   warn_at(deriver.definition(), series.key, WarningKind::kLongGap, before, diagnostics, [&] {
     return "no reading follows the one at '" + timestamp_of(before) +
            "' for over a year, as when a clock was reset; set min_time to leave out what is earlier";
+  });
+}
+
+void warn_of_stale_rows(const SeriesTable& table, Row key, std::span<const Instant> times, Diagnostics& diagnostics) {
+  warn_at(table.definition(), key, WarningKind::kStaleRow, times.front(), diagnostics, [&] {
+    const std::string rows = times.size() == 1
+                                 ? "the row for " + timestamp_of(times.front()) + " is"
+                                 : std::to_string(times.size()) + " rows from " + timestamp_of(times.front()) + " to " +
+                                       timestamp_of(times.back()) + " are";
+    return rows +
+           " not what the readings give now, and left as stored; unless readings were thinned, call "
+           "derive_series_update(" +
+           enclose(table.identity().name, '\'') + ")";
   });
 }
 

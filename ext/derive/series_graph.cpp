@@ -79,6 +79,18 @@ bool feeds_directly(const SeriesTable& from, const SeriesTable& to) {
          (stored && reads_directly(to, *stored) && shares_series(from.definition(), to.definition()));
 }
 
+std::optional<std::vector<std::size_t>> dimensions_in(const SeriesTable& from, const SeriesTable& to) {
+  const std::span<const Column> given = std::span(from.schema().columns).first(from.definition().width());
+  std::vector<std::size_t> positions;
+  for (const Column& column : std::span(to.schema().columns).first(to.definition().width())) {
+    const auto found =
+        std::ranges::find_if(given, [&](const Column& other) { return same_name(other.name, column.name); });
+    if (found == given.end()) return std::nullopt;
+    positions.push_back(static_cast<std::size_t>(found - given.begin()));
+  }
+  return positions;
+}
+
 const std::vector<SeriesGraph::SeriesNode>& SeriesGraph::nodes() {
   if (nodes_) return *nodes_;
   std::vector<SeriesNode> found;
@@ -95,21 +107,23 @@ const std::vector<SeriesGraph::SeriesNode>& SeriesGraph::nodes() {
   return nodes_.emplace(std::move(found));
 }
 
-bool SeriesGraph::deletes_readings_of(const SeriesTable& table) {
-  if (table.definition().deletes_input()) return true;
-  return std::ranges::any_of(nodes(), [&](const SeriesNode& node) {
-    const SeriesDefinition& other = node.table->definition();
-    return other.deletes_input() && other.input->origin() && is_among(tables_behind(table), *other.input->origin());
-  });
+const SeriesGraph::SeriesNode* SeriesGraph::node_of(const SeriesTable& table) {
+  const auto found = std::ranges::find_if(
+      nodes(), [&](const SeriesNode& node) { return node.table->identity().sql() == table.identity().sql(); });
+  return found == nodes().end() ? nullptr : &*found;
+}
+
+SeriesGraph::SeriesLink SeriesGraph::link(const SeriesTable& from, const SeriesTable& to) {
+  const SeriesNode* reader = node_of(to);
+  return reader != nullptr ? link(from, *reader) : SeriesLink::kNone;
 }
 
 std::optional<RowLabels> SeriesGraph::labels_read_by(const SeriesTable& table) {
-  const auto is_it = [&](const SeriesNode& node) { return node.table->identity().sql() == table.identity().sql(); };
-  const auto reader = std::ranges::find_if(nodes(), is_it);
-  if (reader == nodes().end()) return std::nullopt;
+  const SeriesNode* reader = node_of(table);
+  if (reader == nullptr) return std::nullopt;
   std::optional<RowLabels> found;
   for (const SeriesNode& node : nodes()) {
-    if (is_it(node) || !reads_times_of(*node.table, *reader)) continue;
+    if (&node == reader || !reads_times_of(*node.table, *reader)) continue;
     const WindowRules& edges = node.table->definition().edges;
     const RowLabels labels{edges.label_at_start, edges.date_offset};
     if (found && *found != labels) {

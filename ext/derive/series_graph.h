@@ -21,6 +21,9 @@ bool shares_series(const SeriesDefinition& from, const SeriesDefinition& to);
 // Are the rows of `from`, as they are, readings of `to`?
 bool feeds_directly(const SeriesTable& from, const SeriesTable& to);
 
+// For each dimension of `to`, the position of the one with its name among those of `from`. Nothing if one is lacking.
+std::optional<std::vector<std::size_t>> dimensions_in(const SeriesTable& from, const SeriesTable& to);
+
 // Every definition on a connection.
 class SeriesGraph {
  public:
@@ -41,18 +44,20 @@ class SeriesGraph {
   const std::vector<SeriesNode>& nodes();
   // Throws if one was left out.
   void require_all();
-  // Does any definition delete rows that reach `table` as readings?
-  bool deletes_readings_of(const SeriesTable& table);
 
   // Where the readings of `table` are derived rows, under their own times: how those are labelled. Throws if they are
   // of several definitions that disagree.
   std::optional<RowLabels> labels_read_by(const SeriesTable& table);
 
   static SeriesLink link(const SeriesTable& from, const SeriesNode& to);
+  SeriesLink link(const SeriesTable& from, const SeriesTable& to);
   // All that is derived from `start`, or with none every node, sources first. Throws for a cycle.
   std::vector<const SeriesNode*> in_order(const SeriesTable* start);
 
  private:
+  // Null if it was left out.
+  const SeriesNode* node_of(const SeriesTable& table);
+
   Connection& connection_;
   std::optional<std::vector<SeriesNode>> nodes_;
   std::string problem_;

@@ -1,226 +1,82 @@
 #include "derive/series_run.h"
 
 #include <algorithm>
+#include <numeric>
+#include <string>
+#include <utility>
 
-#include "derive/retention.h"
+#include "derive/released_upkeep.h"
 #include "derive/run_warnings.h"
-#include "derive/tracking.h"
 #include "engine/execution/json.h"
 #include "values/text.h"
 
 namespace almanac::derive {
 namespace {
 
-// For each dimension of `to`, and then its time, the position of that column in the rows of `from`. Empty unless
-// all are there, and the two times are the same column.
-std::vector<std::size_t> matching_key(const SeriesTable& from, const SeriesTable& to) {
-  const std::span<const Column> given = std::span(from.schema().columns).first(from.definition().width() + 1);
-  std::vector<std::size_t> positions;
-  for (const Column& column : std::span(to.schema().columns).first(to.definition().width() + 1)) {
-    const auto found =
-        std::ranges::find_if(given, [&](const Column& other) { return same_name(other.name, column.name); });
-    if (found == given.end()) return {};
-    positions.push_back(static_cast<std::size_t>(found - given.begin()));
+// Flags in <name>_meta.
+constexpr const char* kUnchecked = "unchecked";  // the rows have yet to be compared with the readings
+constexpr const char* kUncounted = "uncounted";  // kept rows may lack a change to their readings
+
+bool has_flag(const SeriesTable& table, const char* flag) { return table.format().integer(flag, 0) != 0; }
+
+void set_flag(const SeriesTable& table, const char* flag, bool on) {
+  if (has_flag(table, flag) != on) table.format().set(flag, Value::of_integer(on ? 1 : 0));
+}
+
+std::shared_ptr<const Findings> warnings_of(const SeriesTable& table) {
+  const auto& latest = table.connection().journal().latest;
+  const auto found = latest.find(table.identity().name);
+  return found == latest.end() ? nullptr : found->second;
+}
+
+// The times of the stored windows, from `from` on.
+Interval stored_from(const SeriesPosition& series, Instant from) {
+  return {from, series.windows.at(series.newest.value()).span.to};
+}
+
+// Adds the `times` of upstream's changed rows to the series that read them. False if there is no telling which do.
+bool place_changes(const UpstreamChanges& upstream, Interval ChangedRows::*times, Deriver& deriver,
+                   ChangedTimes& into) {
+  const std::optional<std::vector<std::size_t>> positions = dimensions_in(*upstream.from, deriver.table());
+  if (upstream.link != SeriesGraph::SeriesLink::kDirect || !positions ||
+      !same_name(upstream.from->definition().time_name(), deriver.definition().time_name())) {
+    return false;
   }
-  return positions.back() + 1 == given.size() ? positions : std::vector<std::size_t>{};
+  std::vector<Value> key;
+  for (const ChangedRows& rows : upstream.rows) {
+    key.clear();
+    for (const std::size_t position : *positions) key.push_back(rows.key[position].get());
+    if (!(rows.*times).empty()) into.add(deriver.source().find(key), rows.*times);
+  }
+  return true;
 }
 
 }  // namespace
 
-SeriesRun::SeriesRun(const SeriesTable& table, SeriesGraph& graph, bool all_rows)
+void SeriesRun::expect_other_rows(const SeriesTable& table, bool has_rows) {
+  SeriesStore store(table);
+  SeriesNotes notes(table, store);
+  for (const Note note : {Note::kFirst, Note::kFrozen}) notes.clear(note);
+  for (const Note note : {Note::kKept, Note::kDigests, Note::kLate}) {
+    if (!has_rows) notes.clear(note);
+  }
+  set_flag(table, kUnchecked, true);
+}
+
+SeriesRun::SeriesRun(const SeriesTable& table, SeriesGraph& graph, Warnings warnings, bool all_rows)
     : table_(table),
       definition_(table.definition()),
-      graph_(graph),
-      context_(table),
-      deriver_(table, graph, context_, true, all_rows),
-      exports_(table) {
-  for (std::size_t i = 0; i < definition_.target.columns.size(); ++i) names_.push_back(table.schema().columns[i].name);
-}
-
-void SeriesRun::record(Instant time, Row row) {
-  ++changed_;
-  unpublished_ = {std::min(unpublished_.from, time), std::max(unpublished_.to, time + kTick)};
-  TimeWriter writer;
-  if (!row.empty() && definition_.converts_times()) {
-    shown_.assign(row.begin(), row.end());
-    shown_[definition_.width()] = writer.write(time, Precision::kTick, definition_.times.encoding);
-    row = shown_;
-  }
-  exports_.note(time, row);
-  if (!row.empty() && context_.diagnostics().traces(false)) context_.diagnostics().trace(false, {names_, row});
-}
-
-// What readers of the stored rows know the series by.
-std::vector<OwnedValue> SeriesRun::held_key(const SeriesPosition& series) {
-  const Row key = deriver_.store().held_key(series.key);
-  return {key.begin(), key.end()};
-}
-
-void SeriesRun::publish(std::vector<OwnedValue> key, bool appended) {
-  if (unpublished_.empty()) return;
-  published_.push_back({std::move(key), unpublished_, appended});
-  unpublished_ = {kForever, kBeginning};
-}
-
-// Notes how many readings the windows of `range` have just taken in. Earlier windows that were stored with no count,
-// such as rows that were carried in, are taken to have seen the readings that are there now.
-void SeriesRun::count_readings(const SeriesPosition& series, WindowRange range) {
-  if (!counts_readings_) counts_readings_ = ReadingCounts::exist(table_) || graph_.deletes_readings_of(table_);
-  if (!*counts_readings_) return;
-  const std::string name = deriver_.stored_name(series.key);
-  const Instant counted = deriver_.counts().counted_until(name).value_or(kBeginning);
-  const Instant gone = deriver_.marks().wholly_erased(series.key);
-  const Interval span{std::max(gone, std::min(counted, series.windows.at(range.first - 1).span.to)),
-                      series.windows.at(range.last).span.to};
-  if (!span.empty()) deriver_.counts().record(name, span, deriver_.source().readings(series.id, span), series.windows);
-}
-
-// A row that is not under a window's time was carried in, and stays.
-void SeriesRun::remove_row(const SeriesPosition& series, const SeriesStore::StoredRows& stored, std::size_t position) {
-  const auto [time, row] = stored.times[position];
-  context_.interrupts().poll();
-  if (series.windows.at(series.windows.last_labelled(time)).label != time) return;
-  deriver_.store().remove(series.key, stored, row);
-  record(time, {});
-}
-
-void SeriesRun::remove(const SeriesPosition& series, WindowRange range) {
-  range = series.windows.trimmed(range);
-  if (range.empty()) return;
-  const SeriesStore::StoredRows stored = deriver_.store().load(series.key, series.windows.labels_of(range));
-  std::vector<OwnedValue> key = held_key(series);  // while there is a row to show it
-  for (std::size_t i = 0; i < stored.times.size(); ++i) remove_row(series, stored, i);
-  publish(std::move(key), false);
-}
-
-// Makes the stored rows of `range` what they should be. Returns the last window that could be decided.
-std::int64_t SeriesRun::rewrite(const SeriesPosition& series, WindowDependencies& on, WindowRange range,
-                                Undecided undecided) {
-  const WindowRange existing = series.windows.trimmed(range);
-  if (existing.empty()) return range.last;
-  SeriesStore& store = deriver_.store();
-  const SeriesStore::StoredRows stored = store.load(series.key, series.windows.labels_of(existing));
-  std::vector<OwnedValue> key = held_key(series);
-  std::size_t next = 0;
-  const auto remove_before = [&](Instant time) {
-    for (; next < stored.times.size() && stored.times[next].first < time; ++next) remove_row(series, stored, next);
-  };
-  const std::int64_t done = deriver_.derive(on, range, undecided, [&](std::int64_t, Instant time, Row values) {
-    remove_before(time);
-    const bool is_stored = next < stored.times.size() && stored.times[next].first == time;
-    const Row row = is_stored ? store.update(series.key, stored, stored.times[next++].second, values)
-                              : store.insert(series.key, time, values);
-    added_ += is_stored ? 0 : 1;
-    if (!row.empty()) record(time, row);
-  });
-  remove_before(kForever);
-  publish(std::move(key), false);
-  if (done >= range.first) count_readings(series, {range.first, done});
-  return done;
-}
-
-void SeriesRun::recompute(const SeriesPosition& series, WindowRange range) {
-  if (!series.newest || range.first > *series.newest) return;
-  DerivationPlan plan = deriver_.plan_stored(series);
-  rewrite(series, plan.dependencies, range.shared_with(plan.range), Undecided::kGuess);
-}
-
-// Leaves the stored rows as a first run would make them, up to the newest. So rows go where the readings no longer
-// reach, except under max_wait, where a row never depended on that.
-void SeriesRun::mend(const SeriesPosition& series, std::vector<Interval> changes) {
-  if (!series.newest || changes.empty() || deriver_.is_beyond_stored(series, changes.front().from)) return;
-  WindowSequence& windows = series.windows;
-  const SeriesExtent extent = deriver_.extent(series, Exactness::kBoth);
-  DerivationPlan stored = deriver_.plan_stored(series);
-  const Instant earliest = changes.front().from;
-  const bool moves_start = series.erased == kBeginning && earliest <= extent.first;
-  if (moves_start) {
-    changes.push_back({earliest, std::max(extent.first, windows.at(deriver_.oldest(series)).end) + kTick});
-    warn_of_first_gap(deriver_, series, extent, context_.diagnostics());
-  }
-  if (definition_.rules.max_wait) {
-    rewrite_touched(series, stored, changes, Undecided::kGuess);
-    return;
-  }
-  const auto remove_stored = [&](WindowRange range) { remove(series, range.shared_with(stored.range)); };
-  if (!extent.horizon) return remove_stored({windows.first_reaching(earliest), *series.newest});
-  const WindowRange valid{windows.first_reaching(series.erased == kBeginning ? extent.first : series.erased),
-                          windows.last_complete(*extent.horizon)};
-  if (moves_start) remove_stored({windows.first_reaching(earliest), valid.first - 1});
-  DerivationPlan plan{deriver_.dependencies(series, {series.erased, *extent.horizon + kTick}, valid),
-                      valid.shared_with(stored.range)};
-  remove_stored({rewrite_touched(series, plan, changes, Undecided::kStop) + 1, *series.newest});
-}
-
-// Returns the last window of the plan that could be decided.
-std::int64_t SeriesRun::rewrite_touched(const SeriesPosition& series, DerivationPlan& plan,
-                                        std::span<const Interval> changes, Undecided undecided) {
-  WindowRange left = plan.range;
-  if (left.empty()) return left.last;
-  std::vector<WindowRange> touched;
-  for (const Interval change : changes) touched.push_back(plan.dependencies.touched_by(change));
-  std::ranges::sort(touched, {}, &WindowRange::first);
-  for (const WindowRange wanted : touched) {
-    const WindowRange range = wanted.shared_with(left);
-    if (range.empty()) continue;
-    if (const std::int64_t done = rewrite(series, plan.dependencies, range, undecided); done < range.last) return done;
-    left.first = range.last + 1;
-  }
-  return left.last;
-}
-
-void SeriesRun::take_in_gains(const SeriesPosition& series, Instant mark) {
-  if (!series.newest) return;
-  std::vector<Interval> gains = deriver_.gains_before(series, mark);
-  if (gains.empty()) return;
-  coalesce(gains, definition_.frequency.step() / 2);
-  // A reading between two windows is counted with the later one.
-  for (Interval& gain : gains) {
-    gain.to = std::max(gain.to, series.windows.at(series.windows.first_reaching(gain.to - kTick)).span.from + kTick);
-  }
-  DerivationPlan plan = deriver_.plan_stored(series);
-  // A reading before the series' first row brings the windows between them too.
-  const Instant start = series.windows.at(deriver_.oldest(series)).span.from;
-  if (gains.front().from < start) gains.push_back({gains.front().from, start});
-  rewrite_touched(series, plan, gains, Undecided::kGuess);
-}
-
-void SeriesRun::mend_tracked() {
-  const Tracking tracking(table_);
-  tracking.check();
-  ChangedTimes changes = deriver_.tracked_changes();
-  if (tracking.other_tables_changed()) add_all_stored(changes);
-  mend_all(changes);
-  change_log(table_).clear();
-}
-
-// As if every reading behind the stored rows had changed.
-void SeriesRun::add_all_stored(ChangedTimes& changes) {
-  changes.resize(include_stored_series());
-  for (std::uint32_t id = 0; id < changes.size(); ++id) {
-    const SeriesPosition series = deriver_.position(id);
-    if (!series.newest) continue;
-    const Instant first = deriver_.extent(series, Exactness::kBoth).first;
-    const Instant start = series.windows.at(deriver_.oldest(series)).start;
-    changes[id].push_back(
-        {first == kBeginning ? start : std::min(first, start), series.windows.at(*series.newest).span.to});
-    coalesce(changes[id], Duration::zero());
-    deriver_.source().release(id);
-  }
-}
-
-void SeriesRun::restart_tracking() {
-  ChangedTimes changes;
-  add_all_stored(changes);
-  mend_all(changes);
-  Tracking(table_).restart();
-}
-
-void SeriesRun::mend_all(const ChangedTimes& changes) {
-  for (std::uint32_t series = 0; series < changes.size(); ++series) {
-    if (changes[series].empty()) continue;
-    mend(deriver_.position(series), changes[series]);
-  }
+      earlier_warnings_(warnings == Warnings::kAdd ? warnings_of(table) : nullptr),
+      context_(table, warnings != Warnings::kIgnored),
+      deriver_(table, graph, context_, warnings != Warnings::kIgnored, all_rows),
+      writer_(deriver_, context_.diagnostics()),
+      tracking_(deriver_),
+      frozen_(deriver_),
+      starts_(deriver_, writer_, tracking_, context_.diagnostics()),
+      was_empty_(deriver_.store().empty()) {
+  if (earlier_warnings_) context_.diagnostics().findings() = *earlier_warnings_;
+  read_series_ = deriver_.source().size();
+  if (table.is_released()) upgrade();
 }
 
 // Those of the first `count` series. Throws if two share their rows, and so would overwrite each other.
@@ -231,104 +87,220 @@ Groups SeriesRun::held_keys(std::uint32_t count) {
     const std::vector<Value> key = deriver_.source().key(series);
     if (held.insert(deriver_.store().held_key(key)).is_new) continue;
     throw Error(definition_.target.input->name() + " cannot tell the series " +
-                JsonWriter(table_.db()).object(std::span(names_).first(key.size()), key) +
+                JsonWriter(table_.db()).object(definition_.input->names(definition_.columns.dimensions), key) +
                 " from another; spell each series one way, or give those columns the input's types and collations");
   }
   return held;
 }
 
-// A series whose readings are all gone still has its rows. Returns the number of series.
-std::uint32_t SeriesRun::include_stored_series() {
-  ReadingSource& source = deriver_.source();
-  Groups held = held_keys(source.size());
+// Each series that has rows, though all its readings be gone.
+void SeriesRun::visit_stored(const Deriver::Visit& visit) {
+  Groups held = held_keys(read_series_);
+  std::vector<std::uint32_t> ids(read_series_);
+  std::iota(ids.begin(), ids.end(), 0);
   deriver_.store().each_key([&](Row key) {
-    if (held.insert(key).is_new) source.find(key);
+    if (held.insert(key).is_new) ids.push_back(deriver_.source().find(key));
   });
-  return source.size();
+  for (const std::uint32_t id : ids) {
+    deriver_.visit(id, [&](SeriesPosition& series) {
+      if (series.newest) visit(series);
+    });
+  }
+}
+
+// What a release had noted is followed now. Whether the other rows fit their readings is not known.
+void SeriesRun::upgrade() {
+  ReleasedUpkeep released(deriver_);
+  const ChangedTimes changes = released.changes();
+  const bool may_lack_more = released.was_tracked() && definition_.reads_other_tables;
+  visit_stored([&](SeriesPosition& series) {
+    std::vector<Interval> own = changes.of(series.id);
+    frozen_.freeze(series, released.uncounted(series, own));
+    if (!own.empty() && own.front().from >= series.erased) {
+      starts_.suppose(series, std::max(own.front().from, series.windows.at(deriver_.oldest(series)).span.from));
+      starts_.mark_deletions(series);
+    }
+    may_lack_more ? rebuild(series) : writer_.mend(series, std::move(own));
+  });
+  released.remove();
+  set_flag(table_, kUnchecked, true);
+}
+
+// Old rows that were deleted by hand stay away. Under fill=none they cannot be told from windows that had no value.
+std::int64_t SeriesRun::first_wanted(const SeriesPosition& series) {
+  return definition_.rules.keeps_empty ? deriver_.oldest(series) : INT64_MIN;
+}
+
+void SeriesRun::follow(SeriesPosition& series, std::vector<Interval> changes, std::span<const Interval> removed) {
+  const Instant earliest = changes.front().from;
+  const bool is_old = earliest < series.windows.at(series.newest.value()).span.to;
+  const std::optional<Instant> start = is_old ? starts_.noted(series) : std::nullopt;
+  const bool touches_start = is_old && earliest <= start.value_or(kForever);
+  if (touches_start) starts_.mark_deletions(series, removed);
+  writer_.mend(series, std::move(changes));
+  if (touches_start && start) starts_.note(series);
+  frozen_.find_late(series, earliest);
+}
+
+void SeriesRun::compare(SeriesPosition& series, Instant noted_start, std::span<const Interval> removed) {
+  starts_.mark_deletions(series, removed);
+  const Instant start = starts_.note(series);
+  const bool has_moved = start != noted_start && series.erased == kBeginning;
+  writer_.mend(series, {stored_from(series, std::min(start, noted_start))},
+               has_moved ? INT64_MIN : first_wanted(series));
+  frozen_.find_late(series);
+}
+
+void SeriesRun::rebuild(SeriesPosition& series) {
+  starts_.mark_deletions(series);
+  deriver_.notes().set(Note::kKept, series.key, {});
+  const Instant oldest = series.windows.at(deriver_.oldest(series)).span.from;
+  writer_.mend(series, {stored_from(series, std::min(starts_.note(series), oldest))});
+  frozen_.find_late(series);
+}
+
+// Tracks a series from now on, with its rows as they are. If `is_counted`, they lack no change to a reading.
+void SeriesRun::adopt(SeriesPosition& series, bool is_counted) {
+  starts_.mark_deletions(series);
+  starts_.note(series);
+  frozen_.find_late(series);
+  const std::int64_t oldest = deriver_.oldest(series);
+  std::vector<Instant> stale = writer_.keep(series, {stored_from(series, series.windows.at(oldest).span.from)}, oldest);
+  if (definition_.lookback) {
+    const Instant recomputed = series.windows.at(deriver_.first_looked_back(series)).label;
+    std::erase_if(stale, [&](Instant time) { return time >= recomputed; });
+  }
+  if (stale.empty()) return;
+  warn_of_stale_rows(deriver_.table(), series.key, stale, context_.diagnostics());
+  if (is_counted) return;
+  found_stale_rows_ = true;
+  set_flag(table_, kUncounted, true);
+}
+
+void SeriesRun::follow_untracked(std::span<const UpstreamChanges> upstream) {
+  ChangedTimes changes(definition_.frequency.step());
+  for (const UpstreamChanges& each : upstream) {
+    if (!place_changes(each, &ChangedRows::times, deriver_, changes)) {
+      return visit_stored([&](SeriesPosition& series) { writer_.recompute(series, {INT64_MIN, INT64_MAX}); });
+    }
+  }
+  for (std::uint32_t id = 0; id < changes.size(); ++id) {
+    std::vector<Interval> own = changes.of(id);
+    if (own.empty()) continue;
+    deriver_.visit(id, [&](SeriesPosition& series) {
+      writer_.mend(series, std::move(own));
+      if (series.newest && starts_.noted(series)) starts_.note(series);
+    });
+  }
+}
+
+void SeriesRun::follow_tracked(std::span<const UpstreamChanges> upstream) {
+  ChangedTimes removed(Duration::zero());
+  std::vector<Interval> removed_anywhere;
+  for (const UpstreamChanges& each : upstream) {
+    if (place_changes(each, &ChangedRows::removed, deriver_, removed)) continue;
+    for (const ChangedRows& rows : each.rows) {
+      if (!rows.removed.empty()) removed_anywhere.push_back(rows.removed);
+    }
+  }
+  coalesce(removed_anywhere, Duration::zero());
+  const auto removed_from = [&](const SeriesPosition& series) {
+    std::vector<Interval> times = removed.of(series.id);
+    times.insert(times.end(), removed_anywhere.begin(), removed_anywhere.end());
+    return times;
+  };
+
+  const std::optional<ChangedTimes> changes = tracking_.changed_times(is_unchecked_);
+  deriver_.source().limit_seeks(true);
+  for (std::uint32_t id = 0; changes && id < changes->size(); ++id) {
+    std::vector<Interval> own = changes->of(id);
+    if (own.empty()) continue;
+    deriver_.visit(id, [&](SeriesPosition& series) {
+      if (series.newest) follow(series, std::move(own), removed_from(series));
+    });
+  }
+  deriver_.source().limit_seeks(false);
+  if (changes && !is_unchecked_) return;
+  deriver_.source().expect_all();
+  visit_stored([&](SeriesPosition& series) {
+    const std::optional<Instant> start = is_unchecked_ ? std::nullopt : starts_.noted(series);
+    start ? compare(series, *start, removed_from(series)) : adopt(series, changes.has_value());
+  });
+}
+
+void SeriesRun::catch_up(std::span<const UpstreamChanges> upstream) {
+  if (!definition_.track_changes) return follow_untracked(upstream);
+  is_unchecked_ = has_flag(table_, kUnchecked);
+  if (!was_empty_) follow_tracked(upstream);
+  is_current_ = true;
 }
 
 void SeriesRun::update(Interval times) {
-  const std::uint32_t count = include_stored_series();
-  for (std::uint32_t id = 0; id < count; ++id) {
-    const SeriesPosition series = deriver_.position(id);
-    recompute(series, {times.from == kBeginning ? INT64_MIN : series.windows.last_labelled(times.from - kTick) + 1,
-                       times.to == kForever ? INT64_MAX : series.windows.last_labelled(times.to - kTick)});
-    deriver_.source().release(id);
+  is_current_ = times == Interval{} && definition_.track_changes;
+  if (is_current_) {
+    visit_stored([&](SeriesPosition& series) { rebuild(series); });
+    is_unchecked_ = true;
+    return set_flag(table_, kUncounted, false);
   }
-}
-
-void SeriesRun::follow(const SeriesTable& upstream, SeriesGraph::SeriesLink link,
-                       std::span<const ChangedRows> changed) {
-  const std::vector<std::size_t> positions = matching_key(upstream, table_);
-  if (link != SeriesGraph::SeriesLink::kDirect || positions.empty()) return update({});
-  ChangedTimes changes;
-  std::vector<Value> key(definition_.width());
-  for (const ChangedRows& rows : changed) {
-    for (std::size_t i = 0; i < key.size(); ++i) key[i] = rows.key[positions[i]].get();
-    const std::uint32_t series = deriver_.source().find(key);
-    if (series >= changes.size()) changes.resize(series + 1);
-    const Interval times = rows.times.shared_with({.from = deriver_.marks().erased(key)});
-    if (!times.empty()) changes[series].push_back(times);
-  }
-  for (std::vector<Interval>& intervals : changes) coalesce(intervals, definition_.frequency.step());
-  mend_all(changes);
-}
-
-void SeriesRun::append(const SeriesPosition& series) {
-  SeriesExtent extent;
-  std::optional<DerivationPlan> plan = deriver_.plan_run(series, extent);
-  if (!plan || plan->range.empty()) return;
-  if (!series.newest || series.windows.at(*series.newest).start < extent.first + std::chrono::days{1}) {
-    warn_of_first_gap(deriver_, series, extent, context_.diagnostics());
-  }
-  const std::int64_t before = added_;
-  std::int64_t last = 0;
-  deriver_.derive(plan->dependencies, plan->range, extent.undecided(),
-                  [&](std::int64_t number, Instant time, Row values) {
-                    ++added_;
-                    last = number;
-                    record(time, deriver_.store().append(series.key, time, values));
-                  });
-  if (added_ == before) return;
-  deriver_.store().flush(series.key);
-  publish(held_key(series), true);
-  deriver_.note_zone(series);
-  count_readings(series, {plan->range.first, last});
+  visit_stored([&](SeriesPosition& series) {
+    WindowSequence& windows = series.windows;
+    starts_.mark_deletions(series);
+    writer_.recompute(series, {times.from == kBeginning ? INT64_MIN : windows.last_labelled(times.from - kTick) + 1,
+                               times.to == kForever ? INT64_MAX : windows.last_labelled(times.to - kTick)});
+  });
 }
 
 void SeriesRun::advance() {
-  ReadingSource& source = deriver_.source();
-  const std::uint32_t count = source.size();
-  if (count == 0) warn_of_empty_input(definition_, context_.diagnostics());
-  if (definition_.track_changes) mend_tracked();
-  const std::optional<Instant> recount = Retention::take_request(table_);
-  for (std::uint32_t id = 0; id < count; ++id) {
-    const SeriesPosition series = deriver_.position(id);
-    warn_about_sources(deriver_, series, context_.diagnostics());
-    if (series.newest && definition_.deletes_input()) count_readings(series, {*series.newest + 1, *series.newest});
-    if (recount) take_in_gains(series, *recount);
-    if (definition_.lookback && series.newest) recompute(series, {deriver_.first_looked_back(series), *series.newest});
-    append(recount || definition_.lookback ? deriver_.position(id) : series);
-    source.release(id);
+  Diagnostics& diagnostics = context_.diagnostics();
+  if (read_series_ == 0) warn_of_empty_input(definition_, diagnostics);
+  for (std::uint32_t id = 0; id < read_series_; ++id) {
+    deriver_.visit(id, [&](SeriesPosition& series) {
+      warn_about_sources(deriver_, series, diagnostics);
+      frozen_.warn(series, diagnostics);
+      if (definition_.lookback && series.newest) {
+        writer_.recompute(series, {deriver_.first_looked_back(series), *series.newest});
+        series.newest = deriver_.position(id).newest;
+      }
+      const bool is_new = !series.newest;
+      writer_.append(series);
+      if (is_new && series.newest) note_remains(series);
+    });
   }
-  if (changed_ > 0) held_keys(count);
+  if (writer_.changed() > 0) held_keys(read_series_);
 }
 
-void SeriesRun::delete_old_readings() {
-  if (!definition_.reads_table()) return;
-  deriver_.marks().follow_input();
-  if (!definition_.deletes_input()) return;
-  Retention retention(deriver_, graph_, context_);
-  for (std::uint32_t id = 0; id < deriver_.source().size(); ++id) {
-    if (const std::optional<Instant> mark = retention.new_mark(id)) take_in_gains(deriver_.position(id), *mark);
-    deriver_.source().release(id);
+void SeriesRun::acknowledge() {
+  if (!std::exchange(is_current_, false)) return;
+  tracking_.acknowledge(is_unchecked_);
+  if (is_unchecked_) set_flag(table_, kUnchecked, false);
+}
+
+std::vector<Instant> SeriesRun::count_before(SeriesPosition& series, Instant limit) {
+  if (was_empty_) return {};
+  if (!definition_.track_changes) starts_.mark_deletions(series);
+  if (limit > series.erased && (!definition_.track_changes || has_flag(table_, kUncounted))) {
+    writer_.recompute(series, deriver_.frozen_by(series, limit));
   }
-  retention.erase();
+  std::vector<Instant> uncountable;
+  for (const Interval slice : frozen_.find_late(series)) {
+    for (const TimedReading& reading : deriver_.source().readings(series.id, slice))
+      uncountable.push_back(reading.time());
+  }
+  return uncountable;
+}
+
+void SeriesRun::note_remains(const SeriesPosition& series) {
+  starts_.note(series);
+  frozen_.freeze(series);
+}
+
+void SeriesRun::note_all_remains() {
+  visit_stored([&](const SeriesPosition& series) { note_remains(series); });
 }
 
 void SeriesRun::finish() {
   if (deriver_.source().found_mixed_times()) table_.format().set("mixed_times", Value::of_integer(1));
-  exports_.send(context_.interrupts());
+  writer_.export_rows();
 }
 
 }  // namespace almanac::derive

@@ -1,79 +1,84 @@
 // What one call does to one definition's stored rows. The caller makes it atomic.
 #pragma once
 
-#include <optional>
-#include <string>
+#include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
-#include "derive/deriver.h"
-#include "derive/exports.h"
 #include "derive/series_graph.h"
+#include "derive/series_starts.h"
 
 namespace almanac::derive {
 
-// Stored rows that have come, changed or gone.
-struct ChangedRows {
-  std::vector<OwnedValue> key;
-  Interval times;
-  bool appended;  // after all that was stored
+// What a run has done to rows that another definition reads.
+struct UpstreamChanges {
+  SeriesPointer from;
+  SeriesGraph::SeriesLink link;
+  std::vector<ChangedRows> rows;
 };
+
+// What becomes of a run's warnings, and of those that its definition had.
+enum class Warnings : std::uint8_t { kReplace, kAdd, kIgnored };
 
 class SeriesRun {
  public:
-  SeriesRun(const SeriesTable& table, SeriesGraph& graph, bool all_rows);
+  // For almanac_redefine: the next run is to change no row for the new definition's sake.
+  static void expect_other_rows(const SeriesTable& table, bool has_rows);
 
+  // It upgrades a definition that a release has stored.
+  SeriesRun(const SeriesTable& table, SeriesGraph& graph, Warnings warnings, bool all_rows = false);
+
+  // Mends the stored rows for what has happened upstream and, under track_changes, to any reading.
+  void catch_up(std::span<const UpstreamChanges> upstream);
+  // Recomputes what lookback calls for, and appends the windows that are complete. Call catch_up() first.
+  void advance();
   // Recomputes the stored rows in `times`.
   void update(Interval times);
-  // Under track_changes, mends every stored row and makes the triggers anew.
-  void restart_tracking();
-  // Follows what has happened to the rows of `upstream`.
-  void follow(const SeriesTable& upstream, SeriesGraph::SeriesLink link, std::span<const ChangedRows> changed);
-  // Mends what track_changes, lookback and retention call for, and appends the windows that are complete.
-  void advance();
-  // Deletes the readings that delete_input_data_after lets go. Nothing can be derived afterwards.
-  void delete_old_readings();
+  // Notes that the changes up to now are dealt with. Call it before anything else can change a reading.
+  void acknowledge();
   // Exports, and notes what the next run should know.
   void finish();
 
-  std::int64_t added() const { return added_; }
-  std::int64_t changed() const { return changed_; }  // added, updated or removed
-  std::vector<ChangedRows> take_changes() { return std::move(published_); }
+  // For retention: counts the present value of each reading before `limit`. Returns the times of those that can no
+  // longer be counted. Call catch_up() first.
+  std::vector<Instant> count_before(SeriesPosition& series, Instant limit);
+  // For retention: notes what it has left of the series' readings.
+  void note_remains(const SeriesPosition& series);
+  void note_all_remains();
+  // Has it kept rows that may lack a change to their readings?
+  bool found_stale_rows() const { return found_stale_rows_; }
+
+  Deriver& deriver() { return deriver_; }
+  SeriesWriter& writer() { return writer_; }
 
  private:
-  void mend_tracked();
-  void add_all_stored(ChangedTimes& changes);
-  void mend_all(const ChangedTimes& changes);
-  void mend(const SeriesPosition& series, std::vector<Interval> changes);
-  void take_in_gains(const SeriesPosition& series, Instant mark);
-  void recompute(const SeriesPosition& series, WindowRange range);
-  void append(const SeriesPosition& series);
+  void upgrade();
+  void follow_untracked(std::span<const UpstreamChanges> upstream);
+  void follow_tracked(std::span<const UpstreamChanges> upstream);
+  void follow(SeriesPosition& series, std::vector<Interval> changes, std::span<const Interval> removed);
+  void compare(SeriesPosition& series, Instant noted_start, std::span<const Interval> removed);
+  void rebuild(SeriesPosition& series);
+  void adopt(SeriesPosition& series, bool is_counted);
 
-  std::int64_t rewrite_touched(const SeriesPosition& series, DerivationPlan& plan, std::span<const Interval> changes,
-                               Undecided undecided);
-  std::int64_t rewrite(const SeriesPosition& series, WindowDependencies& on, WindowRange range, Undecided undecided);
-  void remove(const SeriesPosition& series, WindowRange range);
-  void remove_row(const SeriesPosition& series, const SeriesStore::StoredRows& stored, std::size_t position);
-  void count_readings(const SeriesPosition& series, WindowRange range);
-  void record(Instant time, Row row);
-  std::vector<OwnedValue> held_key(const SeriesPosition& series);
-  void publish(std::vector<OwnedValue> key, bool appended);
-
+  std::int64_t first_wanted(const SeriesPosition& series);
+  void visit_stored(const Deriver::Visit& visit);
   Groups held_keys(std::uint32_t count);
-  std::uint32_t include_stored_series();
 
   const SeriesTable& table_;
   const SeriesDefinition& definition_;
-  SeriesGraph& graph_;
+  std::shared_ptr<const Findings> earlier_warnings_;
   ExecutionContext context_;
   Deriver deriver_;
-  RowExports exports_;
-  std::vector<std::string> names_;  // of the result's columns
-  std::vector<Value> shown_;
-  std::optional<bool> counts_readings_;
-  std::int64_t added_ = 0;
-  std::int64_t changed_ = 0;
-  Interval unpublished_{kForever, kBeginning};
-  std::vector<ChangedRows> published_;
+  SeriesWriter writer_;
+  Tracking tracking_;
+  FrozenWindows frozen_;
+  SeriesStarts starts_;
+  bool was_empty_;
+  std::uint32_t read_series_ = 0;  // how many have readings; others are numbered after them
+  bool is_current_ = false;        // are all tracked changes dealt with?
+  bool is_unchecked_ = false;      // has the definition been upgraded or redefined since its last run?
+  bool found_stale_rows_ = false;
 };
 
 }  // namespace almanac::derive

@@ -208,27 +208,44 @@ void SeriesStore::flush(Row key) {
   arena_.clear();
 }
 
-Row SeriesStore::update(Row key, const StoredRows& stretch, std::uint32_t row, Row values) {
+std::vector<std::string> SeriesStore::with_values(const char* between, const char* after) const {
+  std::vector<std::string> terms;
+  for (std::size_t i = width_ + 1; i < columns_.size(); ++i)
+    terms.push_back(columns_[i] + between + parameter(i) + after);
+  return terms;
+}
+
+sqlite::Statement& SeriesStore::at_stored(sqlite::Statement& statement, Row key, Row values) {
+  return statement.with(assemble(key, stored_.front(), values))
+      .bind(static_cast<int>(columns_.size()) + 1, stored_.back());
+}
+
+bool SeriesStore::differs(Row key, const StoredRows& stretch, std::uint32_t row, Row values) {
   stretch.rows.get(row, stored_);
   const auto same = [](Value a, Value b) { return compare(a, b) == 0; };
-  if (std::ranges::equal(values, Row(stored_).subspan(1, values.size()), same)) return {};
-  // The column's affinity may yet make them the same.
-  std::vector<std::string> assignments;
-  std::vector<std::string> differences;
-  for (std::size_t i = width_ + 1; i < columns_.size(); ++i) {
-    assignments.push_back(columns_[i] + " = " + parameter(i));
-    differences.push_back(columns_[i] + " IS NOT " + parameter(i) + " COLLATE BINARY");
-  }
-  prepared("UPDATE " + from_ + " SET " + join(assignments) + at_row() + " AND (" + join(differences, " OR ") + ")")
-      .with(assemble(key, stored_.front(), values))
-      .bind(static_cast<int>(columns_.size()) + 1, stored_.back())
-      .run();
-  return sqlite3_changes(db_.handle()) > 0 ? Row(row_) : Row{};
+  if (std::ranges::equal(values, Row(stored_).subspan(1, values.size()), same)) return false;
+  if (target_.is_own) return true;
+  // The columns' affinity may yet make them the same.
+  const std::string differences = join(with_values(" IS NOT ", " COLLATE BINARY"), " OR ");
+  return Resetting(at_stored(prepared("SELECT 1 FROM " + from_ + at_row() + " AND (" + differences + ")"), key, values))
+      ->step();
+}
+
+Row SeriesStore::update(Row key, const StoredRows& stretch, std::uint32_t row, Row values) {
+  stretch.rows.get(row, stored_);
+  if (!update_) update_ = db_.prepare("UPDATE " + from_ + " SET " + join(with_values(" = ", "")) + at_row());
+  at_stored(update_, key, values).run();
+  return row_;
 }
 
 void SeriesStore::remove(Row key, const StoredRows& stretch, std::uint32_t row) {
   stretch.rows.get(row, stored_);
   prepared("DELETE FROM " + from_ + at_row()).with(assemble(key, stored_.front(), Row(stored_).subspan(1))).run();
+}
+
+std::int64_t SeriesStore::remove_all(Row key) {
+  prepared("DELETE FROM " + from_ + in_series()).with(key).run();
+  return sqlite3_changes(db_.handle());
 }
 
 void SeriesStore::remove(std::int64_t rowid) {

@@ -41,7 +41,10 @@ class SeriesStore {
   // Of a row of the operator. Nothing if there is none with that rowid.
   std::optional<Instant> find(std::int64_t rowid, std::vector<OwnedValue>& key);
 
-  // These return the operator's row, which lasts until the next call; update() nothing if the values were the same.
+  // Would the row change if it were given these values?
+  bool differs(Row key, const StoredRows& stretch, std::uint32_t row, Row values);
+
+  // These return the operator's row, which lasts until the next call.
   Row insert(Row key, Instant time, Row values);
   // As insert(), and faster. The row may be held back until flush(), which must come before any other call or key.
   Row append(Row key, Instant time, Row values);
@@ -49,6 +52,8 @@ class SeriesStore {
   Row update(Row key, const StoredRows& stretch, std::uint32_t row, Row values);
   void remove(Row key, const StoredRows& stretch, std::uint32_t row);
   void remove(std::int64_t rowid);
+  // Returns how many rows the series had.
+  std::int64_t remove_all(Row key);
 
  private:
   std::optional<Instant> edge(Row key, bool newest);
@@ -63,6 +68,10 @@ class SeriesStore {
   std::string parameter(std::size_t column) const { return "?" + std::to_string(column + 1); }
   std::string in_series() const;
   std::string at_row() const;
+  // For each value: its column, `between`, its parameter, and `after`.
+  std::vector<std::string> with_values(const char* between, const char* after) const;
+  // Binds the key, the values, and the time and rowid of the stored row that was last got.
+  sqlite::Statement& at_stored(sqlite::Statement& statement, Row key, Row values);
 
   const OutputTable& target_;
   sqlite::Database db_;
@@ -75,6 +84,7 @@ class SeriesStore {
   TypeGuard key_types_;
   sqlite::Statement insert_;
   sqlite::Statement insert_batch_;
+  sqlite::Statement update_;
   std::vector<Value> queued_;
   Arena arena_;
   TimeWriter writer_;

@@ -1,12 +1,12 @@
 // What every part of derive_series knows of its table: the definition, and the companions, which are a stored format.
 //
 //   <name>_meta       'format'; 'mixed_times', 1 once a run has met times that do not sort as written; 'input', the
-//                     input's name at the last run; 'recount_before' (retention.h); 'zone <series>' (deriver.h)
+//                     input's name at the last run; two flags (series_run.cpp); notes on each series (series_notes.h)
 //   <name>_data       the dimensions, the time, the values; absent under the option output
-//   <name>_counted    where readings get deleted (reading_counts.h)
 //   <name>_value, _operands, _start, _end    views that hold the options' SQL (sql_formulas.h)
 //   <name>_export, _outbox                   views whose triggers export (exports.h)
-//   <name>_changes, _notes, _seal, triggers  under track_changes (tracking.h)
+//
+// Format 1 had more (released_upkeep.h).
 #pragma once
 
 #include <cstdint>
@@ -21,11 +21,15 @@ namespace almanac::derive {
 
 class SeriesTable : public Operator {
  public:
+  static constexpr std::int64_t kFormat = 2;
+
   explicit SeriesTable(BindContext& context) : definition_(parse_definition(context, schema_)) {}
 
   const SeriesDefinition& definition() const { return definition_; }
   sqlite::Database db() const { return connection().db(); }
   StoredFormat format() const { return {*this, kFormat}; }
+  // Is it still as release 0.1 or 0.2 stored it?
+  bool is_released() const { return format().version() < kFormat; }
   // Throws unless the stored rows can be read and written.
   void check_storage() const;
   // SQL for a companion view. Throws if it is gone, or is something else.
@@ -36,8 +40,6 @@ class SeriesTable : public Operator {
   std::optional<Origin> stored_in() const;
 
  private:
-  static constexpr std::int64_t kFormat = 1;
-
   SeriesDefinition definition_;
 };
 

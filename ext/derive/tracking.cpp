@@ -1,102 +1,132 @@
 #include "derive/tracking.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
-#include <vector>
 
-#include "derive/series_graph.h"
-#include "derive/series_id.h"
-#include "engine/tracking/subscription.h"
+#include "engine/bind/input_view.h"
+#include "engine/stored/main_table.h"
+#include "sqlite/optional_api.h"
 #include "values/text.h"
 
 namespace almanac::derive {
 namespace {
 
-ChangeTriggers::Note note_of(const SeriesDefinition& definition, const std::string& row) {
-  const auto cell = [&](std::size_t column) { return row + "." + quote(definition.input->source_name(column)); };
-  std::vector<std::string> cells;
-  for (const std::size_t dimension : definition.columns.dimensions) cells.push_back(cell(dimension));
-  cells.push_back(cell(definition.columns.time));
-  if (!definition.columns.series) return {join(cells)};
-  std::vector<std::string> ids;
-  const Affinity affinity = (*definition.input)[*definition.columns.series].affinity();
-  for (const OwnedValue& id : definition.source_ids) {
-    for (const OwnedValue& spelling : spellings_of(id.get(), affinity)) ids.push_back(literal(spelling.get()));
+// The table whose rows give a view's readings one by one, if the columns that place a reading are its own.
+std::optional<FollowedTable> table_behind_view(sqlite::Database db, const Input& view,
+                                               std::span<const std::size_t> columns, const Dependencies& dependencies) {
+  std::vector<std::string> selected;
+  for (const std::size_t column : columns) selected.push_back(view.relation().columns[column]);
+  const sqlite::Statement query(db.handle(), "SELECT " + join(selected) + " FROM " + view.relation().from,
+                                view.relation().from_schema);
+  std::optional<FollowedTable> found;
+  for (int i = 0; i < query.columns(); ++i) {
+    const std::optional<sqlite::TableColumn> shown = sqlite::origin_of(query, i);
+    if (!shown) return std::nullopt;
+    const Origin table{shown->schema, shown->table, "table"};
+    if (!found) found = FollowedTable{table};
+    if (!same_table(found->table, table)) return std::nullopt;
+    found->columns.push_back(shown->column);
   }
-  return {join(cells), "+" + cell(*definition.columns.series) + " IN (" + join(ids) + ")"};
+  return found && MainTable::in(db, view, found->table, dependencies) ? found : std::nullopt;
 }
 
 }  // namespace
 
-ValueLog change_log(const SeriesTable& table) {
-  std::vector<std::string> names;
-  while (names.size() < table.definition().width()) names.push_back("key" + std::to_string(names.size() + 1));
-  names.emplace_back("time");
-  return {table.db(), table.identity(), std::move(names)};
+Tracking::Tracking(Deriver& deriver)
+    : deriver_(deriver), table_(deriver.table()), subscription_(table_.connection(), table_.identity()) {}
+
+const PendingChanges& Tracking::pending() { return pending_ ? *pending_ : pending_.emplace(subscription_.changes()); }
+
+bool Tracking::knows_events() {
+  return table_.definition().track_changes && pending().unknown.empty() && !pending().followed.empty();
 }
 
-bool Tracking::uses_triggers() const {
-  const std::optional<Origin>& origin = table_.definition().input->origin();
-  return !origin || origin->type != "virtual";
+// A note costs about as much to read as four readings do to scan and compare, and an appended row as much as one.
+bool Tracking::are_many(const RowChanges& changes) {
+  constexpr std::int64_t kFewReadings = 10'000;
+  const std::int64_t worth = 32 * changes.notes + 4 * changes.appended;
+  return worth > kFewReadings && !deriver_.source().has_rows(worth);
 }
 
-void Tracking::attach() const {
+void Tracking::each_change(const std::function<void(RowEvent, const ReadingPlace&)>& visit) {
+  subscription_.each_change(pending().followed.front(), [&](RowEvent event, Row row) {
+    deriver_.interrupts().poll();
+    if (const std::optional<ReadingPlace> place = deriver_.source().place_of(row)) visit(event, *place);
+  });
+}
+
+std::optional<ChangedTimes> Tracking::changed_times(bool at_any_cost) {
+  if (!pending().unknown.empty()) return std::nullopt;
+  ChangedTimes changes(table_.definition().frequency.step());
+  if (pending().followed.empty() || pending().followed.front().empty()) return changes;
+  const RowChanges& rows = pending().followed.front();
+  passed_over_ = rows.renumbered || (!at_any_cost && are_many(rows));
+  if (passed_over_) return std::nullopt;
+  each_change([&](RowEvent /*event*/, const ReadingPlace& place) { changes.add(place.series, place.times); });
+  return changes;
+}
+
+std::span<const ReadingEvent> Tracking::events(std::uint32_t series) {
+  if (!events_) {
+    std::vector<std::vector<ReadingEvent>> all;
+    // After a VACUUM every row is given as present, new or not.
+    const bool tells_arrivals = !pending().followed.front().renumbered;
+    each_change([&](RowEvent event, const ReadingPlace& place) {
+      if (event == RowEvent::kPresent && !tells_arrivals) return;
+      if (place.series >= all.size()) all.resize(place.series + 1);
+      all[place.series].push_back({place.times.to - kTick, all[place.series].size(), place.source, event});
+    });
+    for (std::vector<ReadingEvent>& events : all) std::ranges::sort(events, {}, &ReadingEvent::time);
+    events_ = std::move(all);
+  }
+  return series < events_->size() ? std::span((*events_)[series]) : std::span<const ReadingEvent>{};
+}
+
+void Tracking::acknowledge(bool anew) {
+  if (!table_.definition().track_changes) return;
+  if (anew || passed_over_ || !pending().unknown.empty()) {
+    subscribe();
+  } else if (!std::ranges::all_of(pending().followed, &RowChanges::empty)) {
+    subscription_.advance();
+  }
+  pending_.reset();
+  events_.reset();
+  passed_over_ = false;
+}
+
+void Tracking::subscribe() {
   const SeriesDefinition& definition = table_.definition();
-  if (uses_triggers()) {
-    change_log(table_).attach(*definition.input->origin(), [&](const auto& row) { return note_of(definition, row); });
-  }
-  if (definition.reads_other_tables) watch_other_tables();
-}
-
-void Tracking::create() const {
-  if (!table_.definition().reads_table() && !upstream_of(table_)) {
-    throw Error(
-        "track_changes needs an ordinary table or another derive_series as input; name the table that holds the "
-        "readings, or use lookback");
-  }
   const Identity& identity = table_.identity();
-  if (table_.db().type_of(identity.schema, identity.companion(ValueLog::kSuffix)).empty()) change_log(table_).create();
-  attach();
-}
+  const Input& input = deriver_.source().input();
+  const std::vector<std::size_t> columns = deriver_.source().placing_columns();
+  const SeriesPointer upstream = upstream_of(table_);
+  const bool is_direct = upstream || definition.reads_table();
 
-void Tracking::check() const {
-  const std::string name =
-      uses_triggers() ? change_log(table_).missing_trigger(table_.definition().input->origin()) : "";
-  if (name.empty()) return;
-  throw Error("the trigger " + name +
-              " has vanished, so track_changes may have missed changes; call derive_series_update(" +
-              enclose(table_.identity().name, '\'') + ") to recompute every row and track again");
-}
-
-void Tracking::restart() const {
-  change_log(table_).clear();
-  if (uses_triggers() && !table_.definition().reads_table()) {
-    throw Error("track_changes needs the input to be a table again; restore it");
-  }
-  attach();
-}
-
-// The definition's own rows do not count, or each run would call for another.
-void Tracking::watch_other_tables() const {
-  const Identity& identity = table_.identity();
   std::vector<std::string> views;
-  for (const std::string& suffix : table_.definition().expressions.views()) views.push_back(identity.companion(suffix));
-  Dependencies read = dependencies_of(table_.connection(), identity.schema, views);
-  std::vector<Origin> own;
-  for (const char* suffix : {"data", "meta", "counted"}) own.push_back({identity.schema, identity.companion(suffix)});
-  if (table_.stored_in() && !reads_directly(table_, *table_.stored_in())) own.push_back(*table_.stored_in());
-  std::erase_if(read.tables, [&](const Dependency& table) { return is_among(own, table.origin); });
-  const bool trackable = Subscription::obstacle_to_tracking(table_.db(), identity.schema, read).empty();
-  Subscription(table_.connection(), identity).start(trackable ? read : Dependencies{});
-}
+  for (const std::string& suffix : definition.expressions.views()) views.push_back(identity.companion(suffix));
+  if (!is_direct) views.push_back(input_view_name(identity.name, 0));
+  Dependencies read = dependencies_of(table_.connection(), identity.schema, views, definition.sql_options);
 
-bool Tracking::other_tables_changed() const {
-  if (!table_.definition().reads_other_tables ||
-      Subscription(table_.connection(), table_.identity()).changes().unknown.empty()) {
-    return false;
+  // The definition's own rows do not count, or each run would call for another.
+  std::vector<Origin> own{{identity.schema, identity.companion(StoredFormat::kSuffix)}};
+  const std::optional<Origin> output = table_.stored_in();
+  if (output && !is_among(tables_behind(table_), *output)) own.push_back(*output);
+  std::erase_if(read.tables, [&](const Dependency& table) { return is_among(own, table.origin); });
+
+  std::optional<FollowedTable> followed;
+  if (is_direct) {
+    const Origin table = (upstream ? upstream->stored_in() : definition.input->origin()).value();
+    if (upstream) read.definitions.push_back({definition.input->origin().value()});
+    if (std::ranges::none_of(read.tables, [&](const Dependency& other) { return same_table(other.origin, table); })) {
+      read.tables.push_back({table});
+      followed = FollowedTable{table};
+      for (const std::size_t column : columns) followed->columns.push_back(input.source_name(column));
+    }
   }
-  watch_other_tables();
-  return true;
+  if (!Subscription::obstacle_to_tracking(table_.db(), identity.schema, read).empty()) return subscription_.stop();
+  if (!is_direct) followed = table_behind_view(table_.db(), input, columns, read);
+  subscription_.start(read, followed ? std::span(&*followed, 1) : std::span<FollowedTable>{});
 }
 
 }  // namespace almanac::derive

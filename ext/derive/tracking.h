@@ -1,36 +1,56 @@
-// The option track_changes. Triggers on the input note the dimensions and the time of each reading that comes, changes
-// or goes, in <name>_changes(key1, ..., time). Other tables that the definition's SQL reads, such as calibration
-// factors, are under a Subscription: any window may depend on any of their rows.
+// The option track_changes: which readings have changed since the last run.
+//
+// Where each reading comes from one row of one table, that table's change log gives the series and the time of each
+// change. Any window may depend on any row of another table, such as one of calibration factors, and where triggers
+// cannot see all that the readings depend on there is no subscription at all. Anything may then have changed.
 #pragma once
 
-#include "derive/series_table.h"
-#include "engine/tracking/value_log.h"
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "derive/deriver.h"
+#include "engine/tracking/subscription.h"
 
 namespace almanac::derive {
 
-ValueLog change_log(const SeriesTable& table);
+struct ReadingEvent {
+  Instant time;
+  std::size_t order;  // in which the series' readings were deleted and overwritten
+  std::uint16_t source;
+  RowEvent event;
+};
 
+// It lasts for one run.
 class Tracking {
  public:
-  explicit Tracking(const SeriesTable& table) : table_(table) {}
+  explicit Tracking(Deriver& deriver);
 
-  // False where the input is another derive_series, which tells of its changes itself.
-  bool uses_triggers() const;
+  // Nothing where anything may have changed. Unless they are wanted `at_any_cost`, also where so many readings have
+  // changed that comparing every window is cheaper than hearing of each.
+  std::optional<ChangedTimes> changed_times(bool at_any_cost);
+  // Is it known what became of each reading that is gone?
+  bool knows_events();
+  // In order of time. Precondition: knows_events().
+  std::span<const ReadingEvent> events(std::uint32_t series);
 
-  // The log, unless it is there, and the triggers.
-  void create() const;
-  // Throws if a trigger has vanished.
-  void check() const;
-  // Makes the triggers anew, for the input as it is now, and forgets what was noted.
-  void restart() const;
-  // True if one of the other tables may have changed since the last call.
-  bool other_tables_changed() const;
+  // Forgets the changes up to now. With `anew`, also finds out again what the definition depends on.
+  void acknowledge(bool anew = false);
 
  private:
-  void attach() const;
-  void watch_other_tables() const;
+  const PendingChanges& pending();
+  bool are_many(const RowChanges& changes);
+  void each_change(const std::function<void(RowEvent, const ReadingPlace&)>& visit);
+  void subscribe();
 
+  Deriver& deriver_;
   const SeriesTable& table_;
+  Subscription subscription_;
+  std::optional<PendingChanges> pending_;
+  bool passed_over_ = false;  // were the changes too many to read?
+  std::optional<std::vector<std::vector<ReadingEvent>>> events_;
 };
 
 }  // namespace almanac::derive

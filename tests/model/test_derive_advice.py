@@ -106,12 +106,6 @@ CASES = [
         ["UPDATE r SET t = t || '+01:00' WHERE v = 9"],
     ),
     (UPSTREAM, {"input": "up", "label": "start", "where": "complete"}, "leave it out", [{"where": None}]),
-    (
-        "",
-        {"input": "seen", "track_changes": True},
-        "or use lookback",
-        [{"input": "r"}, {"track_changes": None, "lookback": "'1 day'"}],
-    ),
     ("", {"input": "seen", "delete_input_data_after": 1}, "name the table that holds", [{"input": "r"}]),
     (
         "",
@@ -181,11 +175,11 @@ def test_following_the_advice_gives_rows_without_complaint(db, sql, options, adv
 # Options, what is done after a run, what that raises, and what is done about it. The values then sum to the last.
 UPKEEP = [
     (
-        {"track_changes": True},
-        "DROP TRIGGER d_updated; UPDATE r SET v = 6 WHERE v = 5; SELECT derive_series()",
-        "call derive_series_update('d')",
-        "SELECT derive_series_update('d'); UPDATE r SET v = 3 WHERE v = 2; SELECT derive_series()",
-        18,
+        {"checks": "strict"},
+        "DELETE FROM r WHERE v = 5; SELECT derive_series(); UPDATE r SET v = 3 WHERE v = 2; SELECT derive_series()",
+        "delete the readings up to that end",
+        "DELETE FROM r WHERE t <= '2024-01-01 01:00'; SELECT derive_series()",
+        16,
     ),
     ({}, "UPDATE d SET v = 0", "correct the readings", "UPDATE r SET v = 1; SELECT derive_series_update('d')", 3),
     (
@@ -245,6 +239,32 @@ def test_following_the_advice_mends_a_stored_series(db, options, mistake, advice
     assert advice in str(refusal.value)
     db.executescript(remedy)
     assert db.execute("SELECT sum(v) FROM d").fetchone() == (total,)
+
+
+@pytest.mark.parametrize(
+    ("change", "advice", "remedy", "values"),
+    [
+        (
+            "UPDATE r SET t = '2024-01-01 01:30' WHERE v = 5",
+            "derive the series anew after derive_series_erase",
+            "SELECT derive_series_erase('d'), derive_series('d')",
+            [2, 14],
+        ),
+        (
+            """SELECT almanac_redefine('d', 'input=r, time_column=t, value_column=v, frequency=hh, value="max(?)"')""",
+            "call derive_series_update('d')",
+            "SELECT derive_series_update('d')",
+            [5, 9],
+        ),
+    ],
+)
+def test_following_a_warning_of_a_run_that_compares(db, change, advice, remedy, values):
+    db.executescript(TABLES)
+    assert complaints(db, {"input": "(SELECT DISTINCT * FROM r)"}) == ""
+    db.executescript(change + "; SELECT derive_series()")
+    assert advice in db.execute("SELECT message FROM almanac_warnings").fetchone()[0]
+    db.executescript(remedy)
+    assert [value for _, value in rows(db, "d")] == values
 
 
 @pytest.mark.parametrize(("time", "option"), [("03/04/2024", "date_order=mdy"), (1709510400, "time_format=unixepoch")])

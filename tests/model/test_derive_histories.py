@@ -60,6 +60,11 @@ def random_value(rng):
     return None if rng.random() < 0.15 else rng.randint(0, 20)
 
 
+# Deleting the oldest readings would be retention. `settled` has each reading's time as of the last run.
+NOT_OLDEST = """EXISTS (SELECT 1 FROM r AS older NATURAL JOIN settled
+    WHERE older.k = r.k AND older.s = r.s AND almanac_time(older.t) < almanac_time(r.t))"""
+
+
 def disturb(db, rng, now, spell):
     """One write of any kind, mostly near `now`."""
     time = spell(now - rng.choice([0, 0, 0, rng.randrange(10), rng.randrange(200)]) * 15 * MINUTE)
@@ -72,12 +77,18 @@ def disturb(db, rng, now, spell):
             ("REPLACE INTO r VALUES (?, ?, ?, ?, ?)", [victim, *reading]),
             ("UPDATE r SET v = ? WHERE id = ?", [reading[3], victim]),
             ("UPDATE r SET k = ?, s = ?, t = ? WHERE id = ?", [*reading[:3], victim]),
-            ("DELETE FROM r WHERE id = ?", [victim]),
-            ("DELETE FROM r WHERE id >= ? AND k = ? AND s = ?", [victim, *reading[:2]]),
+            (f"DELETE FROM r WHERE id = ? AND {NOT_OLDEST}", [victim]),
+            (f"DELETE FROM r WHERE id >= ? AND k = ? AND s = ? AND {NOT_OLDEST}", [victim, *reading[:2]]),
         ],
         [30, 2, 3, 2, 4, 0.7],
     )[0]
     db.execute(statement, parameters)
+
+
+def run_and_settle(db, name):
+    run(db, name)
+    if name in (None, "d0"):
+        db.executescript("DELETE FROM settled; INSERT INTO settled SELECT id, k, s, t FROM r")
 
 
 def create_readings(db, rng):
@@ -90,7 +101,8 @@ def test_a_tracked_chain_equals_a_fresh_one(connect, seed):
     db = connect()
     create_readings(db, rng)
     chain = random_chain(rng)
-    create_chain(db, "d", chain, track_changes=True)
+    create_chain(db, "d", chain)
+    db.execute("CREATE TABLE settled(id, k, s, t)")
     spell = (lambda time: misspelled(rng, time)) if rng.random() < 0.3 else stamp
     now = START
     for _ in range(4):
@@ -98,8 +110,8 @@ def test_a_tracked_chain_equals_a_fresh_one(connect, seed):
             now += rng.choice([0, 15, 15, 30, 30, 240]) * MINUTE
             disturb(db, rng, now, spell)
             if rng.random() < 0.2:
-                run(db, rng.choice([None, "d0", "d0", "d1", "d2"]))
-        run(db)
+                run_and_settle(db, rng.choice([None, "d0", "d0", "d1", "d2"]))
+        run_and_settle(db, None)
         fresh = connect()
         fresh.execute("CREATE TABLE r(id INTEGER PRIMARY KEY, k TEXT, s INTEGER, t TEXT, v)")
         fresh.executemany("INSERT INTO r VALUES (?, ?, ?, ?, ?)", db.execute("SELECT * FROM r"))
@@ -175,7 +187,7 @@ def test_retention_deletes_no_reading_that_some_definition_has_missed(db, seed):
             frequency=f"'{hours}hh'",
             start_date=quoted("DATEADD(mi, -30, ?)") if gaps else rng.choice([None, quoted("DATEADD(hh, -4, ?)")]),
             value="'group_concat(d.id)'",
-            track_changes=rng.random() < 0.3,
+            track_changes=rng.random() < 0.5,
             delete_input_data_after=rng.choice([0, "'90 minutes'", "'5 hours'", *[None] * (name == "d1")]),
         )
     run(db)

@@ -15,10 +15,11 @@ std::string located(std::string problem, RowKey key) {
 }
 
 std::string_view keyword(WarningKind kind) {
-  constexpr std::array kNames{
-      "non_numeric", "unreadable",     "conflicting_value", "blank_time",     "inverted_interval", "overlap",
-      "future_time", "missing_source", "late_reading",      "partial_period", "period_as_date",    "ambiguous_period",
-      "suppressed",  "similar_labels", "label_mismatch",    "repeated_hour",  "early_reading",     "long_gap"};
+  constexpr std::array kNames{"non_numeric",       "unreadable",     "conflicting_value", "blank_time",
+                              "inverted_interval", "overlap",        "future_time",       "missing_source",
+                              "late_reading",      "partial_period", "period_as_date",    "ambiguous_period",
+                              "suppressed",        "similar_labels", "stale_row",         "deleted_reading",
+                              "repeated_hour",     "early_reading",  "long_gap"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 

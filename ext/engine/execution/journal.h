@@ -27,7 +27,8 @@ enum class WarningKind : std::uint8_t {
   kSuppressed,
   // The rest are advice, and no errors under checks=strict.
   kSimilarLabels,
-  kLabelMismatch,
+  kStaleRow,
+  kDeletedReading,
   kRepeatedHour,
   kEarlyReading,
   kLongGap,

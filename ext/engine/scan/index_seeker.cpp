@@ -66,6 +66,12 @@ std::string IndexSeeker::where(std::size_t key_size) const {
   return condition;
 }
 
+std::string IndexSeeker::among_ids() const {
+  std::vector<std::string> ids;
+  for (const OwnedValue& id : ids_) ids.push_back(literal(id.get()));
+  return ids.empty() ? "" : " AND " + name(key_columns_.back()) + " IN (" + join(ids) + ")";
+}
+
 std::string IndexSeeker::where_before(std::size_t level) const {
   std::string condition = " WHERE 1";
   for (std::size_t i = 0; i < level; ++i) condition += holds_parameter(name(key_columns_[levels_[i]]), i);
@@ -139,8 +145,14 @@ sqlite::Statement& IndexSeeker::in_range(const std::string& head, Row key, const
   return statement;
 }
 
-void IndexSeeker::fetch(Row key, const ValueRange& range, std::span<const std::size_t> columns, const Sink& sink) {
-  deliver_rows(in_range(select(columns), key, range), sink);
+bool IndexSeeker::has_rows(std::int64_t count) {
+  const std::string sql = "SELECT 1 FROM " + relation_->from + where(0) + among_ids() + " LIMIT 1 OFFSET ?1";
+  return Resetting(prepared(sql).with({Value::of_integer(count - 1)}))->step();
+}
+
+void IndexSeeker::fetch(Row key, const ValueRange& range, std::span<const std::size_t> columns,
+                        const std::function<bool(Row)>& enough) {
+  deliver_until(in_range(select(columns), key, range), enough);
 }
 
 void IndexSeeker::erase(Row key, const ValueRange& range, const std::string& condition,
@@ -154,13 +166,10 @@ void IndexSeeker::erase(Row key, const ValueRange& range, const std::string& con
 void IndexSeeker::fetch_in_input_order(Row key, Value least, Value greatest, std::span<const std::size_t> columns,
                                        const Sink& sink) {
   assert(!relation_->input_order.empty());
-  std::vector<std::string> ids;
-  for (const OwnedValue& id : ids_) ids.push_back(literal(id.get()));
   const int next = static_cast<int>(key.size()) + 1;
   // The + keeps SQLite from scanning the table to save the sort.
   const std::string sql = select(columns) + where(key.size()) + " AND " + name(time_) + " BETWEEN ? AND ?" +
-                          (ids.empty() ? "" : " AND " + name(key_columns_.back()) + " IN (" + join(ids) + ")") +
-                          " ORDER BY +" + relation_->input_order;
+                          among_ids() + " ORDER BY +" + relation_->input_order;
   deliver_rows(prepared(sql).with(key).bind(next, least).bind(next + 1, greatest), sink);
 }
 

@@ -1,6 +1,7 @@
 // Reads parts of an input through an index on its key columns and its time. A `key` holds a value per key column.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -25,7 +26,11 @@ class IndexSeeker {
   // The time in the row with the greatest rowid. Nothing where the input has no rowid.
   std::optional<OwnedValue> last_written();
 
-  void fetch(Row key, const ValueRange& range, std::span<const std::size_t> columns, const Sink& sink);
+  // Are there at least `count` rows under the ids?
+  bool has_rows(std::int64_t count);
+
+  void fetch(Row key, const ValueRange& range, std::span<const std::size_t> columns,
+             const std::function<bool(Row)>& enough);
   // The rows under all ids whose time lies from `least` to `greatest`. `key` has no id. Precondition: a table.
   void fetch_in_input_order(Row key, Value least, Value greatest, std::span<const std::size_t> columns,
                             const Sink& sink);
@@ -42,6 +47,7 @@ class IndexSeeker {
   const std::string& name(std::size_t column) const { return relation_->columns[column]; }
   bool is_listed(std::size_t position) const { return !ids_.empty() && position + 1 == key_columns_.size(); }
   std::string where(std::size_t key_size) const;
+  std::string among_ids() const;
   std::string where_before(std::size_t level) const;
   bool seeks(std::size_t level, std::size_t column);
   void descend(std::size_t level, std::vector<OwnedValue>& key, const Sink& sink);

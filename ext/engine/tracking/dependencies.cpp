@@ -56,9 +56,13 @@ class DependencyWalk {
       const bool is_edge = i < parameters_end || is_one_of(option, {"start", "end", "as_of"});
       if (is_input && is_edge && value.starts_with("today")) refuse(table.name + ", which depends on the clock");
       if (i < parameters_end && value == "now") refuse("a parameter that is 'now', which depends on the clock");
-      const std::string text = tokens[i].unquoted();
-      if (tokens[i].kind != Token::Kind::kWord) sqlite::problem_of([&] { note_calls(SqlReferences(tokenize(text))); });
+      if (tokens[i].kind != Token::Kind::kWord) add_calls_in(tokens[i].unquoted());
     }
+  }
+
+  // Text that is no SQL has none.
+  void add_calls_in(const std::string& text) {
+    sqlite::problem_of([&] { note_calls(SqlReferences(tokenize(text))); });
   }
 
   Dependencies finish() {
@@ -170,9 +174,11 @@ std::optional<Origin> table_named(sqlite::Database db, const Origin& view, const
   return catalog::locate(db, reference.schema, reference.name);
 }
 
-Dependencies dependencies_of(Connection& connection, const std::string& schema, const std::vector<std::string>& views) {
+Dependencies dependencies_of(Connection& connection, const std::string& schema, const std::vector<std::string>& views,
+                             std::span<const std::string> expressions) {
   DependencyWalk walk(connection);
   for (const std::string& view : views) walk.add({schema, view, "view"});
+  for (const std::string& sql : expressions) walk.add_calls_in(sql);
   return walk.finish();
 }
 

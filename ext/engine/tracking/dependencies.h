@@ -33,8 +33,9 @@ struct Dependencies {
   bool names_rowid = false;  // which VACUUM may change, unseen by any trigger
 };
 
-// `views` are names in `schema`, and count among the definitions.
-Dependencies dependencies_of(Connection& connection, const std::string& schema, const std::vector<std::string>& views);
+// `views` are names in `schema`, and count among the definitions. Of `expressions` only the calls count.
+Dependencies dependencies_of(Connection& connection, const std::string& schema, const std::vector<std::string>& views,
+                             std::span<const std::string> expressions = {});
 // Of an operator's inputs, and of the SQL in its options.
 Dependencies dependencies_of(const Operator& definition);
 
