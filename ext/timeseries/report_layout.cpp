@@ -28,7 +28,7 @@ bool may_meet(const Filter& filter, const std::string& name) {
       case Comparison::kGreaterOrEqual:
         return order >= 0;
       default:
-        return order == 0 || filter.comparison == Comparison::kNotEqual;
+        return order == 0;
     }
   });
 }

@@ -110,8 +110,7 @@ class ConstraintPlanner {
     }
     if (kind == Kind::kParameter && is_equality(*comparison)) bind(i);
     if (kind == Kind::kArgument && *comparison == Comparison::kEqual) bind(i);
-    // The collation of <> is misreported.
-    if (kind == Kind::kResult && constraint.usable != 0 && *comparison != Comparison::kNotEqual) {
+    if (kind == Kind::kResult && constraint.usable != 0) {
       if (const std::optional<Collation> collation = collation_named(sqlite3_vtab_collation(&info_, i)))
         take(i, *comparison, *collation, false);
     }

@@ -59,6 +59,7 @@ bool Results::takes(const Filter& filter) const {
   const Column& column = definition_->schema().columns[filter.column];
   const Column& declared = declared_.columns[filter.column];
   if (by_position_ || column.type != declared.type || column.collation != declared.collation) return false;
+  if (filter.comparison == Comparison::kNotEqual) return false;  // its collation is misreported
   if (column.null_in_totals && filter.comparison == Comparison::kIs && filter.values[0].get().is_null()) return false;
   return !column.filters.empty() || (filtering_ != nullptr && filtering_->takes_filters_on(filter.column));
 }
