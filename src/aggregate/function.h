@@ -23,6 +23,8 @@
 
 namespace almanac {
 
+class Vector;
+
 using StateId = std::uint32_t;
 inline constexpr StateId kNoState = UINT32_MAX;
 
@@ -43,6 +45,13 @@ struct AggregateInput {
   std::span<const Value> values;
   std::span<const Value> keys = {};       // as AggregateFunction::key says
   std::span<const RowPlace> places = {};  // where AggregateFunction::ordered
+};
+
+// The same for a batch, whose values may be of any kind.
+struct AggregateBatch {
+  const Vector& values;
+  std::span<const Value> keys = {};
+  std::span<const RowPlace> places = {};
 };
 
 // Positions in a list of states, from `from` up to but not including `to`.
@@ -85,8 +94,10 @@ class AggregateStates {
   // Resets the states below `count`, which must be all that hold anything, and forgets the values that they have seen.
   virtual void reset_all(StateId count) = 0;
 
-  // Row i goes into states[i], unless that is kNoState.
-  virtual void update(std::span<const StateId> states, const AggregateInput& input) = 0;
+  // The batch's row rows[i] goes into states[i].
+  virtual void update(std::span<const std::uint32_t> rows, std::span<const StateId> states,
+                      const AggregateBatch& batch) = 0;
+  void update(std::span<const StateId> states, const AggregateInput& input);
   // The rows from `begin` up to `end` go into one state.
   virtual void update(StateId state, const AggregateInput& input, std::size_t begin, std::size_t end) = 0;
   // Precondition: they are two states.

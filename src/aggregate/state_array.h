@@ -7,16 +7,48 @@
 #include <utility>
 #include <vector>
 
+#include "aggregate/decimal.h"
 #include "aggregate/function.h"
+#include "aggregate/scaled_decimal.h"
 #include "values/error.h"
+#include "vector/vector.h"
 
 namespace almanac {
+
+// Some rows of a batch, and their states.
+struct RowsInStates {
+  SelectionVector rows;
+  std::span<const StateId> states;
+};
+
+class RowPicker {
+ public:
+  // Without a branch, since the processor cannot foresee which rows are left out. They last until the next call.
+  template <class Keeps>
+  RowsInStates pick(RowsInStates all, const Keeps& keeps) {
+    rows_.resize(all.rows.size());
+    states_.resize(all.rows.size());
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < all.rows.size(); ++i) {
+      rows_[count] = all.rows[i];
+      states_[count] = all.states[i];
+      count += keeps(all.rows[i]) ? 1 : 0;
+    }
+    return {std::span(rows_).first(count), std::span(states_).first(count)};
+  }
+  RowsInStates without_nulls(RowsInStates all, const Vector& values);
+
+ private:
+  std::vector<std::uint32_t> rows_;
+  std::vector<StateId> states_;
+};
 
 // `Derived` has add_row(State&, const AggregateInput&, row).
 template <class Derived, class State>
 class StateArray : public AggregateStates {
  public:
-  // True in a `Derived` whose add_row() does nothing for a NULL value.
+  // True in a `Derived` whose add_row() is State::add() of each value that is not NULL. A `State` that has
+  // add_any() does not look at the value.
   static constexpr bool kSkipsNulls = false;
 
   explicit StateArray(AggregateSettings settings) : settings_(std::move(settings)) {}
@@ -30,11 +62,13 @@ class StateArray : public AggregateStates {
     for (StateId state = 0; state < count; ++state) reset(state);
   }
 
-  void update(std::span<const StateId> states, const AggregateInput& input) override {
-    const std::span<const std::uint32_t> rows = counted_rows(states, input, Derived::kSkipsNulls);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      prefetch(states[rows[std::min(i + kRowsAhead, rows.size() - 1)]]);
-      static_cast<Derived*>(this)->add_row(at(states[rows[i]]), input, rows[i]);
+  void update(SelectionVector rows, std::span<const StateId> states, const AggregateBatch& batch) override {
+    if constexpr (Derived::kSkipsNulls) {
+      add_values(picker_.without_nulls({rows, states}, batch.values), batch.values);
+    } else {
+      const AggregateInput input{batch.values.values(), batch.keys, batch.places};
+      for_each({rows, states},
+               [&](State& state, std::uint32_t row) { static_cast<Derived*>(this)->add_row(state, input, row); });
     }
   }
   void update(StateId state, const AggregateInput& input, std::size_t begin, std::size_t end) final {
@@ -57,17 +91,20 @@ class StateArray : public AggregateStates {
  protected:
   static constexpr std::size_t kRowsAhead = 24;
 
-  // Picked without a branch, since the processor cannot foresee which rows a filter or a window leaves out.
-  std::span<const std::uint32_t> counted_rows(std::span<const StateId> states, const AggregateInput& input,
-                                              bool skips_nulls) {
-    counted_.resize(states.size());
-    std::size_t count = 0;
-    for (std::uint32_t row = 0; row < states.size(); ++row) {
-      counted_[count] = row;
-      count += static_cast<std::size_t>(states[row] != kNoState) &
-               static_cast<std::size_t>(!skips_nulls || !input.values[row].is_null());
+  // States that are too many for the processor's cache are fetched ahead.
+  template <class Add>
+  void for_each(RowsInStates all, const Add& add) {
+    constexpr std::size_t kCachedBytes = 256 << 10;
+    const auto [rows, states] = all;
+    const std::unique_ptr<std::array<State, kPageSize>>* pages = pages_.data();
+    std::size_t i = 0;
+    if (pages_.size() * sizeof(State) * kPageSize > kCachedBytes) {
+      for (; i + kRowsAhead < rows.size(); ++i) {
+        prefetch(states[i + kRowsAhead]);
+        add(at(states[i]), rows[i]);
+      }
     }
-    return std::span(counted_).first(count);
+    for (; i < rows.size(); ++i) add((*pages[states[i] / kPageSize])[states[i] % kPageSize], rows[i]);
   }
 
   // Both ends, since a state may lie across two cache lines.
@@ -78,11 +115,29 @@ class StateArray : public AggregateStates {
   }
 
   AggregateSettings settings_;
+  RowPicker picker_;
 
  private:
+  // Each kind has a loop of its own, in which the type of a value is known.
+  void add_values(RowsInStates all, const Vector& values) {
+    if constexpr (requires(State state) { state.add_any(); }) {
+      for_each(all, [](State& state, std::uint32_t /*row*/) { state.add_any(); });
+    } else if (values.kind() == Vector::Kind::kIntegers) {
+      for_each(all, [numbers = values.numbers()](State& state, std::uint32_t row) {
+        state.add(Value::of_integer(numbers[row]));
+      });
+    } else if (values.kind() == Vector::Kind::kDecimals) {
+      for_each(all, [numbers = values.numbers(), types = values.types(), scale = values.scale(),
+                     unit = kMillion / kPowersOfTen[values.scale()]](State& state, std::uint32_t row) {
+        state.add(ScaledDecimal{numbers[row], unit, scale, types != nullptr ? types[row] : Type::kReal});
+      });
+    } else {
+      for_each(all, [cells = values.values()](State& state, std::uint32_t row) { state.add(cells[row]); });
+    }
+  }
+
   static constexpr std::size_t kPageSize = 16;
   std::vector<std::unique_ptr<std::array<State, kPageSize>>> pages_;
-  std::vector<std::uint32_t> counted_;
 };
 
 template <class States>

@@ -7,6 +7,7 @@
 
 #include "aggregate/decimal.h"
 #include "aggregate/double_double.h"
+#include "aggregate/scaled_decimal.h"
 #include "values/serialization.h"
 
 namespace almanac {
@@ -23,6 +24,11 @@ class Sum {
       others_ += {number.real()};
       kinds_ |= kHasOthers;
     }
+  }
+  void add(ScaledDecimal decimal) {
+    ++count_;
+    kinds_ |= decimal.type == Type::kReal ? kHasReals : std::uint8_t{0};
+    millionths_ += Int128{decimal.number} * decimal.millionths_per_unit;
   }
 
   void merge(const Sum& other) {

@@ -2,183 +2,479 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
+#include <string>
+#include <tuple>
 #include <utility>
 
+#include "measures/entry_results.h"
+#include "measures/evaluator.h"
+#include "measures/kernels.h"
 #include "measures/operations.h"
 #include "values/error.h"
+#include "vector/encoder.h"
+#include "vector/narrowing.h"
 
 namespace almanac {
+namespace {
 
-ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeComparer& times,
-                                 SlotColumn slot)
-    : formulas_(formulas), numbers_(numbers), times_(times), slot_(std::move(slot)), columns_(formulas.size()) {}
+// From this cost on it pays to make codes of a column that came without them.
+constexpr std::uint32_t kCostly = 24;
+
+// The bits of a comparison whose sides have changed places.
+std::size_t mirrored(std::size_t outcomes) {
+  const std::size_t less = outcomes & FormulaNode::kLess;
+  const std::size_t greater = outcomes & FormulaNode::kGreater;
+  return (outcomes ^ less ^ greater) | (less != 0 ? FormulaNode::kGreater : 0) |
+         (greater != 0 ? FormulaNode::kLess : 0);
+}
+
+// All the numbers() that a vector like this one could hold.
+NumberBounds domain_of(const Vector& vector) {
+  if (vector.kind() == Vector::Kind::kIntegers) return {INT64_MIN, INT64_MAX};
+  if (vector.kind() != Vector::Kind::kTimes) return {1 - kDecimalLimit, kDecimalLimit - 1};
+  const std::int64_t per_day = vector.shape().counts_per_day();
+  return {kFirstDay.time_since_epoch().count() * per_day, (kLastDay.time_since_epoch().count() + 1) * per_day - 1};
+}
+
+}  // namespace
+
+// Notes that a row is in doubt, where another would warn or throw.
+class ColumnEvaluator::QuietEvaluator final : public FormulaEvaluator {
+ public:
+  QuietEvaluator(ColumnEvaluator& columns, const TimeFormat& format)
+      : FormulaEvaluator(columns.formulas_, columns.numbers_, format), columns_(columns) {}
+  using FormulaEvaluator::set_times;
+  using FormulaEvaluator::times;
+
+  // `only_cell` stands in for the one column that the node reads; without it, that is the row's.
+  std::optional<Value> try_value(NodeId node, std::size_t row, std::optional<Value> only_cell = {}) {
+    row_ = row;
+    only_cell_ = only_cell;
+    is_doubtful_ = is_in_sql_ = false;
+    next_row();
+    try {
+      const Value result = value(node);
+      return is_doubtful_ ? std::nullopt : std::optional(result);
+    } catch (const Error&) {
+      if (is_in_sql_) throw;  // such as an interrupt
+      return std::nullopt;
+    }
+  }
+  std::size_t only_slot = SIZE_MAX;
+
+ private:
+  Value slot(std::size_t position) override {
+    if (only_cell_ && position == only_slot) return *only_cell_;
+    const Vector& cells = columns_.slot_(position);
+    return cells.value(cells.size() == 1 ? 0 : row_);
+  }
+  Value doubt() {
+    is_doubtful_ = true;
+    return {};
+  }
+  Value doubtful_number(Value /*cell*/, const std::string& /*label*/) override { return doubt(); }
+  void unreadable_time(Value /*cell*/, const std::string& /*label*/) override { doubt(); }
+  Value call_query(const FormulaNode& /*node*/) override { return doubt(); }
+  Value call_sql(const FormulaNode& node, Row arguments) override {
+    if (is_doubtful_ || node.detail != 0) return doubt();
+    is_in_sql_ = true;
+    const std::optional<Value> result = columns_.call_(node, arguments);
+    is_in_sql_ = false;
+    return result ? *result : doubt();
+  }
+
+  ColumnEvaluator& columns_;
+  std::size_t row_ = 0;
+  std::optional<Value> only_cell_;
+  bool is_doubtful_ = false;
+  bool is_in_sql_ = false;
+};
+
+struct ColumnEvaluator::NodeBuffers {
+  Vector out;
+  Vector spare;  // for a node that takes several steps
+  Vector filled;
+
+  // What numbers(), truths() and codes_for() made of the node's vector in this batch.
+  Vector as_numbers;
+  Vector as_truths;
+  Vector as_codes;
+  const Vector* numbers = nullptr;
+  const Vector* truths = nullptr;
+  std::optional<const Vector*> codes;
+  DictionaryEncoder encoder;
+
+  std::optional<std::optional<OwnedValue>> fixed;  // once it has been tried
+  EntryResults entries;
+  std::optional<kernels::ComparedNumbers> places;
+  std::tuple<Vector::Kind, int, TimeShape> placed;  // the vectors that those are for
+  Arena bytes;
+
+  const kernels::ComparedNumbers& places_in(const Vector& vector, const std::function<int(Value)>& order_of) {
+    const std::tuple meaning(vector.kind(), vector.scale(), vector.shape());
+    if (places && placed == meaning) return *places;
+    placed = meaning;
+    return places.emplace(domain_of(vector), [&](std::int64_t number) {
+      std::array<char, 32> text{};
+      if (vector.kind() == Vector::Kind::kIntegers) return order_of(Value::of_integer(number));
+      if (vector.kind() != Vector::Kind::kTimes)
+        return order_of(Value::of_real(real_of_decimal(number, vector.scale())));
+      vector.shape().write(number, text.data());
+      return order_of(Value::of_text({text.data(), vector.shape().text_size()}));
+    });
+  }
+};
+
+ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times,
+                                 SlotVector slot, SqlCall call)
+    : formulas_(formulas),
+      numbers_(numbers),
+      slot_(std::move(slot)),
+      call_(std::move(call)),
+      quiet_(std::make_unique<QuietEvaluator>(*this, times)),
+      facts_(formulas.size()) {
+  using enum FormulaNode::Kind;
+  for (NodeId id = 0; id < facts_.size(); ++id) {
+    const FormulaNode& node = formulas[id];
+    NodeFacts& facts = facts_[id];
+    facts.cost = node.kind == kSql ? kCostly : (node.operands.empty() ? 0 : 1);
+    if (node.kind == kSlot && node.role != FormulaNode::Role::kParameter) facts.slot = id;
+    if (node.kind == kQuery || (node.kind == kSql && node.detail != 0)) facts.slot = kSeveralSlots;
+    for (const NodeId operand : node.operands) {
+      const NodeId read = facts_[operand].slot;
+      if (read == kNoSlot) continue;
+      facts.slot = facts.slot == kNoSlot || facts.slot == read ? read : kSeveralSlots;
+      facts.cost = std::min(kCostly, facts.cost + facts_[operand].cost);
+    }
+  }
+}
+
+ColumnEvaluator::~ColumnEvaluator() = default;
+
+void ColumnEvaluator::set_times(const TimeFormat& times) {
+  quiet_->set_times(times);
+  for (NodeFacts& facts : facts_) facts = {facts.slot, facts.cost};
+  buffered_ = 0;
+}
 
 // A list of thousands after IN must not take a column for each.
-void ColumnEvaluator::update(const FormulaNode& node, NodeColumn& column) {
-  constexpr std::size_t kMostBuffers = 512;
-  const bool had_buffer = column.buffer.capacity() > 0;
-  column.values = had_buffer || buffers_ < kMostBuffers ? compute(node, column.buffer) : nullptr;
-  column.batch = batch_;
-  if (!had_buffer && column.buffer.capacity() > 0) ++buffers_;
-}
-
-template <class Combine>
-const Value* ColumnEvaluator::fold(const FormulaNode& node, Value initial, Buffer& out, const Combine& combine) {
-  out.assign(rows_, initial);
-  for (const NodeId operand : node.operands) {
-    const Value* next = values(operand);
-    if (next == nullptr) return nullptr;
-    std::transform(out.begin(), out.end(), next, out.begin(), combine);
+void ColumnEvaluator::update(NodeId node) {
+  constexpr std::size_t kMostBuffered = 512;
+  NodeFacts& facts = facts_[node];
+  facts.batch = batch_;
+  facts.vector = nullptr;
+  if (rows_ == 0 || (!facts.buffers && buffered_ == kMostBuffered)) return;
+  if (!facts.buffers) {
+    facts.buffers = std::make_unique<NodeBuffers>();
+    ++buffered_;
   }
-  return out.data();
+  NodeBuffers& own = *facts.buffers;
+  own.numbers = own.truths = nullptr;
+  own.codes.reset();
+  facts.vector = compute(node, own);
 }
 
-const Value* ColumnEvaluator::compute(const FormulaNode& node, Buffer& out) {
+const Vector* ColumnEvaluator::compute(NodeId id, NodeBuffers& own) {
   using enum FormulaNode::Kind;
+  const FormulaNode& node = formulas_[id];
+  if (facts_[id].slot == kNoSlot) {
+    const std::optional<Value> value = fixed_value(id);
+    return value ? repeated(*value, own) : nullptr;
+  }
+  if (node.kind == kSlot) {
+    const Vector& cells = slot_(node.detail);
+    if (cells.size() == rows_) return &cells;
+    kernels::repeat(cells.value(0), rows_, own.out);
+    return &own.out;
+  }
+  if (const Vector* codes = codes_for(id)) {
+    const auto result_of = [&](Value entry) {
+      quiet_->only_slot = formulas_[facts_[id].slot].detail;
+      return quiet_->try_value(id, 0, entry);
+    };
+    return own.entries.evaluate(*codes, result_of, own.out) ? &own.out : nullptr;
+  }
   switch (node.kind) {
-    case kConstant:
-      out.resize(rows_, node.constant.get());
-      return out.data();
-    case kSlot: {
-      const Row column = slot_(node.detail);
-      if (column.size() == rows_) return column.data();
-      out.assign(rows_, column[0]);
-      return out.data();
-    }
     case kNumber:
     case kNumberOrValue:
     case kFilled:
-      return read(node, out);
+      return read(node, own);
+    case kAdd:
+    case kSubtract:
+    case kMultiply:
+    case kDivide:
+      return arithmetic(node, own);
     case kCompare:
-      return comparison(node, out);
+      return comparison(node, own);
     case kCompareTimes:
-      return compare_times(node, out);
+      return compare_times(id, own);
     case kNot:
-      return fold(node, {}, out, [](Value /*none*/, Value number) { return operations::negated(number); });
     case kAnd:
-    case kOr: {
-      const bool deciding = node.kind == kOr;
-      const auto decides = [=](Value number) { return !number.is_null() && operations::is_true(number) == deciding; };
-      return fold(node, operations::truth_value(!deciding), out, [=](Value so_far, Value next) {
-        if (decides(so_far) || decides(next)) return operations::truth_value(deciding);
-        return next.is_null() ? next : so_far;
-      });
-    }
+    case kOr:
+      return connective(node, own);
     case kCase:
-      return choice(node, out);
+      return choice(node, own);
     case kCoalesce:
-      return fold(node, {}, out, [](Value so_far, Value next) { return so_far.is_null() ? next : so_far; });
+      return first_filled(node, own);
     case kSql:
     case kQuery:
       return nullptr;
     default:
-      return arithmetic(node, out);
+      return row_by_row(id, own);
   }
 }
 
-const Value* ColumnEvaluator::read(const FormulaNode& node, Buffer& out) {
-  const Value* cells = values(node.operands[0]);
+std::optional<Value> ColumnEvaluator::fixed_value(NodeId node) {
+  if (formulas_[node].kind == FormulaNode::Kind::kConstant) return formulas_[node].constant.get();
+  std::unique_ptr<NodeBuffers>& own = facts_[node].buffers;
+  if (!own) own = std::make_unique<NodeBuffers>();
+  if (!own->fixed) {
+    const std::optional<Value> value = quiet_->try_value(node, 0);
+    own->fixed = value ? std::optional(OwnedValue(*value)) : std::nullopt;
+  }
+  return *own->fixed ? std::optional((*own->fixed)->get()) : std::nullopt;
+}
+
+const Vector* ColumnEvaluator::repeated(Value value, NodeBuffers& own) const {
+  if (own.spare.size() < rows_) kernels::repeat(value, rows_, own.spare);
+  own.out.borrow(own.spare, 0, rows_);
+  return &own.out;
+}
+
+// Of the one column that the node reads, if it has them or they are worth making.
+const Vector* ColumnEvaluator::codes_for(NodeId node) {
+  const NodeId slot = facts_[node].slot;
+  const Vector* cells = slot == kSeveralSlots ? nullptr : vector(slot);
+  if (cells == nullptr || cells->kind() == Vector::Kind::kCodes) return cells;
+  const bool are_dates = cells->kind() == Vector::Kind::kTimes && cells->shape() == TimeShape{};
+  const bool goes_by_rules = formulas_[node].kind == FormulaNode::Kind::kCompareTimes && quiet_->times().format().rules;
+  if (facts_[node].cost < kCostly && !(are_dates && goes_by_rules)) return nullptr;
+  NodeBuffers& own = *facts_[slot].buffers;
+  if (!own.codes) own.codes = own.encoder.encode(*cells, own.as_codes);
+  return *own.codes;
+}
+
+const Vector* ColumnEvaluator::numbers(NodeId node) {
+  const Vector* found = vector(node);
+  if (found == nullptr || (found->kind() != Vector::Kind::kTagged && found->kind() != Vector::Kind::kCodes))
+    return found;
+  NodeBuffers& own = *facts_[node].buffers;
+  if (own.numbers == nullptr) {
+    const bool is_typed = !found->value(0).has_bytes() && narrow_numbers(found->values(), own.as_numbers);
+    if (is_typed) own.as_numbers.set_values(found->values());
+    own.numbers = is_typed ? &own.as_numbers : found;
+  }
+  return own.numbers;
+}
+
+const Vector* ColumnEvaluator::truths(NodeId node) {
+  const Vector* found = vector(node);
+  if (found == nullptr || kernels::is_exact(*found)) return found;
+  NodeBuffers& own = *facts_[node].buffers;
+  if (own.truths == nullptr) kernels::truths_of(found->values(), own.as_truths);
+  return own.truths = &own.as_truths;
+}
+
+bool ColumnEvaluator::select(NodeId condition, std::vector<std::uint32_t>& rows) {
+  const FormulaNode& node = formulas_[condition];
+  const bool by_parts = node.kind == FormulaNode::Kind::kAnd && facts_[condition].slot == kSeveralSlots;
+  const std::span<const NodeId> parts = by_parts ? std::span(node.operands) : std::span(&std::as_const(condition), 1);
+  if (std::ranges::any_of(parts, [&](NodeId part) { return truths(part) == nullptr; })) return false;
+  for (const NodeId part : parts) kernels::select(*truths(part), rows);
+  return true;
+}
+
+const Vector* ColumnEvaluator::read(const FormulaNode& node, NodeBuffers& own) {
+  const Vector* cells = vector(node.operands[0]);
   if (cells == nullptr) return nullptr;
-  const Row all(cells, rows_);
-  const bool is_clean = node.kind == FormulaNode::Kind::kFilled
-                            ? std::ranges::none_of(all, [](Value cell) { return cell.is_text() && cell.is_blank(); })
-                            : std::ranges::none_of(all, &Value::has_bytes);
-  if (is_clean && numbers_.missing_values.empty()) return cells;
-  out.resize(rows_);
+  const bool is_typed = cells->has_numbers() || cells->kind() == Vector::Kind::kReals;
+  const bool is_filling = node.kind == FormulaNode::Kind::kFilled;
+  if (numbers_.missing_values.empty()) {
+    if (is_typed && (is_filling || cells->own_type() != Type::kText)) return cells;
+    if (cells->kind() == Vector::Kind::kNumerals && numbers_.decimal_mark != ',') {
+      kernels::read_numerals(*cells, own.out);
+      return &own.out;
+    }
+    const auto changes = [&](Value cell) { return is_filling ? cell.is_text() && cell.is_blank() : cell.has_bytes(); };
+    if (std::ranges::none_of(cells->values(), changes)) return cells;
+  }
+  const Row values = cells->values();
+  const std::span<Value> out = own.out.make_tagged(rows_);
   for (std::size_t row = 0; row < rows_; ++row) {
-    const std::optional<Value> number = operations::read(node, cells[row], numbers_);
+    const std::optional<Value> number = operations::read(node, values[row], numbers_);
     if (!number) return nullptr;
     out[row] = *number;
   }
-  return out.data();
+  return &own.out;
 }
 
-const Value* ColumnEvaluator::arithmetic(const FormulaNode& node, Buffer& out) {
-  const Value* left = values(node.operands[0]);
-  const Value* right = left == nullptr ? nullptr : values(node.operands[1]);
+const Vector* ColumnEvaluator::arithmetic(const FormulaNode& node, NodeBuffers& own) {
+  const Vector* left = numbers(node.operands[0]);
+  const Vector* right = left == nullptr ? nullptr : numbers(node.operands[1]);
   if (right == nullptr) return nullptr;
-  out.resize(rows_);
+  if (kernels::arithmetic(node.kind, *left, *right, own.out)) return &own.out;
   try {
-    std::transform(left, left + rows_, right, out.begin(),
-                   [kind = node.kind](Value a, Value b) { return operations::arithmetic(kind, a, b); });
+    std::ranges::transform(left->values(), right->values(), own.out.make_tagged(rows_).begin(),
+                           [kind = node.kind](Value a, Value b) { return operations::arithmetic(kind, a, b); });
   } catch (const Error&) {
     return nullptr;
   }
-  return out.data();
+  return &own.out;
 }
 
-const Value* ColumnEvaluator::comparison(const FormulaNode& node, Buffer& out) {
-  const std::array sides{values(node.operands[0]), values(node.operands[1])};
+// The operand at `side` against the other, which is the same for all rows.
+bool ColumnEvaluator::compare_with_fixed(const FormulaNode& node, std::size_t side, NodeBuffers& own) {
+  const std::size_t other = 1 - side;
+  if (facts_[node.operands[other]].slot != kNoSlot) return false;
+  const Vector* cells = numbers(node.operands[side]);
+  std::optional<Value> fixed = fixed_value(node.operands[other]);
+  if (cells == nullptr || !fixed || !cells->has_numbers()) return false;
+  const bool is_identity = (node.detail & FormulaNode::kNullsCompare) != 0;
+  const Value for_null = is_identity ? operations::outcome(node, fixed->is_null() ? 0 : (side == 0 ? -1 : 1)) : Value{};
+  if (cells->own_type() != Type::kText) {
+    if (fixed->is_text())
+      fixed = facts_[node.operands[2 + other]].slot == kNoSlot ? fixed_value(node.operands[2 + other]) : std::nullopt;
+  } else if (fixed->is_number()) {
+    const Vector* read = is_identity ? nullptr : numbers(node.operands[2 + side]);
+    if (read == nullptr || !kernels::is_exact(*read)) return false;
+    cells = read;
+  } else if (!fixed->is_null() && (cells->kind() != Vector::Kind::kTimes || !numbers_.missing_values.empty())) {
+    return false;
+  }
+  if (!fixed || (fixed->is_null() && !is_identity)) return false;
+  const auto order_of = [&](Value cell) { return compare(cell, *fixed, node.collation.value_or(Collation::kBinary)); };
+  kernels::compare(*cells, own.places_in(*cells, order_of), side == 0 ? node.detail : mirrored(node.detail), for_null,
+                   own.out);
+  return true;
+}
+
+const Vector* ColumnEvaluator::comparison(const FormulaNode& node, NodeBuffers& own) {
+  if (compare_with_fixed(node, 0, own) || compare_with_fixed(node, 1, own)) return &own.out;
+  const std::array sides{numbers(node.operands[0]), numbers(node.operands[1])};
   if (sides[0] == nullptr || sides[1] == nullptr) return nullptr;
-  out.resize(rows_);
+  const bool may_be_missing = sides[0]->kind() == Vector::Kind::kTimes && !numbers_.missing_values.empty();
+  if (!may_be_missing && kernels::compare(*sides[0], *sides[1], node.detail, own.out)) return &own.out;
+  const std::array cells{sides[0]->values(), sides[1]->values()};
+  const std::span<Value> out = own.out.make_tagged(rows_);
   bool gave_up = false;
   for (std::size_t row = 0; row < rows_; ++row) {
     out[row] = operations::comparison(node, numbers_, [&](std::size_t operand) {
-      if (operand < sides.size()) return sides[operand][row];
-      const Value* numbers = values(node.operands[operand]);
-      gave_up |= numbers == nullptr;
-      return numbers == nullptr ? Value{} : numbers[row];
+      if (operand < cells.size()) return cells[operand][row];
+      const Vector* read = vector(node.operands[operand]);
+      gave_up |= read == nullptr;
+      return read == nullptr ? Value{} : read->values()[row];
     });
   }
-  return gave_up ? nullptr : out.data();
+  return gave_up ? nullptr : &own.out;
 }
 
-// One for each row, or for a literal or a parameter just one.
-const std::vector<ComparedTime>& ColumnEvaluator::times(NodeId side, const Value* cells) {
-  const FormulaNode& node = formulas_[side];
-  NodeColumn& column = columns_[side];
-  if (std::exchange(column.batch, batch_) == batch_) return column.times;
-  column.times.resize(is_fixed(node) ? 1 : rows_);
-  std::transform(cells, cells + column.times.size(), column.times.begin(),
-                 [&](Value cell) { return times_.read(node, cell); });
-  return column.times;
-}
-
-const Value* ColumnEvaluator::compare_times(const FormulaNode& node, Buffer& out) {
-  const std::vector<NodeId>& operands = node.operands;
-  const std::array fixed{is_fixed(formulas_[operands[0]]), is_fixed(formulas_[operands[1]])};
-  const std::array cells{values(formulas_[operands[0]].operands[0]), values(formulas_[operands[1]].operands[0])};
-  if (cells[0] == nullptr || cells[1] == nullptr || rows_ == 0) return nullptr;
-  const auto read = [&](std::size_t side) { return times(operands[side], cells[side]).data(); };
-  const auto has_no_text = [&](const Value* side) {
-    return std::none_of(side, side + rows_, std::mem_fn(&Value::has_bytes));
+// Precondition: no rule bears on how times are read, so that later text is a later time.
+bool ColumnEvaluator::compare_times_with_fixed(const FormulaNode& node, std::size_t side, NodeBuffers& own) {
+  const FormulaNode& varying = formulas_[node.operands[side]];
+  const FormulaNode& other = formulas_[node.operands[1 - side]];
+  if (!is_fixed(other) || facts_[other.operands[0]].slot != kNoSlot) return false;
+  const Vector* cells = vector(varying.operands[0]);
+  const std::optional<Value> value = fixed_value(other.operands[0]);
+  if (cells == nullptr || cells->kind() != Vector::Kind::kTimes || !value) return false;
+  const TimeComparer& times = quiet_->times();
+  const ComparedTime fixed = times.read(other, *value);
+  if (fixed.kind != ComparedTime::Kind::kTime || (node.detail & FormulaNode::kNullsCompare) != 0) return false;
+  const auto order_of = [&](Value cell) {
+    const auto is = [&](std::size_t outcome) {
+      const FormulaNode test{.kind = node.kind, .detail = outcome};
+      return operations::is_true(TimeComparer::compare(test, false, times.read(varying, cell), true, fixed).truth);
+    };
+    return is(FormulaNode::kLess) ? -1 : (is(FormulaNode::kGreater) ? 1 : 0);
   };
-  if (!TimeComparer::applies(node, fixed[0] ? read(0) : nullptr, fixed[1] ? read(1) : nullptr) ||
-      (times_.counts_time() && has_no_text(cells[0]) && has_no_text(cells[1]))) {
-    return values(operands[2]);
+  kernels::compare(*cells, own.places_in(*cells, order_of), side == 0 ? node.detail : mirrored(node.detail), {},
+                   own.out);
+  return true;
+}
+
+const Vector* ColumnEvaluator::compare_times(NodeId id, NodeBuffers& own) {
+  const FormulaNode& node = formulas_[id];
+  const TimeComparer& times = quiet_->times();
+  std::array<std::optional<ComparedTime>, 2> fixed;
+  std::array<const Vector*, 2> cells{};
+  for (std::size_t side = 0; side < 2; ++side) {
+    const FormulaNode& time = formulas_[node.operands[side]];
+    cells[side] = numbers(time.operands[0]);
+    if (cells[side] == nullptr) return nullptr;
+    if (is_fixed(time)) fixed[side] = times.read(time, cells[side]->value(0));
   }
-  const std::array sides{read(0), read(1)};
-  out.resize(rows_);
-  for (std::size_t row = 0; row < rows_; ++row) {
-    const TimeVerdict verdict =
-        TimeComparer::compare(node, fixed[0], sides[0][fixed[0] ? 0 : row], fixed[1], sides[1][fixed[1] ? 0 : row]);
-    const bool of_numbers = cells[0][row].is_number() && cells[1][row].is_number();
-    if (verdict.kind == TimeVerdict::Kind::kTruth && !(of_numbers && times_.counts_time())) {
-      out[row] = verdict.truth;
-      continue;
-    }
-    const Value* others =
-        of_numbers || verdict.kind == TimeVerdict::Kind::kAsOtherValues ? values(operands[2]) : nullptr;
-    if (others == nullptr) return nullptr;
-    out[row] = others[row];
+  const auto is_number = [](const Vector* side) {
+    return kernels::is_exact(*side) || side->kind() == Vector::Kind::kReals;
+  };
+  const auto is_filled_number = [&](const Vector* side) { return is_number(side) && side->types() == nullptr; };
+  if (!TimeComparer::applies(node, fixed[0] ? &*fixed[0] : nullptr, fixed[1] ? &*fixed[1] : nullptr) ||
+      (times.counts_time() && std::ranges::all_of(cells, is_filled_number))) {
+    return vector(node.operands[2]);
   }
-  return out.data();
+  if (!times.format().rules && !times.counts_time()) {
+    if (compare_times_with_fixed(node, 0, own) || compare_times_with_fixed(node, 1, own)) return &own.out;
+    if (cells[0]->kind() == Vector::Kind::kTimes && kernels::compare(*cells[0], *cells[1], node.detail, own.out))
+      return &own.out;
+  }
+  return row_by_row(id, own);
+}
+
+// Each step reads the vector of the one before, so they take turns to write.
+const Vector* ColumnEvaluator::connective(const FormulaNode& node, NodeBuffers& own) {
+  const Vector* so_far = truths(node.operands[0]);
+  if (so_far == nullptr) return nullptr;
+  if (node.kind == FormulaNode::Kind::kNot) {
+    kernels::negate(*so_far, own.out);
+    return &own.out;
+  }
+  for (const NodeId operand : std::span(node.operands).subspan(node.operands.size() > 1 ? 1 : 0)) {
+    const Vector* next = truths(operand);
+    if (next == nullptr) return nullptr;
+    Vector& out = so_far == &own.out ? own.spare : own.out;
+    kernels::connect(*so_far, *next, node.kind == FormulaNode::Kind::kOr, out);
+    so_far = &out;
+  }
+  return so_far;
 }
 
 // From the last branch to the first, so that the first one that holds is what remains.
-const Value* ColumnEvaluator::choice(const FormulaNode& node, Buffer& out) {
-  const Value* otherwise = values(node.operands.back());
-  if (otherwise == nullptr) return nullptr;
-  out.resize(rows_);
-  for (std::size_t end = node.operands.size() - 1; end > 0; end -= 2) {
-    const Value* conditions = values(node.operands[end - 2]);
-    const std::array branches{otherwise, values(node.operands[end - 1])};
-    if (conditions == nullptr || branches[1] == nullptr) return nullptr;
-    for (std::size_t row = 0; row < rows_; ++row) out[row] = branches[operations::is_true(conditions[row])][row];
-    otherwise = out.data();
+const Vector* ColumnEvaluator::choice(const FormulaNode& node, NodeBuffers& own) {
+  const Vector* otherwise = numbers(node.operands.back());
+  for (std::size_t end = node.operands.size() - 1; otherwise != nullptr && end > 0; end -= 2) {
+    const Vector* conditions = truths(node.operands[end - 2]);
+    const Vector* then = numbers(node.operands[end - 1]);
+    if (conditions == nullptr || then == nullptr) return nullptr;
+    Vector& out = otherwise == &own.out ? own.spare : own.out;
+    kernels::choose(*conditions, *then, *otherwise, out);
+    otherwise = &out;
   }
   return otherwise;
+}
+
+const Vector* ColumnEvaluator::first_filled(const FormulaNode& node, NodeBuffers& own) {
+  const Vector* otherwise = numbers(node.operands.back());
+  for (std::size_t end = node.operands.size() - 1; otherwise != nullptr && end > 0; --end) {
+    const Vector* then = numbers(node.operands[end - 1]);
+    if (then == nullptr) return nullptr;
+    Vector& out = otherwise == &own.out ? own.spare : own.out;
+    kernels::are_filled(*then, own.filled);
+    kernels::choose(own.filled, *then, *otherwise, out);
+    otherwise = &out;
+  }
+  return otherwise;
+}
+
+// For what has no kernel. It would call SQLite for rows that do not count, so it leaves such formulas alone.
+const Vector* ColumnEvaluator::row_by_row(NodeId id, NodeBuffers& own) {
+  if (formulas_.any_within(id, [](const FormulaNode& part) { return part.kind == FormulaNode::Kind::kSql; }))
+    return nullptr;
+  own.bytes.clear();
+  const std::span<Value> out = own.out.make_tagged(rows_);
+  for (std::size_t row = 0; row < rows_; ++row) {
+    const std::optional<Value> value = quiet_->try_value(id, row);
+    if (!value) return nullptr;
+    out[row] = own.bytes.keep(*value);
+  }
+  return &own.out;
 }
 
 }  // namespace almanac

@@ -1,65 +1,108 @@
-// Evaluates Formulas for all rows of a batch at once, which is several times faster than row by row. It never warns or
-// fails: where some row would, or needs SQLite, it gives up on the batch and leaves it to FormulaEvaluator, which
-// reads only the cells that count.
+// Evaluates Formulas for all rows of a batch at once. Typed vectors go through kernels, and a formula that reads one
+// column of codes is evaluated once for each entry, SQL functions included.
+//
+// It never warns or fails. Where some row would, or would need a call of SQLite to itself, it gives up on the batch and
+// leaves it to FormulaEvaluator, which reads only the cells that count.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "measures/formulas.h"
 #include "measures/time_comparison.h"
 #include "values/number.h"
+#include "values/time_format.h"
+#include "vector/vector.h"
 
 namespace almanac {
 
 class ColumnEvaluator {
  public:
-  // A slot's value in each row, or its only one for all of them.
-  using SlotColumn = std::function<Row(std::size_t position)>;
+  // A slot's value in each row, or its only one for all of them. That of a parameter never changes.
+  using SlotVector = std::function<const Vector&(std::size_t position)>;
+  // For a deterministic kSql. Nothing if it fails. The result must last until the next call for the same node.
+  using SqlCall = std::function<std::optional<Value>(const FormulaNode& node, Row arguments)>;
 
-  // The first three must outlive this object, and `formulas` must be complete.
-  ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeComparer& times, SlotColumn slot);
+  // The first two must outlive this object, and `formulas` must be complete.
+  ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times, SlotVector slot,
+                  SqlCall call);
+  // For tagged slots, with no SQL.
+  ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeComparer& times,
+                  std::function<Row(std::size_t)> slot)
+      : ColumnEvaluator(
+            formulas, numbers, times.format(),
+            [slot, all = std::make_shared<std::map<std::size_t, Vector>>()](std::size_t position) -> const Vector& {
+              (*all)[position].borrow(slot(position));
+              return (*all)[position];
+            },
+            [](const FormulaNode&, Row) { return std::optional<Value>(); }) {}
+  const Value* values(NodeId node) { return vector(node) != nullptr ? vector(node)->values().data() : nullptr; }
+  ColumnEvaluator(const ColumnEvaluator&) = delete;
+  ColumnEvaluator& operator=(const ColumnEvaluator&) = delete;
+  ~ColumnEvaluator();
+
+  // For rows that go by another clock.
+  void set_times(const TimeFormat& times);
 
   void start(std::size_t rows) {
     rows_ = rows;
     ++batch_;
   }
-  // One for each row, or null if it gave up. They last until the next start(), or as long as those of their slots.
-  const Value* values(NodeId node) {
-    NodeColumn& column = columns_[node];
-    if (column.batch < batch_) update(formulas_[node], column);
-    return column.values;
+  // Null if it gave up. It lasts until the next start(), or as long as the vectors of its slots.
+  const Vector* vector(NodeId node) {
+    NodeFacts& facts = facts_[node];
+    if (facts.batch < batch_) update(node);
+    return facts.vector;
   }
+  // Keeps those of the rows for which the condition is true. False, with the rows as they were, if it gave up.
+  bool select(NodeId condition, std::vector<std::uint32_t>& rows);
 
  private:
-  using Buffer = std::vector<Value>;
-  struct NodeColumn {
-    const Value* values = nullptr;
+  // In place of the one slot that a node reads.
+  static constexpr NodeId kNoSlot = UINT32_MAX;
+  static constexpr NodeId kSeveralSlots = UINT32_MAX - 1;
+
+  class QuietEvaluator;
+  struct NodeBuffers;
+  struct NodeFacts {
+    NodeId slot = kNoSlot;
+    std::uint32_t cost = 0;  // of one row, roughly, in nodes
     std::uint64_t batch = 0;
-    Buffer buffer;
-    std::vector<ComparedTime> times;  // of a kTime
+    const Vector* vector = nullptr;
+    std::unique_ptr<NodeBuffers> buffers;
   };
 
-  void update(const FormulaNode& node, NodeColumn& column);
-  const Value* compute(const FormulaNode& node, Buffer& out);
-  const Value* read(const FormulaNode& node, Buffer& out);
-  const Value* arithmetic(const FormulaNode& node, Buffer& out);
-  const Value* comparison(const FormulaNode& node, Buffer& out);
-  const std::vector<ComparedTime>& times(NodeId side, const Value* cells);
-  const Value* compare_times(const FormulaNode& node, Buffer& out);
-  const Value* choice(const FormulaNode& node, Buffer& out);
-  // Combines the operands from left to right.
-  template <class Combine>
-  const Value* fold(const FormulaNode& node, Value initial, Buffer& out, const Combine& combine);
+  void update(NodeId node);
+  const Vector* compute(NodeId id, NodeBuffers& own);
+  std::optional<Value> fixed_value(NodeId node);
+  const Vector* repeated(Value value, NodeBuffers& own) const;
+  const Vector* codes_for(NodeId node);
+  // These two are vector(), typed if it can be, and as a truth vector.
+  const Vector* numbers(NodeId node);
+  const Vector* truths(NodeId node);
+
+  const Vector* read(const FormulaNode& node, NodeBuffers& own);
+  const Vector* arithmetic(const FormulaNode& node, NodeBuffers& own);
+  const Vector* comparison(const FormulaNode& node, NodeBuffers& own);
+  bool compare_with_fixed(const FormulaNode& node, std::size_t side, NodeBuffers& own);
+  const Vector* compare_times(NodeId id, NodeBuffers& own);
+  bool compare_times_with_fixed(const FormulaNode& node, std::size_t side, NodeBuffers& own);
+  const Vector* connective(const FormulaNode& node, NodeBuffers& own);
+  const Vector* choice(const FormulaNode& node, NodeBuffers& own);
+  const Vector* first_filled(const FormulaNode& node, NodeBuffers& own);
+  const Vector* row_by_row(NodeId id, NodeBuffers& own);
 
   const Formulas& formulas_;
   const NumberFormat& numbers_;
-  const TimeComparer& times_;
-  SlotColumn slot_;
-  std::vector<NodeColumn> columns_;  // by node
-  std::size_t buffers_ = 0;          // how many of them have one
+  SlotVector slot_;
+  SqlCall call_;
+  std::unique_ptr<QuietEvaluator> quiet_;
+  std::vector<NodeFacts> facts_;  // by node
+  std::size_t buffered_ = 0;      // how many of them have buffers
   std::size_t rows_ = 0;
   std::uint64_t batch_ = 0;
 };

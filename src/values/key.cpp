@@ -135,18 +135,35 @@ Groups::Groups(std::vector<Collation> collations) : collations_(std::move(collat
   if (width() > 1 && std::ranges::count(collations_, Collation::kLabel) > 0) labels_.resize(width());
 }
 
-void Groups::keep_spelling(Row row) {
+void Groups::append(Row row) {
   std::vector<Value> respelled;
   for (std::size_t i = 0; i < labels_.size(); ++i)
     respelled.push_back(collations_[i] == Collation::kLabel ? labels_[i].first_of(row[i]) : row[i]);
   spellings_.add(labels_.empty() ? row : respelled);
 }
 
+void Groups::add_missing_keys() {
+  std::vector<Value> row(width());
+  while (table_.size() < size()) {
+    get(table_.size(), row);
+    key_.clear();
+    key_.add_row(row, collations_);
+    table_.insert(key_.bytes());
+  }
+}
+
+std::uint32_t Groups::number_all(const KeyList& keys, std::span<std::uint32_t> ids) {
+  if (table_.size() < size()) add_missing_keys();
+  table_.insert_all(keys, ids);
+  return table_.size();
+}
+
 KeyTable::Entry Groups::insert(Row row) {
+  if (table_.size() < size()) add_missing_keys();
   key_.clear();
   key_.add_row(row, collations_);
   const KeyTable::Entry entry = table_.insert(key_.bytes());
-  if (entry.is_new) keep_spelling(row.first(width()));
+  if (entry.is_new) append(row.first(width()));
   return entry;
 }
 
@@ -157,7 +174,7 @@ void Groups::insert_all(const Batch& batch, std::span<std::uint32_t> ids, const 
     if (ids[i] != size()) continue;
     spelling.resize(width());
     batch.get(chosen != nullptr ? chosen[i] : i, spelling);
-    keep_spelling(spelling);
+    append(spelling);
   }
 }
 

@@ -132,6 +132,11 @@ class Groups {
   KeyTable::Entry insert(Row row);
   // The same for every row of a batch, or for each that is `chosen`, as KeyTable::insert_all.
   void insert_all(const Batch& batch, std::span<std::uint32_t> ids, const std::uint32_t* chosen = nullptr);
+  // For a caller that numbers groups in bulk: the number of each key, which KeyBuilder made under collations().
+  // Returns how many groups there now are. The caller must then append() the first row of each new one.
+  std::uint32_t number_all(const KeyList& keys, std::span<std::uint32_t> ids);
+  // Precondition: it is in no group so far.
+  void append(Row row);
   // Writes width() values, which last as long as this object.
   void get(std::uint32_t id, std::span<Value> out) const { spellings_.get(id, out.first(width())); }
 
@@ -140,11 +145,11 @@ class Groups {
   std::uint32_t size() const { return spellings_.size(); }
 
  private:
-  void keep_spelling(Row row);
+  void add_missing_keys();
 
   std::vector<Collation> collations_;
   KeyBuilder key_;
-  KeyTable table_;
+  KeyTable table_;  // it gets the keys of appended groups only once it is needed
   RowStore spellings_;
   std::vector<LabelSpellings> labels_;  // by dimension; none unless groups can share a merged label
 };

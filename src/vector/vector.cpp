@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace almanac {
@@ -40,11 +41,29 @@ Type Vector::own_type() const {
   return kind_ == Kind::kIntegers ? Type::kInteger : Type::kReal;
 }
 
-Value Vector::value(std::size_t row) const {
-  if (values_ != nullptr || own_type() == Type::kText) return values()[row];
-  if (kind_ == Kind::kCodes) return dictionary_.entries[codes()[row]];
+void select_all(std::size_t count, std::vector<std::uint32_t>& rows) {
+  rows.resize(count);
+  std::iota(rows.begin(), rows.end(), 0);
+}
+
+std::uint32_t look_up(std::span<const std::uint32_t> table, std::span<const Code> codes, std::span<std::uint32_t> out) {
+  std::uint32_t greatest = 0;
+  for (std::size_t i = 0; i < codes.size(); ++i) greatest = std::max(greatest, out[i] = table[codes[i]]);
+  return greatest;
+}
+
+// Each row's text has a place of its own.
+Value Vector::typed_value(std::size_t row) const {
   const Type type = types_ != nullptr ? types_[row] : own_type();
   if (type == Type::kNull) return {};
+  if (type == Type::kText) {
+    const std::size_t room = kind_ == Kind::kTimes ? shape_.text_size() : kLongestNumeral;
+    char* text = room_in(own_text_, size_ * room).data() + row * room;
+    if (kind_ == Kind::kNumerals)
+      return Value::of_text({text, write_numeral(numbers()[row], scale_, least_places_, text)});
+    shape_.write(numbers()[row], text);
+    return Value::of_text({text, room});
+  }
   if (kind_ == Kind::kReals) return Value::of_real(reals()[row]);
   if (kind_ == Kind::kIntegers) return Value::of_integer(numbers()[row]);
   const double real = real_of_decimal(numbers()[row], scale_);
@@ -55,27 +74,12 @@ void Vector::make_values() const {
   const std::span<Value> out = room_in(own_values_, size_);
   if (kind_ == Kind::kCodes) {
     gather_rows(dictionary_.entries.data(), codes(), out);
-  } else if (own_type() == Type::kText) {
-    make_texts(out);
   } else if (kind_ == Kind::kIntegers && types_ == nullptr) {
     std::ranges::transform(numbers(), out.begin(), Value::of_integer);
   } else {
-    for (std::size_t row = 0; row < size_; ++row) out[row] = value(row);
+    for (std::size_t row = 0; row < size_; ++row) out[row] = typed_value(row);
   }
   values_ = out.data();
-}
-
-void Vector::make_texts(std::span<Value> out) const {
-  std::size_t length = kind_ == Kind::kTimes ? shape_.text_size() : kLongestNumeral;
-  char* text = room_in(own_text_, size_ * length).data();
-  for (std::size_t row = 0; row < size_; ++row, text += length) {
-    if (kind_ == Kind::kTimes) {
-      shape_.write(numbers()[row], text);
-    } else {
-      length = write_numeral(numbers()[row], scale_, least_places_, text);
-    }
-    out[row] = types_ != nullptr && types_[row] == Type::kNull ? Value{} : Value::of_text({text, length});
-  }
 }
 
 NumberBounds Vector::bounds() const {
@@ -167,6 +171,7 @@ void Vector::borrow(const Vector& source, std::size_t begin, std::size_t size) {
   describe_as(source);
   data_ = static_cast<const char*>(source.data_) + begin * (kind_ == Kind::kCodes ? sizeof(Code) : sizeof(double));
   if (source.types_ != nullptr) types_ = source.types_ + begin;
+  if (source.values_ != nullptr) values_ = source.values_ + begin;
 }
 
 void Vector::gather(const Vector& source, SelectionVector rows) {

@@ -19,6 +19,23 @@ namespace almanac {
 // Numbers of rows, in any order, and any of them more than once.
 using SelectionVector = std::span<const std::uint32_t>;
 
+// Makes the selection that of all rows below `count`.
+void select_all(std::size_t count, std::vector<std::uint32_t>& rows);
+
+// It has no branch, since the processor cannot foresee which rows a filter leaves out.
+template <class Keeps>
+void keep_rows_if(std::vector<std::uint32_t>& rows, const Keeps& keeps) {
+  std::uint32_t* out = rows.data();
+  for (const std::uint32_t row : rows) {
+    *out = row;
+    out += keeps(row) ? 1 : 0;
+  }
+  rows.resize(static_cast<std::size_t>(out - rows.data()));
+}
+
+// Writes table[code] for each code, and returns the greatest of those.
+std::uint32_t look_up(std::span<const std::uint32_t> table, std::span<const Code> codes, std::span<std::uint32_t> out);
+
 // No number is outside these, though none need be at them.
 struct NumberBounds {
   std::int64_t least = 0;
@@ -55,8 +72,11 @@ class Vector {
     if (values_ == nullptr) make_values();
     return {values_, size_};
   }
-  // One of them, without making the others where that can be helped.
-  Value value(std::size_t row) const;
+  // One of them, without making the others.
+  Value value(std::size_t row) const {
+    if (values_ != nullptr) return values_[row];
+    return kind_ == Kind::kCodes ? dictionary_.entries[codes()[row]] : typed_value(row);
+  }
 
   // A row that is NULL has a number or a real too, which means nothing but obeys the kind's rules and the bounds.
   std::span<const std::int64_t> numbers() const { return data<std::int64_t>(has_numbers()); }
@@ -84,6 +104,8 @@ class Vector {
   // These may follow. The types start as own_type().
   std::span<Type> make_types();
   void set_bounds(NumberBounds bounds) { bounds_ = bounds; }
+  // For a maker that has the values already. They must stay as they are while this vector is used.
+  void set_values(Row values) { values_ = values.data(); }
   // For a maker whose dictionary grew while it wrote the codes.
   void set_dictionary(DictionaryView dictionary) { dictionary_ = std::move(dictionary); }
 
@@ -105,7 +127,7 @@ class Vector {
   void reset(Kind kind, std::size_t size);
   void describe_as(const Vector& source);
   void make_values() const;
-  void make_texts(std::span<Value> out) const;
+  Value typed_value(std::size_t row) const;
 
   Kind kind_ = Kind::kTagged;
   std::size_t size_ = 0;

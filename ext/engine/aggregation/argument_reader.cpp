@@ -15,6 +15,7 @@ ScanRequest request_for(const MeasureSet& set, std::size_t position, const std::
   using enum AggregateFunction::Key;
   const MeasuredInput& input = set.inputs()[position];
   ScanRequest request{*input.input, leading.columns};
+  request.typed = true;
   const auto fetch = [&](std::size_t column) {
     if (std::ranges::count(request.columns, column) == 0) request.columns.push_back(column);
   };

@@ -23,8 +23,21 @@ void OptionEvaluator::unreadable_time(Value cell, const std::string& label) {
   diagnostics_->unreadable(cell, "a time", label, row_key(), time_advice(cell, times().format()));
 }
 
-Value OptionEvaluator::call_sql(const FormulaNode& node, Row arguments) {
-  auto& [statement, result] = calls_[&node];
+Value OptionEvaluator::call_sql(const FormulaNode& node, Row arguments) { return run(calls_[&node], node, arguments); }
+
+std::optional<Value> OptionEvaluator::try_sql(const FormulaNode& node, Row arguments) {
+  try {
+    return run(tried_calls_[&node], node, arguments);
+  } catch (const sqlite::Failure& failure) {
+    if (const int code = failure.code() & 0xff; code == SQLITE_INTERRUPT || code == SQLITE_NOMEM) throw;
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+Value OptionEvaluator::run(PreparedCall& call, const FormulaNode& node, Row arguments) {
+  auto& [statement, result] = call;
   if (!statement) {
     for (const Token& token : tokenize(node.text)) {
       if (token.kind == Token::Kind::kIdentifier) SqlFunction(db_, schema_, token.unquoted()).require_scalar();

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "engine/execution/execution_context.h"
@@ -28,6 +29,8 @@ class OptionEvaluator : public FormulaEvaluator {
   virtual RowKey row_key() { return {}; }
   // Reads the view that holds the OneRowQuery of that number. Only for formulas that have a kQuery.
   virtual sqlite::Statement open_subquery(std::size_t number);
+  // For a ColumnEvaluator.
+  std::optional<Value> try_sql(const FormulaNode& node, Row arguments);
 
  private:
   struct PreparedCall {
@@ -35,6 +38,7 @@ class OptionEvaluator : public FormulaEvaluator {
     OwnedValue result;
   };
 
+  Value run(PreparedCall& call, const FormulaNode& node, Row arguments);
   Value doubtful_number(Value cell, const std::string& label) override;
   void unreadable_time(Value cell, const std::string& label) override;
   Value call_sql(const FormulaNode& node, Row arguments) override;
@@ -44,6 +48,8 @@ class OptionEvaluator : public FormulaEvaluator {
   std::string schema_;
   Diagnostics* diagnostics_;
   std::map<const FormulaNode*, PreparedCall> calls_;
+  std::map<const FormulaNode*, PreparedCall>
+      tried_calls_;  // apart, since they run while a row holds the others' results
   std::map<const FormulaNode*, PreparedCall> subqueries_;
 };
 

@@ -14,7 +14,10 @@ RowEvaluator::RowEvaluator(const RowFormulas& row, std::span<const std::size_t> 
       positions_(row.input->size(), SIZE_MAX),
       key_names_(row.input->names(scanned.first(naming))),
       key_values_(naming),
-      columns_(row.formulas, row.numbers, times(), [this](std::size_t position) { return slot_column(position); }) {
+      leading_slots_(first_column_slot_),
+      columns_(
+          row.formulas, row.numbers, row.times, [this](std::size_t slot) -> const Vector& { return slot_vector(slot); },
+          [this](const FormulaNode& node, Row arguments) { return try_sql(node, arguments); }) {
   for (std::size_t i = 0; i < scanned.size(); ++i) positions_[scanned[i]] = i;
 }
 
@@ -45,6 +48,12 @@ RowKey RowEvaluator::key(std::size_t row) {
 
 Row RowEvaluator::slot_column(std::size_t slot) {
   return slot < first_column_slot_ ? Row(&parameters_[slot], 1) : scanned_column(positions_[slot - first_column_slot_]);
+}
+
+const Vector& RowEvaluator::slot_vector(std::size_t slot) {
+  if (slot >= first_column_slot_) return batch_->vector(positions_[slot - first_column_slot_]);
+  leading_slots_[slot].borrow(slot_column(slot));
+  return leading_slots_[slot];
 }
 
 Value RowEvaluator::slot(std::size_t position) {

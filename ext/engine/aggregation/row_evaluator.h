@@ -28,12 +28,15 @@ class RowEvaluator : public OptionEvaluator {
   void start(const Batch& batch);
   // Of a row of the batch. Nothing for NULL.
   std::optional<bool> test(std::size_t row, NodeId condition) {
-    const Value* truths = column(condition);
-    const Value truth = truths != nullptr ? truths[row] : value_at(row, condition);
+    const Vector* truths = vector(condition);
+    const Value truth = truths != nullptr ? truths->values()[row] : value_at(row, condition);
     return truth.is_null() ? std::nullopt : std::optional(operations::is_true(truth));
   }
   // One for each row of the batch; or null, if they must be taken one by one.
-  const Value* column(NodeId node) { return columns_.values(node); }
+  const Vector* vector(NodeId node) { return columns_.vector(node); }
+  const Value* column(NodeId node) { return vector(node) != nullptr ? vector(node)->values().data() : nullptr; }
+  // Keeps those of the rows that meet the condition. False if they must be tested one by one.
+  bool select(NodeId condition, std::vector<std::uint32_t>& rows) { return columns_.select(condition, rows); }
   // Its bytes last until another row is evaluated.
   Value value_at(std::size_t row, NodeId node);
   Value cell(std::size_t row, std::size_t column) const { return batch_->column(positions_[column])[row]; }
@@ -52,9 +55,14 @@ class RowEvaluator : public OptionEvaluator {
   Row scanned_column(std::size_t position) const {
     return batch_ != nullptr ? batch_->column(position) : lone_row_.subspan(position, 1);
   }
+  void set_times(const TimeFormat& format) {
+    OptionEvaluator::set_times(format);
+    columns_.set_times(format);
+  }
   std::size_t current_row() const { return row_; }
 
  private:
+  const Vector& slot_vector(std::size_t slot);
   Value slot(std::size_t position) final;
   RowKey row_key() override { return key(row_); }
 
@@ -63,6 +71,7 @@ class RowEvaluator : public OptionEvaluator {
   std::vector<std::size_t> positions_;  // in a scanned row, by input column
   std::vector<std::string> key_names_;
   std::vector<Value> key_values_;
+  std::vector<Vector> leading_slots_;
   ColumnEvaluator columns_;
   const Batch* batch_ = nullptr;
   Row lone_row_;

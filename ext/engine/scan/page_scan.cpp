@@ -1,36 +1,47 @@
 #include "engine/scan/page_scan.h"
 
-#include <deque>
-#include <exception>
+#include <mutex>
 #include <utility>
+#include <vector>
 
 #include "engine/execution/memory_budget.h"
-#include "engine/execution/workers.h"
+#include "engine/scan/batch_ring.h"
 #include "engine/scan/table_file.h"
 #include "values/text.h"
+#include "vector/encoder.h"
 
 namespace almanac {
 namespace {
 
-// One batch on its way. What a task allocates is not counted against memory_limit, so neither is its release.
-struct RingSlot {
-  RingSlot(const RecordDecoder& decoder, const ScanPlan& plan)
-      : task([this, &decoder, &plan] {
-          if (!batch) batch = std::make_unique<Batch>(plan.width);
-          is_decoded = decoder.decode(rows, *batch);
-          if (is_decoded && plan.grouped_by) batch->keys(*plan.grouped_by);
-        }) {}
-  RingSlot(const RingSlot&) = delete;
-  RingSlot& operator=(const RingSlot&) = delete;
-  ~RingSlot() {
+// What a task allocates is not counted against memory_limit, so neither is its release.
+template <class T>
+struct FreeUncounted {
+  void operator()(T* made) const {
     const MemoryBudget::Counting uncounted(nullptr);
-    batch.reset();
+    std::default_delete<T>()(made);
+  }
+};
+template <class T>
+using MadeByTask = std::unique_ptr<T, FreeUncounted<T>>;
+
+// As few as are in use at once, since the operator has work to do for each entry of each one's dictionaries.
+class SharedEncoders {
+ public:
+  explicit SharedEncoders(int threads) { idle_.reserve(static_cast<std::size_t>(threads)); }
+
+  void encode(const Batch& in, Batch& out) {
+    std::unique_lock lock(mutex_);
+    MadeByTask<BatchEncoder> encoder(idle_.empty() ? new BatchEncoder() : idle_.back().release());
+    if (!idle_.empty()) idle_.pop_back();
+    lock.unlock();
+    encoder->encode(in, out);
+    lock.lock();
+    idle_.push_back(std::move(encoder));
   }
 
-  LeafRows rows;
-  std::unique_ptr<Batch> batch;
-  bool is_decoded = false;
-  Workers::Task task;
+ private:
+  std::mutex mutex_;
+  std::vector<MadeByTask<BatchEncoder>> idle_;
 };
 
 class PageScan final : public ScanReader {
@@ -42,12 +53,13 @@ class PageScan final : public ScanReader {
         file_(std::move(file)),
         walk_(file_->walk()),
         decoder_(file_->fields()),
+        threads_(threads),
         interrupts_(interrupts),
-        most_ahead_(threads == 1 ? 1 : kAheadPerThread * static_cast<std::size_t>(threads)),
-        workers_(threads) {}
+        encoders_(threads) {}
 
   void read_rows(const Sink& sink) override {
     std::vector<Value> row(plan_.width);
+    plan_.typed = false;
     read_batches([&](const Batch& batch) {
       for (std::size_t i = 0; i < batch.size(); ++i) {
         batch.get(i, row);
@@ -57,58 +69,55 @@ class PageScan final : public ScanReader {
   }
 
   void read_batches(const BatchSink& sink) override {
+    sink_ = &sink;
     try {
-      for (read_ahead(); !ahead_.empty(); read_ahead()) deliver(sink);
-      if (failure_) std::rethrow_exception(failure_);
+      BatchRing<PageScan, PageSlot>(*this, threads_, interrupts_).run();
     } catch (const DamagedPage& damage) {
       throw sqlite::Failure(SQLITE_CORRUPT, damage.what());
     }
   }
 
  private:
-  static constexpr std::size_t kAheadPerThread = 8;
-  static constexpr std::size_t kMostBytesAhead = 16 << 20;
+  struct DecodedRows {
+    explicit DecodedRows(std::size_t width) : tagged(width), typed(width) {}
+    Batch tagged;
+    Batch typed;
+  };
+  struct PageSlot {
+    LeafRows rows;
+    MadeByTask<DecodedRows> decoded;
+    const Batch* batch = nullptr;  // one of those, unless it takes SQLite to read the rows
+  };
 
-  // It reads once half the ring is free, since waking a thread costs as much as decoding a few hundred rows.
-  void read_ahead() {
-    if (is_at_end_ || 2 * ahead_.size() > most_ahead_) return;
-    while (!is_at_end_ && ahead_.size() < most_ahead_ && bytes_ahead_ < kMostBytesAhead) {
-      if (free_.empty()) free_.push_back(&slots_.emplace_back(decoder_, plan_));
-      RingSlot& slot = *free_.back();
-      try {
-        walk_.take(plan_.batch_rows, slot.rows);
-      } catch (const Error&) {  // The rows before it come first, however far ahead this is.
-        failure_ = std::current_exception();
-        slot.rows = {};
-      }
-      is_at_end_ = slot.rows.rows < plan_.batch_rows;
-      if (slot.rows.rows == 0) break;
-      ahead_.push_back(&slot);
-      free_.pop_back();
-      bytes_ahead_ += slot.rows.bytes();
-      workers_.submit(slot.task);
-    }
-    // A table that fits in the ring is not worth a thread.
-    if (!is_at_end_) workers_.wake();
+  friend class BatchRing<PageScan, PageSlot>;
+
+  bool take(PageSlot& slot) {
+    walk_.take(plan_.batch_rows, slot.rows);
+    return slot.rows.rows > 0;
+  }
+  static std::size_t bytes(const PageSlot& slot) { return slot.rows.bytes(); }
+
+  void fill(PageSlot& slot) {
+    if (!slot.decoded) slot.decoded.reset(new DecodedRows(plan_.width));
+    slot.batch = decoder_.decode(slot.rows, slot.decoded->tagged) ? &slot.decoded->tagged : nullptr;
+    if (slot.batch == nullptr || !plan_.typed) return;
+    encoders_.encode(slot.decoded->tagged, slot.decoded->typed);
+    slot.batch = &slot.decoded->typed;
   }
 
-  void deliver(const BatchSink& sink) {
-    RingSlot& slot = *ahead_.front();
-    workers_.finish(slot.task, interrupts_);
+  void deliver(PageSlot& slot) {
     interrupts_.poll(slot.rows.rows);
-    if (slot.is_decoded) {
-      sink(*slot.batch);
+    if (slot.batch != nullptr) {
+      (*sink_)(*slot.batch);
     } else {
-      fetch_through_sql(slot.rows, sink);
+      fetch_through_sql(slot.rows, *sink_);
     }
-    bytes_ahead_ -= slot.rows.bytes();
     slot.rows.leaves.clear();
-    free_.push_back(&slot);
-    ahead_.pop_front();
   }
 
   void fetch_through_sql(const LeafRows& rows, const BatchSink& sink) {
     ScanPlan part = plan_;
+    part.typed = false;
     part.where = " WHERE " + plan_.relation.input_order + " BETWEEN ?1 AND ?2";
     part.parameters = {Value::of_integer(rows.first_rowid), Value::of_integer(rows.last_rowid)};
     std::size_t fetched = 0;
@@ -124,16 +133,10 @@ class PageScan final : public ScanReader {
   std::unique_ptr<TableFile> file_;
   LeafWalk walk_;
   RecordDecoder decoder_;
+  int threads_;
   InterruptCheck& interrupts_;
-
-  std::size_t most_ahead_;
-  std::deque<RingSlot> slots_;
-  std::deque<RingSlot*> ahead_;
-  std::vector<RingSlot*> free_;
-  std::size_t bytes_ahead_ = 0;
-  bool is_at_end_ = false;
-  std::exception_ptr failure_;
-  Workers workers_;  // last, so that its threads end before what they work on
+  SharedEncoders encoders_;
+  const BatchSink* sink_ = nullptr;
 };
 
 }  // namespace

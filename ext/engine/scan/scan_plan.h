@@ -56,6 +56,7 @@ struct ScanPlan {
   std::size_t tested = 0;            // how many only `row_filter` needs
   std::vector<std::string> traced = {};   // their names
   std::vector<std::size_t> watched = {};  // positions of untyped dimensions
+  bool typed = false;
   std::optional<std::vector<Collation>> grouped_by = {};
 
   std::string from = {};

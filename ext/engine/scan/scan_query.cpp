@@ -7,6 +7,7 @@
 
 #include "sqlite/barrier.h"
 #include "values/text.h"
+#include "vector/encoder.h"
 
 namespace almanac {
 namespace {
@@ -96,7 +97,15 @@ void ScanQuery::read_rows(const Sink& sink) {
   });
 }
 
-void ScanQuery::read_batches(const BatchSink& sink) { cut_into_batches(*this, plan_.width, plan_.batch_rows, sink); }
+void ScanQuery::read_batches(const BatchSink& sink) {
+  if (!plan_.typed) return cut_into_batches(*this, plan_.width, plan_.batch_rows, sink);
+  BatchEncoder encoder;
+  Batch typed(plan_.width);
+  cut_into_batches(*this, plan_.width, plan_.batch_rows, [&](const Batch& tagged) {
+    encoder.encode(tagged, typed);
+    sink(typed);
+  });
+}
 
 void ScanQuery::deliver(const Sink& sink) {
   if (!can_push()) {

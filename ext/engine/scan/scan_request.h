@@ -24,6 +24,8 @@ struct ScanRequest {
   bool filtered = true;
   // Sort by these input columns first, with SQLite's sorter. Ties stay in input order.
   std::vector<std::size_t> sort = {};
+  // Does the operator gain by batches whose vectors are not tagged?
+  bool typed = false;
   // What the operator will ask Batch::keys() for, so that other threads can make them.
   std::optional<std::vector<Collation>> grouped_by = {};
 

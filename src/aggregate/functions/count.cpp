@@ -7,7 +7,8 @@ namespace {
 struct CountState {
   std::int64_t rows = 0;
 
-  void add(Value /*any*/) { ++rows; }
+  void add_any() { ++rows; }
+  void add(Value /*any*/) { add_any(); }
   void merge(const CountState& other) { rows += other.rows; }
   Value count() const { return Value::of_integer(rows); }
   void serialize(Serializer& out) const { out.integer(rows); }

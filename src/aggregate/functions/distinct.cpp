@@ -4,7 +4,7 @@
 // full, so it stays within four times the size of its distinct values, at O(1) per row. A window counts how often it
 // lists each value.
 #include "aggregate/state_array.h"
-#include "values/value_numbers.h"
+#include "vector/value_numbers.h"
 
 namespace almanac::aggregates {
 namespace {
@@ -19,16 +19,17 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
 
   using StateArray::update;
   // Numbering has a loop of its own, so that its cache misses overlap.
-  void update(std::span<const StateId> states, const AggregateInput& input) override {
-    const std::span<const std::uint32_t> rows = counted_rows(states, input, true);
+  void update(SelectionVector rows, std::span<const StateId> states, const AggregateBatch& batch) override {
     batch_.resize(rows.size());
-    for (std::size_t i = 0; i < rows.size(); ++i) batch_[i] = input.values[rows[i]];
-    numbers_.replace(batch_);
-    marks_.resize(numbers_.bound());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const NumberList& ahead = at(states[rows[std::min(i + kRowsAhead, rows.size() - 1)]]);
+    numbers_.number_all(batch.values, rows, batch_);
+    note_new_values();
+    const auto [numbers, lists] =
+        has_blanks_ ? picker_.pick({batch_, states}, [&](std::uint32_t number) { return blanks_[number] == 0; })
+                    : RowsInStates{batch_, states};
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      const NumberList& ahead = at(lists[std::min(i + kRowsAhead, lists.size() - 1)]);
       __builtin_prefetch(ahead.data() + ahead.size());
-      if (!batch_[i].is_null()) append(at(states[rows[i]]), static_cast<std::uint32_t>(batch_[i].integer()));
+      append(at(lists[i]), numbers[i]);
     }
   }
   void add_row(NumberList& list, const AggregateInput& input, std::size_t row) { add_value(list, input.values[row]); }
@@ -37,6 +38,8 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
     StateArray::reset_all(count);
     numbers_.clear();
     marks_.clear();
+    blanks_.clear();
+    has_blanks_ = false;
   }
   void combine(StateId into, StateId from) override {
     for (const std::uint32_t number : at(from)) append(at(into), number);
@@ -94,11 +97,19 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
     std::int64_t distinct_ = 0;
   };
 
+  // A label of other spaces than those of Value::is_blank() folds to a blank, and so is one.
+  void note_new_values() {
+    for (auto number = static_cast<std::uint32_t>(blanks_.size()); number < numbers_.size(); ++number) {
+      blanks_.push_back(numbers_.value(number).is_blank() ? 1 : 0);
+      has_blanks_ |= blanks_.back() != 0;
+    }
+    marks_.resize(numbers_.size());
+  }
+
   void add_value(NumberList& list, Value value) {
-    if (value.is_blank()) return;
     const std::uint32_t number = numbers_.number(value);
-    if (number >= marks_.size()) marks_.resize(numbers_.bound());
-    append(list, number);
+    if (number >= blanks_.size()) note_new_values();
+    if (blanks_[number] == 0) append(list, number);
   }
 
   void append(NumberList& list, std::uint32_t number) {
@@ -118,7 +129,9 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
   }
 
   ValueNumbers numbers_;
-  std::vector<Value> batch_;
+  std::vector<std::uint8_t> blanks_;  // by value
+  bool has_blanks_ = false;
+  std::vector<std::uint32_t> batch_;
   std::vector<std::uint32_t> spare_uses_;  // all zero; spares each group's window the cost of all groups' values
 };
 

@@ -78,12 +78,17 @@ struct PercentileRank {
   double fraction;
 };
 
-class PercentileStates : public StateArray<PercentileStates, std::vector<double>> {
+struct NumberSample : std::vector<double> {
+  void add(Value number) { push_back(number.number() + 0.0); }  // -0.0 becomes 0.0
+};
+
+class PercentileStates : public StateArray<PercentileStates, NumberSample> {
  public:
   using StateArray::StateArray;
+  static constexpr bool kSkipsNulls = true;
 
-  static void add_row(std::vector<double>& sample, const AggregateInput& input, std::size_t row) {
-    if (!input.values[row].is_null()) sample.push_back(input.values[row].number() + 0.0);  // -0.0 becomes 0.0
+  static void add_row(NumberSample& sample, const AggregateInput& input, std::size_t row) {
+    if (!input.values[row].is_null()) sample.add(input.values[row]);
   }
   void combine(StateId into, StateId from) override {
     at(into).insert(at(into).end(), at(from).begin(), at(from).end());

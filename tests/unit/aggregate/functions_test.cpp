@@ -16,6 +16,7 @@
 #include "aggregate/sum.h"
 #include "values/error.h"
 #include "values/sort_order.h"
+#include "vector/narrowing.h"
 
 namespace almanac {
 namespace {
@@ -108,7 +109,11 @@ class EveryFunction : public testing::TestWithParam<const AggregateFunction*> {
       owners_.push_back(static_cast<StateId>(row / kRowsEach));
     }
     states_->grow(kStates + 1);
-    states_->update(owners_, input());
+    std::vector<std::uint32_t> rows;
+    select_all(values_.size(), rows);
+    Vector typed;
+    EXPECT_TRUE(narrow_numbers(values_, typed));
+    states_->update(rows, owners_, {typed, keys_, places_});
     std::iota(list_.begin(), list_.end(), 0);
   }
 

@@ -1,0 +1,213 @@
+#include "vector/encoder.h"
+
+#include <tsl/robin_set.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <tuple>
+
+#include "values/numbering.h"
+#include "vector/narrowing.h"
+
+namespace almanac {
+namespace {
+
+// A dictionary this large is left for a new one, so that memory does not grow with the input.
+constexpr std::size_t kMostEntries = 32768;
+constexpr std::size_t kMostEntryBytes = 2 << 20;
+constexpr std::size_t kFewestEncodedRows = 32;
+
+// All of a number or of a short text, in a form that compares at once. Of a longer text, its hash and its address.
+struct EntryKey {
+  static constexpr std::size_t kLongest = 16;
+
+  std::uint64_t head;
+  union {
+    std::uint64_t tail;
+    const char* bytes;
+  };
+  std::uint32_t size;
+  Code code : 29;
+  Code type : 3;
+
+  template <class Word>
+  void take_both_ends(const char* text) {
+    Word first;
+    Word last;
+    std::memcpy(&first, text, sizeof first);
+    std::memcpy(&last, text + size - sizeof last, sizeof last);
+    head = first;
+    tail = last;
+  }
+
+  [[gnu::always_inline]] explicit EntryKey(Value value)
+      : head(0),
+        tail(0),
+        size(static_cast<std::uint32_t>(value.size())),
+        code(0),
+        type(static_cast<Code>(value.type()) & 7) {
+    if (!value.has_bytes()) {
+      head = value.is_real() ? std::bit_cast<std::uint64_t>(value.real()) : static_cast<std::uint64_t>(value.integer());
+      return;
+    }
+    const char* text = value.bytes().data();
+    if (size > kLongest) {
+      head = XXH3_64bits(text, size);
+      bytes = text;
+    } else if (size >= 8) {
+      take_both_ends<std::uint64_t>(text);
+    } else if (size >= 4) {
+      take_both_ends<std::uint32_t>(text);
+    } else if (size > 0) {
+      const auto byte = [&](std::size_t at) { return std::uint64_t{static_cast<unsigned char>(text[at])}; };
+      head = byte(0) | byte(size / 2) << 8 | byte(size - 1) << 16;
+    }
+  }
+
+  bool operator==(const EntryKey& other) const {
+    if (head != other.head || size != other.size || type != other.type) return false;
+    return size <= kLongest ? tail == other.tail : std::memcmp(bytes, other.bytes, size) == 0;
+  }
+};
+
+struct EntryKeyHash {
+  std::size_t operator()(const EntryKey& key) const {
+    if (key.size > EntryKey::kLongest) return static_cast<std::size_t>(key.head);
+    const std::uint64_t both = (key.head + key.size) * 0x9e3779b97f4a7c15;
+    return static_cast<std::size_t>((both ^ both >> 32 ^ key.tail) * 0xd6e8feb86659fd93 >> 40);
+  }
+};
+
+auto meaning_of_numbers(const Vector& vector) {
+  return std::tuple(vector.kind(), vector.scale(), vector.least_places(), vector.shape());
+}
+
+}  // namespace
+
+struct DictionaryEncoder::KnownEntries {
+  std::shared_ptr<Dictionary> dictionary = std::make_shared<Dictionary>();
+  std::size_t rows = 0;
+  std::size_t bytes = 0;
+
+  tsl::robin_set<EntryKey, EntryKeyHash> keys;
+  // For vectors of numbers that mean the same.
+  decltype(meaning_of_numbers(Vector())) meaning = {};
+  Numbering numbers;
+  std::vector<Code> codes;  // by those numbers
+  std::optional<Code> null;
+
+  // Among n rows of d values, about n² / 2d repeat an earlier one. Rows in order repeat more.
+  bool is_promising() const {
+    const auto n = static_cast<double>(rows);
+    return n - dictionary->size() + 4 >= std::min(n * n / (2 * kMostEntries), n / 3);
+  }
+  bool is_full() const { return dictionary->size() >= kMostEntries || bytes >= kMostEntryBytes; }
+  bool has_paid() const { return rows >= 4 * std::size_t{dictionary->size()}; }
+};
+
+DictionaryEncoder::DictionaryEncoder() = default;
+DictionaryEncoder::DictionaryEncoder(DictionaryEncoder&&) noexcept = default;
+DictionaryEncoder& DictionaryEncoder::operator=(DictionaryEncoder&&) noexcept = default;
+DictionaryEncoder::~DictionaryEncoder() = default;
+
+const Vector* DictionaryEncoder::encode(const Vector& in, Vector& out) {
+  if (in.kind() == Vector::Kind::kCodes) return &in;
+  if (known_ && (known_->is_full() || !known_->is_promising())) {
+    has_given_up_ = !known_->has_paid();
+    known_.reset();
+  }
+  if (has_given_up_) return nullptr;
+  if (!known_) known_ = std::make_unique<KnownEntries>();
+  const std::span<Code> codes = out.make_codes(in.size(), {});
+  if (in.has_numbers()) {
+    encode_numbers(in, codes);
+  } else if (!encode_values(in.values(), codes)) {
+    has_given_up_ = true;
+    known_.reset();
+    return nullptr;
+  }
+  known_->rows += in.size();
+  out.set_dictionary({known_->dictionary});
+  return &out;
+}
+
+// False if the first values do not repeat at all, or the new ones are too large to copy.
+bool DictionaryEncoder::encode_values(Row values, std::span<Code> codes) {
+  constexpr std::size_t kRowsToRepeatIn = 768;
+  KnownEntries& known = *known_;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    EntryKey key(values[row]);
+    if (const auto found = known.keys.find(key); found != known.keys.end()) [[likely]] {
+      codes[row] = found->code;
+      continue;
+    }
+    known.bytes += values[row].size();
+    const bool are_all_distinct = known.dictionary->size() == known.rows + row;
+    if (known.bytes > 2 * kMostEntryBytes || (are_all_distinct && known.rows + row >= kRowsToRepeatIn)) return false;
+    codes[row] = known.dictionary->add(values[row]);
+    key.code = codes[row] & 0x1fffffff;
+    if (key.size > EntryKey::kLongest) key.bytes = known.dictionary->entries().back().bytes().data();
+    // A small table is kept nearly empty, since the processor cannot foresee which keys are not in their first place.
+    if (known.keys.size() < 512 && known.keys.size() * 16 >= known.keys.bucket_count())
+      known.keys.rehash(32 * known.keys.size() + 256);
+    known.keys.insert(key);
+  }
+  return true;
+}
+
+void DictionaryEncoder::encode_numbers(const Vector& in, std::span<Code> codes) {
+  KnownEntries& known = *known_;
+  if (std::exchange(known.meaning, meaning_of_numbers(in)) != meaning_of_numbers(in)) {
+    known.numbers = {};
+    known.codes.clear();
+  }
+  const std::span<const std::int64_t> numbers = in.numbers();
+  const Type* types = in.types();
+  // A whole decimal may be an integer or a real.
+  const std::int64_t spread = in.kind() == Vector::Kind::kDecimals ? 2 : 1;
+  const auto key_of = [&](std::size_t row) {
+    return numbers[row] * spread + (spread > 1 && types != nullptr && types[row] == Type::kInteger ? 1 : 0);
+  };
+  known.numbers.number_all(codes, key_of);
+  known.codes.resize(known.numbers.size(), Numbering::kNone);
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    if (types != nullptr && types[row] == Type::kNull) {
+      if (!known.null) known.null = known.dictionary->add({});
+      codes[row] = *known.null;
+      continue;
+    }
+    Code& code = known.codes[codes[row]];
+    if (code == Numbering::kNone) code = known.dictionary->add(in.value(row));
+    codes[row] = code;
+  }
+}
+
+// Timestamps seldom repeat, whereas dates do.
+void BatchEncoder::encode(const Batch& in, Batch& out) {
+  dictionaries_.resize(in.width());
+  out.resize(in.size());
+  for (std::size_t i = 0; i < in.width(); ++i) {
+    const Vector& column = in.vector(i);
+    Vector& typed = out.vector_to_fill(i);
+    if (column.kind() != Vector::Kind::kTagged || in.size() < kFewestEncodedRows) {
+      typed.borrow(column);
+      continue;
+    }
+    const Row values = column.values();
+    const bool may_be_timestamps = values[0].size() > TimeShape{}.text_size();
+    const bool is_typed = narrow_numbers(values, typed) || (may_be_timestamps && narrow_times(values, typed)) ||
+                          dictionaries_[i].encode(column, typed) != nullptr || narrow_numerals(values, typed) ||
+                          narrow_times(values, typed);
+    if (is_typed) {
+      typed.set_values(values);
+    } else {
+      typed.borrow(values);
+    }
+  }
+}
+
+}  // namespace almanac

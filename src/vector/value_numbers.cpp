@@ -1,0 +1,93 @@
+#include "vector/value_numbers.h"
+
+#include <algorithm>
+
+#include "values/packing.h"
+
+namespace almanac {
+namespace {
+
+bool equals_integer(Value value, std::int64_t& integer) {
+  if (value.is_integer()) integer = value.integer();
+  return value.is_integer() || (value.is_real() && whole_number(value.real(), integer));
+}
+
+}  // namespace
+
+std::uint32_t ValueNumbers::number_of_other(std::uint32_t id) {
+  if (id == other_numbers_.size()) other_numbers_.push_back(numbering_.number_other(id));
+  return other_numbers_[id];
+}
+
+std::uint32_t ValueNumbers::number(Value value) {
+  if (std::int64_t integer = 0; equals_integer(value, integer)) return numbering_.number(integer);
+  keys_.clear();
+  keys_.builder().add(value, collation_);
+  return number_of_other(others_.insert(keys_.builder().bytes()).id);
+}
+
+Value ValueNumbers::value(std::uint32_t number) const {
+  const std::uint64_t key = numbering_.key(number);
+  if (!numbering_.is_other(number)) return Value::of_integer(static_cast<std::int64_t>(key));
+  const char* packed = others_.key(static_cast<std::uint32_t>(key)).data();
+  return packing::unpack(packed);
+}
+
+void ValueNumbers::clear() {
+  if (size() == 0) return;
+  numbering_ = {};
+  others_.clear();
+  other_numbers_.clear();
+  entries_.clear();
+}
+
+void ValueNumbers::number_all(const Vector& values, SelectionVector rows, std::span<std::uint32_t> numbers) {
+  if (values.kind() == Vector::Kind::kIntegers && values.types() == nullptr) {
+    const std::int64_t* integers = values.numbers().data();
+    return numbering_.number_all(numbers, [=](std::size_t i) { return integers[rows[i]]; });
+  }
+  // A scan has already tried to encode what is still tagged.
+  const Vector* codes = values.kind() == Vector::Kind::kTagged ? nullptr : encoder_.encode(values, encoded_);
+  if (codes != nullptr) return number_codes(*codes, rows, numbers);
+  number_values(values.values(), rows, numbers);
+}
+
+void ValueNumbers::number_codes(const Vector& values, SelectionVector rows, std::span<std::uint32_t> numbers) {
+  const std::span<std::uint32_t> known = entries_.of(values.dictionary());
+  const Code* codes = values.codes().data();
+  const auto look_up_rows = [&] {
+    std::uint32_t greatest = 0;
+    for (std::size_t i = 0; i < rows.size(); ++i) greatest = std::max(greatest, numbers[i] = known[codes[rows[i]]]);
+    return greatest != Numbering::kNone;
+  };
+  if (look_up_rows()) return;
+  new_codes_.clear();
+  for (const std::uint32_t row : rows) {
+    if (known[codes[row]] != Numbering::kNone) continue;
+    known[codes[row]] = 0;
+    new_codes_.push_back(codes[row]);
+  }
+  new_numbers_.resize(new_codes_.size());
+  number_values(values.dictionary().entries, new_codes_, new_numbers_);
+  for (std::size_t i = 0; i < new_codes_.size(); ++i) known[new_codes_[i]] = new_numbers_[i];
+  look_up_rows();
+}
+
+// Those that are hashed have a loop of their own, so that their cache misses overlap.
+void ValueNumbers::number_values(Row values, SelectionVector rows, std::span<std::uint32_t> numbers) {
+  keys_.clear();
+  std::int64_t integer = 0;
+  for (const std::uint32_t row : rows) {
+    if (equals_integer(values[row], integer)) continue;
+    keys_.builder().add(values[row], collation_);
+    keys_.end_key();
+  }
+  ids_.resize(keys_.size());
+  keys_.hash();
+  others_.insert_all(keys_, ids_);
+  const std::uint32_t* id = ids_.data();
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    numbers[i] = equals_integer(values[rows[i]], integer) ? numbering_.number(integer) : number_of_other(*id++);
+}
+
+}  // namespace almanac

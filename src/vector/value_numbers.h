@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "values/key.h"
+#include "values/numbering.h"
+#include "vector/encoder.h"
+#include "vector/vector.h"
+
+namespace almanac {
+
+// Numbers values 0, 1, 2, ... in the order in which they are first seen. Two get one number exactly when they are
+// equal in SQL, or both NULL.
+class ValueNumbers {
+ public:
+  explicit ValueNumbers(Collation collation) : collation_(collation) {}
+
+  // One number for each of the rows.
+  void number_all(const Vector& values, SelectionVector rows, std::span<std::uint32_t> numbers);
+  // The same for one value, more slowly.
+  std::uint32_t number(Value value);
+  // A value that has the number, in the spelling that its collation makes of it.
+  Value value(std::uint32_t number) const;
+  std::uint32_t size() const { return numbering_.size(); }
+  void clear();
+
+ private:
+  void number_codes(const Vector& values, SelectionVector rows, std::span<std::uint32_t> numbers);
+  void number_values(Row values, SelectionVector rows, std::span<std::uint32_t> numbers);
+  std::uint32_t number_of_other(std::uint32_t id);
+
+  Collation collation_;
+  Numbering numbering_;  // its keys are the integers, and its others those of others_
+  KeyTable others_;
+  std::vector<std::uint32_t> other_numbers_;  // by id in others_
+  EntryMemo<std::uint32_t> entries_{Numbering::kNone};
+  DictionaryEncoder encoder_;
+
+  // For the batch at hand.
+  Vector encoded_;
+  KeyList keys_;
+  std::vector<std::uint32_t> ids_;
+  std::vector<Code> new_codes_;
+  std::vector<std::uint32_t> new_numbers_;
+};
+
+}  // namespace almanac
