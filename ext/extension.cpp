@@ -14,6 +14,7 @@ namespace almanac {
 Family squash_family();
 Family timeseries_family();
 Family stored_family();
+Family column_index_family();
 Family calendar_family();
 Family temporal_family();
 Family lookup_family();
@@ -28,11 +29,20 @@ namespace {
 
 // almanac_version() comes last, so that its presence means that all the rest is there.
 const std::vector<Family>& families() {
-  static const std::vector<Family> all{
-      squash_family(),   timeseries_family(), stored_family(),  calendar_family(),
-      temporal_family(), lookup_family(),     derive_family(),  keys_family(),
-      history_family(),  lineage_family(),    drawing_family(), Family{.functions = {redefine_function()}},
-      general_family()};
+  static const std::vector<Family> all{squash_family(),
+                                       timeseries_family(),
+                                       stored_family(),
+                                       column_index_family(),
+                                       calendar_family(),
+                                       temporal_family(),
+                                       lookup_family(),
+                                       derive_family(),
+                                       keys_family(),
+                                       history_family(),
+                                       lineage_family(),
+                                       drawing_family(),
+                                       Family{.functions = {redefine_function()}},
+                                       general_family()};
   return all;
 }
 

@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 LAYERS = [
     {"src/values", "src/vector", "src/intervals", "src/zones"},
     {"src/options"},
-    {"src/calendar", "src/pages"},
+    {"src/calendar", "src/chunks", "src/pages"},
     {"src/aggregate"},
     {"src/measures"},
     {"ext/sqlite"},

@@ -13,16 +13,6 @@ constexpr unsigned type_bit(Type type) { return 1U << static_cast<unsigned>(type
 
 void copy_types(Row values, Vector& out) { std::ranges::transform(values, out.make_types().begin(), &Value::type); }
 
-// -0.0 is no decimal.
-bool scale_up(double real, int scale, std::int64_t& number) {
-  constexpr double kRounder = 0x1.8p52;  // adding it leaves no bit for a fraction
-  const auto power = static_cast<double>(kPowersOfTen[scale]);
-  const double whole = real * power + kRounder - kRounder;
-  if (!(std::abs(whole) < static_cast<double>(kDecimalLimit))) return false;
-  number = static_cast<std::int64_t>(whole);
-  return std::bit_cast<std::uint64_t>(whole / power) == std::bit_cast<std::uint64_t>(real);
-}
-
 // It starts again whenever a value needs more places, which is nearly always one of the first.
 bool narrow_decimals(Row values, Vector& out) {
   for (int scale = 0; scale <= kMostScale; ++scale) {
@@ -35,12 +25,17 @@ bool narrow_decimals(Row values, Vector& out) {
   return false;
 }
 
-struct Numeral {
-  std::int64_t digits = 0;  // with the sign
-  int places = 0;
-};
+}  // namespace
 
-// Only what write_numeral() could have written, in at most 15 digits.
+bool scale_up(double real, int scale, std::int64_t& number) {
+  constexpr double kRounder = 0x1.8p52;  // adding it leaves no bit for a fraction
+  const auto power = static_cast<double>(kPowersOfTen[scale]);
+  const double whole = real * power + kRounder - kRounder;
+  if (!(std::abs(whole) < static_cast<double>(kDecimalLimit))) return false;
+  number = static_cast<std::int64_t>(whole);
+  return std::bit_cast<std::uint64_t>(whole / power) == std::bit_cast<std::uint64_t>(real);
+}
+
 bool read_numeral(std::string_view text, Numeral& numeral) {
   const bool is_negative = text.starts_with('-');
   text.remove_prefix(is_negative ? 1 : 0);
@@ -59,8 +54,6 @@ bool read_numeral(std::string_view text, Numeral& numeral) {
   if (is_negative) numeral.digits = -numeral.digits;
   return true;
 }
-
-}  // namespace
 
 bool narrow_numbers(Row values, Vector& out) {
   unsigned types = 0;

@@ -10,12 +10,13 @@ namespace almanac::fuzz {
 namespace {
 
 using Target = void (*)(std::string_view);
-constexpr std::array<std::pair<std::string_view, Target>, 8> kTargets{{{"options", options},
+constexpr std::array<std::pair<std::string_view, Target>, 9> kTargets{{{"options", options},
                                                                        {"times", times},
                                                                        {"numbers", numbers},
                                                                        {"key_json", key_json},
                                                                        {"expressions", expressions},
                                                                        {"pages", pages},
+                                                                       {"chunks", chunks},
                                                                        {"settings", settings},
                                                                        {"definitions", definitions}}};
 Target chosen = nullptr;

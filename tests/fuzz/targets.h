@@ -19,6 +19,7 @@ void numbers(std::string_view input);
 void key_json(std::string_view input);
 void expressions(std::string_view input);
 void pages(std::string_view input);
+void chunks(std::string_view input);
 
 // These go through SQL to the loaded extension.
 void settings(std::string_view input);

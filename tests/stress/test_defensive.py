@@ -58,6 +58,20 @@ def test_each_stored_operator_on_each_other(tmp_path, first, second):
     assert reopened(path, show, "--readonly").split("rows\n")[1] == expected.split("rows\n")[1]
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_stored_operator_on_a_table_with_a_column_index(tmp_path, kind):
+    definition, upkeep = (each.format(name="one", input="source", day="2024-02-01") for each in KINDS[kind])
+    make = f"{SOURCE} CREATE VIRTUAL TABLE one USING {definition};"
+    show = "\n.mode quote\n.print rows\nSELECT * FROM one; PRAGMA integrity_check;"
+    expected = run_shell(f"{make} {CHANGE} {upkeep}; {show}", tmp_path).split("rows\n")[1]
+
+    path = tmp_path / "file.db"
+    reopened(path, f"{make} CREATE VIRTUAL TABLE packed USING column_index(input=source);")
+    reopened(path, f"{CHANGE} {upkeep}; SELECT almanac_refresh('packed');")
+    status = "SELECT pending, afresh, cells FROM almanac_stored WHERE name = 'packed';"
+    assert reopened(path, show + status, "--readonly").split("rows\n")[1] == expected + "0,NULL,5\n"
+
+
 @pytest.fixture
 def released(tmp_path):
     return Path(shutil.copy(Path(__file__).with_name("formats") / "watched-0.2.0.db", tmp_path))

@@ -46,6 +46,13 @@ void StoredFormat::create() const {
   set("format", Value::of_integer(version_));
 }
 
+void StoredFormat::reset() const {
+  if (db_.type_of(table_.schema, table_.companion(suffix_)).empty()) return create();
+  require_table(suffix_);
+  db_.execute("DELETE FROM " + table_.companion_sql(suffix_));
+  set("format", Value::of_integer(version_));
+}
+
 void StoredFormat::check() const {
   require_table(suffix_);
   check_version();

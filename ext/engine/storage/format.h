@@ -29,6 +29,8 @@ class StoredFormat {
       : StoredFormat(owner.connection().db(), owner.identity(), version, std::move(suffix)) {}
 
   void create() const;
+  // For a cache: makes the table if it is gone, and leaves only the version in it.
+  void reset() const;
   // Throws if the stored version is newer or unreadable. Writes nothing.
   void check() const;
   // The same, and faster, once check() has found the table.

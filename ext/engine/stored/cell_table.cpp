@@ -31,11 +31,6 @@ void StoredChecksum::require(std::uint64_t sum) const {
   if (sum != sum_) throw MalformedBytes();
 }
 
-std::string stored_bytes(const StoredFormat& format, std::string_view name) {
-  const OwnedValue stored = format.get(name);
-  return stored.get().has_bytes() ? std::string(stored.get().bytes()) : "";
-}
-
 void reset_stored_table(sqlite::Database db, const Identity& owner, std::string_view suffix, std::string_view columns) {
   const std::string table = owner.companion_sql(suffix);
   db.execute("CREATE TABLE IF NOT EXISTS " + table + std::string(columns));

@@ -16,13 +16,10 @@
 #include <string_view>
 #include <utility>
 
-#include "engine/storage/format.h"
+#include "engine/stored/stored_cache.h"
 #include "values/arena.h"
 
 namespace almanac {
-
-// Those of a named value; none where it is absent.
-std::string stored_bytes(const StoredFormat& format, std::string_view name);
 
 // Leaves the companion there and empty. `columns` is in parentheses.
 void reset_stored_table(sqlite::Database db, const Identity& owner, std::string_view suffix, std::string_view columns);

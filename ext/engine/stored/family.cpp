@@ -5,7 +5,7 @@
 #include "engine/bind/catalog.h"
 #include "engine/execution/execution_context.h"
 #include "engine/storage/format.h"
-#include "engine/stored/stored_report.h"
+#include "engine/stored/stored_cache.h"
 #include "engine/table/needless_views.h"
 #include "engine/table/operator_names.h"
 #include "sqlite/barrier.h"
@@ -18,10 +18,11 @@ namespace {
 constexpr const char* kReportsTable = "almanac_stored";
 
 // By their options alone, so that a table which cannot be built is no obstacle unless it is one of them.
-std::vector<Identity> stored_reports(const Connection& connection) {
+std::vector<Identity> stored_caches(const Connection& connection) {
   std::vector<Identity> found;
   for (const Identity& table : connection.tables()) {
     const Module& module = module_of(connection, table);
+    if (module.name == kColumnIndexModule) found.push_back(table);
     if (module.storing_option.empty()) continue;
     const std::string sql = catalog::definition(connection.db(), table.schema, "table", table.name);
     sqlite::problem_of([&] {
@@ -35,14 +36,15 @@ std::vector<Identity> stored_reports(const Connection& connection) {
   return found;
 }
 
-StoredReport& storage_of(Operator& report) {
-  if (auto* stored = dynamic_cast<StoredReport*>(report.storage())) return *stored;
-  throw Error(report.identity().name + " is no stored report; create a squash or a timeseries with store=true");
+StoredCache& storage_of(Operator& report) {
+  if (auto* stored = dynamic_cast<StoredCache*>(report.storage())) return *stored;
+  throw Error(report.identity().name +
+              " is no stored report or column index; create a squash or a timeseries with store=true");
 }
 
 std::int64_t refresh(Connection& connection, const Identity& table, bool rebuild) {
   const std::shared_ptr<Operator> report = naming_errors(table.name, [&] { return connection.find(table); });
-  StoredReport& stored = storage_of(*report);
+  StoredCache& stored = storage_of(*report);
   std::int64_t changes = 0;
   naming_errors(table.name, [&] { connection.run_atomically(table, [&] { changes = stored.refresh(rebuild); }); });
   return changes;
@@ -51,7 +53,7 @@ std::int64_t refresh(Connection& connection, const Identity& table, bool rebuild
 std::int64_t refresh_all(Connection& connection) {
   if (has_needless_views(connection))
     connection.run_atomically({kReportsTable, "main", kReportsTable}, [&] { release_needless_views(connection); });
-  const std::vector<Identity> reports = stored_reports(connection);
+  const std::vector<Identity> reports = stored_caches(connection);
   std::int64_t changes = 0;
   if (reports.empty()) return changes;
   connection.run_atomically(reports.front(), [&] {
@@ -65,7 +67,8 @@ void call_refresh(const Call& call) {
   if (call.size() > 1 && !same_name(trim(call.text(1)), "rebuild")) {
     throw Error("the second argument is " + describe(call[1]) + "; write 'rebuild', or leave it out");
   }
-  if (call[0].is_null()) throw Error("the name is NULL; give that of a stored report, or no argument for all of them");
+  if (call[0].is_null())
+    throw Error("the name is NULL; give that of a stored report or a column index, or no argument for all of them");
   const Identity table = operator_named(call.connection(), call.text(0));
   call.result(Value::of_integer(refresh(call.connection(), table, call.size() > 1)));
 }
@@ -86,7 +89,7 @@ class StoredReportsTable : public Operator {
     constexpr std::size_t kAfresh = 2;
     const auto text_or_null = [](const std::string& text) { return text.empty() ? Value{} : Value::of_text(text); };
     auto rows = std::make_unique<RowList>();
-    for (const Identity& table : stored_reports(connection())) {
+    for (const Identity& table : stored_caches(connection())) {
       StoredStatus status;
       const std::string problem =
           sqlite::problem_of([&] { status = storage_of(*connection().find(table)).status(context.uses(kAfresh)); });
@@ -103,12 +106,14 @@ class StoredReportsTable : public Operator {
 
 Family stored_family() {
   return {.modules = {{.name = kReportsTable,
-                       .help = "The stored reports, with their pending changes, and why a read would compute afresh",
+                       .help = "The stored reports and column indexes, with their pending changes, and why a read "
+                               "would do without them",
                        .eponymous = define<StoredReportsTable>,
                        .stores = true}},
-          .functions = {{"almanac_refresh", "[name[, 'rebuild']]",
-                         "Folds the pending changes into one stored report or all; returns how many there were", 0, 2,
-                         Effect::kDirect, call_refresh}}};
+          .functions = {
+              {"almanac_refresh", "[name[, 'rebuild']]",
+               "Folds the pending changes into one stored report or column index, or all; returns how many there were",
+               0, 2, Effect::kDirect, call_refresh}}};
 }
 
 }  // namespace almanac

@@ -19,17 +19,6 @@ namespace {
 constexpr std::int64_t kFormat = 2;
 constexpr const char* kMetaSuffix = "stored:meta";
 
-// What is wrong with the data or with the stored tables, if `work` fails for that. Other failures pass.
-template <class Work>
-std::string obstacle_in(const Work& work) {
-  try {
-    return sqlite::problem_of(work);
-  } catch (const Damaged& damage) {
-    const std::string message = damage.what();
-    return message.substr(0, message.rfind(';'));  // a refresh is all the remedy that it needs
-  }
-}
-
 }  // namespace
 
 Module storable(Module module) {
@@ -274,10 +263,7 @@ void StoredReport::rebuild(bool creating) const {
   }
   const StoredFormat stored = format();
   const auto clear = [&] {
-    if (db.type_of(identity.schema, identity.companion(kMetaSuffix)).empty()) stored.create();
-    stored.require_table(kMetaSuffix);
-    db.execute("DELETE FROM " + identity.companion_sql(kMetaSuffix));
-    stored.set("format", Value::of_integer(kFormat));
+    stored.reset();
     stored.set("states", Value::of_integer(kStateFormat));
     CellTable::reset(db, identity);
     RowMap::reset(db, identity);

@@ -18,6 +18,7 @@
 
 #include "engine/execution/execution_context.h"
 #include "engine/stored/cell_keys.h"
+#include "engine/stored/stored_cache.h"
 #include "engine/table/family.h"
 
 namespace almanac {
@@ -30,16 +31,7 @@ struct PendingChanges;
 // Gives a module the option `store`, and all that goes with it.
 Module storable(Module module);
 
-// A row of almanac_stored.
-struct StoredStatus {
-  std::int64_t pending = 0;
-  std::string afresh;  // why a read would compute afresh, if it would
-  std::vector<std::string> main_tables;
-  std::vector<std::string> notes;  // for each input that has no main table, why not
-  std::int64_t cells = 0;
-};
-
-class StoredReport : public Storage {
+class StoredReport : public StoredCache {
  public:
   static constexpr const char* kOption = "store";
 
@@ -47,15 +39,10 @@ class StoredReport : public Storage {
 
   // Null where the operator has to compute its rows afresh.
   std::unique_ptr<RowStream> read(ExecutionContext& context) const;
-  // Returns how many changes were pending. Call it within Connection::run_atomically().
-  std::int64_t refresh(bool rebuild) const;
-  // Finding out about `afresh` costs nearly as much as a read.
-  StoredStatus status(bool with_afresh) const;
-
+  std::int64_t refresh(bool rebuild) const override;
+  StoredStatus status(bool with_afresh) const override;
   void create() override;
   void write(const Change& change) override;
-  std::string verify() override { return {}; }  // damage costs only time, and a refresh mends it
-  bool is_cache() const override { return true; }
   bool owns(std::string_view suffix) const override;
 
  private:

@@ -366,7 +366,8 @@ std::string OperatorTable::verify() {
   const std::string problem = sqlite::problem_of([&] {
     if (Storage* stored = definition()->storage()) found = stored->verify();
   });
-  return problem.empty() || !module_.storing_option.empty() ? found : problem;
+  const bool is_cache = !module_.storing_option.empty() || (storage() != nullptr && storage()->is_cache());
+  return problem.empty() || is_cache ? found : problem;
 }
 
 }  // namespace almanac

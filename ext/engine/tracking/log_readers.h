@@ -6,6 +6,7 @@
 // CHECK: VACUUM INTO from a read-only file renumbers only the tables that have one.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -37,8 +38,12 @@ struct ReaderPosition {
 
   std::int64_t rowid = 0;  // 0 while it is not stored
   bool renumbered() const { return rowid > 0; }
-  // How many notes are kept for it. A reader of values cannot find again in the table what they tell.
-  std::int64_t capacity() const { return 10'000 + (columns.empty() ? 0 : 2 * (rows + churn)); }
+  // How many notes are kept for it. A reader of values cannot find again in the table what they tell; to another, more
+  // are worth less than a look at all the rows.
+  std::int64_t capacity() const {
+    if (!columns.empty()) return 10'000 + 2 * (rows + churn);
+    return std::max<std::int64_t>(10'000, followed ? rows / 16 : 0);
+  }
 };
 
 // Cheap to make.

@@ -69,6 +69,7 @@ std::string LogView::read_notes(RowChanges& changes) const {
     is_known = is_known && kind_in(note) != NoteKind::kAnyRow;
     if (!table_.rowid().empty()) changes.rows.push_back(note.integer(1));
   }
+  if (changes.notes > 0) changes.is_noted = is_noted();
   std::ranges::sort(changes.rows);
   changes.rows.erase(std::unique(changes.rows.begin(), changes.rows.end()), changes.rows.end());
   return is_known && (at_.followed || changes.empty()) ? "" : "the table " + at_.source + " has changed";

@@ -20,6 +20,7 @@ class LogView {
   // Fills in what is known. Returns why anything may have changed, or nothing.
   std::string read(RowChanges& changes) const;
   void each_change(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const;
+  void each_old(const std::function<void(RowEvent, Row)>& visit) const;
   // The ids of the notes, read or not, whose values `is_erased` accepts.
   std::vector<std::int64_t> notes_of(const std::function<bool(Row)>& is_erased) const;
 
@@ -31,7 +32,6 @@ class LogView {
   std::string read_notes(RowChanges& changes) const;
   bool survives_renumbering(const RowChanges& changes) const;
   bool has_kept_columns() const;
-  void each_old(const std::function<void(RowEvent, Row)>& visit) const;
   void each_present(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const;
   std::int64_t lowest_top() const;
   ReaderPosition moved_on() const;

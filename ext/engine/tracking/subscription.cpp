@@ -25,6 +25,12 @@ std::vector<std::string> columns_wanted_by(std::span<const ReaderPosition> reade
   return {all.begin(), all.end()};
 }
 
+std::vector<ReaderPosition> readers_of_values(sqlite::Database db, const Identity& owner, const Origin& table) {
+  std::vector<ReaderPosition> found = LogReaders(db, owner.schema).of_reader(owner.name);
+  std::erase_if(found, [&](const ReaderPosition& at) { return at.columns.empty() || at.source != table.name; });
+  return found;
+}
+
 // Keeps the logs of one schema in step with their readers.
 class LogKeeper {
  public:
@@ -218,10 +224,13 @@ PendingChanges Subscription::changes() const {
 }
 
 void Subscription::each_change(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const {
-  for (const ReaderPosition& at : LogReaders(connection_.db(), owner_.schema).of_reader(owner_.name)) {
-    if (!at.columns.empty() && at.source == changes.table.name)
-      LogView(connection_.db(), owner_.schema, at).each_change(changes, visit);
-  }
+  for (const ReaderPosition& at : readers_of_values(connection_.db(), owner_, changes.table))
+    LogView(connection_.db(), owner_.schema, at).each_change(changes, visit);
+}
+
+void Subscription::each_old(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const {
+  for (const ReaderPosition& at : readers_of_values(connection_.db(), owner_, changes.table))
+    LogView(connection_.db(), owner_.schema, at).each_old(visit);
 }
 
 void Subscription::advance() const {

@@ -1,0 +1,24 @@
+#include "sqlite/blob_reader.h"
+
+#include <cstddef>
+
+namespace almanac::sqlite {
+
+std::optional<std::string> BlobReader::read(std::int64_t rowid) {
+  // A handle whose row has been written, or which has missed a row, has to be made anew.
+  int code = blob_ ? sqlite3_blob_reopen(blob_.get(), rowid) : SQLITE_ABORT;
+  if (code == SQLITE_ABORT) {
+    close();
+    sqlite3_blob* opened = nullptr;
+    code = sqlite3_blob_open(db_.handle(), schema_.c_str(), table_.c_str(), column_, rowid, 0, &opened);
+    blob_.reset(opened);
+  }
+  if (code == SQLITE_ERROR) return std::nullopt;
+  db_.check(code);
+  const int size = sqlite3_blob_bytes(blob_.get());
+  std::string bytes(static_cast<std::size_t>(size), '\0');
+  db_.check(sqlite3_blob_read(blob_.get(), bytes.data(), size, 0));
+  return bytes;
+}
+
+}  // namespace almanac::sqlite

@@ -1,0 +1,93 @@
+#include "chunks/chunk.h"
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <utility>
+
+namespace almanac {
+namespace {
+
+// Their positions are stored. The last takes any values.
+constexpr std::array kEncodings{&kIntegerEncoding, &kDecimalEncoding,    &kRealEncoding, &kNumeralEncoding,
+                                &kTimeEncoding,    &kDictionaryEncoding, &kPlainEncoding};
+
+std::string chunk_of(std::size_t encoding, const CodedValues& coded, Row values) {
+  std::string bytes;
+  Serializer out(bytes);
+  const auto [least, greatest] = std::ranges::minmax(coded.codes);
+  out.integer(static_cast<std::int64_t>(encoding)).bytes(coded.parameters).integer(least).integer(greatest);
+  pack_integers(coded.codes, out);
+  out.integer(coded.nulls.empty() ? 0 : 1);
+  if (!coded.nulls.empty()) pack_integers(coded.nulls, out);
+  out.integer(std::ssize(coded.exceptions));
+  for (const std::int64_t row : coded.exceptions) out.integer(row).value(values[static_cast<std::size_t>(row)]);
+  return bytes;
+}
+
+}  // namespace
+
+std::string encode_chunk(Row values) {
+  assert(!values.empty() && values.size() <= kMostChunkRows);
+  std::string smallest;
+  for (std::size_t encoding = 0; encoding < kEncodings.size(); ++encoding) {
+    const std::size_t to_beat = smallest.empty() ? SIZE_MAX : smallest.size();
+    const std::optional<CodedValues> coded = kEncodings[encoding]->encode(values, to_beat);
+    if (!coded) continue;
+    if (std::string bytes = chunk_of(encoding, *coded, values); bytes.size() < to_beat) smallest = std::move(bytes);
+  }
+  return smallest;
+}
+
+Chunk::Chunk(std::string bytes, std::size_t rows, const Chunk* neighbour) : bytes_(std::move(bytes)) {
+  assert(rows <= kMostChunkRows);
+  Deserializer in(bytes_);
+  encoding_ = in.integer(0, std::ssize(kEncodings) - 1);
+  const std::string_view parameters = in.bytes();
+  if (neighbour != nullptr && neighbour->encoding_ == encoding_ && *neighbour->parameters_ == parameters) {
+    parameters_ = neighbour->parameters_;
+    codebook_ = neighbour->codebook_;
+  } else {
+    parameters_ = std::make_shared<const std::string>(parameters);
+    codebook_ = kEncodings[static_cast<std::size_t>(encoding_)]->open(parameters_);
+  }
+  bounds_.least = in.integer();
+  bounds_.greatest = in.integer(bounds_.least, INT64_MAX);
+  codes_ = PackedIntegers(in, rows);
+  if (in.integer(0, 1) != 0) nulls_.emplace(in, rows);
+  read_exceptions(in, rows);
+  if (!in.at_end() || !codebook_->covers(bounds_)) throw MalformedBytes();
+}
+
+void Chunk::read_exceptions(Deserializer& in, std::size_t rows) {
+  std::int64_t row = -1;
+  for (std::int64_t left = in.count(); left > 0; --left) {
+    row = in.integer(row + 1, static_cast<std::int64_t>(rows) - 1);
+    exception_rows_.push_back(static_cast<std::size_t>(row));
+    exceptions_.push_back(in.value());
+  }
+}
+
+std::size_t Chunk::first_exception_from(std::size_t row) const {
+  return static_cast<std::size_t>(std::ranges::lower_bound(exception_rows_, row) - exception_rows_.begin());
+}
+
+void Chunk::decode(std::size_t first, std::size_t count, Vector& out, DecodingSpace& space) const {
+  codebook_->decode(CodeStretch(codes_, nulls_ ? &*nulls_ : nullptr, bounds_, first, count), out, space);
+}
+
+void Chunk::read(std::size_t first, std::size_t count, Vector& out, DecodingSpace& space) const {
+  if (first_exception_from(first) == first_exception_from(first + count)) return decode(first, count, out, space);
+  read_values(first, out.make_tagged(count), space);
+}
+
+void Chunk::read_values(std::size_t first, std::span<Value> out, DecodingSpace& space) const {
+  decode(first, out.size(), space.vector, space);
+  const bool must_keep = space.vector.has_numbers();  // the text of a time or a numeral is the vector's own
+  std::ranges::transform(space.vector.values(), out.begin(),
+                         [&](Value value) { return must_keep ? space.bytes.keep(value) : value; });
+  for (std::size_t i = first_exception_from(first), end = first_exception_from(first + out.size()); i < end; ++i)
+    out[exception_rows_[i] - first] = exceptions_[i];
+}
+
+}  // namespace almanac

@@ -1,0 +1,53 @@
+// The values of one column in one row group, as bytes that give them back exactly, types and spellings included.
+// docs/formats.md has the layout.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "chunks/encoding.h"
+
+namespace almanac {
+
+inline constexpr std::size_t kMostChunkRows = 65'536;
+
+// In the encoding that makes it smallest. Precondition: there are 1 to kMostChunkRows values.
+std::string encode_chunk(Row values);
+
+// It trusts nothing in its bytes: any call may throw MalformedBytes. Any number of threads may read it.
+class Chunk {
+ public:
+  // It shares the codebook of `neighbour`, a chunk of the same column, if that is the same. Precondition: `rows` is at
+  // most kMostChunkRows.
+  Chunk(std::string bytes, std::size_t rows, const Chunk* neighbour = nullptr);
+  Chunk(const Chunk&) = delete;
+  Chunk& operator=(const Chunk&) = delete;
+  ~Chunk() = default;
+
+  // Both give `count`, or out.size(), values from the row `first` on, which point into this chunk and `space`.
+  void read(std::size_t first, std::size_t count, Vector& out, DecodingSpace& space) const;
+  void read_values(std::size_t first, std::span<Value> out, DecodingSpace& space) const;
+
+ private:
+  void read_exceptions(Deserializer& in, std::size_t rows);
+  void decode(std::size_t first, std::size_t count, Vector& out, DecodingSpace& space) const;
+  // A position in exceptions_.
+  std::size_t first_exception_from(std::size_t row) const;
+
+  std::string bytes_;
+  std::int64_t encoding_ = 0;
+  CodebookBytes parameters_;
+  std::shared_ptr<const Codebook> codebook_;
+  NumberBounds bounds_;
+  PackedIntegers codes_;
+  std::optional<PackedIntegers> nulls_;
+  std::vector<std::size_t> exception_rows_;
+  std::vector<Value> exceptions_;
+};
+
+}  // namespace almanac

@@ -1,0 +1,132 @@
+// All arithmetic is modulo 2^64, so any frame is valid, and any integers have one.
+#include "chunks/packed_integers.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <string>
+
+namespace almanac {
+namespace {
+
+constexpr std::size_t kFrameSize = 1024;
+// So that one load of a word reaches any integer, the bits are followed by a spare word, and no width lies between this
+// and 64.
+constexpr std::size_t kWidestPacked = 56;
+constexpr std::size_t kWord = sizeof(std::uint64_t);
+
+std::uint64_t little_endian(std::uint64_t word) {
+  return std::endian::native == std::endian::little ? word : __builtin_bswap64(word);
+}
+
+std::uint64_t word_at(const char* bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, kWord);
+  return little_endian(word);
+}
+
+std::size_t bytes_for(std::size_t count, std::size_t width) { return (count * width + 7) / 8; }
+
+struct FrameLine {
+  std::uint64_t base;
+  std::uint64_t slope;
+  std::size_t width;
+};
+
+FrameLine line_under(std::span<const std::int64_t> frame, std::uint64_t slope) {
+  std::int64_t least = INT64_MAX;
+  std::int64_t greatest = INT64_MIN;
+  for (std::size_t i = 0; i < frame.size(); ++i) {
+    const auto level = static_cast<std::int64_t>(static_cast<std::uint64_t>(frame[i]) - i * slope);
+    least = std::min(least, level);
+    greatest = std::max(greatest, level);
+  }
+  const auto base = static_cast<std::uint64_t>(least);
+  const auto width = static_cast<std::size_t>(std::bit_width(static_cast<std::uint64_t>(greatest) - base));
+  return {base, slope, width > kWidestPacked ? 64 : width};
+}
+
+FrameLine best_line(std::span<const std::int64_t> frame) {
+  const FrameLine level = line_under(frame, 0);
+  if (level.width == 0) return level;
+  const auto rise =
+      static_cast<std::int64_t>(static_cast<std::uint64_t>(frame.back()) - static_cast<std::uint64_t>(frame.front()));
+  const FrameLine sloped = line_under(frame, static_cast<std::uint64_t>(rise / (std::ssize(frame) - 1)));
+  return sloped.width < level.width ? sloped : level;
+}
+
+void append_bits(std::span<const std::int64_t> frame, const FrameLine& line, std::string& bits) {
+  const std::size_t start = bits.size();
+  bits.resize(start + bytes_for(frame.size(), line.width) + kWord);
+  char* out = &bits[start];
+  std::uint64_t pending = 0;
+  std::size_t filled = 0;
+  for (std::size_t i = 0; i < frame.size(); ++i) {
+    pending |= (static_cast<std::uint64_t>(frame[i]) - line.base - i * line.slope) << filled;
+    const std::uint64_t word = little_endian(pending);
+    std::memcpy(out, &word, kWord);
+    const std::size_t whole = (filled + line.width) / 8;
+    out += whole;
+    pending = whole == kWord ? 0 : pending >> (8 * whole);
+    filled = (filled + line.width) % 8;
+  }
+  bits.resize(bits.size() - kWord);
+}
+
+}  // namespace
+
+void pack_integers(std::span<const std::int64_t> integers, Serializer& out) {
+  std::string bits;
+  for (std::size_t first = 0; first < integers.size(); first += kFrameSize) {
+    const std::span frame = integers.subspan(first, std::min(kFrameSize, integers.size() - first));
+    const FrameLine line = best_line(frame);
+    out.integer(static_cast<std::int64_t>(line.base)).integer(static_cast<std::int64_t>(line.slope));
+    out.integer(static_cast<std::int64_t>(line.width));
+    append_bits(frame, line, bits);
+  }
+  out.bytes(bits.append(kWord, '\0'));
+}
+
+PackedIntegers::PackedIntegers(Deserializer& in, std::size_t count) {
+  std::size_t size = 0;
+  for (std::size_t first = 0; first < count; first += kFrameSize) {
+    const IntegerFrame frame{static_cast<std::uint64_t>(in.integer()), static_cast<std::uint64_t>(in.integer()),
+                             static_cast<std::size_t>(in.integer(0, 64)), size};
+    if (frame.width > kWidestPacked && frame.width < 64) throw MalformedBytes();
+    frames_.push_back(frame);
+    size += bytes_for(std::min(kFrameSize, count - first), frame.width);
+  }
+  bits_ = in.bytes();
+  if (bits_.size() != size + kWord) throw MalformedBytes();
+}
+
+void PackedIntegers::unpack(std::size_t first, std::span<std::int64_t> out) const {
+  while (!out.empty()) {
+    const std::size_t count = std::min(out.size(), kFrameSize - first % kFrameSize);
+    unpack(frames_[first / kFrameSize], first % kFrameSize, out.first(count));
+    first += count;
+    out = out.subspan(count);
+  }
+}
+
+void PackedIntegers::unpack(const IntegerFrame& frame, std::size_t first, std::span<std::int64_t> out) const {
+  const char* bits = bits_.data() + frame.offset;
+  const std::size_t width = frame.width;
+  const std::uint64_t slope = frame.slope;
+  const std::uint64_t mask = width == 64 ? UINT64_MAX : (std::uint64_t{1} << width) - 1;
+  std::uint64_t line = frame.base + first * slope;
+  std::size_t bit = first * width;
+  std::size_t done = 0;
+  // One load serves four narrow integers.
+  if (4 * width <= kWidestPacked) {
+    for (; done + 4 <= out.size(); done += 4, bit += 4 * width) {
+      std::uint64_t word = word_at(bits + bit / 8) >> (bit % 8);
+      for (std::size_t i = 0; i < 4; ++i, word >>= width, line += slope)
+        out[done + i] = static_cast<std::int64_t>(line + (word & mask));
+    }
+  }
+  for (; done < out.size(); ++done, bit += width, line += slope)
+    out[done] = static_cast<std::int64_t>(line + (word_at(bits + bit / 8) >> (bit % 8) & mask));
+}
+
+}  // namespace almanac
