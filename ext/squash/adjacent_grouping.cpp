@@ -46,6 +46,7 @@ class AdjacentGrouping : public RowStream {
       results_.aggregation().update({&kOnlyGroup, 1});
       is_waiting_ = advance();
     } while (is_waiting_ && is_admitted_ && continues(row));
+    results_.aggregation().check_labels();
     results_.write(0, row);
     return true;
   }

@@ -56,6 +56,7 @@ void HashGrouping::add(const Batch& batch) {
 
 void HashGrouping::finish() {
   warn_of_similar_labels(details_, definition_.input.names(definition_.dimensions), context_);
+  results_.aggregation().check_labels();
 }
 
 void HashGrouping::open_subtotals() {

@@ -45,11 +45,8 @@ void KeptArguments::check_distinct_values() {
   for (const std::size_t call : calls_) {
     const AggregateCall& counted = set_.calls()[call];
     const KeptColumn* column = kept_[call].values;
-    if (counted.function->argument != AggregateFunction::Argument::kComparedValue || column == nullptr) continue;
-    const auto each_value = [&](const Sink& sink) {
-      for (const Value& cell : column->cells) sink({&cell, 1});
-    };
-    warn_of_similar_labels(each_value, {counted.settings.label}, {counted.settings.collation}, context_);
+    if (counted.function->argument == AggregateFunction::Argument::kComparedValue && column != nullptr)
+      warn_of_similar_labels(column->cells, counted.settings, context_);
   }
 }
 

@@ -111,6 +111,7 @@ std::unique_ptr<RowStream> report_rows(const ReportDefinition& definition, const
   std::vector<std::string> names;
   for (const Column& dimension : definition.dimensions) names.push_back(dimension.name);
   warn_of_similar_labels(each_group, std::move(names), definition.collations(), context);
+  for (const std::unique_ptr<InputSummary>& summary : summaries) summary->aggregation.check_labels();
   return std::make_unique<ReportRows>(definition, std::move(summaries), std::move(layout), context);
 }
 

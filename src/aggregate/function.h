@@ -14,6 +14,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "values/arena.h"
 #include "values/interrupt_check.h"
@@ -113,6 +114,8 @@ class AggregateStates {
   virtual std::optional<RowPlace> time_of(StateId /*state*/) { return std::nullopt; }
   // Where a key should have one value: have the states that were deserialized given some key two?
   virtual bool has_conflict() const { return false; }
+  // The texts that a distinct count has told apart, in all its states. They last until those change.
+  virtual std::vector<Value> labels() const { return {}; }
 
   // These must not outlive this object.
   virtual std::unique_ptr<AggregateWindow> window(AggregateWindow::Removal removal) = 0;

@@ -24,6 +24,8 @@ class ValueNumbers {
   // A value that has the number, in the spelling that its collation makes of it.
   Value value(std::uint32_t number) const;
   std::uint32_t size() const { return numbering_.size(); }
+  // Is any no integer?
+  bool has_others() const { return others_.size() > 0; }
   void clear();
 
  private:

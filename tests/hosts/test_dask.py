@@ -154,6 +154,14 @@ def test_shards_keep_affinity_collation_and_order(almanac, db, tmp_path, definit
     assert rows_of(result.rows) == in_one_database(db, definition, {})[1]
 
 
+def test_the_spellings_of_a_merged_label_meet_in_one_partition(almanac):
+    spellings = ["Caf\u00e9 {}", "CAFE\u0301\u3000 {}", "\uff43af\u200b\u00e9\u00a0{} "]
+    frame = pd.DataFrame({"shop": [spelling.format(n) for spelling in spellings for n in range(8)]})
+    definition = "squash(input=t, dimensions=shop, count_column=n, merge_labels=true)"
+    rows = almanac.run(definition, {"t": frame}, npartitions=4).rows.compute()
+    assert sorted(zip(rows.shop, rows.n, strict=True)) == [(spellings[0].format(n), 3) for n in range(8)]
+
+
 def test_shards_that_differ_are_refused(almanac, connect, tmp_path):
     for name, columns in (("one", "k, x"), ("two", "x, k")):
         connect(tmp_path / name).execute(f"CREATE TABLE t({columns})")
@@ -207,6 +215,7 @@ def test_warnings_are_gathered_and_errors_raised(almanac):
         ("timeseries(input=sales, input_period_column=day, summary=amount)", "dimensions"),
         ("squash(input=sales, dimensions=k, subtotals=rollup)", "subtotals"),
         ("squash(input=sales, dimensions=k, adjacent=true)", "adjacent"),
+        ("squash(input=sales, dimensions=(k, shop), merge_labels=true)", "first spelling"),
         ("squash(input=(SELECT * FROM sales LIMIT 5), dimensions=k)", "SELECT"),
         ("temporal_join(input=(table=sales), input=(table=terms, on=()))", "match terms"),
         ("temporal_join(input=(table=sales), input=(table=shops, on=(), join=full))", "match shops"),

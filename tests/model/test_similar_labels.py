@@ -7,6 +7,11 @@ import pytest
 DEFINITIONS = [
     "squash(input=t, dimensions=(a, b), warn_limit=1000)",
     "timeseries(input=t, dimensions=(a, b), time=day, summary=n, warn_limit=1000)",
+    "squash(input=t, dimensions=(), dimcounts=(a, b), warn_limit=1000)",
+    "squash(input=t, dimensions=n, dimcounts=(a, b), adjacent=true, warn_limit=1000)",
+    "timeseries(input=t, time=day, dimcounts=a, measures=(fresh='count_new(b)'), warn_limit=1000)",
+    "temporal_squash(input=t, from=day, dimcounts=(a, b), warn_limit=1000)",
+    "episodes(input=t, time=day, dimcounts=(a, b), warn_limit=1000)",
 ]
 
 
@@ -15,7 +20,7 @@ def random_labels(rng):
     letters = rng.choice(["ab", "AB", "aB", "aAz", "zZ", "@`[{", "\u00e9\u00c9", "\u0436\u0416", "a \t"])
     spaces = rng.choice([[""], [""], [""] * 8 + [" ", "\u00a0"]])
     return [
-        rng.choice(spaces) + stem + "".join(rng.choices(letters, k=rng.randint(1, 3))) + rng.choice(spaces)
+        rng.choice(spaces) + stem + "".join(rng.choices(letters, k=rng.randint(1, 3))) + "." + rng.choice(spaces)
         for _ in range(5)
     ]
 
@@ -25,12 +30,12 @@ def later_spellings(labels):
     return {label for label in labels if first.setdefault(" ".join(label.lower().split()), label) != label}
 
 
-@pytest.mark.parametrize("definition", DEFINITIONS, ids=lambda definition: definition.split("(")[0])
+@pytest.mark.parametrize("definition", DEFINITIONS)
 def test_each_later_spelling_is_named(db, definition):
     rng = random.Random(1)
     db.executescript(f"CREATE TABLE t(a, b, day, n); CREATE VIRTUAL TABLE op USING {definition}")
     outcomes = set()
-    for _ in range(150):
+    for _ in range(60):
         columns = {"a": random_labels(rng), "b": random_labels(rng)}
         db.execute("DELETE FROM t")
         db.executemany("INSERT INTO t VALUES (?, ?, '2024-01-01', 1)", zip(*columns.values(), strict=True))

@@ -2,11 +2,15 @@
 
 #include <cassert>
 
+#include "engine/aggregation/similar_labels.h"
+
 namespace almanac {
 
 Aggregation::Aggregation(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted,
                          const LeadingColumns& leading, ExecutionContext& context)
-    : reader_(set, input, wanted, leading, context),
+    : set_(set),
+      context_(context),
+      reader_(set, input, wanted, leading, context),
       states_(set.calls().size()),
       rejects_conflicts_(context.diagnostics().rejects()) {
   // A merged label is shown in its first spelling.
@@ -39,6 +43,12 @@ void Aggregation::reset(StateId cell) {
 
 void Aggregation::reset_all(StateId count) {
   for (const std::size_t call : wanted_) states_[call]->reset_all(count);
+}
+
+void Aggregation::check_labels() const {
+  for (const std::size_t call : wanted_) {
+    if (!set_.merges_labels()) warn_of_similar_labels(states_[call]->labels(), set_.calls()[call].settings, context_);
+  }
 }
 
 // Each state has its size in front, so that a reader can pass over those that it does not want.

@@ -31,6 +31,8 @@ class Aggregation {
   void reset(StateId cell);
   // Precondition: no other cell holds anything.
   void reset_all(StateId count);
+  // Raises similar_labels for the values that its distinct counts have seen.
+  void check_labels() const;
 
   // Precondition: every call on the input is wanted.
   void serialize(StateId cell, std::string& out);
@@ -39,6 +41,8 @@ class Aggregation {
   void deserialize(StateId into, std::string_view bytes);
 
  private:
+  const MeasureSet& set_;
+  ExecutionContext& context_;
   ArgumentReader reader_;
   std::vector<std::unique_ptr<AggregateStates>> states_;  // by call
   std::vector<std::size_t> own_;                          // the calls on this input

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "aggregate/function.h"
 #include "engine/bind/input.h"
 #include "engine/execution/execution_context.h"
 #include "values/key.h"
@@ -48,5 +49,13 @@ class SimilarLabels {
 void warn_of_similar_labels(const std::function<void(const Sink&)>& each_row, std::vector<std::string> names,
                             std::vector<Collation> collations, ExecutionContext& context);
 void warn_of_similar_labels(const Groups& groups, std::vector<std::string> names, ExecutionContext& context);
+// For the values of a distinct count.
+template <class Values>
+void warn_of_similar_labels(const Values& values, const AggregateSettings& count, ExecutionContext& context) {
+  const auto each_value = [&](const Sink& sink) {
+    for (const Value& value : values) sink({&value, 1});
+  };
+  if (values.size() > 1) warn_of_similar_labels(each_value, {count.label}, {count.collation}, context);
+}
 
 }  // namespace almanac

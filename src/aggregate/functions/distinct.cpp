@@ -45,6 +45,13 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
     for (const std::uint32_t number : at(from)) append(at(into), number);
   }
   Value finalize(StateId state) override { return Value::of_integer(std::ssize(weeded(at(state)))); }
+  std::vector<Value> labels() const override {
+    std::vector<Value> texts;
+    for (std::uint32_t number = 0; numbers_.has_others() && number < numbers_.size(); ++number) {
+      if (const Value value = numbers_.value(number); value.is_text() && blanks_[number] == 0) texts.push_back(value);
+    }
+    return texts;
+  }
 
   void serialize(StateId state, Serializer& out) override {
     out.integer(std::ssize(weeded(at(state))));
