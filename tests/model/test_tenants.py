@@ -152,6 +152,8 @@ def test_the_filter_reaches_an_operator_that_is_the_input(hits, query):
     "definition",
     [
         "squash(summary=amount",
+        "squash(last_columns=amount",
+        "timeseries(time=day, end=last, last_columns=amount",
         "timeseries(time=day, end=last, summary=amount",
     ],
 )

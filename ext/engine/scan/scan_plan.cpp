@@ -1,6 +1,7 @@
 #include "engine/scan/scan_plan.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -53,6 +54,34 @@ void choose_columns(const ScanRequest& request, std::vector<std::size_t> columns
   for (const std::size_t column : columns) plan.columns.push_back(plan.relation.columns[column]);
 }
 
+// The filter as SQL on the input, for each column that holds its values as the result does.
+std::vector<std::string> terms_for(const Filter& filter, const ScanRequest& request, const Schema& schema,
+                                   std::vector<Value>& parameters) {
+  const Column& shown = schema.columns[filter.column];
+  std::vector<std::string> terms;
+  for (const auto [input, column] : shown.filters) {
+    const Column& own = (*input)[column];
+    if (input != &request.input || own.affinity() != shown.affinity() || own.collation != shown.collation) continue;
+    std::string term = input_condition(filter, own, input->relation().columns[column], parameters);
+    if (!term.empty()) terms.push_back(std::move(term));
+  }
+  return terms;
+}
+
+// A WHERE could change a view's order. This cannot, and keeps the view from computing, and perhaps failing on, the
+// columns of rows that an equality rules out.
+void guard_columns(const ScanRequest& request, const ScanSituation& situation, ScanPlan& plan) {
+  std::vector<std::string> terms;
+  for (const Filter& filter : situation.pushdown.filters) {
+    if (is_equality(filter.comparison))
+      std::ranges::move(terms_for(filter, request, situation.schema, plan.parameters), std::back_inserter(terms));
+  }
+  for (std::size_t position = 0; position < plan.columns.size() && !terms.empty(); ++position) {
+    if (std::ranges::count(plan.row_filter.terms(), position, &Filter::column) == 0)
+      plan.columns[position] = "CASE WHEN " + join(terms, " AND ") + " THEN " + plan.columns[position] + " END";
+  }
+}
+
 // False if the filters are held back.
 bool choose_conditions(const ScanRequest& request, const ScanSituation& situation, bool filtered,
                        StatementCache& statements, ScanPlan& plan) {
@@ -65,13 +94,8 @@ bool choose_conditions(const ScanRequest& request, const ScanSituation& situatio
   std::string where = plan.where;
   std::vector<Value> parameters = plan.parameters;
   for (const Filter& filter : filtered ? situation.pushdown.filters : std::span<const Filter>()) {
-    const Column& shown = situation.schema.columns[filter.column];
-    for (const auto [input, column] : shown.filters) {
-      const Column& own = (*input)[column];
-      if (input != &request.input || own.affinity() != shown.affinity() || own.collation != shown.collation) continue;
-      const std::string term = input_condition(filter, own, plan.relation.columns[column], parameters);
-      if (!term.empty()) where += (where.empty() ? " WHERE " : " AND ") + term;
-    }
+    for (const std::string& term : terms_for(filter, request, situation.schema, parameters))
+      where += (where.empty() ? " WHERE " : " AND ") + term;
   }
   plan.expected.wasteful = !seeks(where);
   const bool is_served = where != plan.where && !plan.expected.wasteful;
@@ -127,6 +151,7 @@ ScanPlan plan_scan(const ScanRequest& request, const ScanSituation& situation, S
   }
   plan.expected.filtered |= !plan.row_filter.admits_all();
   choose_columns(request, std::move(columns), situation.traced, in_view_order, plan);
+  if (in_view_order && !numbered && !plan.row_filter.admits_all()) guard_columns(request, situation, plan);
   choose_order(request, numbered, statements, plan);
   plan.pushable = request.sort.empty() && !in_view_order && plan.traced.empty() &&
                   (relation.kind == Relation::Kind::kRowidTable ? plan.where.empty() && plan.row_filter.admits_all()
