@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "derive/reading_frame.h"
-#include "derive/series_id.h"
 #include "derive/time_functions.h"
+#include "measures/operations.h"
 
 namespace almanac::derive {
 namespace {
@@ -19,7 +19,8 @@ class EdgeAggregate : public Aggregate {
     if (!time || call[1].is_blank()) return;
     const std::int64_t order = order_key(*time);
     while (!candidates_.empty() && (candidates_.back().order <= order) == kLast) candidates_.pop_back();
-    candidates_.push_back({row, order, OwnedValue(number_unless_code(call[1], {}))});
+    const Value number = operations::is_code(call[1]) ? Value{} : parse_number(call[1], {}).number;
+    candidates_.push_back({row, order, OwnedValue(number.is_null() ? call[1] : number)});
   }
   void remove(const Call& /*call*/) override {
     if (!candidates_.empty() && candidates_.front().row == removed_) candidates_.pop_front();

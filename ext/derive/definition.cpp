@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "derive/options.h"
+#include "derive/series_compilers.h"
 #include "derive/series_id.h"
 #include "engine/bind/catalog.h"
 #include "engine/storage/format.h"
@@ -165,7 +166,9 @@ class SeriesDefinitionParser {
   }
 
   void parse_values() {
-    made_.expressions = parse_expressions(context_, options_, input_, made_.columns.value, made_.rules);
+    const RowFormulas reading{&input_, made_.numbers, on_clock(made_.times, made_.zone), {made_.columns.time}};
+    made_.expressions =
+        parse_expressions(context_, options_, reading, {made_.columns.value, made_.columns.zone}, made_.rules);
     made_.value_names = made_.expressions.names;
     made_.columns.others = made_.expressions.columns;
     made_.reads_other_tables = made_.expressions.reads_tables;

@@ -84,7 +84,6 @@ struct SeriesDefinition {
   bool deletes_input() const { return kept_duration || kept_windows; }
   // Can the order of readings at one time, or in a repeated hour, change a value?
   bool minds_ties() const { return rules.minds_ties() || expressions.minds_order() || rules_of(times).input_zone; }
-  bool has_view(std::string_view suffix) const { return expressions.has_view(suffix); }
 };
 
 // Also fills in the operator's `schema`.

@@ -9,7 +9,7 @@
 #include "derive/released_upkeep.h"
 #include "derive/row_editor.h"
 #include "derive/series_store.h"
-#include "derive/sql_formulas.h"
+#include "derive/subquery_views.h"
 #include "engine/result/filtering_operator.h"
 #include "engine/tracking/released_tracking.h"
 #include "intervals/time_ranges.h"
@@ -134,7 +134,7 @@ void DerivedSeries::redefine(Operator& previous) {
 }
 
 void DerivedSeries::create_views() {
-  SqlFormulas::create(*this);
+  create_subquery_views(*this);
   RowExports::create(*this);
 }
 
@@ -148,8 +148,7 @@ bool DerivedSeries::owns(std::string_view suffix) const {
   if (suffix == StoredFormat::kSuffix) return true;
   if (suffix == "data") return definition().target.is_own;
   if (suffix == ReleasedUpkeep::kCounts) return ReleasedUpkeep::has_counts(*this);
-  if (suffix == "value" || suffix == "operands" || suffix == "start" || suffix == "end")
-    return definition().has_view(suffix);
+  if (is_subquery_suffix(suffix)) return owns_subquery_view(*this, suffix);
   if (suffix == "export") return !definition().export_sql.empty();
   if (suffix == "outbox") return !definition().export_procedure.empty();
   return has_released_tracking(db(), identity(), suffix);
@@ -169,6 +168,7 @@ Module derive_module() {
   std::vector<Companion> companions = released_tracking_companions();
   for (const char* suffix : {StoredFormat::kSuffix, "data", ReleasedUpkeep::kCounts})
     companions.push_back({kTable, suffix});
+  companions.push_back({kView, SeriesSubquery::kSuffix, true});
   for (const char* suffix : {"value", "operands", "start", "end", "export", "outbox"})
     companions.push_back({kView, suffix});
   return {.name = kModule,

@@ -6,7 +6,7 @@
 //   tracking, series_starts, frozen_windows, released_upkeep    what has happened to the readings since the last run
 //   series_writer                        what changes rows
 //   deriver                              where each series stands, and what its windows come to (with src/derive)
-//   reading_source, series_store, series_notes, sql_formulas, exports, retention_marks
+//   reading_source, series_store, series_notes, series_evaluator, exports, retention_marks
 //                                        the readings, the rows, and a companion each
 //   series_graph, series_table, definition
 #pragma once

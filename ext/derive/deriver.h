@@ -12,10 +12,10 @@
 #include "derive/derivation.h"
 #include "derive/reading_source.h"
 #include "derive/retention_marks.h"
+#include "derive/series_evaluator.h"
 #include "derive/series_graph.h"
 #include "derive/series_notes.h"
 #include "derive/series_store.h"
-#include "derive/sql_formulas.h"
 
 namespace almanac::derive {
 
@@ -101,7 +101,7 @@ class Deriver {
   SeriesNotes notes_;
   SourceUse use_;
   RetentionMarks marks_;
-  SqlFormulas formulas_;
+  SeriesEvaluator formulas_;
   std::map<std::string, WindowSequence> windows_;  // by the zone of time_zone_column; "" for the definition's
   std::optional<ReadingSource> source_;
   std::optional<std::optional<Instant>> newest_in_input_;

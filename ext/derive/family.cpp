@@ -6,7 +6,7 @@
 #include "derive/pipeline.h"
 #include "derive/progress.h"
 #include "derive/reading_source.h"
-#include "derive/readings_table.h"
+#include "derive/sql_aggregates.h"
 #include "derive/time_functions.h"
 
 namespace almanac {
@@ -14,7 +14,7 @@ namespace almanac {
 Family derive_family() {
   using namespace derive;
   Family family{.modules = {derive_module(), progress_module()},
-                .functions = {argument_function(), expiry_function()},
+                .functions = {expiry_function()},
                 .install_internals = install_window_readings};
   for (const std::vector<Function>& group : {run_functions(), time_functions(), time_aggregates()}) {
     family.functions.insert(family.functions.end(), group.begin(), group.end());

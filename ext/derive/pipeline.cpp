@@ -8,6 +8,7 @@
 
 #include "derive/erasure.h"
 #include "derive/retention.h"
+#include "derive/subquery_views.h"
 #include "sqlite/secure_delete.h"
 #include "values/text.h"
 
@@ -90,11 +91,11 @@ class SeriesPipeline {
     });
   }
 
-  void with_run(const SeriesPointer& found, Warnings warnings, bool all_rows,
+  void with_run(const SeriesPointer& table, Warnings warnings, bool all_rows,
                 const std::function<void(SeriesRun&)>& work) {
-    naming_errors(found->identity().name, [&] {
-      connection_.run_atomically(found->identity(), [&] {
-        const SeriesPointer table = SqlFormulas::upgraded(found);
+    naming_errors(table->identity().name, [&] {
+      connection_.run_atomically(table->identity(), [&] {
+        upgrade_subquery_views(*table);
         const bool is_first = begun_.insert(table->identity().sql()).second;
         SeriesRun run(*table, graph_, is_first ? warnings : Warnings::kAdd, all_rows);
         work(run);

@@ -1,179 +1,154 @@
 #include "derive/reading_evaluator.h"
 
 #include <algorithm>
-#include <utility>
+#include <cstdint>
 
-#include "derive/readings_table.h"
-#include "values/sort_order.h"
+#include "derive/subquery_views.h"
 
 namespace almanac::derive {
-namespace {
-
-using KeyKind = AggregateFunction::Key;
-
-bool takes_keys(const AggregateCall& call) { return call.key || call.function->key == KeyKind::kIdentityInGroup; }
-
-}  // namespace
 
 ReadingEvaluator::ReadingEvaluator(const SeriesTable& table, ExecutionContext& context, bool reports)
-    : OptionEvaluator(table.definition().expressions.values.formulas, table.definition().numbers,
-                      table.definition().times, table.identity().schema, context),
+    : RowEvaluator(table.definition().expressions.reading, table.definition().expressions.columns, 0,
+                   table.identity().schema, context),
       table_(table),
       definition_(table.definition()),
+      expressions_(definition_.expressions),
       context_(context),
       reports_(reports),
-      answers_(definition_.expressions.values.queries.size()),
-      columns_(definition_.expressions.values.formulas, definition_.numbers, times(),
-               [this](std::size_t position) { return slot_column(position); }) {
-  if (reports) definition_.expressions.check_collations(*definition_.input);
+      silence_(table.connection(), table.identity().name, {.strictness = Strictness::kLenient}, /*listed=*/false),
+      others_(expressions_.columns.size()),
+      columns_(others_.size()),
+      batch_(others_.size()),
+      calls_(expressions_.reading, *this) {
+  if (reports) definition_.input->collations(expressions_.compared);
+  const auto want = [&](NodeId node) { values_.try_emplace(node, KeptValues{calls_.want(node)}); };
+  const std::vector<WindowMeasure>& measures = definition_.rules.measures;
+  for (std::size_t i = 0; i < measures.size(); ++i) {
+    const AggregateCall& call = measures[i].call;
+    if (measures[i].expression) want(*measures[i].expression);
+    if (measures[i].kind != WindowMeasure::Kind::kAggregate) continue;
+    want(call.value);
+    if (call.key || call.function->key == AggregateFunction::Key::kIdentityInGroup)
+      keys_.emplace(i, KeptValues{calls_.want(call)});
+  }
+  for (const SqlAggregate& aggregate : expressions_.sql_aggregates) std::ranges::for_each(aggregate.arguments, want);
 }
 
-void ReadingEvaluator::move_to(const TimedReading& reading, Row others) {
-  reading_ = &reading;
-  others_ = others;
-  next_row();
+Row ReadingEvaluator::slot_column(std::size_t slot) {
+  if (slot >= kFirstColumnSlot) return RowEvaluator::slot_column(slot);
+  if (slot == kValueSlot) return numbers_;
+  if (!timestamps_.empty()) return timestamps_;
+  timestamp_bytes_.clear();
+  for (const TimedReading& reading : readings_)
+    timestamps_.push_back(timestamp_bytes_.keep(Value::of_text(writer_.timestamp(reading.time()))));
+  return timestamps_;
 }
 
-Value ReadingEvaluator::slot(std::size_t position) {
-  if (position == kValueSlot) return reading_->value();
-  if (position == kTimeSlot) return Value::of_text(writer_.timestamp(reading_->time()));
-  if (position < kFirstQuerySlot) return others_[position - kFirstColumnSlot];
-  if (!queries_) queries_ = table_.open_view("operands");
-  const std::size_t query = position - kFirstQuerySlot;
-  const Value number = Value::of_integer(static_cast<std::int64_t>(query));
-  const VisibleReadings shown({&number, 1}, *reading_, others_);
-  if (!queries_.step()) throw Damaged("the view " + table_.identity().companion("operands") + " gives no value");
-  answers_[query].assign(queries_.column(0));
-  return answers_[query].get();
+RowKey ReadingEvaluator::row_key() {
+  time_ = Value::of_text(writer_.timestamp(readings_[current_row()].time()));
+  return {{&definition_.time_name(), 1}, {&time_, 1}};
 }
 
-Value ReadingEvaluator::doubtful_number(Value cell, const std::string& label) {
-  if (!reports_now_) return {};
-  const Value time = slot(kTimeSlot);
-  return context_.diagnostics().number(cell, definition_.numbers, label, at_time(time));
+sqlite::Statement ReadingEvaluator::open_subquery(std::size_t number) { return open_subquery_view(table_, number); }
+
+Value ReadingEvaluator::slot_of(const TimedReading& reading, std::size_t slot, const RowStore& others) {
+  if (slot == kValueSlot) return reading.value();
+  if (slot == kTimeSlot) return Value::of_text(writer_.timestamp(reading.time()));
+  const std::vector<std::size_t>& columns = expressions_.columns;
+  const auto position = static_cast<std::size_t>(std::ranges::find(columns, slot - kFirstColumnSlot) - columns.begin());
+  others.get(reading.row(), std::span(others_).first(position + 1));
+  return others_[position];
+}
+
+void ReadingEvaluator::follow_zone(Row others) {
+  const Value cell = others[expressions_.zone.value()];
+  if (zone_ && compare(zone_->get(), cell) == 0) return;
+  const std::string name = zone_name(cell);
+  set_times(on_clock(definition_.times, name.empty() ? definition_.zone : zone_from(name)));
+  zone_.emplace(cell);
 }
 
 bool ReadingEvaluator::passes(const TimedReading& reading, Row others, bool reports) {
-  reports_now_ = reports;
-  move_to(reading, others);
-  return holds(definition_.expressions.values.where.value());
+  if (!expressions_.problem.empty()) throw Error(expressions_.problem);
+  if (expressions_.zone) follow_zone(others);
+  report_to(diagnostics_if(reports));
+  readings_ = {&reading, 1};
+  numbers_.assign(1, reading.value());
+  timestamps_.clear();
+  return RowEvaluator::passes(others, expressions_.where.value());
 }
 
-Value ReadingEvaluator::key_of(const AggregateCall& call, Value argument) {
-  const KeyKind kind = call.function->key;
-  if (argument.is_null() && kind != KeyKind::kOrderOfSecond) return {};
-  const Value key = call.key ? value(*call.key) : Value{};
-  if (kind == KeyKind::kIdentity || kind == KeyKind::kIdentityInGroup) {
-    identity_.clear();
-    identity_.add(key, call.key_collation);
-    return bytes_.keep(Value::of_blob(identity_.bytes()));
+void ReadingEvaluator::start_batch(Readings readings, const RowStore& others) {
+  readings_ = readings;
+  timestamps_.clear();
+  numbers_.resize(readings.size());
+  std::ranges::transform(readings, numbers_.begin(), &TimedReading::value);
+  for (std::vector<Value>& column : columns_) column.resize(readings.size());
+  for (std::size_t row = 0; !columns_.empty() && row < readings.size(); ++row) {
+    others.get(readings[row].row(), others_);
+    for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i][row] = others_[i];
   }
-  SortTerm term{
-      0, call.key_collation, false, call.key_label, definition_.numbers, definition_.times, call.function->name};
-  term.times.encoding = TimeEncoding::kText;  // as in order_by, where a number is a number
-  const Value place = sort_value(key, term);
-  if (place.is_null()) return {};
-  sort_key_.clear();
-  sort_key_.add(place, call.key_collation);
-  return bytes_.keep(Value::of_blob(sort_key_.bytes()));
+  if (expressions_.zone) follow_zone(others_);
+  batch_.resize(readings.size());
+  for (std::size_t i = 0; i < columns_.size(); ++i) batch_.vector_to_fill(i).borrow(columns_[i]);
+  start(batch_);
+  calls_.start(readings.size());
 }
 
-void ReadingEvaluator::check_once(const AggregateCall& call, const AggregateInput& input, Readings readings) {
-  KeyTable seen;
-  std::vector<Value> firsts;
+void ReadingEvaluator::keep(Row values, bool are_numbers, std::vector<Value>& kept) {
+  if (are_numbers) return static_cast<void>(kept.insert(kept.end(), values.begin(), values.end()));
+  for (const Value value : values) kept.push_back(bytes_.keep(value));
+}
+
+// Which readings a window needs from beyond its edges is known before any expression is, and goes by their own values.
+void ReadingEvaluator::check_blanks(const WindowMeasure& measure, Readings readings) const {
+  const Row values = values_of(measure.expression.value());
   for (std::size_t i = 0; i < readings.size(); ++i) {
-    if (input.values[i].is_null()) continue;
-    const KeyTable::Entry entry = seen.insert(input.keys[i].bytes());
-    if (entry.is_new) firsts.push_back(input.values[i]);
-    if (compare(firsts[entry.id], input.values[i]) == 0) continue;
-    const Value time = Value::of_text(writer_.timestamp(readings[i].time()));
-    const std::string& label = call.settings.label;
-    context_.diagnostics().warn(WarningKind::kConflictingValue, label, input.values[i], at_time(time), [&] {
-      return label + " is " + describe(firsts[entry.id]) + " and later " + describe(input.values[i]) +
-             " for one key of " + std::string(call.function->name) +
-             ", which takes the first; correct the input, or give a key that tells them apart";
-    });
-  }
-}
-
-Row ReadingEvaluator::slot_column(std::size_t position) {
-  std::vector<Value>& column = slots_[position];
-  column.resize(batch_.size());
-  if (position == kValueSlot) {
-    std::ranges::transform(batch_, column.begin(), &TimedReading::value);
-    return column;
-  }
-  const std::size_t width = definition_.columns.others.size();
-  for (std::size_t i = 0; i < batch_.size(); ++i) {
-    column[i] = position == kTimeSlot ? batch_bytes_.keep(Value::of_text(writer_.timestamp(batch_[i].time())))
-                                      : batch_others_[i * width + position - kFirstColumnSlot];
-  }
-  return column;
-}
-
-// Whole columns at once where no cell is in doubt and no SQL is needed; else reading by reading.
-void ReadingEvaluator::add_batch(Readings batch, const RowStore& others) {
-  const std::vector<WindowMeasure>& measures = definition_.rules.measures;
-  const std::size_t width = definition_.columns.others.size();
-  const auto others_of = [&](std::size_t i) { return std::span(batch_others_).subspan(i * width, width); };
-  batch_ = batch;
-  batch_bytes_.clear();
-  batch_others_.resize(batch.size() * width);
-  for (std::size_t i = 0; width > 0 && i < batch.size(); ++i) others.get(batch[i].row(), others_of(i));
-  columns_.start(batch.size());
-  std::vector<std::pair<NodeId, std::vector<Value>*>> by_row;
-  for (auto& [node, values] : values_) {
-    const Value* column = answers_.empty() ? columns_.values(node) : nullptr;
-    if (column == nullptr) {
-      by_row.emplace_back(node, &values);
-    } else if (definition_.expressions.values.formulas[node].is_number) {
-      values.insert(values.end(), column, column + batch.size());
-    } else {
-      for (const Value value : Row(column, batch.size())) values.push_back(bytes_.keep(value));
-    }
-  }
-  for (std::size_t i = 0; i < batch.size() && !(by_row.empty() && keys_.empty()); ++i) {
-    context_.interrupts().poll();
-    move_to(batch[i], others_of(i));
-    for (const auto& [node, values] : by_row) values->push_back(bytes_.keep(value(node)));
-    for (auto& [measure, keys] : keys_) {
-      const AggregateCall& call = measures[measure].call;
-      keys.push_back(key_of(call, value(call.value)));
-    }
+    if (values[i].is_null() == readings[i].is_blank() || readings[i].kind() == TimedReading::Kind::kOutage) continue;
+    throw Error(measure.call.settings.label + " needs a value just where ? has one, but the reading at " +
+                std::string(TimeWriter().timestamp(readings[i].time())) +
+                (values[i].is_null() ? " gives it none" : " is blank") +
+                "; compute it in the input of a series of its own, and name it as value_column");
   }
 }
 
 std::span<const AggregateInput> ReadingEvaluator::arguments(Readings readings, const RowStore& others) {
   constexpr std::size_t kBatchSize = 512;
-  const std::vector<WindowMeasure>& measures = definition_.rules.measures;
-  const auto make_room = [&](auto& column) {
-    column.clear();
-    column.reserve(readings.size());
+  if (!expressions_.problem.empty()) throw Error(expressions_.problem);
+  const auto make_room = [&](auto& entry) {
+    entry.second.values.clear();
+    entry.second.values.reserve(readings.size());
   };
-  bool ordered = false;
-  for (std::size_t i = 0; i < measures.size(); ++i) {
-    if (measures[i].kind != WindowMeasure::Kind::kAggregate) continue;
-    make_room(values_[measures[i].call.value]);
-    if (takes_keys(measures[i].call)) make_room(keys_[i]);
-    ordered |= measures[i].call.function->ordered;
-  }
-  places_.resize(ordered ? readings.size() : 0);
-  for (std::size_t i = 0; i < places_.size(); ++i) {
-    places_[i] = {readings[i].time(), readings[i].nanoseconds(), static_cast<std::int64_t>(i)};
-  }
+  std::ranges::for_each(values_, make_room);
+  std::ranges::for_each(keys_, make_room);
   bytes_.clear();
-  reports_now_ = reports_;
+  calls_.forget_keys();
+  report_to(diagnostics_if(reports_));
   for (std::size_t first = 0; first < readings.size(); first += kBatchSize) {
     context_.interrupts().poll();
-    add_batch(readings.subspan(first, std::min(kBatchSize, readings.size() - first)), others);
+    start_batch(readings.subspan(first, std::min(kBatchSize, readings.size() - first)), others);
+    for (std::size_t row = 0; row < readings_.size(); ++row) calls_.read(row, {});
+    for (auto& [node, kept] : values_)
+      keep(calls_.of(kept.wanted).values, expressions_.reading.formulas[node].is_number, kept.values);
+    for (auto& [measure, kept] : keys_) keep(calls_.of(kept.wanted).keys, false, kept.values);
   }
   rest();
+
+  const std::vector<WindowMeasure>& measures = definition_.rules.measures;
+  places_.clear();
   arguments_.assign(measures.size(), {});
   for (std::size_t i = 0; i < measures.size(); ++i) {
-    const AggregateCall& call = measures[i].call;
+    if (measures[i].expression) {
+      check_blanks(measures[i], readings);
+      arguments_[i].values = values_of(*measures[i].expression);
+    }
     if (measures[i].kind != WindowMeasure::Kind::kAggregate) continue;
-    arguments_[i] = {values_[call.value], takes_keys(call) ? Row(keys_[i]) : Row(), places_};
-    if (reports_ && call.function->key == KeyKind::kIdentity) check_once(call, arguments_[i], readings);
+    if (measures[i].call.function->ordered && places_.empty()) {
+      places_.resize(readings.size());
+      for (std::size_t row = 0; row < readings.size(); ++row)
+        places_[row] = {readings[row].time(), readings[row].nanoseconds(), static_cast<std::int64_t>(row)};
+    }
+    arguments_[i] = {values_of(measures[i].call.value), keys_.contains(i) ? Row(keys_.at(i).values) : Row(), places_};
   }
   return arguments_;
 }

@@ -1,69 +1,77 @@
-// Evaluates the formulas on one reading: the option where, and the arguments of the measures.
+// Gives readings to a RowEvaluator, for the option where and the arguments of the aggregates.
 #pragma once
 
+#include <cstddef>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "aggregate/sort_key.h"
 #include "derive/reading.h"
 #include "derive/series_table.h"
-#include "engine/aggregation/option_evaluator.h"
-#include "engine/execution/execution_context.h"
-#include "measures/column_evaluator.h"
-#include "measures/evaluator.h"
-#include "values/key.h"
+#include "engine/aggregation/call_arguments.h"
 
 namespace almanac::derive {
 
-class ReadingEvaluator final : OptionEvaluator {
+class ReadingEvaluator final : RowEvaluator {
  public:
-  // Throws if a formula compares a column under an application's collation.
+  // Unless it `reports`, doubtful cells are NULL without a word. Throws if a formula compares a column under an
+  // application's collation.
   ReadingEvaluator(const SeriesTable& table, ExecutionContext& context, bool reports);
-  ReadingEvaluator(const ReadingEvaluator&) = delete;
-  ReadingEvaluator& operator=(const ReadingEvaluator&) = delete;
 
   // Precondition: there is a `where`. Call rest() after the last of a series.
   bool passes(const TimedReading& reading, Row others, bool reports);
-  // Ends the statement that subqueries run in, so that the schema can change.
-  void rest() { queries_.reset(); }
+  void rest() { end_subqueries(); }
 
   // As ValueEvaluator::arguments.
   std::span<const AggregateInput> arguments(Readings readings, const RowStore& others);
+  // For those readings, an argument of a SqlAggregate.
+  Row values_of(NodeId argument) const { return values_.at(argument).values; }
+  // What the slot holds for a reading. It lasts until the next call.
+  Value slot_of(const TimedReading& reading, std::size_t slot, const RowStore& others);
+
+  // Of the series at hand.
+  const TimeFormat& clock() const { return times().format(); }
+  Diagnostics& diagnostics_if(bool reports) { return reports ? context_.diagnostics() : silence_; }
 
  private:
-  Value slot(std::size_t position) override;
-  Value doubtful_number(Value cell, const std::string& label) override;
+  // A column of the batches, kept for all the readings.
+  struct KeptValues {
+    std::size_t wanted;  // in the CallArguments
+    std::vector<Value> values = {};
+  };
 
-  RowKey at_time(const Value& time) const { return {{&definition_.time_name(), 1}, {&time, 1}}; }
-  void move_to(const TimedReading& reading, Row others);
-  Row slot_column(std::size_t position);
-  void add_batch(Readings batch, const RowStore& others);
-  Value key_of(const AggregateCall& call, Value argument);
-  void check_once(const AggregateCall& call, const AggregateInput& input, Readings readings);
+  Row slot_column(std::size_t slot) override;
+  RowKey row_key() override;
+  sqlite::Statement open_subquery(std::size_t number) override;
+
+  void follow_zone(Row others);
+  void start_batch(Readings readings, const RowStore& others);
+  void keep(Row values, bool are_numbers, std::vector<Value>& kept);
+  void check_blanks(const WindowMeasure& measure, Readings readings) const;
 
   const SeriesTable& table_;
   const SeriesDefinition& definition_;
+  const SeriesExpressions& expressions_;
   ExecutionContext& context_;
   bool reports_;
-  bool reports_now_ = false;
-  sqlite::Statement queries_;
-  std::vector<OwnedValue> answers_;  // by query
-  const TimedReading* reading_ = nullptr;
-  Row others_;
+  Diagnostics silence_;
+  std::optional<OwnedValue> zone_;
   TimeWriter writer_;
-  SortKey sort_key_;
-  KeyBuilder identity_;
+  Value time_;
 
-  ColumnEvaluator columns_;
-  Readings batch_;
-  std::vector<Value> batch_others_;  // reading by reading
-  Arena batch_bytes_;
-  std::map<std::size_t, std::vector<Value>> slots_;
+  Readings readings_;  // of the batch, or the one at hand
+  std::vector<Value> others_;
+  std::vector<std::vector<Value>> columns_;
+  Batch batch_;
+  std::vector<Value> numbers_;
+  std::vector<Value> timestamps_;  // empty until they are asked for
+  Arena timestamp_bytes_;
 
-  std::map<NodeId, std::vector<Value>> values_;
-  std::map<std::size_t, std::vector<Value>> keys_;  // by measure
+  CallArguments calls_;
+  std::map<NodeId, KeptValues> values_;
+  std::map<std::size_t, KeptValues> keys_;  // by measure
   std::vector<RowPlace> places_;
   Arena bytes_;
   std::vector<AggregateInput> arguments_;

@@ -3,7 +3,7 @@
 //   <name>_meta       'format'; 'mixed_times', 1 once a run has met times that do not sort as written; 'input', the
 //                     input's name at the last run; two flags (series_run.cpp); notes on each series (series_notes.h)
 //   <name>_data       the dimensions, the time, the values; absent under the option output
-//   <name>_value, _operands, _start, _end    views that hold the options' SQL (sql_formulas.h)
+//   <name>_subquery<n>                       views that hold the options' subqueries (subquery_views.h)
 //   <name>_export, _outbox                   views whose triggers export (exports.h)
 //
 // Format 1 had more (released_upkeep.h).

@@ -55,7 +55,7 @@ Episodes::Episodes(BindContext& context)
       dimensions(labels.size() - (context.options().has("state") ? 1 : 0)),
       time(input.column(context.options().required("time"))),
       format(time_format(context.options())),
-      measures(context, input, labels) {
+      measures(context, input, labels, {time}, format) {
   const Options& options = context.options();
   if (const Option* starts = options.find("when")) when = measures.add_condition(context, *starts);
   if (const Option* ends = options.find("ends_when")) ends_when = measures.add_condition(context, *ends);

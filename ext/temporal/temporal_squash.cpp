@@ -32,7 +32,7 @@ TemporalSquash::TemporalSquash(BindContext& context) : HistoryOperator(context),
     period = add_period(schema_, valid_from());
   }
   first_measure = schema_.columns.size();
-  measures.emplace(context, input, dimensions);
+  measures.emplace(context, input, dimensions, interval.columns(), interval.format());
   measures->add_columns(context, schema_);
   measures->parameters().declare(schema_);
 }

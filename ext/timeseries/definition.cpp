@@ -42,8 +42,11 @@ std::vector<MeasuredInput> measured(const std::vector<ReportInput>& inputs) {
   std::vector<MeasuredInput> all;
   all.reserve(inputs.size());
   for (const ReportInput& input : inputs) {
-    all.push_back({RowFormulas{&input.table, input.numbers, input.times, {input.time_column}, input.alias},
-                   input.dimensions, input.own_where ? &*input.own_where : nullptr});
+    const bool holds_periods =
+        input.unit && input.unit != Unit::kDay && input.unit != Unit::kMonth && input.unit != Unit::kYear;
+    all.push_back(
+        {RowFormulas{&input.table, input.numbers, input.times, {input.time_column}, input.alias, holds_periods},
+         input.dimensions, input.own_where ? &*input.own_where : nullptr});
   }
   return all;
 }

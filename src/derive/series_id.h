@@ -21,14 +21,6 @@ inline bool same_id(Value a, Value b, Collation collation) {
   return compare(id_text(a).get(), id_text(b).get(), collation) == 0;
 }
 
-// Imported numbers are text, but so are codes such as '007'.
-inline Value number_unless_code(Value value, const NumberFormat& format) {
-  const bool is_code = value.is_text() && value.size() > 1 && value.bytes()[0] == '0' && is_digit(value.bytes()[1]);
-  if (!value.is_text() || is_code) return value;
-  const Value number = parse_number(value, format).number;
-  return number.is_null() ? value : number;
-}
-
 inline std::vector<Value> values_of(std::span<const OwnedValue> key) {
   std::vector<Value> values;
   for (const OwnedValue& value : key) values.push_back(value.get());

@@ -19,6 +19,8 @@ struct WindowMeasure {
   Interpolation method = Interpolation::kPrevious;
   MeterRules meter = {};
   AggregateCall call = {};
+  // For the other kinds: the formula that they follow in place of the readings' values, and is blank where those are.
+  std::optional<NodeId> expression = {};
 
   bool is_weighted() const { return kind == Kind::kWeightedAverage || kind == Kind::kIntegral; }
 };

@@ -40,7 +40,8 @@ struct MeasuredWindow {
 
 class WindowAggregator {
  public:
-  // `arguments` holds those of each kAggregate, by measure, for stretch.all. All three must outlive this object.
+  // `arguments` holds those of each kAggregate, and each other measure's expression, for stretch.all. All three must
+  // outlive this object.
   WindowAggregator(const ValueRules& rules, const ReadingStretch& stretch, std::span<const AggregateInput> arguments);
 
   // Cheapest for windows in order. The result lasts until the next call.
@@ -55,12 +56,17 @@ class WindowAggregator {
     void move_to(Readings readings, Interval span);
   };
 
-  Value weigh(const WindowMeasure& measure, Curve& curve, const TimeWindow& window, MeasuredWindow& measured);
-  Value add_meters(std::deque<Meter>& meters, MeasuredWindow& measured);
+  const ReadingStretch& follow(const WindowMeasure& measure, Row values);
+  Value weigh(const WindowMeasure& measure, const ReadingStretch& stretch, Curve& curve, const TimeWindow& window,
+              MeasuredWindow& measured);
+  Value add_meters(const ReadingStretch& stretch, std::deque<Meter>& meters, MeasuredWindow& measured);
 
   const ValueRules& rules_;
   const ReadingStretch& stretch_;
   std::span<const AggregateInput> arguments_;
+  std::deque<std::vector<TimedReading>> computed_;  // the readings with an expression's values
+  std::deque<ReadingStretch> computed_stretches_;
+  std::vector<const ReadingStretch*> followed_;  // by measure
   ReadingEdges in_all_;
   ReadingEdges in_known_;
   std::vector<ReadingEdges> in_sources_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "calendar/date_parts.h"
 #include "measures/time_comparison.h"
 #include "options/tokenizer.h"
 #include "values/error.h"
@@ -166,6 +167,7 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
     const NodeId equal = comparison(FormulaNode::kEqual, kept, other);
     return branches(Operation::kCase, {equal, formulas_.constant({}), kept.node});
   }
+  if ((name == "dateadd" || name == "datediff") && !arguments.empty()) check_date_part(arguments[0]);
   const bool is_coalesce = (name == "coalesce" && arguments.size() > 1) || (name == "ifnull" && arguments.size() == 2);
   const bool is_deterministic = is_coalesce || calling(syntax);
   std::vector<Comparand> sides;
@@ -191,6 +193,16 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
   }
   const std::string list = join(std::vector<std::string>(operands.size(), "?")) + collate_clause(collation);
   return sql(quote(name) + "(" + list + ")", operands, of_numbers, is_deterministic);
+}
+
+// A bare word that is no part may be a column that holds one.
+void FormulaCompiler::check_date_part(const Syntax& part) {
+  if (part.kind != Syntax::Kind::kName) return;
+  try {
+    resolve(part);
+  } catch (const Error&) {
+    date_part(part.name);
+  }
 }
 
 NodeId FormulaCompiler::choice(const Syntax& syntax) {
@@ -246,9 +258,11 @@ NodeId FormulaCompiler::as_time(const Comparand& side, const Comparand& other) {
   const bool in_utc = formulas_.any_within(is_fixed ? other.node : side.node, [](const FormulaNode& part) {
     return part.role == FormulaNode::Role::kUtcTime;
   });
+  const bool of_periods = std::max(node.role, formulas_[other.node].role) == FormulaNode::Role::kPeriodColumn;
   return formulas_.add({.kind = Operation::kTime,
                         .operands = {side.node},
-                        .detail = (is_fixed ? FormulaNode::kFixed : 0) | (in_utc ? FormulaNode::kInUtc : 0),
+                        .detail = (is_fixed ? FormulaNode::kFixed : 0) | (in_utc ? FormulaNode::kInUtc : 0) |
+                                  (of_periods ? FormulaNode::kAmongPeriods : 0),
                         .text = node.kind == Operation::kSlot ? node.text : side.label});
 }
 

@@ -60,6 +60,7 @@ class FormulaCompiler {
 
   NodeId operation(const Syntax& syntax);
   NodeId call(const Syntax& syntax);
+  void check_date_part(const Syntax& part);
   NodeId cast(const Syntax& syntax);
   NodeId choice(const Syntax& syntax);
   Comparand comparand(const Syntax& syntax);

@@ -1,6 +1,7 @@
 #include "measures/evaluator.h"
 
 #include "measures/operations.h"
+#include "values/error.h"
 
 namespace almanac {
 
@@ -88,7 +89,13 @@ Value FormulaEvaluator::compare_times(const FormulaNode& node) {
   if (verdict.kind == kTruth) return verdict.truth;
   if (verdict.kind == kAsOtherValues || of_numbers) return value(operands[2]);
   const FormulaNode& unreadable = verdict.kind == kLeftUnreadable ? left : right;
-  unreadable_time(value(unreadable.operands[0]), unreadable.text);
+  const Value cell = value(unreadable.operands[0]);
+  if ((unreadable.detail & FormulaNode::kAmongPeriods) != 0) {
+    throw Error(unreadable.text + " holds " + describe(cell) +
+                ", which is no date, and is compared with one; compare a period with one that is spelled as the "
+                "input's are, or use start and end");
+  }
+  unreadable_time(cell, unreadable.text);
   return {};
 }
 

@@ -43,13 +43,14 @@ struct FormulaNode {
   static constexpr std::size_t kNumerals = 16;     // two texts that read as numbers compare as numbers
   static constexpr std::size_t kOfTimeColumn = 32;
   // Of a kTime.
-  static constexpr std::size_t kFixed = 1;  // a literal or a parameter
-  static constexpr std::size_t kInUtc = 2;  // whatever input_time_zone says
+  static constexpr std::size_t kFixed = 1;         // a literal or a parameter
+  static constexpr std::size_t kInUtc = 2;         // whatever input_time_zone says
+  static constexpr std::size_t kAmongPeriods = 4;  // only a whole date is a time, since 202405 may be a week
   // Of a kNumberOrValue.
   static constexpr std::size_t kKeepsCodes = 1;  // such as '007'
 
   // What a slot holds, where a comparison goes by that.
-  enum class Role : std::uint8_t { kAnyValue, kParameter, kTimeColumn, kUtcTime };
+  enum class Role : std::uint8_t { kAnyValue, kParameter, kTimeColumn, kUtcTime, kPeriodColumn };
 
   Kind kind;
   std::vector<NodeId> operands = {};

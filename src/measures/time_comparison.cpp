@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "calendar/period_names.h"
 #include "measures/operations.h"
 #include "values/text.h"
 #include "values/time_parser.h"
@@ -45,12 +46,16 @@ ComparedTime TimeComparer::read(const FormulaNode& side, Value value) const {
   const bool is_iso = is_fixed(side) && spells_iso_time(value);
   const TimeFormat& format = in_utc && (is_iso || !is_fixed(side)) ? utc_ : (is_iso ? iso_ : cells_);
   const ParsedTime parsed = parse_time(value, format, Months::kAndYears);
-  if (parsed.outcome == Outcome::kOk) return {.time = parsed.time, .is_iso = is_iso};
-  if (parsed.outcome != Outcome::kBlank) return {.kind = kind_of_unreadable(value, format)};
-  if (const std::optional<Instant> infinite = infinite_time(value)) {
-    return {.time = {.instant = *infinite, .precision = Precision::kTick}};
+  if (parsed.outcome == Outcome::kOk && (side.detail & FormulaNode::kAmongPeriods) != 0 &&
+      (parsed.time.precision < Precision::kDay || is_period_or_ordinal_date(value))) {
+    return {.kind = ComparedTime::Kind::kOther};
   }
-  return {.kind = ComparedTime::Kind::kBlank};
+  if (parsed.outcome == Outcome::kOk) return {.time = parsed.time, .is_iso = is_iso};
+  std::optional<Instant> beyond = infinite_time(value);
+  if (is_fixed(side) && value.is_number() && counts_time())
+    beyond = value.number() < 0 ? Instant::min() : Instant::max();
+  if (beyond) return {.time = {.instant = *beyond, .precision = Precision::kTick}};
+  return {.kind = parsed.outcome == Outcome::kBlank ? ComparedTime::Kind::kBlank : kind_of_unreadable(value, format)};
 }
 
 // A blank literal asks whether the cell is filled, as in day <> ''.

@@ -28,6 +28,11 @@ OPERATORS = {
         "",
     ),
     "series": (f"{SERIES})", "SELECT derive_series_update('op')"),
+    "series with SQL": (
+        "derive_series(input=sales, time_column=day, value_column=amount, frequency=dd, where='abs(?) > 1', "
+        "value='group_concat(?) || max(?)', start_date='DATEADD(mm, -1, ?)')",
+        "SELECT derive_series_update('op')",
+    ),
     "output": (f"{SERIES}, output=results, series_column=id, series_id=7)", "SELECT derive_series_update('op')"),
     "history": ("history(input=sales, business_key=id, type1=(shop, day, amount))", "SELECT history_load('op')"),
 }

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "calendar/calendar.h"
-#include "derive/expression.h"
 #include "keys/key_json.h"
 #include "measures/syntax.h"
 #include "options/formats.h"
@@ -138,21 +137,12 @@ void key_json(std::string_view input) {
 }
 
 void expressions(std::string_view input) {
-  std::string date;
-  std::string value;
-  std::vector<derive::WindowMeasure> measures;
-  derive::ValueProgram program;
-  derive::ValueCompiler compiler(program, measures, [](const std::string& name, bool /*qualified*/) {
-    return FormulaNode{.kind = FormulaNode::Kind::kSlot, .detail = derive::kFirstColumnSlot, .text = name};
-  });
-  unless_refused([&] { parse_expression(input); });
-  unless_refused([&] { date = derive::rewrite_date(input).sql; });
   unless_refused([&] {
-    compiler.add_value(input);
-    value = program.expressions[0].sql;
+    parse_expression(input);
+    const std::string respelled = in_sqlite_spelling(input);
+    require(tokenize(respelled).size() == tokenize(input).size(), "T-SQL's spellings are replaced token by token");
+    require(is_enclosed(parenthesized(respelled)), "an expression stays in its parentheses");
   });
-  require(date.empty() || is_enclosed(date), "a date expression stays in its parentheses");
-  require(value.empty() || is_enclosed(value), "a value expression stays in its parentheses");
 }
 
 }  // namespace almanac::fuzz

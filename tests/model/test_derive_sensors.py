@@ -198,7 +198,7 @@ def test_measures_of_any_column_under_a_filter(db, seed):
         "VARP(d.hum)": statistics.pvariance,
         "STDEVP(abs(d.hum))": statistics.pstdev,
         "VAR(d.hum)": lambda held: statistics.variance(held) if len(held) > 1 else None,
-        "sum(d.hum / 2) FILTER (WHERE d.hum >= 0)": lambda held: sum(value // 2 for value in held),
+        "sum(d.hum / 2) FILTER (WHERE d.hum >= 0)": lambda held: sum(value / 2 for value in held),
     }
     value = ", ".join(f"m{i}={quoted(sql)}" for i, sql in enumerate(measures))
     options = {"frequency": "hh", "where": quoted("flag = 'ok'"), "missing_values": "(-9999, down)"}
@@ -271,7 +271,7 @@ def test_an_applications_collation_is_honoured_or_refused(db):
     db.create_collation("backwards", lambda a, b: (a < b) - (a > b))
     db.executescript("""CREATE TABLE r(t, v, name COLLATE backwards);
         INSERT INTO r VALUES ('2024-01-01 00:10', 1, 'a'), ('2024-01-01 01:00', 2, 'z')""")
-    create(db, "d", input="r", frequency="hh", value=quoted("total(d.name > 'm' AND ? = 1)"))
+    create(db, "d", input="r", frequency="hh", value=quoted("sum((SELECT d.name > 'm') AND ? = 1)"))
     run(db)
     assert rows(db, "d") == [("2024-01-01 01:00:00", 1)]
     with pytest.raises(Exception, match="name has the collation backwards"):

@@ -68,13 +68,6 @@ class MeasureSet::ResultCompiler final : public OptionCompiler {
     return std::nullopt;
   }
 
-  // A call that is not deterministic would be made again as part of another's SQL.
-  NodeId computed_once(NodeId node) {
-    if (formulas_[node].kind != FormulaNode::Kind::kSql || formulas_[node].detail == 0) return node;
-    return formulas_.add(
-        {.kind = FormulaNode::Kind::kCoalesce, .operands = {node}, .is_number = formulas_[node].is_number});
-  }
-
   NodeId resolve(const Syntax& name) override {
     if (name.kind == Syntax::Kind::kParameter) return parameter(name.name);
     if (const std::optional<NodeId> found = find(name.name)) return computed_once(*found);

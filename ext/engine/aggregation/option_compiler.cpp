@@ -56,9 +56,16 @@ bool OptionCompiler::calling(const Syntax& call) {
   return function.is_deterministic();
 }
 
+NodeId OptionCompiler::computed_once(NodeId node) {
+  if (formulas_[node].kind != FormulaNode::Kind::kSql || formulas_[node].detail == 0) return node;
+  return formulas_.add(
+      {.kind = FormulaNode::Kind::kCoalesce, .operands = {node}, .is_number = formulas_[node].is_number});
+}
+
 // A compound subquery has the value of its first row and the affinity of its last SELECT. CAST would change the value.
 // Naming n makes it correlated, so that it is read anew for each row.
-std::string OneRowQuery::offer(const std::string& name, std::size_t position, const FormulaNode& operand) {
+std::string OneRowQuery::offer(const std::string& name, std::size_t position, const FormulaNode& operand,
+                               const std::string& foreign_collation) {
   if (std::ranges::none_of(names_, [&](const std::string& known) { return same_name(known, name); })) {
     std::string value = ViewArguments::sql("n + " + std::to_string(position));
     if (operand.affinity != Affinity::kNone) {
@@ -66,7 +73,10 @@ std::string OneRowQuery::offer(const std::string& name, std::size_t position, co
       value = "(SELECT " + value + " UNION ALL SELECT CAST(NULL AS " + type + "))";
     }
     names_.push_back(name);
-    columns_.push_back(value + collate_clause(operand.collation) + " AS " + quote(name));
+    columns_.push_back(
+        value +
+        (foreign_collation.empty() ? collate_clause(operand.collation) : " COLLATE " + quote(foreign_collation)) +
+        " AS " + quote(name));
   }
   return quote(name);
 }

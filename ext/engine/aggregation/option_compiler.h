@@ -31,6 +31,8 @@ class OptionCompiler : public FormulaCompiler {
   // Refuses any aggregate.
   std::optional<NodeId> aggregate(const Syntax& call) override;
   bool calling(const Syntax& call) override;
+  // For a formula that is used by its name: a call that is not deterministic must not be made again in another's SQL.
+  NodeId computed_once(NodeId node);
   // What is missing or wrong in a table that exists is reported when it is read, so that it can still be dropped.
   bool is_stored() const { return context_.mode() == BindContext::Mode::kStored; }
 
@@ -45,7 +47,8 @@ class OneRowQuery {
   enum class Steps : bool { kOnce, kRepeats };
 
   // Makes the operand at `position` the column `name`, unless there is one of that name. Returns the column's SQL.
-  std::string offer(const std::string& name, std::size_t position, const FormulaNode& operand);
+  std::string offer(const std::string& name, std::size_t position, const FormulaNode& operand,
+                    const std::string& foreign_collation = {});
   // It gives no row unless a formula is being evaluated, or `expression` aggregates d.
   std::string select(const std::string& expression, Steps steps = Steps::kOnce) const;
 

@@ -17,7 +17,7 @@ NodeId RowFormulas::add_condition(const BindContext& context, const Option& cond
 FormulaNode RowFormulas::slot_of(std::size_t column) const {
   FormulaNode slot = column_slot(first_column_slot + column, (*input)[column]);
   if (std::ranges::count(time_columns, column) > 0 && times.encoding != TimeEncoding::kNumber) {
-    slot.role = FormulaNode::Role::kTimeColumn;
+    slot.role = holds_periods ? FormulaNode::Role::kPeriodColumn : FormulaNode::Role::kTimeColumn;
   }
   return slot;
 }

@@ -17,6 +17,7 @@ struct RowFormulas {
   TimeFormat times;
   std::vector<std::size_t> time_columns = {};  // those by which the operator places a row in time
   std::string alias = {};                      // that may stand before a column's name
+  bool holds_periods = false;                  // may those columns name weeks or fiscal periods?
 
   // The rest is filled in as SQL is compiled. The slots are the parameters, and then the input's columns.
   Formulas formulas = {};
