@@ -15,14 +15,14 @@ CREATE TABLE outgoing(site, time, mean, peak, hours, PRIMARY KEY (site, time) ON
 CREATE VIRTUAL TABLE hourly USING derive_series(
   input=raw, dimensions=site, time_column=time, value_column=value, missing_values=-999999,
   frequency=hh, label=start, value='time_weighted_avg(?, ''linear'')', max_gap='3 hours',
-  max_wait='2 days', track_changes=true, delete_input_data_after='3 days');
+  max_wait='2 days', delete_input_data_after='3 days');
 
 -- Each new or corrected day goes to `outgoing`, from where another job sends and deletes it.
 CREATE VIRTUAL TABLE daily USING derive_series(
   input=hourly, dimensions=site, time_column=time, value_column=value,
   frequency=dd, label=start, time_zone='America/New_York',
   value=(mean='round(avg(?), 1)', peak='round(max(?), 1)', hours='count(?)'),
-  track_changes=true, export_sql_procedure=outgoing);
+  export_sql_procedure=outgoing);
 
 -- Made-up readings, every 15 minutes across a clock change, with six hours of ice.
 WITH RECURSIVE quarter(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM quarter WHERE n < 580)
@@ -48,7 +48,7 @@ SELECT almanac_redefine('daily', '
   input=hourly, dimensions=site, time_column=time, value_column=value,
   frequency=dd, label=start, time_zone="America/New_York",
   value=(mean="iif(count(?) >= 20, round(avg(?), 1), NULL)", peak="round(max(?), 1)", hours="count(?)"),
-  track_changes=true, export_sql_procedure=outgoing') AS redefined;
+  export_sql_procedure=outgoing') AS redefined;
 SELECT derive_series_update('daily') AS days_changed;
 SELECT * FROM outgoing;
 

@@ -131,11 +131,26 @@ def tracked_append(bench: Bench) -> Finding:
         bench.sample(
             1_000_000, f"BEGIN;\n{rounds}COMMIT;\n{ITSELF}", seconds + create(definition + option) + DERIVE
         ).cpu_seconds
-        for option in (")", ", track_changes=true)")
+        for option in (UNTRACKED, ")")
     )
     return Finding(
         f"50 runs after 5 readings each: {tracked:.3f} s tracked, {plain:.3f} s not", tracked / plain, 3, "×"
     )
+
+
+def tracked_corrections(one_in: int) -> Probe:
+    """Both write the same rows: an untracked series has every window computed again."""
+
+    def run(bench: Bench) -> Finding:
+        correct = f"UPDATE readings SET reading = reading + 1 WHERE rowid * 48271 % 1000003 % {one_in} = 0;\n"
+        tracked, whole = (
+            bench.sample(1_000_000, timed + ITSELF, create(HOURLY + option) + DERIVE + correct).cpu_seconds
+            for option, timed in ((")", DERIVE), (UNTRACKED, "SELECT derive_series_update('op');\n"))
+        )
+        detail = f"1 of {one_in:,} readings corrected: {tracked:.3f} s tracked, {whole:.3f} s for everything"
+        return Finding(detail, tracked / whole, 1.5, "×")
+
+    return Probe("locality", f"derive-corrections-{one_in}", run)
 
 
 def late_rows(bench: Bench) -> Finding:
@@ -158,6 +173,7 @@ SELF_JOIN = "temporal_join(bounds=half_open, input=(table=versions, as=a, from=s
 INTERVALS = "input=contracts, dimensions=k, from=since, to=until, bounds=closed"
 LOOKUP = "conditional_lookup(input=accounts, field=(name=price, lookup=(table=prices, column=price, on=(k = k), valid_on=day, from=since, to=until, bounds=closed)))"
 HOURLY = "derive_series(input=readings, dimensions=series, time_column=taken, value_column=reading, frequency=hh, value='avg(?)'"
+UNTRACKED = ", track_changes=false)"
 DERIVE = "SELECT derive_series('op');\n"
 ITSELF = "CREATE TEMP VIEW result AS SELECT * FROM op;"
 KEYS = create("key_store()") + "CREATE TABLE result AS SELECT supernatural_key('op', id) FROM orders;"
@@ -248,11 +264,12 @@ PROBES = [
         "derive-nothing-new", "a run with no new reading", 10_000_000, create(HOURLY + ")") + DERIVE, DERIVE + ITSELF
     ),
     Probe("locality", "derive-tracked-append", tracked_append),
+    *(tracked_corrections(one_in) for one_in in (1, 100, 1000)),
     local(
         "derive-late-reading",
         "a run after one late reading",
         1_000_000,
-        create(HOURLY + ", track_changes=true)")
+        create(HOURLY + ")")
         + DERIVE
         + "INSERT INTO readings VALUES (7, '2020-02-01 10:02:00', 1e6);",
         DERIVE + "CREATE TEMP VIEW result AS SELECT * FROM op WHERE reading > 100;",

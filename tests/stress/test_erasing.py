@@ -7,10 +7,19 @@ import pytest
 # Long enough for overflow pages, which go to the free list whole.
 SECRET = "<secret>" * 300
 ERASE = {
+    "derive_series": "SELECT derive_series_erase('side.d', ?)",
     "history": "SELECT history_erase('side.h', ?)",
     "key_store": "SELECT supernatural_key_erase('side.s', supernatural_key_lookup('side.s', ?))",
 }
 LOAD = {
+    "derive_series": """CREATE TABLE side.steps(id, at, n, zone); CREATE INDEX side.by_id ON steps(id, at);
+        INSERT INTO steps SELECT id, '2024-01-0' || column1 || ' 12:00', 1, 'UTC' FROM feed, (VALUES (1), (2), (3), (4), (5));
+        CREATE VIRTUAL TABLE side.d USING derive_series(input=steps, dimensions=id, time_column=at, value_column=n,
+            frequency=dd, value='counter_delta(?)', time_zone_column=zone, delete_input_data_after='30 hours');
+        CREATE VIRTUAL TABLE side.e USING derive_series(input=d, dimensions=id, time_column=at, value_column=n,
+            frequency=dd, value='sum(?)');
+        SELECT derive_series();
+        DELETE FROM steps""",
     "history": """CREATE VIRTUAL TABLE side.h USING history(input=feed, business_key=id, type2=city);
         SELECT history_load('side.h', '2024-01-01');
         UPDATE feed SET city = 'Oslo';
