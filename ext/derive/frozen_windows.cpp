@@ -56,10 +56,11 @@ void FrozenWindows::freeze(const SeriesPosition& series, std::span<const Instant
 }
 
 std::vector<Interval> FrozenWindows::find_late(const SeriesPosition& series, Instant changed_from) {
-  if (series.erased == kBeginning || !series.newest) return {};
+  if (series.erased == kBeginning) return {};
   std::vector<Instant> noted = notes_.times(Note::kFrozen, series.key);
   // A mark may have moved where this definition was out of sight, as one in temp is to other connections.
   if (noted.size() != 3 || noted[0] != deriver_.marks().wholly_erased(series.key) || noted[2] != series.erased) {
+    if (!series.newest) return {};
     freeze(series);
     noted = notes_.times(Note::kFrozen, series.key);
   }

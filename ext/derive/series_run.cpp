@@ -133,7 +133,8 @@ std::int64_t SeriesRun::first_wanted(const SeriesPosition& series) {
 
 void SeriesRun::follow(SeriesPosition& series, std::vector<Interval> changes, std::span<const Interval> removed) {
   const Instant earliest = changes.front().from;
-  const bool is_old = earliest < series.windows.at(series.newest.value()).span.to;
+  // Behind a mark, the first reading that is left may be later than every row.
+  const bool is_old = series.erased != kBeginning || earliest < series.windows.at(series.newest.value()).span.to;
   const std::optional<Instant> start = is_old ? starts_.noted(series) : std::nullopt;
   const bool touches_start = is_old && earliest <= start.value_or(kForever);
   if (touches_start) starts_.mark_deletions(series, removed);
@@ -256,14 +257,15 @@ void SeriesRun::advance() {
   for (std::uint32_t id = 0; id < read_series_; ++id) {
     deriver_.visit(id, [&](SeriesPosition& series) {
       warn_about_sources(deriver_, series, diagnostics);
-      frozen_.warn(series, diagnostics);
       if (definition_.lookback && series.newest) {
         writer_.recompute(series, {deriver_.first_looked_back(series), *series.newest});
         series.newest = deriver_.position(id).newest;
       }
       const bool is_new = !series.newest;
       writer_.append(series);
-      if (is_new && series.newest) note_remains(series);
+      if (is_new && series.newest) starts_.note(series);
+      if (is_new) frozen_.find_late(series);
+      frozen_.warn(series, diagnostics);
     });
   }
   if (writer_.changed() > 0) held_keys(read_series_);

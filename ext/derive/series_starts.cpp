@@ -10,12 +10,6 @@
 namespace almanac::derive {
 namespace {
 
-Instant latest_of(std::span<const Instant> firsts) {
-  Instant latest = kBeginning;
-  for (const Instant first : firsts) latest = first == kForever ? latest : std::max(latest, first);
-  return latest == kBeginning ? kForever : latest;
-}
-
 // Precondition: the events are in order of time.
 std::int64_t count_at(std::span<const ReadingEvent> events, Instant time, RowEvent kind) {
   const auto first = std::ranges::lower_bound(events, time, {}, &ReadingEvent::time);
@@ -68,14 +62,14 @@ std::vector<Instant> SeriesStarts::noted_firsts(const SeriesPosition& series) {
   std::vector<Instant> firsts = deriver_.notes().times(Note::kFirst, series.key);
   firsts.resize(groups(), kBeginning);
   for (std::size_t group = 0; group < firsts.size(); ++group) {
-    if (firsts[group] < expired(series, group)) firsts[group] = kBeginning;
+    if (firsts[group] == kForever || firsts[group] < expired(series, group)) firsts[group] = kBeginning;
   }
   return firsts;
 }
 
 std::optional<Instant> SeriesStarts::noted(const SeriesPosition& series) {
   const std::vector<Instant> firsts = deriver_.notes().times(Note::kFirst, series.key);
-  return firsts.empty() ? std::nullopt : std::optional(latest_of(firsts));
+  return firsts.empty() ? std::nullopt : std::optional(std::ranges::max(firsts));
 }
 
 // A reading that comes behind the mark is not the first. One of another source may have been there all along.
@@ -85,7 +79,7 @@ Instant SeriesStarts::note_from(const SeriesPosition& series, std::vector<Instan
     firsts[group] = first_from(series, group, std::min(known, series.marked));
   }
   deriver_.notes().set_times(Note::kFirst, series.key, firsts);
-  return latest_of(firsts);
+  return std::ranges::max(firsts);
 }
 
 void SeriesStarts::suppose(const SeriesPosition& series, Instant time) {
@@ -97,7 +91,7 @@ void SeriesStarts::suppose(const SeriesPosition& series, Instant time) {
 
 // Just after the last deleted reading that no old one precedes.
 Instant SeriesStarts::logged_mark(const SeriesPosition& series, std::size_t group, Instant first) {
-  first = std::max(first, expired(series, group));
+  if (first == kBeginning) first = std::max(series.marked, expired(series, group));
   std::vector<ReadingEvent> events;
   for (const ReadingEvent& event : tracking_.events(series.id)) {
     if (group_of(event.source) == group && event.time >= first) events.push_back(event);
@@ -122,7 +116,7 @@ Instant SeriesStarts::logged_mark(const SeriesPosition& series, std::size_t grou
 Instant SeriesStarts::likely_mark(const SeriesPosition& series, std::size_t group, Instant first) {
   WindowSequence& windows = series.windows;
   const std::int64_t newest = series.newest.value();
-  const Instant next = first_from(series, group, first);
+  const Instant next = first_from(series, group, first == kBeginning ? series.marked : first);
   const std::int64_t number = next == kForever ? newest + 1 : windows.first_reaching(next);
   if (first == kBeginning) {
     const std::int64_t oldest = deriver_.oldest(series);
@@ -139,7 +133,7 @@ void SeriesStarts::mark_deletions(SeriesPosition& series, std::span<const Interv
   Instant mark = kBeginning;
   for (std::size_t group = 0; group < firsts.size(); ++group) {
     const Instant first = firsts[group];
-    if (first == kForever || (first != kBeginning && first_from(series, group, first) == first)) continue;
+    if (first != kBeginning && first_from(series, group, first) == first) continue;
     if (std::ranges::any_of(removed, [&](Interval times) { return first == kBeginning || times.contains(first); }))
       continue;
     const bool is_logged = tracking_.knows_events();

@@ -269,9 +269,7 @@ PROBES = [
         "derive-late-reading",
         "a run after one late reading",
         1_000_000,
-        create(HOURLY + ")")
-        + DERIVE
-        + "INSERT INTO readings VALUES (7, '2020-02-01 10:02:00', 1e6);",
+        create(HOURLY + ")") + DERIVE + "INSERT INTO readings VALUES (7, '2020-02-01 10:02:00', 1e6);",
         DERIVE + "CREATE TEMP VIEW result AS SELECT * FROM op WHERE reading > 100;",
     ),
 ]

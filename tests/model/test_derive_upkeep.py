@@ -140,6 +140,21 @@ def test_retention_counts_each_value_that_it_deletes(connect, seed):
     assert_same(rows(db, "other"), first_run(whole, other), other)
 
 
+def test_the_documented_rebuild_hides_no_change_though_it_restores_the_triggers(db):
+    db.executescript("CREATE TABLE r(t, v); INSERT INTO r VALUES ('2024-01-01 00:30', 1), ('2024-01-01 01:00', 2)")
+    create(db, "d", input="r", frequency="hh", value="'sum(?)'")
+    run(db)
+    triggers = [sql for (sql,) in db.execute("SELECT sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = 'r'")]
+    assert triggers
+    db.executescript(
+        """CREATE TABLE anew(t, v); INSERT INTO anew SELECT t, v * 10 FROM r;
+        DROP TABLE r; ALTER TABLE anew RENAME TO r;"""
+        + ";".join(triggers)
+    )
+    run(db)
+    assert rows(db, "d") == [("2024-01-01 01:00:00", 30)]
+
+
 def test_a_series_in_temp_sees_what_another_connection_writes(connect, tmp_path):
     db = connect(tmp_path / "a.db")
     db.executescript("CREATE TABLE r(t, v); INSERT INTO r VALUES ('2024-01-01 00:30', 1), ('2024-01-01 01:00', 2)")
