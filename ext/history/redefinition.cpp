@@ -72,7 +72,7 @@ void align_events(HistoryTables& tables, const AttributeList& changed_roles) {
   for (const std::size_t i : changed_roles) marks.push_back("?" + std::to_string(i + 1));
   sqlite::Statement update = tables.db().prepare(
       "UPDATE " + tables.events + " SET (" + tables.logged_names(changed_roles).substr(2) + ") = (" + join(marks) +
-      ") WHERE `:layer` = 0 AND `:key` = ?" + std::to_string(width + 1) + " AND `:time` >= ? AND `:time` < ?");
+      ") WHERE `:layer` IN (0, 4) AND `:key` = ?" + std::to_string(width + 1) + " AND `:time` >= ? AND `:time` < ?");
   sqlite::Statement versions = tables.db().prepare(tables.select_versions() + " FROM " + tables.versions + " AS v");
   FieldEncoder encoder;
   while (versions.step()) {
