@@ -147,7 +147,7 @@ class ExpressionParser {
     if (peek("(")) return in_parentheses();
     if (accept("case")) return case_expression();
     if (accept("null")) return literal_of({});
-    if (accept("?")) return {kParameter};
+    if (accept("?")) return {kParameter, touches() && is_digit(tokens_[at_].text[0]) ? take().unquoted() : ""};
     if (accept(":")) return {kParameter, take().unquoted()};
     if (accept("*")) return {kName, "*"};
     if (peek(".") || (at_ < tokens_.size() && is_digit(tokens_[at_].text[0]))) return number();

@@ -30,6 +30,7 @@ SqlFunction::SqlFunction(sqlite::Database db, std::string_view schema, std::stri
     const bool is_scalar = function.text(2) == "s";
     const std::int64_t flags = function.integer(5);
     (is_scalar ? is_scalar_ : is_aggregate_) = true;
+    is_built_in_ &= function.integer(1) != 0;
     varies_ |= is_scalar && (flags & SQLITE_DETERMINISTIC) == 0;
     is_unsafe_ |= (flags & SQLITE_DIRECTONLY) != 0 || (!trusted && (flags & SQLITE_INNOCUOUS) == 0);
   }

@@ -22,6 +22,8 @@ class SqlFunction {
   bool is_scalar() const { return is_scalar_; }
   bool is_aggregate() const { return is_aggregate_; }
   bool is_deterministic() const { return is_scalar_ && !varies_; }
+  // False also where the application has put its own in the place of SQLite's.
+  bool is_built_in() const { return is_built_in_; }
   // Throws if a view may not call it.
   void require_rights() const;
   // Throws unless a view could call it on one row.
@@ -33,6 +35,7 @@ class SqlFunction {
   bool is_scalar_ = false;
   bool is_aggregate_ = false;
   bool varies_ = false;
+  bool is_built_in_ = true;
   bool is_unsafe_ = false;
 };
 

@@ -26,10 +26,13 @@ const AccessPath& StatementCache::access_path(const std::string& sql) {
   if (const auto known = paths_.find(sql); known != paths_.end()) return known->second;
   AccessPath path;
   bool scans = false;
+  bool is_first = true;
   for (sqlite::Statement plan = db_.prepare("EXPLAIN QUERY PLAN " + sql); plan.step();) {
     const std::string step = plan.text(3);
     const auto has = [&](std::string_view words) { return step.find(words) != std::string::npos; };
     scans |= step.starts_with("SCAN") || has("AUTOMATIC");
+    if (std::exchange(is_first, false) || (path.first_loop.starts_with("MULTI") && step.starts_with("SEARCH")))
+      path.first_loop = step.starts_with("SCAN") || step.starts_with("SEARCH") || step.starts_with("MULTI") ? step : "";
     path.sorts |= has("TEMP B-TREE");
     if (!step.starts_with("SEARCH")) continue;
     path.seeks = true;

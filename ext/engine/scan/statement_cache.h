@@ -15,6 +15,8 @@ struct AccessPath {
   bool seeks = false;   // every table is searched, by its key or by a lasting index
   bool covered = true;  // every search finds all that it needs in the b-tree that it searches
   bool sorts = false;   // ORDER BY, GROUP BY or DISTINCT needs a temporary b-tree
+  // The outermost, such as "SCAN t" or "SEARCH t USING INDEX i (a=?)". Empty where something else runs first.
+  std::string first_loop = {};
 
   // Of the last search.
   std::size_t equalities = 0;  // the leading columns of the index that are fixed
