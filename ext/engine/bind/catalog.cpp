@@ -197,6 +197,17 @@ TableOrder order_of(sqlite::Database db, const Origin& table) {
   return order;
 }
 
+Relation relation_of(sqlite::Database db, const Origin& table) {
+  Relation relation{.from = sqlite::qualified(table.schema, table.name), .schema = table.schema, .table = table.name};
+  if (table.type != "table") return relation;
+  const TableOrder order = order_of(db, table);
+  std::vector<std::string> terms;
+  for (const OrderTerm& term : order.terms) terms.push_back(term.expression + term.direction);
+  relation.kind = order.by_rowid ? Relation::Kind::kRowidTable : Relation::Kind::kKeyedTable;
+  relation.input_order = join(terms);
+  return relation;
+}
+
 std::vector<ColumnPairs> foreign_keys(sqlite::Database db, const Origin& child, const Origin& parent) {
   if (!same_name(child.schema, parent.schema)) return {};
   std::map<std::int64_t, std::string> primary_key;

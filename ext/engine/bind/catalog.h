@@ -58,6 +58,8 @@ struct TableOrder {
 };
 
 TableOrder order_of(sqlite::Database db, const Origin& table);
+// Of a table that is read directly, without its columns. A virtual table has no order of its own.
+Relation relation_of(sqlite::Database db, const Origin& table);
 
 using ColumnPairs = std::vector<std::pair<std::string, std::string>>;
 

@@ -311,17 +311,11 @@ std::vector<std::string> InputBinder::order_by_aliases() const {
 }
 
 void InputBinder::relate_directly(const std::string& from) {
-  input_.relation = {.from = from, .from_schema = !is_table() && !is_temp(owner_.schema)};
+  input_.relation =
+      is_table() ? catalog::relation_of(db_, *input_.origin) : Relation{.from_schema = !is_temp(owner_.schema)};
+  input_.relation.from = from;
   for (const InputState::Slot& slot : input_.slots)
     input_.relation.columns.push_back(slot.computed ? "NULL" : quote(slot.source_name));
-  if (!is_table()) return;
-  const catalog::TableOrder order = catalog::order_of(db_, *input_.origin);
-  std::vector<std::string> terms;
-  for (const catalog::OrderTerm& term : order.terms) terms.push_back(term.expression + term.direction);
-  input_.relation.kind = order.by_rowid ? Relation::Kind::kRowidTable : Relation::Kind::kKeyedTable;
-  input_.relation.input_order = join(terms);
-  input_.relation.schema = input_.origin->schema;
-  input_.relation.table = input_.origin->name;
 }
 
 void InputBinder::relate_by_query(const std::string& from) {
