@@ -2,6 +2,8 @@
 #include <mutex>
 #include <utility>
 
+#include "engine/query/query_scan.h"
+#include "engine/result/operator_scan.h"
 #include "engine/table/family.h"
 #include "engine/table/redefine.h"
 #include "sqlite/barrier.h"
@@ -29,20 +31,13 @@ namespace {
 
 // almanac_version() comes last, so that its presence means that all the rest is there.
 const std::vector<Family>& families() {
-  static const std::vector<Family> all{squash_family(),
-                                       timeseries_family(),
-                                       stored_family(),
-                                       column_index_family(),
-                                       calendar_family(),
-                                       temporal_family(),
-                                       lookup_family(),
-                                       derive_family(),
-                                       keys_family(),
-                                       history_family(),
-                                       lineage_family(),
-                                       drawing_family(),
-                                       Family{.functions = {redefine_function()}},
-                                       general_family()};
+  static const std::vector<Family> all{
+      squash_family(),       timeseries_family(), stored_family(),
+      column_index_family(), query_family(),      operator_scan_family(),
+      calendar_family(),     temporal_family(),   lookup_family(),
+      derive_family(),       keys_family(),       history_family(),
+      lineage_family(),      drawing_family(),    Family{.functions = {redefine_function()}},
+      general_family()};
   return all;
 }
 

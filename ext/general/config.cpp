@@ -25,13 +25,16 @@ void set_memory_limit(ConnectionConfig& config, std::int64_t bytes) {
   config.memory.set_limit(bytes);
 }
 
-constexpr std::array<ConfigSetting, 4> kSettings{{
+constexpr std::array<ConfigSetting, 5> kSettings{{
     {"threads", 1, 64, [](const ConnectionConfig& config) -> std::int64_t { return config.threads; },
      [](ConnectionConfig& config, std::int64_t n) {
        config.threads = host_allows_threads() ? static_cast<int>(n) : 1;
      }},
     {"parallel_scan", 0, 1, [](const ConnectionConfig& config) -> std::int64_t { return config.parallel_scan ? 1 : 0; },
      [](ConnectionConfig& config, std::int64_t n) { config.parallel_scan = n != 0; }},
+    {"engine_queries", 0, 1,
+     [](const ConnectionConfig& config) -> std::int64_t { return config.engine_queries ? 1 : 0; },
+     [](ConnectionConfig& config, std::int64_t n) { config.engine_queries = n != 0; }},
     {"memory_limit", 1 << 20, INT64_MAX, [](const ConnectionConfig& config) { return config.memory.limit(); },
      set_memory_limit},
     {"batch_rows", 1, Batch::kRows,
@@ -79,7 +82,7 @@ void almanac_config(const Call& call) {
 Function config_function() {
   return {.name = "almanac_config",
           .arguments = "name[, value]",
-          .help = "Reads or sets this connection's threads, parallel_scan, memory_limit or batch_rows",
+          .help = "Reads or sets this connection's threads, parallel_scan, engine_queries, memory_limit or batch_rows",
           .least = 1,
           .most = 2,
           .effect = Effect::kDirect,

@@ -5,6 +5,7 @@
 #include "engine/execution/execution_context.h"
 #include "general/config.h"
 #include "general/describe.h"
+#include "general/explain.h"
 #include "general/journal_tables.h"
 #include "general/objects.h"
 #include "options/formats.h"
@@ -128,6 +129,7 @@ Family general_family() {
   return {.modules = {warnings_module(),
                       trace_module(),
                       objects_module(),
+                      explain_module(),
                       {.name = "almanac_help",
                        .help = "Every operator, table, function and option",
                        .eponymous = define<HelpTable>}},
@@ -147,6 +149,7 @@ Family general_family() {
                          .options = time_function_options()},
                         config_function(),
                         describe_function(),
+                        explain_function(),
                         {.name = "almanac_version",
                          .arguments = "['tzdata']",
                          .help = "The extension's version, or that of the time zone data",

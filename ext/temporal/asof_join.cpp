@@ -5,6 +5,7 @@
 #include "engine/columns/interval_columns.h"
 #include "engine/columns/ordering.h"
 #include "options/formats.h"
+#include "temporal/batch_join.h"
 #include "temporal/join_rows.h"
 #include "temporal/modules.h"
 #include "temporal/nearest.h"
@@ -65,18 +66,49 @@ std::vector<std::vector<std::size_t>> timing_columns(const AsofJoin& definition)
   return {{definition.times[0]}, right};
 }
 
+std::optional<Time> time_in(const AsofJoin& definition, const JoinRows& rows, std::size_t input, Row row,
+                            ExecutionContext& context) {
+  const ScanLayout& layout = rows.layout(input);
+  const std::size_t column = definition.times[input];
+  return context.diagnostics().time(layout.cell(row, column), definition.formats[input], layout.input()[column].name,
+                                    layout.key(row));
+}
+
+// The common join, to the latest row so far. Rows of one key and microsecond are left to NearestRows.
+bool hand_over_latest(const AsofJoin& definition, ExecutionContext& context) {
+  const NearestRule& rule = definition.rule;
+  if (!BatchJoin::can_serve(definition.shape, context) || rule.direction != NearestRule::Direction::kBackward ||
+      !rule.inclusive || rule.tolerance || !definition.order.empty()) {
+    return false;
+  }
+  const JoinRows rows(definition.shape, timing_columns(definition), context);
+  BatchJoin join(definition.shape, rows, context);
+  bool has_nanoseconds = false;
+  const auto interval_of = [&](Row row) -> std::optional<Interval> {
+    const std::optional<Time> time = time_in(definition, rows, 1, row, context);
+    has_nanoseconds |= time && time->nanoseconds != 0;
+    return time ? std::optional(Interval{time->instant}) : std::nullopt;
+  };
+  if (!join.load(ManyToOneJoin::Versions::kLatest, /*ordered=*/true, interval_of)) return false;
+  if (has_nanoseconds) {
+    context.forget_warnings();
+    return false;
+  }
+  const auto dates_of = [&](Row row) {
+    const std::optional<Time> time = time_in(definition, rows, 0, row, context);
+    return time ? KeyDates::at(time->instant) : KeyDates::blank();
+  };
+  join.hand_over({dates_of, std::span(definition.times).first(1), definition.formats.data()});
+  return true;
+}
+
 class AsofStream : public RowStream {
  public:
   AsofStream(const AsofJoin& definition, ExecutionContext& context)
       : definition_(definition),
         interrupts_(context.interrupts()),
         rows_(definition.shape, timing_columns(definition), context) {
-    const auto time = [&](std::size_t input, Row row) {
-      const ScanLayout& layout = rows_.layout(input);
-      const std::size_t column = definition.times[input];
-      return context.diagnostics().time(layout.cell(row, column), definition.formats[input],
-                                        layout.input()[column].name, layout.key(row));
-    };
+    const auto time = [&](std::size_t input, Row row) { return time_in(definition, rows_, input, row, context); };
     definition.shape.inputs()[0].scan(rows_.layout(0), /*ordered=*/false, context, [&](Row row) {
       const std::optional<Time> found = time(0, row);
       append_per_row(times_, found ? FineTime{found->instant, found->nanoseconds} : FineTime{kForever});
@@ -146,6 +178,7 @@ class AsofStream : public RowStream {
 };
 
 std::unique_ptr<RowStream> AsofJoin::read(ExecutionContext& context) const {
+  if (hand_over_latest(*this, context)) return std::make_unique<RowList>();
   return std::make_unique<AsofStream>(*this, context);
 }
 

@@ -100,17 +100,23 @@ KeyDates InputTimes::RowReader::key_date(Row row, std::size_t column) const {
                                  : time->instant + times_.delay_);
 }
 
+std::optional<Span> InputTimes::RowReader::span(Row row) const {
+  return times_.period_ ? period_span(row) : times_.interval_.read_valid(row, layout_, diagnostics_);
+}
+
+KeyDates InputTimes::RowReader::dates(Row row) const {
+  KeyDates all;
+  for (const std::size_t column : times_.key_dates_) all = all.with(key_date(row, column));
+  return all;
+}
+
 bool InputTimes::RowReader::add(Row row, TimedRows& rows) const {
-  if (times_.period_) append_per_row(rows.spans, period_span(row));
-  if (times_.interval_.exist()) {
-    const std::optional<Span> span = times_.interval_.read_valid(row, layout_, diagnostics_);
-    if (!span) return false;
-    append_per_row(rows.spans, *span);
+  if (times_.period_ || times_.interval_.exist()) {
+    const std::optional<Span> own = span(row);
+    if (!own) return false;
+    append_per_row(rows.spans, *own);
   }
-  if (times_.key_dates_.empty()) return true;
-  KeyDates dates;
-  for (const std::size_t column : times_.key_dates_) dates = dates.with(key_date(row, column));
-  append_per_row(rows.dates, dates);
+  if (!times_.key_dates_.empty()) append_per_row(rows.dates, dates(row));
   return true;
 }
 

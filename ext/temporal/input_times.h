@@ -30,6 +30,8 @@ class InputTimes {
   std::vector<std::size_t> columns() const;
   // Those that hold times, and not the names of periods.
   std::vector<std::size_t> instant_columns() const { return unit_ ? interval_.columns() : columns(); }
+  // Is a key date just the time in its cell?
+  bool moves_no_date() const { return !unit_ && delay_.count() == 0; }
 
   // Reads the times of scanned rows.
   class RowReader {
@@ -37,6 +39,9 @@ class InputTimes {
     RowReader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context);
     // Appends to `spans` and `dates`. False, with nothing appended, for a row that holds no time.
     bool add(Row row, TimedRows& rows) const;
+    // Its two halves. The first is all time for an input that has no interval.
+    std::optional<Span> span(Row row) const;
+    KeyDates dates(Row row) const;
 
    private:
     std::optional<Period> period(Row row, std::size_t column) const;

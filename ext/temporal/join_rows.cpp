@@ -28,11 +28,7 @@ JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::si
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
     const JoinInput& own = shape.inputs()[input];
     naming[input].insert(naming[input].end(), timing[input].begin(), timing[input].end());
-    std::vector<MatchRule> rules;
-    rules.reserve(own.keys.size());
-    for (const JoinKey& key : own.keys) rules.push_back(key.rule);
-    const BlankKeys blanks = own.nulls_match ? BlankKeys::kMatchEachOther : BlankKeys::kMatchNothing;
-    sides_.push_back({{own.table, kept[input], naming[input]}, {context.connection().db(), rules, blanks}});
+    sides_.push_back({{own.table, kept[input], naming[input]}, {context.connection().db(), own.rules(), own.blanks()}});
   }
 }
 

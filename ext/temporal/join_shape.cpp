@@ -50,16 +50,29 @@ void JoinInput::define_where(const BindContext& context, const TimeFormat& times
   if (!where) table.keep_released_sql();
 }
 
-void JoinInput::scan(const ScanLayout& layout, bool ordered, ExecutionContext& context, const Sink& sink) const {
+std::vector<MatchRule> JoinInput::rules() const {
+  std::vector<MatchRule> all;
+  all.reserve(keys.size());
+  for (const JoinKey& key : keys) all.push_back(key.rule);
+  return all;
+}
+
+ScanRequest JoinInput::request(const ScanLayout& layout, bool ordered, ExecutionContext& context) const {
   ScanRequest request = layout.scan(ordered);
-  if (!where) return context.scan(request, sink);
-  const std::size_t width = request.columns.size();
+  if (!where) return request;
   for (const std::size_t column : where->columns()) {
     if (std::ranges::count(request.columns, column) == 0) request.columns.push_back(column);
   }
   where->narrow(request, context.statements());
-  RowConditionTest test(*where, request.columns, context);
-  context.scan(request, [&](Row row) {
+  return request;
+}
+
+void JoinInput::scan(const ScanLayout& layout, bool ordered, ExecutionContext& context, const Sink& sink) const {
+  const ScanRequest wanted = request(layout, ordered, context);
+  if (!where) return context.scan(wanted, sink);
+  const std::size_t width = layout.width();
+  RowConditionTest test(*where, wanted.columns, context);
+  context.scan(wanted, [&](Row row) {
     if (test.passes(row, layout.key(row.first(width)))) sink(row.first(width));
   });
 }

@@ -3,6 +3,7 @@
 
 #include "engine/result/read_ahead.h"
 #include "options/formats.h"
+#include "temporal/batch_join.h"
 #include "temporal/input_times.h"
 #include "temporal/join_rows.h"
 #include "temporal/modules.h"
@@ -143,7 +144,34 @@ class TemporalJoinStream : public DetachableStream, IntervalJoin::Keys {
   std::vector<Value> key_values_;
 };
 
+// The common join by key date: facts that have no interval, and dimensions that have no key date.
+bool hand_over_by_key_date(const TemporalJoin& definition, ExecutionContext& context) {
+  const InputTimes& facts = definition.times[0];
+  const auto is_undated = [](const InputTimes& times) { return times.key_dates().empty(); };
+  if (!BatchJoin::can_serve(definition.shape, context) || !facts.interval_columns().empty() || is_undated(facts) ||
+      !std::ranges::all_of(std::span(definition.times).subspan(1), is_undated)) {
+    return false;
+  }
+  const JoinRows rows(definition.shape, time_columns(definition), context);
+  BatchJoin join(definition.shape, rows, context);
+  for (std::size_t input = 1; input < definition.times.size(); ++input) {
+    using enum ManyToOneJoin::Versions;
+    const InputTimes::RowReader times(definition.times[input], rows.layout(input), context);
+    const auto interval_of = [&](Row row) {
+      const std::optional<Span> span = times.span(row);
+      return span ? std::optional(span->interval()) : std::nullopt;
+    };
+    if (!join.load(definition.times[input].interval_columns().empty() ? kNone : kIntervals, false, interval_of))
+      return false;
+  }
+  const InputTimes::RowReader times(facts, rows.layout(0), context);
+  join.hand_over({[&](Row row) { return times.dates(row); }, facts.key_dates(),
+                  facts.moves_no_date() ? &facts.interval().format() : nullptr});
+  return true;
+}
+
 std::unique_ptr<RowStream> TemporalJoin::read(ExecutionContext& context) const {
+  if (hand_over_by_key_date(*this, context)) return std::make_unique<RowList>();
   return std::make_unique<TemporalJoinStream>(*this, context);
 }
 

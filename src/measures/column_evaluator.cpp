@@ -137,7 +137,8 @@ ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& n
   for (NodeId id = 0; id < facts_.size(); ++id) {
     const FormulaNode& node = formulas[id];
     NodeFacts& facts = facts_[id];
-    facts.cost = node.kind == kSql ? kCostly : (node.operands.empty() ? 0 : 1);
+    if (node.kind == kSql) facts.operation = operation_in(node.text);
+    facts.cost = node.kind == kSql && !facts.operation ? kCostly : (node.operands.empty() ? 0 : 1);
     if (node.kind == kSlot && node.role != FormulaNode::Role::kParameter) facts.slot = id;
     if (node.kind == kQuery || (node.kind == kSql && node.detail != 0)) facts.slot = kSeveralSlots;
     for (const NodeId operand : node.operands) {
@@ -153,7 +154,7 @@ ColumnEvaluator::~ColumnEvaluator() = default;
 
 void ColumnEvaluator::set_times(const TimeFormat& times) {
   quiet_->set_times(times);
-  for (NodeFacts& facts : facts_) facts = {facts.slot, facts.cost};
+  for (NodeFacts& facts : facts_) facts = {facts.slot, facts.cost, facts.operation};
   buffered_ = 0;
 }
 
@@ -217,6 +218,7 @@ const Vector* ColumnEvaluator::compute(NodeId id, NodeBuffers& own) {
     case kCoalesce:
       return first_filled(node, own);
     case kSql:
+      return sql_operation(id, own);
     case kQuery:
       return nullptr;
     default:
@@ -461,6 +463,27 @@ const Vector* ColumnEvaluator::first_filled(const FormulaNode& node, NodeBuffers
     otherwise = &out;
   }
   return otherwise;
+}
+
+// An operation raises no error, so it does no harm on rows that do not count.
+const Vector* ColumnEvaluator::sql_operation(NodeId id, NodeBuffers& own) {
+  const FormulaNode& node = formulas_[id];
+  const std::optional<SqlOperation> operation = facts_[id].operation;
+  if (!operation) return nullptr;
+  const std::array operands{numbers(node.operands.front()), numbers(node.operands.back())};
+  if (operands[0] == nullptr || operands[1] == nullptr) return nullptr;
+  if (shortcut(*operation, std::span(operands).first(node.operands.size()), own.out)) return &own.out;
+  own.bytes.clear();
+  const std::span<Value> out = own.out.make_tagged(rows_);
+  for (std::size_t row = 0; row < rows_; ++row) {
+    const std::array both{operands[0]->value(row), operands[1]->value(row)};
+    const Row cells = Row(both).first(node.operands.size());
+    std::optional<Value> result = shortcut(*operation, cells);
+    if (!result) result = call_(node, cells);
+    if (!result) return nullptr;
+    out[row] = own.bytes.keep(*result);
+  }
+  return &own.out;
 }
 
 // For what has no kernel. It would call SQLite for rows that do not count, so it leaves such formulas alone.

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "measures/formulas.h"
+#include "measures/sql_operations.h"
 #include "measures/time_comparison.h"
 #include "values/number.h"
 #include "values/time_format.h"
@@ -71,6 +72,7 @@ class ColumnEvaluator {
   struct NodeFacts {
     NodeId slot = kNoSlot;
     std::uint32_t cost = 0;  // of one row, roughly, in nodes
+    std::optional<SqlOperation> operation = {};
     std::uint64_t batch = 0;
     const Vector* vector = nullptr;
     std::unique_ptr<NodeBuffers> buffers;
@@ -94,6 +96,7 @@ class ColumnEvaluator {
   const Vector* connective(const FormulaNode& node, NodeBuffers& own);
   const Vector* choice(const FormulaNode& node, NodeBuffers& own);
   const Vector* first_filled(const FormulaNode& node, NodeBuffers& own);
+  const Vector* sql_operation(NodeId id, NodeBuffers& own);
   const Vector* row_by_row(NodeId id, NodeBuffers& own);
 
   const Formulas& formulas_;

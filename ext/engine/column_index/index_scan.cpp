@@ -70,15 +70,7 @@ class IndexScan final : public ScanReader {
       index_.table().scan(columns_, *condition, services_, sink);
   }
 
-  void read_rows(const Sink& sink) override {
-    std::vector<Value> row(columns_.size());
-    read_batches([&](const Batch& batch) {
-      for (std::size_t i = 0; i < batch.size(); ++i) {
-        batch.get(i, row);
-        sink(row);
-      }
-    });
-  }
+  void read_rows(const Sink& sink) override { split_into_rows(*this, columns_.size(), sink); }
 
   std::string describe() {
     const std::vector<RowGroup>& groups = index_.directory().groups;

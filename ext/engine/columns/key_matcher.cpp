@@ -27,7 +27,7 @@ Value SqlCast::operator()(Value value) {
 
 std::uint32_t KeyMatcher::insert_bytes() {
   const auto [number, is_new] = others_.insert(key_.bytes());
-  if (is_new) append_per_row(other_ids_, size() - 1);
+  if (is_new) append_per_row(other_ids_, numbers_.number_other(number));
   return other_ids_[number];
 }
 
@@ -42,17 +42,15 @@ bool KeyMatcher::are_plain_integers(Vectors keys) const {
 }
 
 void KeyMatcher::insert_all(Vectors keys, std::span<std::uint32_t> ids) {
-  if (are_plain_integers(keys)) {
-    std::ranges::transform(keys[0]->numbers(), ids.begin(), [&](std::int64_t key) { return insert_integer(key); });
-    return;
-  }
+  if (are_plain_integers(keys))
+    return numbers_.number_all(ids, [integers = keys[0]->numbers()](std::size_t row) { return integers[row]; });
   for (std::size_t row = 0; row < ids.size(); ++row)
     ids[row] = insert([&](std::size_t i) { return keys[i]->values()[row]; });
 }
 
 void KeyMatcher::find_all(Vectors keys, std::span<std::uint32_t> ids) {
   if (are_plain_integers(keys)) {
-    std::ranges::transform(keys[0]->numbers(), ids.begin(), [&](std::int64_t key) { return find_integer(key); });
+    numbers_.find_all(ids, [integers = keys[0]->numbers()](std::size_t row) { return integers[row]; });
   } else if (keys.size() == 1 && keys[0]->kind() == Vector::Kind::kCodes) {
     find_entries(*keys[0], ids);
   } else if (keys.size() == 1 && keys[0]->own_type() == Type::kText && keys[0]->types() == nullptr) {

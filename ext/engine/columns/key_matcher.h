@@ -67,19 +67,19 @@ class KeyMatcher {
   std::uint32_t insert(const Cell& cell) {
     const KeyForm form = build(cell);
     if (form == KeyForm::kNothing) return kNoKey;
-    return form == KeyForm::kInteger ? insert_integer(integer_) : insert_bytes();
+    return form == KeyForm::kInteger ? numbers_.number(static_cast<std::uint64_t>(integer_)) : insert_bytes();
   }
   template <class Cell>
   std::uint32_t find(const Cell& cell) {
     const KeyForm form = build(cell);
     if (form == KeyForm::kNothing) return kNoKey;
-    return form == KeyForm::kInteger ? find_integer(integer_) : find_bytes();
+    return form == KeyForm::kInteger ? numbers_.find(static_cast<std::uint64_t>(integer_)) : find_bytes();
   }
   // The same for many rows, with a vector for each rule.
   void insert_all(Vectors keys, std::span<std::uint32_t> ids);
   void find_all(Vectors keys, std::span<std::uint32_t> ids);
 
-  std::uint32_t size() const { return integers_.size() + others_.size(); }
+  std::uint32_t size() const { return numbers_.size(); }
   bool runs_sql() const { return std::ranges::count(rules_, Affinity::kText, &MatchRule::conversion) > 0; }
 
  private:
@@ -104,15 +104,6 @@ class KeyMatcher {
     return KeyForm::kBytes;
   }
 
-  std::uint32_t insert_integer(std::int64_t key) {
-    const std::uint32_t number = integers_.number(static_cast<std::uint64_t>(key));
-    if (number == integer_ids_.size()) append_per_row(integer_ids_, size() - 1);
-    return integer_ids_[number];
-  }
-  std::uint32_t find_integer(std::int64_t key) const {
-    const std::uint32_t number = integers_.find(static_cast<std::uint64_t>(key));
-    return other_ids_.empty() || number == kNoKey ? number : integer_ids_[number];
-  }
   std::uint32_t insert_bytes();
   std::uint32_t find_bytes() const;
   bool are_plain_integers(Vectors keys) const;
@@ -124,10 +115,9 @@ class KeyMatcher {
   SqlCast as_text_;
   std::int64_t integer_ = 0;
   KeyBuilder key_;
-  Numbering integers_;
-  KeyTable others_;
-  std::vector<std::uint32_t> integer_ids_;  // by the numbers of those two
-  std::vector<std::uint32_t> other_ids_;
+  Numbering numbers_;
+  KeyTable others_;                       // the keys that are no integers
+  std::vector<std::uint32_t> other_ids_;  // their numbers
 
   // What find_all() has found before: for a dictionary's entries, and for the texts that numbers stand for.
   static constexpr std::uint32_t kUnknown = kNoKey - 1;

@@ -165,6 +165,10 @@ void ExecutionContext::scan_batches(const ScanRequest& scan, const BatchSink& si
   if (!only_explains(scan)) reader(scan)->read_batches(sink);
 }
 
+void ExecutionContext::scan_to_hand_over(const ScanRequest& scan, const BatchSink& sink) {
+  open_scan(plan(scan, true), scan_services())->read_batches(sink);
+}
+
 std::unique_ptr<RowSource> ExecutionContext::pull(const ScanRequest& scan) {
   if (std::unique_ptr<SpoolReader> spooled = from_spool(scan)) return spooled;
   explain(&scan.input, "SQLite gives its rows one at a time, as they are needed.");

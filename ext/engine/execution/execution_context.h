@@ -48,6 +48,13 @@ struct ReadRequest {
   ViewOrder view_order = ViewOrder::kFree;
 };
 
+// Another operator's offer to take the result in batches, of these of its columns. An operator that can make batches
+// gives all of them to the sink during read(), and returns a stream with no rows.
+struct Handover {
+  std::span<const std::size_t> columns;
+  BatchSink sink;
+};
+
 // What almanac_explain says of one scan, or with no input of the operator itself.
 struct Explanation {
   const Input* input;
@@ -105,6 +112,12 @@ class ExecutionContext {
   // Another with the same arguments, for a look ahead at rows that will be read again: nobody sees its warnings.
   ExecutionContext unlisted() const { return {definition_, request_, false}; }
 
+  // Null unless there is one.
+  const Handover* handover() const { return handover_; }
+  void offer(const Handover* handover) { handover_ = handover; }
+  // As scan_batches(), for rows that go on to the Handover, after which the read cannot start again.
+  void scan_to_hand_over(const ScanRequest& scan, const BatchSink& sink);
+
   // For almanac_explain: from now on scans give no rows, and say here how they would be read.
   void explain_into(std::vector<Explanation>& explanation) { explanation_ = &explanation; }
   bool is_explaining() const { return explanation_ != nullptr; }
@@ -147,6 +160,7 @@ class ExecutionContext {
   std::map<std::string, std::shared_ptr<RowSpool>> spools_;  // by their SQL; null where that fails
   std::map<const void*, std::shared_ptr<void>> kept_;
   bool keeps_findings_ = false;
+  const Handover* handover_ = nullptr;
   std::vector<Explanation>* explanation_ = nullptr;
 };
 

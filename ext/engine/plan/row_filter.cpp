@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "values/number.h"
@@ -75,6 +76,24 @@ bool RowFilter::admits(Row row) const {
     if (!meets(term, row[terms_[term].column])) return false;
   }
   return !admits_none_;
+}
+
+// SQL has mostly left one value by now, so a row is tested only if it differs from the one before.
+void RowFilter::select(const Batch& batch, std::vector<std::uint32_t>& rows) const {
+  if (admits_none_) rows.clear();
+  for (std::size_t term = 0; term < terms_.size(); ++term) {
+    const Vector& cells = batch.vector(terms_[term].column);
+    const bool is_coded = cells.kind() == Vector::Kind::kCodes;
+    const bool can_repeat = is_coded || (cells.has_numbers() && cells.types() == nullptr);
+    std::optional<std::int64_t> last;
+    bool is_met = false;
+    keep_rows_if(rows, [&](std::uint32_t row) {
+      if (!can_repeat) return meets(term, cells.value(row));
+      const std::int64_t number = is_coded ? cells.codes()[row] : cells.numbers()[row];
+      if (std::exchange(last, number) != number) is_met = meets(term, cells.value(row));
+      return is_met;
+    });
+  }
 }
 
 bool RowFilter::admits(const Batch& batch, std::size_t row) const {

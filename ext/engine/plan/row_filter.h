@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,8 @@ class RowFilter {
   // As for any filter, true wherever SQLite might find the row equal, or one that groups with it.
   bool admits(Row row) const;
   bool admits(const Batch& batch, std::size_t row) const;
+  // Keeps those of the batch's rows that it admits.
+  void select(const Batch& batch, std::vector<std::uint32_t>& rows) const;
 
   // Their columns are positions in a row.
   std::span<const Filter> terms() const { return terms_; }

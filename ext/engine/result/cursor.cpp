@@ -96,6 +96,17 @@ void OperatorCursor::filter(std::string_view plan, sqlite::Arguments arguments) 
   });
 }
 
+void OperatorCursor::start(Selection selection, const Handover* handover) {
+  const Computing computing(table_);
+  selection_ = std::move(selection);
+  memory_.run([&] {
+    results_ = &results_for_selection();
+    results_->offer(handover);
+    results_->select(selection_);
+    advance();
+  });
+}
+
 void OperatorCursor::advance() {
   at_end_ = !results_->next();
   if (!at_end_ && !selection_.retested.empty()) selection_.check_row(table_.declared(), results_->row());

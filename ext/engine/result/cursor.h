@@ -26,6 +26,10 @@ class OperatorCursor final : public sqlite::Cursor {
   void column(sqlite3_context* context, int index) override;
   std::int64_t rowid() override;
 
+  // In place of filter() and column(), for an operator that reads this one. `handover` may be null.
+  void start(Selection selection, const Handover* handover);
+  Row row() const { return results_->row(); }
+
  private:
   class Computing;
   struct StatementState;

@@ -36,6 +36,8 @@ class Results {
 
   Diagnostics& diagnostics() { return context_.diagnostics(); }
 
+  // For the first request. It is ignored where the rows that leave are traced.
+  void offer(const Handover* handover) { context_.offer(traced_.empty() ? handover : nullptr); }
   void select(const Selection& selection);
   bool next();
   Row row() const { return row_; }

@@ -58,14 +58,8 @@ class PageScan final : public ScanReader {
         encoders_(threads) {}
 
   void read_rows(const Sink& sink) override {
-    std::vector<Value> row(plan_.width);
     plan_.typed = false;
-    read_batches([&](const Batch& batch) {
-      for (std::size_t i = 0; i < batch.size(); ++i) {
-        batch.get(i, row);
-        sink(row);
-      }
-    });
+    split_into_rows(*this, plan_.width, sink);
   }
 
   void read_batches(const BatchSink& sink) override {
@@ -142,13 +136,14 @@ class PageScan final : public ScanReader {
 }  // namespace
 
 std::unique_ptr<ScanReader> open_page_scan(const ScanPlan& plan, ScanQuery::Services services, int threads,
-                                           InterruptCheck& interrupts) {
+                                           InterruptCheck& interrupts, std::string_view& obstacle) {
   const Relation& table = plan.relation;
+  if (table.kind == Relation::Kind::kKeyedTable) obstacle = "it has no rowid";
   if (!plan.pushable || table.kind != Relation::Kind::kRowidTable || table.input_order.empty() || plan.columns.empty())
     return nullptr;
   std::unique_ptr<TableFile> file =
       TableFile::open(services.db, table.schema,
-                      "SELECT " + join(plan.columns) + " FROM " + plan.from + " NOT INDEXED" + plan.order_by);
+                      "SELECT " + join(plan.columns) + " FROM " + plan.from + " NOT INDEXED" + plan.order_by, obstacle);
   if (!file) return nullptr;
   return std::make_unique<PageScan>(plan, services, std::move(file), threads, interrupts);
 }

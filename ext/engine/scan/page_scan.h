@@ -8,14 +8,16 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 
 #include "engine/scan/scan_query.h"
 #include "values/interrupt_check.h"
 
 namespace almanac {
 
-// Null unless the plan reads all of a rowid table, and TableFile vouches for its pages.
+// Null unless the plan reads all of a rowid table, and TableFile vouches for its pages. Otherwise it may set
+// `obstacle`.
 std::unique_ptr<ScanReader> open_page_scan(const ScanPlan& plan, ScanQuery::Services services, int threads,
-                                           InterruptCheck& interrupts);
+                                           InterruptCheck& interrupts, std::string_view& obstacle);
 
 }  // namespace almanac

@@ -58,7 +58,9 @@ void SpoolReader::read_rows(const Sink& sink) {
   while (const Value* row = next()) sink({row, width_});
 }
 
-void SpoolReader::read_batches(const BatchSink& sink) { cut_into_batches(*this, width_, batch_rows_, sink); }
+void SpoolReader::read_batches(const BatchSink& sink) {
+  cut_into_batches(*this, width_, batch_rows_, /*typed=*/false, sink);
+}
 
 const Value* SpoolReader::next() {
   if (next_ == numbers_.size()) return nullptr;

@@ -22,6 +22,7 @@ class ScanLayout {
   std::size_t position(std::size_t column) const { return positions_[column]; }
   Value cell(Row row, std::size_t column) const { return row[positions_[column]]; }
 
+  std::size_t width() const { return columns_.size(); }
   std::size_t kept_width() const { return kept_width_; }
   Row kept(Row row) const { return row.first(kept_width_); }
   RowKey key(Row row) const { return {names_, row.last(names_.size())}; }

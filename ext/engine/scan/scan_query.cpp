@@ -43,17 +43,55 @@ void install_sink(sqlite3* db) {
                                                         nullptr, sink_row, sqlite3_result_null, nullptr));
 }
 
-void cut_into_batches(ScanReader& reader, std::size_t width, std::size_t batch_rows, const BatchSink& sink) {
+SpellingWatch::SpellingWatch(std::span<const std::size_t> positions) {
+  for (const std::size_t position : positions) seen_.push_back({position});
+}
+
+void SpellingWatch::Spellings::add(Value value) {
+  std::int64_t whole = 0;
+  integer |= value.is_integer();
+  whole_real |= value.is_real() && whole_number(value.real(), whole);
+  if (integer && whole_real) throw OrderMatters();
+}
+
+void SpellingWatch::look_at(const Batch& batch) {
+  for (Spellings& seen : seen_) {
+    const Vector& values = batch.vector(seen.position);
+    const bool has_few_entries =
+        values.kind() == Vector::Kind::kCodes && values.dictionary().entries.size() < values.size();
+    if (values.own_type() == Type::kText ||
+        (has_few_entries && std::ranges::none_of(values.dictionary().entries, &Value::is_number)))
+      continue;
+    const bool are_alike = values.kind() == Vector::Kind::kIntegers && values.types() == nullptr;
+    for (std::size_t row = 0; row < (are_alike ? 1 : values.size()); ++row) seen.add(values.value(row));
+  }
+}
+
+void cut_into_batches(ScanReader& reader, std::size_t width, std::size_t batch_rows, bool typed,
+                      const BatchSink& sink) {
   BatchBuilder batch(width);
-  std::size_t left = batch_rows;  // a cut for size moves no later cut
+  BatchEncoder encoder;
+  Batch encoded(width);
+  const auto give = [&] {
+    if (typed) encoder.encode(batch.batch(), encoded);
+    sink(typed ? encoded : batch.batch());
+    batch.clear();
+  };
   reader.read_rows([&](Row row) {
     batch.add(row);
-    if (--left > 0 && batch.bytes() < Batch::kMostBytes) return;
-    if (left == 0) left = batch_rows;
-    sink(batch.batch());
-    batch.clear();
+    if (batch.size() == batch_rows || batch.bytes() >= Batch::kMostBytes) give();
   });
-  if (batch.size() > 0) sink(batch.batch());
+  if (batch.size() > 0) give();
+}
+
+void split_into_rows(ScanReader& reader, std::size_t width, const Sink& sink) {
+  std::vector<Value> row(width);
+  reader.read_batches([&](const Batch& batch) {
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      batch.get(i, row);
+      sink(row);
+    }
+  });
 }
 
 ScanQuery::ScanQuery(ScanPlan plan, Services services)
@@ -80,31 +118,15 @@ void ScanQuery::finish() {
 
 void ScanQuery::read_rows(const Sink& sink) {
   if (plan_.watched.empty()) return deliver(sink);
-  struct Spellings {
-    bool integer = false;
-    bool whole_real = false;
-  };
-  std::vector<Spellings> seen(plan_.watched.size());
+  SpellingWatch watch(plan_.watched);
   deliver([&](Row row) {
-    for (std::size_t i = 0; i < seen.size(); ++i) {
-      const Value value = row[plan_.watched[i]];
-      std::int64_t whole = 0;
-      seen[i].integer |= value.is_integer();
-      seen[i].whole_real |= value.is_real() && whole_number(value.real(), whole);
-      if (seen[i].integer && seen[i].whole_real) throw OrderMatters();
-    }
+    watch.look_at(row);
     sink(row);
   });
 }
 
 void ScanQuery::read_batches(const BatchSink& sink) {
-  if (!plan_.typed) return cut_into_batches(*this, plan_.width, plan_.batch_rows, sink);
-  BatchEncoder encoder;
-  Batch typed(plan_.width);
-  cut_into_batches(*this, plan_.width, plan_.batch_rows, [&](const Batch& tagged) {
-    encoder.encode(tagged, typed);
-    sink(typed);
-  });
+  cut_into_batches(*this, plan_.width, plan_.batch_rows, plan_.typed, sink);
 }
 
 void ScanQuery::deliver(const Sink& sink) {

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <exception>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,8 +24,30 @@ void install_sink(sqlite3* db);
 // one group, whose spelling depends on the order, so the read has to start again, in order.
 class OrderMatters : public std::exception {};
 
-// ScanReader::read_batches(), for a reader that has its rows one by one.
-void cut_into_batches(ScanReader& reader, std::size_t width, std::size_t batch_rows, const BatchSink& sink);
+// Looks at the positions that ScanPlan::watched lists, and throws OrderMatters.
+class SpellingWatch {
+ public:
+  explicit SpellingWatch(std::span<const std::size_t> positions);
+
+  void look_at(Row row) {
+    for (Spellings& seen : seen_) seen.add(row[seen.position]);
+  }
+  void look_at(const Batch& batch);
+
+ private:
+  struct Spellings {
+    void add(Value value);
+
+    std::size_t position;
+    bool integer = false;
+    bool whole_real = false;
+  };
+  std::vector<Spellings> seen_;
+};
+
+// ScanReader::read_batches(), for a reader that has its rows one by one; and the reverse.
+void cut_into_batches(ScanReader& reader, std::size_t width, std::size_t batch_rows, bool typed, const BatchSink& sink);
+void split_into_rows(ScanReader& reader, std::size_t width, const Sink& sink);
 
 class ScanQuery final : public ScanReader, public RowSource {
  public:

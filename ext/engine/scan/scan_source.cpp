@@ -1,5 +1,7 @@
 #include "engine/scan/scan_source.h"
 
+#include <string_view>
+
 #include "engine/scan/page_scan.h"
 #include "engine/table/family.h"
 
@@ -15,9 +17,17 @@ std::unique_ptr<ScanReader> open_scan(const ScanPlan& plan, const ScanServices& 
 
 std::unique_ptr<ScanReader> open_table_scan(const ScanPlan& plan, const ScanServices& services) {
   const ConnectionConfig& config = services.connection.config();
-  if (config.parallel_scan) {
-    if (auto pages = open_page_scan(plan, services, config.threads, services.interrupts)) return pages;
+  std::string_view obstacle = config.parallel_scan ? "" : "parallel_scan is off in almanac_config";
+  std::unique_ptr<ScanReader> pages;
+  if (config.parallel_scan) pages = open_page_scan(plan, services, config.threads, services.interrupts, obstacle);
+  if (plan.relation.kind != Relation::Kind::kOther && plan.where.empty()) {
+    services.explain([&] {
+      const std::string reason = obstacle.empty() ? "." : ", since " + std::string(obstacle) + ".";
+      return "The table " + plan.relation.table +
+             (pages ? " is read from its pages." : " is read through SQL" + reason);
+    });
   }
+  if (pages) return pages;
   return std::make_unique<ScanQuery>(plan, services);
 }
 

@@ -57,11 +57,20 @@ bool may_have_changes(sqlite::Database db, const std::string& schema) {
 
 }  // namespace
 
-std::unique_ptr<TableFile> TableFile::open(sqlite::Database db, const std::string& schema, const std::string& select) {
-  if (!is_ordinary_file(db, schema) || may_have_changes(db, schema) || shares_a_cache(db)) return nullptr;
+std::unique_ptr<TableFile> TableFile::open(sqlite::Database db, const std::string& schema, const std::string& select,
+                                           std::string_view& obstacle) {
+  const auto refuse = [&](std::string_view why) {
+    obstacle = why;
+    return nullptr;
+  };
+  if (!is_ordinary_file(db, schema)) return refuse("its database is no ordinary file");
+  if (may_have_changes(db, schema)) return refuse("the open transaction has changed its database");
+  if (shares_a_cache(db)) return refuse("the connection shares its cache");
   auto table = std::make_unique<TableFile>();
   table->snapshot_ = db.prepare(select);
-  if (!table->snapshot_.step() || !table->find_file(db, schema) || !table->find_fields(db, select)) return nullptr;
+  if (!table->snapshot_.step()) return refuse("it is empty");
+  if (!table->find_file(db, schema)) return refuse("the write-ahead log is not empty, or the file is not plain UTF-8");
+  if (!table->find_fields(db, select)) return refuse("a column is generated, or hidden by the authorizer");
   return table;
 }
 

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "pages/leaf_walk.h"
@@ -21,8 +22,10 @@ namespace almanac {
 
 class TableFile final : public PageFile {
  public:
-  // Null where that cannot be proved. `select` reads a rowid table of `schema`, with no index.
-  static std::unique_ptr<TableFile> open(sqlite::Database db, const std::string& schema, const std::string& select);
+  // Null where that cannot be proved, and `obstacle` then says why. `select` reads a rowid table of `schema`, with no
+  // index.
+  static std::unique_ptr<TableFile> open(sqlite::Database db, const std::string& schema, const std::string& select,
+                                         std::string_view& obstacle);
 
   void read(std::uint32_t first, std::span<std::uint8_t> out) override;
 

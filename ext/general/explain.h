@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/table/family.h"
+
+namespace almanac {
+
+// almanac_explain(name), as one text and as a table.
+Function explain_function();
+Module explain_module();
+
+}  // namespace almanac
