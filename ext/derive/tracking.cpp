@@ -6,6 +6,7 @@
 
 #include "engine/bind/input_view.h"
 #include "engine/stored/main_table.h"
+#include "engine/tracking/backlog.h"
 #include "sqlite/optional_api.h"
 #include "values/text.h"
 
@@ -42,11 +43,12 @@ bool Tracking::knows_events() {
   return table_.definition().track_changes && pending().unknown.empty() && !pending().followed.empty();
 }
 
-// A note costs about as much to read as four readings do to scan and compare, and an appended row as much as one.
-bool Tracking::are_many(const RowChanges& changes) {
-  constexpr std::int64_t kFewReadings = 10'000;
-  const std::int64_t worth = 32 * changes.notes + 4 * changes.appended;
-  return worth > kFewReadings && !deriver_.source().has_rows(worth);
+// Pooled sources may be a small part of their table.
+bool Tracking::exceeds_scan(std::int64_t rows_worth) {
+  constexpr std::int64_t kFewRows = 50'000;
+  if (rows_worth <= kFewRows) return false;
+  return rows_worth > table_rows_ ||
+         (table_.definition().columns.series && !deriver_.source().has_rows(rows_worth / 8));
 }
 
 void Tracking::each_change(const std::function<void(RowEvent, const ReadingPlace&)>& visit) {
@@ -57,11 +59,17 @@ void Tracking::each_change(const std::function<void(RowEvent, const ReadingPlace
 }
 
 std::optional<ChangedTimes> Tracking::changed_times(bool at_any_cost) {
-  if (!pending().unknown.empty()) return std::nullopt;
+  // In rows of a scan. Each note means a seek in the table, and then some days of readings through the index.
+  constexpr std::int64_t kNoteWorth = 2000;
+  constexpr std::int64_t kAppendedRowWorth = 8;
+  const Backlog backlog = backlog_of(table_.db(), table_.identity());
+  table_rows_ = backlog.table_rows;
+  passed_over_ = !at_any_cost && exceeds_scan(backlog.notes * kNoteWorth);
+  if (passed_over_ || !pending().unknown.empty()) return std::nullopt;
   ChangedTimes changes(table_.definition().frequency.step());
   if (pending().followed.empty() || pending().followed.front().empty()) return changes;
   const RowChanges& rows = pending().followed.front();
-  passed_over_ = rows.renumbered || (!at_any_cost && are_many(rows));
+  passed_over_ = rows.renumbered || (!at_any_cost && exceeds_scan(rows.appended * kAppendedRowWorth));
   if (passed_over_) return std::nullopt;
   each_change([&](RowEvent /*event*/, const ReadingPlace& place) { changes.add(place.series, place.times); });
   return changes;

@@ -31,6 +31,8 @@ class Tracking {
   // Nothing where anything may have changed. Unless they are wanted `at_any_cost`, also where so many readings have
   // changed that comparing every window is cheaper than hearing of each.
   std::optional<ChangedTimes> changed_times(bool at_any_cost);
+  // Roughly, of the table whose log changed_times() has read.
+  std::int64_t table_rows() const { return table_rows_; }
   // Is it known what became of each reading that is gone?
   bool knows_events();
   // In order of time. Precondition: knows_events().
@@ -41,7 +43,7 @@ class Tracking {
 
  private:
   const PendingChanges& pending();
-  bool are_many(const RowChanges& changes);
+  bool exceeds_scan(std::int64_t rows_worth);
   void each_change(const std::function<void(RowEvent, const ReadingPlace&)>& visit);
   void subscribe();
 
@@ -49,6 +51,7 @@ class Tracking {
   const SeriesTable& table_;
   Subscription subscription_;
   std::optional<PendingChanges> pending_;
+  std::int64_t table_rows_ = 0;
   bool passed_over_ = false;  // were the changes too many to read?
   std::optional<std::vector<std::vector<ReadingEvent>>> events_;
 };

@@ -134,8 +134,20 @@ void ChangeLog::set_heading(std::int64_t mark, std::int64_t bound) const {
               {Value::of_integer(mark), Value::of_integer(bound)});
 }
 
+// SQLite empties a whole table by the page, many times faster than by the row.
 void ChangeLog::trim(std::int64_t position) const {
-  db_.execute("DELETE FROM " + sql() + " WHERE id BETWEEN 1 AND ?1", {Value::of_integer(position)});
+  constexpr std::int64_t kFewNotes = 1000;
+  if (position < kFewNotes || position < end()) {
+    return db_.execute("DELETE FROM " + sql() + " WHERE id BETWEEN 1 AND ?1", {Value::of_integer(position)});
+  }
+  sqlite::Statement heading = db_.prepare("SELECT * FROM " + sql() + " WHERE id = 0");
+  sqlite::Statement restore =
+      db_.prepare("INSERT INTO " + sql() + " VALUES (" + join(std::vector<std::string>(heading.columns(), "?")) + ")");
+  const bool has_heading = heading.step();
+  for (int i = 0; has_heading && i < heading.columns(); ++i) restore.bind(i + 1, heading.column(i));
+  heading.reset();
+  db_.execute("DELETE FROM " + sql());
+  if (has_heading) restore.run();
 }
 
 std::vector<std::string> ChangeLog::columns() const {
