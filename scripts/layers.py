@@ -11,8 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up. A folder may include those of its own layer and of earlier ones. Every other folder is a family's.
 LAYERS = [
-    {"src/values", "src/vector", "src/intervals", "src/zones"},
-    {"src/options"},
+    {"src/values", "src/intervals", "src/zones"},
+    {"src/options", "src/vector"},
     {"src/calendar", "src/chunks", "src/pages"},
     {"src/aggregate"},
     {"src/measures"},

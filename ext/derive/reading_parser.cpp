@@ -100,18 +100,24 @@ TimedReading ReadingParser::reading_in(Row row, const Time& time, const RowSelec
   return reading;
 }
 
-std::size_t ReadingParser::take_plain(Row times, Row numbers, const RowSelection& selection,
-                                      ParsedReadings& into) const {
+std::size_t ReadingParser::take_plain(const Vector& times, const Vector& numbers, std::size_t begin, std::size_t end,
+                                      const RowSelection& selection, ParsedReadings& into) const {
   if (!plain_) return 0;
   const Interval wanted = usable_.shared_with(selection.times);
   const LastDay day = into.last_day;
-  std::size_t taken = 0;
-  for (; taken < times.size() && numbers[taken].is_number(); ++taken) {
-    const Instant instant = day.read(times[taken]);
-    if (!wanted.contains(instant)) break;
-    into.readings.emplace_back(instant, numbers[taken], selection.source);
-  }
-  return taken;
+  const auto take_while_plain = [&, values = numbers.values()](const auto& instant_at) {
+    std::size_t row = begin;
+    for (; row < end && values[row].is_number(); ++row) {
+      const Instant instant = instant_at(row);
+      if (!wanted.contains(instant)) break;
+      into.readings.emplace_back(instant, values[row], selection.source);
+    }
+    return row - begin;
+  };
+  if (times.kind() != Vector::Kind::kTimes || times.types() != nullptr)
+    return take_while_plain([&, cells = times.values()](std::size_t row) { return day.read(cells[row]); });
+  if (!day.takes(times.shape())) return 0;
+  return take_while_plain([&, counts = times.numbers()](std::size_t row) { return day.read_count(counts[row]); });
 }
 
 void ReadingParser::take(Row row, const RowSelection& selection, ParsedReadings& into) {

@@ -37,7 +37,8 @@ class ReadingParser {
                 ReadingEvaluator* where, Diagnostics& diagnostics);
 
   // The usual rows, in short. Returns how many it took before it came to one for take().
-  std::size_t take_plain(Row times, Row numbers, const RowSelection& selection, ParsedReadings& into) const;
+  std::size_t take_plain(const Vector& times, const Vector& numbers, std::size_t begin, std::size_t end,
+                         const RowSelection& selection, ParsedReadings& into) const;
   void take(Row row, const RowSelection& selection, ParsedReadings& into);
   // Puts the readings in order of time. They must have been taken in input order, if any is `repeated`.
   void finish(Row key, const RowSelection& selection, ParsedReadings& parsed);

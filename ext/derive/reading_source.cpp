@@ -239,8 +239,7 @@ void ReadingSource::scan() {
         end = last_key.end_of_run(batch, next + 1);
       }
       while (current != nullptr && next < end) {
-        next += parser_->take_plain(batch.column(time_).subspan(next, end - next),
-                                    batch.column(time_ + 1).subspan(next), selection, *current);
+        next += parser_->take_plain(batch.vector(time_), batch.vector(time_ + 1), next, end, selection, *current);
         if (next == end) break;
         batch.get(next++, row);
         parser_->take(row, selection, *current);

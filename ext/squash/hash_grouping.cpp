@@ -8,11 +8,11 @@ HashGrouping::HashGrouping(const SquashDefinition& definition, ExecutionContext&
     : definition_(definition),
       context_(context),
       details_(definition.collations()),
+      grouper_(details_),
       results_(definition, context),
       key_(results_.key_columns().size()) {}
 
 void HashGrouping::scan() {
-  results_.aggregation().reader().request().grouped_by = details_.collations();
   results_.aggregation().reader().scan([this](const Batch& batch) { add(batch); });
   finish();
 }
@@ -31,27 +31,38 @@ void HashGrouping::combine(CellSource& cells) {
   finish();
 }
 
+// Each step goes through the whole batch, so that its look-ups overlap. But steps that may warn or throw take turns on
+// each row, so that they do so in input order, wherever the batches are cut.
 void HashGrouping::add(const Batch& batch) {
   Aggregation& aggregation = results_.aggregation();
   ArgumentReader& reader = aggregation.reader();
-  passing_.clear();
-  for (std::uint32_t row = 0; row < batch.size(); ++row) {
-    if (reader.passes(row)) passing_.push_back(row);
-  }
-  // All look-ups go first, so that their cache misses overlap.
-  found_.resize(passing_.size());
-  details_.insert_all(batch, found_, passing_.data());
-  aggregation.grow(details_.size());
-  row_groups_.assign(batch.size(), kNoState);
-  for (std::size_t i = 0; i < passing_.size(); ++i) {
-    if (results_.has_others()) {
-      batch.get(passing_[i], key_);
-      results_.add_others(found_[i], key_);
+  select_all(batch.size(), rows_);
+  const bool are_selected = reader.select(rows_);
+  const bool groups_by_row = results_.has_others() && (!are_selected || reader.may_raise());
+  groups_.resize(rows_.size());
+  if (!are_selected || reader.needs_rows()) {
+    std::size_t count = 0;
+    for (const std::uint32_t row : rows_) {
+      if (!are_selected && !reader.passes(row)) continue;
+      if (groups_by_row) {
+        batch.get(row, key_);
+        groups_[count] = details_.insert(key_).id;
+        results_.add_others(groups_[count], key_);
+      }
+      reader.read(row, {.number = rows_before_ + row});
+      rows_[count++] = row;
     }
-    row_groups_[passing_[i]] = found_[i];
-    reader.read(passing_[i], {.number = rows_++});
+    rows_.resize(count);
+    groups_.resize(count);
   }
-  aggregation.update(row_groups_);
+  rows_before_ += static_cast<std::int64_t>(batch.size());
+  if (!groups_by_row) grouper_.insert_all(batch, rows_, groups_);
+  for (std::size_t i = 0; results_.has_others() && !groups_by_row && i < rows_.size(); ++i) {
+    batch.get(rows_[i], key_);
+    results_.add_others(groups_[i], key_);
+  }
+  aggregation.grow(details_.size());
+  aggregation.update(rows_, groups_);
 }
 
 void HashGrouping::finish() {

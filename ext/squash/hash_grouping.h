@@ -10,6 +10,7 @@
 #include "aggregate/grouping_set.h"
 #include "engine/stored/cell_keys.h"
 #include "squash/group_results.h"
+#include "vector/grouper.h"
 
 namespace almanac {
 
@@ -33,12 +34,12 @@ class HashGrouping : public RowStream {
   const SquashDefinition& definition_;
   ExecutionContext& context_;
   Groups details_;
+  Grouper grouper_;
   GroupResults results_;  // the states of the details, and after them those of subtotals_
   std::vector<Value> key_;
-  std::vector<std::uint32_t> passing_;  // the rows of a batch that meet `where`
-  std::vector<StateId> found_;          // their groups
-  std::vector<StateId> row_groups_;
-  std::int64_t rows_ = 0;
+  std::vector<std::uint32_t> rows_;  // those of a batch that meet `where`
+  std::vector<StateId> groups_;      // of those
+  std::int64_t rows_before_ = 0;
 
   std::size_t level_ = 0;
   std::optional<GroupingSet> subtotals_;

@@ -32,6 +32,14 @@ KeptArguments::KeptArguments(const MeasureSet& set, std::size_t first_column, Le
   }
 }
 
+void KeptArguments::scan_batches(const BatchSink& sink) {
+  reader().scan([&](const Batch& batch) {
+    select_all(batch.size(), rows_);
+    sink(batch);
+  });
+  check_distinct_values();
+}
+
 void KeptArguments::keep(std::span<const std::uint32_t> rows) {
   for (KeptColumn& column : columns_) {
     const AggregateInput input = reader().arguments(column.call);

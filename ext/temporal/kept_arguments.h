@@ -29,19 +29,26 @@ class KeptArguments {
   // reader's batch, and says whether to keep it. Rows are numbered in the order in which they are kept.
   template <class Take>
   void scan(const Take& take) {
-    std::vector<std::uint32_t> kept;
-    reader().scan([&](const Batch& batch) {
-      kept.clear();
-      for (std::uint32_t row = 0; row < batch.size(); ++row) {
-        if (!reader().passes(row)) continue;
+    scan_batches([&](const Batch& batch) {
+      read([&](std::uint32_t row) {
         batch.get(row, leading_cells_);
-        if (!take(Row(leading_cells_), row)) continue;
-        reader().read(row, {});
-        kept.push_back(row);
-      }
-      keep(kept);
+        return take(Row(leading_cells_), row);
+      });
     });
-    check_distinct_values();
+  }
+  // The same for a caller that takes its cells from the batches. The sink must call read(), which returns the kept
+  // rows.
+  void scan_batches(const BatchSink& sink);
+  template <class Take>
+  SelectionVector read(const Take& take) {
+    const bool are_selected = reader().select(rows_);
+    keep_rows_if(rows_, [&](std::uint32_t row) {
+      if ((!are_selected && !reader().passes(row)) || !take(row)) return false;
+      reader().read(row, {});
+      return true;
+    });
+    keep(rows_);
+    return rows_;
   }
   // Puts the kept rows that `places` number into the call's state.
   void update(std::size_t call, std::span<const RowPlace> places);
@@ -64,6 +71,7 @@ class KeptArguments {
   const MeasureSet& set_;
   ExecutionContext& context_;
   std::vector<Value> leading_cells_;
+  std::vector<std::uint32_t> rows_;  // of the batch at hand
   std::vector<bool> used_measures_;
   Aggregation aggregation_;
   std::vector<std::size_t> calls_;

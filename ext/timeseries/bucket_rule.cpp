@@ -26,8 +26,7 @@ BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& in
       fiscal_(calendar, Unit::kFiscalPeriod),
       coarsest_(calendar, bucket_unit(calendar, definition.grain, definition.types)),
       by_day_(definition.range.has_as_of()),  // the cut may fall on any day
-      keeps_lengths_(by_day_ || input.is_plan),
-      recent_(kRecentCells) {
+      keeps_lengths_(by_day_ || input.is_plan) {
   if (input.unit) input_unit_.emplace(calendar, *input.unit);
   if (input.is_plan) {
     named_units_ = longer_units(calendar, is_fiscal(definition.grain) ? definition.grain : Unit::kMonth);
@@ -59,18 +58,32 @@ const RowTime* BucketRule::locate(Value cell, Diagnostics& diagnostics, RowKey k
     complain(cell, found, diagnostics, key);
     return nullptr;
   }
-  const bool is_doubtful = could_be_fiscal(cell, found);
-  if (is_doubtful) reject_bare_period(cell, found.unit, diagnostics, key);
-  if (found.days.from > last_counted_ && last_counted_ != kLastDay) return nullptr;
+  if (could_be_fiscal(cell, found)) reject_bare_period(cell, found.unit, diagnostics, key);
   if (found.days.from != latest_days_.from || found.days.to != latest_days_.to) {
-    fiscal_.require(found.days.from);
-    latest_.bucket = bucket_of(found.days);
+    const std::optional<Bucket> bucket = counted_bucket(found.days);
+    if (!bucket) return nullptr;
+    latest_.bucket = *bucket;
     latest_days_ = found.days;
   }
   latest_.time = found.time;
-  const Spelling spelling = spelling_of(cell);
-  if (spelling.size != Spelling::kOther && !is_doubtful) recent_[spelling.hash() % kRecentCells] = {spelling, latest_};
   return &latest_;
+}
+
+std::optional<DayWindow> BucketRule::read_quietly(Value cell, Time& time) const {
+  try {
+    const TimeCell found = read(cell);
+    if (found.outcome != Outcome::kOk || is_cut_across(found.days) || could_be_fiscal(cell, found)) return std::nullopt;
+    time = found.time;
+    return found.days;
+  } catch (const Error&) {  // outside the calendar
+    return std::nullopt;
+  }
+}
+
+std::optional<Bucket> BucketRule::counted_bucket(DayWindow days) const {
+  if (days.from > last_counted_ && last_counted_ != kLastDay) return std::nullopt;
+  fiscal_.require(days.from);
+  return bucket_of(days);
 }
 
 std::optional<DayWindow> BucketRule::days_of(Value cell) const {

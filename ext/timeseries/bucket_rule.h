@@ -1,10 +1,7 @@
 // From an input's time cells to buckets.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "engine/execution/diagnostics.h"
@@ -26,14 +23,15 @@ class BucketRule {
   // Serves this range alone: rows after its as_of are skipped, and the buckets are as long as it allows.
   BucketRule(const ReportDefinition& definition, const ReportInput& input, const ReportRange& range);
 
-  // The quick way, for a cell that was met lately; else null.
-  const RowTime* recall(Value cell) const {
-    const Spelling spelling = spelling_of(cell);
-    const Recent& recent = recent_[spelling.hash() % kRecentCells];
-    return recent.spelling == spelling ? &recent.place : nullptr;
-  }
   // Null for a row to skip: one with no time, or after as_of. The result lasts until the next call.
   const RowTime* locate(Value cell, Diagnostics& diagnostics, RowKey key);
+  // The same in two steps. The first gives nothing where locate() would complain of the cell. The second gives nothing
+  // after as_of, and throws for days that the report cannot take.
+  std::optional<DayWindow> read_quietly(Value cell, Time& time) const;
+  std::optional<Bucket> counted_bucket(DayWindow days) const;
+  // Does a date or a timestamp stand for just its day?
+  bool reads_plain_times() const { return !input_unit_ && fiscal_twins_.empty(); }
+  const TimeFormat& format() const { return input_.times; }
 
   // The days that a cell stands for, if it can be read.
   std::optional<DayWindow> days_of(Value cell) const;
@@ -43,45 +41,12 @@ class BucketRule {
   Bucket bucket_of(DayWindow days) const;
 
  private:
-  static constexpr std::size_t kRecentCells = 4096;
-
-  // All of a short cell, such as a date, in a form that compares at once.
-  struct Spelling {
-    static constexpr std::uint32_t kInteger = 100;
-    static constexpr std::uint32_t kOther = 101;
-
-    std::uint64_t head = 0;
-    std::uint64_t tail = 0;
-    std::uint32_t size = 0;
-
-    bool operator==(const Spelling&) const = default;
-    std::size_t hash() const { return ((head * 31 + tail) * 0x9e3779b97f4a7c15 >> 32) * 0x9e3779b97f4a7c15 >> 40; }
-  };
-  struct Recent {
-    Spelling spelling;
-    RowTime place;
-  };
   struct TimeCell {
     Outcome outcome;
     Time time = {};
     DayWindow days = {};
     Unit unit = Unit::kDay;  // of the period that it names
   };
-
-  template <class Word>
-  static Spelling from_both_ends(std::string_view text) {
-    Word head;
-    Word tail;
-    std::memcpy(&head, text.data(), sizeof head);
-    std::memcpy(&tail, text.data() + text.size() - sizeof tail, sizeof tail);
-    return {head, tail, static_cast<std::uint32_t>(text.size())};
-  }
-  static Spelling spelling_of(Value cell) {
-    if (cell.is_integer()) return {static_cast<std::uint64_t>(cell.integer()), 0, Spelling::kInteger};
-    if (!cell.is_text() || cell.bytes().size() < 4 || cell.bytes().size() > 16) return {0, 0, Spelling::kOther};
-    return cell.bytes().size() < 8 ? from_both_ends<std::uint32_t>(cell.bytes())
-                                   : from_both_ends<std::uint64_t>(cell.bytes());
-  }
 
   TimeCell read(Value cell) const;
   bool is_ambiguous(Value cell) const;
@@ -103,7 +68,6 @@ class BucketRule {
   Day last_counted_ = kLastDay;
   std::vector<Day> cuts_;
 
-  std::vector<Recent> recent_;
   DayWindow latest_days_ = {};
   RowTime latest_ = {};
 };

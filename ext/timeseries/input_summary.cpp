@@ -1,7 +1,6 @@
 #include "timeseries/input_summary.h"
 
 #include <algorithm>
-#include <numeric>
 #include <string>
 
 namespace almanac::timeseries {
@@ -26,7 +25,6 @@ InputSummary::InputSummary(const ReportDefinition& definition, std::size_t input
       time_check(definition, input),
       others(definition.inputs[0].table, definition.others) {
   if (!with_measures) return;
-  aggregation.reader().request().grouped_by = groups.collations();
   aggregation.reader().request().ordered |= !definition.cell_columns(input).others.empty();
 }
 
@@ -49,97 +47,138 @@ SummaryBuilder::SummaryBuilder(const ReportDefinition& definition, std::size_t i
       has_constants_(!definition.cell_columns(input).others.empty()),
       to_numbers_(std::ranges::any_of(input_.dimensions, &InputDimension::to_number)),
       has_slicers_(definition.measures.inputs()[input].has_slicers()),
+      grouper_(summary.groups),
+      times_(rule, summary.cells),
       row_(definition.cell_columns(input).width()) {}
 
-// Each step goes through the whole batch, so that its look-ups overlap.
+RowSieve SummaryBuilder::ignore_rows_out_of_reach() {
+  sifted_times_.emplace(rule_, summary_.cells);
+  return {row_.size(), [this](const Vector& times, std::vector<std::uint32_t>& rows) {
+            sifted_times_->find(times);
+            sifted_times_->keep_within(reach_, rows);
+          }};
+}
+
+// Each step goes through the whole batch, so that its look-ups overlap. But steps that may warn or throw take turns on
+// each row, so that they do so in input order, wherever the batches are cut.
 void SummaryBuilder::add(const Batch& batch) {
-  read_rows(batch);
-  if (!others_.empty()) note_times_of_others(batch);
-  rows_before_ += static_cast<std::int64_t>(batch.size());
-  if (rows_.empty()) return;
+  ArgumentReader& reader = summary_.aggregation.reader();
+  times_.find(batch.vector(row_.size()));
+  select_all(batch.size(), rows_);
+  if (sifted_times_) times_.keep_within(reach_, rows_);
+  const bool is_filtered = filter_ && !filter_->admits_all();
+  if (is_filtered) keep_rows_if(rows_, [&](std::uint32_t row) { return filter_->admits(batch, row); });
+  const bool are_selected = reader.select(rows_);
+  buckets_.resize(rows_.size());
   groups_.resize(rows_.size());
-  find_groups(batch);
-  for (std::size_t i = 0; has_constants_ && i < rows_.size(); ++i) {
+  const bool lack_buckets = look_up(times_.numbers(), rows_, buckets_) >= BatchBuckets::kAfterAsOf;
+  const bool may_raise = !are_selected || lack_buckets || reader.may_raise() || summary_.time_check.is_open();
+  const bool groups_by_row = to_numbers_ || (has_constants_ && may_raise);
+  if (may_raise || groups_by_row || reader.needs_rows() || definition_.has_snapshots)
+    read_rows(batch, are_selected, groups_by_row);
+  if (is_filtered || (filter_ && has_slicers_)) note_times_of_others(batch);
+  rows_before_ += static_cast<std::int64_t>(batch.size());
+
+  if (!groups_by_row) grouper_.insert_all(batch, rows_, groups_);
+  for (std::size_t i = 0; has_constants_ && !groups_by_row && i < rows_.size(); ++i) {
     batch.get(rows_[i], row_);
     add_constants(groups_[i]);
   }
-
-  const auto [least, greatest] = std::ranges::minmax(buckets_, {}, &Bucket::code);
-  InputExtent& extent = summary_.times.extent;
-  extent.cover(least.days());
-  extent.cover(greatest.days());
-  keys_.resize(rows_.size());
-  std::size_t reached = 0;
-  for (std::size_t i = 0; i < rows_.size(); ++i) {
-    const DayWindow days = buckets_[i].days();
-    if (buckets_[i].length() > 1) extent.cover(days);
-    keys_[reached] = {groups_[i], buckets_[i]};
-    rows_[reached] = rows_[i];
-    reached += static_cast<std::size_t>(days.from < reach_.to) & static_cast<std::size_t>(reach_.from < days.to);
-  }
-  numbers_.resize(reached);
-  summary_.cells.number_all(keys_, numbers_);
-  cells_.assign(batch.size(), kNoState);
-  for (std::size_t i = 0; i < reached; ++i) cells_[rows_[i]] = numbers_[i];
+  if (!cover(buckets_)) keep_reached_rows();
+  cells_.resize(rows_.size());
+  summary_.cells.number_all(groups_, summary_.groups.size(), buckets_, cells_);
   summary_.aggregation.grow(summary_.cells.size());
-  summary_.aggregation.update(cells_);
+  summary_.aggregation.update(rows_, cells_);
 }
 
 void SummaryBuilder::add_times(const Batch& batch) {
-  others_.resize(batch.size());
-  std::iota(others_.begin(), others_.end(), std::uint32_t{0});
+  times_.find(batch.vector(row_.size()));
+  rows_.clear();
   note_times_of_others(batch);
 }
 
-void SummaryBuilder::read_rows(const Batch& batch) {
+void SummaryBuilder::read_rows(const Batch& batch, bool are_selected, bool finds_groups) {
   ArgumentReader& reader = summary_.aggregation.reader();
-  const std::span<const Value> times = batch.column(row_.size());
-  rows_.clear();
-  buckets_.clear();
-  others_.clear();
-  const bool is_filtered = filter_ && !filter_->admits_all();
-  const bool is_sliced = filter_ && has_slicers_;
-  for (std::uint32_t row = 0; row < batch.size(); ++row) {
-    const bool is_ruled_out = is_filtered && !filter_->admits(batch, row);
-    if (is_ruled_out || !reader.passes(row)) {
-      if (is_ruled_out || is_sliced) others_.push_back(row);
-      continue;
-    }
-    summary_.time_check.add(times[row]);
-    const RowTime* place = locate(times[row], row);
-    if (place == nullptr) continue;
+  std::size_t count = 0;
+  for (const std::uint32_t row : rows_) {
+    if (!are_selected && !reader.passes(row)) continue;
+    if (summary_.time_check.is_open()) summary_.time_check.add(batch.vector(row_.size()).value(row));
+    const std::optional<RowTime> place = locate(batch, row, buckets_[count]);
+    if (!place) continue;
     if (definition_.has_snapshots) summary_.times.snapshots.add(place->bucket, place->time);
     reader.read(row, {place->time.instant, place->time.nanoseconds, rows_before_ + row});
-    rows_.push_back(row);
-    buckets_.push_back(place->bucket);
+    if (finds_groups) {
+      batch.get(row, row_);
+      groups_[count] = group_of_row();
+      if (has_constants_) add_constants(groups_[count]);
+    }
+    rows_[count++] = row;
   }
+  for (std::vector<std::uint32_t>* column : {&rows_, &buckets_, &groups_}) column->resize(count);
 }
 
-inline const RowTime* SummaryBuilder::locate(Value time, std::size_t row) {
-  const RowTime* place = rule_.recall(time);
-  return place != nullptr ? place : rule_.locate(time, diagnostics_, summary_.aggregation.reader().key(row));
+inline std::optional<RowTime> SummaryBuilder::locate(const Batch& batch, std::uint32_t row, std::uint32_t& bucket) {
+  bucket = times_.numbers()[row];
+  if (bucket < BatchBuckets::kAfterAsOf) return RowTime{times_.time(row), summary_.cells.bucket(bucket)};
+  if (bucket == BatchBuckets::kAfterAsOf) return std::nullopt;
+  const RowTime* place =
+      rule_.locate(batch.vector(row_.size()).value(row), diagnostics_, summary_.aggregation.reader().key(row));
+  if (place == nullptr) return std::nullopt;
+  bucket = summary_.cells.bucket_number(place->bucket);
+  return *place;
 }
 
 void SummaryBuilder::note_times_of_others(const Batch& batch) {
+  ArgumentReader& reader = summary_.aggregation.reader();
+  select_all(batch.size(), others_);
+  const bool are_selected = reader.select_for_extent(others_);
+  other_buckets_.resize(others_.size());
+  if (are_selected && !definition_.has_snapshots &&
+      look_up(times_.numbers(), others_, other_buckets_) < BatchBuckets::kAfterAsOf) {
+    cover(other_buckets_);  // of the rows that count too, which does no harm
+    return;
+  }
   const Diagnostics::Muted muted(diagnostics_);
-  const std::span<const Value> times = batch.column(row_.size());
+  auto counted = rows_.begin();
   for (const std::uint32_t row : others_) {
-    const RowTime* place = nullptr;
+    while (counted != rows_.end() && *counted < row) ++counted;
+    if (counted != rows_.end() && *counted == row) continue;
+    std::optional<RowTime> place;
     sqlite::problem_of([&] {
-      if (summary_.aggregation.reader().counts_for_extent(row)) place = locate(times[row], row);
+      if (std::uint32_t bucket = 0; are_selected || reader.counts_for_extent(row)) place = locate(batch, row, bucket);
     });
-    if (place == nullptr) continue;
+    if (!place) continue;
     summary_.times.extent.cover(place->bucket.days());
     if (definition_.has_snapshots) summary_.times.snapshots.add(place->bucket, place->time);
   }
 }
 
-void SummaryBuilder::find_groups(const Batch& batch) {
-  if (!to_numbers_) return summary_.groups.insert_all(batch, groups_, rows_.data());
-  for (std::size_t i = 0; i < rows_.size(); ++i) {
-    batch.get(rows_[i], row_);
-    groups_[i] = group_of_row();
+// Widens the extent. Returns whether all are within reach.
+bool SummaryBuilder::cover(std::span<const std::uint32_t> buckets) {
+  uses_.resize(summary_.cells.bucket_count());
+  if (reached_ == uses_.size()) return true;
+  std::uint8_t shared = kCovered | kReached;
+  for (const std::uint32_t bucket : buckets) {
+    if (uses_[bucket] == 0) [[unlikely]] {
+      const DayWindow days = summary_.cells.bucket(bucket).days();
+      summary_.times.extent.cover(days);
+      uses_[bucket] = reach_.meets(days) ? kCovered | kReached : kCovered;
+      reached_ += reach_.meets(days) ? 1 : 0;
+    }
+    shared &= uses_[bucket];
   }
+  return (shared & kReached) != 0;
+}
+
+void SummaryBuilder::keep_reached_rows() {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    rows_[count] = rows_[i];
+    groups_[count] = groups_[i];
+    buckets_[count] = buckets_[i];
+    count += (uses_[buckets_[i]] & kReached) != 0 ? 1 : 0;
+  }
+  for (std::vector<std::uint32_t>* column : {&rows_, &buckets_, &groups_}) column->resize(count);
 }
 
 std::uint32_t SummaryBuilder::group_of_row() {

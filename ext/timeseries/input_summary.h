@@ -11,11 +11,13 @@
 
 #include "engine/aggregation/aggregation.h"
 #include "engine/aggregation/other_columns.h"
+#include "timeseries/batch_buckets.h"
 #include "timeseries/bucket_rule.h"
 #include "timeseries/cell_index.h"
 #include "timeseries/definition.h"
 #include "timeseries/time_column_check.h"
 #include "values/key.h"
+#include "vector/grouper.h"
 
 namespace almanac::timeseries {
 
@@ -49,6 +51,8 @@ class SummaryBuilder {
 
   // For a scan of all rows: those that the filter or a slicer rules out count for the input's times, and raise nothing.
   void see_all_rows(RowFilter filter) { filter_ = std::move(filter); }
+  // Rows whose time is outside `reach` are then not read at all. Returns the same test, for the scan.
+  RowSieve ignore_rows_out_of_reach();
   // Precondition: the summary's reader has been started on the batch. Batches come in input order.
   void add(const Batch& batch);
   // The same, as if all its rows were ruled out.
@@ -58,10 +62,12 @@ class SummaryBuilder {
   void add_states(Row key, Bucket bucket, std::string_view states);
 
  private:
-  void read_rows(const Batch& batch);
-  const RowTime* locate(Value time, std::size_t row);
+  void read_rows(const Batch& batch, bool are_selected, bool finds_groups);
+  // Nothing for a row to skip; else it also gives the number of its bucket.
+  std::optional<RowTime> locate(const Batch& batch, std::uint32_t row, std::uint32_t& bucket);
   void note_times_of_others(const Batch& batch);
-  void find_groups(const Batch& batch);
+  bool cover(std::span<const std::uint32_t> buckets);
+  void keep_reached_rows();
   // These two take the values in row_.
   std::uint32_t group_of_row();
   void add_constants(std::uint32_t group);
@@ -79,18 +85,23 @@ class SummaryBuilder {
   std::int64_t rows_before_ = 0;
   std::optional<RowFilter> filter_;
   bool has_slicers_;
-  std::vector<std::uint32_t> others_;  // the batch's rows that are ruled out
+  std::optional<BatchBuckets> sifted_times_;  // set where rows out of reach are ignored
+  std::vector<std::uint32_t> others_;         // the batch's rows that may count for its times
+  std::vector<std::uint32_t> other_buckets_;
+
+  Grouper grouper_;
+  BatchBuckets times_;
+  enum BucketUse : std::uint8_t { kCovered = 1, kReached = 2 };
+  std::vector<std::uint8_t> uses_;  // by the number of a bucket
+  std::size_t reached_ = 0;         // how many of them are both
 
   // Of the batch's rows that count.
   std::vector<std::uint32_t> rows_;
-  std::vector<Bucket> buckets_;
+  std::vector<std::uint32_t> buckets_;
   std::vector<std::uint32_t> groups_;
-  // Of those that get a cell.
-  std::vector<CellKey> keys_;
-  std::vector<StateId> numbers_;
+  std::vector<StateId> cells_;
 
-  std::vector<StateId> cells_;  // by row of the batch
-  std::vector<Value> row_;      // the dimensions, the other columns and the fiscal ends
+  std::vector<Value> row_;  // the dimensions, the other columns and the fiscal ends
 };
 
 }  // namespace almanac::timeseries

@@ -24,8 +24,7 @@ ReportReader::ReportReader(const ReportDefinition& definition, Strictness strict
   inputs_.reserve(definition.inputs.size());  // an index refers to its rule
   for (const ReportInput& input : definition.inputs) {
     InputAccess& access = inputs_.emplace_back(InputAccess{BucketRule(definition, input, range_)});
-    if (!reads_all_ && !input.is_plan && !input.reads_year_spans())
-      access.index = TimeIndex::open(input, access.rule, context);
+    if (may_skip_rows(input)) access.index = TimeIndex::open(input, access.rule, context);
   }
   const std::vector<KnownTimes> unknown(inputs_.size());
   if (const auto times = needs_input_times(definition, range_) ? times_from_indexes() : unknown) {
@@ -101,8 +100,8 @@ std::vector<ReportReader::InputBounds> ReportReader::bounds_for(ReportLayout& la
   std::vector<InputBounds> all(inputs_.size());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     all[i].reach = reach_of(definition_, layout, i, context_.interrupts());
-    if (inputs_[i].index && only_windows_matter(definition_))
-      all[i].condition = inputs_[i].index->condition(all[i].reach);
+    all[i].ignores_others = may_skip_rows(definition_.inputs[i]) && only_windows_matter(definition_);
+    if (inputs_[i].index && all[i].ignores_others) all[i].condition = inputs_[i].index->condition(all[i].reach);
   }
   return all;
 }
@@ -174,6 +173,7 @@ std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const I
     builder.see_all_rows(
         context_.row_filter(definition_.inputs[input].table, definition_.cell_columns(input).dimensions));
   reader.request().condition = bounds.condition;
+  if (bounds.ignores_others) reader.request().sieve = builder.ignore_rows_out_of_reach();
   reader.scan([&](const Batch& batch) { builder.add(batch); });
   return summary;
 }

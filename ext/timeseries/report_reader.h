@@ -28,6 +28,7 @@ class ReportReader {
   // Which rows of an input count, and the SQL that leaves out others, if any does.
   struct InputBounds {
     DayWindow reach = kAllDays;
+    bool ignores_others = false;  // does nothing depend on the rows outside it?
     std::string condition = {};
   };
 
@@ -37,6 +38,9 @@ class ReportReader {
   std::optional<InputExtent> narrowed_by_where(std::size_t input, const InputExtent& all);
   std::optional<InputExtent> extent_under_where(std::size_t position, const std::string& condition);
   std::vector<InputBounds> bounds_for(ReportLayout& layout);
+  bool may_skip_rows(const ReportInput& input) const {
+    return !reads_all_ && !input.is_plan && !input.reads_year_spans();
+  }
   bool rows_follow_cells() const;
 
   const ReportDefinition& definition_;

@@ -49,8 +49,7 @@ class StoredTimeseries : public StoredReport {
     return [rule = std::make_shared<BucketRule>(definition_, definition_.inputs[input],
                                                 definition_.calendar.load(context)),
             &context](Value cell, ArgumentReader& reader, std::size_t row) -> std::optional<CellTime> {
-      const RowTime* found = rule->recall(cell);
-      if (found == nullptr) found = rule->locate(cell, context.diagnostics(), reader.key(row));
+      const RowTime* found = rule->locate(cell, context.diagnostics(), reader.key(row));
       if (found == nullptr) return std::nullopt;
       return CellTime{found->bucket.code, found->time};
     };
@@ -72,8 +71,7 @@ class StoredTimeseries : public StoredReport {
     if (!definition_.has_snapshots) return times;
     const Diagnostics::Muted muted(context.diagnostics());
     cells.for_each_kept_time(input, [&](Value time) {
-      const RowTime* found = buckets.rule.recall(time);
-      if (found == nullptr) found = buckets.rule.locate(time, context.diagnostics(), {});
+      const RowTime* found = buckets.rule.locate(time, context.diagnostics(), {});
       if (found != nullptr) times.snapshots.add(found->bucket, found->time);
     });
     return times;

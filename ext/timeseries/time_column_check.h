@@ -23,6 +23,7 @@ class TimeColumnCheck {
   void add(Value cell) {
     if (is_open_) input_.reads_year_spans() ? add_span_or_month(cell) : add_day_of_plan(cell);
   }
+  bool is_open() const { return is_open_; }
   // After the last row. Rejects a plan by the firsts of months, if a window holds only a part of such a month.
   void finish(PeriodWindows& windows, Diagnostics& diagnostics, InterruptCheck& interrupts) const;
 

@@ -98,7 +98,6 @@ class AggregateStates {
   // The batch's row rows[i] goes into states[i].
   virtual void update(std::span<const std::uint32_t> rows, std::span<const StateId> states,
                       const AggregateBatch& batch) = 0;
-  void update(std::span<const StateId> states, const AggregateInput& input);
   // The rows from `begin` up to `end` go into one state.
   virtual void update(StateId state, const AggregateInput& input, std::size_t begin, std::size_t end) = 0;
   // Precondition: they are two states.

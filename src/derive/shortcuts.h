@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <vector>
@@ -55,18 +54,16 @@ class LastDay {
   Instant read(Value cell) const {
     if (!known_ || !has_shape(cell) || std::memcmp(cell.bytes().data(), date_.data(), date_.size()) != 0)
       return kForever;
-    // All eight characters at once: one that is above its limit in "29:59:59" comes to have its high bit set.
-    using Bytes = std::array<std::uint8_t, 8>;
-    constexpr auto kMidnight = std::bit_cast<std::uint64_t>(Bytes{'0', '0', ':', '0', '0', ':', '0', '0'});
-    constexpr auto kHeadroom = std::bit_cast<std::uint64_t>(Bytes{125, 118, 127, 122, 118, 127, 122, 118});
-    std::uint64_t clock = 0;
-    std::memcpy(&clock, cell.bytes().data() + date_.size(), sizeof clock);
-    clock ^= kMidnight;
-    const auto digits = std::bit_cast<Bytes>(clock);
-    const int hour = digits[0] * 10 + digits[1];
-    if ((((clock + kHeadroom) | clock) & 0x8080808080808080) != 0 || hour >= 24) return kForever;
-    return midnight_ +
-           std::chrono::seconds{hour * 3600 + digits[3] * 600 + digits[4] * 60 + digits[6] * 10 + digits[7]};
+    const int seconds = seconds_of_clock(cell.bytes().data() + date_.size());
+    return seconds >= 0 ? midnight_ + std::chrono::seconds{seconds} : kForever;
+  }
+  // The same for a vector of times. Precondition: takes() its shape.
+  Instant read_count(std::int64_t count) const {
+    const std::int64_t seconds = count - first_count_;
+    return seconds >= 0 && seconds < 86'400 ? midnight_ + std::chrono::seconds{seconds} : kForever;
+  }
+  bool takes(TimeShape shape) const {
+    return known_ && shape == TimeShape{TimeShape::LastDigit::kSecond, date_.back() == 'T'};
   }
 
   // `time` is what `cell` was read as. Its clock must have one offset all that day.
@@ -75,6 +72,7 @@ class LastDay {
     if (!known_) return;
     std::copy_n(cell.bytes().begin(), date_.size(), date_.begin());
     midnight_ = day_of(time.clock()) - std::chrono::seconds{time.offset_seconds};
+    first_count_ = std::chrono::sys_seconds{day_of(time.clock())}.time_since_epoch().count();
     known_ = (date_.back() == ' ' || date_.back() == 'T') && date_[4] == '-' && date_[7] == '-' &&
              read(cell) == time.instant;
   }
@@ -85,6 +83,7 @@ class LastDay {
   bool known_ = false;
   std::array<char, 11> date_{};
   Instant midnight_;
+  std::int64_t first_count_ = 0;
 };
 
 }  // namespace almanac::derive

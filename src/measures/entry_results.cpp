@@ -11,16 +11,6 @@ namespace {
 constexpr Code kNullResult = 0;
 constexpr Code kFalseResult = 1;
 
-bool decimal_of(double real, int scale, std::int64_t& number) {
-  Vector one;
-  const Value value = Value::of_real(real);
-  if (!narrow_numbers({&value, 1}, one) || one.kind() != Vector::Kind::kDecimals || one.scale() > scale) return false;
-  const std::int64_t factor = kPowersOfTen[scale - one.scale()];
-  if (std::abs(one.numbers()[0]) >= kDecimalLimit / factor) return false;
-  number = one.numbers()[0] * factor;
-  return true;
-}
-
 }  // namespace
 
 void EntryResults::start_over() {
@@ -44,7 +34,7 @@ Code EntryResults::add(Value result) {
 
 bool EntryResults::add_exactly(Value result) {
   std::int64_t number = 0;
-  while (!decimal_of(result.number(), scale_, number)) {
+  while (!scale_up(result.number(), scale_, number)) {
     if (scale_ == kMostScale || std::max(-bounds_.least, bounds_.greatest) >= kDecimalLimit / 10) return false;
     ++scale_;
     for (std::int64_t& earlier : numbers_) earlier *= 10;

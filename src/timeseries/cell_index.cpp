@@ -1,11 +1,33 @@
 #include "timeseries/cell_index.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <numeric>
 #include <utility>
 
 namespace almanac::timeseries {
+
+std::uint32_t CellNumbers::bucket_number(Bucket bucket) {
+  const std::uint32_t number =
+      bucket_numbers_.number(std::uint64_t{bucket.length()} << 32 | bucket.code / Bucket::kMostDays);
+  if (number == buckets_.size()) buckets_.push_back(bucket);
+  return number;
+}
+
+std::uint32_t CellNumbers::number(CellKey key) {
+  const std::uint32_t bucket = bucket_number(key.bucket);
+  std::uint32_t cell = 0;
+  number_all({&key.group, 1}, key.group + 1, {&bucket, 1}, {&cell, 1});
+  return cell;
+}
+
+void CellNumbers::number_all(std::span<const std::uint32_t> groups, std::uint32_t group_count,
+                             std::span<const std::uint32_t> buckets, std::span<std::uint32_t> cells) {
+  group_count_ = std::max(group_count_, group_count);
+  cells_.widen(std::array{group_count_, bucket_count()});
+  cells_.number_all(std::array{groups, buckets}, cells);
+}
 
 CellIndex::CellIndex(CellNumbers cells, std::uint32_t groups, InterruptCheck& interrupts)
     : starts_(groups + std::size_t{1}) {

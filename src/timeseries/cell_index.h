@@ -9,6 +9,7 @@
 #include "timeseries/bucket.h"
 #include "values/interrupt_check.h"
 #include "values/numbering.h"
+#include "vector/tuple_numbering.h"
 
 namespace almanac::timeseries {
 
@@ -19,21 +20,23 @@ struct CellKey {
 
 class CellNumbers {
  public:
-  std::uint32_t number(CellKey key) { return numbering_.number(packed(key)); }
-  void number_all(std::span<const CellKey> keys, std::span<std::uint32_t> cells) {
-    numbering_.number_all(cells, [&](std::size_t i) { return packed(keys[i]); });
-  }
-  CellKey key(std::uint32_t cell) const {
-    const std::uint64_t both = numbering_.key(cell);
-    return {static_cast<std::uint32_t>(both), {static_cast<std::uint32_t>(both >> 32)}};
-  }
-  std::uint32_t size() const { return numbering_.size(); }
+  // Buckets have numbers too, whether or not they have cells.
+  std::uint32_t bucket_number(Bucket bucket);
+  Bucket bucket(std::uint32_t number) const { return buckets_[number]; }
+  std::uint32_t bucket_count() const { return static_cast<std::uint32_t>(buckets_.size()); }
+
+  std::uint32_t number(CellKey key);
+  // By the numbers of the buckets. Each group is below `group_count`.
+  void number_all(std::span<const std::uint32_t> groups, std::uint32_t group_count,
+                  std::span<const std::uint32_t> buckets, std::span<std::uint32_t> cells);
+  CellKey key(std::uint32_t cell) const { return {cells_.part(cell, 0), buckets_[cells_.part(cell, 1)]}; }
+  std::uint32_t size() const { return cells_.size(); }
 
  private:
-  // The groups of one bucket are neighbours, since they are numbered densely and buckets are not.
-  static std::uint64_t packed(CellKey key) { return std::uint64_t{key.bucket.code} << 32 | key.group; }
-
-  Numbering numbering_;
+  Numbering bucket_numbers_;
+  std::vector<Bucket> buckets_;
+  std::uint32_t group_count_ = 0;
+  TupleNumbering cells_{2};  // the groups of one bucket are neighbours, since rows often come in order of time
 };
 
 // One group's cells, in order of time.

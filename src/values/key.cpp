@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -12,7 +13,6 @@
 #include "values/error.h"
 #include "values/packing.h"
 #include "values/text.h"
-#include "vector/batch.h"
 
 namespace almanac {
 namespace {
@@ -98,11 +98,10 @@ KeyTable::Entry KeyTable::insert(std::string_view key) {
   return {header[0], true};
 }
 
-void KeyTable::insert_all(const KeyList& keys, std::span<std::uint32_t> ids, const std::uint32_t* chosen) {
+void KeyTable::insert_all(const KeyList& keys, std::span<std::uint32_t> ids) {
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    const std::size_t at = chosen != nullptr ? chosen[i] : i;
-    const auto found = table_->set.find(keys.key(at), keys.hash_of(at));
-    ids[i] = found != table_->set.end() ? found->id() : insert(keys.key(at)).id;
+    const auto found = table_->set.find(keys.key(i), keys.hash_of(i));
+    ids[i] = found != table_->set.end() ? found->id() : insert(keys.key(i)).id;
   }
 }
 
@@ -165,17 +164,6 @@ KeyTable::Entry Groups::insert(Row row) {
   const KeyTable::Entry entry = table_.insert(key_.bytes());
   if (entry.is_new) append(row.first(width()));
   return entry;
-}
-
-void Groups::insert_all(const Batch& batch, std::span<std::uint32_t> ids, const std::uint32_t* chosen) {
-  table_.insert_all(batch.keys(collations_), ids, chosen);
-  std::vector<Value> spelling;
-  for (std::size_t i = 0; size() < table_.size(); ++i) {
-    if (ids[i] != size()) continue;
-    spelling.resize(width());
-    batch.get(chosen != nullptr ? chosen[i] : i, spelling);
-    append(spelling);
-  }
 }
 
 }  // namespace almanac

@@ -15,8 +15,6 @@
 
 namespace almanac {
 
-class Batch;
-
 // Builds bytes that are equal exactly when the values are equal in SQL (1 and 1.0 are; so are two NULLs).
 class KeyBuilder {
  public:
@@ -95,9 +93,9 @@ class KeyTable {
     bool is_new;
   };
   Entry insert(std::string_view key);
-  // One number for each key, or for each that is `chosen`. Their cache misses overlap, which makes a large table
+  // One number for each key. Their cache misses overlap, which makes a large table
   // several times faster.
-  void insert_all(const KeyList& keys, std::span<std::uint32_t> ids, const std::uint32_t* chosen = nullptr);
+  void insert_all(const KeyList& keys, std::span<std::uint32_t> ids);
   std::optional<std::uint32_t> find(std::string_view key) const;
   std::string_view key(std::uint32_t id) const;
   std::uint32_t size() const;
@@ -130,8 +128,6 @@ class Groups {
 
   // Looks at the first width() values of `row`.
   KeyTable::Entry insert(Row row);
-  // The same for every row of a batch, or for each that is `chosen`, as KeyTable::insert_all.
-  void insert_all(const Batch& batch, std::span<std::uint32_t> ids, const std::uint32_t* chosen = nullptr);
   // For a caller that numbers groups in bulk: the number of each key, which KeyBuilder made under collations().
   // Returns how many groups there now are. The caller must then append() the first row of each new one.
   std::uint32_t number_all(const KeyList& keys, std::span<std::uint32_t> ids);

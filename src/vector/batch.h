@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,17 +28,11 @@ class Batch {
   Row column(std::size_t position) const { return vectors_[position].values(); }
   // Writes the row's first out.size() values.
   void get(std::size_t row, std::span<Value> out) const {
-    for (std::size_t i = 0; i < out.size(); ++i) out[i] = column(i)[row];
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = vectors_[i].value(row);
   }
-
-  // Each row's key: its first values under these collations. They are made once, so a scan may ask for them beforehand.
-  const KeyList& keys(std::span<const Collation> collations) const;
 
   // A maker sets the size, and then every vector to one of that size.
-  void resize(std::size_t size) {
-    size_ = size;
-    keyed_by_.reset();
-  }
+  void resize(std::size_t size) { size_ = size; }
   Vector& vector_to_fill(std::size_t position) { return vectors_[position]; }
   // The chosen rows of the first width() columns of another batch, as Vector::gather().
   void gather(const Batch& source, SelectionVector rows);
@@ -47,8 +40,6 @@ class Batch {
  private:
   std::vector<Vector> vectors_;
   std::size_t size_ = 0;
-  mutable std::optional<std::vector<Collation>> keyed_by_;
-  mutable KeyList keys_;
 };
 
 // Makes a batch of rows that come one by one.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "values/text.h"
 #include "values/time.h"
 #include "values/written_time.h"
 
@@ -13,11 +14,6 @@ constexpr std::size_t kDateSize = 10;
 // These two are by TimeShape::LastDigit.
 constexpr std::array<std::size_t, 5> kShapeSizes{kDateSize, 16, 19, 23, 26};
 constexpr std::array<std::int64_t, 5> kCountLengths{86'400'000'000, 60'000'000, 1'000'000, 1000, 1};
-
-// Each digit of a clock is below the one here.
-constexpr std::string_view kClockLimits = "3A:6A:6A.AAAAAA";
-constexpr bool is_mark(char limit) { return limit == ':' || limit == '.'; }
-constexpr int base_of(char limit) { return limit == 'A' ? 10 : limit - '0'; }
 
 }  // namespace
 
@@ -37,19 +33,22 @@ bool TimeShape::count_of(std::string_view text, std::int64_t& count) const {
   const Day day = parse_canonical_date(text.substr(0, kDateSize));
   count = day.time_since_epoch().count();
   if (day == kNoDate || last_digit == LastDigit::kDay) return day != kNoDate;
+  if (text[kDateSize] != (has_t ? 'T' : ' ')) return false;
   const std::string_view clock = text.substr(kDateSize + 1, text.size() - kDateSize - (has_z ? 2 : 1));
-  bool fits = text[kDateSize] == (has_t ? 'T' : ' ') && (clock[0] < '2' || clock[1] < '4');
-  std::int64_t within_day = 0;
-#pragma GCC unroll 16
-  for (std::size_t i = 0; i < kClockLimits.size(); ++i) {
-    if (i == clock.size()) break;
-    const char limit = kClockLimits[i];
-    const auto digit = static_cast<unsigned char>(clock[i] - '0');
-    fits &= is_mark(limit) ? clock[i] == limit : digit < base_of(limit);
-    if (!is_mark(limit)) within_day = within_day * base_of(limit) + digit;
+  if (last_digit == LastDigit::kMinute) {
+    const std::array<char, 8> whole{clock[0], clock[1], clock[2], clock[3], clock[4], ':', '0', '0'};
+    const int seconds = seconds_of_clock(whole.data());
+    count = count * 1440 + seconds / 60;
+    return seconds >= 0;
   }
-  count = count * counts_per_day() + within_day;
-  return fits;
+  const int seconds = seconds_of_clock(clock.data());
+  count = count * 86'400 + seconds;
+  if (seconds < 0 || last_digit == LastDigit::kSecond) return seconds >= 0;
+  for (const char digit : clock.substr(9)) {
+    if (!is_digit(digit)) return false;
+    count = count * 10 + (digit - '0');
+  }
+  return clock[8] == '.';
 }
 
 bool TimeShape::can_write(std::int64_t count) const {

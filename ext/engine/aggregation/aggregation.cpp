@@ -29,8 +29,16 @@ void Aggregation::grow(StateId count) {
   for (const std::size_t call : wanted_) states_[call]->grow(count);
 }
 
+void Aggregation::update(SelectionVector rows, std::span<const StateId> cells) {
+  for (const std::size_t call : wanted_) states_[call]->update(rows, cells, reader_.batch_arguments(call));
+}
+
 void Aggregation::update(std::span<const StateId> cells) {
-  for (const std::size_t call : wanted_) states_[call]->update(cells, reader_.arguments(call));
+  select_all(cells.size(), rows_);
+  keep_rows_if(rows_, [&](std::uint32_t row) { return cells[row] != kNoState; });
+  cells_.resize(rows_.size());
+  look_up(cells, rows_, cells_);
+  update(rows_, cells_);
 }
 
 void Aggregation::combine(StateId into, StateId from) {

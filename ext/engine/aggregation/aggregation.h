@@ -25,7 +25,9 @@ class Aggregation {
 
   // Makes room for the cells below `count`.
   void grow(StateId count);
-  // Row i of the reader's batch goes into cells[i], which is kNoState for a row that was not read.
+  // The row rows[i] of the reader's batch goes into cells[i].
+  void update(SelectionVector rows, std::span<const StateId> cells);
+  // The same with a cell for each row of the batch, which is kNoState for a row that was not read.
   void update(std::span<const StateId> cells);
   void combine(StateId into, StateId from);
   void reset(StateId cell);
@@ -49,6 +51,8 @@ class Aggregation {
   std::vector<std::size_t> wanted_;                       // among those
   bool rejects_conflicts_;
   std::string scratch_;
+  std::vector<std::uint32_t> rows_;
+  std::vector<StateId> cells_;
 };
 
 }  // namespace almanac

@@ -34,15 +34,24 @@ class ArgumentReader {
 
   // The batch must last as long as its arguments are used.
   void start(const Batch& batch);
+  // Keeps those of the rows that meet `where`. False if they must be tested one by one, since that may raise something.
+  bool select(std::vector<std::uint32_t>& rows) { return !input_.where || rows_.select(*input_.where, rows); }
   // Does the row meet `where`?
   bool passes(std::size_t row) { return meets(row, input_.where); }
   // Does it meet all of it but the slicers?
   bool counts_for_extent(std::size_t row) { return meets(row, input_.extent_where); }
+  bool select_for_extent(std::vector<std::uint32_t>& rows) {
+    return !input_.extent_where || rows_.select(*input_.extent_where, rows);
+  }
   // Nothing for NULL.
   std::optional<bool> test(std::size_t row, NodeId condition) { return rows_.test(row, condition); }
   void read(std::size_t row, RowPlace place) { arguments_.read(row, place); }
+  // Does read() do anything for this batch? And might it warn or throw?
+  bool needs_rows() const { return arguments_.needs_rows(); }
+  bool may_raise() const { return arguments_.may_raise(); }
   // They hold nothing useful for the rows that were not read.
   AggregateInput arguments(std::size_t call) const { return arguments_.of(numbers_[call]); }
+  AggregateBatch batch_arguments(std::size_t call) const { return arguments_.batch_of(numbers_[call]); }
 
   // For messages about a row of the batch. It lasts until the next call.
   RowKey key(std::size_t row) { return rows_.key(row); }

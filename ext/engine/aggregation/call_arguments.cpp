@@ -30,12 +30,10 @@ void CallArguments::start(std::size_t rows) {
   bytes_.clear();
   by_row_.clear();
   for (ValueColumn& column : values_) {
-    if (const Value* values = evaluator_.column(column.node)) {
-      column.values = {values, rows};
-      continue;
-    }
-    column.buffer.resize(rows);
-    column.values = column.buffer;
+    column.values = evaluator_.vector(column.node);
+    if (column.values != nullptr) continue;
+    column.to_read = column.read.make_tagged(rows);
+    column.values = &column.read;
     by_row_.push_back(&column);
   }
   for (KeyColumn& column : keys_) column.keys.resize(rows);
@@ -44,7 +42,7 @@ void CallArguments::start(std::size_t rows) {
 }
 
 void CallArguments::read_row(std::size_t row) {
-  for (ValueColumn* column : by_row_) column->buffer[row] = bytes_.keep(evaluator_.value_at(row, column->node));
+  for (ValueColumn* column : by_row_) column->to_read[row] = bytes_.keep(evaluator_.value_at(row, column->node));
   for (KeyColumn& column : keys_) column.keys[row] = read_key(column, row);
 }
 
@@ -52,7 +50,7 @@ Value CallArguments::read_key(KeyColumn& column, std::size_t row) {
   using enum AggregateFunction::Key;
   const AggregateCall& call = *column.call;
   const AggregateFunction::Key kind = call.function->key;
-  const Value argument = values_[column.value_column].values[row];
+  const Value argument = values_[column.value_column].values->value(row);
   if (argument.is_null() && kind != kOrderOfSecond) return {};
   if (kind == kIdentity || kind == kIdentityInGroup) {
     identity_.clear();
@@ -99,8 +97,13 @@ void CallArguments::forget_keys() {
 }
 
 AggregateInput CallArguments::of(std::size_t wanted) const {
+  const AggregateBatch batch = batch_of(wanted);
+  return {batch.values.values(), batch.keys, batch.places};
+}
+
+AggregateBatch CallArguments::batch_of(std::size_t wanted) const {
   const CallColumns& columns = wanted_[wanted];
-  return {values_[columns.values].values, columns.keys ? Row(keys_[*columns.keys].keys) : Row(), places_};
+  return {*values_[columns.values].values, columns.keys ? Row(keys_[*columns.keys].keys) : Row(), places_};
 }
 
 }  // namespace almanac

@@ -42,16 +42,22 @@ class CallArguments {
     if (!places_.empty()) places_[row] = place;
     if (reads_rows_) read_row(row);
   }
+  // Does read() do anything for this batch? And might it warn or throw?
+  bool needs_rows() const { return ordered_ || reads_rows_; }
+  bool may_raise() const { return reads_rows_; }
   // They hold nothing useful for the rows that were not read.
   AggregateInput of(std::size_t wanted) const;
+  AggregateBatch batch_of(std::size_t wanted) const;
   // The rows to come have nothing to do with those so far, so their keys in sum_once may have other values.
   void forget_keys();
 
  private:
   struct ValueColumn {
     NodeId node;
-    std::vector<Value> buffer = {};
-    std::span<const Value> values = {};
+    const Vector* values = nullptr;
+    // Where they are read row by row.
+    Vector read = {};
+    std::span<Value> to_read = {};
   };
   struct KeyColumn {
     const AggregateCall* call;

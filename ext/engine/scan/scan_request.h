@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -12,6 +13,14 @@
 #include "vector/batch.h"
 
 namespace almanac {
+
+// Tells by one column which rows the operator will ignore, such as those outside a report's range of time. A reader may
+// leave them out, before a join or before it reads their other columns, but need not.
+struct RowSieve {
+  std::size_t position;  // in a scanned row
+  // Takes those rows out of `rows`. It raises nothing, and is for the calling thread.
+  std::function<void(const Vector& cells, std::vector<std::uint32_t>& rows)> sift;
+};
 
 struct ScanRequest {
   const Input& input;
@@ -26,6 +35,7 @@ struct ScanRequest {
   std::vector<std::size_t> sort = {};
   // Does the operator gain by batches whose vectors are not tagged?
   bool typed = false;
+  std::optional<RowSieve> sieve = {};
   // What the operator will ask Batch::keys() for, so that other threads can make them.
   std::optional<std::vector<Collation>> grouped_by = {};
 
@@ -39,8 +49,7 @@ using Sink = std::function<void(Row)>;
 // Takes the next rows, which last until it returns.
 using BatchSink = std::function<void(const Batch&)>;
 
-// Delivers the rows of one scan, once, by either call. Every reader cuts the same rows into the same batches, since
-// the order of warnings and the last digit of a sum may depend on that.
+// Delivers the rows of one scan, once, by either call. It may cut them into batches as it likes.
 class ScanReader {
  public:
   virtual ~ScanReader() = default;

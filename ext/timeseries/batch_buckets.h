@@ -1,0 +1,63 @@
+// The buckets of a batch's rows. A time is read once for each entry of a dictionary, and its bucket found once a day.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "timeseries/bucket_rule.h"
+#include "timeseries/cell_index.h"
+#include "values/numbering.h"
+#include "vector/counted_times.h"
+#include "vector/vector.h"
+
+namespace almanac::timeseries {
+
+class BatchBuckets {
+ public:
+  // In place of a bucket's number.
+  static constexpr std::uint32_t kAfterAsOf = UINT32_MAX - 2;
+  static constexpr std::uint32_t kDoubtful = UINT32_MAX - 1;  // BucketRule::locate() has something to say of the cell
+
+  // Buckets get their numbers from `cells`. Both must outlive this object.
+  BatchBuckets(BucketRule& rule, CellNumbers& cells) : rule_(rule), cells_(cells) {}
+
+  // It raises nothing. The vector must last as long as the results are used.
+  void find(const Vector& times);
+  std::span<const std::uint32_t> numbers() const { return numbers_; }
+  // Takes out the rows that surely lie outside `reach`, which must be the same in each call.
+  void keep_within(DayWindow reach, std::vector<std::uint32_t>& rows);
+  // Precondition: the row has a bucket.
+  Time time(std::size_t row) const {
+    if (counted_) return counted_->time(times_->numbers()[row]);
+    return row_times_[times_->kind() == Vector::Kind::kCodes ? times_->codes()[row] : row];
+  }
+
+ private:
+  static constexpr std::uint32_t kUnknown = UINT32_MAX;
+
+  void find_counted(const CountedTimes& counted);
+  void find_by_entries();
+  std::uint32_t number_of_cell(Value cell, Time& time);
+  std::uint32_t number_of_day(Day day);
+  std::uint32_t number_of_days(DayWindow days);
+
+  BucketRule& rule_;
+  CellNumbers& cells_;
+  EntryMemo<std::uint32_t> entry_numbers_{kUnknown};
+  EntryMemo<Time> entry_times_;
+  Numbering days_;
+  std::vector<std::uint32_t> day_numbers_;  // by those
+
+  std::vector<std::uint8_t> are_kept_{0, 1, 1};  // by number, counted from kAfterAsOf
+
+  const Vector* times_ = nullptr;
+  std::optional<CountedTimes> counted_;
+  std::span<const Time> row_times_;  // by code, or by row
+  std::vector<Time> read_times_;
+  std::vector<std::uint32_t> numbers_;
+};
+
+}  // namespace almanac::timeseries
