@@ -96,8 +96,11 @@ void ReadingEvaluator::start_batch(Readings readings, const RowStore& others) {
 }
 
 void ReadingEvaluator::keep(Row values, bool are_numbers, std::vector<Value>& kept) {
-  if (are_numbers) return static_cast<void>(kept.insert(kept.end(), values.begin(), values.end()));
-  for (const Value value : values) kept.push_back(bytes_.keep(value));
+  if (are_numbers) {
+    kept.insert(kept.end(), values.begin(), values.end());
+  } else {
+    for (const Value value : values) kept.push_back(bytes_.keep(value));
+  }
 }
 
 // Which readings a window needs from beyond its edges is known before any expression is, and goes by their own values.

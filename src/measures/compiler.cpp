@@ -252,7 +252,7 @@ bool FormulaCompiler::is_time(NodeId node) const {
 }
 
 // A literal that is compared with a time in UTC is in UTC too.
-NodeId FormulaCompiler::as_time(const Comparand& side, const Comparand& other) {
+NodeId FormulaCompiler::as_time(const Comparand& side, const Comparand& other, std::size_t detail) {
   const FormulaNode& node = formulas_[side.node];
   const bool is_fixed = node.kind == Operation::kConstant || node.role == FormulaNode::Role::kParameter;
   const bool in_utc = formulas_.any_within(is_fixed ? other.node : side.node, [](const FormulaNode& part) {
@@ -261,7 +261,7 @@ NodeId FormulaCompiler::as_time(const Comparand& side, const Comparand& other) {
   const bool of_periods = std::max(node.role, formulas_[other.node].role) == FormulaNode::Role::kPeriodColumn;
   return formulas_.add({.kind = Operation::kTime,
                         .operands = {side.node},
-                        .detail = (is_fixed ? FormulaNode::kFixed : 0) | (in_utc ? FormulaNode::kInUtc : 0) |
+                        .detail = detail | (is_fixed ? FormulaNode::kFixed : 0) | (in_utc ? FormulaNode::kInUtc : 0) |
                                   (of_periods ? FormulaNode::kAmongPeriods : 0),
                         .text = node.kind == Operation::kSlot ? node.text : side.label});
 }
@@ -302,11 +302,21 @@ NodeId FormulaCompiler::plain_comparison(std::size_t outcomes, Comparand left, C
     if (formulas_[side->node].kind == Operation::kConstant) outcomes &= ~FormulaNode::kNumerals;
     if (compares_text && !collation) collation = collation_of(*side);
   }
-  return formulas_.add({.kind = Operation::kCompare,
-                        .operands = {left.node, right.node, against_number(left, right), against_number(right, left)},
-                        .detail = outcomes,
-                        .collation = collation.value_or(Collation::kBinary),
-                        .is_number = true});
+  FormulaNode made{.kind = Operation::kCompare,
+                   .operands = {left.node, right.node, against_number(left, right), against_number(right, left)},
+                   .detail = outcomes & ~FormulaNode::kNumerals,
+                   .collation = collation.value_or(Collation::kBinary),
+                   .is_number = true};
+  if (compares_text && made.detail != outcomes) {
+    const NodeId as_text = formulas_.add(made);
+    made.operands.push_back(formulas_.add({.kind = Operation::kCompareTimes,
+                                           .operands = {as_time(left, right, FormulaNode::kMayBeVersion),
+                                                        as_time(right, left, FormulaNode::kMayBeVersion), as_text},
+                                           .detail = made.detail | FormulaNode::kIfTimes,
+                                           .is_number = true}));
+    made.detail = outcomes;
+  }
+  return formulas_.add(std::move(made));
 }
 
 NodeId FormulaCompiler::branches(Operation kind, std::vector<NodeId> operands) {

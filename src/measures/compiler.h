@@ -68,7 +68,7 @@ class FormulaCompiler {
   NodeId comparison(std::size_t outcomes, const Comparand& left, const Comparand& right);
   NodeId plain_comparison(std::size_t outcomes, Comparand left, Comparand right);
   bool is_time(NodeId node) const;
-  NodeId as_time(const Comparand& side, const Comparand& other);
+  NodeId as_time(const Comparand& side, const Comparand& other, std::size_t detail = 0);
   NodeId extreme_time(std::size_t outcomes, const std::vector<Comparand>& sides);
   NodeId against_number(const Comparand& side, const Comparand& other);
   NodeId branches(FormulaNode::Kind kind, std::vector<NodeId> operands);

@@ -26,7 +26,8 @@ struct FormulaNode {
     kSubtract,
     kMultiply,
     kDivide,
-    kCompare,       // two operands; then for each, what it is when it is text and the other a number
+    kCompare,       // two operands; then for each, what it is when it is text and the other a number; then, with
+                    // kNumerals, the answer for two texts that may be times
     kCompareTimes,  // two kTime; then the kCompare that holds where they turn out to be no times
     kTime,          // has no value of its own: the operand as one side of a kCompareTimes, which `text` names
     kNot,
@@ -42,10 +43,12 @@ struct FormulaNode {
   static constexpr std::size_t kNullsCompare = 8;  // as in IS
   static constexpr std::size_t kNumerals = 16;     // two texts that read as numbers compare as numbers
   static constexpr std::size_t kOfTimeColumn = 32;
+  static constexpr std::size_t kIfTimes = 64;  // nothing says that the sides are times, so any other text is no error
   // Of a kTime.
   static constexpr std::size_t kFixed = 1;         // a literal or a parameter
   static constexpr std::size_t kInUtc = 2;         // whatever input_time_zone says
   static constexpr std::size_t kAmongPeriods = 4;  // only a whole date is a time, since 202405 may be a week
+  static constexpr std::size_t kMayBeVersion = 8;  // such as 1.2.10
   // Of a kNumberOrValue.
   static constexpr std::size_t kKeepsCodes = 1;  // such as '007'
 

@@ -1,6 +1,7 @@
 // What the nodes of a formula do to single values, for the evaluators by row and by column.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "aggregate/decimal.h"
@@ -47,6 +48,8 @@ inline Value outcome(const FormulaNode& comparison, int order) {
 // Makes numbers of two texts, if both read as one.
 void read_numerals(Value& a, Value& b, const NumberFormat& numbers);
 
+inline bool is_word(Value text) { return !text.is_blank() && std::ranges::none_of(text.bytes(), is_digit); }
+
 // For kCompare. `operand(i)` gives the value of the node's i-th operand.
 template <class Operand>
 Value comparison(const FormulaNode& node, const NumberFormat& numbers, const Operand& operand) {
@@ -62,6 +65,7 @@ Value comparison(const FormulaNode& node, const NumberFormat& numbers, const Ope
       b = operand(3);
     } else if (a.is_text() && b.is_text() && (node.detail & FormulaNode::kNumerals) != 0) {
       read_numerals(a, b, numbers);
+      if (a.is_text() && !is_word(a) && !is_word(b)) return operand(4);
     }
     if ((a.is_null() || b.is_null()) && (node.detail & FormulaNode::kNullsCompare) == 0) return {};
     order = compare(a, b, node.collation.value_or(Collation::kBinary));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -13,10 +14,15 @@
 namespace almanac {
 namespace {
 
-ComparedTime::Kind kind_of_unreadable(Value value, const TimeFormat& format) {
+ComparedTime::Kind kind_of_unreadable(const FormulaNode& side, Value value, const TimeFormat& format) {
   using enum ComparedTime::Kind;
-  if (value.is_text() && std::ranges::none_of(value.bytes(), is_digit)) return kWord;
-  return missing_time_options(value, format).empty() ? kOther : kUnclear;
+  if (value.is_text() && operations::is_word(value)) return kWord;
+  const std::string options = missing_time_options(value, format);
+  if (options.empty()) return kOther;
+  const bool is_version = (side.detail & FormulaNode::kMayBeVersion) != 0 &&
+                          options.find("first_year") != std::string::npos &&
+                          value.bytes().find_first_not_of("0123456789.-") == std::string_view::npos;
+  return is_version ? kOther : kUnclear;
 }
 
 bool is_bare_date(const Time& time) { return time.precision <= Precision::kDay && !time.has_offset; }
@@ -55,12 +61,13 @@ ComparedTime TimeComparer::read(const FormulaNode& side, Value value) const {
   if (is_fixed(side) && value.is_number() && counts_time())
     beyond = value.number() < 0 ? Instant::min() : Instant::max();
   if (beyond) return {.time = {.instant = *beyond, .precision = Precision::kTick}};
-  return {.kind = parsed.outcome == Outcome::kBlank ? ComparedTime::Kind::kBlank : kind_of_unreadable(value, format)};
+  return {.kind =
+              parsed.outcome == Outcome::kBlank ? ComparedTime::Kind::kBlank : kind_of_unreadable(side, value, format)};
 }
 
 // A blank literal asks whether the cell is filled, as in day <> ''.
 bool TimeComparer::applies(const FormulaNode& comparison, const ComparedTime* left, const ComparedTime* right) {
-  bool of_times = (comparison.detail & FormulaNode::kOfTimeColumn) != 0;
+  bool of_times = (comparison.detail & (FormulaNode::kOfTimeColumn | FormulaNode::kIfTimes)) != 0;
   for (const ComparedTime* side : {left, right}) {
     if (side != nullptr && side->kind == ComparedTime::Kind::kBlank) return false;
     of_times |= side != nullptr && side->is_iso;
@@ -82,6 +89,9 @@ TimeVerdict TimeComparer::compare(const FormulaNode& comparison, bool left_is_fi
     return truth(static_cast<int>(place(left.time) > place(right.time)) -
                  static_cast<int>(place(left.time) < place(right.time)));
   }
+  const auto is_no_time = [](const ComparedTime& side) { return side.kind == kWord || side.kind == kOther; };
+  if ((comparison.detail & FormulaNode::kIfTimes) != 0 && (is_no_time(left) || is_no_time(right)))
+    return {kAsOtherValues};
   if (left.kind == kBlank || right.kind == kBlank) {
     const bool is_identity = (comparison.detail & FormulaNode::kNullsCompare) != 0;
     return is_identity ? truth(left.kind == right.kind ? 0 : 1) : TimeVerdict{kTruth};
