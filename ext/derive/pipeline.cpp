@@ -153,7 +153,9 @@ class SeriesPipeline {
     naming_errors(table->identity().name, [&] {
       connection_.run_atomically(table->identity(), [&] { erased = erase_series(*table, graph_, key); });
     });
-    sqlite::forget_index_samples(connection_.db(), table->identity().schema);
+    std::vector<Origin> keyed = tables_behind(*table);
+    keyed.push_back(table->stored_in().value());
+    for (const Origin& origin : keyed) sqlite::forget_index_samples(connection_.db(), origin.schema, origin.name);
     erased_from_.push_back(table);
     if (erased.count > 0) changes_.push_back({table, {erased.rows}});
     return erased;

@@ -171,15 +171,14 @@ void ReadingSource::expect_all() {
   scan();
 }
 
-// A row costs some three times as much to seek as to scan. The size of the input is looked at whenever the cost has
-// doubled.
-bool ReadingSource::may_seek(std::int64_t rows) {
-  constexpr std::int64_t kRowsPerSought = 10;
-  if (!limits_seeks_ || !ids_.empty() || (sought_ += rows) <= allowed_) return true;
-  if (!has_rows(2 * allowed_ * kRowsPerSought)) return false;
-  allowed_ *= 2;
-  return true;
+// A row costs some ten times as much to seek as to scan.
+void ReadingSource::limit_seeks(std::optional<std::int64_t> rows) {
+  constexpr std::int64_t kFewRows = 2000;
+  constexpr std::int64_t kRowsPerSought = 64;
+  rows_to_seek_ = rows && ids_.empty() ? std::optional(std::max(kFewRows, *rows / kRowsPerSought)) : std::nullopt;
 }
+
+bool ReadingSource::may_seek(std::int64_t rows) { return !rows_to_seek_ || (*rows_to_seek_ -= rows) >= 0; }
 
 void ReadingSource::agree_on_zone(std::uint32_t series, const std::string& zone) {
   std::optional<std::string>& known = series_[series].zone;

@@ -69,8 +69,8 @@ class ReadingSource {
 
   // Every reading is about to be needed, so a scan is faster than seeks, unless it would pass over other sources.
   void expect_all();
-  // While it is on, seeks give way to a scan once they have cost a fraction of one.
-  void limit_seeks(bool on) { limits_seeks_ = on; }
+  // Until it is called again with nothing, seeks give way to a scan once they have cost a fraction of one over `rows`.
+  void limit_seeks(std::optional<std::int64_t> rows);
   // Has the input at least `count` rows of the sources? It costs no more than counting that many.
   bool has_rows(std::int64_t count);
 
@@ -126,9 +126,7 @@ class ReadingSource {
   bool was_mixed_;
   std::optional<ReadingParser> parser_;
   std::optional<IndexSeeker> seeker_;
-  bool limits_seeks_ = false;
-  std::int64_t sought_ = 0;  // rows, under that limit
-  std::int64_t allowed_ = 5000;
+  std::optional<std::int64_t> rows_to_seek_;  // that the limit leaves
   std::optional<OwnedValue> last_written_;
   Groups keys_;
   KeyBuilder id_key_;

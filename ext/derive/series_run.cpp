@@ -212,7 +212,7 @@ void SeriesRun::follow_tracked(std::span<const UpstreamChanges> upstream) {
   };
 
   const std::optional<ChangedTimes> changes = tracking_.changed_times(is_unchecked_);
-  deriver_.source().limit_seeks(true);
+  deriver_.source().limit_seeks(tracking_.table_rows());
   for (std::uint32_t id = 0; changes && id < changes->size(); ++id) {
     std::vector<Interval> own = changes->of(id);
     if (own.empty()) continue;
@@ -220,7 +220,7 @@ void SeriesRun::follow_tracked(std::span<const UpstreamChanges> upstream) {
       if (series.newest) follow(series, std::move(own), removed_from(series));
     });
   }
-  deriver_.source().limit_seeks(false);
+  deriver_.source().limit_seeks(std::nullopt);
   if (changes && !is_unchecked_) return;
   deriver_.source().expect_all();
   visit_stored([&](SeriesPosition& series) {

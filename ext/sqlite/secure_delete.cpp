@@ -41,11 +41,12 @@ void SecureDelete::restore() noexcept {
   }
 }
 
-void forget_index_samples(Database db, std::string_view schema) {
+void forget_index_samples(Database db, std::string_view schema, std::string_view also) {
   if (db.type_of(schema, "sqlite_stat4").empty()) return;
-  db.execute("DELETE FROM " + qualified(schema, "sqlite_stat4") + " WHERE EXISTS (SELECT 1 FROM " +
-             qualified(schema, "sqlite_schema") +
-             " WHERE type = 'table' AND rootpage = 0 AND substr(tbl, 1, length(name) + 1) = name || '_')");
+  db.execute("DELETE FROM " + qualified(schema, "sqlite_stat4") +
+                 " WHERE tbl = ?1 COLLATE NOCASE OR EXISTS (SELECT 1 FROM " + qualified(schema, "sqlite_schema") +
+                 " WHERE type = 'table' AND rootpage = 0 AND substr(tbl, 1, length(name) + 1) = name || '_')",
+             {Value::of_text(also)});
 }
 
 }  // namespace almanac::sqlite

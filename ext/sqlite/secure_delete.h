@@ -26,7 +26,7 @@ class SecureDelete {
 };
 
 // ANALYZE may copy entries of an index into sqlite_stat4, where they outlast their rows. Deletes those of the tables in
-// `schema` that are named after a virtual table.
-void forget_index_samples(Database db, std::string_view schema);
+// `schema` that are named after a virtual table, and of the table `also`.
+void forget_index_samples(Database db, std::string_view schema, std::string_view also = {});
 
 }  // namespace almanac::sqlite
