@@ -11,6 +11,7 @@ OptionList squash_options() {
                     {"dimensions", "The columns to group by; () makes one group"}} +
          other_column_options() + measure_options() +
          OptionList{subtotals_option(),
+                    top_option(),
                     {"adjacent", "Whether only neighbouring rows combine, in constant memory; default false"},
                     {"autosort", "With adjacent: sort by the dimensions first, on disk if need be; default false"},
                     {"process_type", "squash; has no effect"}} +
@@ -21,13 +22,15 @@ SquashDefinition::SquashDefinition(BindContext& context, Schema& schema)
     : input(context.input(context.options().required("input"))),
       dimensions(input.columns(&context.options().required("dimensions"))),
       levels(subtotal_levels(context.options(), dimensions.size())),
-      measures(context, input, dimensions),
+      measures(context, input, dimensions,
+               context.options().boolean("adjacent", false) ? Sight::kOwnGroup : Sight::kAllGroups),
       has_grouping(context.options().has("subtotals")),
       adjacent(context.options().boolean("adjacent", false)),
       autosort(context.options().boolean("autosort", false) && adjacent) {
   const Options& options = context.options();
   options.choice("process_type", {{"squash", true}}, true);
   if (adjacent) options.exclusive("adjacent", "subtotals");
+  if (adjacent) options.exclusive("adjacent", "top");
   if (autosort && measures.merges_labels())
     options.required("autosort").fail("sorts the spellings of a merged label apart; leave out adjacent and autosort");
 
@@ -41,7 +44,7 @@ SquashDefinition::SquashDefinition(BindContext& context, Schema& schema)
     schema.columns[position].null_in_totals = has_grouping;
     if (!runs) schema.key.push_back(position);
   }
-  schema.partitioning.by_groups(schema.columns, has_grouping);
+  measures.partition(schema.partitioning, has_grouping);
   if (runs) schema.partitioning.obstacle = "adjacent depends on the order of all rows; leave it out";
   if (measures.merges_labels()) read_all_spellings(dimensions.size(), schema);
   for (const std::size_t column : others) schema.pass_through(input, column);

@@ -39,6 +39,8 @@ class Squash : public Operator {
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override {
     if (definition_.adjacent) return group_adjacent_rows(definition_, context);
+    const MeasureSet& measures = definition_.measures;
+    measures.withhold_filters(measures.used_measures(context, definition_.first_measure()), context);
     if (std::unique_ptr<RowStream> rows = stored_ ? stored_->read(context) : nullptr) return rows;
     auto groups = std::make_unique<HashGrouping>(definition_, context);
     groups->scan();

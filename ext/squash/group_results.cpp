@@ -48,9 +48,13 @@ void GroupResults::reset() {
   aggregation_.reset_all(1);
 }
 
-void GroupResults::write(StateId group, std::span<Value> row) {
+void GroupResults::write_others(StateId group, std::span<Value> row) {
   others_.get(group, other_values_);
   for (std::size_t i = 0; i < other_outputs_.size(); ++i) row[other_outputs_[i]] = other_values_[i];
+}
+
+void GroupResults::write(StateId group, std::span<Value> row) {
+  write_others(group, row);
   group_ = group;
   evaluator_.start(row);
   evaluator_.write(used_, row.subspan(definition_.first_measure()));

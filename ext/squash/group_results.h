@@ -26,7 +26,12 @@ class GroupResults {
   void add_others(StateId group, Row key);
   // Forgets the only group.
   void reset();
-  // Writes the other columns and the measures into a result row that already has its dimensions.
+  // By measure.
+  const std::vector<bool>& used() const { return used_; }
+  // They are NULL for kNoState.
+  void write_others(StateId group, std::span<Value> row);
+  // Writes the other columns and the measures into a result row that already has its dimensions. Precondition: the
+  // measures that the query uses are plain.
   void write(StateId group, std::span<Value> row);
 
  private:

@@ -1,5 +1,9 @@
 #include "squash/hash_grouping.h"
 
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
 #include "engine/aggregation/similar_labels.h"
 
 namespace almanac {
@@ -68,35 +72,41 @@ void HashGrouping::add(const Batch& batch) {
 void HashGrouping::finish() {
   warn_of_similar_labels(details_, definition_.input.names(definition_.dimensions), context_);
   results_.aggregation().check_labels();
+  const MeasureSet& measures = definition_.measures;
+  for (std::size_t i = 0; i < measures.measures().size(); ++i)
+    is_plain_ &= !results_.used()[i] || measures.measures()[i].is_plain();
+  std::vector<std::size_t> positions(details_.width());
+  std::iota(positions.begin(), positions.end(), std::size_t{0});
+  const AggregatedInput input{{&details_, std::move(positions)}, &results_.aggregation()};
+  const auto rank = [this](const Lines::RankSink& sink) {
+    sink(0, start_line().values(definition_.measures.ranking(), 0)[0]);
+  };
+  lines_.emplace(measures, std::span(&input, 1), details_.collations(), definition_.levels, timeline_, 1, rank,
+                 context_);
 }
 
-void HashGrouping::open_subtotals() {
-  Aggregation& aggregation = results_.aggregation();
-  const GroupingSet& set = subtotals_.emplace(details_, definition_.levels[level_], context_.interrupts());
-  aggregation.grow(details_.size() + set.groups().size());
-  for (StateId total = 0; total < set.groups().size(); ++total) aggregation.reset(details_.size() + total);
-  for (StateId detail = 0; detail < details_.size(); ++detail) {
-    context_.interrupts().poll();
-    aggregation.combine(details_.size() + set.group_of(detail), detail);
-  }
+TermEvaluator& HashGrouping::start_line() {
+  static constexpr std::uint32_t kOnlyPeriod = 0;
+  lines_->evaluator().start(lines_->dimensions(), {&kOnlyPeriod, 1});
+  return lines_->evaluator();
 }
 
 bool HashGrouping::next(std::span<Value> row) {
-  while (next_ == groups().size()) {
-    if (level_ + 1 == definition_.levels.size()) return false;
-    ++level_;
-    next_ = 0;
-    open_subtotals();
+  if (!lines_->next()) return false;
+  std::ranges::copy(lines_->dimensions(), row.begin());
+  const std::optional<StateId> detail = lines_->first_detail();
+  if (detail && is_plain_) {
+    results_.write(*detail, row);
+  } else {
+    results_.write_others(detail.value_or(kNoState), row);
+    start_line().write(results_.used(), row.subspan(definition_.first_measure()));
   }
-  groups().get(next_, row);
-  results_.write((subtotals_ ? details_.size() : 0) + next_++, row);
-  if (definition_.has_grouping) row.back() = Value::of_integer(static_cast<std::int64_t>(definition_.levels[level_]));
+  if (definition_.has_grouping) row.back() = Value::of_integer(static_cast<std::int64_t>(lines_->level()));
   return true;
 }
 
 bool HashGrouping::rewind() {
-  level_ = next_ = 0;
-  subtotals_.reset();
+  lines_->rewind();
   return true;
 }
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "aggregate/grouping_set.h"
+#include "engine/aggregation/lines.h"
 #include "engine/stored/cell_keys.h"
 #include "squash/group_results.h"
 #include "vector/grouper.h"
@@ -28,22 +28,21 @@ class HashGrouping : public RowStream {
  private:
   void add(const Batch& batch);
   void finish();
-  const Groups& groups() const { return subtotals_ ? subtotals_->groups() : details_; }
-  void open_subtotals();
+  TermEvaluator& start_line();
 
   const SquashDefinition& definition_;
   ExecutionContext& context_;
   Groups details_;
   Grouper grouper_;
-  GroupResults results_;  // the states of the details, and after them those of subtotals_
+  GroupResults results_;
   std::vector<Value> key_;
   std::vector<std::uint32_t> rows_;  // those of a batch that meet `where`
   std::vector<StateId> groups_;      // of those
   std::int64_t rows_before_ = 0;
 
-  std::size_t level_ = 0;
-  std::optional<GroupingSet> subtotals_;
-  std::uint32_t next_ = 0;
+  Timeline timeline_;
+  std::optional<Lines> lines_;  // once the input is in
+  bool is_plain_ = true;        // is each measure that the query uses?
 };
 
 }  // namespace almanac

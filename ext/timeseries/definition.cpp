@@ -71,6 +71,7 @@ const OptionList& report_options() {
           {"autosort", "Accepted and ignored"},
           {"process_type", "Accepted and ignored"},
           subtotals_option(),
+          top_option(),
           time_zone_option(),
       } +
       RangeOptions::declared() + measure_options(Timing::kTimed) + type_options() + other_column_options() +
@@ -96,7 +97,7 @@ ReportDefinition::ReportDefinition(BindContext& context, const std::vector<Optio
   if (blank_as_zero) options.needs("blank_as_zero", "compare");
   has_snapshots = options.boolean("snapshots", false);
   blank_rows = blank_rows_of(options);
-  types = define_types(options, grain, inputs, fiscal_end_columns);
+  types = define_types(options, grain, inputs, measures.time_contexts(), fiscal_end_columns);
   check_range();
   check_plans();
   define_others(options);
@@ -141,15 +142,16 @@ void ReportDefinition::define_others(const Options& options) {
 }
 
 // A balance needs no keys where all of a state's rows go by one time: in a snapshot, or in a group that has no key and
-// is in no subtotal.
+// is in no total.
 void ReportDefinition::define_balances(const Options& options) {
+  const bool has_totals = levels.size() > 1 || measures.spanned_by(std::vector(measures.measures().size(), true)) != 0;
   for (std::size_t i = 0; i < measures.calls().size(); ++i) {
     const AggregateCall& call = measures.calls()[i];
     const std::string name(call.function->name);
     std::optional<BalanceEdge>& edge = snapshot_edges.emplace_back();
     if (name != "opening" && name != "closing") continue;
     if (has_snapshots) edge = name == "opening" ? BalanceEdge::kOpening : BalanceEdge::kClosing;
-    if (has_snapshots || (!call.key && levels.size() == 1)) measures.drop_key(i, *find_aggregate(name + "_balance"));
+    if (has_snapshots || (!call.key && !has_totals)) measures.drop_key(i, *find_aggregate(name + "_balance"));
   }
   if (has_snapshots && std::ranges::none_of(snapshot_edges, &std::optional<BalanceEdge>::has_value)) {
     options.required("snapshots")
@@ -170,7 +172,7 @@ void ReportDefinition::define_columns(const Options& options) {
     return all[i].option != nullptr && std::ranges::count(kLeadingOptions, all[i].option->option.name) > 0;
   });
   for (const std::size_t measure : order) {
-    for (std::size_t type = 0; type < types.size(); ++type)
+    for (std::size_t type = 0; type < shown_types(); ++type)
       columns.push_back({ReportColumn::Kind::kValue, measure, type, type});
   }
   const Option* compare = options.find("compare");
@@ -215,6 +217,11 @@ CellColumns ReportDefinition::cell_columns(std::size_t input) const {
   own.others = others;
   own.others.insert(own.others.end(), fiscal_end_columns.begin(), fiscal_end_columns.end());
   return own;
+}
+
+bool ReportDefinition::looks_back(std::size_t input) const {
+  return std::ranges::any_of(
+      measures.calls(), [&](const AggregateCall& call) { return call.input == input && call.function->looks_back; });
 }
 
 bool ReportDefinition::checks_time_column(std::size_t input) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/aggregation/measure_set.h"
+#include "engine/aggregation/timeline.h"
 #include "engine/bind/bind_context.h"
 #include "engine/columns/calendar_options.h"
 #include "engine/stored/cell_keys.h"
@@ -42,12 +43,18 @@ struct ReportDefinition {
   // Its `others` are the other columns, and then the fiscal ends.
   CellColumns cell_columns(std::size_t input) const;
 
+  // Does some aggregate need all of the input before its window?
+  bool looks_back(std::size_t input) const;
   // Could a TimeColumnCheck find anything?
   bool checks_time_column(std::size_t input) const;
 
   // "YTD vs LYTD" and "Average amount %".
   std::string type_name(const ReportColumn& column) const;
   std::string measure_name(const ReportColumn& column) const;
+
+  // How many of `types` have columns.
+  std::size_t shown_types() const { return types.size() / measures.time_contexts().size(); }
+  std::size_t type_of(WindowKind window) const { return window.time_context * shown_types() + window.type; }
 
   std::size_t period_position() const { return dimensions.size() + others.size(); }
   std::size_t values_position() const { return period_position() + (has_period_bounds ? 3 : 1); }
@@ -73,7 +80,7 @@ struct ReportDefinition {
   // These two are columns of the first input.
   std::vector<std::size_t> others;
   std::vector<std::size_t> fiscal_end_columns;
-  std::vector<PeriodType> types;
+  std::vector<PeriodType> types;  // as define_types() gives them
   std::vector<ReportColumn> columns;
   std::vector<std::optional<BalanceEdge>> snapshot_edges;  // by call: of a balance under snapshots=true
 

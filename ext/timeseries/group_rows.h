@@ -1,96 +1,71 @@
-// The output rows of one group after another. A value costs O(1) amortised, and a stretch of blank rows that are
-// dropped costs one binary search.
+// The output rows of one line after another, worked out column by column in blocks of periods.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "engine/aggregation/measure_evaluator.h"
-#include "timeseries/plan_windows.h"
-#include "timeseries/report_groups.h"
-#include "timeseries/report_layout.h"
+#include "engine/aggregation/lines.h"
+#include "timeseries/measure_demand.h"
+#include "timeseries/report_timeline.h"
 
 namespace almanac::timeseries {
 
 class GroupRows {
  public:
-  GroupRows(const ReportDefinition& definition, ReportLayout& layout, const ReportGroups& groups,
-            ExecutionContext& context);
-  GroupRows(const GroupRows&) = delete;
-  GroupRows& operator=(const GroupRows&) = delete;
+  GroupRows(const ReportDefinition& definition, const MeasureDemand& demand, Lines& lines, ReportTimeline& timeline,
+            InterruptCheck& interrupts);
 
-  // `dimensions` must last until the next call.
-  void open(std::uint32_t group, Row dimensions);
-  // Moves to the group's next row.
+  // For the line that `lines` is on.
+  void open();
+  // Moves to its next row.
   bool next();
 
   // The position of the row's period among the output periods.
-  std::size_t period() const { return periods_[row_]; }
+  std::uint32_t period() const { return block_[row_]; }
   // Writes the value columns that the query uses, each at its own position.
-  void write(std::span<Value> out) const {
-    for (const std::size_t column : shown_) out[column] = columns_[column][row_];
-  }
+  void write(std::span<Value> out);
+  // In the first period type.
+  Value value_of(const Measure& measure) { return lines_.evaluator().values(measure, 0)[row_]; }
+
+  // By measure: is it not computed, though it might have kept a row that was dropped?
+  const std::vector<bool>& missed() const { return missed_; }
 
  private:
-  // One period type's way through one input's cells.
-  struct TypeCursor {
-    std::size_t type;
-    std::size_t input;
-    bool keeps_row = false;
-    std::span<const DayWindow> windows = {};
-    StateRun run = {};
-    std::vector<StateRun> runs = {};  // for the rows of the block
-    std::optional<PlanWindows> plan = {};
-  };
-  struct InputCells {
-    GroupCells cells;
-    std::vector<Day> reached;  // in a plan: see days_reached()
+  // Where a window of that kind holds cells of the line's own.
+  struct PeriodsWithCells {
+    WindowKind window;
+    std::vector<std::uint32_t> periods = {};
   };
 
-  TypeCursor& cursor_of(std::size_t type, std::size_t input) { return cursors_[type * inputs_.size() + input]; }
+  void choose_periods();
   bool fill();
-  void choose_rows();
-  StateRun advance(TypeCursor& cursor, std::size_t period) const;
-  std::size_t next_period_with_cells(std::size_t after) const;
-  Row call_values(std::size_t call, std::size_t type);
-  Value balance_in_snapshot(std::size_t call, BalanceEdge edge, DayWindow window) const;
-  Row measure_values(std::size_t measure, std::size_t type);
   Row column_values(std::size_t column);
   Value compared(const ReportColumn& column, Value value, Value base) const;
-  bool has_cells(std::size_t type, std::size_t row);
+  bool has_cells(std::size_t column, std::uint32_t period) const;
   void mark_rows_to_keep();
 
   const ReportDefinition& definition_;
-  ReportLayout& layout_;
-  const ReportGroups& groups_;
+  const MeasureDemand& demand_;
+  Lines& lines_;
+  ReportTimeline& timeline_;
   InterruptCheck& interrupts_;
-  std::vector<std::size_t> shown_;
-  // The columns in which a value keeps a row, the shown ones first. If there are none, all rows stay.
-  std::vector<std::size_t> keepers_;
-  std::vector<TypeCursor> cursors_;
-  std::vector<TypeCursor*> moving_;  // those that some wanted column needs
+  std::vector<PeriodsWithCells> windows_;              // those of the keepers
+  std::vector<std::vector<std::size_t>> own_windows_;  // among them, by column
   std::size_t most_rows_;
+  std::vector<bool> missed_;
 
-  Row dimensions_;
-  std::vector<InputCells> inputs_;
-  std::size_t next_period_;
+  std::vector<std::uint32_t> periods_;  // in which the line may have a row
+  std::size_t next_block_ = 0;
 
-  // A block of rows, worked out column by column. Each list of values is empty until it is needed.
-  std::vector<std::size_t> periods_;
-  std::vector<std::vector<Value>> calls_;     // by call and type
-  std::vector<std::vector<Value>> formulas_;  // by measure and type
-  std::vector<std::vector<Value>> changes_;   // by column
-  std::vector<Row> columns_;
-  Arena bytes_;
+  PeriodList block_;
+  std::vector<std::vector<Value>> changes_;  // by column; empty until they are needed
+  std::vector<Row> shown_;                   // likewise
   std::vector<char> kept_;
   std::size_t row_ = 0;
-
-  MeasureEvaluator evaluator_;
-  std::size_t evaluated_type_ = 0;
-  std::size_t evaluated_row_ = 0;
 };
 
 }  // namespace almanac::timeseries

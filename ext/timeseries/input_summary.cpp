@@ -15,16 +15,16 @@ std::vector<Collation> own_collations(const ReportInput& input) {
 
 }  // namespace
 
-// Every call is wanted, since any measure may be what keeps a row.
 InputSummary::InputSummary(const ReportDefinition& definition, std::size_t input, ExecutionContext& context,
-                           bool with_measures)
+                           const std::vector<bool>* calls)
     : groups(own_collations(definition.inputs[input])),
-      aggregation(definition.measures, input, std::vector<bool>(definition.measures.calls().size(), with_measures),
+      aggregation(definition.measures, input,
+                  calls != nullptr ? *calls : std::vector<bool>(definition.measures.calls().size()),
                   definition.cell_columns(input).leading(), context),
       times{definition.inputs[input].covered},
       time_check(definition, input),
       others(definition.inputs[0].table, definition.others) {
-  if (!with_measures) return;
+  if (calls == nullptr) return;
   aggregation.reader().request().ordered |= !definition.cell_columns(input).others.empty();
 }
 

@@ -23,9 +23,9 @@ namespace almanac::timeseries {
 
 // All that the second stage knows of an input.
 struct InputSummary {
-  // An empty one. Without measures, it serves only SummaryBuilder::add_times().
+  // An empty one. It has states for the `calls` that are set; with null it serves only SummaryBuilder::add_times().
   InputSummary(const ReportDefinition& definition, std::size_t input, ExecutionContext& context,
-               bool with_measures = true);
+               const std::vector<bool>* calls);
 
   // Its number, with room for its states.
   StateId cell(CellKey key);

@@ -33,7 +33,7 @@ Report::Report(BindContext& context, const std::vector<Option>& sources) : defin
     dimension.null_in_totals = definition_.levels.size() > 1;
     schema_.key.push_back(schema_.add(std::move(dimension)));
   }
-  schema_.partitioning.by_groups(definition_.dimensions, definition_.has_grouping);
+  definition_.measures.partition(schema_.partitioning, definition_.has_grouping);
   if (definition_.measures.merges_labels()) read_all_spellings(definition_.dimensions.size(), schema_);
   if (definition_.has_snapshots)
     schema_.partitioning.obstacle = "snapshots goes by the times of all groups; run it in one database";

@@ -80,8 +80,7 @@ bool needs_input_times(const ReportDefinition& definition, const ReportRange& ra
 DayWindow reach_of(const ReportDefinition& definition, ReportLayout& layout, std::size_t input,
                    InterruptCheck& interrupts) {
   DayWindow reach = layout.windows[input].reach(interrupts);
-  const auto looks_back = [&](const AggregateCall& call) { return call.input == input && call.function->looks_back; };
-  if (!reach.empty() && std::ranges::any_of(definition.measures.calls(), looks_back)) reach.from = kAllDays.from;
+  if (!reach.empty() && definition.looks_back(input)) reach.from = kAllDays.from;
   return reach;
 }
 

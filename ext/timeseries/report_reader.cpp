@@ -146,17 +146,20 @@ std::unique_ptr<RowStream> ReportReader::scan_inputs() {
     if (layout->periods.size() < layout_->periods.size()) context_.note_filtered();
   }
   const bool filtered = layout || rows_follow_cells();
-  InputSummaries summaries;
-  std::vector<KnownTimes> times;
-  for (std::size_t i = 0; i < inputs_.size(); ++i)
-    times.push_back(std::move(summaries.emplace_back(summarize(i, bounds[i], filtered))->times));
-  if (!layout) layout = std::make_shared<ReportLayout>(definition_, range_, std::move(times));
-  if (!filtered) layout_ = layout;
-  return report_rows(definition_, range_, std::move(summaries), context_, std::move(layout));
+  const auto summarize_all = [&](const std::vector<bool>& calls) {
+    InputSummaries summaries;
+    std::vector<KnownTimes> times;
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+      times.push_back(std::move(summaries.emplace_back(summarize(i, calls, bounds[i], filtered))->times));
+    if (!layout) layout = std::make_shared<ReportLayout>(definition_, range_, std::move(times));
+    if (!filtered) layout_ = layout;
+    return SummarizedInputs{std::move(summaries), layout};
+  };
+  return report_rows(definition_, range_, summarize_all, context_);
 }
 
 KnownTimes ReportReader::times_of(std::size_t input) {
-  InputSummary summary(definition_, input, context_, false);
+  InputSummary summary(definition_, input, context_, nullptr);
   SummaryBuilder builder(definition_, input, inputs_[input].rule, {}, summary, context_.diagnostics());
   ArgumentReader& reader = summary.aggregation.reader();
   reader.request().filtered = false;
@@ -164,8 +167,9 @@ KnownTimes ReportReader::times_of(std::size_t input) {
   return std::move(summary.times);
 }
 
-std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const InputBounds& bounds, bool filtered) {
-  auto summary = std::make_unique<InputSummary>(definition_, input, context_);
+std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const std::vector<bool>& calls,
+                                                      const InputBounds& bounds, bool filtered) {
+  auto summary = std::make_unique<InputSummary>(definition_, input, context_, &calls);
   SummaryBuilder builder(definition_, input, inputs_[input].rule, bounds.reach, *summary, context_.diagnostics());
   ArgumentReader& reader = summary->aggregation.reader();
   reader.request().filtered = filtered;

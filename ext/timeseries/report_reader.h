@@ -33,7 +33,8 @@ class ReportReader {
   };
 
   std::unique_ptr<RowStream> scan_inputs();
-  std::unique_ptr<InputSummary> summarize(std::size_t input, const InputBounds& bounds, bool filtered);
+  std::unique_ptr<InputSummary> summarize(std::size_t input, const std::vector<bool>& calls, const InputBounds& bounds,
+                                          bool filtered);
   std::optional<std::vector<KnownTimes>> times_from_indexes();
   std::optional<InputExtent> narrowed_by_where(std::size_t input, const InputExtent& all);
   std::optional<InputExtent> extent_under_where(std::size_t position, const std::string& condition);

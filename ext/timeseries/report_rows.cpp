@@ -13,43 +13,135 @@
 namespace almanac::timeseries {
 namespace {
 
+std::vector<AggregatedInput> aggregated(const ReportDefinition& definition, const InputSummaries& summaries) {
+  std::vector<AggregatedInput> inputs;
+  for (const std::unique_ptr<InputSummary>& summary : summaries) {
+    std::vector<std::size_t> positions;
+    for (const InputDimension& own : definition.inputs[inputs.size()].dimensions) positions.push_back(own.position);
+    inputs.push_back({{&summary->groups, std::move(positions)}, &summary->aggregation});
+  }
+  return inputs;
+}
+
 class ReportRows : public RowStream {
  public:
-  ReportRows(const ReportDefinition& definition, InputSummaries summaries, std::shared_ptr<ReportLayout> layout,
+  ReportRows(const ReportDefinition& definition, MeasureDemand demand, SummarizedInputs inputs,
              ExecutionContext& context)
       : definition_(definition),
-        layout_(std::move(layout)),
-        groups_(definition, std::move(summaries), context.interrupts()),
-        rows_(definition, *layout_, groups_, context) {}
+        demand_(std::move(demand)),
+        summaries_(std::move(inputs.summaries)),
+        layout_(std::move(inputs.layout)),
+        timeline_(definition, *layout_, summaries_, context.interrupts()),
+        lines_(
+            definition.measures, aggregated(definition, summaries_), definition.collations(), definition.levels,
+            timeline_, definition.shown_types(), [this](const Lines::RankSink& sink) { rank(sink); }, context),
+        rows_(definition, demand_, lines_, timeline_, context.interrupts()) {}
 
   bool next(std::span<Value> row) override {
-    while (next_group_ == 0 || !rows_.next()) {
-      if (next_group_ == groups_.size()) return false;
-      const auto mask = static_cast<std::int64_t>(groups_.describe(next_group_, row));
-      if (definition_.has_grouping) row[definition_.grouping_position()] = Value::of_integer(mask);
-      rows_.open(next_group_++, row.first(definition_.dimensions.size()));
+    while (!is_open_ || !rows_.next()) {
+      if (!open_next()) return false;
+      std::ranges::copy(lines_.dimensions(), row.begin());
+      if (!definition_.others.empty())
+        summaries_[0]->others.get(lines_.first_detail().value_or(kNoState),
+                                  row.subspan(definition_.dimensions.size(), definition_.others.size()));
+      if (definition_.has_grouping)
+        row[definition_.grouping_position()] = Value::of_integer(static_cast<std::int64_t>(lines_.level()));
     }
     const std::span<Value> period = row.subspan(definition_.period_position());
     period[0] = Value::of_text(layout_->names[rows_.period()]);
     if (definition_.has_period_bounds) {
-      period[1] = Value::of_text(layout_->bounds[2 * rows_.period()]);
-      period[2] = Value::of_text(layout_->bounds[2 * rows_.period() + 1]);
+      period[1] = Value::of_text(layout_->bounds[std::size_t{2} * rows_.period()]);
+      period[2] = Value::of_text(layout_->bounds[std::size_t{2} * rows_.period() + 1]);
     }
     rows_.write(row.subspan(definition_.values_position()));
     return true;
   }
 
   bool rewind() override {
-    next_group_ = 0;
+    lines_.rewind();
+    is_open_ = false;
     return true;
   }
 
+  // By measure: is it not computed, though some row depends on it?
+  const std::vector<bool>& missed() {
+    if (are_all_rows_kept()) return rows_.missed();
+    while (open_next()) {
+      for (bool more = true; more;) more = rows_.next();
+    }
+    rewind();
+    return rows_.missed();
+  }
+
  private:
+  bool open_next() {
+    is_open_ = lines_.next();
+    if (is_open_) open();
+    return is_open_;
+  }
+
+  void open() {
+    if (!definition_.fiscal_end_columns.empty()) timeline_.set_fiscal_ends(fiscal_ends());
+    rows_.open();
+  }
+
+  void rank(const Lines::RankSink& sink) {
+    for (open(); rows_.next();) sink(rows_.period(), rows_.value_of(definition_.measures.ranking()));
+  }
+
+  // The first input gives them, and a group that has none there keeps the calendar year.
+  std::string fiscal_ends() {
+    const std::vector<std::uint8_t>& known = summaries_[0]->fiscal_ends;
+    const std::size_t columns = definition_.fiscal_end_columns.size();
+    std::string months;
+    lines_.for_each_detail([&](std::optional<std::uint32_t> group) {
+      for (std::size_t i = 0; i < columns; ++i) {
+        const std::size_t at = group ? *group * columns + i : known.size();
+        const auto month = static_cast<char>(at < known.size() && known[at] != 0 ? known[at] : 12);
+        if (i == months.size()) months += month;
+        if (months[i] != month) months[i] = 0;
+      }
+    });
+    months.resize(columns, 12);
+    return months;
+  }
+
+  // The quick answer, which holds for most reports: the measures that are left out have only the windows of the
+  // columns, and each input has a measure with a value in all its cells, and so in every window that holds one.
+  bool are_all_rows_kept() {
+    const std::vector<Measure>& measures = definition_.measures.measures();
+    const std::vector<std::size_t> left_out = demand_.left_out();
+    if (left_out.empty()) return true;
+    if (std::ranges::any_of(left_out, [&](std::size_t each) { return measures[each].time_contexts.size() > 1; }))
+      return false;
+    std::vector<bool> is_covered(summaries_.size());
+    for (std::size_t i = 0; i < measures.size(); ++i) {
+      if (!demand_.computed()[i] || !measures[i].term || !measures[i].is_plain()) continue;
+      const std::size_t call = *measures[i].calls.begin();
+      const std::size_t input = definition_.measures.calls()[call].input;
+      if (!is_covered[input]) is_covered[input] = has_value_in_all_cells(call, summaries_[input]->aggregation);
+    }
+    return std::ranges::count(is_covered, false) == 0;
+  }
+
+  bool has_value_in_all_cells(std::size_t call, Aggregation& aggregation) const {
+    if (definition_.measures.calls()[call].function->result == AggregateFunction::Result::kInteger) return true;
+    if (definition_.snapshot_edges[call]) return false;
+    StateId cell = 0;
+    sqlite::problem_of([&] {
+      while (cell < aggregation.size() && !aggregation.states(call)->finalize(cell).is_null()) ++cell;
+    });
+    return cell == aggregation.size();
+  }
+
   const ReportDefinition& definition_;
+  MeasureDemand demand_;
+  InputSummaries summaries_;
   std::shared_ptr<ReportLayout> layout_;
-  ReportGroups groups_;
+  ReportTimeline timeline_;
+  Lines lines_;
   GroupRows rows_;
-  std::uint32_t next_group_ = 0;
+  bool is_open_ = false;
 };
 
 // The days before which as_of makes a window stop. At the end of a month, or under `last` of any period that
@@ -82,11 +174,10 @@ void reject_partial_periods(const ReportInput& input, const CellNumbers& cells, 
   }
 }
 
-}  // namespace
-
-std::unique_ptr<RowStream> report_rows(const ReportDefinition& definition, const ReportRange& range,
-                                       InputSummaries summaries, ExecutionContext& context,
-                                       std::shared_ptr<ReportLayout> layout) {
+void check(const ReportDefinition& definition, const ReportRange& range, const SummarizedInputs& inputs,
+           ExecutionContext& context) {
+  const InputSummaries& summaries = inputs.summaries;
+  const std::shared_ptr<ReportLayout>& layout = inputs.layout;
   assert(summaries.size() == definition.inputs.size());
   for (std::size_t i = 0; i < summaries.size(); ++i) {
     summaries[i]->time_check.finish(layout->windows[i], context.diagnostics(), context.interrupts());
@@ -112,7 +203,23 @@ std::unique_ptr<RowStream> report_rows(const ReportDefinition& definition, const
   for (const Column& dimension : definition.dimensions) names.push_back(dimension.name);
   warn_of_similar_labels(each_group, std::move(names), definition.collations(), context);
   for (const std::unique_ptr<InputSummary>& summary : summaries) summary->aggregation.check_labels();
-  return std::make_unique<ReportRows>(definition, std::move(summaries), std::move(layout), context);
+}
+
+}  // namespace
+
+std::unique_ptr<RowStream> report_rows(const ReportDefinition& definition, const ReportRange& range,
+                                       const Summarize& summarize, ExecutionContext& context) {
+  const Findings earlier = context.diagnostics().findings();
+  for (MeasureDemand demand(definition, context);; context.diagnostics().findings() = earlier) {
+    definition.measures.withhold_filters(demand.computed(), context);
+    SummarizedInputs inputs = summarize(definition.measures.calls_for(demand.computed()));
+    check(definition, range, inputs, context);
+    auto rows = std::make_unique<ReportRows>(definition, demand, std::move(inputs), context);
+    const Diagnostics::Muted muted(context.diagnostics());
+    const std::vector<bool>& missed = rows->missed();
+    if (std::ranges::count(missed, true) == 0) return rows;
+    demand.add(missed);
+  }
 }
 
 }  // namespace almanac::timeseries

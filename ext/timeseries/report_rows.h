@@ -1,6 +1,7 @@
 // The second stage of a report: from aggregate states to rows.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -10,9 +11,16 @@
 
 namespace almanac::timeseries {
 
-// Precondition: but for a plan's, no summary holds anything from after range.as_of.
+// What the first stage gives. But for a plan's, no summary holds anything from after as_of.
+struct SummarizedInputs {
+  InputSummaries summaries;
+  std::shared_ptr<ReportLayout> layout;
+};
+
+// Runs the first stage for the calls that are set. It is called again if a row depends on an unused measure.
+using Summarize = std::function<SummarizedInputs(const std::vector<bool>& calls)>;
+
 std::unique_ptr<RowStream> report_rows(const ReportDefinition& definition, const ReportRange& range,
-                                       InputSummaries summaries, ExecutionContext& context,
-                                       std::shared_ptr<ReportLayout> layout);
+                                       const Summarize& summarize, ExecutionContext& context);
 
 }  // namespace almanac::timeseries

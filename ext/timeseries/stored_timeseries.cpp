@@ -94,12 +94,13 @@ class StoredTimeseries : public StoredReport {
     return made;
   }
 
-  std::unique_ptr<RowStream> compute(CellSource& cells, ExecutionContext& context) const override {
-    auto& windows = context.once<CellWindows>(&definition_.inputs.front(), [&] { return windows_of(cells, context); });
+  InputSummaries summarize(CellSource& cells, CellWindows& windows, const std::vector<bool>& calls,
+                           ExecutionContext& context) const {
     InputSummaries summaries;
     for (std::size_t input = 0; input < definition_.inputs.size(); ++input) {
       BucketsOfRead& buckets = windows.buckets[input];
-      InputSummary& summary = *summaries.emplace_back(std::make_unique<InputSummary>(definition_, input, context));
+      InputSummary& summary =
+          *summaries.emplace_back(std::make_unique<InputSummary>(definition_, input, context, &calls));
       SummaryBuilder builder(definition_, input, buckets.rule, windows.reach[input], summary, context.diagnostics());
       const bool checks_time = definition_.checks_time_column(input);
       cells.feed(input, [&](Row key, std::int64_t time_class, std::string_view states) {
@@ -107,7 +108,15 @@ class StoredTimeseries : public StoredReport {
         if (const std::optional<Bucket> bucket = buckets.of(time_class)) builder.add_states(key, *bucket, states);
       });
     }
-    return report_rows(definition_, windows.range, std::move(summaries), context, windows.layout);
+    return summaries;
+  }
+
+  std::unique_ptr<RowStream> compute(CellSource& cells, ExecutionContext& context) const override {
+    auto& windows = context.once<CellWindows>(&definition_.inputs.front(), [&] { return windows_of(cells, context); });
+    const auto from_cells = [&](const std::vector<bool>& calls) {
+      return SummarizedInputs{summarize(cells, windows, calls, context), windows.layout};
+    };
+    return report_rows(definition_, windows.range, from_cells, context);
   }
 
   const ReportDefinition& definition_;

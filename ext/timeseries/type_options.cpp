@@ -16,7 +16,7 @@ class TypeReader {
              std::vector<std::size_t>& fiscal_end_columns)
       : options_(options), grain_(grain), inputs_(inputs), fiscal_end_columns_(fiscal_end_columns) {}
 
-  std::vector<PeriodType> read() {
+  std::vector<PeriodType> read(std::span<const TimeContext> contexts) {
     options_.exclusive("fiscal_end", "fiscal_end_column");
     options_.exclusive("calendar", "fiscal_end_column");
     if (const Option* column = options_.find("fiscal_end_column")) {
@@ -26,26 +26,32 @@ class TypeReader {
       table_rule_ = rule_from(*column);
     }
     if (const Option* named = options_.find("period_types")) {
-      for (const std::string& name : named->names()) add_named(name, *named);
+      for (const std::string& name : named->names()) add(named_in(*named, name));
     }
     if (const Option* custom = options_.find("custom_period_types")) {
       for (const Options& record : custom->records()) add_custom(record);
     }
     if (types_.empty())
       types_.push_back(named_type(grain_ == Unit::kMonth ? "MONTH" : "PERIOD").value_or(PeriodType{}));
+    const std::vector<PeriodType> shown = types_;
+    for (const TimeContext& context : contexts.subspan(1)) add_moved(shown, context);
     refuse_idle_options();
     return std::move(types_);
   }
 
  private:
-  void add(PeriodType type) {
+  void append(PeriodType type) {
     // As many as SQLite can ever have columns.
     if (types_.size() == 32'767) throw Error("more than the limit of 32767 period types; ask for fewer");
+    types_.push_back(std::move(type));
+  }
+
+  void add(PeriodType type) {
     if (!names_.insert(to_upper(type.name)).second) {
       throw Error("the period type " + type.name +
                   " is given twice, which makes two columns of one name; give it once");
     }
-    types_.push_back(std::move(type));
+    append(std::move(type));
   }
 
   void follow_table(PeriodType& type) {
@@ -60,15 +66,41 @@ class TypeReader {
     return {.column = position};
   }
 
-  void add_named(const std::string& name, const Option& option) {
+  std::vector<std::string> known_names() const {
+    std::vector<std::string> names = type_names();
+    for (const PeriodType& type : types_) {
+      if (type.custom && type.moves.empty()) names.push_back(type.name);
+    }
+    return names;
+  }
+
+  PeriodType named_in(const Option& option, const std::string& name) {
     std::optional<PeriodType> type = named_type(name);
-    if (!type) option.fail("unknown period type " + name + "; " + suggest(name, type_names()));
+    if (!type) option.fail("unknown period type " + name + "; " + suggest(name, known_names()));
     if (is_finer(*type, grain_)) {
       option.fail(type->name + " is finer than period_unit=" + std::string(keyword(grain_)) +
                   "; use PERIOD or SPLY, or a finer unit");
     }
     if (type->is_fiscal()) follow_table(*type);
-    add(std::move(*type));
+    return *type;
+  }
+
+  void add_moved(const std::vector<PeriodType>& shown, const TimeContext& context) {
+    const Option& option = *context.option;
+    std::vector<PeriodType> moves;
+    for (const std::string& name : context.moves) {
+      const auto own = std::ranges::find_if(shown, [&](const PeriodType& type) { return same_name(type.name, name); });
+      moves.push_back(own != shown.end() ? *own : named_in(option, name));
+    }
+    for (PeriodType type : shown) {
+      type.moves = moves;
+      const auto differs = [&](const PeriodType& part) {
+        return part.fiscal.column && part.fiscal.column != type.fiscal_column();
+      };
+      if (differs(type) || std::ranges::any_of(moves, differs))
+        option.fail("joins period types that go by two fiscal end columns; give each column a table of its own");
+      append(std::move(type));
+    }
   }
 
   void choose_year(const Options& record, PeriodType& type) {
@@ -132,8 +164,10 @@ class TypeReader {
   // Whoever sets these and asks for YTD expects a fiscal year, and would get the calendar year.
   void refuse_idle_options() const {
     if (follows_table_ || is_fiscal(grain_) || reads_fiscal_periods()) return;
-    const bool has_calendar_type = std::ranges::any_of(
-        types_, [](const PeriodType& type) { return type.has_span() && has_fiscal_twin(type.span); });
+    const auto seems_fiscal = [](const PeriodType& type) { return type.has_span() && has_fiscal_twin(type.span); };
+    const bool has_calendar_type = std::ranges::any_of(types_, [&](const PeriodType& type) {
+      return seems_fiscal(type) || std::ranges::any_of(type.moves, seems_fiscal);
+    });
     for (const std::string_view name : {"fiscal_end", "fiscal_end_column", "calendar"}) {
       const Option* option = options_.find(name);
       if (option == nullptr) continue;
@@ -183,8 +217,9 @@ OptionList type_options() {
 }
 
 std::vector<PeriodType> define_types(const Options& options, Unit grain, const std::vector<ReportInput>& inputs,
+                                     std::span<const TimeContext> contexts,
                                      std::vector<std::size_t>& fiscal_end_columns) {
-  return TypeReader(options, grain, inputs, fiscal_end_columns).read();
+  return TypeReader(options, grain, inputs, fiscal_end_columns).read(contexts);
 }
 
 }  // namespace almanac::timeseries

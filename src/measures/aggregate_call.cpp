@@ -130,14 +130,26 @@ FormulaNode result_slot(std::size_t slot, const AggregateCall& call, const Formu
 
 AggregateCall compile_call(const AggregateFunction& function, const Syntax& call, FormulaCompiler& row) {
   check_arguments(function, call);
-  Formulas& formulas = row.formulas();
   AggregateCall made = call_without_filter(function, call, row);
-  for (const Syntax& filter : call.filter) {
-    const NodeId condition = row.number(filter);
-    made.value = formulas.only_if(condition, made.value);
-    if (made.key) made.key = formulas.only_if(condition, *made.key);
-  }
+  for (const Syntax& condition : call.filter) made.filter(row.number(condition), row.formulas());
   return made;
+}
+
+void AggregateCall::filter(NodeId condition, Formulas& row) {
+  value = row.only_if(condition, value);
+  if (key) key = row.only_if(condition, *key);
+}
+
+AggregateCall count_of_keys(std::vector<CallKey> keys, std::size_t input, Formulas& row) {
+  AggregateCall count = call_on(*find_aggregate("count"), keys.back().node, keys.back().name, row);
+  count.input = input;
+  count.per = std::move(keys);
+  return count;
+}
+
+SortTerm order_of_key(const AggregateCall& call, const NumberFormat& numbers, TimeFormat times) {
+  times.encoding = TimeEncoding::kText;  // as in order_by, where a number is a number
+  return {0, call.key_collation, false, call.key_label, numbers, std::move(times), call.function->name};
 }
 
 }  // namespace almanac

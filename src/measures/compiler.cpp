@@ -87,9 +87,19 @@ NodeId FormulaCompiler::compile(const Syntax& syntax) {
       return compared(syntax);
     case kCast:
       return cast(syntax);
-    default:
+    case kQuery:
+    case kInQuery:
       return subquery(syntax);
+    default:
+      return in_context(syntax);
   }
+}
+
+NodeId FormulaCompiler::in_context(const Syntax& syntax) {
+  const std::string form =
+      syntax.kind == Syntax::Kind::kFiltered ? "FILTER" : (syntax.kind == Syntax::Kind::kPer ? "PER" : "AT");
+  throw Error(form + " follows " + std::string(syntax.operands[0].source) +
+              ", which is no measure; write it after a measure, in the measures of timeseries or squash");
 }
 
 // Text is read as a number first, or '1,250' would be 1.

@@ -38,6 +38,8 @@ class FormulaCompiler {
   virtual NodeId subquery(const Syntax& query) = 0;
   // Nothing for the call of a scalar function.
   virtual std::optional<NodeId> aggregate(const Syntax& call) = 0;
+  // For a kFiltered, a kAt, a kAtAll or a kPer. It refuses them, unless the subclass has measures.
+  virtual NodeId in_context(const Syntax& syntax);
   // A scalar function is about to be passed to SQLite. Returns whether it is deterministic.
   virtual bool calling(const Syntax& call) = 0;
   // A slot is about to be compared under its collation.

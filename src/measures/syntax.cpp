@@ -94,7 +94,43 @@ class ExpressionParser {
     for (const char* sign : {"-", "+", "~"}) {
       if (accept(sign)) return node_of(kOperator, sign, expression(kUnary));
     }
-    return primary();
+    const std::size_t first = at_;
+    Syntax node = primary();
+    while ((peek("at") || peek("filter")) && at_ + 1 < tokens_.size() && tokens_[at_ + 1].is("(")) {
+      descend();
+      node.source = since(first);
+      node = in_context(std::move(node));
+    }
+    return node;
+  }
+
+  Syntax in_context(Syntax measure) {
+    Syntax node = node_of(kFiltered, "", std::move(measure));
+    if (filter(node)) return node;
+    expect("at");
+    expect("(");
+    node.kind = accept("all") ? kAtAll : kAt;
+    if (node.kind == kAt) node.name = word();
+    while (node.kind == kAtAll && !peek(")")) {
+      if (node.operands.size() > 1) expect(",");
+      node.operands.push_back({kName, word()});
+    }
+    expect(")");
+    return node;
+  }
+
+  bool filter(Syntax& node) {
+    if (!accept("filter")) return false;
+    expect("(");
+    expect("where");
+    node.filter.push_back(expression(kOr));
+    expect(")");
+    return true;
+  }
+
+  std::string word() {
+    if (at_ < tokens_.size() && tokens_[at_].kind == Token::Kind::kSymbol) unexpected();
+    return take().unquoted();
   }
 
   Syntax infix(Syntax left, std::size_t first) {
@@ -208,18 +244,14 @@ class ExpressionParser {
     accept("all");
     while (at_ < close && !peek("order")) {
       if (!node.operands.empty()) expect(",");
-      node.operands.push_back(expression(kOr));
+      Syntax& argument = node.operands.emplace_back(expression(kOr));
+      if (accept("per")) argument = node_of(kPer, "", std::move(argument), expression(kOr));
     }
     if (accept("order")) {
       for (expect("by"); node.order.empty() || accept(",");) node.order.push_back(order_term());
     }
     expect(")");
-    if (accept("filter")) {
-      expect("(");
-      expect("where");
-      node.filter.push_back(expression(kOr));
-      expect(")");
-    }
+    filter(node);
     if (accept("over")) {
       node.windowed = true;
       peek("(") ? skip_parentheses() : static_cast<void>(take());

@@ -23,6 +23,10 @@ struct Syntax {
     kOrderTerm,  // the operand, and `name` such as DESC NULLS LAST
     kQuery,      // what only SQLite can evaluate: a subquery, EXISTS, or a comparison of row values
     kInQuery,    // the operand, IN, and `name`: a subquery or a table
+    kFiltered,   // the operand, and `filter`, where the operand is no call or has a FILTER already
+    kAt,         // the operand, AT, and the period type `name`
+    kAtAll,      // the first operand, AT, and ALL with the others, which are names
+    kPer,        // in the arguments of a call: a value, PER, and a key
   };
 
   Kind kind;

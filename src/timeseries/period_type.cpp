@@ -55,6 +55,11 @@ int coarseness(Unit unit) { return unit == Unit::kDay ? -1 : months_in(unit); }
 
 }  // namespace
 
+std::optional<std::size_t> PeriodType::fiscal_column() const {
+  const auto move = std::ranges::find_if(moves, [](const PeriodType& each) { return each.fiscal.column.has_value(); });
+  return move == moves.end() ? fiscal.column : move->fiscal.column;
+}
+
 std::optional<PeriodType> named_type(std::string_view name) {
   const std::string upper = to_upper(name);
   if (upper.empty()) return std::nullopt;
@@ -87,6 +92,7 @@ bool is_finer(const PeriodType& type, Unit grain) {
 
 bool is_own_period(const PeriodType& type, Unit grain) {
   if (type.years_back != 0 || type.start_offset != 0 || type.end_offset != 0 || type.span_before) return false;
+  if (!type.moves.empty()) return false;
   return type.shape == kRange || (type.has_span() && type.span == grain && !type.fiscal.is_own());
 }
 

@@ -41,10 +41,14 @@ struct PeriodType {
   bool custom = false;        // an end_offset of whole years then means an earlier year too
   bool span_before = false;   // for kToDate: as far into the span before
   FiscalRule fiscal = {};
+  // The types that a measure's AT names, from the outermost in. Each takes its window from the one before.
+  std::vector<PeriodType> moves = {};
 
   bool has_span() const { return shape == Shape::kToDate || shape == Shape::kWholeSpan; }
   bool is_to_date() const { return (shape == Shape::kToDate || shape == Shape::kInception) && end_offset <= 0; }
   bool is_fiscal() const { return has_span() && almanac::is_fiscal(span); }
+  // Of the type or of a move. They have no more than one.
+  std::optional<std::size_t> fiscal_column() const;
 };
 
 // YTD, R12LY, ... in any letter case. Throws for a rolling length past the limits.

@@ -1,6 +1,7 @@
 #include "timeseries/windows.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace almanac::timeseries {
 namespace {
@@ -41,18 +42,28 @@ std::optional<Period> same_or_last(const Periods& periods, Period period, int ye
 // The windows of one type.
 class WindowRule {
  public:
-  WindowRule(const OutputPeriods& periods, const PeriodType& type, int fiscal_end)
-      : as_of_(periods.as_of),
+  // `fiscal_end` counts where the type has a fiscal end column.
+  WindowRule(const OutputPeriods& periods, std::optional<AsOf> as_of, PeriodType type, int fiscal_end)
+      : as_of_(as_of),
         grain_(periods.grain),
-        type_(type),
-        spans_(spans_of(periods.calendar, grain_.unit(), type, fiscal_end)),
-        ruler_(ruler_of(periods.calendar, grain_, type)),
+        type_(std::move(type)),
+        spans_(spans_of(periods.calendar, grain_.unit(), type_, type_.fiscal.column ? fiscal_end : type_.fiscal.end)),
+        ruler_(ruler_of(periods.calendar, grain_, type_)),
         cut_(cut()) {}
 
   Day cut_day() const { return cut_; }
+  // Where as_of lies so many years earlier.
+  Day cut_day(int years) const {
+    if (!as_of_ || years == 0 || !ruler_.covers(as_of_->day)) return kAllDays.to;
+    return earlier(as_of_->day, years, as_of_->whole_month && ruler_.whole_months()).value_or(kBeforeAllDays) + kDay;
+  }
+
+  std::optional<DayWindow> uncut_window(Period period) const {
+    return type_.has_span() ? in_span(period) : in_periods(period);
+  }
 
   std::optional<DayWindow> window(Period period, PeriodWindows::InputTraits input) const {
-    std::optional<DayWindow> days = type_.has_span() ? in_span(period) : in_periods(period);
+    std::optional<DayWindow> days = uncut_window(period);
     if (!days) return std::nullopt;
     if (input.whole_from && days->from < *input.whole_from && type_.shape != Shape::kInception) return std::nullopt;
     if (!input.is_plan) {
@@ -133,9 +144,7 @@ class WindowRule {
   Day cut() const {
     if (!as_of_ || !type_.cut_at_as_of || !ruler_.covers(as_of_->day)) return kAllDays.to;
     if (type_.span_before) return cut_in_span_before(as_of_->day).value_or(kBeforeAllDays) + kDay;
-    const int years = type_.years_back + (type_.custom ? whole_years_in(-type_.end_offset) : 0);
-    if (years == 0) return kAllDays.to;
-    return earlier(as_of_->day, years, as_of_->whole_month && ruler_.whole_months()).value_or(kBeforeAllDays) + kDay;
+    return cut_day(type_.years_back + (type_.custom ? whole_years_in(-type_.end_offset) : 0));
   }
 
   // 0 unless that many output periods always make a whole number of years.
@@ -162,18 +171,94 @@ class WindowRule {
 
   std::optional<AsOf> as_of_;
   const Periods& grain_;
-  const PeriodType& type_;
+  PeriodType type_;
   Periods spans_;
   Periods ruler_;
   Day cut_;
 };
 
+// The windows of a type after its moves. Each move leaves a type in force, a period to take its window for, and an
+// as_of. A year back stays a part of the type for as long as it can, so that YTD at SPLY is LYTD on any calendar.
+class MovedWindowRule {
+ public:
+  MovedWindowRule(const OutputPeriods& periods, const PeriodType& type, int fiscal_end)
+      : periods_(periods), fiscal_end_(fiscal_end), as_of_(periods.as_of), type_(type) {
+    for (const PeriodType& move : type.moves) {
+      if (!move.custom && move.name == "SPLY") {
+        ++type_.years_back;
+        ++years_;
+        if (type_.span_before) step_back(0);
+      } else if (!move.custom && move.name == "PP") {
+        step_back(1);
+      } else {
+        switch_to(move);
+      }
+    }
+    last_.emplace(rule());
+    cut_ = std::min(cut_, last_->cut_day(years_));
+  }
+
+  Day cut_day() const { return std::min(cut_, last_->cut_day()); }
+
+  std::optional<DayWindow> window(Period output, PeriodWindows::InputTraits input) const {
+    std::optional<Period> period = output;
+    for (auto step = steps_.begin(); period && step != steps_.end(); ++step) period = (*step)(*period);
+    std::optional<DayWindow> days = period ? last_->window(*period, input) : std::nullopt;
+    if (days && !input.is_plan) days->to = std::min(days->to, cut_);
+    return days && !days->empty() ? days : std::nullopt;
+  }
+
+ private:
+  WindowRule rule() const { return {periods_, as_of_, type_, fiscal_end_}; }
+
+  void move_as_of(Day cut) {
+    if (cut == kAllDays.to) return;
+    cut_ = std::min(cut_, cut);
+    as_of_->day = cut_ - kDay;
+  }
+
+  // By the years that the type has taken on, and then by so many periods.
+  void step_back(int count) {
+    move_as_of(rule().cut_day(years_));
+    type_.years_back -= years_;
+    steps_.emplace_back([&grain = periods_.grain, years = std::exchange(years_, 0), count](Period period) {
+      const std::optional<Period> moved = years == 0 ? period : grain.years_before(period, years);
+      return moved && *moved - count >= grain.first() ? std::optional(*moved - count) : std::nullopt;
+    });
+  }
+
+  void switch_to(const PeriodType& type) {
+    const WindowRule in_force = rule();
+    move_as_of(std::min(in_force.cut_day(), in_force.cut_day(std::exchange(years_, 0))));
+    type_ = type;
+    steps_.emplace_back([&grain = periods_.grain, in_force](Period period) {
+      const std::optional<DayWindow> days = in_force.uncut_window(period);
+      return days && !days->empty() && grain.covers(days->to - kDay) ? std::optional(grain.of(days->to - kDay))
+                                                                     : std::nullopt;
+    });
+  }
+
+  const OutputPeriods& periods_;
+  int fiscal_end_;
+  std::optional<AsOf> as_of_;
+  PeriodType type_;
+  int years_ = 0;  // of type_.years_back, those that moves have added
+  Day cut_ = kAllDays.to;
+  std::vector<std::function<std::optional<Period>(Period)>> steps_;
+  std::optional<WindowRule> last_;
+};
+
+template <class Test>
+bool holds_for_all(std::span<const PeriodType> types, const Test& test) {
+  return std::ranges::all_of(
+      types, [&](const PeriodType& type) { return test(type) && std::ranges::all_of(type.moves, test); });
+}
+
 }  // namespace
 
 Unit bucket_unit(const Calendar& calendar, Unit grain, std::span<const PeriodType> types) {
-  if (std::ranges::all_of(types, [&](const PeriodType& type) { return is_nested(calendar, grain, type); }))
-    return grain;
-  const bool whole_months = std::ranges::all_of(types, [&](const PeriodType& type) {
+  if (holds_for_all(types, [&](const PeriodType& type) { return is_nested(calendar, grain, type); })) return grain;
+  const bool whole_months = holds_for_all(types, [&](const PeriodType& type) {
     return !type.has_span() || spans_of(calendar, grain, type, 12).whole_months();
   });
   return whole_months && Periods(calendar, grain).whole_months() ? Unit::kMonth : Unit::kDay;
@@ -189,19 +274,18 @@ std::vector<Periods> longer_units(const Calendar& calendar, Unit grain) {
 std::vector<Day> as_of_cuts(const OutputPeriods& periods, std::span<const PeriodType> types) {
   std::vector<Day> days;
   days.reserve(types.size());
-  for (const PeriodType& type : types) days.push_back(WindowRule(periods, type, 12).cut_day());
+  for (const PeriodType& type : types) days.push_back(MovedWindowRule(periods, type, 12).cut_day());
   std::ranges::sort(days);
   return days;
 }
 
 std::span<const DayWindow> PeriodWindows::of(std::size_t type, int fiscal_end, InterruptCheck& interrupts) {
-  const FiscalRule& fiscal = types_[type].fiscal;
-  if (!fiscal.column) fiscal_end = fiscal.end != 0 ? fiscal.end : 12;
+  if (!types_[type].fiscal_column()) fiscal_end = 12;
   if (const auto found = known_.find({type, fiscal_end}); found != known_.end()) return found->second;
 
   std::vector<DayWindow> windows(periods_.size(), {kBeforeAllDays, kBeforeAllDays});
   if (fiscal_end != 0) {
-    const WindowRule rule(periods_, types_[type], fiscal_end);
+    const MovedWindowRule rule(periods_, types_[type], fiscal_end);
     Day latest = kBeforeAllDays;
     Period period = periods_.start;
     for (DayWindow& window : windows) {
@@ -216,7 +300,7 @@ std::span<const DayWindow> PeriodWindows::of(std::size_t type, int fiscal_end, I
 
 void PeriodWindows::for_each(InterruptCheck& interrupts, const std::function<void(DayWindow)>& visit) {
   for (std::size_t type = 0; type < types_.size(); ++type) {
-    for (int fiscal_end = types_[type].fiscal.column ? 1 : 12; fiscal_end <= 12; ++fiscal_end) {
+    for (int fiscal_end = types_[type].fiscal_column() ? 1 : 12; fiscal_end <= 12; ++fiscal_end) {
       for (const DayWindow& window : of(type, fiscal_end, interrupts)) visit(window);
     }
   }

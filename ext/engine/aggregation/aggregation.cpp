@@ -1,5 +1,6 @@
 #include "engine/aggregation/aggregation.h"
 
+#include <algorithm>
 #include <cassert>
 
 #include "engine/aggregation/similar_labels.h"
@@ -12,6 +13,7 @@ Aggregation::Aggregation(const MeasureSet& set, std::size_t input, const std::ve
       context_(context),
       reader_(set, input, wanted, leading, context),
       states_(set.calls().size()),
+      splits_(set.splits().size()),
       rejects_conflicts_(context.diagnostics().rejects()) {
   // A merged label is shown in its first spelling.
   reader_.request().ordered |= set.merges_labels() && !set.dimensions().empty();
@@ -22,15 +24,35 @@ Aggregation::Aggregation(const MeasureSet& set, std::size_t input, const std::ve
     if (!wanted[i]) continue;
     wanted_.push_back(i);
     states_[i] = call.function->make(call.settings);
+    if (call.split != kNoSplit && !splits_[call.split])
+      splits_[call.split] =
+          std::make_unique<SplitCells>(set.splits()[call.split].collation, set.splits()[call.split].calls.at(input));
   }
 }
 
+StateId Aggregation::count_states(std::size_t call) const {
+  const std::size_t split = set_.calls()[call].split;
+  return split == kNoSplit ? size_ : splits_[split]->cells().size();
+}
+
 void Aggregation::grow(StateId count) {
-  for (const std::size_t call : wanted_) states_[call]->grow(count);
+  size_ = std::max(size_, count);
+  for (const std::size_t call : wanted_) states_[call]->grow(count_states(call));
 }
 
 void Aggregation::update(SelectionVector rows, std::span<const StateId> cells) {
-  for (const std::size_t call : wanted_) states_[call]->update(rows, cells, reader_.batch_arguments(call));
+  const auto rows_in = [&](std::size_t split) {
+    return split == kNoSplit ? RowsInStates{rows, cells} : splits_[split]->batch();
+  };
+  for (std::size_t split = 0; split < splits_.size(); ++split) {
+    if (SplitCells* own = splits_[split].get())
+      own->add(rows_in(set_.splits()[split].parent), reader_.batch_arguments(own->key_call()).values);
+  }
+  for (const std::size_t call : wanted_) {
+    const RowsInStates own = rows_in(set_.calls()[call].split);
+    states_[call]->grow(count_states(call));
+    states_[call]->update(own.rows, own.states, reader_.batch_arguments(call));
+  }
 }
 
 void Aggregation::update(std::span<const StateId> cells) {
@@ -39,14 +61,6 @@ void Aggregation::update(std::span<const StateId> cells) {
   cells_.resize(rows_.size());
   look_up(cells, rows_, cells_);
   update(rows_, cells_);
-}
-
-void Aggregation::combine(StateId into, StateId from) {
-  for (const std::size_t call : wanted_) states_[call]->combine(into, from);
-}
-
-void Aggregation::reset(StateId cell) {
-  for (const std::size_t call : wanted_) states_[call]->reset(cell);
 }
 
 void Aggregation::reset_all(StateId count) {
@@ -65,7 +79,7 @@ void Aggregation::serialize(StateId cell, std::string& out) {
   for (const std::size_t call : own_) {
     scratch_.clear();
     Serializer state(scratch_);
-    states_[call]->serialize(cell, state);
+    write_state(call, 0, cell, state);
     Serializer(out).bytes(scratch_);
   }
 }
@@ -75,11 +89,36 @@ void Aggregation::deserialize(StateId into, std::string_view bytes) {
   for (const std::size_t call : own_) {
     Deserializer state(in.bytes());
     if (!states_[call]) continue;
-    states_[call]->deserialize(into, state);
+    read_state(call, 0, into, state);
     if (!state.at_end()) throw MalformedBytes();
     if (rejects_conflicts_ && states_[call]->has_conflict()) throw Error("a key of sum_once has two values");
   }
   if (!in.at_end()) throw MalformedBytes();
+}
+
+SplitCells& Aggregation::split_at(std::size_t call, std::size_t depth) {
+  std::size_t split = set_.calls()[call].split;
+  for (std::size_t at = set_.calls()[call].per.size() - 1; at > depth; --at) split = set_.splits()[split].parent;
+  return *splits_[split];
+}
+
+// Under PER it is the count of the parts, and then each one's key and state.
+void Aggregation::write_state(std::size_t call, std::size_t depth, StateId cell, Serializer& out) {
+  if (depth == set_.calls()[call].per.size()) return states_[call]->serialize(cell, out);
+  const SplitCells& split = split_at(call, depth);
+  out.integer(split.cells().count_parts(cell));
+  split.cells().for_each_part(cell, [&](std::uint32_t key, StateId part) {
+    write_state(call, depth + 1, part, out.value(split.keys().value(key)));
+  });
+}
+
+void Aggregation::read_state(std::size_t call, std::size_t depth, StateId into, Deserializer& in) {
+  if (depth == set_.calls()[call].per.size()) return states_[call]->deserialize(into, in);
+  for (std::int64_t left = in.count(); left > 0; --left) {
+    const StateId part = split_at(call, depth).part(into, in.value());
+    states_[call]->grow(count_states(call));
+    read_state(call, depth + 1, part, in);
+  }
 }
 
 }  // namespace almanac

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/aggregation/argument_reader.h"
+#include "engine/aggregation/split_cells.h"
 
 namespace almanac {
 
@@ -22,6 +23,11 @@ class Aggregation {
   ArgumentReader& reader() { return reader_; }
   // Null for a call that is not wanted, or is on another input.
   AggregateStates* states(std::size_t call) const { return states_[call].get(); }
+  // A call under PER has a state for each part of its split. Precondition: such a call is wanted.
+  const SplitCells& split(std::size_t split) const { return *splits_[split]; }
+  StateId size() const { return size_; }
+  // The call's states from this one on belong to no cell or part.
+  StateId count_states(std::size_t call) const;
 
   // Makes room for the cells below `count`.
   void grow(StateId count);
@@ -29,9 +35,7 @@ class Aggregation {
   void update(SelectionVector rows, std::span<const StateId> cells);
   // The same with a cell for each row of the batch, which is kNoState for a row that was not read.
   void update(std::span<const StateId> cells);
-  void combine(StateId into, StateId from);
-  void reset(StateId cell);
-  // Precondition: no other cell holds anything.
+  // Precondition: no other cell holds anything, and there is no split.
   void reset_all(StateId count);
   // Raises similar_labels for the values that its distinct counts have seen.
   void check_labels() const;
@@ -43,12 +47,19 @@ class Aggregation {
   void deserialize(StateId into, std::string_view bytes);
 
  private:
+  // These take the cell, or its part `depth` splits down on the way to the call's.
+  void write_state(std::size_t call, std::size_t depth, StateId cell, Serializer& out);
+  void read_state(std::size_t call, std::size_t depth, StateId into, Deserializer& in);
+  SplitCells& split_at(std::size_t call, std::size_t depth);
+
   const MeasureSet& set_;
   ExecutionContext& context_;
   ArgumentReader reader_;
   std::vector<std::unique_ptr<AggregateStates>> states_;  // by call
   std::vector<std::size_t> own_;                          // the calls on this input
   std::vector<std::size_t> wanted_;                       // among those
+  std::vector<std::unique_ptr<SplitCells>> splits_;       // by split; null where no wanted call has it
+  StateId size_ = 0;
   bool rejects_conflicts_;
   std::string scratch_;
   std::vector<std::uint32_t> rows_;

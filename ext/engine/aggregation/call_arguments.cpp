@@ -20,9 +20,7 @@ std::size_t CallArguments::want(const AggregateCall& call) {
   ordered_ |= function.ordered;
   if (!call.key && function.key != kIdentityInGroup && (function.key != kOrderBy || order_.empty())) return number;
   wanted_[number].keys = keys_.size();
-  SortTerm term{0, call.key_collation, false, call.key_label, row_.numbers, row_.times, function.name};
-  term.times.encoding = TimeEncoding::kText;  // as in order_by, where a number is a number
-  keys_.push_back({&call, wanted_[number].values, std::move(term)});
+  keys_.push_back({&call, wanted_[number].values, order_of_key(call, row_.numbers, row_.times)});
   return number;
 }
 

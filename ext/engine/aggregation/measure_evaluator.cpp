@@ -5,7 +5,11 @@
 namespace almanac {
 
 MeasureEvaluator::MeasureEvaluator(const MeasureSet& set, ExecutionContext& context, CallResult result_of)
-    : OptionEvaluator(set.formulas(), set.inputs()[0].numbers, set.inputs()[0].times, set.schema(), context),
+    : MeasureEvaluator(set, context,
+                       [result_of = std::move(result_of)](const Term& term) { return result_of(term.call_number); }) {}
+
+MeasureEvaluator::MeasureEvaluator(const MeasureSet& set, ExecutionContext& context, TermResult result_of)
+    : OptionEvaluator(set.terms().formulas(), set.inputs()[0].numbers, set.inputs()[0].times, set.schema(), context),
       set_(set),
       db_(context.connection().db()),
       result_of_(std::move(result_of)),
@@ -13,12 +17,15 @@ MeasureEvaluator::MeasureEvaluator(const MeasureSet& set, ExecutionContext& cont
   for (const Column& dimension : set.dimensions()) dimension_names_.push_back(dimension.name);
 }
 
-Value MeasureEvaluator::measure(std::size_t position) {
-  const Measure& measure = set_.measures()[position];
+Value MeasureEvaluator::part(NodeId formula) {
+  const Value result = value(formula);
+  end_subqueries();
+  return result;
+}
+
+Value MeasureEvaluator::measure(const Measure& measure) {
   try {
-    const Value result = value(measure.formula);
-    end_subqueries();
-    return result;
+    return part(measure.formula);
   } catch (const sqlite::Failure&) {
     throw;
   } catch (const Error& error) {
@@ -29,12 +36,12 @@ Value MeasureEvaluator::measure(std::size_t position) {
 
 void MeasureEvaluator::write(const std::vector<bool>& wanted, std::span<Value> out) {
   for (std::size_t position = 0; position < wanted.size(); ++position) {
-    if (wanted[position]) out[position] = measure(position);
+    if (wanted[position]) out[position] = measure(set_.measures()[position]);
   }
 }
 
 Value MeasureEvaluator::slot(std::size_t position) {
-  if (position >= set_.first_call_slot()) return result_of_(position - set_.first_call_slot());
+  if (const std::optional<std::size_t> term = set_.terms().term_in(position)) return result_of_(set_.terms()[*term]);
   return position < parameters_.size() ? parameters_[position] : dimensions_[position - parameters_.size()];
 }
 

@@ -14,9 +14,12 @@ namespace almanac {
 
 class MeasureEvaluator final : OptionEvaluator {
  public:
-  // Gives the result of a call for the row at hand. It is asked at most once for a row, and only if that is needed.
+  // These give a result for the row at hand. They are asked at most once for a row, and only if that is needed. The
+  // second serves where no measure that is evaluated has a context.
+  using TermResult = std::function<Value(const Term& term)>;
   using CallResult = std::function<Value(std::size_t call)>;
 
+  MeasureEvaluator(const MeasureSet& set, ExecutionContext& context, TermResult result_of);
   MeasureEvaluator(const MeasureSet& set, ExecutionContext& context, CallResult result_of);
 
   // Moves to another row or window. It looks at the first set.dimensions().size() values, which must last until the
@@ -26,7 +29,9 @@ class MeasureEvaluator final : OptionEvaluator {
     next_row();
   }
   // Its bytes last until the next start(), or as long as those that it was given. An error names the group.
-  Value measure(std::size_t position);
+  Value measure(const Measure& measure);
+  // Of a formula within a measure.
+  Value part(NodeId formula);
   // Writes each of the `wanted` measures at its position.
   void write(const std::vector<bool>& wanted, std::span<Value> out);
 
@@ -36,7 +41,7 @@ class MeasureEvaluator final : OptionEvaluator {
 
   const MeasureSet& set_;
   sqlite::Database db_;
-  CallResult result_of_;
+  TermResult result_of_;
   std::vector<Value> parameters_;
   std::vector<std::string> dimension_names_;
   Row dimensions_;

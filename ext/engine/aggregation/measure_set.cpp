@@ -7,6 +7,7 @@
 #include "engine/aggregation/similar_labels.h"
 #include "engine/columns/ordering.h"
 #include "options/formats.h"
+#include "values/text.h"
 
 namespace almanac {
 namespace {
@@ -52,22 +53,25 @@ OptionList measure_options(Timing timing) {
              merge_labels_option()};
 }
 
-MeasureSet::MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions)
-    : MeasureSet(context, input, dimensions, {}, time_format(context.options())) {}
+MeasureSet::MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions, Sight sight)
+    : MeasureSet(context, only_input(context.options(), input, {}, time_format(context.options())),
+                 columns_at(input, dimensions), Timing::kUntimed, sight) {}
 
 MeasureSet::MeasureSet(BindContext& context, Input& input, const std::vector<std::size_t>& dimensions,
                        std::vector<std::size_t> time_columns, const TimeFormat& times)
     : MeasureSet(context, only_input(context.options(), input, std::move(time_columns), times),
-                 columns_at(input, dimensions), Timing::kUntimed) {}
+                 columns_at(input, dimensions), Timing::kUntimed, Sight::kOwnGroup) {}
 
 MeasureSet::MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, std::vector<Column> dimensions,
-                       Timing timing)
+                       Timing timing, Sight sight)
     : schema_(context.identity().schema),
       timing_(timing),
+      sight_(sight),
       merges_labels_(asks_to_merge_labels(context.options())),
       parameters_(context.options()),
       inputs_(std::move(inputs)),
-      dimensions_(std::move(dimensions)) {
+      dimensions_(std::move(dimensions)),
+      terms_(parameters_.size() + dimensions_.size()) {
   const Options& options = context.options();
   for (MeasuredInput& input : inputs_) input.first_column_slot = parameters_.size();
   order_ = sort_terms(options.find("order_by"), *inputs_[0].input, options);
@@ -76,8 +80,14 @@ MeasureSet::MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, 
     if (option != nullptr) define_option(*function, *option);
   }
   if (const Option* formulas = options.find("measures")) {
-    for (const auto& [name, formula] : formulas->pairs()) define_formula(context, name, formula);
+    for (const auto& [name, formula] : formulas->pairs()) measures_.push_back(define_formula(context, name, formula));
   }
+  if (const Option* top = sight == Sight::kAllGroups ? options.find("top") : nullptr) {
+    const Options record = top->record();
+    top_.emplace(record, dimensions_);
+    ranking_ = define_formula(context, "top", record.required("by"));
+  }
+  bind_terms(context);
   const auto is_ordered = [](const AggregateCall& call) {
     return call.function->key == AggregateFunction::Key::kOrderBy;
   };
@@ -90,58 +100,70 @@ MeasureSet::MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, 
 }
 
 void MeasureSet::define_option(const AggregateFunction& function, const Option& option) {
-  if (function.argument == AggregateFunction::Argument::kRow) {
-    const NodeId one = inputs_[0].formulas.constant(Value::of_integer(1));
-    return add_measure(option.text(), add_call(call_on(function, one, "*", inputs_[0].formulas)), &function);
-  }
+  Formulas& row = inputs_[0].formulas;
+  const auto add = [&](std::string name, NodeId argument, const std::string& label) {
+    const NodeId formula = add_term({Term::Kind::kCall, call_on(function, argument, label, row)});
+    measures_.push_back(measure_of(std::move(name), formula, &function));
+  };
+  if (function.argument == AggregateFunction::Argument::kRow)
+    return add(option.text(), row.constant(Value::of_integer(1)), "*");
   Input& input = *inputs_[0].input;
   for (const std::size_t column : input.columns(&option)) {
     const std::string& name = input[column].name;
-    add_measure(
-        std::string(function.option.prefix) + name + std::string(function.option.suffix),
-        add_call(call_on(function, inputs_[0].formulas.add(inputs_[0].slot_of(column)), name, inputs_[0].formulas)),
-        &function);
+    add(std::string(function.option.prefix) + name + std::string(function.option.suffix),
+        row.add(inputs_[0].slot_of(column)), name);
   }
 }
 
-NodeId MeasureSet::add_call(AggregateCall call) {
-  if (merges_labels_) merge_labels_in(call);
-  auto known = std::ranges::find_if(calls_, [&](const AggregateCall& other) { return other.is_like(call); });
-  if (known == calls_.end()) known = calls_.insert(known, std::move(call));
-  const std::size_t slot = first_call_slot() + static_cast<std::size_t>(known - calls_.begin());
-  return formulas_.add(result_slot(slot, *known, inputs_[known->input].formulas));
+NodeId MeasureSet::add_term(Term term) {
+  if (merges_labels_) merge_labels_in(term.call);
+  const std::size_t number = terms_.add(std::move(term));
+  const AggregateCall& call = terms_[number].call;
+  const bool is_of_rows = terms_[number].kind == Term::Kind::kCall;
+  return terms_.formulas().add(
+      result_slot(terms_.slot_of(number), call, is_of_rows ? inputs_[call.input].formulas : terms_.formulas()));
 }
 
-void MeasureSet::add_measure(std::string name, NodeId formula, const AggregateFunction* option) {
-  Measure& measure = measures_.emplace_back(Measure{Column{.name = std::move(name)}, formula, option});
+std::optional<std::size_t> MeasureSet::dimension_in(std::size_t slot) const {
+  return slot < parameters_.size() || terms_.term_in(slot) ? std::nullopt : std::optional(slot - parameters_.size());
+}
+
+Measure MeasureSet::measure_of(std::string name, NodeId formula, const AggregateFunction* option) const {
+  Measure measure{Column{.name = std::move(name)}, formula, option};
   const auto add_source = [&](InputColumn source) {
-    const auto is_it = [&](InputColumn known) { return known.input == source.input && known.column == source.column; };
-    if (std::ranges::none_of(measure.column.sources, is_it)) measure.column.sources.push_back(source);
+    if (std::ranges::count(measure.column.sources, source) == 0) measure.column.sources.push_back(source);
   };
-  for (const std::size_t slot : formulas_.slots_of(formula)) {
-    if (slot >= first_call_slot()) {
-      const AggregateCall& call = calls_[slot - first_call_slot()];
-      for (const std::size_t column : columns_of(call)) add_source({inputs_[call.input].input, column});
-    } else if (slot >= parameters_.size()) {
-      std::ranges::for_each(dimensions_[slot - parameters_.size()].sources, add_source);
-    }
+  for (const std::size_t slot : terms_.slots_under(formula)) {
+    if (const std::optional<std::size_t> dimension = dimension_in(slot))
+      std::ranges::for_each(dimensions_[*dimension].sources, add_source);
+  }
+  for (const std::size_t term : terms_.calls_under(formula)) {
+    const AggregateCall& call = terms_[term].call;
+    for (const std::size_t column : columns_of(call)) add_source({inputs_[call.input].input, column});
   }
 
-  const FormulaNode& node = formulas_[formula];
+  const FormulaNode& node = terms_.formulas()[formula];
   if (node.is_number) measure.column.expected = Type::kReal;
   if (node.kind == FormulaNode::Kind::kDivide) measure.column.type = "REAL";
-  if (node.kind != FormulaNode::Kind::kSlot || node.detail < first_call_slot()) return;
-  measure.call = node.detail - first_call_slot();
-  const AggregateCall& call = calls_[*measure.call];
-  if (call.function->result == AggregateFunction::Result::kInteger) measure.column.type = "INTEGER";
-  if (call.function->result == AggregateFunction::Result::kReal) measure.column.type = "REAL";
-  const std::optional<std::size_t> column = bare_column(call);
-  if (!column) return;
-  const Column& source = (*inputs_[call.input].input)[*column];
-  if (source.usual_type() == Type::kInteger) measure.column.expected = Type::kInteger;
+  const std::optional<std::size_t> term =
+      node.kind == FormulaNode::Kind::kSlot ? terms_.term_in(node.detail) : std::nullopt;
+  if (!term) return measure;
+  if (terms_[*term].kind == Term::Kind::kCall) measure.term = term;
+  describe_result(terms_[*term], measure.column);
+  return measure;
+}
+
+void MeasureSet::describe_result(const Term& term, Column& column) const {
+  const AggregateCall& call = term.call;
+  if (call.function->result == AggregateFunction::Result::kInteger) column.type = "INTEGER";
+  if (call.function->result == AggregateFunction::Result::kReal) column.type = "REAL";
+  const std::optional<std::size_t> bare = term.kind == Term::Kind::kCall ? bare_column(call) : std::nullopt;
+  if (!bare) return;
+  const Column& source = (*inputs_[call.input].input)[*bare];
+  if (source.usual_type() == Type::kInteger) column.expected = Type::kInteger;
   if (call.function->result == AggregateFunction::Result::kLikeArgument) {
-    measure.column.type = source.type;
-    measure.column.collation = source.collation;
+    column.type = source.type;
+    column.collation = source.collation;
   }
 }
 
@@ -156,21 +178,44 @@ void MeasureSet::add_columns(const BindContext& context, Schema& schema) const {
   }
 }
 
-std::vector<std::size_t> MeasureSet::calls_of(std::size_t measure) const {
-  std::vector<std::size_t> calls;
-  for (const std::size_t slot : formulas_.slots_of(measures_[measure].formula)) {
-    if (slot >= first_call_slot()) calls.push_back(slot - first_call_slot());
+void MeasureSet::partition(Partitioning& partitioning, bool has_subtotals) const {
+  const GroupingMask spanned = spanned_by(std::vector(measures_.size(), true));
+  std::vector<Column> apart;
+  for (std::size_t i = 0; i < dimensions_.size(); ++i) {
+    if (spanned == 0 || (spanned & mask_of(i, dimensions_.size())) == 0) apart.push_back(dimensions_[i]);
   }
-  return calls;
+  partitioning.by_groups(apart, has_subtotals);
+  if (apart.empty() && spanned != 0)
+    partitioning.obstacle = "AT (ALL) or top spans every dimension; leave it out, or use one database";
 }
+
+bool MeasureSet::lifts(const std::string& field) const { return lifted_fields_.contains(to_lower(field)); }
 
 std::vector<bool> MeasureSet::calls_for(const std::vector<bool>& wanted) const {
   std::vector<bool> needed(calls_.size());
+  const auto need = [&](const Measure& measure) {
+    for (const std::size_t call : measure.calls) needed[call] = true;
+  };
   for (std::size_t measure = 0; measure < measures_.size(); ++measure) {
-    if (!wanted[measure]) continue;
-    for (const std::size_t call : calls_of(measure)) needed[call] = true;
+    if (wanted[measure]) need(measures_[measure]);
   }
+  if (ranking_) need(*ranking_);
   return needed;
+}
+
+GroupingMask MeasureSet::spanned_by(const std::vector<bool>& wanted) const {
+  GroupingMask spanned = top_ ? mask_of(top_->dimension, dimensions_.size()) | ranking_->lifted : 0;
+  for (std::size_t measure = 0; measure < measures_.size(); ++measure) {
+    if (wanted[measure]) spanned |= measures_[measure].lifted;
+  }
+  return spanned;
+}
+
+void MeasureSet::withhold_filters(const std::vector<bool>& wanted, ExecutionContext& context) const {
+  const GroupingMask spanned = spanned_by(wanted);
+  for (std::size_t i = 0; spanned != 0 && i < dimensions_.size(); ++i) {
+    if ((spanned & mask_of(i, dimensions_.size())) != 0) context.withhold_filters_on(i);
+  }
 }
 
 std::vector<bool> MeasureSet::used_measures(const ExecutionContext& context, std::size_t first_column) const {
@@ -182,6 +227,8 @@ std::vector<bool> MeasureSet::used_measures(const ExecutionContext& context, std
 std::vector<std::size_t> MeasureSet::columns_of(const AggregateCall& call) const {
   std::vector<std::size_t> columns = inputs_[call.input].columns_of(call.value);
   if (call.key) std::ranges::copy(inputs_[call.input].columns_of(*call.key), std::back_inserter(columns));
+  for (const CallKey& key : call.per)
+    std::ranges::copy(inputs_[call.input].columns_of(key.node), std::back_inserter(columns));
   return columns;
 }
 

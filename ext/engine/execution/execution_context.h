@@ -81,6 +81,9 @@ class ExecutionContext {
   // For a FilteringOperator, during Operator::read(). As always, SQLite tests each row again.
   std::vector<Filter> filters_on(std::size_t column) const;
   void note_filtered() { statistics_.filtered = true; }
+  // During Operator::read(), for a column of whose values the rows that are asked for need all: from now on no filter
+  // on it reaches an input.
+  void withhold_filters_on(std::size_t column);
   // For an operator that goes through all the rows of an input itself: those that it must read and report on. They
   // begin with `columns`, which hold all of its dimensions.
   RowFilter row_filter(const Input& input, std::vector<std::size_t> columns);
@@ -154,6 +157,7 @@ class ExecutionContext {
   HostInterruptCheck interrupts_;
   StatementCache statements_;
   Pushdown pushdown_;
+  std::vector<Filter> remaining_filters_;  // what it points to, once some are withheld
   std::span<const Filter> comparisons_;
   ScanStatistics statistics_;  // of the last run
   int earlier_wasteful_runs_ = 0;

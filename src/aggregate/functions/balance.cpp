@@ -1,11 +1,13 @@
 // Sums that count only some rows: those at the earliest or the latest time, of all rows or of each key, and for
 // sum_once the first row of each key.
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "aggregate/keyed_cells.h"
 #include "aggregate/small_states.h"
 #include "aggregate/sum.h"
 #include "values/key.h"
@@ -61,10 +63,6 @@ class Balance {
   Sum sum_;
 };
 
-// A state lists a balance for each key. Those of one key are merged whenever the list is full.
-template <Counted kCounted>
-using KeyedBalances = std::vector<std::pair<std::uint32_t, Balance<kCounted>>>;
-
 // The total of each key's best balances in a run of states that moves forward. A key has a queue of the balances that
 // may yet be its best, as for a sliding minimum, so the best are at its front.
 template <Counted kCounted>
@@ -74,50 +72,53 @@ class SlidingBalances {
   void list(std::uint32_t key, const Balance<kCounted>& balance) {
     entries_.push_back({&balance, key});
     if (key == queues_.size()) queues_.emplace_back();
+    if (key / kKeysInLeaf == is_changed_.size()) is_changed_.push_back(false);
   }
-  void end_state() { starts_.push_back(entries_.size()); }
+  void end_state() { starts_.push_back(static_cast<std::uint32_t>(entries_.size())); }
 
   Sum total(StateRun run) {
-    const std::size_t from = starts_[run.from];
-    const std::size_t to = starts_[run.to];
+    const std::uint32_t from = starts_[run.from];
+    const std::uint32_t to = starts_[run.to];
     const bool continues = from_ <= from && from <= to_ && to_ <= to;
-    for (const std::size_t stop = continues ? from : to_; from_ < stop; ++from_) leave(from_);
+    for (const std::uint32_t stop = continues ? from : to_; from_ < stop; ++from_) leave(from_);
     if (!continues) from_ = to_ = from;
     for (; to_ < to; ++to_) enter(to_);
 
-    constexpr std::size_t kCostOfSet = 8;  // in leaves of a tree that is built whole
-    if (best_.size() == 0 || changed_.size() * kCostOfSet > queues_.size()) {
-      best_ = {queues_.size(), [&](std::size_t key) { return queues_[key].changed ? best_of(key) : kept(key); }};
+    constexpr std::size_t kCostOfSet = 4;  // in leaves of a tree that is built whole
+    if (best_.size() == 0 || changed_.size() * kCostOfSet > is_changed_.size()) {
+      best_ = {is_changed_.size(), [&](std::size_t leaf) { return is_changed_[leaf] ? best_of(leaf) : kept(leaf); }};
     } else {
-      for (const std::uint32_t key : changed_) best_.set(key, best_of(key));
+      for (const std::uint32_t leaf : changed_) best_.set(leaf, best_of(leaf));
     }
-    for (const std::uint32_t key : changed_) queues_[key].changed = false;
+    for (const std::uint32_t leaf : changed_) is_changed_[leaf] = false;
     changed_.clear();
     return best_.total();
   }
 
  private:
-  static constexpr std::size_t kNoEntry = SIZE_MAX;
+  static constexpr std::uint32_t kNoEntry = UINT32_MAX;
+  static constexpr std::uint32_t kKeysInLeaf = 8;  // a leaf for each would take more memory than all the rest
 
   struct Candidate {
     const Balance<kCounted>* balance;
     std::uint32_t key;
-    std::size_t before = kNoEntry;  // its neighbours in the queue
-    std::size_t after = kNoEntry;
+    std::uint32_t before = kNoEntry;  // its neighbours in the queue
+    std::uint32_t after = kNoEntry;
   };
   struct CandidateQueue {
-    std::size_t front = kNoEntry;
-    std::size_t back = kNoEntry;
-    bool changed = false;
+    std::uint32_t front = kNoEntry;
+    std::uint32_t back = kNoEntry;
   };
 
-  const RowPlace& rank(std::size_t entry) const { return entries_[entry].balance->rank(); }
-  Sum kept(std::size_t key) const { return key < best_.size() ? best_[key] : Sum{}; }
+  const RowPlace& rank(std::uint32_t entry) const { return entries_[entry].balance->rank(); }
+  Sum kept(std::size_t leaf) const { return leaf < best_.size() ? best_[leaf] : Sum{}; }
   void note_change(std::uint32_t key) {
-    if (!std::exchange(queues_[key].changed, true)) changed_.push_back(key);
+    const std::uint32_t leaf = key / kKeysInLeaf;
+    if (!is_changed_[leaf]) changed_.push_back(leaf);
+    is_changed_[leaf] = true;
   }
 
-  void enter(std::size_t entry) {
+  void enter(std::uint32_t entry) {
     CandidateQueue& queue = queues_[entries_[entry].key];
     while (queue.back != kNoEntry && rank(entry) < rank(queue.back)) queue.back = entries_[queue.back].before;
     entries_[entry].before = queue.back;
@@ -126,69 +127,87 @@ class SlidingBalances {
     queue.back = entry;
     if (rank(entry) == rank(queue.front)) note_change(entries_[entry].key);
   }
-  void leave(std::size_t entry) {
+  void leave(std::uint32_t entry) {
     CandidateQueue& queue = queues_[entries_[entry].key];
     if (queue.front != entry) return;
     queue.front = entries_[entry].after;
     (queue.front == kNoEntry ? queue.back : entries_[queue.front].before) = kNoEntry;
     note_change(entries_[entry].key);
   }
-  Sum best_of(std::size_t key) const {
+  Sum best_of(std::size_t leaf) const {
     Sum tied;
-    const std::size_t front = queues_[key].front;
-    for (std::size_t entry = front; entry != kNoEntry && rank(entry) == rank(front); entry = entries_[entry].after)
-      tied.merge(entries_[entry].balance->sum());
+    for (std::size_t key = leaf * kKeysInLeaf; key < std::min((leaf + 1) * kKeysInLeaf, queues_.size()); ++key) {
+      const std::uint32_t front = queues_[key].front;
+      for (std::uint32_t entry = front; entry != kNoEntry && rank(entry) == rank(front); entry = entries_[entry].after)
+        tied.merge(entries_[entry].balance->sum());
+    }
     return tied;
   }
 
   std::vector<Candidate> entries_;
-  std::vector<std::size_t> starts_{0};  // in entries_, by state
-  std::vector<CandidateQueue> queues_;  // by key
-  std::vector<std::uint32_t> changed_;  // the keys whose leaves in best_ are out of date
+  std::vector<std::uint32_t> starts_{0};  // in entries_, by state
+  std::vector<CandidateQueue> queues_;    // by key
   SegmentTree<Sum> best_;
-  std::size_t from_ = 0;
-  std::size_t to_ = 0;
+  std::vector<std::uint32_t> changed_;  // its leaves that are out of date
+  std::vector<bool> is_changed_;
+  std::uint32_t from_ = 0;
+  std::uint32_t to_ = 0;
 };
 
+// A state has a balance for each key that it has seen.
 template <Counted kCounted>
-class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>, KeyedBalances<kCounted>> {
-  using List = KeyedBalances<kCounted>;
-  using Base = StateArray<KeyedBalanceStates, List>;
-
+class KeyedBalanceStates final : public AggregateStates {
  public:
-  using Base::at;
-  using Base::Base;
+  explicit KeyedBalanceStates(const AggregateSettings& settings)
+      : balances_(settings, [](const Balance<kCounted>& balance) { return balance.total(); }) {}
 
-  void add_row(List& list, const AggregateInput& input, std::size_t row) {
-    if (input.values[row].is_null()) return;
-    Balance<kCounted> one;
-    one.add(input, row);
-    append(list, keys_.insert(input.keys[row].bytes()).id, one);
+  void grow(StateId /*count*/) override {}
+  void reset(StateId state) override {
+    cells_.for_each_part(state, [&](std::uint32_t /*key*/, StateId part) { balances_.reset(part); });
+    cells_.release(state);
   }
-  void reset_all(StateId count) override {
-    Base::reset_all(count);
+  void reset_all(StateId /*count*/) override {
+    balances_.reset_all(cells_.size());
+    cells_ = {};
     keys_.clear();
     stored_values_.clear();
   }
+
+  void update(SelectionVector rows, std::span<const StateId> states, const AggregateBatch& batch) override {
+    const RowsInStates counted = picker_.without_nulls({rows, states}, batch.values);
+    row_keys_.clear();
+    for (const std::uint32_t row : counted.rows) row_keys_.push_back(keys_.insert(batch.keys[row].bytes()).id);
+    row_parts_.resize(row_keys_.size());
+    cells_.number_all(counted.states, row_keys_, row_parts_);
+    balances_.grow(cells_.size());
+    balances_.update(counted.rows, row_parts_, batch);
+  }
+  void update(StateId state, const AggregateInput& input, std::size_t begin, std::size_t end) override {
+    for (std::size_t row = begin; row < end; ++row) {
+      if (!input.values[row].is_null()) balance_of(state, keys_.insert(input.keys[row].bytes()).id).add(input, row);
+    }
+  }
   void combine(StateId into, StateId from) override {
-    for (const auto& [key, balance] : at(from)) append(at(into), key, balance);
+    for_each(from, [&](std::uint32_t key, const Balance<kCounted>& balance) { balance_of(into, key).merge(balance); });
   }
   Value finalize(StateId state) override {
     Sum all;
-    for (const auto& entry : merged(at(state))) all.merge(entry.second.sum());
-    return this->labelled([&] { return all.total(); });
+    for_each(state, [&](std::uint32_t /*key*/, const Balance<kCounted>& balance) { all.merge(balance.sum()); });
+    return total_of(all);
   }
 
   void serialize(StateId state, Serializer& out) override {
-    out.integer(std::ssize(merged(at(state))));
-    for (const auto& [key, balance] : at(state)) balance.serialize(out.bytes(keys_.key(key)));
+    out.integer(cells_.count_parts(state));
+    for_each(state, [&](std::uint32_t key, const Balance<kCounted>& balance) {
+      balance.serialize(out.bytes(keys_.key(key)));
+    });
   }
   void deserialize(StateId into, Deserializer& in) override {
     for (std::int64_t left = in.count(); left > 0; --left) {
       const std::uint32_t key = keys_.insert(in.bytes()).id;
       const auto balance = Balance<kCounted>::deserialize(in);
       if constexpr (kCounted == Counted::kFirstRow) note_stored_value(key, balance.total());
-      append(at(into), key, balance);
+      balance_of(into, key).merge(balance);
     }
   }
   bool has_conflict() const override { return has_conflict_; }
@@ -204,19 +223,19 @@ class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>,
     numbers_in_list_.resize(keys_.size());
     for (const StateId state : list) {
       interrupts.poll();
-      for (const auto& [key, balance] : merged(at(state))) {
+      for_each(state, [&](std::uint32_t key, const Balance<kCounted>& balance) {
         std::uint32_t& number = numbers_in_list_[key];
         if (number >= listed.size() || listed[number] != key) {
           number = static_cast<std::uint32_t>(listed.size());
           listed.push_back(key);
         }
         sliding.list(number, balance);
-      }
+      });
       sliding.end_state();
     }
     for (std::size_t i = 0; i < runs.size(); ++i) {
       interrupts.poll();
-      out[i] = runs[i].empty() ? Value{} : this->labelled([&] { return sliding.total(runs[i]).total(); });
+      out[i] = runs[i].empty() ? Value{} : total_of(sliding.total(runs[i]));
     }
   }
 
@@ -237,21 +256,21 @@ class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>,
       if (also != kNoState) enter(also, next_ticket_);
       const Sum all = best_.total();
       if (also != kNoState) leave(also, next_ticket_);
-      return states_.labelled([&] { return all.total(); });
+      return states_.total_of(all);
     }
 
    private:
     void enter(StateId state, std::uint32_t ticket) {
-      for (const auto& [key, balance] : merged(states_.at(state))) {
+      states_.for_each(state, [&](std::uint32_t key, const Balance<kCounted>& balance) {
         members_.emplace(std::tuple(key, balance.rank(), ticket), balance.sum());
         refresh(key);
-      }
+      });
     }
     void leave(StateId state, std::uint32_t ticket) {
-      for (const auto& [key, balance] : merged(states_.at(state))) {
+      states_.for_each(state, [&](std::uint32_t key, const Balance<kCounted>& balance) {
         members_.erase({key, balance.rank(), ticket});
         refresh(key);
-      }
+      });
     }
     void refresh(std::uint32_t key) {
       if (const auto old = slots_.extract(key)) best_.remove(old.mapped());
@@ -274,37 +293,36 @@ class KeyedBalanceStates final : public StateArray<KeyedBalanceStates<kCounted>,
     std::uint32_t oldest_ticket_ = 0;
   };
 
+  template <class Visit>
+  void for_each(StateId state, const Visit& visit) {
+    cells_.for_each_part(state, [&](std::uint32_t key, StateId part) { visit(key, balances_.at(part)); });
+  }
+  Balance<kCounted>& balance_of(StateId state, std::uint32_t key) {
+    const StateId part = cells_.part(state, key);
+    balances_.grow(part + 1);
+    return balances_.at(part);
+  }
+  Value total_of(const Sum& sum) const {
+    return balances_.labelled([&] { return sum.total(); });
+  }
+
   void note_stored_value(std::uint32_t key, Value number) {
     stored_values_.resize(keys_.size());
     if (stored_values_[key].is_null()) stored_values_[key] = number;
     has_conflict_ |= compare(stored_values_[key], number) != 0;
   }
 
-  static void append(List& list, std::uint32_t key, const Balance<kCounted>& balance) {
-    if (!list.empty() && list.back().first == key) return list.back().second.merge(balance);
-    if (list.size() == list.capacity() && 2 * merged(list).size() >= list.capacity()) list.reserve(2 * list.capacity());
-    list.emplace_back(key, balance);
-  }
-
-  static List& merged(List& list) {
-    const auto by_key = [](const auto& a, const auto& b) { return a.first < b.first; };
-    if (!std::is_sorted(list.begin(), list.end(), by_key)) std::stable_sort(list.begin(), list.end(), by_key);
-    std::size_t kept = 0;
-    for (const auto& entry : list) {
-      if (kept > 0 && list[kept - 1].first == entry.first) {
-        list[kept - 1].second.merge(entry.second);
-      } else {
-        list[kept++] = entry;
-      }
-    }
-    list.resize(kept);
-    return list;
-  }
-
   KeyTable keys_;
-  std::vector<Value> stored_values_;  // by key: the first that was deserialized
+  KeyedCells cells_;
+  SmallStates<Balance<kCounted>> balances_;  // by part
+  std::vector<Value> stored_values_;         // by key: the first that was deserialized
   bool has_conflict_ = false;
   std::vector<std::uint32_t> numbers_in_list_;  // by key, for evaluate(), which tells those that are left from before
+
+  // For the batch at hand.
+  RowPicker picker_;
+  std::vector<std::uint32_t> row_keys_;
+  std::vector<StateId> row_parts_;
 };
 
 // What timeseries takes in place of of_each_key(), where one time serves all keys.

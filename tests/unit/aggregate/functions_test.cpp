@@ -242,11 +242,11 @@ TEST(GroupingSet, JoinsTheDetailsThatDifferOnlyInWhatIsTotalledOver) {
   Groups details({Collation::kBinary, Collation::kBinary});
   for (const int n : {11, 21, 12}) details.insert(std::vector{Value::of_integer(n / 10), Value::of_integer(n % 10)});
   InterruptCheck interrupts;
-  const GroupingSet set(details, 1, interrupts);
+  const GroupingSet set(std::vector<GroupedInput>{{&details, {0, 1}}}, details.collations(), 1, interrupts);
   EXPECT_EQ(set.groups().size(), 2);
-  EXPECT_EQ(set.group_of(2), set.group_of(0));
+  EXPECT_EQ(set.group_of(2, 0), set.group_of(0, 0));
   std::vector<Value> dimensions(2);
-  set.groups().get(set.group_of(1), dimensions);
+  set.groups().get(set.group_of(1, 0), dimensions);
   EXPECT_EQ(dimensions[0].integer(), 2);
   EXPECT_TRUE(dimensions[1].is_null());
 }
