@@ -8,7 +8,7 @@ std::optional<std::string> BlobReader::read(std::int64_t rowid) {
   // A handle whose row has been written, or which has missed a row, has to be made anew.
   int code = blob_ ? sqlite3_blob_reopen(blob_.get(), rowid) : SQLITE_ABORT;
   if (code == SQLITE_ABORT) {
-    close();
+    blob_.reset();
     sqlite3_blob* opened = nullptr;
     code = sqlite3_blob_open(db_.handle(), schema_.c_str(), table_.c_str(), column_, rowid, 0, &opened);
     blob_.reset(opened);

@@ -1,4 +1,5 @@
-// Reads the blobs of one column with one copy, where a SELECT takes two. The authorizer is not asked.
+// Reads the blobs of one column with one copy, where a SELECT takes two. The authorizer is not asked. While it
+// lives, it counts as a statement that is under way.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +19,6 @@ class BlobReader {
 
   // Nothing if there is no such row, or it holds a number or NULL.
   std::optional<std::string> read(std::int64_t rowid);
-  // Until then it counts as a statement that is under way.
-  void close() { blob_.reset(); }
 
  private:
   struct CloseBlob {

@@ -81,6 +81,16 @@ void Chunk::read(std::size_t first, std::size_t count, Vector& out, DecodingSpac
   read_values(first, out.make_tagged(count), space);
 }
 
+void Chunk::read_integers(std::size_t count, Vector& out) const {
+  DecodingSpace space;
+  read(0, count, out, space);
+  if (out.kind() == Vector::Kind::kIntegers) return;
+  std::vector<Value> values(count);
+  read_values(0, values, space);
+  if (!std::ranges::all_of(values, &Value::is_integer)) throw MalformedBytes();
+  std::ranges::transform(values, out.make_integers(count).begin(), &Value::integer);
+}
+
 void Chunk::read_values(std::size_t first, std::span<Value> out, DecodingSpace& space) const {
   decode(first, out.size(), space.vector, space);
   const bool must_keep = space.vector.has_numbers();  // the text of a time or a numeral is the vector's own

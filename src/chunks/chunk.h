@@ -32,6 +32,8 @@ class Chunk {
   // Both give `count`, or out.size(), values from the row `first` on, which point into this chunk and `space`.
   void read(std::size_t first, std::size_t count, Vector& out, DecodingSpace& space) const;
   void read_values(std::size_t first, std::span<Value> out, DecodingSpace& space) const;
+  // The first `count`, which must all be integers.
+  void read_integers(std::size_t count, Vector& out) const;
 
  private:
   void read_exceptions(Deserializer& in, std::size_t rows);

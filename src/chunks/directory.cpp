@@ -1,7 +1,6 @@
 #include "chunks/directory.h"
 
 #include "chunks/chunk.h"
-#include "values/checksum.h"
 #include "values/serialization.h"
 
 namespace almanac {
@@ -32,18 +31,12 @@ std::string Directory::serialize() const {
       out.integer(static_cast<std::int64_t>(chunk.checksum)).value(chunk.zone.least).value(chunk.zone.greatest);
     }
   }
-  std::string whole;
-  Serializer(whole).integer(static_cast<std::int64_t>(checksum(body))).bytes(body);
-  return whole;
+  return body;
 }
 
 Directory Directory::deserialize(std::string_view serialized) {
   Directory directory;
-  Deserializer whole(serialized);
-  const auto sum = static_cast<std::uint64_t>(whole.integer());
-  const std::string_view body = directory.bytes.keep(whole.bytes());
-  if (!whole.at_end() || checksum(body) != sum) throw MalformedBytes();
-  Deserializer in(body);
+  Deserializer in(directory.bytes.keep(serialized));
   for (std::int64_t left = in.count(); left > 0; --left) directory.columns.emplace_back(in.bytes());
   directory.key_width = static_cast<std::size_t>(in.integer(1, std::ssize(directory.columns)));
   while (!in.at_end()) {

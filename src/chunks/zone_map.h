@@ -18,7 +18,8 @@ struct ZoneMap {
     return !least.is_null() && (greatest.is_null() || compare(greatest, value) >= 0);
   }
   bool may_hold_at_most(Value value) const { return !least.is_null() && compare(least, value) <= 0; }
-  bool may_hold(Value value) const { return may_hold_at_least(value) && may_hold_at_most(value); }
+  bool may_hold_between(Value low, Value high) const { return may_hold_at_least(low) && may_hold_at_most(high); }
+  bool may_hold(Value value) const { return may_hold_between(value, value); }
 };
 
 }  // namespace almanac

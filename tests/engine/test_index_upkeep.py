@@ -28,7 +28,7 @@ def db(db):
 
 
 def chunks(db):
-    return set(ask(db, "SELECT id, bytes FROM packed_chunks WHERE id > 0"))
+    return set(ask(db, "SELECT id, content FROM packed_chunks WHERE id > 0"))
 
 
 def change_unseen(db, table, column, rowid, text):
@@ -60,7 +60,7 @@ def test_many_small_appends_leave_few_groups(db):
 
 
 def test_a_deleted_value_is_gone_after_a_refresh(db):
-    holders = "SELECT count(*) FROM packed_chunks WHERE instr(bytes, CAST('zz secret' AS BLOB))"
+    holders = "SELECT count(*) FROM packed_chunks WHERE instr(content, CAST('zz secret' AS BLOB))"
     db.executescript("UPDATE sale SET shop = 'zz secret' WHERE id = 300; SELECT almanac_refresh()")
     assert ask(db, holders) == [(2,)]  # the dictionary and the zone map
     db.executescript("DELETE FROM sale WHERE id = 300; SELECT almanac_refresh()")
@@ -74,7 +74,7 @@ def test_damage_costs_only_time(db, seed):
     chunk, bytes_ = rng.choice(ask(db, "SELECT * FROM packed_chunks" + " WHERE id = 0" * (seed < 2)))
     at = rng.randrange(len(bytes_))
     flipped = bytes_[:at] + bytes([bytes_[at] ^ 1 << rng.randrange(8)]) + bytes_[at + 1 :]
-    db.execute("UPDATE packed_chunks SET bytes = ? WHERE id = ?", ([flipped, bytes_[:at], None][seed % 3], chunk))
+    db.execute("UPDATE packed_chunks SET content = ? WHERE id = ?", ([flipped, bytes_[:at], None][seed % 3], chunk))
     assert ask(db, "SELECT * FROM totals") == ask(db, PLAIN_TOTALS)
     assert ask(db, "SELECT afresh NOTNULL FROM almanac_stored") == [(1,)]
     db.executescript("SELECT almanac_refresh(); SELECT almanac_refresh()")

@@ -9,7 +9,6 @@
 #include "chunks/chunk.h"
 #include "chunks/directory.h"
 #include "targets.h"
-#include "values/checksum.h"
 #include "values/number.h"
 
 namespace almanac::fuzz {
@@ -60,10 +59,8 @@ std::string decoded(const std::string& bytes, std::size_t rows) {
 }
 
 void try_as_directory(std::string_view body) {
-  std::string sealed;
-  Serializer(sealed).integer(static_cast<std::int64_t>(checksum(body))).bytes(body);
   try {
-    const std::string once = Directory::deserialize(sealed).serialize();
+    const std::string once = Directory::deserialize(body).serialize();
     require(Directory::deserialize(once).serialize() == once, "a directory is read as it was written");
   } catch (const MalformedBytes&) {
     return;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <utility>
 
 #include "engine/column_index/index_files.h"
@@ -16,8 +15,8 @@ CurrentIndex::CurrentIndex(Connection& connection, Identity index, const Origin&
     : connection_(connection),
       identity_(std::move(index)),
       table_(connection.db(), table),
+      snapshot_(hold_snapshot(connection.db(), identity_.schema)),
       chunks_(connection.db(), identity_, kIndexChunksSuffix) {
-  chunks_.hold_snapshot();
   const StoredFormat format = index_format(connection.db(), identity_);
   format.require_table(StoredFormat::kSuffix);
   if (format.version() != kIndexFormat) throw Error("it was stored by another version of almanac");
@@ -93,16 +92,8 @@ Overlay CurrentIndex::overlay(std::span<const std::string> columns) {
   return overlay;
 }
 
-std::optional<std::string> CurrentIndex::appended() const {
-  if (!table_.has_rowid() || changes_.empty()) return std::nullopt;
-  return floor_ ? table_.key()[0] + " > " + std::to_string(*floor_) : "";
-}
-
-std::vector<RowStretch> CurrentIndex::stretches_of(const RowGroup& group, Overlay& overlay) {
-  if (!overlay.touches(group.last_key)) return {RowStretch{false, 0, group.rows}};
-  std::vector<std::size_t> key(directory_.key_width);
-  std::iota(key.begin(), key.end(), 0);
-  return overlay.lay_over(chunks_.open(group, key), group.rows, group.last_key);
+std::optional<RowidRange> CurrentIndex::appended() const {
+  return table_.has_rowid() && !changes_.empty() ? std::optional(RowidRange{floor_}) : std::nullopt;
 }
 
 }  // namespace almanac

@@ -10,7 +10,7 @@
 
 #include "engine/column_index/keyed_table.h"
 #include "engine/stored/chunk_table.h"
-#include "engine/tracking/subscription.h"
+#include "engine/stored/refresh_scope.h"
 
 namespace almanac {
 
@@ -21,7 +21,7 @@ class CurrentIndex {
 
   const Identity& identity() const { return identity_; }
   const KeyedTable& table() const { return table_; }
-  ChunkTable& chunks() { return chunks_; }
+  const ChunkTable& chunks() const { return chunks_; }
   Directory& directory() { return directory_; }
   const RowChanges& changes() const { return changes_; }
   // The position of a column in the directory.
@@ -29,14 +29,14 @@ class CurrentIndex {
   // Throws if so many rows have changed that the table is quicker to read.
   void require_worth_reading() const;
 
+  // Lets others commit. Only what has been fetched or comes with a checksum may be used afterwards.
+  void release_snapshot() { snapshot_ = {}; }
+
   // Fetches these columns of the rows that have changed, but for those that are appended.
   Overlay overlay(std::span<const std::string> columns);
-  // SQL for the rows that come after all those of the groups and the overlay; nothing if there are none. Call it after
+  // The rows that come after all those of the groups and the overlay; nothing if there are none. Call it after
   // overlay().
-  std::optional<std::string> appended() const;
-
-  // What has become of the next group's rows. Throws MalformedBytes.
-  std::vector<RowStretch> stretches_of(const RowGroup& group, Overlay& overlay);
+  std::optional<RowidRange> appended() const;
 
  private:
   std::optional<std::int64_t> highest_unchanged_rowid();
@@ -44,6 +44,7 @@ class CurrentIndex {
   Connection& connection_;
   Identity identity_;
   KeyedTable table_;
+  sqlite::Statement snapshot_;
   ChunkTable chunks_;
   Directory directory_;
   RowChanges changes_;

@@ -56,7 +56,7 @@ class IndexScan final : public ScanReader {
       std::vector<RowStretch> stretches;
       const bool is_wanted = may_match(group);
       try {
-        stretches = index_.stretches_of(group, overlay_);
+        stretches = index_.chunks().stretches_of(group, overlay_);
         if (is_wanted) chunks_ = index_.chunks().open(group, positions_, chunks_);
       } catch (const MalformedBytes&) {
         return index_.table().scan(columns_, "", services_, sink, rows_done);
@@ -66,8 +66,8 @@ class IndexScan final : public ScanReader {
       deliver(stretches, sink);
     }
     deliver(std::array{overlay_.rest()}, sink);
-    if (const std::optional<std::string> condition = index_.appended())
-      index_.table().scan(columns_, *condition, services_, sink);
+    if (const std::optional<RowidRange> range = index_.appended())
+      index_.table().scan(columns_, range->condition(index_.table().key()[0]), services_, sink);
   }
 
   void read_rows(const Sink& sink) override { split_into_rows(*this, columns_.size(), sink); }

@@ -52,8 +52,8 @@ void KeyedTable::require_readable(std::span<const std::string> columns) const {
     const char* name = sqlite3_column_name(select.handle(), static_cast<int>(i));
     if (name == nullptr) throw std::bad_alloc();
     if (items[i] == name) {
-      throw Error("the column " + columns[i] + " of " + origin_.name +
-                  " is hidden by the authorizer, or PRAGMA short_column_names is off");
+      throw sqlite::Failure(SQLITE_AUTH, "the column " + columns[i] + " of " + origin_.name +
+                                             " is hidden by the authorizer, or PRAGMA short_column_names is off");
     }
   }
 }

@@ -61,9 +61,12 @@ using CellSink = std::function<void(Row key, std::int64_t time_class, std::strin
 class CellSource {
  public:
   virtual ~CellSource() = default;
-  // These two go by all rows, also those that the query or a slicer rules out. The first gives each class once.
+  // These two go by all rows, also those that the query or a slicer rules out. The first gives each class once or
+  // twice.
   virtual std::vector<std::int64_t> time_classes(std::size_t input) = 0;
   virtual void for_each_kept_time(std::size_t input, const std::function<void(Value)>& visit) = 0;
+  // Says that the next feed() need give only the time classes from `least` to `greatest`.
+  virtual void limit_times(std::size_t input, std::int64_t least, std::int64_t greatest) = 0;
   // The cells that the query's filters admit.
   virtual void feed(std::size_t input, const CellSink& sink) = 0;
 };

@@ -1,88 +1,123 @@
 #include "engine/stored/chunk_table.h"
 
 #include <algorithm>
+#include <memory>
+#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "engine/storage/format.h"
+#include "engine/stored/work_limit.h"
 #include "values/checksum.h"
 
 namespace almanac {
 namespace {
 
-std::int64_t id_of_directory(std::size_t number) { return -static_cast<std::int64_t>(number); }
+std::int64_t id_of_record(std::size_t number) { return -static_cast<std::int64_t>(number); }
+
+std::string checked_chunk(sqlite::BlobReader& blobs, const ChunkEntry& entry) {
+  std::optional<std::string> bytes = blobs.read(entry.id);
+  if (!bytes || checksum(*bytes) != entry.checksum) throw MalformedBytes();
+  return std::move(*bytes);
+}
 
 }  // namespace
 
 void ChunkTable::reset(sqlite::Database db, const Identity& owner, std::string_view suffix) {
-  db.execute("CREATE TABLE IF NOT EXISTS " + owner.companion_sql(suffix) + "(id INTEGER PRIMARY KEY, bytes BLOB)");
+  db.execute("CREATE TABLE IF NOT EXISTS " + owner.companion_sql(suffix) + "(id INTEGER PRIMARY KEY, content BLOB)");
   require_ordinary_table(db, owner.schema, owner.companion(suffix));
   db.execute("DELETE FROM " + owner.companion_sql(suffix));
 }
 
 ChunkTable::ChunkTable(sqlite::Database db, const Identity& owner, std::string_view suffix)
-    : db_(db), table_(owner.companion_sql(suffix)), blobs_(db, owner.schema, owner.companion(suffix), "bytes") {
-  require_ordinary_table(db, owner.schema, owner.companion(suffix));
-}
-
-// A statement that has given a row keeps its transaction open.
-void ChunkTable::hold_snapshot() {
-  snapshot_ = db_.prepare("SELECT count(*) FROM " + table_ + " WHERE id = 0");
-  snapshot_.step();
+    : db_(db), schema_(owner.schema), name_(owner.companion(suffix)) {
+  require_ordinary_table(db, schema_, name_);
 }
 
 // Through SQL, so that the authorizer has its say.
-Directory ChunkTable::directory(std::size_t number) {
-  sqlite::Statement row = db_.prepare("SELECT bytes FROM " + table_ + " WHERE id = ?1");
-  if (!row.with({Value::of_integer(id_of_directory(number))}).step() || !row.column(0).has_bytes())
-    throw MalformedBytes();
-  return Directory::deserialize(row.column(0).bytes());
+std::string ChunkTable::record(std::size_t number) const {
+  sqlite::Statement row = db_.prepare("SELECT content FROM " + sqlite::qualified(schema_, name_) + " WHERE id = ?1");
+  if (!row.with({Value::of_integer(id_of_record(number))}).step() || !row.column(0).has_bytes()) throw MalformedBytes();
+  Deserializer in(row.column(0).bytes());
+  const auto sum = static_cast<std::uint64_t>(in.integer());
+  const std::string_view body = in.bytes();
+  if (!in.at_end() || checksum(body) != sum) throw MalformedBytes();
+  return std::string(body);
 }
 
-std::string ChunkTable::read(const ChunkEntry& entry) {
-  std::optional<std::string> bytes = blobs_.read(entry.id);
-  if (!bytes || checksum(*bytes) != entry.checksum) throw MalformedBytes();
-  return std::move(*bytes);
-}
-
-OpenChunks ChunkTable::open(const RowGroup& group, std::span<const std::size_t> columns, const OpenChunks& previous) {
+OpenChunks ChunkTable::open(const RowGroup& group, std::span<const std::size_t> columns,
+                            const OpenChunks& previous) const {
+  sqlite::BlobReader reader = blobs();
   OpenChunks chunks;
   for (const std::size_t column : columns) {
     const auto first = static_cast<std::size_t>(std::ranges::find(columns, column) - columns.begin());
     const Chunk* neighbour = previous.empty() ? nullptr : previous[chunks.size()].get();
-    chunks.push_back(first < chunks.size()
-                         ? chunks[first]
-                         : std::make_shared<const Chunk>(read(group.chunks[column]), group.rows, neighbour));
+    chunks.push_back(first < chunks.size() ? chunks[first]
+                                           : std::make_shared<const Chunk>(checked_chunk(reader, group.chunks[column]),
+                                                                           group.rows, neighbour));
   }
   return chunks;
 }
 
-void ChunkTable::verify(const Directory& directory) {
+std::vector<RowStretch> ChunkTable::stretches_of(const RowGroup& group, Overlay& overlay) const {
+  if (!overlay.touches(group.last_key)) return {RowStretch{false, 0, group.rows}};
+  std::vector<std::size_t> key(group.last_key.size());
+  std::iota(key.begin(), key.end(), 0);
+  return overlay.lay_over(open(group, key), group.rows, group.last_key);
+}
+
+void ChunkTable::verify(const Directory& directory) const {
+  sqlite::BlobReader reader = blobs();
   for (const RowGroup& group : directory.groups) {
-    for (const ChunkEntry& entry : group.chunks) const Chunk opened(read(entry), group.rows);
+    for (const ChunkEntry& entry : group.chunks) const Chunk opened(checked_chunk(reader, entry), group.rows);
   }
 }
 
-void ChunkTable::write(const Directory& directory, std::size_t number) {
-  blobs_.close();
-  db_.execute("REPLACE INTO " + table_ + "(id, bytes) VALUES (?1, ?2)",
-              {Value::of_integer(id_of_directory(number)), Value::of_blob(directory.serialize())});
+std::int64_t ChunkTable::highest_id() const {
+  const OwnedValue highest = db_.scalar("SELECT max(id) FROM " + sqlite::qualified(schema_, name_));
+  if (!highest.get().is_integer() || highest.get().integer() >= std::int64_t{1} << 39) throw MalformedBytes();
+  return std::max<std::int64_t>(highest.get().integer(), 0);
 }
 
-std::int64_t ChunkTable::insert(std::string_view chunk) {
-  blobs_.close();
-  const OwnedValue highest = db_.scalar("SELECT max(id) FROM " + table_);
-  const std::int64_t taken = highest.get().is_integer() ? std::max<std::int64_t>(highest.get().integer(), 0) : 0;
-  if (taken >= std::int64_t{1} << 40) throw MalformedBytes();
-  if (!insert_) insert_ = db_.prepare("INSERT INTO " + table_ + "(id, bytes) VALUES (?1, ?2)");
-  insert_.with({Value::of_integer(taken + 1), Value::of_blob(chunk)}).run();
-  return taken + 1;
+ChunkWrites::ChunkWrites(sqlite::Database db, std::string table, std::int64_t highest_id, std::size_t most_held)
+    : db_(db), table_(std::move(table)), highest_id_(highest_id), most_held_(most_held) {}
+
+void ChunkWrites::add(ChunkWrite write) {
+  held_bytes_ += write.content.size();
+  held_.push_back(std::move(write));
+  if (most_held_ == kAtOnce) {
+    write_held();
+    held_.clear();
+  } else if (held_bytes_ > most_held_) {
+    throw TooMuchWork();
+  }
 }
 
-void ChunkTable::erase(const RowGroup& group) {
-  blobs_.close();
-  sqlite::Statement erase = db_.prepare("DELETE FROM " + table_ + " WHERE id = ?1");
-  for (const ChunkEntry& entry : group.chunks) erase.with({Value::of_integer(entry.id)}).run();
+std::int64_t ChunkWrites::insert(std::string_view chunk) {
+  add({++highest_id_, std::string(chunk)});
+  return highest_id_;
+}
+
+void ChunkWrites::erase(const RowGroup& group) {
+  for (const ChunkEntry& entry : group.chunks) add({entry.id, ""});
+}
+
+void ChunkWrites::set_record(std::size_t number, std::string_view body) {
+  std::string sealed;
+  Serializer(sealed).integer(static_cast<std::int64_t>(checksum(body))).bytes(body);
+  add({id_of_record(number), std::move(sealed)});
+}
+
+void ChunkWrites::write_held() {
+  for (const ChunkWrite& write : held_) {
+    if (!replace_) replace_ = db_.prepare("REPLACE INTO " + table_ + "(id, content) VALUES (?1, ?2)");
+    if (!delete_) delete_ = db_.prepare("DELETE FROM " + table_ + " WHERE id = ?1");
+    if (write.content.empty()) {
+      delete_.with({Value::of_integer(write.id)}).run();
+    } else {
+      replace_.with({Value::of_integer(write.id), Value::of_blob(write.content)}).run();
+    }
+  }
 }
 
 }  // namespace almanac

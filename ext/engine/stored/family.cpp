@@ -1,11 +1,13 @@
 // almanac_refresh and almanac_stored.
 #include "engine/table/family.h"
 
+#include <deque>
+
 #include "engine/bind/bind_context.h"
 #include "engine/bind/catalog.h"
 #include "engine/execution/execution_context.h"
 #include "engine/storage/format.h"
-#include "engine/stored/stored_cache.h"
+#include "engine/stored/refresh.h"
 #include "engine/table/needless_views.h"
 #include "engine/table/operator_names.h"
 #include "sqlite/barrier.h"
@@ -42,24 +44,50 @@ StoredCache& storage_of(Operator& report) {
               " is no stored report or column index; create a squash or a timeseries with store=true");
 }
 
-std::int64_t refresh(Connection& connection, const Identity& table, bool rebuild) {
-  const std::shared_ptr<Operator> report = naming_errors(table.name, [&] { return connection.find(table); });
-  StoredCache& stored = storage_of(*report);
+// A refresh, and what keeps its cache alive.
+struct RefreshJob {
+  RefreshJob(Connection& connection, const Identity& table, bool rebuild)
+      : owner(naming_errors(table.name, [&] { return connection.find(table); })),
+        refresh(storage_of(*owner), rebuild) {}
+
+  template <class Step>
+  void run_atomically(const Step& step) {
+    const Identity& table = owner->identity();
+    naming_errors(table.name, [&] { owner->connection().run_atomically(table, step); });
+  }
+
+  std::shared_ptr<Operator> owner;
+  Refresh refresh;
+};
+
+// Only a statement that has no transaction of its own can let go of the lock. Those that leave it commit one by one.
+std::int64_t refresh(Connection& connection, const std::vector<Identity>& tables, bool rebuild) {
+  const sqlite::Database db = connection.db();
+  const bool may_leave_lock = !db.in_transaction() && sqlite3_txn_state(db.handle(), nullptr) == SQLITE_TXN_NONE;
+  std::deque<RefreshJob> jobs;
+  for (const Identity& table : tables) jobs.emplace_back(connection, table, rebuild);
   std::int64_t changes = 0;
-  naming_errors(table.name, [&] { connection.run_atomically(table, [&] { changes = stored.refresh(rebuild); }); });
+  if (jobs.empty()) return changes;
+  connection.run_atomically(tables.front(), [&] {
+    for (RefreshJob& job : jobs) job.run_atomically([&] { changes += job.refresh.begin(may_leave_lock); });
+  });
+  for (; !jobs.empty(); jobs.pop_front()) {
+    RefreshJob& job = jobs.front();
+    if (!job.refresh.has_left_lock()) continue;
+    naming_errors(job.owner->identity().name, [&] { job.refresh.compute(); });
+    retry_while_busy([&] {
+      job.run_atomically([&] {
+        if (!job.refresh.finish()) RefreshJob(connection, job.owner->identity(), rebuild).refresh.begin(false);
+      });
+    });
+  }
   return changes;
 }
 
 std::int64_t refresh_all(Connection& connection) {
   if (has_needless_views(connection))
     connection.run_atomically({kReportsTable, "main", kReportsTable}, [&] { release_needless_views(connection); });
-  const std::vector<Identity> reports = stored_caches(connection);
-  std::int64_t changes = 0;
-  if (reports.empty()) return changes;
-  connection.run_atomically(reports.front(), [&] {
-    for (const Identity& table : reports) changes += refresh(connection, table, false);
-  });
-  return changes;
+  return refresh(connection, stored_caches(connection), false);
 }
 
 void call_refresh(const Call& call) {
@@ -70,7 +98,7 @@ void call_refresh(const Call& call) {
   if (call[0].is_null())
     throw Error("the name is NULL; give that of a stored report or a column index, or no argument for all of them");
   const Identity table = operator_named(call.connection(), call.text(0));
-  call.result(Value::of_integer(refresh(call.connection(), table, call.size() > 1)));
+  call.result(Value::of_integer(refresh(call.connection(), {table}, call.size() > 1)));
 }
 
 class StoredReportsTable : public Operator {

@@ -2,36 +2,43 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
-#include <functional>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "chunks/directory.h"
+#include "engine/execution/execution_context.h"
 #include "engine/execution/workers.h"
 #include "engine/stored/chunk_table.h"
 #include "vector/batch.h"
 
 namespace almanac {
 
+// The most that a group should hold.
+struct GroupSize {
+  std::size_t rows = kMostChunkRows;
+  std::size_t bytes = SIZE_MAX;  // of texts and blobs
+};
+
+// In the units of WorkLimit, if so many changes fall on as many groups.
+std::int64_t cost_of_rewriting(const Directory& directory, std::int64_t changes);
+
 class GroupWriter {
  public:
-  // Stores a chunk, and returns its id.
-  using Store = std::function<std::int64_t(std::string_view chunk)>;
+  // It appends the groups to `directory`. The references outlive it.
+  GroupWriter(Directory& directory, GroupSize size, ChunkWrites& writes, ExecutionContext& context);
 
-  // It appends the groups to `directory`, which outlives it. A group has at most `group_rows`.
-  GroupWriter(Directory& directory, std::size_t group_rows, Store store, Connection& connection,
-              InterruptCheck& interrupts);
-
+  // First of all: lays the overlay over the groups that the directory has, and rewrites those that it touches. The
+  // overlay's rows have all the columns. About `appended` more rows will follow. Throws MalformedBytes.
+  void carry_over(const ChunkTable& chunks, Overlay& overlay, std::size_t appended);
   // Rows come in the order of their keys.
   void add(Row row) {
     gathered_.add(row);
     if (gathered_.size() == group_rows_ || gathered_.bytes() >= most_bytes_) end_group();
   }
   void add(const Batch& batch);
-  // The rows that are in no group yet.
-  std::size_t waiting() const { return gathered_.size(); }
   // Ends the group, however small, and has all in the directory.
   void flush();
 
@@ -50,13 +57,15 @@ class GroupWriter {
     Workers::Task task;
   };
 
+  std::size_t first_small_group(const std::vector<RowGroup>& groups, std::size_t appended) const;
+  void copy_rows(std::span<const RowStretch> stretches, const Overlay& overlay, const OpenChunks& chunks);
   void end_group();
   void store_encoded();
 
   Directory& directory_;
   std::size_t group_rows_;
   std::size_t most_bytes_;
-  Store store_;
+  ChunkWrites& writes_;
   InterruptCheck& interrupts_;
   BatchBuilder gathered_;
   BatchBuilder encoded_;

@@ -1,126 +1,88 @@
 #include "engine/stored/row_map.h"
 
 #include <algorithm>
-#include <cassert>
-
-#include "values/checksum.h"
-#include "values/serialization.h"
+#include <array>
 
 namespace almanac {
 namespace {
 
-// A row of SELECT first, entries.
-struct EncodedBlock {
-  explicit EncodedBlock(const sqlite::Statement& row) : first(row.integer(0)) {
-    if (row.column(1).type() != Type::kBlob) throw MalformedBytes();
-    bytes = row.column(1).bytes();
-  }
+constexpr std::array<std::size_t, 3> kEntryColumns{0, 1, 2};
 
-  std::uint64_t sum() const { return checksum(bytes, static_cast<std::uint64_t>(first)); }
-  std::int64_t size() const { return Deserializer(bytes).integer(0, std::ssize(bytes)); }
-
-  // Steps wrap around, since rowids span all 64 bits.
-  std::vector<RowInCell> entries() const {
-    Deserializer in(bytes);
-    std::vector<RowInCell> all(static_cast<std::size_t>(in.integer(0, std::ssize(bytes))));
-    auto row = static_cast<std::uint64_t>(first);
-    for (RowInCell& entry : all) {
-      row += static_cast<std::uint64_t>(in.integer());
-      entry = {static_cast<std::int64_t>(row), in.integer()};
-    }
-    if (!std::ranges::is_sorted(all, {}, &RowInCell::row)) throw MalformedBytes();
-    return all;
-  }
-
-  std::int64_t first;
-  std::string_view bytes;
-};
+std::array<Value, 3> values_of(const RowInCell& entry) {
+  return {Value::of_integer(entry.row), Value::of_integer(entry.time_class), Value::of_integer(entry.tag)};
+}
 
 }  // namespace
 
-void RowMap::reset(sqlite::Database db, const Identity& owner) {
-  reset_stored_table(db, owner, kSuffix, "(input INTEGER, first INTEGER, entries BLOB, PRIMARY KEY (input, first))");
+void RowMap::write(const RowInCell& entry, GroupWriter& writer) { writer.add(values_of(entry)); }
+
+RowMap::RowMap(const ChunkTable& chunks, std::size_t record) : chunks_(chunks), directory_(chunks.directory(record)) {
+  if (directory_.columns != empty_directory().columns || directory_.key_width != kEntryColumns.size())
+    throw MalformedBytes();
 }
 
-RowMap::RowMap(sqlite::Database db, const Identity& owner, const StoredFormat& format, std::size_t input)
-    : db_(db),
-      table_(owner.companion_sql(kSuffix)),
-      input_(Value::of_integer(static_cast<std::int64_t>(input))),
-      checksum_(format, "rows " + std::to_string(input)) {
-  format.require_table(kSuffix);
-}
-
-std::int64_t RowMap::for_each(const std::function<bool(std::int64_t, std::int64_t)>& wants,
-                              const std::function<void(std::span<const RowInCell>)>& visit) const {
-  std::uint64_t sum = 0;
-  std::int64_t entries = 0;
-  std::int64_t last_row = INT64_MAX;
-  sqlite::Statement row = db_.prepare("SELECT first, entries FROM " + table_ + " WHERE input = ?1 ORDER BY first DESC");
-  for (row.with({input_}); row.step();) {
-    const EncodedBlock block(row);
-    sum += block.sum();
-    entries += block.size();
-    if (wants(block.first, last_row)) visit(block.entries());
-    last_row = std::max(block.first, INT64_MIN + 1) - 1;
-  }
-  checksum_.require(sum);
+std::vector<RowInCell> RowMap::entries_in(const RowGroup& group) const {
+  const OpenChunks opened = chunks_.open(group, kEntryColumns);
+  std::array<Vector, 3> columns;
+  for (const std::size_t i : kEntryColumns) opened[i]->read_integers(group.rows, columns[i]);
+  std::vector<RowInCell> entries(group.rows);
+  for (std::size_t i = 0; i < entries.size(); ++i)
+    entries[i] = {columns[0].numbers()[i], columns[1].numbers()[i], static_cast<CellTag>(columns[2].numbers()[i])};
   return entries;
 }
 
-// Removes the block in which `row` belongs, if there is one. The rows after `last_row` belong in later blocks.
-std::vector<RowInCell> RowMap::take_block(std::int64_t row, std::int64_t& last_row) {
-  const std::string blocks = " FROM " + table_ + " WHERE input = ?1 AND first ";
-  const OwnedValue next = db_.scalar("SELECT min(first)" + blocks + "> ?2", {input_, Value::of_integer(row)});
-  last_row = next.get().is_integer() ? next.get().integer() - 1 : INT64_MAX;
-  sqlite::Statement found = db_.prepare("SELECT first, entries" + blocks + "<= ?2 ORDER BY first DESC");
-  if (!found.with({input_, Value::of_integer(row)}).step()) return {};
-  const EncodedBlock block(found);
-  checksum_.remove(block.sum());
-  std::vector<RowInCell> entries = block.entries();
-  found.reset();
-  db_.execute("DELETE" + blocks + "= ?2", {input_, Value::of_integer(block.first)});
-  return entries;
-}
-
-void RowMap::write(std::span<const RowInCell> entries) {
-  sqlite::Statement insert = db_.prepare("REPLACE INTO " + table_ + "(input, first, entries) VALUES (?1, ?2, ?3)");
-  for (std::size_t at = 0; at < entries.size();) {
-    const std::int64_t first = entries[at].row;
-    std::size_t end = std::min(at + kBlockSize, entries.size());
-    while (end < entries.size() && entries[end].row == entries[end - 1].row) ++end;
-    std::string bytes;
-    Serializer(bytes).integer(static_cast<std::int64_t>(end - at));
-    for (std::int64_t row = first; at < end; ++at) {
-      const std::uint64_t step = static_cast<std::uint64_t>(entries[at].row) - static_cast<std::uint64_t>(row);
-      Serializer(bytes).integer(static_cast<std::int64_t>(step)).integer(entries[at].cell);
-      row = entries[at].row;
+std::vector<RowInCell> RowMap::entries_of(std::span<const std::int64_t> rows) const {
+  std::vector<RowInCell> found;
+  for (const RowGroup& group : directory_.groups) {
+    const ZoneMap& zone = group.chunks[0].zone;
+    auto next =
+        std::ranges::partition_point(rows, [&](auto row) { return !zone.may_hold_at_most(Value::of_integer(row)); });
+    if (next == rows.end() || !zone.may_hold(Value::of_integer(*next))) continue;
+    for (const RowInCell& entry : entries_in(group)) {
+      while (next != rows.end() && *next < entry.row) ++next;
+      if (next != rows.end() && *next == entry.row) found.push_back(entry);
     }
-    insert.with({input_, Value::of_integer(first), Value::of_blob(bytes)}).run();
-    checksum_.add(checksum(bytes, static_cast<std::uint64_t>(first)));
   }
+  return found;
 }
 
-void RowMap::change(std::span<const std::int64_t> removed, std::span<const RowInCell> added) {
-  assert(std::ranges::is_sorted(removed) && std::ranges::is_sorted(added, {}, &RowInCell::row));
-  while (!removed.empty() || !added.empty()) {
-    std::int64_t last_row = 0;
-    std::vector<RowInCell> entries = take_block(
-        std::min(removed.empty() ? INT64_MAX : removed[0], added.empty() ? INT64_MAX : added[0].row), last_row);
-    std::erase_if(entries, [&](const RowInCell& entry) { return std::ranges::binary_search(removed, entry.row); });
-    const auto added_end = std::ranges::upper_bound(added, last_row, {}, &RowInCell::row);
-    const auto middle = entries.insert(entries.end(), added.begin(), added_end);
-    std::ranges::inplace_merge(entries, middle, {}, &RowInCell::row);
-    write(entries);
-    removed = {std::ranges::upper_bound(removed, last_row), removed.end()};
-    added = {added_end, added.end()};
+std::optional<std::int64_t> RowMap::highest_row_but(std::span<const std::int64_t> rows) const {
+  const auto is_other = [&](const RowInCell& entry) { return !std::ranges::binary_search(rows, entry.row); };
+  for (auto group = directory_.groups.rbegin(); group != directory_.groups.rend(); ++group) {
+    const std::vector<RowInCell> entries = entries_in(*group);
+    if (const auto found = std::find_if(entries.rbegin(), entries.rend(), is_other); found != entries.rend())
+      return found->row;
   }
-  checksum_.save();
+  return std::nullopt;
 }
 
-void RowMap::clear() {
-  db_.execute("DELETE FROM " + table_ + " WHERE input = ?1", {input_});
-  checksum_.clear();
-  checksum_.save();
+std::vector<std::int64_t> RowMap::rows_of(const OutdatedCells& cells) const {
+  std::vector<std::int64_t> rows;
+  for (const RowGroup& group : directory_.groups) {
+    const auto may_be_there = [&](const OutdatedCells::CellPlace& cell) {
+      return group.chunks[1].zone.may_hold(Value::of_integer(cell.time_class)) &&
+             group.chunks[0].zone.may_hold_between(Value::of_integer(cell.stripe_start),
+                                                   Value::of_integer(cell.stripe_end));
+    };
+    if (std::ranges::none_of(cells.places(), may_be_there)) continue;
+    for (const RowInCell& entry : entries_in(group)) {
+      if (cells.contains(entry)) rows.push_back(entry.row);
+    }
+  }
+  return rows;
+}
+
+void RowMap::change(std::span<const RowInCell> removed, std::span<const RowInCell> added, std::size_t appended,
+                    WorkLimit& limit, GroupWriter& writer) const {
+  limit.spend(cost_of_rewriting(directory_, std::ssize(removed) + std::ssize(added)), 1);
+  Overlay overlay(std::vector<KeyDirection>(kEntryColumns.size()), kEntryColumns.size());
+  for (const RowInCell& entry : removed) overlay.remove(values_of(entry));
+  for (const RowInCell& entry : added) {
+    const auto [row, time_class, tag] = values_of(entry);
+    overlay.add(std::array{row, time_class, tag, row, time_class, tag});
+  }
+  overlay.finish();
+  writer.carry_over(chunks_, overlay, appended);
 }
 
 }  // namespace almanac

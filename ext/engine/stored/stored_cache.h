@@ -1,4 +1,7 @@
 // What only repeats its inputs, and is brought up to date by almanac_refresh: a stored report, or a column index.
+//
+// It has a table of named values, a table of chunks, and a place in the change log of each table that it reads. It only
+// works out what to write; refresh.h decides when that is written.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +11,9 @@
 
 #include "engine/storage/format.h"
 #include "engine/storage/storage.h"
+#include "engine/stored/chunk_table.h"
+#include "engine/stored/refresh_scope.h"
+#include "engine/tracking/subscription.h"
 
 namespace almanac {
 
@@ -22,15 +28,42 @@ struct StoredStatus {
   std::int64_t cells = 0;
 };
 
+// What a cache subscribes to.
+struct CacheSources {
+  Dependencies dependencies;
+  std::vector<FollowedTable> followed = {};
+};
+
 class StoredCache : public Storage {
  public:
-  // Returns how many changes were pending. Call it within Connection::run_atomically().
-  virtual std::int64_t refresh(bool rebuild) const = 0;
+  StoredCache(const Operator& owner, const char* chunks_suffix) : owner_(owner), chunks_suffix_(chunks_suffix) {}
+
+  const Operator& owner() const { return owner_; }
+  const char* chunks_suffix() const { return chunks_suffix_; }
+  Subscription subscription() const { return {owner_.connection(), owner_.identity()}; }
+  // How many changes await a refresh.
+  std::int64_t pending() const;
   // Finding out about `afresh` costs nearly as much as a read.
   virtual StoredStatus status(bool with_afresh) const = 0;
 
+  // These three throw an Error or Damaged that says why they cannot be done. With nothing pending, fold() has time to
+  // look for damage.
+  virtual CacheSources sources() const = 0;
+  virtual void fold(RefreshScope& scope, ChunkWrites& writes) const = 0;
+  virtual void build(RefreshScope& scope, ChunkWrites& writes) const = 0;
+  // Leaves its tables there, with no chunks. `problem` is empty, or why there will be none.
+  virtual void clear(const std::string& problem) const = 0;
+  // Under the write lock, once it is current.
+  virtual void after_refresh() const {}
+
+  void create() override;
+  void write(const Change& change) final;
   std::string verify() final { return {}; }  // damage costs only time, and a refresh mends it
   bool is_cache() const final { return true; }
+
+ private:
+  const Operator& owner_;
+  const char* chunks_suffix_;
 };
 
 // What is wrong with the data or with the stored tables, if `work` fails for that. Other failures pass.
@@ -45,9 +78,6 @@ std::string obstacle_in(const Work& work) {
 }
 
 // Those of a named value; none where it is absent.
-inline std::string stored_bytes(const StoredFormat& format, std::string_view name) {
-  const OwnedValue stored = format.get(name);
-  return stored.get().has_bytes() ? std::string(stored.get().bytes()) : "";
-}
+std::string stored_bytes(const StoredFormat& format, std::string_view name);
 
 }  // namespace almanac

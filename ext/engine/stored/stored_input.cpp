@@ -1,22 +1,38 @@
-// The named values of input n: 'main table n', 'note n', 'stripes n', 'warnings n', and 'plan n', which is there where
-// the cells keep an order of rows that only SQLite's plan for the input decides. Where they keep none, but the input
-// reads an operator, whose values may depend on such an order, that value is named 'inner plan n'.
 #include "engine/stored/stored_input.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
-#include <set>
 #include <utility>
 
 #include "engine/bind/catalog.h"
 #include "engine/bind/input_view.h"
+#include "engine/stored/dimension_links.h"
 #include "values/text.h"
 
 namespace almanac {
 namespace {
 
+// A row that is fetched by itself costs about 30 times what it does in a plain read, and 4 times what it does in a
+// rebuild. So each gives up when the changed cells hold more than a few rows, and more than one in this many.
 constexpr std::int64_t kFewRows = 10'000;
+constexpr std::int64_t kShareForRead = 32;
+constexpr std::int64_t kShareForRefresh = 4;
+
+constexpr std::int64_t kCostOfFetchedRow = 1500;
+constexpr std::int64_t kCostOfAppendedRow = 500;
+
+void count_entries(std::span<const RowInCell> entries, std::int64_t change, InputRecord& record) {
+  for (const RowInCell& entry : entries) {
+    if ((record.rows_by_time_class[entry.time_class] += change) <= 0) record.rows_by_time_class.erase(entry.time_class);
+  }
+}
+
+// Adds them, and leaves all in order, once each.
+void merge_rows(std::vector<std::int64_t>& rows, std::span<const std::int64_t> more) {
+  rows.insert(rows.end(), more.begin(), more.end());
+  std::ranges::sort(rows);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+}
 
 std::int64_t count_rows(sqlite::Database db, const Origin& table) {
   const OwnedValue rows = db.scalar("SELECT count(*) FROM " + sqlite::qualified(table.schema, table.name));
@@ -30,16 +46,16 @@ bool reads_operator(const Dependencies& dependencies) {
 
 }  // namespace
 
-StoredInput::StoredInput(const Operator& report, const StoredFormat& format, const MeasureSet& measures,
-                         std::size_t position, CellColumns key, MakeTimeReader make_time_reader)
+StoredInput::StoredInput(const Operator& report, const MeasureSet& measures, std::size_t position, CellColumns key,
+                         MakeTimeReader make_time_reader, ExecutionContext& context)
     : report_(report),
       db_(report.connection().db()),
-      format_(format),
       measures_(measures),
       input_(*measures.inputs()[position].input),
       position_(position),
       key_(std::move(key)),
-      make_time_reader_(std::move(make_time_reader)) {
+      make_time_reader_(std::move(make_time_reader)),
+      context_(context) {
   const auto found = std::ranges::find(report.inputs(), &input_, &std::unique_ptr<Input>::get);
   const auto among_all = static_cast<std::size_t>(found - report.inputs().begin());
   view_ = {report.identity().schema, input_view_name(report.identity().name, among_all), "view"};
@@ -53,15 +69,32 @@ std::int64_t StoredInput::rows_per_cell() const {
   return std::ranges::any_of(measures_.calls(), is_holistic) ? 65'536 : 4096;
 }
 
-std::unique_ptr<PartialScan> StoredInput::start_scan(bool in_order, ExecutionContext& context) const {
-  return std::make_unique<PartialScan>(measures_, position_, key_, make_time_reader_(context), in_order, context);
+std::size_t StoredInput::number_of(RecordKind kind) const {
+  return position_ * static_cast<std::size_t>(RecordKind::kCount) + static_cast<std::size_t>(kind);
+}
+
+std::unique_ptr<PartialScan> StoredInput::start_scan(bool in_order) const {
+  return std::make_unique<PartialScan>(measures_, position_, key_, make_time_reader_(context_), in_order,
+                                       report_.settings().warn_limit, context_);
+}
+
+Collation StoredInput::leading_collation() const {
+  return key_.dimensions.empty() ? Collation::kBinary : input_[key_.dimensions[0]].collation;
+}
+
+InputRecord StoredInput::record(const ChunkTable& chunks) const {
+  return InputRecord::deserialize(chunks.record(number_of(RecordKind::kInput)));
+}
+
+CellRuns StoredInput::runs(const ChunkTable& chunks) const {
+  return {key_, leading_collation(), chunks, number_of(RecordKind::kCells)};
 }
 
 // Does more than the order of the result's rows depend on that of the input's?
-bool StoredInput::depends_on_order(ExecutionContext& context) const {
+bool StoredInput::depends_on_order() const {
   const auto has_collation = [&](std::size_t column) { return input_[column].collation != Collation::kBinary; };
   return !key_.others.empty() || std::ranges::any_of(key_.dimensions, has_collation) ||
-         start_scan(false, context)->reader().request().ordered;
+         start_scan(false)->reader().request().ordered;
 }
 
 // Of the tables that could serve, the largest; among equals, the one that SQLite reads first.
@@ -87,65 +120,83 @@ std::optional<MainTable> StoredInput::choose_main_table(const Dependencies& depe
   return best;
 }
 
-std::optional<Origin> StoredInput::build(const Dependencies& dependencies, CellTable& cells,
-                                         ExecutionContext& context) const {
-  bool in_order = is_table() || depends_on_order(context);
+std::vector<FollowedTable> StoredInput::followed_tables(const Dependencies& dependencies) const {
   std::string note;
-  std::optional<MainTable> main = choose_main_table(dependencies, in_order, note);
-  for (;;) {
-    in_order |= !main;
+  const std::optional<MainTable> main = choose_main_table(dependencies, is_table() || depends_on_order(), note);
+  if (!main) return {};
+  std::vector<FollowedTable> followed =
+      DimensionLinks(report_, input_, columns_read(), main->table, dependencies).followed_tables();
+  followed.push_back({main->table});
+  return followed;
+}
+
+void StoredInput::build(const Dependencies& dependencies, RefreshScope& scope, ChunkWrites& writes) const {
+  InputRecord record{.in_order = is_table() || depends_on_order()};
+  std::optional<MainTable> main = choose_main_table(dependencies, record.in_order, record.note);
+  const Dependencies own = own_dependencies();
+  const std::string plans = is_table() && !reads_operator(own) ? "" : std::to_string(checksum_of_plans(db_, own));
+  if (main) record.links = DimensionLinks(report_, input_, columns_read(), main->table, dependencies).start_records();
+  Directory row_map = RowMap::empty_directory();
+  std::unique_ptr<PartialScan> fresh;
+  while (!fresh) {
+    record.in_order |= !main;
     try {
-      build_from(main, in_order, cells, context);
-      break;
+      fresh = scan_all(main, record, row_map, scope, writes);
     } catch (const OrderUnknown& obstacle) {
-      note = obstacle.what();
-      main = std::exchange(in_order, true) ? std::nullopt : choose_main_table(dependencies, true, note);
-      row_map().clear();
+      record.note = obstacle.what();
+      main = std::exchange(record.in_order, true) ? std::nullopt : choose_main_table(dependencies, true, record.note);
+      for (const RowGroup& group : std::exchange(row_map.groups, {})) writes.erase(group);
+      record.rows_by_time_class.clear();
     }
   }
-  const Dependencies own = own_dependencies();
-  if (const bool by_plan = in_order && !is_table(); by_plan || reads_operator(own))
-    format_.set(name_of(by_plan ? "plan" : "inner plan"), Value::of_text(std::to_string(checksum_of_plans(db_, own))));
-  format_.set(name_of(main ? "main table" : "note"), Value::of_text(main ? main->table.name : note));
-  return main ? std::optional(main->table) : std::nullopt;
-}
-
-void StoredInput::build_from(const std::optional<MainTable>& main, bool in_order, CellTable& cells,
-                             ExecutionContext& context) const {
-  const std::unique_ptr<PartialScan> owned = start_scan(in_order, context);
-  PartialScan& fresh = *owned;
-  const std::int64_t first_id = cells.highest_id() + 1;
+  if (record.in_order || reads_operator(own)) record.plans = plans;
   if (main) {
-    fresh.stripes() = Stripes(rows_per_cell());
-    RowMap map = row_map();
-    std::vector<RowInCell> waiting;
-    scan(*main, "", fresh, [&] {
-      for (const RowInCell& entry : fresh.take_entries()) waiting.push_back({entry.row, first_id + entry.cell});
-      if (waiting.size() >= 16 * RowMap::kBlockSize) map.change({}, std::exchange(waiting, {}));
-    });
-    map.change({}, waiting);
-    format_.set(name_of("stripes"), Value::of_blob(fresh.stripes().serialize()));
+    record.main_table = main->table.name;
   } else {
-    std::vector<std::int64_t> numbers{-1};
-    fresh.reader().request().ordered = true;
-    fresh.reader().scan([&](const Batch& batch) {
-      const std::int64_t first = numbers.back() + 1;
-      numbers.resize(batch.size());
-      std::iota(numbers.begin(), numbers.end(), first);
-      fresh.add(batch, numbers);
-      fresh.take_entries();
-    });
+    record.links.clear();
   }
-  for (StateId number = 0; number < fresh.size(); ++number) {
-    PartialCell cell = fresh.cell(number);
-    cell.id = first_id + number;
-    cells.insert(cell);
-  }
-  save_warnings(fresh);
+  CellRuns cells(key_, leading_collation());
+  cells.fold({}, *fresh, scope.limit, writes, context_);
+  record.stripes = fresh->stripes();
+  writes.set_record(number_of(RecordKind::kInput), record.serialize());
+  writes.set_record(number_of(RecordKind::kCells), cells.directory().serialize());
+  writes.set_record(number_of(RecordKind::kRowMap), row_map.serialize());
 }
 
-void StoredInput::save_warnings(PartialScan& scan) const {
-  format_.set(name_of("warnings"), Value::of_blob(scan.findings().serialize()));
+std::unique_ptr<PartialScan> StoredInput::scan_all(const std::optional<MainTable>& main, InputRecord& record,
+                                                   Directory& row_map, RefreshScope& scope, ChunkWrites& writes) const {
+  std::unique_ptr<PartialScan> fresh = start_scan(record.in_order);
+  if (main) {
+    fresh->stripes() = Stripes(rows_per_cell());
+    GroupWriter writer(row_map, {RowMap::kGroupRows}, writes, context_);
+    scan_above(*main, std::nullopt, *fresh, record, scope, &writer);
+    return fresh;
+  }
+  std::vector<std::int64_t> numbers{-1};
+  fresh->reader().request().ordered = true;
+  fresh->reader().scan([&](const Batch& batch) {
+    const std::int64_t first = numbers.back() + 1;
+    numbers.resize(batch.size());
+    std::iota(numbers.begin(), numbers.end(), first);
+    fresh->add(batch, numbers);
+    count_entries(fresh->take_entries(true), 1, record);
+  });
+  return fresh;
+}
+
+// `row_map` may be null.
+void StoredInput::scan_above(const MainTable& main, std::optional<std::int64_t> floor, PartialScan& into,
+                             InputRecord& record, RefreshScope& scope, GroupWriter* row_map) const {
+  const auto take_entries = [&](bool is_last) {
+    const std::vector<RowInCell> entries = into.take_entries(is_last);
+    count_entries(entries, 1, record);
+    for (std::size_t i = 0; row_map != nullptr && i < entries.size(); ++i) RowMap::write(entries[i], *row_map);
+  };
+  scope.scan_above(main.table, floor, [&](const RowidRange& range) {
+    scan(main, range.condition(MainTable::kRowid), into, [&] { take_entries(false); });
+  });
+  take_entries(true);
+  if (row_map != nullptr) row_map->flush();
 }
 
 void StoredInput::scan(const MainTable& main, const std::string& condition, PartialScan& into,
@@ -160,7 +211,7 @@ void StoredInput::scan(const MainTable& main, const std::string& condition, Part
   if (into.keeps_order() && !is_table()) columns.emplace_back("*");
   sqlite::Statement rows(db_.handle(),
                          "SELECT " + join(columns) + " FROM (" + main.query + ")" +
-                             (condition.empty() ? "" : " WHERE " + rowid + condition) + " ORDER BY " + rowid,
+                             (condition.empty() ? "" : " WHERE " + condition) + " ORDER BY " + rowid,
                          !same_name(view_.schema, "temp"));
   const ViewArguments bound = into.reader().bind_parameters();
   std::vector<std::int64_t> numbers;
@@ -175,122 +226,113 @@ void StoredInput::scan(const MainTable& main, const std::string& condition, Part
   }
 }
 
-// Finds the outdated cells, and lowers `floor` to the highest row that is known to be as it was. Returns the rows up to
-// there that have to be read, in order.
-std::vector<std::int64_t> StoredInput::rows_to_read(CellTable& cells, CellChanges& changes, Patience patience,
-                                                    std::optional<std::int64_t>& floor) const {
-  const std::vector<std::int64_t>& noted = changes.noted;
-  const RowMap map = row_map();
-  std::set<std::int64_t> outdated;
-  floor.reset();
-  const auto may_tell = [&](std::int64_t first, std::int64_t last) {
-    return !floor || std::ranges::lower_bound(noted, first) != std::ranges::upper_bound(noted, last);
-  };
-  const std::int64_t all = map.for_each(may_tell, [&](std::span<const RowInCell> entries) {
-    auto next = noted.begin();
-    for (const RowInCell& entry : entries) {
-      while (next != noted.end() && *next < entry.row) ++next;
-      if (next != noted.end() && *next == entry.row) {
-        outdated.insert(entry.cell);
-      } else {
-        floor = std::max(floor.value_or(INT64_MIN), entry.row);
-      }
-    }
-  });
-  const Stripes& stripes = changes.fresh->stripes();
-  std::map<std::int64_t, std::int64_t> first_rows;  // of the outdated cells, by the end of their stripe
-  for (const std::int64_t id : outdated) {
-    const std::int64_t first = changes.outdated.emplace_back(cells.at(id, changes.bytes)).first_row;
-    std::int64_t& lowest = first_rows.try_emplace(stripes.end_of(first), first).first->second;
-    lowest = std::min(lowest, first);
-  }
+// Of a main table.
+struct StoredInput::ChangedRows {
+  MainTable main;
+  std::vector<std::int64_t> noted;    // in order: those that have changed, or whose row of a dimension has
+  std::vector<RowInCell> entries;     // that those had
+  std::optional<std::int64_t> floor;  // any row above it may be new
+  std::int64_t appended;
+};
 
-  if (!floor) return {};
-  std::vector<std::int64_t> wanted(noted.begin(), std::ranges::upper_bound(noted, *floor));
-  const std::vector<std::int64_t> ids(outdated.begin(), outdated.end());
-  const auto may_hold = [&](std::int64_t first, std::int64_t last) {
-    const auto stripe = first_rows.lower_bound(first);
-    return stripe != first_rows.end() && stripe->second <= last;
-  };
-  map.for_each(may_hold, [&](std::span<const RowInCell> entries) {
-    for (const RowInCell& entry : entries) {
-      if (entry.row <= *floor && std::ranges::binary_search(ids, entry.cell)) wanted.push_back(entry.row);
-    }
-    if (std::ssize(wanted) > kFewRows + all / static_cast<std::int64_t>(patience))
-      throw Error("the changed cells hold too many of the rows");
-  });
-  std::ranges::sort(wanted);
-  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
-  return wanted;
-}
-
-std::optional<CellChanges> StoredInput::changes(const PendingChanges& watched, CellTable& cells, Patience patience,
-                                                ExecutionContext& context) const {
-  const std::string plan = text("plan");
-  const std::string plans = plan.empty() ? text("inner plan") : plan;
-  if (!plans.empty() && plans != std::to_string(checksum_of_plans(db_, own_dependencies()))) {
+// Nothing where the stored cells are current.
+std::optional<StoredInput::ChangedRows> StoredInput::changed_rows(const PendingChanges& pending,
+                                                                  const ChunkTable& chunks, InputRecord& record,
+                                                                  bool is_refresh) const {
+  if (!record.plans.empty() && record.plans != std::to_string(checksum_of_plans(db_, own_dependencies()))) {
     throw Error(
         "the order of the rows matters, and SQLite now reads the input by another plan, or has other indexes for it");
   }
-  const std::string name = main_table();
-  const auto rows = std::ranges::find_if(watched.followed, [&](const auto& each) { return each.table.name == name; });
-  if (name.empty()) return std::nullopt;
-  if (rows == watched.followed.end()) throw MalformedBytes();
-  if (rows->rows.empty() && rows->appended == 0) return std::nullopt;
-
-  const Dependencies dependencies = own_dependencies();
+  const RowChanges* own = pending.of(record.main_table);
+  const bool has_linked_changes = std::ranges::any_of(record.links, [&](const LinkRecord& link) {
+    const RowChanges* changes = pending.of(link.table);
+    return changes != nullptr && !changes->empty();
+  });
+  if (!has_linked_changes && (own == nullptr || own->empty())) return std::nullopt;
+  const Dependencies dependencies = dependencies_of(report_);
   if (!dependencies.untracked.empty()) throw Error("the input uses " + dependencies.untracked.front());
-  const std::optional<MainTable> main = MainTable::in(db_, input_, rows->table, dependencies);
-  if (!main) throw Error("the changes to " + name + " cannot be followed through the input");
-  CellChanges changes{
-      .noted = rows->rows, .outdated = {}, .fresh = start_scan(is_table() || !plan.empty(), context), .bytes = {}};
-  changes.fresh->stripes() = Stripes::deserialize(text("stripes"));
-  if (patience == Patience::kOfRefresh) changes.fresh->findings().resume(text("warnings"));
-  std::optional<std::int64_t> floor = rows->mark;
-  if (!rows->rows.empty()) {
-    const std::vector<std::int64_t> wanted = rows_to_read(cells, changes, patience, floor);
-    for (const PartialCell& cell : changes.outdated) changes.fresh->reserve(cell.key);
-    // A join may have put a row that has not changed into other cells too, which still hold it.
-    changes.fresh->restrict([&](std::int64_t row) { return !std::ranges::binary_search(rows->rows, row); });
-    for (std::size_t at = 0; at < wanted.size(); at += Batch::kRows) {
-      std::vector<std::string> listed;
-      for (const std::int64_t row : std::span(wanted).subspan(at, std::min(Batch::kRows, wanted.size() - at))) {
-        listed.push_back(std::to_string(row));
-      }
-      scan(*main, " IN (" + join(listed) + ")", *changes.fresh);
-    }
-    changes.fresh->restrict({});
+  std::optional<MainTable> main;
+  if (own != nullptr && !own->renumbered) main = MainTable::in(db_, input_, own->table, dependencies);
+  if (!main) throw Error("the changes to " + record.main_table + " cannot be followed through the input");
+
+  ChangedRows changed{.main = std::move(*main), .noted = own->rows, .floor = own->mark, .appended = own->appended};
+  std::optional<DimensionLinks> links;
+  if (has_linked_changes || (is_refresh && !record.links.empty())) {
+    links.emplace(report_, input_, columns_read(), own->table, dependencies);
+    merge_rows(changed.noted, links->affected_rows(pending, record.links, is_refresh));
+    changed.noted.erase(std::ranges::upper_bound(changed.noted, own->mark), changed.noted.end());
   }
-  scan(*main, floor ? " > " + std::to_string(*floor) : "", *changes.fresh);
+  if (!changed.noted.empty()) {
+    const RowMap map(chunks, number_of(RecordKind::kRowMap));
+    changed.entries = map.entries_of(changed.noted);
+    // Once the highest rows are deleted, SQLite gives their rowids away with no note.
+    if (changed.noted.back() == own->mark) changed.floor = map.highest_row_but(changed.noted);
+  }
+  if (links && is_refresh) links->note_missing_keys(pending, changed.floor, record.links);
+  return changed;
+}
+
+// Reads the changed rows up to the floor, and the others of their cells.
+CellChanges StoredInput::read_again(const ChangedRows& changed, const ChunkTable& chunks, InputRecord& record,
+                                    WorkLimit& limit, const Narrowing& narrow, std::int64_t share) const {
+  CellChanges changes{OutdatedCells(changed.entries, record.stripes), start_scan(record.in_order)};
+  const OutdatedCells needed = narrow && !changes.outdated.empty() ? narrow(changes.outdated) : changes.outdated;
+  std::vector<std::int64_t> wanted = changed.noted;
+  if (!needed.empty()) merge_rows(wanted, RowMap(chunks, number_of(RecordKind::kRowMap)).rows_of(needed));
+  wanted.erase(changed.floor ? std::ranges::upper_bound(wanted, *changed.floor) : wanted.begin(), wanted.end());
+  if (std::ssize(wanted) > kFewRows + record.rows() / share) throw Error("the changed cells hold too many of the rows");
+  limit.spend(std::ssize(wanted), kCostOfFetchedRow);
+  limit.spend(changed.appended, is_table() ? kCostOfAppendedRow : 2 * kCostOfAppendedRow);
+
+  count_entries(changed.entries, -1, record);
+  changes.fresh->stripes() = record.stripes;
+  changes.fresh->restrict([&](std::int64_t row) { return !std::ranges::binary_search(changed.noted, row); }, needed);
+  for (std::size_t at = 0; at < wanted.size(); at += Batch::kRows) {
+    std::vector<std::string> listed;
+    for (const std::int64_t row : std::span(wanted).subspan(at, std::min(Batch::kRows, wanted.size() - at)))
+      listed.push_back(std::to_string(row));
+    scan(changed.main, MainTable::kRowid + (" IN (" + join(listed) + ")"), *changes.fresh);
+  }
+  changes.fresh->restrict({}, {});
   return changes;
 }
 
-void StoredInput::fold(CellChanges& changes, CellTable& cells) const {
-  PartialScan& fresh = *changes.fresh;
-  std::int64_t highest_id = cells.highest_id();
-  std::vector<std::int64_t> ids;
-  Arena bytes;
-  for (StateId number = 0; number < fresh.size(); ++number, bytes.clear()) {
-    const bool replaces = number < changes.outdated.size();
-    const std::optional<PartialCell> stored =
-        replaces ? changes.outdated[number] : cells.find(fresh.key(number), bytes);
-    if (stored) cells.erase(*stored);
-    if (stored && !replaces) fresh.absorb(number, *stored);
-    ids.push_back(stored ? stored->id : ++highest_id);
-    if (fresh.is_empty(number)) continue;
-    PartialCell cell = fresh.cell(number);
-    cell.id = ids.back();
-    cells.insert(cell);
-  }
-  std::vector<RowInCell> entries = fresh.take_entries();
-  for (RowInCell& entry : entries) entry.cell = ids[static_cast<std::size_t>(entry.cell)];
-  row_map().change(changes.noted, entries);
-  format_.set(name_of("stripes"), Value::of_blob(fresh.stripes().serialize()));
-  save_warnings(fresh);
+CellChanges StoredInput::changes(const PendingChanges& pending, const ChunkTable& chunks, InputRecord& record,
+                                 RefreshScope& scope, const Narrowing& narrow) const {
+  const std::optional<ChangedRows> changed = changed_rows(pending, chunks, record, false);
+  if (!changed) return {};
+  CellChanges changes = read_again(*changed, chunks, record, scope.limit, narrow, kShareForRead);
+  scan_above(changed->main, changed->floor, *changes.fresh, record, scope, nullptr);
+  return changes;
 }
 
-void StoredInput::verify() const {
-  row_map().for_each([](std::int64_t, std::int64_t) { return false; }, {});
+void StoredInput::fold(const PendingChanges& pending, const ChunkTable& chunks, RefreshScope& scope,
+                       ChunkWrites& writes) const {
+  InputRecord stored = record(chunks);
+  const std::optional<ChangedRows> changed = changed_rows(pending, chunks, stored, true);
+  if (!changed) return;
+  const bool has_rows = !changed->noted.empty() || changed->appended > 0;
+  if (has_rows && checks_across_rows(measures_, position_)) throw Error("sum_once has to compare all the rows");
+  if (has_rows) {
+    RowMap map(chunks, number_of(RecordKind::kRowMap));
+    CellRuns cells = runs(chunks);
+    const CellChanges changes = read_again(*changed, chunks, stored, scope.limit, {}, kShareForRefresh);
+    const std::vector<RowInCell> entries = changes.fresh->take_entries(true);
+    count_entries(entries, 1, stored);
+    GroupWriter writer(map.directory(), {RowMap::kGroupRows}, writes, context_);
+    map.change(changed->entries, entries, static_cast<std::size_t>(changed->appended), scope.limit, writer);
+    scan_above(changed->main, changed->floor, *changes.fresh, stored, scope, &writer);
+    cells.fold(changes.outdated, *changes.fresh, scope.limit, writes, context_);
+    stored.stripes = changes.fresh->stripes();
+    writes.set_record(number_of(RecordKind::kCells), cells.directory().serialize());
+    writes.set_record(number_of(RecordKind::kRowMap), map.directory().serialize());
+  }
+  writes.set_record(number_of(RecordKind::kInput), stored.serialize());
+}
+
+void StoredInput::verify(const ChunkTable& chunks) const {
+  chunks.verify(runs(chunks).directory());
+  chunks.verify(RowMap(chunks, number_of(RecordKind::kRowMap)).directory());
 }
 
 }  // namespace almanac

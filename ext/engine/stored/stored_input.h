@@ -13,77 +13,79 @@
 #include <vector>
 
 #include "engine/execution/execution_context.h"
+#include "engine/stored/cell_runs.h"
+#include "engine/stored/input_record.h"
 #include "engine/stored/main_table.h"
-#include "engine/stored/partial_scan.h"
-#include "engine/tracking/subscription.h"
+#include "engine/stored/refresh_scope.h"
+#include "engine/stored/row_map.h"
 
 namespace almanac {
 
-// What the changes to a main table make of the stored cells.
+// What the changes to the tables make of the stored cells.
 struct CellChanges {
-  std::vector<std::int64_t> noted;  // rows
-  // The stored cells that no longer count, by id. They are the first cells of `fresh`, and may be empty there.
-  std::vector<PartialCell> outdated;
-  std::unique_ptr<PartialScan> fresh;
-  Arena bytes;
+  OutdatedCells outdated;              // those that no longer count
+  std::unique_ptr<PartialScan> fresh;  // null if nothing has changed
 };
-
-// A row that is fetched by itself costs about 30 times what it does in a plain read, and 4 times what it does in a
-// rebuild. So each gives up when the changed cells hold more than one row in this many.
-enum class Patience : std::uint8_t { kOfRead = 32, kOfRefresh = 4 };
 
 class StoredInput {
  public:
   using MakeTimeReader = std::function<TimeReader(ExecutionContext&)>;
+  // Takes the outdated cells, and gives those that a read needs.
+  using Narrowing = std::function<OutdatedCells(const OutdatedCells&)>;
 
   // `position` is among the inputs of `measures`.
-  StoredInput(const Operator& report, const StoredFormat& format, const MeasureSet& measures, std::size_t position,
-              CellColumns key, MakeTimeReader make_time_reader);
+  StoredInput(const Operator& report, const MeasureSet& measures, std::size_t position, CellColumns key,
+              MakeTimeReader make_time_reader, ExecutionContext& context);
 
+  const Input& input() const { return input_; }
   const CellColumns& key() const { return key_; }
-  std::size_t position() const { return position_; }
-  bool has_warnings() const { return !text("warnings").empty(); }
-  StoredWarnings warnings() const { return {text("warnings"), key_.dimensions.size()}; }
-  // Empty where there is none; note() then says why.
-  std::string main_table() const { return text("main table"); }
-  std::string note() const { return text("note"); }
+  bool is_table() const { return input_.origin() && input_.origin()->type == "table"; }
 
-  // Adds the cells to a table that has none of this input's. Returns the main table.
-  std::optional<Origin> build(const Dependencies& dependencies, CellTable& cells, ExecutionContext& context) const;
+  // Its main table and the dimension tables of that, if it has any. `dependencies` are the report's.
+  std::vector<FollowedTable> followed_tables(const Dependencies& dependencies) const;
+  void build(const Dependencies& dependencies, RefreshScope& scope, ChunkWrites& writes) const;
 
-  // Throws an Error that says why, if the stored cells cannot serve. Nothing where they are current.
-  std::optional<CellChanges> changes(const PendingChanges& watched, CellTable& cells, Patience patience,
-                                     ExecutionContext& context) const;
-  void fold(CellChanges& changes, CellTable& cells) const;
-  // Throws MalformedBytes.
-  void verify() const;
+  // All that follows may throw an Error that says why the stored cells cannot serve.
+  InputRecord record(const ChunkTable& chunks) const;
+  CellRuns runs(const ChunkTable& chunks) const;
+  // For a read. It brings the record up to date.
+  CellChanges changes(const PendingChanges& pending, const ChunkTable& chunks, InputRecord& record, RefreshScope& scope,
+                      const Narrowing& narrow) const;
+  void fold(const PendingChanges& pending, const ChunkTable& chunks, RefreshScope& scope, ChunkWrites& writes) const;
+  void verify(const ChunkTable& chunks) const;
 
  private:
-  std::unique_ptr<PartialScan> start_scan(bool in_order, ExecutionContext& context) const;
+  struct ChangedRows;
+  // The chunk table's records for this input.
+  enum class RecordKind : std::uint8_t { kInput, kCells, kRowMap, kCount };
+  std::size_t number_of(RecordKind kind) const;
+
+  std::unique_ptr<PartialScan> start_scan(bool in_order) const;
+  std::vector<std::size_t> columns_read() const { return start_scan(true)->reader().request().columns; }
+  Collation leading_collation() const;
   std::int64_t rows_per_cell() const;
-  bool depends_on_order(ExecutionContext& context) const;
+  bool depends_on_order() const;
   std::optional<MainTable> choose_main_table(const Dependencies& dependencies, bool in_order, std::string& note) const;
-  void build_from(const std::optional<MainTable>& main, bool in_order, CellTable& cells,
-                  ExecutionContext& context) const;
+  std::unique_ptr<PartialScan> scan_all(const std::optional<MainTable>& main, InputRecord& record, Directory& row_map,
+                                        RefreshScope& scope, ChunkWrites& writes) const;
   void scan(const MainTable& main, const std::string& condition, PartialScan& into,
             const std::function<void()>& after_batch = {}) const;
-  std::vector<std::int64_t> rows_to_read(CellTable& cells, CellChanges& changes, Patience patience,
-                                         std::optional<std::int64_t>& floor) const;
-  void save_warnings(PartialScan& scan) const;
-  bool is_table() const { return input_.origin() && input_.origin()->type == "table"; }
-  RowMap row_map() const { return {db_, report_.identity(), format_, position_}; }
-  std::string name_of(std::string_view value) const { return std::string(value) + " " + std::to_string(position_); }
-  std::string text(std::string_view value) const { return stored_bytes(format_, name_of(value)); }
+  void scan_above(const MainTable& main, std::optional<std::int64_t> floor, PartialScan& into, InputRecord& record,
+                  RefreshScope& scope, GroupWriter* row_map) const;
+  std::optional<ChangedRows> changed_rows(const PendingChanges& pending, const ChunkTable& chunks, InputRecord& record,
+                                          bool is_refresh) const;
+  CellChanges read_again(const ChangedRows& changed, const ChunkTable& chunks, InputRecord& record, WorkLimit& limit,
+                         const Narrowing& narrow, std::int64_t share) const;
   Dependencies own_dependencies() const { return dependencies_of(report_.connection(), view_.schema, {view_.name}); }
 
   const Operator& report_;
   sqlite::Database db_;
-  const StoredFormat& format_;
   const MeasureSet& measures_;
   const Input& input_;
   std::size_t position_;
   CellColumns key_;
   MakeTimeReader make_time_reader_;
+  ExecutionContext& context_;
   Origin view_;
 };
 

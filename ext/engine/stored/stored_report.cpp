@@ -1,16 +1,12 @@
-// Beside those of the cells and the inputs, the named values are 'states', the version of the aggregates' states,
-// and 'problem', which says why there are no cells.
 #include "engine/stored/stored_report.h"
 
 #include <algorithm>
-#include <deque>
 #include <utility>
 
-#include "engine/stored/stored_input.h"
-#include "engine/stored/stored_warnings.h"
+#include "engine/column_index/index_files.h"
+#include "engine/stored/cell_warnings.h"
+#include "engine/stored/current_cells.h"
 #include "engine/tracking/released_tracking.h"
-#include "sqlite/barrier.h"
-#include "values/numbering.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -18,6 +14,21 @@ namespace {
 
 constexpr std::int64_t kFormat = 2;
 constexpr const char* kMetaSuffix = "stored:meta";
+// Format 1 has this table with more columns, which do no harm.
+constexpr const char* kCellsSuffix = "stored:cells";
+// Only format 1 has it.
+constexpr const char* kReleasedRowsSuffix = "stored:rows";
+
+// What reading the input itself would cost, where that can be told.
+WorkLimit cost_afresh(const StoredInput& stored, const InputRecord& record, sqlite::Database db) {
+  constexpr std::int64_t kCostOfRow = 40;
+  constexpr std::int64_t kCostOfIndexedRow = 10;
+  if (!stored.is_table()) return {};
+  const Origin& table = *stored.input().origin();
+  const bool is_indexed = !indexes_on(db, table.schema, table.name).empty();
+  return WorkLimit(WorkLimit::kMillisecond + std::min<std::int64_t>(record.rows(), INT64_C(1) << 50) *
+                                                 (is_indexed ? kCostOfIndexedRow : kCostOfRow));
+}
 
 }  // namespace
 
@@ -26,149 +37,71 @@ Module storable(Module module) {
   module.stores = true;
   module.storing_option = StoredReport::kOption;
   module.companions = released_tracking_companions();
-  for (const char* suffix : {kMetaSuffix, CellTable::kSuffix, RowMap::kSuffix}) {
+  for (const char* suffix : {kMetaSuffix, kCellsSuffix, kReleasedRowsSuffix})
     module.companions.push_back({Companion::Kind::kShadowTable, suffix});
-  }
   return module;
 }
 
-// The cells as the input would give them at this moment.
-class StoredReport::CurrentCells final : public CellSource {
- public:
-  struct CellsOfInput {
-    const Input& input;
-    CellColumns key;
-    StoredWarnings warnings;
-    std::deque<PartialCell> cells = {};  // in the order of their first rows
-    std::optional<RowSpool> spool = {};  // their keys, each followed by the cell's position
-  };
-
-  explicit CurrentCells(ExecutionContext& context) : context_(context) {}
-
-  std::vector<std::int64_t> time_classes(std::size_t input) override {
-    Numbering seen;
-    std::vector<std::int64_t> classes;
-    for (const PartialCell& cell : inputs[input].cells) {
-      const std::int64_t time_class = StoredKey(cell.key).time_class();
-      if (seen.number(static_cast<std::uint64_t>(time_class)) == classes.size()) classes.push_back(time_class);
-    }
-    return classes;
-  }
-
-  void for_each_kept_time(std::size_t input, const std::function<void(Value)>& visit) override {
-    for_each(inputs[input], [&](Row key, std::size_t /*position*/) { visit(key.back()); });
-  }
-
-  void feed(std::size_t input, const CellSink& sink) override {
-    CellsOfInput& own = inputs[input];
-    const RowFilter filter = context_.row_filter(own.input, own.key.dimensions);
-    own.warnings.repeat(filter, context_.diagnostics(), context_.interrupts());
-    const auto give = [&](Row values, std::size_t position) {
-      const PartialCell& cell = own.cells[position];
-      if (const StoredKey key(cell.key); !key.is_sliced_out()) sink(values, key.time_class(), cell.states);
-    };
-    if (context_.is_spooling()) {
-      spool_of(own).for_each(filter, context_.interrupts(), [&](Row row) {
-        give(row.first(row.size() - 1), static_cast<std::size_t>(row.back().integer()));
-      });
-    } else {
-      for_each(own, [&](Row key, std::size_t position) {
-        if (filter.admits(key)) give(key, position);
-      });
-    }
-  }
-
-  Arena bytes;
-  std::deque<CellsOfInput> inputs;
-
- private:
-  template <class Visit>
-  void for_each(const CellsOfInput& own, const Visit& visit) {
-    std::vector<Value> key(own.key.stored_width());
-    for (std::size_t position = 0; position < own.cells.size(); ++position) {
-      context_.interrupts().poll();
-      StoredKey(own.cells[position].key).get_values(key);
-      visit(key, position);
-    }
-  }
-
-  RowSpool& spool_of(CellsOfInput& own) {
-    if (own.spool) return *own.spool;
-    RowSpool spool(own.key.stored_width() + 1);
-    std::vector<Value> row;
-    for_each(own, [&](Row key, std::size_t position) {
-      row.assign(key.begin(), key.end());
-      row.push_back(Value::of_integer(static_cast<std::int64_t>(position)));
-      spool.add(row);
-    });
-    return own.spool.emplace(std::move(spool));
-  }
-
-  ExecutionContext& context_;
-};
+StoredReport::StoredReport(const Operator& report, const MeasureSet& measures)
+    : StoredCache(report, kCellsSuffix), report_(report), measures_(measures) {}
 
 StoredFormat StoredReport::format() const { return {report_, kFormat, kMetaSuffix}; }
 
-Subscription StoredReport::subscription() const { return {report_.connection(), report_.identity()}; }
+ChunkTable StoredReport::chunks() const { return {report_.connection().db(), report_.identity(), kCellsSuffix}; }
 
 bool StoredReport::owns(std::string_view suffix) const {
   return !is_released_tracking(suffix) || has_released_tracking(report_.connection().db(), report_.identity(), suffix);
 }
 
-std::vector<StoredInput> StoredReport::stored_inputs(const StoredFormat& format) const {
+std::vector<StoredInput> StoredReport::stored_inputs(ExecutionContext& context) const {
   std::vector<StoredInput> all;
   for (std::size_t input = 0; input < measures_.inputs().size(); ++input) {
-    all.emplace_back(report_, format, measures_, input, key_of(input),
-                     [this, input](ExecutionContext& context) { return time_reader(input, context); });
+    all.emplace_back(
+        report_, measures_, input, key_of(input),
+        [this, input](ExecutionContext& each) { return time_reader(input, each); }, context);
   }
   return all;
 }
 
-void StoredReport::require_usable(const StoredFormat& format, const PendingChanges& watched) const {
-  format.require_table(kMetaSuffix);
-  if (format.version() != kFormat || format.integer("states", 0) != kStateFormat) {
+std::vector<InputRecord> StoredReport::usable_records(const std::vector<StoredInput>& inputs) const {
+  const StoredFormat stored = format();
+  stored.require_table(kMetaSuffix);
+  if (stored.version() != kFormat || stored.integer("states", 0) != kStateFormat)
     throw Error("its states were stored by another version of almanac");
-  }
-  if (const std::string problem = stored_bytes(format, "problem"); !problem.empty()) throw Error(problem);
-  if (!watched.unknown.empty()) throw Error(watched.unknown);
+  if (const std::string problem = stored_bytes(stored, "problem"); !problem.empty()) throw Error(problem);
+  const ChunkTable table = chunks();
+  std::vector<InputRecord> records;
+  for (const StoredInput& input : inputs) records.push_back(input.record(table));
+  return records;
 }
 
-void StoredReport::load(CurrentCells& current) const {
+// A table may be followed though its input has turned out to have no use for that.
+PendingChanges StoredReport::usable_changes(const std::vector<InputRecord>& records) const {
+  PendingChanges pending = subscription().changes();
+  if (!pending.unknown.empty()) throw Error(pending.unknown);
+  for (const RowChanges& changes : pending.followed) {
+    const auto follows_it = [&](const InputRecord& record) {
+      return record.main_table == changes.table.name ||
+             std::ranges::count(record.links, changes.table.name, &LinkRecord::table) > 0;
+    };
+    if (!changes.empty() && std::ranges::none_of(records, follows_it))
+      throw Error("the table " + changes.table.name + " has changed");
+  }
+  return pending;
+}
+
+std::unique_ptr<CurrentCells> StoredReport::current_cells(ExecutionContext& context, bool weighs_work) const {
   if (report_.settings().trace_before > 0) throw Error("trace_before needs the input's own rows");
-  const sqlite::Database db = report_.connection().db();
-  const StoredFormat stored = format();
-  const PendingChanges watched = subscription().changes();
-  require_usable(stored, watched);
-  CellTable cells(db, report_.identity(), stored);
-  ExecutionContext unlisted(report_, false);
-  std::vector<std::int64_t> outdated;
-  std::vector<std::vector<PartialCell>> fresh;
-  for (const StoredInput& input : stored_inputs(stored)) {
-    current.inputs.push_back({*measures_.inputs()[fresh.size()].input, input.key(), input.warnings()});
-    fresh.emplace_back();
-    const std::optional<CellChanges> changes = input.changes(watched, cells, Patience::kOfRead, unlisted);
-    if (!changes) continue;
-    for (const PartialCell& cell : changes->outdated) outdated.push_back(cell.id);
-    for (StateId number = 0; number < changes->fresh->size(); ++number) {
-      if (changes->fresh->is_empty(number)) continue;
-      const PartialCell cell = changes->fresh->cell(number);
-      Arena& bytes = current.bytes;
-      fresh.back().push_back({0, bytes.keep(cell.key), cell.first_row, bytes.keep(cell.states)});
-    }
+  auto unlisted = std::make_unique<ExecutionContext>(report_, false);
+  const std::vector<StoredInput> inputs = stored_inputs(*unlisted);
+  std::vector<InputRecord> records = usable_records(inputs);
+  const PendingChanges pending = usable_changes(records);
+  auto current = std::make_unique<CurrentCells>(chunks(), context, std::move(unlisted));
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const WorkLimit limit = weighs_work ? cost_afresh(inputs[i], records[i], report_.connection().db()) : WorkLimit();
+    current->add(inputs[i], std::move(records[i]), pending, limit);
   }
-  std::ranges::sort(outdated);
-  cells.for_each(current.bytes, [&](const PartialCell& cell) {
-    const auto input = static_cast<std::size_t>(StoredKey(cell.key).input());
-    if (input >= fresh.size()) throw MalformedBytes();
-    if (!std::ranges::binary_search(outdated, cell.id)) current.inputs[input].cells.push_back(cell);
-  });
-  for (std::size_t input = 0; input < fresh.size(); ++input) {
-    std::deque<PartialCell>& all = current.inputs[input].cells;
-    all.insert(all.end(), fresh[input].begin(), fresh[input].end());
-    if (!std::ranges::is_sorted(all, {}, &PartialCell::first_row)) {
-      std::ranges::stable_sort(all, {}, &PartialCell::first_row);
-    }
-  }
+  return current;
 }
 
 // Any error is left for the plain computation to raise, which may not even meet it: it reads only the rows and the
@@ -185,109 +118,103 @@ std::unique_ptr<RowStream> StoredReport::read(ExecutionContext& context) const {
   Findings& findings = context.diagnostics().findings();
   const Findings earlier = findings;
   std::unique_ptr<RowStream> rows;
-  obstacle_in([&] {
-    std::shared_ptr<CurrentCells> current = shared.cells;
-    if (!current) load(*(current = std::make_shared<CurrentCells>(context)));
-    if (context.is_spooling()) shared.cells = current;
-    rows = compute(*current, context);
-  });
+  try {
+    obstacle_in([&] {
+      const std::shared_ptr<CurrentCells> current = shared.cells ? shared.cells : current_cells(context, true);
+      if (context.is_spooling()) shared.cells = current;
+      rows = compute(*current, context);
+    });
+  } catch (const TooMuchWork&) {
+    rows = nullptr;
+  }
   shared.afresh = !rows;
   if (shared.afresh) findings = earlier;
   return rows;
 }
 
 StoredStatus StoredReport::status(bool with_afresh) const {
-  const sqlite::Database db = report_.connection().db();
-  StoredStatus status;
+  StoredStatus status{.pending = pending()};
+  ExecutionContext unlisted(report_, false);
+  const std::vector<StoredInput> inputs = stored_inputs(unlisted);
   obstacle_in([&] {
-    status.pending = subscription().changes().count;
-    const StoredFormat stored = format();
-    stored.require_table(kMetaSuffix);
-    for (const StoredInput& input : stored_inputs(stored)) {
-      if (std::string name = input.main_table(); !name.empty()) status.main_tables.push_back(std::move(name));
-      if (std::string note = input.note(); !note.empty()) status.notes.push_back(std::move(note));
+    for (const InputRecord& record : usable_records(inputs)) {
+      if (!record.main_table.empty()) status.main_tables.push_back(record.main_table);
+      if (!record.note.empty()) status.notes.push_back(record.note);
     }
-    status.cells = CellTable(db, report_.identity(), stored).size();
+    const ChunkTable table = chunks();
+    for (const StoredInput& input : inputs) status.cells += input.runs(table).directory().rows();
   });
   if (!with_afresh) return status;
-  ExecutionContext unlisted(report_, false);
-  CurrentCells current(unlisted);
-  status.afresh = obstacle_in([&] { load(current); });
+  status.afresh = obstacle_in([&] {
+    const std::unique_ptr<CurrentCells> current = current_cells(unlisted, false);
+    for (const StoredInput& input : inputs) input.verify(current->chunks());
+  });
   return status;
 }
 
-void StoredReport::create() { rebuild(true); }
-
-void StoredReport::write(const Change& /*change*/) {
-  throw Error("table " + report_.identity().name + " may not be modified; change its input instead");
+void StoredReport::create() {
+  const std::string obstacle = Subscription::obstacle_to_tracking(report_.connection().db(), report_.identity().schema,
+                                                                  dependencies_of(report_));
+  if (!obstacle.empty())
+    throw Error("store: " + obstacle + ", so a change could go unnoticed; do without that, or leave out store");
+  StoredCache::create();
 }
 
-std::int64_t StoredReport::refresh(bool rebuild_anyway) const {
-  const Nesting nesting(report_.connection());
-  PendingChanges watched{.unknown = "its log cannot be read", .count = 0, .followed = {}};
-  obstacle_in([&] { watched = subscription().changes(); });
-  if (rebuild_anyway || !obstacle_in([&] { fold(watched); }).empty()) rebuild(false);
-  return watched.count;
+CacheSources StoredReport::sources() const {
+  CacheSources sources{dependencies_of(report_)};
+  const std::string obstacle =
+      Subscription::obstacle_to_tracking(report_.connection().db(), report_.identity().schema, sources.dependencies);
+  if (!obstacle.empty()) throw Error(obstacle);
+  ExecutionContext unlisted(report_, false);
+  obstacle_in([&] {  // which build() will meet again
+    for (const StoredInput& input : stored_inputs(unlisted)) {
+      for (FollowedTable& table : input.followed_tables(sources.dependencies))
+        sources.followed.push_back(std::move(table));
+    }
+  });
+  return sources;
 }
 
-// If this throws, it may have done half its work.
-void StoredReport::fold(const PendingChanges& watched) const {
-  const sqlite::Database db = report_.connection().db();
-  const StoredFormat stored = format();
-  require_usable(stored, watched);
-  const bool only_appended = std::ranges::all_of(watched.followed, [](const auto& each) { return each.rows.empty(); });
-  ExecutionContext context(report_);
-  CellTable cells(db, report_.identity(), stored);
-  for (const StoredInput& input : stored_inputs(stored)) {
-    if (input.has_warnings() && !only_appended) throw Error("the changed rows may be those that raised the warnings");
-    std::optional<CellChanges> changes = input.changes(watched, cells, Patience::kOfRefresh, context);
-    if (changes && checks_across_rows(measures_, input.position())) throw Error("sum_once has to compare all the rows");
-    if (changes) input.fold(*changes, cells);
-    if (watched.count == 0) input.verify();
-    input.warnings().repeat({}, context.diagnostics(), context.interrupts());
+void StoredReport::fold(RefreshScope& scope, ChunkWrites& writes) const {
+  ExecutionContext unlisted(report_, false);
+  const std::vector<StoredInput> inputs = stored_inputs(unlisted);
+  const PendingChanges pending = usable_changes(usable_records(inputs));
+  const ChunkTable table = chunks();
+  for (const StoredInput& input : inputs) {
+    input.fold(pending, table, scope, writes);
+    if (pending.count == 0) input.verify(table);
   }
-  // With nothing else to do, there is time to look for damage.
-  if (Arena bytes; watched.count == 0) cells.for_each(bytes, [&](const PartialCell&) { bytes.clear(); });
-  if (watched.count > 0) cells.save();
-  subscription().advance();
 }
 
-// Bad data is no error here, as it is none for CREATE without the option: it is for a read to report.
-void StoredReport::rebuild(bool creating) const {
-  const Identity& identity = report_.identity();
-  const sqlite::Database db = report_.connection().db();
+void StoredReport::build(RefreshScope& scope, ChunkWrites& writes) const {
   const Dependencies dependencies = dependencies_of(report_);
-  std::string problem = Subscription::obstacle_to_tracking(db, identity.schema, dependencies);
-  if (creating && !problem.empty()) {
-    throw Error("store: " + problem + ", so a change could go unnoticed; do without that, or leave out store");
-  }
+  ExecutionContext unlisted(report_, false);
+  for (const StoredInput& input : stored_inputs(unlisted)) input.build(dependencies, scope, writes);
+}
+
+void StoredReport::clear(const std::string& problem) const {
+  const Identity& identity = report_.identity();
+  Connection& connection = report_.connection();
   const StoredFormat stored = format();
-  const auto clear = [&] {
-    stored.reset();
-    stored.set("states", Value::of_integer(kStateFormat));
-    CellTable::reset(db, identity);
-    RowMap::reset(db, identity);
-  };
-  clear();
-  const bool trackable = problem.empty();
-  std::vector<FollowedTable> followed;
-  if (trackable) {
-    problem = obstacle_in([&] {
-      ExecutionContext context(report_);
-      CellTable cells(db, identity, stored);
-      for (const StoredInput& input : stored_inputs(stored)) {
-        if (std::optional<Origin> main = input.build(dependencies, cells, context)) followed.push_back({*main});
-        input.warnings().repeat({}, context.diagnostics(), context.interrupts());
-      }
-      cells.save();
-    });
-  }
-  if (!problem.empty()) {
-    clear();
-    stored.set("problem", Value::of_text(problem));
-  }
-  remove_released_tracking(report_.connection(), identity);
-  subscription().start(trackable ? dependencies : Dependencies{}, followed);
+  stored.reset();
+  stored.set("states", Value::of_integer(kStateFormat));
+  if (!problem.empty()) stored.set("problem", Value::of_text(problem));
+  ChunkTable::reset(connection.db(), identity, kCellsSuffix);
+  remove_released_tracking(connection, identity);
+  if (connection.db().type_of(identity.schema, identity.companion(kReleasedRowsSuffix)) != "table") return;
+  stored.require_table(kReleasedRowsSuffix);
+  connection.db().execute("DELETE FROM " + identity.companion_sql(kReleasedRowsSuffix));
+  connection.drop_later(identity.schema, identity.companion(kReleasedRowsSuffix));
+}
+
+// So that almanac_warnings shows what the rows have raised.
+void StoredReport::after_refresh() const {
+  ExecutionContext context(report_);
+  obstacle_in([&] {
+    const ChunkTable table = chunks();
+    for (const StoredInput& input : stored_inputs(context))
+      repeat_findings(input.runs(table).warnings(), context.diagnostics());
+  });
 }
 
 }  // namespace almanac

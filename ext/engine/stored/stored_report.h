@@ -2,9 +2,9 @@
 // So whenever the stored cells cannot be shown to be current, for whatever reason, the report is computed afresh. A
 // read never writes.
 //
-//   <report>_stored:meta     the format, and named values (storage/format.h)
-//   <report>_stored:cells    cell_table.h
-//   <report>_stored:rows     row_map.h
+//   <report>_stored:meta    the format; 'states', the version of the aggregates' states; and 'problem', which says why
+//                           there are no cells
+//   <report>_stored:cells   a chunk table, with an InputRecord, CellRuns and a RowMap for each input
 //
 // It learns of changes as a reader of its tables' logs: tracking/subscription.h.
 #pragma once
@@ -24,9 +24,8 @@
 namespace almanac {
 
 class StoredInput;
-class StoredFormat;
-class Subscription;
-struct PendingChanges;
+class CurrentCells;
+struct InputRecord;
 
 // Gives a module the option `store`, and all that goes with it.
 Module storable(Module module);
@@ -35,14 +34,18 @@ class StoredReport : public StoredCache {
  public:
   static constexpr const char* kOption = "store";
 
-  StoredReport(const Operator& report, const MeasureSet& measures) : report_(report), measures_(measures) {}
+  StoredReport(const Operator& report, const MeasureSet& measures);
 
   // Null where the operator has to compute its rows afresh.
   std::unique_ptr<RowStream> read(ExecutionContext& context) const;
-  std::int64_t refresh(bool rebuild) const override;
   StoredStatus status(bool with_afresh) const override;
+  CacheSources sources() const override;
+  void fold(RefreshScope& scope, ChunkWrites& writes) const override;
+  void build(RefreshScope& scope, ChunkWrites& writes) const override;
+  void clear(const std::string& problem) const override;
+  void after_refresh() const override;
+
   void create() override;
-  void write(const Change& change) override;
   bool owns(std::string_view suffix) const override;
 
  private:
@@ -52,14 +55,12 @@ class StoredReport : public StoredCache {
   // The operator's rows, from cells.
   virtual std::unique_ptr<RowStream> compute(CellSource& cells, ExecutionContext& context) const = 0;
 
-  class CurrentCells;
   StoredFormat format() const;
-  Subscription subscription() const;
-  std::vector<StoredInput> stored_inputs(const StoredFormat& format) const;
-  void require_usable(const StoredFormat& format, const PendingChanges& watched) const;
-  void load(CurrentCells& current) const;
-  void fold(const PendingChanges& watched) const;
-  void rebuild(bool creating) const;
+  ChunkTable chunks() const;
+  std::vector<StoredInput> stored_inputs(ExecutionContext& context) const;
+  PendingChanges usable_changes(const std::vector<InputRecord>& records) const;
+  std::vector<InputRecord> usable_records(const std::vector<StoredInput>& inputs) const;
+  std::unique_ptr<CurrentCells> current_cells(ExecutionContext& context, bool weighs_work) const;
 
   const Operator& report_;
   const MeasureSet& measures_;

@@ -27,7 +27,7 @@ Stripes Stripes::deserialize(std::string_view bytes) {
 }
 
 std::int64_t Stripes::add(std::int64_t row) {
-  if (row <= highest_row_) return std::ranges::upper_bound(starts_, row) - starts_.begin();
+  if (row <= highest_row_) return number_of(row);
   if (rows_ >= rows_per_cell_ && rows_ / rows_per_cell_ >= cells_) {
     starts_.push_back(row);
     rows_ = cells_ = 0;
@@ -39,6 +39,15 @@ std::int64_t Stripes::add(std::int64_t row) {
 
 void Stripes::count_cell(std::int64_t row, int change) {
   if (starts_.empty() || row >= starts_.back()) cells_ = std::max<std::int64_t>(cells_ + change, 0);
+}
+
+std::int64_t Stripes::number_of(std::int64_t row) const {
+  return std::ranges::upper_bound(starts_, row) - starts_.begin();
+}
+
+std::int64_t Stripes::start_of(std::int64_t row) const {
+  const auto next = std::ranges::upper_bound(starts_, row);
+  return next == starts_.begin() ? INT64_MIN : *std::prev(next);
 }
 
 std::int64_t Stripes::end_of(std::int64_t row) const {

@@ -26,7 +26,9 @@ class Stripes {
   std::int64_t add(std::int64_t row);
   // Notes that the row's stripe has gained a cell, or with -1 that this was one which it had.
   void count_cell(std::int64_t row, int change);
-  // The highest rowid in the row's stripe.
+  std::int64_t number_of(std::int64_t row) const;
+  // The lowest and the highest rowid in the row's stripe.
+  std::int64_t start_of(std::int64_t row) const;
   std::int64_t end_of(std::int64_t row) const;
 
  private:

@@ -58,6 +58,10 @@ std::vector<ReaderPosition> LogReaders::of_reader(const std::string& reader) con
   return select("reader = ?1 COLLATE NOCASE", Value::of_text(reader));
 }
 
+std::vector<ReaderPosition> LogReaders::of_readers_starting(const std::string& prefix) const {
+  return select("substr(reader, 1, length(?1)) = ?1 COLLATE NOCASE", Value::of_text(prefix));
+}
+
 std::vector<ReaderPosition> LogReaders::of_log(std::int64_t log) const {
   return select("log = ?1", Value::of_integer(log));
 }

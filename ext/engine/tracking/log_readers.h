@@ -52,6 +52,7 @@ class LogReaders {
   LogReaders(sqlite::Database db, std::string schema) : db_(db), schema_(std::move(schema)) {}
 
   std::vector<ReaderPosition> of_reader(const std::string& reader) const;
+  std::vector<ReaderPosition> of_readers_starting(const std::string& prefix) const;
   std::vector<ReaderPosition> of_log(std::int64_t log) const;
   std::int64_t highest_log() const;
 

@@ -11,6 +11,9 @@
 namespace almanac {
 namespace {
 
+// After the name of a reader, and before a random number.
+constexpr const char* kSuccessorMark = ":successor ";
+
 // A trigger on one would make the file unreadable under SQLITE_DBCONFIG_DEFENSIVE.
 bool is_shadow_table(sqlite::Database db, const Origin& table) {
   const std::optional<Origin> owner = catalog::locate(db, table.schema, table.name.substr(0, table.name.rfind('_')));
@@ -180,6 +183,7 @@ void Subscription::start(const Dependencies& dependencies, std::span<const Follo
                                    .names_rowid = dependencies.names_rowid}));
   }
   for (const ReaderPosition& at : touched) keeper.adapt(at);
+  stop_successors();
   // Making logs has changed the schema, though no table.
   const std::int64_t version = schema_version_of(db, owner_.schema);
   for (ReaderPosition& at : keeper.readers().of_reader(owner_.name)) {
@@ -191,9 +195,38 @@ void Subscription::start(const Dependencies& dependencies, std::span<const Follo
 void Subscription::stop() const {
   const LogKeeper keeper(connection_, owner_.schema);
   for (const ReaderPosition& at : keeper.remove(owner_.name)) keeper.adapt(at);
+  stop_successors();
+}
+
+Subscription Subscription::start_successor(const Dependencies& dependencies,
+                                           std::span<const FollowedTable> followed) const {
+  std::uint64_t number = 0;
+  sqlite3_randomness(sizeof number, &number);
+  Subscription successor(connection_,
+                         {owner_.module, owner_.schema, owner_.name + kSuccessorMark + std::to_string(number)});
+  successor.start(dependencies, followed);
+  return successor;
+}
+
+bool Subscription::hand_over_to(const Subscription& successor) const {
+  const LogKeeper keeper(connection_, owner_.schema);
+  if (keeper.readers().of_reader(successor.owner_.name).empty()) return false;
+  const std::vector<ReaderPosition> left = keeper.remove(owner_.name);
+  successor.rename(owner_.name);
+  for (const ReaderPosition& at : left) keeper.adapt(at);
+  stop_successors();
+  return true;
+}
+
+void Subscription::stop_successors() const {
+  const LogKeeper keeper(connection_, owner_.schema);
+  for (const ReaderPosition& found : keeper.readers().of_readers_starting(owner_.name + kSuccessorMark)) {
+    for (const ReaderPosition& at : keeper.remove(found.reader)) keeper.adapt(at);
+  }
 }
 
 void Subscription::rename(const std::string& name) const {
+  stop_successors();
   const LogReaders readers(connection_.db(), owner_.schema);
   const std::size_t size = owner_.name.size();
   for (ReaderPosition& at : readers.of_reader(owner_.name)) {
@@ -234,6 +267,7 @@ void Subscription::each_old(const RowChanges& changes, const std::function<void(
 }
 
 void Subscription::advance() const {
+  stop_successors();
   const LogKeeper keeper(connection_, owner_.schema);
   for (const ReaderPosition& at : keeper.readers().of_reader(owner_.name)) {
     if (!keeper.is_sound(at)) continue;

@@ -4,6 +4,7 @@
 // shown to have been noted counts as a change to anything.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -45,6 +46,12 @@ struct PendingChanges {
   // The notes and the appended rows.
   std::int64_t count = 0;
   std::vector<RowChanges> followed = {};
+
+  // Null unless a table of that name is followed.
+  const RowChanges* of(const std::string& table) const {
+    const auto found = std::ranges::find_if(followed, [&](const RowChanges& each) { return each.table.name == table; });
+    return found == followed.end() ? nullptr : &*found;
+  }
 };
 
 enum class RowEvent : std::uint8_t {
@@ -71,6 +78,11 @@ class Subscription {
   void stop() const;
   void rename(const std::string& name) const;
 
+  // A second subscription from now on, beside this one. It ends as soon as this one is moved, renamed or stopped.
+  Subscription start_successor(const Dependencies& dependencies, std::span<const FollowedTable> followed) const;
+  // Goes on from where the successor is. False if that has ended.
+  bool hand_over_to(const Subscription& successor) const;
+
   // Writes nothing. With no subscription, anything may have changed.
   PendingChanges changes() const;
   // Gives the wanted columns of each row that has changed, some more than once: first the old values, in the order of
@@ -85,6 +97,8 @@ class Subscription {
   void erase(const std::function<bool(Row)>& is_erased) const;
 
  private:
+  void stop_successors() const;
+
   Connection& connection_;
   Identity owner_;
 };

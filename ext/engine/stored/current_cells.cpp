@@ -1,0 +1,135 @@
+#include "engine/stored/current_cells.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/stored/cell_warnings.h"
+
+namespace almanac {
+namespace {
+
+constexpr std::int64_t kCostOfCell = 250;
+
+}  // namespace
+
+void CurrentCells::add(const StoredInput& input, InputRecord record, const PendingChanges& pending, WorkLimit limit) {
+  InputCells& own = inputs_.emplace_back(
+      InputCells{input.input(), input.key(), std::move(record), input.runs(chunks_), RefreshScope(limit)});
+  own.changes = input.changes(pending, chunks_, own.record, own.scope,
+                              [&](const OutdatedCells& outdated) { return admitted_of(own, outdated); });
+}
+
+CellFilter CurrentCells::filter_of(const InputCells& own) {
+  return {context_.row_filter(own.input, own.key.dimensions), {}};
+}
+
+// A change in one group should not cost the readers of another.
+OutdatedCells CurrentCells::admitted_of(const InputCells& own, const OutdatedCells& outdated) {
+  const CellFilter filter = filter_of(own);
+  if (filter.admits_all() || own.key.keeps_time || context_.is_spooling()) return outdated;
+  std::vector<CellTag> tags;
+  const auto note = [&](const PartialCell& cell) {
+    if (outdated.has_tag(cell.tag) && filter.admits(cell.key)) tags.push_back(cell.tag);
+    return false;
+  };
+  for (const RowGroup& group : own.runs.directory().groups) {
+    if (own.runs.may_admit(group, filter)) own.runs.read(group, note, {});
+  }
+  return outdated.only(std::move(tags));
+}
+
+std::vector<std::int64_t> CurrentCells::time_classes(std::size_t input) {
+  std::vector<std::int64_t> classes;
+  for (const auto& [time_class, rows] : inputs_[input].record.rows_by_time_class) {
+    if (time_class != kOnlyWarnings) classes.push_back(time_class < 0 ? ~time_class : time_class);
+  }
+  return classes;
+}
+
+void CurrentCells::limit_times(std::size_t input, std::int64_t least, std::int64_t greatest) {
+  // Where there is next to nothing to gain, groups still come in the order of their first rows of all.
+  constexpr std::int64_t kFewCells = 2048;
+  InputCells& own = inputs_[input];
+  if (context_.is_spooling() || own.runs.directory().rows() < kFewCells) return;
+  own.least_time = least;
+  own.greatest_time = greatest;
+}
+
+// Cells outside the times that are wanted may come too.
+void CurrentCells::for_each(InputCells& own, const CellFilter& filter, const CellRuns::CellVisit& visit) {
+  std::vector<const RowGroup*> groups;
+  for (const RowGroup& group : own.runs.directory().groups) {
+    const bool is_in_time =
+        own.greatest_time == INT64_MAX || CellRuns::may_have_times(group, own.least_time, own.greatest_time);
+    if ((is_in_time || CellRuns::has_warnings(group)) && own.runs.may_admit(group, filter)) groups.push_back(&group);
+    if (is_in_time && filter.admits_all()) own.scope.limit.spend(static_cast<std::int64_t>(group.rows), kCostOfCell);
+  }
+  const auto is_admitted = [&](const PartialCell& cell) { return filter.admits(cell.key); };
+  for (const RowGroup* group : groups) {
+    context_.interrupts().poll(group->rows);
+    own.runs.read(*group, is_admitted, [&](const PartialCell& cell) {
+      if (!own.changes.outdated.contains(cell)) visit(cell);
+    });
+  }
+  if (!own.changes.fresh) return;
+  for (const StateId number : own.changes.fresh->cells()) {
+    if (const PartialCell cell = own.changes.fresh->cell(number); is_admitted(cell)) visit(cell);
+  }
+}
+
+void CurrentCells::for_each_kept_time(std::size_t input, const std::function<void(Value)>& visit) {
+  for_each(inputs_[input], {}, [&](const PartialCell& cell) {
+    if (cell.time_class != kOnlyWarnings) visit(cell.key.back());
+  });
+}
+
+CurrentCells::LoadedCells CurrentCells::load(InputCells& own, const CellFilter& filter) {
+  LoadedCells loaded;
+  for_each(own, filter, [&](const PartialCell& cell) {
+    const bool counts = cell.time_class >= own.least_time && cell.time_class <= own.greatest_time;
+    if (!counts && cell.warnings.empty()) return;
+    loaded.cells.push_back({cell.first_row, counts ? cell.time_class : kOnlyWarnings, loaded.bytes.keep(cell.states),
+                            loaded.bytes.keep(cell.warnings), loaded.keys.size()});
+    for (const Value value : cell.key) loaded.keys.push_back(loaded.bytes.keep(value));
+  });
+  std::ranges::stable_sort(loaded.cells, {}, &LoadedCells::LoadedCell::first_row);
+  return loaded;
+}
+
+std::vector<std::uint32_t> CurrentCells::probe(InputCells& own, const RowFilter& filter) {
+  if (!own.spool) {
+    own.all = load(own, {});
+    RowSpool spool(own.key.stored_width());
+    for (const LoadedCells::LoadedCell& cell : own.all->cells)
+      spool.add(Row(own.all->keys).subspan(cell.key, own.key.stored_width()));
+    own.spool.emplace(std::move(spool));
+  }
+  return own.spool->select(filter, context_.interrupts());
+}
+
+void CurrentCells::feed(std::size_t input, const CellSink& sink) {
+  InputCells& own = inputs_[input];
+  const CellFilter filter = filter_of(own);
+  std::vector<std::uint32_t> positions;
+  if (context_.is_spooling()) {
+    positions = probe(own, filter.equalities());
+  } else {
+    own.all = load(own, filter);
+    positions.resize(own.all->cells.size());
+    std::iota(positions.begin(), positions.end(), 0);
+  }
+  Findings findings;
+  for (const std::uint32_t position : positions) deserialize_findings(own.all->cells[position].warnings, findings);
+  if (!filter.admits_all() &&
+      std::ranges::count(findings.tallies, WarningKind::kConflictingValue, &Findings::Tally::kind) > 0)
+    throw Error("a key of sum_once may have had its first value in another group");
+  repeat_findings(std::move(findings), context_.diagnostics());
+  for (const std::uint32_t position : positions) {
+    context_.interrupts().poll();
+    const LoadedCells::LoadedCell& cell = own.all->cells[position];
+    if (cell.time_class >= 0)
+      sink(Row(own.all->keys).subspan(cell.key, own.key.stored_width()), cell.time_class, cell.states);
+  }
+}
+
+}  // namespace almanac

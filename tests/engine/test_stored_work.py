@@ -1,0 +1,94 @@
+"""How much a stored report reads, and whom its refresh keeps waiting."""
+
+import sqlite3
+
+import pytest
+
+NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {})"
+SCHEMA = f"""
+    CREATE TABLE users(id INTEGER PRIMARY KEY, plan, last_login);
+    INSERT INTO users {NUMBERS.format(100)} SELECT i, 'plan ' || (i % 50), NULL FROM n;
+    CREATE TABLE events(id INTEGER PRIMARY KEY, user, amount);
+    INSERT INTO events {NUMBERS} SELECT i, i % 100 + 1, i FROM n;
+    CREATE VIRTUAL TABLE kept USING squash(dimensions=plan, summary=amount, store=true,
+      input=(SELECT users.*, seen(amount) AS amount FROM events JOIN users ON users.id = user));"""
+WRONG_ROWS = (
+    """SELECT plan, sum(amount) FROM events JOIN users ON users.id = user GROUP BY 1 EXCEPT SELECT * FROM kept"""
+)
+
+
+def ask(db, sql):
+    return db.execute(sql).fetchall()
+
+
+@pytest.fixture
+def rows_read(db):
+    seen = []
+    db.create_function("seen", 1, lambda amount: seen.append(amount) or amount, deterministic=True)
+    db.executescript(SCHEMA.format(1000))
+
+    def run(sql):
+        seen.clear()
+        db.executescript(sql)
+        return len(set(seen))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("change", "rows"),
+    [
+        ("INSERT INTO users VALUES (101, 'plan 1', NULL)", 0),
+        ("UPDATE users SET last_login = 1", 0),
+        ("REPLACE INTO users SELECT * FROM users WHERE id = 7", 0),
+        ("INSERT INTO users VALUES (101, 'new', NULL); SELECT almanac_refresh(); DELETE FROM users WHERE id = 101", 0),
+        ("UPDATE users SET plan = 'plan 9' WHERE id = 7", 20),
+        ("INSERT INTO events VALUES (NULL, 101, -1); SELECT almanac_refresh(); INSERT INTO users(plan) VALUES (1)", 1),
+        (
+            "UPDATE events SET amount = 'n/a' WHERE id = 5; SELECT almanac_refresh(); DELETE FROM events WHERE id = 6",
+            19,
+        ),
+    ],
+)
+def test_a_change_costs_only_the_rows_whose_cells_it_alters(db, rows_read, change, rows):
+    db.executescript(change)
+    assert (rows_read("SELECT * FROM kept"), rows_read("SELECT almanac_refresh()")) == (rows, rows)
+    assert ask(db, WRONG_ROWS) == []
+
+
+def test_a_change_in_one_group_costs_the_readers_of_another_nothing(db, rows_read):
+    db.execute("DELETE FROM events WHERE id = 5")
+    assert [rows_read(f"SELECT * FROM kept WHERE plan = 'plan {i}'") for i in (6, 7)] == [19, 0]
+
+
+@pytest.mark.parametrize("journal", ["wal", "delete"])
+@pytest.mark.parametrize("work", ["'kept', 'rebuild'", "'kept'"])
+def test_others_write_while_a_large_refresh_computes(connect, tmp_path, journal, work):
+    db, writer = connect(tmp_path / "file.db"), connect(tmp_path / "file.db", timeout=0)
+    writes = []
+
+    def seen(amount):
+        while writes:
+            writer.execute(writes.pop(0))
+        return amount
+
+    db.create_function("seen", 1, seen, deterministic=True)
+    db.executescript(f"PRAGMA journal_mode = {journal}; {SCHEMA.format(1000)}")
+    db.execute(f"INSERT INTO events {NUMBERS.format(140_000)} SELECT NULL, 1, 1 FROM n")
+    changes = ["UPDATE events SET amount = 7 WHERE id IN (5, 2000)", "INSERT INTO events VALUES (NULL, 2, 3)"]
+    # A reader of a file with a rollback journal lets others begin to write, but not commit.
+    writes += changes if journal == "wal" else ["BEGIN IMMEDIATE", "ROLLBACK"]
+    assert ask(db, f"SELECT almanac_refresh({work})") == [(140_000,)]
+    assert ask(db, "SELECT pending FROM almanac_stored") == [(3 if journal == "wal" else 0,)]
+    assert ask(db, "SELECT DISTINCT reader FROM almanac_log_readers") == [("kept",)]
+    assert ask(db, WRONG_ROWS) == []
+
+
+def test_a_large_refresh_that_fails_leaves_the_report_as_it_was(db, rows_read):
+    db.execute(f"INSERT INTO events {NUMBERS.format(140_000)} SELECT NULL, 1, -1 FROM n")
+    db.create_function("seen", 1, lambda amount: db.interrupt() or amount, deterministic=True)
+    with pytest.raises(sqlite3.OperationalError, match="interrupted"):
+        db.execute("SELECT almanac_refresh('kept', 'rebuild')")
+    assert ask(db, "SELECT pending, cells FROM almanac_stored") == [(140_000, 50)]
+    db.execute("DROP TABLE kept")
+    assert ask(db, "SELECT name FROM sqlite_schema WHERE name GLOB 'almanac*'") == []
