@@ -28,6 +28,7 @@ TemporalSplit::TemporalSplit(BindContext& context) : HistoryOperator(context), c
     column.hidden = is_bound && std::ranges::count(interval.columns(), source) > 0;
   }
   schema_.partitioning = {.divided = {&input}};
+  cuts.parameters().declare(schema_);
   period = add_period(schema_, valid_from());
   share = schema_.add({.name = "share", .type = "REAL", .sources = schema_.columns[period].sources});
 }
@@ -37,7 +38,7 @@ class SplitStream : public RowStream {
   SplitStream(const TemporalSplit& definition, ExecutionContext& context)
       : definition_(definition),
         periods_(definition.cuts.periods(context)),
-        until_(definition.cuts.until(periods_, definition.schema().validity->bounds)),
+        until_(definition.cuts.until(periods_, definition.schema().validity->bounds, context)),
         spells_(context.uses(definition.period)),
         validity_(definition.schema(), definition.valid_from(), context) {
     std::vector<std::size_t> kept;
@@ -62,11 +63,11 @@ class SplitStream : public RowStream {
     if (rest_.interval().empty()) {
       if (next_row_ == rows_.size()) return false;
       rows_.values.get(next_row_, cells_);
-      rest_ = rows_.spans[next_row_++];
+      rest_ = periods_.written_alike(rows_.spans[next_row_++]);
       length_ = rest_.to.at - rest_.from.at;
     }
-    const Period period = period_of(rest_.from.at);
-    const Bound cut{midnight(periods_.first_day(period + 1), definition_.interval.format())};
+    const CutPeriods::CutPeriod period = periods_.holding(rest_.from.at);
+    const Bound cut = periods_.end(period);
     const Span piece{rest_.from, cut.at < rest_.to.at ? cut : rest_.to};
     for (const PassedColumn& output : outputs_) row[output.column] = cells_[output.position];
     validity_.write(piece, row);
@@ -89,8 +90,6 @@ class SplitStream : public RowStream {
     std::size_t position;
   };
 
-  Period period_of(Instant instant) const { return period_holding(periods_, instant, definition_.interval.format()); }
-
   // False for a row that starts after `until` has ended it.
   bool make_finite(Span& span, RowKey key) const {
     const auto fail = [&](const std::string& problem) { throw Error(located(problem, key)); };
@@ -100,14 +99,15 @@ class SplitStream : public RowStream {
       span.to = *until_;
     }
     if (span.interval().empty()) return false;
-    if (period_of(span.to.at - Duration{1}) - period_of(span.from.at) >= kMostCuts) {
+    if (periods_.count_between(periods_.holding(span.from.at), periods_.holding(span.to.at - Duration{1})) >=
+        kMostCuts) {
       fail("a row would have more than the limit of 100,000 pieces; use a longer unit");
     }
     return true;
   }
 
   const TemporalSplit& definition_;
-  Periods periods_;
+  CutPeriods periods_;
   std::optional<Bound> until_;
   bool spells_;
   ValidityWriter validity_;
@@ -128,9 +128,11 @@ std::unique_ptr<RowStream> TemporalSplit::read(ExecutionContext& context) const 
 }  // namespace
 
 Module temporal_split_module() {
-  const OptionList own{{"unit", "The periods to cut at: day, week, month, quarter, year or a fiscal one"},
-                       {"until", "The `to` of rows that have no end"},
-                       time_zone_option()};
+  const OptionList own{
+      {"unit", "The periods to cut at: hour, '5 minutes', day, week, month, quarter, year or a fiscal one"},
+      {"until", "The `to` of rows that have no end: a time, a period, today or :name"},
+      {"parameters", "Names with defaults, as in (upto=today), that a query may bind; write until=:upto"},
+      time_zone_option()};
   return {.name = "temporal_split",
           .help = "Cuts each row at the ends of periods, with each piece's share of its time",
           .options = history_operator_options(own + calendar_options()),

@@ -29,6 +29,8 @@ TemporalSquash::TemporalSquash(BindContext& context) : HistoryOperator(context),
     options.needs(option.name, "unit");
   if (options.has("unit")) {
     cuts.emplace(context, interval.format());
+    if (cuts->is_under_a_day() && day != 1 && day != kLastDayOfPeriod)
+      options.required("day").fail("is not in a period under a day; write first or last");
     period = add_period(schema_, valid_from());
   }
   first_measure = schema_.columns.size();
@@ -209,20 +211,20 @@ class PeriodStream : public SweepingStream {
  public:
   PeriodStream(const TemporalSquash& definition, ExecutionContext& context)
       : SweepingStream(definition, context), periods_(definition.cuts->periods(context)) {
-    const std::optional<Bound> until = definition.cuts->until(periods_, Bounds::kClosed);
+    const std::optional<Bound> until = definition.cuts->until(periods_, Bounds::kClosed, context);
     for (std::uint32_t group = 0; group < histories_.groups(); ++group) ranges_.push_back(range_of(group, until));
   }
 
   bool next(std::span<Value> row) override {
-    while (rest_.first > rest_.last) {
+    while (rest_.count == 0) {
       if (!start_group()) return false;
       rest_ = ranges_[next_group_ - 1];
     }
-    advance(counted_at(rest_.first));
-    histories_.write(next_group_ - 1, span_of(periods_, rest_.first, format()), row);
+    advance(periods_.instant_in(rest_.first, definition_.day));
+    histories_.write(next_group_ - 1, periods_.span(rest_.first), row);
     row[definition_.period] = Value::of_text(spelled_ = periods_.spell(rest_.first));
     write_totals(row);
-    ++rest_.first;
+    rest_ = {periods_.next(rest_.first), rest_.count - 1};
     return true;
   }
 
@@ -234,18 +236,9 @@ class PeriodStream : public SweepingStream {
 
  private:
   struct GroupPeriods {
-    Period first{1};
-    Period last{0};
+    CutPeriods::CutPeriod first = {};
+    std::int64_t count = 0;
   };
-
-  const TimeFormat& format() const { return definition_.interval.format(); }
-
-  // The last day stands for the close of the period, and any other for its own start.
-  Instant counted_at(Period period) const {
-    const Day day = periods_.nth_day(period, definition_.day);
-    if (definition_.day != kLastDayOfPeriod) return midnight(day, format());
-    return midnight(day + std::chrono::days{1}, format()) - Duration{1};
-  }
 
   // From the first time that the group's rows name, so that a group's rows do not depend on the other groups.
   GroupPeriods range_of(std::uint32_t group, std::optional<Bound> until) {
@@ -267,15 +260,15 @@ class PeriodStream : public SweepingStream {
     if (end == kForever) {
       throw Error(histories_.about(group, "a row has no end, so the periods have none; name the last with until=..."));
     }
-    const Period last = period_holding(periods_, end - Duration{1}, format());
+    const CutPeriods::CutPeriod last = periods_.holding(end - Duration{1});
     if (is_open_at_start) first = std::min(first, end - Duration{1});
-    if (first >= midnight(periods_.first_day(last + 1), format())) return {};
-    const GroupPeriods range{period_holding(periods_, first, format()), last};
-    if (range.last - range.first < kMostCuts) return range;
+    if (first >= periods_.end(last).at) return {};
+    const std::int64_t count = periods_.count_between(periods_.holding(first), last) + 1;
+    if (count <= kMostCuts) return {periods_.holding(first), count};
     throw Error(histories_.about(group, "more than the limit of 100,000 periods; use a longer unit"));
   }
 
-  Periods periods_;
+  CutPeriods periods_;
   std::vector<GroupPeriods> ranges_;  // by group
   GroupPeriods rest_;
   std::string spelled_;
@@ -292,7 +285,7 @@ Module temporal_squash_module() {
   const OptionList own{
       {"unit", "One row per period of this unit, instead of one per stretch of the same rows"},
       {"day", "With unit: count at the start of the first day (default) or of day N, or at the end of the last"},
-      {"until", "With unit: a time in the last period"},
+      {"until", "With unit: the last period, a time in it, today or :name"},
       time_zone_option()};
   return {.name = "temporal_squash",
           .help = "Counts and sums over time: a head count or a total salary, and when it changes",

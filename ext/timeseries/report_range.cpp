@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
-#include <chrono>
 #include <vector>
 
 #include "calendar/period_names.h"
+#include "engine/columns/calendar_options.h"
 #include "values/error.h"
 #include "values/text.h"
 #include "values/time_parser.h"
@@ -66,11 +66,6 @@ class RangeText {
   int offset_ = 0;
   bool is_blank_ = false;
 };
-
-Day today(const TimeFormat& format) {
-  const auto now = std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
-  return day_holding(now, format);
-}
 
 // A name that the unit has no period for must not pass as another unit's, and 202407 could be July or period 7.
 bool looks_like_own_name(Value cell, Unit unit) {

@@ -30,6 +30,12 @@ std::size_t Parameters::position(std::string_view name) const {
               "=NULL)");
 }
 
+std::optional<std::size_t> Parameters::named_by(const Option& option) const {
+  const std::string text = option.text();
+  if (!trim(text).starts_with(':')) return std::nullopt;
+  return position(trim(trim(text).substr(1)));
+}
+
 FormulaNode Parameters::slot(std::size_t position) const {
   return {.kind = FormulaNode::Kind::kSlot,
           .detail = position,

@@ -25,6 +25,8 @@ class Parameters {
   const std::vector<std::string>& names() const { return names_; }
   // Throws if there is none of that name.
   std::size_t position(std::string_view name) const;
+  // The one that an option stands for, if it is written :name.
+  std::optional<std::size_t> named_by(const Option& option) const;
   // They are the first slots of a formula.
   FormulaNode slot(std::size_t position) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <string>
 
 #include "calendar/calendar_table.h"
@@ -17,6 +18,27 @@ std::vector<std::string> unit_keywords() {
     names.emplace_back(keyword(static_cast<Unit>(unit)));
   }
   return names;
+}
+
+std::vector<std::string> grain_keywords() {
+  std::vector<std::string> names = unit_keywords();
+  names.insert(names.end(), {"hour", "minute"});
+  return names;
+}
+
+constexpr std::string_view kDividingLength = "a duration that divides a day, such as '5 minutes'";
+
+std::optional<Grain> find_grain(std::string_view name) {
+  for (int unit = 0; unit <= static_cast<int>(Unit::kFiscalYear); ++unit) {
+    if (same_name(keyword(static_cast<Unit>(unit)), name)) return Grain{static_cast<Unit>(unit)};
+  }
+  if (same_name(name, "hour")) return Grain{.length = std::chrono::hours{1}};
+  if (same_name(name, "minute")) return Grain{.length = std::chrono::minutes{1}};
+  constexpr Duration kWholeDay = std::chrono::days{1};
+  const CalendarDuration length = parse_duration(name).value_or(CalendarDuration{});
+  if (length.months != 0 || length.fixed == Duration::zero() || kWholeDay % length.fixed != Duration::zero())
+    return std::nullopt;
+  return length.fixed == kWholeDay ? Grain{} : Grain{.length = length.fixed};
 }
 
 // An English name, or its first three letters or more.
@@ -112,11 +134,19 @@ OptionList calendar_options() {
 
 Unit unit_of(const Option& option) { return static_cast<Unit>(option.position_in(unit_keywords())); }
 
-Unit unit_named(std::string_view name) {
-  for (int unit = 0; unit <= static_cast<int>(Unit::kFiscalYear); ++unit) {
-    if (same_name(keyword(static_cast<Unit>(unit)), trim(name))) return static_cast<Unit>(unit);
-  }
-  throw Error("unknown unit " + describe(Value::of_text(name)) + "; " + suggest(name, unit_keywords()));
+Grain grain_of(const Option& option) {
+  if (const std::optional<Grain> grain = find_grain(trim(option.text()))) return *grain;
+  option.fail("is not one of " + join(grain_keywords()) + "; choose one of them, or " + std::string(kDividingLength));
+}
+
+Grain grain_named(std::string_view name) {
+  if (const std::optional<Grain> grain = find_grain(trim(name))) return *grain;
+  throw Error("unknown unit " + describe(Value::of_text(name)) + "; " +
+              (parse_duration(name) ? "give " + std::string(kDividingLength) : suggest(name, grain_keywords())));
+}
+
+Day today(const TimeFormat& format) {
+  return day_holding(std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()), format);
 }
 
 void require_dates(const Options& options, const TimeFormat& format) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "calendar/calendar.h"
+#include "calendar/clock_periods.h"
 #include "engine/bind/bind_context.h"
 #include "engine/execution/execution_context.h"
 #include "options/options.h"
@@ -17,7 +18,12 @@ OptionList calendar_options();
 
 // day, week, month, quarter, year, fiscal_week, fiscal_period, fiscal_quarter or fiscal_year.
 Unit unit_of(const Option& option);
-Unit unit_named(std::string_view name);
+// One of those, or hour, minute or a duration that divides a day.
+Grain grain_of(const Option& option);
+Grain grain_named(std::string_view name);
+
+// By the clock of the format's days.
+Day today(const TimeFormat& format);
 
 // Throws under time_format=number, whose times are on no calendar.
 void require_dates(const Options& options, const TimeFormat& format);

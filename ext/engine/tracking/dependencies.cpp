@@ -53,7 +53,7 @@ class DependencyWalk {
         i = closing_parenthesis(tokens, i);
       if (tokens[i].is("(") && option.is("parameters")) parameters_end = closing_parenthesis(tokens, i);
       const std::string value = to_lower(trim(tokens[i].unquoted()));
-      const bool is_edge = i < parameters_end || is_one_of(option, {"start", "end", "as_of"});
+      const bool is_edge = i < parameters_end || is_one_of(option, {"start", "end", "as_of", "until"});
       if (is_input && is_edge && value.starts_with("today")) refuse(table.name + ", which depends on the clock");
       if (i < parameters_end && value == "now") refuse("a parameter that is 'now', which depends on the clock");
       if (tokens[i].kind != Token::Kind::kWord) add_calls_in(tokens[i].unquoted());

@@ -1,0 +1,94 @@
+#include "calendar/clock_periods.h"
+
+#include <chrono>
+#include <utility>
+
+namespace almanac {
+namespace {
+
+constexpr Duration kTick{1};
+constexpr std::chrono::seconds kSecond{1};
+
+}  // namespace
+
+ClockPeriods::ClockPeriods(Duration length, TimeFormat format) : length_(length), format_(std::move(format)) {
+  if (const TimeZone* zone = rules_of(format_).day_zone()) zone_ = *zone;
+}
+
+Instant ClockPeriods::floor(Instant instant, Duration offset) const {
+  const Duration past = (instant + offset).time_since_epoch() % length_;
+  return instant - (past < Duration::zero() ? past + length_ : past);
+}
+
+Instant ClockPeriods::change_between(Instant before, Instant after) const {
+  const Duration offset = zone_.offset_at(before);
+  while (after - before > kTick) {
+    const Instant middle = before + (after - before) / 2;
+    (zone_.offset_at(middle) == offset ? before : after) = middle;
+  }
+  return after;
+}
+
+bool ClockPeriods::begins_at_change(Instant change) const {
+  const Duration offset = zone_.offset_at(change);
+  const Instant multiple = floor(change, offset);
+  return multiple == change || multiple + offset >= change + zone_.offset_at(change - kTick);
+}
+
+Instant ClockPeriods::start_of(Instant instant) const {
+  const Duration offset = zone_.offset_at(instant);
+  const Instant start = floor(instant, offset);
+  if (zone_.offset_at(start) == offset) return start;
+  const Instant change = change_between(start, instant);
+  return begins_at_change(change) ? change : start_of(change - kTick);
+}
+
+Instant ClockPeriods::end_of(Instant instant) const {
+  const Duration offset = zone_.offset_at(instant);
+  const Instant end = floor(instant, offset) + length_;
+  if (zone_.offset_at(end) == offset) return end;
+  const Instant change = change_between(instant, end);
+  return begins_at_change(change) ? change : end_of(change);
+}
+
+Instant ClockPeriods::after(Instant start, std::int64_t count) const {
+  if (zone_ == TimeZone()) return start + length_ * count;
+  for (; count > 0; --count) start = end_of(start);
+  for (; count < 0; ++count) start = start_of(start - kTick);
+  return start;
+}
+
+std::int64_t ClockPeriods::count_between(Instant start, Instant later, std::int64_t most) const {
+  if (later < start) return -count_between(later, start, most);
+  if (zone_ == TimeZone()) return (later - start) / length_;
+  std::int64_t count = 0;
+  for (; start < later && count <= most; ++count) start = end_of(start);
+  return count;
+}
+
+std::optional<Instant> ClockPeriods::on_day(Instant start, Day day) const {
+  const Instant with_same_offset = start + (day - day_holding(start));
+  const Instant local = with_same_offset + zone_.offset_at(start);
+  for (const Instant instant : {with_same_offset, zone_.to_utc(local)}) {
+    if (zone_.to_local(instant) == local) return start_of(instant);
+  }
+  // A longer period outlasts the skipped hour in which it should have begun.
+  const Instant change = zone_.first_reaching(local);
+  return zone_.to_local(change) < local + length_ ? std::optional(start_of(change)) : std::nullopt;
+}
+
+std::string ClockPeriods::spell(Instant instant) const {
+  TimeWriter writer;
+  if (!rules_of(format_).local_zone) return std::string(writer.timestamp(instant));
+  const auto offset = static_cast<std::int32_t>(zone_.offset_at(instant) / kSecond);
+  return std::string(writer.local_timestamp({instant, offset}));
+}
+
+Instant ClockPeriods::last_of(Instant start) const { return end_of(start) - length_of(precision(), format_.encoding); }
+
+Precision ClockPeriods::precision() const {
+  const bool counts_ticks = format_.encoding != TimeEncoding::kText && format_.encoding.unit < CountUnit::kSecond;
+  return counts_ticks || length_ % kSecond != Duration::zero() ? Precision::kTick : Precision::kSecond;
+}
+
+}  // namespace almanac
