@@ -5,6 +5,7 @@
 
 #include "derive/series_graph.h"
 #include "engine/execution/json.h"
+#include "sqlite/secure_delete.h"
 #include "values/text.h"
 
 namespace almanac::derive {
@@ -146,6 +147,7 @@ bool RetentionMarks::forget(Row key) const {
       table_.db().execute(
           "DELETE FROM " + sqlite::qualified(table.schema, kMarksTable) + " WHERE input = ?1 AND series = ?2",
           {Value::of_text(table.name), Value::of_text(mark.series)});
+      sqlite::forget_index_samples(table_.db(), table.schema, kMarksTable);
       found = true;
     }
   };

@@ -195,6 +195,25 @@ void SeriesRun::follow_untracked(std::span<const UpstreamChanges> upstream) {
   }
 }
 
+// A scan is at its fastest before anything is written, so whether seeks will do is found out first.
+void SeriesRun::load_touched(const ChangedTimes& changes) {
+  ReadingSource& source = deriver_.source();
+  source.limit_seeks(tracking_.table_rows());
+  for (std::uint32_t id = 0; id < changes.size(); ++id) {
+    const std::vector<Interval> own = changes.of(id);
+    if (own.empty()) continue;
+    const SeriesPosition series = deriver_.position(id);
+    if (!series.newest) continue;
+    const Interval stored = stored_from(series, series.erased);
+    const auto span_at = [&](Instant time) { return series.windows.at(series.windows.first_reaching(time)).span; };
+    for (const Interval change : own) {
+      if (!change.overlaps(stored)) continue;
+      source.readings(id, stored.shared_with({span_at(change.from).from, span_at(change.to - kTick).to}));
+    }
+    if (own.front().from < stored.to) deriver_.extent(series, Exactness::kBoth);
+  }
+}
+
 void SeriesRun::follow_tracked(std::span<const UpstreamChanges> upstream) {
   ChangedTimes removed(Duration::zero());
   std::vector<Interval> removed_anywhere;
@@ -212,6 +231,7 @@ void SeriesRun::follow_tracked(std::span<const UpstreamChanges> upstream) {
   };
 
   const std::optional<ChangedTimes> changes = tracking_.changed_times(is_unchecked_);
+  if (changes) load_touched(*changes);
   deriver_.source().limit_seeks(tracking_.table_rows());
   for (std::uint32_t id = 0; changes && id < changes->size(); ++id) {
     std::vector<Interval> own = changes->of(id);

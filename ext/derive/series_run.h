@@ -55,6 +55,7 @@ class SeriesRun {
  private:
   void upgrade();
   void follow_untracked(std::span<const UpstreamChanges> upstream);
+  void load_touched(const ChangedTimes& changes);
   void follow_tracked(std::span<const UpstreamChanges> upstream);
   void follow(SeriesPosition& series, std::vector<Interval> changes, std::span<const Interval> removed);
   void compare(SeriesPosition& series, Instant noted_start, std::span<const Interval> removed);
