@@ -9,6 +9,8 @@
 #include "temporal/episode_finder.h"
 #include "temporal/kept_arguments.h"
 #include "temporal/modules.h"
+#include "vector/counted_times.h"
+#include "vector/grouper.h"
 
 namespace almanac {
 namespace {
@@ -95,11 +97,14 @@ class EpisodeStream : public RowStream {
         series_(definition.collations(definition.dimensions)),
         states_(definition.collations(definition.labels.size())),
         names_(definition.input.names(leading_columns(definition).columns)),
+        cells_(names_.size()),
         evaluator_(definition.measures, context, [this](std::size_t call) { return aggregate(call); }),
         validity_(definition.schema(), definition.valid_from(), context),
         last_time_(Bounds::kHalfOpen, definition.format) {
     arguments_.reader().request().ordered = true;
-    arguments_.scan([&](Row cells, std::size_t row) { return add(cells, row); });
+    Grouper series(series_);
+    Grouper states(states_);
+    arguments_.scan_batches([&](const Batch& batch) { add(batch, series, states); });
     warn_of_similar_labels(definition.has_state() ? states_ : series_, definition.input.names(definition.labels),
                            context);
     sort_episode_rows(rows_, context.interrupts());
@@ -127,14 +132,40 @@ class EpisodeStream : public RowStream {
   }
 
  private:
-  bool add(Row cells, std::size_t row) {
-    const std::optional<Time> time = time_of_row(cells);
-    if (!time) return false;
-    if (rows_.size() == EpisodeRow::kCarriesOn) throw Error("more than the limit of 4 billion rows; filter the input");
-    const auto number = static_cast<std::uint32_t>(rows_.size());
-    append_per_row(rows_, {time->instant, number, series_.insert(cells).id, signal(cells, row), time->nanoseconds,
-                           time->precision});
-    return true;
+  // Grouping raises nothing, so it can wait for the end of the batch.
+  void add(const Batch& batch, Grouper& series, Grouper& states) {
+    const Vector& times = batch.vector(definition_.labels.size());
+    const std::optional<CountedTimes> counted = CountedTimes::of(times, definition_.format);
+    const std::size_t first = rows_.size();
+    if (first + batch.size() >= EpisodeRow::kCarriesOn)
+      throw Error("more than the limit of 4 billion rows; filter the input");
+    const SelectionVector kept = arguments_.read([&](std::uint32_t row) {
+      const bool is_counted = counted && (times.types() == nullptr || times.types()[row] != Type::kNull);
+      if (!is_counted) batch.get(row, cells_);
+      const std::optional<Time> time = is_counted ? counted->time(times.numbers()[row]) : time_of_row(cells_);
+      if (!time) return false;
+      const auto number = static_cast<std::uint32_t>(rows_.size());
+      append_per_row(rows_, {time->instant, number, 0, signal(batch, row), time->nanoseconds, time->precision});
+      return true;
+    });
+    const std::span<EpisodeRow> added = std::span(rows_).subspan(first);
+    ids_.resize(kept.size());
+    series.insert_all(batch, kept, ids_);
+    for (std::size_t i = 0; i < added.size(); ++i) added[i].series = ids_[i];
+    if (definition_.has_state()) number_states(batch, kept, added, states);
+  }
+
+  void number_states(const Batch& batch, SelectionVector kept, std::span<EpisodeRow> added, Grouper& states) {
+    stated_.clear();
+    for (std::size_t i = 0; i < added.size(); ++i) {
+      if (added[i].signal != EpisodeRow::kCarriesOn) stated_.push_back(kept[i]);
+    }
+    ids_.resize(stated_.size());
+    states.insert_all(batch, stated_, ids_);
+    const std::uint32_t* id = ids_.data();
+    for (EpisodeRow& row : added) {
+      if (row.signal != EpisodeRow::kCarriesOn) row.signal = *id++;
+    }
   }
 
   std::optional<Time> time_of_row(Row cells) {
@@ -147,11 +178,12 @@ class EpisodeStream : public RowStream {
     return std::nullopt;
   }
 
-  std::uint32_t signal(Row cells, std::size_t row) {
+  // A state has yet to get its number.
+  std::uint32_t signal(const Batch& batch, std::size_t row) {
     if (definition_.has_state()) {
-      const Value state = cells[definition_.dimensions];
+      const Value state = batch.column(definition_.dimensions)[row];
       const bool is_blank = state.is_blank() || is_missing(state, definition_.measures.inputs()[0].numbers);
-      return is_blank ? EpisodeRow::kCarriesOn : states_.insert(cells).id;
+      return is_blank ? EpisodeRow::kCarriesOn : 0;
     }
     ArgumentReader& reader = arguments_.reader();
     if (definition_.ends_when && reader.test(row, *definition_.ends_when) == true) return EpisodeRow::kEnds;
@@ -181,6 +213,10 @@ class EpisodeStream : public RowStream {
   Groups states_;  // within each series, so that a state's spelling does not depend on the other series
   std::vector<std::string> names_;
   std::vector<EpisodeRow> rows_;
+  // For the batch at hand.
+  std::vector<Value> cells_;
+  std::vector<std::uint32_t> stated_;  // the rows that have a state
+  std::vector<std::uint32_t> ids_;
 
   MeasureEvaluator evaluator_;
   ValidityWriter validity_;

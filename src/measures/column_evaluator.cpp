@@ -8,6 +8,7 @@
 
 #include "measures/entry_results.h"
 #include "measures/evaluator.h"
+#include "measures/json_property.h"
 #include "measures/kernels.h"
 #include "measures/operations.h"
 #include "values/error.h"
@@ -107,7 +108,8 @@ struct ColumnEvaluator::NodeBuffers {
   std::optional<std::optional<OwnedValue>> fixed;  // once it has been tried
   EntryResults entries;
   std::optional<kernels::ComparedNumbers> places;
-  std::tuple<Vector::Kind, int, TimeShape> placed;  // the vectors that those are for
+  std::tuple<Vector::Kind, int, TimeShape> placed;      // the vectors that those are for
+  std::optional<std::optional<JsonProperty>> property;  // once it has been looked for
   Arena bytes;
 
   const kernels::ComparedNumbers& places_in(const Vector& vector, const std::function<int(Value)>& order_of) {
@@ -126,11 +128,12 @@ struct ColumnEvaluator::NodeBuffers {
 };
 
 ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times,
-                                 SlotVector slot, SqlCall call)
+                                 SlotVector slot, SqlCall call, IsBuiltIn is_built_in)
     : formulas_(formulas),
       numbers_(numbers),
       slot_(std::move(slot)),
       call_(std::move(call)),
+      is_built_in_(std::move(is_built_in)),
       quiet_(std::make_unique<QuietEvaluator>(*this, times)),
       facts_(formulas.size()) {
   using enum FormulaNode::Kind;
@@ -469,7 +472,7 @@ const Vector* ColumnEvaluator::first_filled(const FormulaNode& node, NodeBuffers
 const Vector* ColumnEvaluator::sql_operation(NodeId id, NodeBuffers& own) {
   const FormulaNode& node = formulas_[id];
   const std::optional<SqlOperation> operation = facts_[id].operation;
-  if (!operation) return nullptr;
+  if (!operation) return json_property(node, own);
   const std::array operands{numbers(node.operands.front()), numbers(node.operands.back())};
   if (operands[0] == nullptr || operands[1] == nullptr) return nullptr;
   if (shortcut(*operation, std::span(operands).first(node.operands.size()), own.out)) return &own.out;
@@ -484,6 +487,19 @@ const Vector* ColumnEvaluator::sql_operation(NodeId id, NodeBuffers& own) {
     out[row] = own.bytes.keep(*result);
   }
   return &own.out;
+}
+
+const Vector* ColumnEvaluator::json_property(const FormulaNode& node, NodeBuffers& own) {
+  if (!own.property) {
+    own.property = JsonProperty::of_call(formulas_, node);
+    if (*own.property && !is_built_in_(std::string((*own.property)->function()))) own.property->reset();
+  }
+  const Vector* documents = *own.property ? vector(node.operands[0]) : nullptr;
+  if (documents == nullptr) return nullptr;
+  own.bytes.clear();
+  const auto ask = [&](Row arguments) { return call_(node, arguments); };
+  return (*own.property)->find_all(documents->values(), ask, own.out.make_tagged(rows_), own.bytes) ? &own.out
+                                                                                                    : nullptr;
 }
 
 // For what has no kernel. It would call SQLite for rows that do not count, so it leaves such formulas alone.

@@ -10,11 +10,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "measures/formulas.h"
 #include "measures/sql_operations.h"
-#include "measures/time_comparison.h"
 #include "values/number.h"
 #include "values/time_format.h"
 #include "vector/vector.h"
@@ -27,21 +27,12 @@ class ColumnEvaluator {
   using SlotVector = std::function<const Vector&(std::size_t position)>;
   // For a deterministic kSql. Nothing if it fails. The result must last until the next call for the same node.
   using SqlCall = std::function<std::optional<Value>(const FormulaNode& node, Row arguments)>;
+  // Is the function of this name SQLite's own?
+  using IsBuiltIn = std::function<bool(const std::string& name)>;
 
   // The first two must outlive this object, and `formulas` must be complete.
   ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times, SlotVector slot,
-                  SqlCall call);
-  // For tagged slots, with no SQL.
-  ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeComparer& times,
-                  std::function<Row(std::size_t)> slot)
-      : ColumnEvaluator(
-            formulas, numbers, times.format(),
-            [slot, all = std::make_shared<std::map<std::size_t, Vector>>()](std::size_t position) -> const Vector& {
-              (*all)[position].borrow(slot(position));
-              return (*all)[position];
-            },
-            [](const FormulaNode&, Row) { return std::optional<Value>(); }) {}
-  const Value* values(NodeId node) { return vector(node) != nullptr ? vector(node)->values().data() : nullptr; }
+                  SqlCall call, IsBuiltIn is_built_in);
   ColumnEvaluator(const ColumnEvaluator&) = delete;
   ColumnEvaluator& operator=(const ColumnEvaluator&) = delete;
   ~ColumnEvaluator();
@@ -97,12 +88,14 @@ class ColumnEvaluator {
   const Vector* choice(const FormulaNode& node, NodeBuffers& own);
   const Vector* first_filled(const FormulaNode& node, NodeBuffers& own);
   const Vector* sql_operation(NodeId id, NodeBuffers& own);
+  const Vector* json_property(const FormulaNode& node, NodeBuffers& own);
   const Vector* row_by_row(NodeId id, NodeBuffers& own);
 
   const Formulas& formulas_;
   const NumberFormat& numbers_;
   SlotVector slot_;
   SqlCall call_;
+  IsBuiltIn is_built_in_;
   std::unique_ptr<QuietEvaluator> quiet_;
   std::vector<NodeFacts> facts_;  // by node
   std::size_t buffered_ = 0;      // how many of them have buffers

@@ -29,6 +29,16 @@ std::vector<std::string> members_of(std::string_view path, bool takes_name) {
   return members;
 }
 
+struct FoundProperty {
+  enum class Kind : std::uint8_t {
+    kValue,
+    kNumeral,  // the text of a number that is no plain integer
+    kUnknown,
+  };
+  Kind kind;
+  Value value = {};
+};
+
 // Each step returns false for what it does not vouch for.
 class PropertySearch {
  public:
@@ -166,26 +176,50 @@ class PropertySearch {
 
 }  // namespace
 
-std::optional<JsonProperty> JsonProperty::of_call(std::string_view sql) {
-  std::string shape;
+std::optional<JsonProperty> JsonProperty::of_call(const Formulas& formulas, const FormulaNode& node) {
+  JsonProperty property;
+  property.arguments_.resize(node.operands.size());
   std::string path;
-  for (const Token& token : tokenize(sql)) {
-    const bool is_path = token.kind == Token::Kind::kString;
-    if (is_path) path = token.unquoted();
-    shape += is_path ? "'" : token.text;
+  if (node.operands.size() == 2) {
+    property.arguments_[1] = formulas[node.operands[1]].constant.get();
+    if (property.arguments_[1].is_text()) path = property.arguments_[1].bytes();
+  }
+  std::string shape;
+  for (const Token& token : tokenize(node.text)) {
+    if (token.kind == Token::Kind::kString) path = token.unquoted();
+    shape += token.kind == Token::Kind::kString ? "'" : token.unquoted();
   }
   std::string_view call = shape;
   while (call.starts_with('(') && call.ends_with(')')) call = call.substr(1, call.size() - 2);
-  JsonProperty property;
-  if (call == "?->>'") property.function_ = "->>";
-  if (same_name(call, "json_extract(?,')")) property.function_ = "json_extract";
+  if (call == "?->>'" || call == "?->>?") property.function_ = "->>";
+  if (same_name(call, "json_extract(?,')") || same_name(call, "json_extract(?,?)")) property.function_ = "json_extract";
   property.path_ = members_of(path, property.function_ == "->>");
-  return property.function_.empty() || property.path_.empty() ? std::nullopt : std::optional(property);
+  if (property.function_.empty() || property.path_.empty()) return std::nullopt;
+  return property;
 }
 
-FoundProperty JsonProperty::find(Value document) const {
-  if (document.is_text()) return PropertySearch(document.bytes()).run(path_);
-  return {document.is_null() ? FoundProperty::Kind::kValue : FoundProperty::Kind::kUnknown};
+bool JsonProperty::find_all(Row documents, const AskSqlite& ask, std::span<Value> out, Arena& bytes) {
+  using enum FoundProperty::Kind;
+  constexpr std::size_t kMostNumerals = 65536;
+  for (std::size_t row = 0; row < documents.size(); ++row) {
+    const Value document = documents[row];
+    const FoundProperty found = document.is_text() ? PropertySearch(document.bytes()).run(path_)
+                                                   : FoundProperty{document.is_null() ? kValue : kUnknown};
+    out[row] = found.value;
+    if (found.kind == kValue) continue;
+    if (const auto known = found.kind == kNumeral ? numerals_.find(found.value.bytes()) : std::nullopt) {
+      out[row] = numbers_[*known];
+      continue;
+    }
+    arguments_[0] = document;
+    const std::optional<Value> answer = ask(arguments_);
+    if (!answer) return false;
+    out[row] = bytes.keep(*answer);
+    if (found.kind != kNumeral || !answer->is_number() || numbers_.size() == kMostNumerals) continue;
+    numerals_.insert(found.value.bytes());
+    numbers_.push_back(*answer);
+  }
+  return true;
 }
 
 }  // namespace almanac

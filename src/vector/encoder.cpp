@@ -152,8 +152,8 @@ bool DictionaryEncoder::encode_values(Row values, std::span<Code> codes) {
     key.code = codes[row] & 0x1fffffff;
     if (key.size > EntryKey::kLongest) key.bytes = known.dictionary->entries().back().bytes().data();
     // A small table is kept nearly empty, since the processor cannot foresee which keys are not in their first place.
-    if (known.keys.size() < 512 && known.keys.size() * 16 >= known.keys.bucket_count())
-      known.keys.rehash(32 * known.keys.size() + 256);
+    if (known.keys.size() < 64 && known.keys.size() * 8 >= known.keys.bucket_count())
+      known.keys.rehash(16 * known.keys.size() + 128);
     known.keys.insert(key);
   }
   return true;

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "engine/aggregation/sql_calls.h"
+
 namespace almanac {
 
 RowEvaluator::RowEvaluator(const RowFormulas& row, std::span<const std::size_t> scanned, std::size_t naming,
@@ -17,7 +19,10 @@ RowEvaluator::RowEvaluator(const RowFormulas& row, std::span<const std::size_t> 
       leading_slots_(first_column_slot_),
       columns_(
           row.formulas, row.numbers, row.times, [this](std::size_t slot) -> const Vector& { return slot_vector(slot); },
-          [this](const FormulaNode& node, Row arguments) { return try_sql(node, arguments); }) {
+          [this](const FormulaNode& node, Row arguments) { return try_sql(node, arguments); },
+          [db = context.connection().db()](const std::string& name) {
+            return SqlFunction(db, "temp", name).is_built_in();
+          }) {
   for (std::size_t i = 0; i < scanned.size(); ++i) positions_[scanned[i]] = i;
 }
 

@@ -34,7 +34,6 @@ class RowEvaluator : public OptionEvaluator {
   }
   // One for each row of the batch; or null, if they must be taken one by one.
   const Vector* vector(NodeId node) { return columns_.vector(node); }
-  const Value* column(NodeId node) { return vector(node) != nullptr ? vector(node)->values().data() : nullptr; }
   // Keeps those of the rows that meet the condition. False if they must be tested one by one.
   bool select(NodeId condition, std::vector<std::uint32_t>& rows) { return columns_.select(condition, rows); }
   // Its bytes last until another row is evaluated.

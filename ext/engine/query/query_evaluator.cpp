@@ -3,6 +3,8 @@
 #include <optional>
 #include <utility>
 
+#include "engine/aggregation/sql_calls.h"
+
 namespace almanac {
 namespace {
 
@@ -17,11 +19,14 @@ QueryEvaluator::QueryEvaluator(const Formulas& formulas, sqlite::Database db, Co
     : FormulaEvaluator(formulas, plain_numbers(), {}),
       db_(db),
       slot_(std::move(slot)),
-      columns_(formulas, plain_numbers(), TimeFormat{}, slot_, [this](const FormulaNode& node, Row arguments) {
-        std::optional<Value> result;
-        sqlite::problem_of([&] { result = call_sql(node, arguments); });
-        return result;
-      }) {}
+      columns_(
+          formulas, plain_numbers(), TimeFormat{}, slot_,
+          [this](const FormulaNode& node, Row arguments) {
+            std::optional<Value> result;
+            sqlite::problem_of([&] { result = call_sql(node, arguments); });
+            return result;
+          },
+          [db](const std::string& name) { return SqlFunction(db, "temp", name).is_built_in(); }) {}
 
 void QueryEvaluator::start(std::size_t rows) {
   rows_ = rows;

@@ -121,7 +121,8 @@ TEST(ColumnEvaluator, GivesWhatEachRowWouldForEveryKindOfVector) {
     for (std::size_t i = 0; i < kSlots; ++i) columns.emplace_back(random);
     std::array<Vector, kSlots> vectors;
     ColumnEvaluator by_column(
-        made.formulas, numbers, times, [&](std::size_t slot) -> const Vector& { return vectors[slot]; }, size_of);
+        made.formulas, numbers, times, [&](std::size_t slot) -> const Vector& { return vectors[slot]; }, size_of,
+        [](const std::string& /*name*/) { return true; });
     StrictEvaluator by_row(made.formulas, numbers, times);
     for (int batch = 0; batch < 4; ++batch) {
       const std::size_t size = 1 + random() % 6;
