@@ -5,21 +5,11 @@
 #include "values/error.h"
 
 namespace almanac::timeseries {
-namespace {
-
-// A division by a constant costs a fraction of any other.
-template <std::int64_t kPerDay>
-void number_days(std::span<const std::int64_t> counts, Numbering& days, std::span<std::uint32_t> numbers) {
-  days.number_all(numbers, [counts](std::size_t row) {
-    return static_cast<std::uint64_t>(counts[row] - kFirstDay.time_since_epoch().count() * kPerDay) / kPerDay;
-  });
-}
-
-}  // namespace
 
 void BatchBuckets::find(const Vector& times) {
   times_ = &times;
   numbers_.resize(times.size());
+  greatest_ = kUnknown;
   counted_ = rule_.reads_plain_times() ? CountedTimes::of(times, rule_.format()) : std::nullopt;
   if (counted_) return find_counted(*counted_);
   if (times.kind() == Vector::Kind::kCodes) return find_by_entries();
@@ -38,31 +28,55 @@ void BatchBuckets::keep_within(DayWindow reach, std::vector<std::uint32_t>& rows
   });
 }
 
+// A division by a constant costs a fraction of any other.
+template <std::int64_t kPerDay>
+void BatchBuckets::find_by_days() {
+  const std::span<const std::int64_t> counts = times_->numbers();
+  const auto day_of_row = [counts](std::size_t row) {
+    return static_cast<std::uint64_t>(counts[row] - kFirstDay.time_since_epoch().count() * kPerDay) / kPerDay;
+  };
+  // Rows in order of time would otherwise miss a day in every batch.
+  number_of_day(static_cast<std::int64_t>(day_of_row(0)));
+  number_of_day(static_cast<std::int64_t>(day_of_row(counts.size() - 1)));
+  const std::span<const std::uint32_t> known = day_numbers_;
+  const std::span<std::uint32_t> numbers = numbers_;
+  const auto first = static_cast<std::uint64_t>(first_day_);
+  std::uint32_t greatest = 0;
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    const std::uint64_t place = day_of_row(row) - first;
+    const std::uint32_t number = place < known.size() ? known[static_cast<std::size_t>(place)] : kUnknown;
+    numbers[row] = number;
+    greatest = std::max(greatest, number);
+  }
+  greatest_ = greatest;
+  if (greatest != kUnknown) return;
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    if (numbers[row] == kUnknown) numbers[row] = number_of_day(static_cast<std::int64_t>(day_of_row(row)));
+  }
+}
+
 void BatchBuckets::find_counted(const CountedTimes& counted) {
   constexpr std::int64_t kSeconds = 86'400;
-  const std::span<const std::int64_t> counts = times_->numbers();
+  if (numbers_.empty()) return;
   switch (kDay / counted.unit) {
     case 1:
-      number_days<1>(counts, days_, numbers_);
+      find_by_days<1>();
       break;
     case kSeconds / 60:
-      number_days<kSeconds / 60>(counts, days_, numbers_);
+      find_by_days<kSeconds / 60>();
       break;
     case kSeconds:
-      number_days<kSeconds>(counts, days_, numbers_);
+      find_by_days<kSeconds>();
       break;
     case kSeconds * 1000:
-      number_days<kSeconds * 1000>(counts, days_, numbers_);
+      find_by_days<kSeconds * 1000>();
       break;
     default:
-      number_days<kSeconds * 1'000'000>(counts, days_, numbers_);
+      find_by_days<kSeconds * 1'000'000>();
   }
-  while (day_numbers_.size() < days_.size()) {
-    const Day day = kFirstDay + kDay * static_cast<int>(days_.key(static_cast<std::uint32_t>(day_numbers_.size())));
-    day_numbers_.push_back(number_of_days({day, day + kDay}));
-  }
-  look_up(day_numbers_, numbers_, numbers_);
-  for (std::size_t row = 0; times_->types() != nullptr && row < numbers_.size(); ++row)
+  if (times_->types() == nullptr) return;
+  greatest_ = kUnknown;
+  for (std::size_t row = 0; row < numbers_.size(); ++row)
     numbers_[row] = times_->types()[row] == Type::kNull ? kDoubtful : numbers_[row];
 }
 
@@ -70,7 +84,8 @@ void BatchBuckets::find_by_entries() {
   const std::span<std::uint32_t> known = entry_numbers_.of(times_->dictionary());
   const std::span<Time> times = entry_times_.of(times_->dictionary());
   row_times_ = times;
-  if (look_up(known, times_->codes(), numbers_) != kUnknown) return;
+  greatest_ = look_up(known, times_->codes(), numbers_);
+  if (greatest_ != kUnknown) return;
   for (std::size_t row = 0; row < numbers_.size(); ++row) {
     if (numbers_[row] != kUnknown) continue;
     const Code code = times_->codes()[row];
@@ -82,13 +97,27 @@ void BatchBuckets::find_by_entries() {
 std::uint32_t BatchBuckets::number_of_cell(Value cell, Time& time) {
   const std::optional<DayWindow> days = rule_.read_quietly(cell, time);
   if (!days) return kDoubtful;
-  return days->to - days->from == kDay ? number_of_day(days->from) : number_of_days(*days);
+  return days->to - days->from == kDay ? number_of_day((days->from - kFirstDay).count()) : number_of_days(*days);
 }
 
-std::uint32_t BatchBuckets::number_of_day(Day day) {
-  const std::uint32_t number = days_.number(static_cast<std::uint64_t>((day - kFirstDay).count()));
-  if (number == day_numbers_.size()) day_numbers_.push_back(number_of_days({day, day + kDay}));
-  return day_numbers_[number];
+// The table grows to either side, but not as far as a date that stands for "never".
+std::uint32_t BatchBuckets::number_of_day(std::int64_t day) {
+  constexpr std::int64_t kMostDays = 200'000;
+  const auto look = [&] {
+    const Day first = kFirstDay + kDay * static_cast<int>(day);
+    return number_of_days({first, first + kDay});
+  };
+  if (day_numbers_.empty()) first_day_ = day;
+  const std::int64_t size = std::ssize(day_numbers_);
+  if (day < first_day_ || day >= first_day_ + size) {
+    if (std::max(first_day_ + size - day, day - first_day_) > kMostDays) return look();
+    const std::int64_t before = day < first_day_ ? first_day_ - day + size : 0;
+    day_numbers_.insert(day_numbers_.begin(), static_cast<std::size_t>(before), kUnknown);
+    first_day_ -= before;
+    day_numbers_.resize(std::max(day_numbers_.size(), static_cast<std::size_t>(day - first_day_ + 1)), kUnknown);
+  }
+  std::uint32_t& known = day_numbers_[static_cast<std::size_t>(day - first_day_)];
+  return known == kUnknown ? known = look() : known;
 }
 
 std::uint32_t BatchBuckets::number_of_days(DayWindow days) {

@@ -9,7 +9,6 @@
 
 #include "timeseries/bucket_rule.h"
 #include "timeseries/cell_index.h"
-#include "values/numbering.h"
 #include "vector/counted_times.h"
 #include "vector/vector.h"
 
@@ -27,6 +26,8 @@ class BatchBuckets {
   // It raises nothing. The vector must last as long as the results are used.
   void find(const Vector& times);
   std::span<const std::uint32_t> numbers() const { return numbers_; }
+  // Has every row a bucket? It may say no where it is not sure.
+  bool are_all_found() const { return greatest_ < kAfterAsOf; }
   // Takes out the rows that surely lie outside `reach`, which must be the same in each call.
   void keep_within(DayWindow reach, std::vector<std::uint32_t>& rows);
   // Precondition: the row has a bucket.
@@ -39,17 +40,19 @@ class BatchBuckets {
   static constexpr std::uint32_t kUnknown = UINT32_MAX;
 
   void find_counted(const CountedTimes& counted);
+  template <std::int64_t kPerDay>
+  void find_by_days();
   void find_by_entries();
   std::uint32_t number_of_cell(Value cell, Time& time);
-  std::uint32_t number_of_day(Day day);
+  std::uint32_t number_of_day(std::int64_t day);
   std::uint32_t number_of_days(DayWindow days);
 
   BucketRule& rule_;
   CellNumbers& cells_;
   EntryMemo<std::uint32_t> entry_numbers_{kUnknown};
   EntryMemo<Time> entry_times_;
-  Numbering days_;
-  std::vector<std::uint32_t> day_numbers_;  // by those
+  std::int64_t first_day_ = 0;              // counted from kFirstDay
+  std::vector<std::uint32_t> day_numbers_;  // from that on
 
   std::vector<std::uint8_t> are_kept_{0, 1, 1};  // by number, counted from kAfterAsOf
 
@@ -58,6 +61,7 @@ class BatchBuckets {
   std::span<const Time> row_times_;  // by code, or by row
   std::vector<Time> read_times_;
   std::vector<std::uint32_t> numbers_;
+  std::uint32_t greatest_ = kUnknown;  // of those
 };
 
 }  // namespace almanac::timeseries

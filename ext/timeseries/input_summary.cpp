@@ -71,7 +71,9 @@ void SummaryBuilder::add(const Batch& batch) {
   const bool are_selected = reader.select(rows_);
   buckets_.resize(rows_.size());
   groups_.resize(rows_.size());
-  const bool lack_buckets = look_up(times_.numbers(), rows_, buckets_) >= BatchBuckets::kAfterAsOf;
+  const bool takes_all = rows_.size() == batch.size() && times_.are_all_found();
+  if (takes_all) std::ranges::copy(times_.numbers(), buckets_.begin());
+  const bool lack_buckets = !takes_all && look_up(times_.numbers(), rows_, buckets_) >= BatchBuckets::kAfterAsOf;
   const bool may_raise = !are_selected || lack_buckets || reader.may_raise() || summary_.time_check.is_open();
   const bool groups_by_row = to_numbers_ || (has_constants_ && may_raise);
   if (may_raise || groups_by_row || reader.needs_rows() || definition_.has_snapshots)

@@ -20,6 +20,8 @@ namespace {
 
 // From this cost on it pays to make codes of a column that came without them.
 constexpr std::uint32_t kCostly = 24;
+// Among more than these, the short cut for each row is likely quicker than a call of SQLite for each entry.
+constexpr std::size_t kFewDocuments = 1500;
 
 // The bits of a comparison whose sides have changed places.
 std::size_t mirrored(std::size_t outcomes) {
@@ -108,8 +110,8 @@ struct ColumnEvaluator::NodeBuffers {
   std::optional<std::optional<OwnedValue>> fixed;  // once it has been tried
   EntryResults entries;
   std::optional<kernels::ComparedNumbers> places;
-  std::tuple<Vector::Kind, int, TimeShape> placed;      // the vectors that those are for
-  std::optional<std::optional<JsonProperty>> property;  // once it has been looked for
+  std::tuple<Vector::Kind, int, TimeShape> placed;  // the vectors that those are for
+  std::optional<JsonProperty> property;
   Arena bytes;
 
   const kernels::ComparedNumbers& places_in(const Vector& vector, const std::function<int(Value)>& order_of) {
@@ -128,12 +130,11 @@ struct ColumnEvaluator::NodeBuffers {
 };
 
 ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times,
-                                 SlotVector slot, SqlCall call, IsBuiltIn is_built_in)
+                                 SlotVector slot, SqlCall call, const IsBuiltIn& is_built_in)
     : formulas_(formulas),
       numbers_(numbers),
       slot_(std::move(slot)),
       call_(std::move(call)),
-      is_built_in_(std::move(is_built_in)),
       quiet_(std::make_unique<QuietEvaluator>(*this, times)),
       facts_(formulas.size()) {
   using enum FormulaNode::Kind;
@@ -142,6 +143,8 @@ ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& n
     NodeFacts& facts = facts_[id];
     if (node.kind == kSql) facts.operation = operation_in(node.text);
     facts.cost = node.kind == kSql && !facts.operation ? kCostly : (node.operands.empty() ? 0 : 1);
+    if (const auto property = node.kind == kSql ? JsonProperty::of_call(formulas, node) : std::nullopt)
+      facts.reads_json = is_built_in(std::string(property->function()));
     if (node.kind == kSlot && node.role != FormulaNode::Role::kParameter) facts.slot = id;
     if (node.kind == kQuery || (node.kind == kSql && node.detail != 0)) facts.slot = kSeveralSlots;
     for (const NodeId operand : node.operands) {
@@ -149,6 +152,7 @@ ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& n
       if (read == kNoSlot) continue;
       facts.slot = facts.slot == kNoSlot || facts.slot == read ? read : kSeveralSlots;
       facts.cost = std::min(kCostly, facts.cost + facts_[operand].cost);
+      facts.reads_json |= (node.kind != kSql || facts.operation) && facts_[operand].reads_json;
     }
   }
 }
@@ -157,7 +161,7 @@ ColumnEvaluator::~ColumnEvaluator() = default;
 
 void ColumnEvaluator::set_times(const TimeFormat& times) {
   quiet_->set_times(times);
-  for (NodeFacts& facts : facts_) facts = {facts.slot, facts.cost, facts.operation};
+  for (NodeFacts& facts : facts_) facts = {facts.slot, facts.cost, facts.operation, facts.reads_json};
   buffered_ = 0;
 }
 
@@ -250,7 +254,11 @@ const Vector* ColumnEvaluator::repeated(Value value, NodeBuffers& own) const {
 const Vector* ColumnEvaluator::codes_for(NodeId node) {
   const NodeId slot = facts_[node].slot;
   const Vector* cells = slot == kSeveralSlots ? nullptr : vector(slot);
-  if (cells == nullptr || cells->kind() == Vector::Kind::kCodes) return cells;
+  if (cells == nullptr) return nullptr;
+  const bool are_codes = cells->kind() == Vector::Kind::kCodes;
+  if (facts_[node].reads_json)
+    return are_codes && cells->dictionary().entries.size() <= kFewDocuments ? cells : nullptr;
+  if (are_codes) return cells;
   const bool are_dates = cells->kind() == Vector::Kind::kTimes && cells->shape() == TimeShape{};
   const bool goes_by_rules = formulas_[node].kind == FormulaNode::Kind::kCompareTimes && quiet_->times().format().rules;
   if (facts_[node].cost < kCostly && !(are_dates && goes_by_rules)) return nullptr;
@@ -472,7 +480,7 @@ const Vector* ColumnEvaluator::first_filled(const FormulaNode& node, NodeBuffers
 const Vector* ColumnEvaluator::sql_operation(NodeId id, NodeBuffers& own) {
   const FormulaNode& node = formulas_[id];
   const std::optional<SqlOperation> operation = facts_[id].operation;
-  if (!operation) return json_property(node, own);
+  if (!operation) return json_property(id, own);
   const std::array operands{numbers(node.operands.front()), numbers(node.operands.back())};
   if (operands[0] == nullptr || operands[1] == nullptr) return nullptr;
   if (shortcut(*operation, std::span(operands).first(node.operands.size()), own.out)) return &own.out;
@@ -489,17 +497,16 @@ const Vector* ColumnEvaluator::sql_operation(NodeId id, NodeBuffers& own) {
   return &own.out;
 }
 
-const Vector* ColumnEvaluator::json_property(const FormulaNode& node, NodeBuffers& own) {
-  if (!own.property) {
-    own.property = JsonProperty::of_call(formulas_, node);
-    if (*own.property && !is_built_in_(std::string((*own.property)->function()))) own.property->reset();
-  }
-  const Vector* documents = *own.property ? vector(node.operands[0]) : nullptr;
+const Vector* ColumnEvaluator::json_property(NodeId id, NodeBuffers& own) {
+  const FormulaNode& node = formulas_[id];
+  const Vector* documents = facts_[id].reads_json ? vector(node.operands[0]) : nullptr;
   if (documents == nullptr) return nullptr;
+  if (!own.property) own.property = JsonProperty::of_call(formulas_, node);
   own.bytes.clear();
   const auto ask = [&](Row arguments) { return call_(node, arguments); };
-  return (*own.property)->find_all(documents->values(), ask, own.out.make_tagged(rows_), own.bytes) ? &own.out
-                                                                                                    : nullptr;
+  if (!own.property->find_all(documents->values(), ask, own.spare.make_tagged(rows_), own.bytes)) return nullptr;
+  if (narrow_numbers(own.spare.values(), own.out)) return &own.out;
+  return own.encoder.encode(own.spare, own.out) != nullptr ? &own.out : &own.spare;
 }
 
 // For what has no kernel. It would call SQLite for rows that do not count, so it leaves such formulas alone.

@@ -32,7 +32,7 @@ class ColumnEvaluator {
 
   // The first two must outlive this object, and `formulas` must be complete.
   ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times, SlotVector slot,
-                  SqlCall call, IsBuiltIn is_built_in);
+                  SqlCall call, const IsBuiltIn& is_built_in);
   ColumnEvaluator(const ColumnEvaluator&) = delete;
   ColumnEvaluator& operator=(const ColumnEvaluator&) = delete;
   ~ColumnEvaluator();
@@ -64,6 +64,7 @@ class ColumnEvaluator {
     NodeId slot = kNoSlot;
     std::uint32_t cost = 0;  // of one row, roughly, in nodes
     std::optional<SqlOperation> operation = {};
+    bool reads_json = false;  // by the short cut
     std::uint64_t batch = 0;
     const Vector* vector = nullptr;
     std::unique_ptr<NodeBuffers> buffers;
@@ -88,14 +89,13 @@ class ColumnEvaluator {
   const Vector* choice(const FormulaNode& node, NodeBuffers& own);
   const Vector* first_filled(const FormulaNode& node, NodeBuffers& own);
   const Vector* sql_operation(NodeId id, NodeBuffers& own);
-  const Vector* json_property(const FormulaNode& node, NodeBuffers& own);
+  const Vector* json_property(NodeId id, NodeBuffers& own);
   const Vector* row_by_row(NodeId id, NodeBuffers& own);
 
   const Formulas& formulas_;
   const NumberFormat& numbers_;
   SlotVector slot_;
   SqlCall call_;
-  IsBuiltIn is_built_in_;
   std::unique_ptr<QuietEvaluator> quiet_;
   std::vector<NodeFacts> facts_;  // by node
   std::size_t buffered_ = 0;      // how many of them have buffers

@@ -160,7 +160,7 @@ class PropertySearch {
     do {
       std::string_view name;
       if (!take('"') || !plain_string(name) || !take(':')) return false;
-      const bool is_on_path = !path.empty() && name == path[0];
+      const bool is_on_path = !path.empty() && std::ranges::equal(name, path[0], [](char a, char b) { return a == b; });
       if (is_on_path && std::exchange(has_member, true)) return false;
       if (!(is_on_path && path.size() == 1 ? wanted_value()
                                            : value(is_on_path ? path.subspan(1) : path.first(0), depth)))

@@ -24,61 +24,55 @@ constexpr std::size_t kFewestEncodedRows = 32;
 // All of a number or of a short text, in a form that compares at once. Of a longer text, its hash and its address.
 struct EntryKey {
   static constexpr std::size_t kLongest = 16;
+  static constexpr std::size_t kLongestCounted = 4 * kMostEntryBytes;  // no entry is so long
 
-  std::uint64_t head;
+  std::uint64_t head = 0;
   union {
-    std::uint64_t tail;
+    std::uint64_t tail = 0;
     const char* bytes;
   };
-  std::uint32_t size;
-  Code code : 29;
-  Code type : 3;
+  std::uint32_t size_and_type;
+  Code code = 0;
 
-  template <class Word>
-  void take_both_ends(const char* text) {
-    Word first;
-    Word last;
-    std::memcpy(&first, text, sizeof first);
-    std::memcpy(&last, text + size - sizeof last, sizeof last);
-    head = first;
-    tail = last;
-  }
-
+  // Four words that overlap hold any text of 4 to 16 bytes, with no branch on its size.
   [[gnu::always_inline]] explicit EntryKey(Value value)
-      : head(0),
-        tail(0),
-        size(static_cast<std::uint32_t>(value.size())),
-        code(0),
-        type(static_cast<Code>(value.type()) & 7) {
-    if (!value.has_bytes()) {
-      head = value.is_real() ? std::bit_cast<std::uint64_t>(value.real()) : static_cast<std::uint64_t>(value.integer());
-      return;
-    }
-    const char* text = value.bytes().data();
-    if (size > kLongest) {
-      head = XXH3_64bits(text, size);
-      bytes = text;
-    } else if (size >= 8) {
-      take_both_ends<std::uint64_t>(text);
-    } else if (size >= 4) {
-      take_both_ends<std::uint32_t>(text);
+      : size_and_type(static_cast<std::uint32_t>(std::min(value.size(), kLongestCounted) * 8) |
+                      static_cast<std::uint32_t>(value.type())) {
+    const std::size_t size = value.size();
+    if (size >= 4 && size <= kLongest) [[likely]] {
+      const auto word = [text = value.bytes().data()](std::size_t at) {
+        std::uint32_t part = 0;
+        std::memcpy(&part, text + at, sizeof part);
+        return std::uint64_t{part};
+      };
+      const std::size_t step = size / 8 * 4;
+      head = word(0) << 32 | word(step);
+      tail = word(size - 4) << 32 | word(size - 4 - step);
+    } else if (size > kLongest) {
+      head = XXH3_64bits(value.bytes().data(), size);
+      bytes = value.bytes().data();
     } else if (size > 0) {
-      const auto byte = [&](std::size_t at) { return std::uint64_t{static_cast<unsigned char>(text[at])}; };
+      const auto byte = [&](std::size_t at) { return std::uint64_t{static_cast<unsigned char>(value.bytes()[at])}; };
       head = byte(0) | byte(size / 2) << 8 | byte(size - 1) << 16;
+    } else if (value.is_number()) {
+      head = value.is_real() ? std::bit_cast<std::uint64_t>(value.real()) : static_cast<std::uint64_t>(value.integer());
     }
   }
 
+  std::size_t size() const { return size_and_type / 8; }
   bool operator==(const EntryKey& other) const {
-    if (head != other.head || size != other.size || type != other.type) return false;
-    return size <= kLongest ? tail == other.tail : std::memcmp(bytes, other.bytes, size) == 0;
+    if (head != other.head || size_and_type != other.size_and_type) return false;
+    return size() <= kLongest ? tail == other.tail : std::memcmp(bytes, other.bytes, size()) == 0;
   }
 };
 
+// The set looks at the low bits only, so the high half of a product is folded into them.
 struct EntryKeyHash {
   std::size_t operator()(const EntryKey& key) const {
-    if (key.size > EntryKey::kLongest) return static_cast<std::size_t>(key.head);
-    const std::uint64_t both = (key.head + key.size) * 0x9e3779b97f4a7c15;
-    return static_cast<std::size_t>((both ^ both >> 32 ^ key.tail) * 0xd6e8feb86659fd93 >> 40);
+    const std::uint64_t tail = key.size() <= EntryKey::kLongest ? key.tail : 0;
+    __extension__ const auto product = static_cast<unsigned __int128>(key.head ^ 0x9e3779b97f4a7c15) *
+                                       ((tail + key.size_and_type) ^ 0xd6e8feb86659fd93);
+    return static_cast<std::size_t>(product >> 64) ^ static_cast<std::size_t>(product);
   }
 };
 
@@ -149,8 +143,8 @@ bool DictionaryEncoder::encode_values(Row values, std::span<Code> codes) {
     const bool are_all_distinct = known.dictionary->size() == known.rows + row;
     if (known.bytes > 2 * kMostEntryBytes || (are_all_distinct && known.rows + row >= kRowsToRepeatIn)) return false;
     codes[row] = known.dictionary->add(values[row]);
-    key.code = codes[row] & 0x1fffffff;
-    if (key.size > EntryKey::kLongest) key.bytes = known.dictionary->entries().back().bytes().data();
+    key.code = codes[row];
+    if (key.size() > EntryKey::kLongest) key.bytes = known.dictionary->entries().back().bytes().data();
     // A small table is kept nearly empty, since the processor cannot foresee which keys are not in their first place.
     if (known.keys.size() < 64 && known.keys.size() * 8 >= known.keys.bucket_count())
       known.keys.rehash(16 * known.keys.size() + 128);
@@ -199,7 +193,8 @@ void BatchEncoder::encode(const Batch& in, Batch& out) {
     }
     const Row values = column.values();
     const bool may_be_timestamps = values[0].size() > TimeShape{}.text_size();
-    const bool is_typed = narrow_numbers(values, typed) || (may_be_timestamps && narrow_times(values, typed)) ||
+    const bool is_typed = (!values[0].has_bytes() && narrow_numbers(values, typed)) ||
+                          (may_be_timestamps && narrow_times(values, typed)) ||
                           dictionaries_[i].encode(column, typed) != nullptr || narrow_numerals(values, typed) ||
                           narrow_times(values, typed);
     if (is_typed) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -107,11 +108,30 @@ bool narrow_times(Row values, Vector& out) {
   if (!shape || !shape->count_of(first->bytes(), count)) return false;
   const std::span<std::int64_t> counts = out.make_times(values.size(), *shape);
   bool has_nulls = false;
+  // Most timestamps are of the same day as the one before.
+  constexpr std::size_t kClockStart = 11;
+  const bool has_plain_clock = shape->last_digit == TimeShape::LastDigit::kSecond && !shape->has_z;
+  std::string_view day = first->bytes();
+  std::int64_t midnight = has_plain_clock ? count - seconds_of_clock(&day[kClockStart]) : 0;
   for (std::size_t row = 0; row < values.size(); ++row) {
     const Value value = values[row];
     has_nulls |= value.is_null();
-    if (!value.is_null() && !(value.is_text() && shape->count_of(value.bytes(), count))) return false;
-    counts[row] = count;
+    if (value.is_null()) {
+      counts[row] = count;
+      continue;
+    }
+    if (!value.is_text()) return false;
+    const std::string_view text = value.bytes();
+    if (!has_plain_clock || text.size() != day.size() || std::memcmp(text.data(), day.data(), kClockStart) != 0) {
+      if (!shape->count_of(text, count)) return false;
+      counts[row] = count;
+      day = text;
+      if (has_plain_clock) midnight = count - seconds_of_clock(&text[kClockStart]);
+      continue;
+    }
+    const int seconds = seconds_of_clock(&text[kClockStart]);
+    if (seconds < 0) return false;
+    counts[row] = midnight + seconds;
   }
   if (has_nulls) copy_types(values, out);
   return true;
