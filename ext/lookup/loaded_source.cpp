@@ -284,9 +284,12 @@ bool LoadedSource::runs_sql() const {
 }
 
 Value LoadedSource::value(std::size_t lookup, std::size_t row) {
+  return value(lookup, firsts_[row].key, std::span(probes_).subspan(row * probe_width_, probe_width_));
+}
+
+Value LoadedSource::value(std::size_t lookup, std::uint32_t key, std::span<const Interval> probes) {
   WantedLookup& wanted = *wanted_[lookup];
-  const Value found = index_->aggregate(firsts_[row].key, std::span(probes_).subspan(row * probe_width_, probe_width_),
-                                        *wanted.aggregate);
+  const Value found = index_->aggregate(key, probes, *wanted.aggregate);
   if (found.is_null() || !wanted.lookup.picks_a_row()) return found;
   const auto rank = static_cast<std::uint32_t>(found.integer());
   rows_.get(wanted.sorted.empty() ? rank : wanted.sorted[rank], cells_);

@@ -23,6 +23,11 @@ class LoadedSource {
   void prepare(std::span<const Row> rows, std::span<const KeyDates> dates, std::span<const std::size_t> positions);
   // For a row of that batch. It lasts as long as this object.
   Value value(std::size_t lookup, std::size_t row);
+  // The same two by column, for a source that has no axes. `keys` has a vector for each of its keys.
+  void find_keys(Vectors keys, std::span<std::uint32_t> ids) { matcher_.find_all(keys, ids); }
+  std::uint32_t key_count() const { return matcher_.size(); }
+  // `probes` holds that of the valid_on, if there is one.
+  Value value(std::size_t lookup, std::uint32_t key, std::span<const Interval> probes);
   // Could prepare() need SQLite, to turn a number into text?
   bool runs_sql() const;
 

@@ -4,61 +4,12 @@
 #include <utility>
 
 #include "engine/result/read_ahead.h"
+#include "lookup/batch_lookup.h"
 #include "lookup/loaded_source.h"
+#include "lookup/lookup_needs.h"
 
 namespace almanac {
 namespace {
-
-// What one query needs of a definition.
-struct LookupNeeds {
-  LookupNeeds(const LookupDefinition& definition, const ExecutionContext& context)
-      : operands(definition.passed + definition.fields.size()), lookups(definition.lookups.size()) {
-    for (std::size_t i = definition.fields.size(); i-- > 0;) {
-      const LookupField& field = definition.fields[i];
-      if (!context.uses(field.column) && !operands[field.column]) continue;
-      for (const std::size_t lookup : field.lookups) {
-        lookups[lookup] = true;
-        for (const std::size_t operand : definition.sources[definition.lookups[lookup].source].operands()) {
-          operands[operand] = true;
-        }
-        if (const std::optional<RowCondition>& when = definition.lookups[lookup].when) {
-          for (const std::size_t earlier : when->fields()) operands[definition.passed + earlier] = true;
-        }
-      }
-    }
-  }
-
-  std::vector<bool> operands;  // by column of the result: does a lookup read it?
-  std::vector<bool> lookups;
-};
-
-ScanLayout input_layout(const LookupDefinition& definition, const LookupNeeds& needs, const ExecutionContext& context) {
-  std::vector<std::size_t> kept;
-  std::vector<std::size_t> naming;
-  const auto add = [&](std::vector<std::size_t>& list, std::size_t operand) {
-    if (!definition.operands.is_field(operand)) list.push_back(operand);
-  };
-  for (std::size_t column = 0; column < definition.passed; ++column) {
-    if (context.uses(column)) kept.push_back(column);
-  }
-  for (std::size_t i = 0; i < needs.lookups.size(); ++i) {
-    if (!needs.lookups[i]) continue;
-    const LookupSource& source = definition.sources[definition.lookups[i].source];
-    if (const std::optional<RowCondition>& when = definition.lookups[i].when) {
-      for (const std::size_t column : when->columns()) kept.push_back(column);
-    }
-    for (const LookupComparison& key : source.keys) {
-      add(kept, *key.operand);
-      add(naming, *key.operand);
-    }
-    for (const LookupAxis& axis : source.axes) {
-      add(kept, axis.floor);
-      add(kept, axis.ceiling);
-    }
-    if (source.valid_on) add(naming, *source.valid_on);
-  }
-  return {definition.input, kept, naming};
-}
 
 // A lookup's `when`. It is tested as the input is scanned, so that the rows can then be made on another thread. But a
 // row that an earlier lookup takes must raise nothing, so from the first doubtful cell on it is tested only on demand.
@@ -199,10 +150,7 @@ class LookupStream : public DetachableStream {
   }
 
   void add_date(std::size_t table, Value cell, RowKey key) {
-    const LookupSource& source = definition_.sources[table];
-    const std::optional<Time> time =
-        context_.diagnostics().time(cell, source.valid_on_format, definition_.operands[*source.valid_on].name, key);
-    append_per_row(tables_[table].dates, time ? KeyDates::at(time->instant) : KeyDates::blank());
+    append_per_row(tables_[table].dates, dates_of(definition_, definition_.sources[table], cell, key, context_));
   }
 
   // A table that no filter can reach is read once, however often a join probes the input.
@@ -294,6 +242,7 @@ class LookupStream : public DetachableStream {
 
 std::unique_ptr<RowStream> read_lookups(const LookupDefinition& definition, const Schema& schema,
                                         ExecutionContext& context) {
+  if (hand_over_lookups(definition, context)) return std::make_unique<RowList>();
   return std::make_unique<LookupStream>(definition, schema, context);
 }
 

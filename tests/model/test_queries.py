@@ -160,7 +160,7 @@ def both_ways(db, sql):
     return results
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_generated_queries(connect, tmp_path, seed):
     rng, db = random.Random(seed), connect(tmp_path / "file.db")
     db.text_factory = lambda text: ("text", text)

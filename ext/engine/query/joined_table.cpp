@@ -35,10 +35,13 @@ void keep_places(std::vector<std::uint32_t>& items, SelectionVector chosen) {
 }  // namespace
 
 JoinedTable::JoinedTable(const FlatQuery& query, const JoinTree& tree, std::vector<NodeId> wanted, bool typed,
-                         const ScanServices& services)
+                         std::optional<QuerySieve> sieve, const ScanServices& services)
     : query_(query),
       tree_(tree),
       wanted_(std::move(wanted)),
+      sieve_(std::move(sieve)),
+      sifts_here_(sieve_ && query.tables_of(sieve_->node) == only_table(tree.table) &&
+                  !query.tables[tree.table].is_outer),
       services_(services),
       sources_(query.slots.size()),
       evaluator_(query.formulas, services.db,
@@ -54,6 +57,7 @@ std::vector<std::size_t> JoinedTable::assign_slots() {
     std::ranges::copy(query_.formulas.slots_of(node), std::inserter(read, read.end()));
   };
   std::ranges::for_each(wanted_, add);
+  if (sifts_here_) add(sieve_->node);
   std::ranges::for_each(tree_.filters, add, &QueryCondition::node);
   for (const JoinTree& dimension : tree_.dimensions) {
     std::ranges::for_each(dimension.keys, add, &JoinTree::KeyPair::fact);
@@ -81,6 +85,8 @@ void JoinedTable::open(const std::vector<std::size_t>& columns, bool typed) {
   const QueryTable& table = query_.tables[tree_.table];
   ScanPlan plan = plan_whole_table(table.relation, columns, services_.connection.config().batch_rows);
   plan.typed = typed;
+  if (sifts_here_ && query_.formulas[sieve_->node].kind == FormulaNode::Kind::kSlot)
+    plan.sieve = {sources_[query_.formulas[sieve_->node].detail].position, sieve_->sieve.sift};
   bool are_all_hints = true;
   for (const QueryCondition* filter : tree_.filters) are_all_hints &= add_hints(query_, filter->node, hints_);
   // An operator raises no warning for rows that a filter rules out, so it must hear of all.
@@ -102,6 +108,11 @@ void JoinedTable::open(const std::vector<std::size_t>& columns, bool typed) {
 }
 
 void JoinedTable::load_dimensions() {
+  if (sifts_here_)
+    services_.explain([&] {
+      return "It keeps the rows of " + query_.tables[tree_.table].origin.name +
+             " that lie in the report's range of time.";
+    });
   if (!tree_.filters.empty())
     services_.explain([&] {
       return "It keeps the rows of " + query_.tables[tree_.table].origin.name + " where " + written(tree_.filters) +
@@ -123,7 +134,7 @@ void JoinedTable::load(LoadedDimension& dimension) {
   for (const std::size_t position : dimension.slots) wanted.push_back(query_.slots[position].node);
   ManyToOneJoin& join = dimension.join.emplace(services_.db, std::move(rules), BlankKeys::kAsInSql,
                                                ManyToOneJoin::Versions::kNone, dimension.slots.size());
-  JoinedTable rows(query_, tree, std::move(wanted), /*typed=*/true, services_);
+  JoinedTable rows(query_, tree, std::move(wanted), /*typed=*/true, sieve_, services_);
   rows.load_dimensions();
   rows.read([&](std::size_t count, Vectors vectors) {
     join.add(count, vectors.first(tree.keys.size()), vectors.subspan(tree.keys.size()));
@@ -140,19 +151,30 @@ void JoinedTable::load(LoadedDimension& dimension) {
 void JoinedTable::read(const std::function<void(std::size_t, Vectors)>& sink) {
   reader_->read_batches([&](const Batch& batch) {
     if (batch.size() == 0) return;
-    batch_ = &batch;
-    size_ = batch.size();
-    left_.clear();
-    for (LoadedDimension& dimension : dimensions_) dimension.rows.clear();
-    restart();
-    if (!keep_meeting(tree_.filters)) return;
-    for (LoadedDimension& dimension : dimensions_) {
-      if (!join(dimension) || !keep_meeting(dimension.tree.then)) return;
-    }
-    vectors_.clear();
-    for (const NodeId node : wanted_) vectors_.push_back(&evaluator_.vector(node));
-    sink(size_, vectors_);
+    const bool has_rows = work_on(batch);
+    if (std::exchange(may_refuse_, false) && batch.size() == Batch::kRows &&
+        evaluator_.statements_run() > batch.size() / 10 * 9)
+      throw LeansOnSql();
+    if (has_rows) sink(size_, vectors_);
   });
+}
+
+// This and those below are false once no row is left.
+bool JoinedTable::work_on(const Batch& batch) {
+  batch_ = &batch;
+  size_ = batch.size();
+  left_.clear();
+  for (LoadedDimension& dimension : dimensions_) dimension.rows.clear();
+  restart();
+  choose(tree_.filters);
+  if (sifts_here_ && !chosen_.empty()) sieve_->sieve.sift(evaluator_.vector(sieve_->node), chosen_);
+  if (!keep_chosen()) return false;
+  for (LoadedDimension& dimension : dimensions_) {
+    if (!join(dimension) || !keep_meeting(dimension.tree.then)) return false;
+  }
+  vectors_.clear();
+  for (const NodeId node : wanted_) vectors_.push_back(&evaluator_.vector(node));
+  return true;
 }
 
 void JoinedTable::restart() {
@@ -182,7 +204,6 @@ void JoinedTable::choose(const JoinTree::Conditions& conditions) {
   }
 }
 
-// These three are false once no row is left.
 bool JoinedTable::keep_meeting(const JoinTree::Conditions& conditions) {
   if (conditions.empty()) return true;
   choose(conditions);

@@ -17,11 +17,18 @@
 
 namespace almanac {
 
+// A RowSieve, on what a node gives.
+struct QuerySieve {
+  NodeId node;
+  RowSieve sieve;
+};
+
 class JoinedTable {
  public:
-  // Opens the table's scan. The first two must outlive this object. `typed` is as in ScanRequest.
+  // Opens the table's scan. The first two must outlive this object. `typed` is as in ScanRequest. The sieve is applied
+  // to the one table that it reads, if there is one.
   JoinedTable(const FlatQuery& query, const JoinTree& tree, std::vector<NodeId> wanted, bool typed,
-              const ScanServices& services);
+              std::optional<QuerySieve> sieve, const ScanServices& services);
   JoinedTable(const JoinedTable&) = delete;
   JoinedTable& operator=(const JoinedTable&) = delete;
   ~JoinedTable() = default;
@@ -32,6 +39,10 @@ class JoinedTable {
   void load_dimensions();
   // Gives the wanted nodes' vectors, for each batch that has rows left.
   void read(const std::function<void(std::size_t rows, Vectors)>& sink);
+
+  // From now on, read() throws this before it gives any row, if the first batch takes a statement for nearly each row.
+  struct LeansOnSql {};
+  void refuse_to_lean_on_sql() { may_refuse_ = true; }
 
  private:
   struct LoadedDimension {
@@ -52,6 +63,7 @@ class JoinedTable {
   void load(LoadedDimension& dimension);
   const Vector& slot(std::size_t position);
   void restart();
+  bool work_on(const Batch& batch);
   bool keep_meeting(const JoinTree::Conditions& conditions);
   bool keep_chosen();
   bool join(LoadedDimension& dimension);
@@ -60,6 +72,9 @@ class JoinedTable {
   const FlatQuery& query_;
   const JoinTree& tree_;
   std::vector<NodeId> wanted_;
+  std::optional<QuerySieve> sieve_;
+  bool sifts_here_;
+  bool may_refuse_ = false;
   ScanServices services_;
   std::deque<LoadedDimension> dimensions_;
   std::vector<SlotSource> sources_;  // by slot

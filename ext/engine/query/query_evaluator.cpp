@@ -58,6 +58,7 @@ Value QueryEvaluator::call_sql(const FormulaNode& node, Row arguments) {
   auto& [operation, statement, result] = entry->second;
   if (is_new) operation = operation_in(node.text);
   if (const std::optional<Value> known = operation ? shortcut(*operation, arguments) : std::nullopt) return *known;
+  ++statements_run_;
   if (!statement) statement = db_.prepare("SELECT " + node.text);
   result.assign(statement.with(arguments).step() ? statement.column(0) : Value{});
   statement.reset();

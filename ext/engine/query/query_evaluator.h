@@ -25,6 +25,7 @@ class QueryEvaluator final : private FormulaEvaluator {
   const Vector& vector(NodeId node);
   // Keeps those of the rows for which the condition is true.
   void select(NodeId condition, std::vector<std::uint32_t>& rows);
+  std::size_t statements_run() const { return statements_run_; }
 
  private:
   struct SqlNode {
@@ -45,6 +46,7 @@ class QueryEvaluator final : private FormulaEvaluator {
   ColumnEvaluator::SlotVector slot_;
   ColumnEvaluator columns_;
   std::map<const FormulaNode*, SqlNode> calls_;
+  std::size_t statements_run_ = 0;
   std::size_t rows_ = 0;
   std::size_t row_ = 0;
   std::map<NodeId, Vector> by_rows_;

@@ -21,21 +21,25 @@ class QueryScan final : public ScanReader {
  public:
   // Throws an Error that says why the query is left to SQLite.
   QueryScan(const ScanPlan& plan, const ScanServices& services)
-      : query_(services.connection, unordered(plan), plan.parameters),
+      : plan_(plan),
+        services_(services),
+        query_(services.connection, unordered(plan), plan.parameters),
         outputs_(outputs_read(plan)),
         tree_(plan_joins(query_, outputs_, services.db)),
-        width_(plan.width),
-        row_filter_(plan.row_filter),
         watch_(plan.watched) {
-    const bool has_own_order = !plan.relation.input_order.empty();
     const SqliteWay sqlite(query_, tree_, unordered(plan), services.db, services.statements);
     sqlite.require_slower();
-    if (!has_own_order && !plan.pushable && !sqlite.follows_main_table())
-      throw Error("the order of its rows counts, and SQLite's plan decides that");
-    JoinedTable& rows = rows_.emplace(query_, tree_, outputs_, plan.typed, services);
-    // The order stays the same whether or not the table has a faster reader.
-    if (rows.reads_through_sql() && tree_.dimensions.empty() && (has_own_order || sqlite.follows_main_table()))
-      throw Error(std::string(kNoGain));
+    const bool has_same_order = !plan.relation.input_order.empty() || sqlite.follows_main_table();
+    if (!plan.pushable && !has_same_order) throw Error("the order of its rows counts, and SQLite's plan decides that");
+    // A row that the sieve takes out would raise no error.
+    std::optional<QuerySieve> sieve;
+    if (plan.sieve && query_.fallible_outputs == 0) sieve = {outputs_[plan.sieve->position], *plan.sieve};
+    JoinedTable& rows = rows_.emplace(query_, tree_, outputs_, plan.typed, std::move(sieve), services);
+    // Where the order would differ, it must not depend on how the table can be read.
+    if (tree_.dimensions.empty() && has_same_order && !query_.tables[tree_.table].is_operator()) {
+      if (rows.reads_through_sql()) throw Error(std::string(kNoGain));
+      rows.refuse_to_lean_on_sql();
+    }
     const sqlite::Statement permitted(services.db.handle(), plan.select(), plan.relation.from_schema);
     sqlite.require_same_rights();
     if (compare(services.db.scalar("PRAGMA encoding").get(), Value::of_text("UTF-8")) != 0)
@@ -43,23 +47,33 @@ class QueryScan final : public ScanReader {
     rows.load_dimensions();
   }
 
-  void read_rows(const Sink& sink) override { split_into_rows(*this, width_, sink); }
+  void read_rows(const Sink& sink) override { split_into_rows(*this, plan_.width, sink); }
 
   void read_batches(const BatchSink& sink) override {
+    try {
+      return read_in_engine(sink);
+    } catch (const JoinedTable::LeansOnSql&) {
+      rows_.reset();
+    }
+    ScanQuery(plan_, services_).read_batches(sink);
+  }
+
+ private:
+  void read_in_engine(const BatchSink& sink) {
     Batch tested(outputs_.size());
-    Batch given(width_);
+    Batch given(plan_.width);
     std::vector<std::uint32_t> admitted;
     rows_->read([&](std::size_t rows, Vectors vectors) {
       tested.resize(rows);
       for (std::size_t i = 0; i < vectors.size(); ++i) tested.vector_to_fill(i).borrow(*vectors[i]);
-      if (!row_filter_.admits_all()) {
+      if (!plan_.row_filter.admits_all()) {
         select_all(rows, admitted);
-        row_filter_.select(tested, admitted);
+        plan_.row_filter.select(tested, admitted);
       }
-      const bool admits_all = row_filter_.admits_all() || admitted.size() == rows;
+      const bool admits_all = plan_.row_filter.admits_all() || admitted.size() == rows;
       if (!admits_all && admitted.empty()) return;
       given.resize(admits_all ? rows : admitted.size());
-      for (std::size_t i = 0; i < width_; ++i)
+      for (std::size_t i = 0; i < plan_.width; ++i)
         admits_all ? given.vector_to_fill(i).borrow(*vectors[i])
                    : given.vector_to_fill(i).gather(*vectors[i], admitted);
       watch_.look_at(given);
@@ -67,7 +81,6 @@ class QueryScan final : public ScanReader {
     });
   }
 
- private:
   // A plan's only ORDER BY is a table's own order, which the engine keeps.
   static std::string unordered(const ScanPlan& plan) {
     const std::string sql = plan.select();
@@ -80,11 +93,11 @@ class QueryScan final : public ScanReader {
     return {query_.outputs.begin(), query_.outputs.begin() + static_cast<std::ptrdiff_t>(count)};
   }
 
+  ScanPlan plan_;
+  ScanServices services_;
   FlatQuery query_;
   std::vector<NodeId> outputs_;
   JoinTree tree_;
-  std::size_t width_;
-  RowFilter row_filter_;
   SpellingWatch watch_;
   std::optional<JoinedTable> rows_;
 };

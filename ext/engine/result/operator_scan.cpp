@@ -9,6 +9,7 @@
 #include "engine/result/cursor.h"
 #include "engine/scan/scan_source.h"
 #include "engine/table/operator_table.h"
+#include "values/text.h"
 
 namespace almanac {
 namespace {
@@ -113,7 +114,10 @@ std::unique_ptr<ScanReader> open_operator(const ScanPlan& plan, const ScanServic
   sqlite::Statement holding = services.db.prepare("SELECT (SELECT 1 FROM " + relation.from + " LIMIT 0)");
   OperatorTable* const table = planned;
   if (table == nullptr || table->identity().name != relation.table || !holding.step()) return nullptr;
-  services.explain([&] { return "The rows of the operator " + relation.table + " come straight from it."; });
+  services.explain([&] {
+    return "The rows of the operator " + relation.table + " come straight from it; almanac_explain(" +
+           enclose(relation.table, '\'') + ") tells how it reads its own.";
+  });
   return std::make_unique<OperatorScan>(*table, std::move(holding), plan);
 }
 

@@ -92,6 +92,10 @@ class PageScan final : public ScanReader {
   static std::size_t bytes(const PageSlot& slot) { return slot.rows.bytes(); }
 
   void fill(PageSlot& slot) {
+    {
+      const std::lock_guard lock(spare_mutex_);
+      if (!slot.decoded) slot.decoded = std::move(spare_);
+    }
     if (!slot.decoded) slot.decoded.reset(new DecodedRows(plan_.width));
     slot.batch = decoder_.decode(slot.rows, slot.decoded->tagged) ? &slot.decoded->tagged : nullptr;
     if (slot.batch == nullptr || !plan_.typed) return;
@@ -107,6 +111,8 @@ class PageScan final : public ScanReader {
       fetch_through_sql(slot.rows, *sink_);
     }
     slot.rows.leaves.clear();
+    const std::lock_guard lock(spare_mutex_);
+    if (!spare_) spare_ = std::move(slot.decoded);
   }
 
   void fetch_through_sql(const LeafRows& rows, const BatchSink& sink) {
@@ -130,6 +136,9 @@ class PageScan final : public ScanReader {
   int threads_;
   InterruptCheck& interrupts_;
   SharedEncoders encoders_;
+  // A slot that is filled after another was delivered takes over its memory, so that a small table touches little.
+  std::mutex spare_mutex_;
+  MadeByTask<DecodedRows> spare_;
   const BatchSink* sink_ = nullptr;
 };
 

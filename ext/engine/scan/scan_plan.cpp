@@ -138,6 +138,7 @@ ScanPlan plan_scan(const ScanRequest& request, const ScanSituation& situation, S
   ScanPlan plan{.relation = relation, .width = request.columns.size(), .batch_rows = situation.batch_rows};
   plan.typed = request.typed;
   plan.grouped_by = request.grouped_by;
+  plan.sieve = request.sieve;
   plan.sorted = !request.sort.empty();
   plan.repeats = situation.pushdown.probing == Probing::kByIndex;
   const bool in_view_order = needs_view_order(request, situation, plan);

@@ -57,6 +57,7 @@ struct ScanPlan {
   std::vector<std::string> traced = {};   // their names
   std::vector<std::size_t> watched = {};  // positions of untyped dimensions
   bool typed = false;
+  std::optional<RowSieve> sieve = {};
   std::optional<std::vector<Collation>> grouped_by = {};
 
   std::string from = {};
