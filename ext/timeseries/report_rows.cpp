@@ -40,7 +40,8 @@ class ReportRows : public RowStream {
   bool next(std::span<Value> row) override {
     while (!is_open_ || !rows_.next()) {
       if (!open_next()) return false;
-      std::ranges::copy(lines_.dimensions(), row.begin());
+      std::ranges::transform(lines_.dimensions(), row.begin(),
+                             [&](Value value) { return lines_.level() == 0 ? value : labels_.keep(value); });
       if (!definition_.others.empty())
         summaries_[0]->others.get(lines_.first_detail().value_or(kNoState),
                                   row.subspan(definition_.dimensions.size(), definition_.others.size()));
@@ -141,6 +142,7 @@ class ReportRows : public RowStream {
   ReportTimeline timeline_;
   Lines lines_;
   GroupRows rows_;
+  Arena labels_;  // of the subtotals, so that all dimensions last as long as this object
   bool is_open_ = false;
 };
 

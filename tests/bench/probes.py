@@ -87,6 +87,12 @@ def capped_memory(name: str, rows: int, limit_mb: float, sql: str) -> Probe:
     )
 
 
+def cube_of_five(measure: str) -> str:
+    rows = "(SELECT rowid AS id, rowid % 3 AS a, rowid % 4 AS b, rowid % 5 AS c, * FROM sales)"
+    options = f"time=day, dimensions=(qty, region, a, b, c), subtotals=cube, unit=year, measures=(m='{measure}')"
+    return read(f"timeseries(input={rows}, {options})")
+
+
 def join_memory(bench: Bench) -> Finding:
     """The limit is twice the bytes of the columns read, a number counting as 8, and 64 bytes a row."""
     size = "SELECT count(*), sum(2 * (16 + length(since) + length(until)) + 64) FROM "
@@ -249,6 +255,9 @@ PROBES = [
         ),
     ),
     capped_memory("squash-cube-of-12", 20_000, 200, CUBE),
+    capped_memory("closing-cube-of-5", 1_000_000, 400, cube_of_five("closing(amount, customer)")),
+    capped_memory("sum-once-cube-of-5", 1_000_000, 400, cube_of_five("sum_once(amount, id)")),
+    capped_memory("per-cube-of-5", 1_000_000, 400, cube_of_five("max(sum(amount) PER customer)")),
     Probe("memory", "temporal-join-inputs", join_memory),
     capped_memory("key-store-cache", 5_000_000, 256, KEYS),
     one_key("squash", "squash(input=accounts, dimensions=k, summary=amount)"),

@@ -68,8 +68,12 @@ void Aggregation::reset_all(StateId count) {
 }
 
 void Aggregation::check_labels() const {
-  for (const std::size_t call : wanted_) {
-    if (!set_.merges_labels()) warn_of_similar_labels(states_[call]->labels(), set_.calls()[call].settings, context_);
+  if (set_.merges_labels()) return;
+  for (const std::size_t call : wanted_)
+    warn_of_similar_labels(states_[call]->labels(), set_.calls()[call].settings, context_);
+  for (std::size_t split = 0; split < splits_.size(); ++split) {
+    const Split& key = set_.splits()[split];
+    if (splits_[split]) warn_of_similar_labels(splits_[split]->labels(), {key.name, key.collation}, context_);
   }
 }
 

@@ -37,7 +37,7 @@ class Aggregation {
   void update(std::span<const StateId> cells);
   // Precondition: no other cell holds anything, and there is no split.
   void reset_all(StateId count);
-  // Raises similar_labels for the values that its distinct counts have seen.
+  // Raises similar_labels for the values that its distinct counts have seen, and for the keys of PER.
   void check_labels() const;
 
   // Precondition: every call on the input is wanted.

@@ -33,7 +33,8 @@ class Lines {
   bool next();
   void rewind();
 
-  // Of the line at hand. The dimensions' bytes last as long as the inputs' groups, or this level.
+  // Of the line at hand. The dimensions' bytes last as long as this object, but in a subtotal only as long as its
+  // level.
   Row dimensions() const { return dimensions_; }
   GroupingMask level() const { return levels_[level_]; }
   // Its group in the first input, if it is a detail group there.

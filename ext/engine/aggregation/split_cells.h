@@ -32,6 +32,13 @@ class SplitCells {
   RowsInStates batch() const { return batch_; }
   StateId part(StateId cell, Value key) { return cells_.part(cell, keys_.number(key)); }
 
+  std::vector<Value> labels() const {
+    std::vector<Value> texts;
+    for (std::uint32_t key = 0; keys_.has_others() && key < keys_.size(); ++key) {
+      if (keys_.value(key).is_text()) texts.push_back(keys_.value(key));
+    }
+    return texts;
+  }
   const ValueNumbers& keys() const { return keys_; }
   const KeyedCells& cells() const { return cells_; }
 
