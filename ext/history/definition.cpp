@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <span>
 #include <string>
 #include <utility>
 
 #include "engine/bind/catalog.h"
+#include "engine/columns/ordering.h"
 #include "options/formats.h"
 #include "values/text.h"
 
@@ -34,26 +34,26 @@ std::map<std::size_t, AttributeRole> listed_roles(const Options& options, Input&
   return roles;
 }
 
-// Options that name a column, which then needs no type.
-void read_row_columns(const Options& options, Input& input, std::map<std::size_t, AttributeRole>& roles,
-                      HistoryDefinition& definition) {
-  std::vector<std::size_t>& columns = definition.input_columns;
+// Options that name a column, which then needs no type. Returns the columns that are read after the attributes.
+std::vector<std::size_t> read_row_columns(const Options& options, Input& input,
+                                          std::map<std::size_t, AttributeRole>& roles, Dimension& dimension) {
+  dimension.order = sort_terms(options.find("order_by"), input, options);
+  std::vector<std::size_t> columns(dimension.order.size());
+  std::ranges::transform(dimension.order, columns.begin(), &SortTerm::column);
   if (const Option* option = options.find("deleted")) {
-    const std::size_t column = input.column(*option);
-    if (roles.contains(column)) option->fail("it is also listed under a role; take it out of that list");
-    const auto place = std::ranges::find(columns, column);
-    std::rotate(place, place + 1, columns.end());
-    definition.dimension.marks_deleted = true;
+    columns.push_back(input.column(*option));
+    if (roles.contains(columns.back())) option->fail("it is also listed under a role; take it out of that list");
+    dimension.marks_deleted = true;
   }
   if (const Option* option = options.find("updated_at")) {
     const std::size_t column = input.column(*option);
     if (roles.emplace(column, AttributeRole::kUpdatedAt).first->second == AttributeRole::kBusinessKey)
       option->fail("it is part of the business key; take it out of business_key");
-    if (definition.dimension.marks_deleted && column == columns.back())
+    if (dimension.marks_deleted && column == columns.back())
       option->fail("deleted names the same column; give each its own");
-    definition.updated_at = std::ranges::find(columns, column) - columns.begin();
-    definition.dimension.timed_rows = true;
+    dimension.timed_rows = true;
   }
+  return columns;
 }
 
 void read_rules(const Options& options, HistoryDefinition& definition) {
@@ -62,6 +62,7 @@ void read_rules(const Options& options, HistoryDefinition& definition) {
   dimension.backdate_first = options.boolean("backdate_first", false);
   dimension.snapshots = options.boolean("snapshots", false);
   if (dimension.snapshots) options.needs("snapshots", "updated_at");
+  dimension.partial_rows = options.boolean("partial_rows", false);
   dimension.local_times = rules_of(definition.format).input_zone.has_value();
   dimension.date_order = definition.format.date_order;
   dimension.encoding = definition.format.encoding;
@@ -108,6 +109,8 @@ OptionList history_options() {
              {"updated_at", "The column with each row's own time; a business key may then have several rows"},
              {"snapshots", "With updated_at: the rows of each distinct time are a full export"},
              {"deleted", "The column that is true in a row which ends its business key's version"},
+             {"order_by", "Decides among the rows that a load has for one business key and time: the last wins"},
+             {"partial_rows", "A NULL in a row leaves that column unchanged"},
              {"keep_loads", "How many loads can be undone or asked about with known_after; default all"},
              {"max_future", "How far ahead of the present a time may lie, such as '1 day'; default none, for any"},
          } +
@@ -119,13 +122,16 @@ HistoryDefinition define_history(BindContext& context) {
   Input& input = context.input(options.required("input"));
   HistoryDefinition definition{.input = &input, .input_columns = input.all_columns(), .format = time_format(options)};
   const Dimension& dimension = definition.dimension;
-  const std::vector<std::size_t>& columns = definition.input_columns;
+  std::vector<std::size_t>& columns = definition.input_columns;
   read_rules(options, definition);
   std::map<std::size_t, AttributeRole> roles = listed_roles(options, input);
-  read_row_columns(options, input, roles, definition);
+  const std::vector<std::size_t> further = read_row_columns(options, input, roles, definition.dimension);
+  std::erase_if(columns, [&](std::size_t it) { return !roles.contains(it) && std::ranges::count(further, it) > 0; });
+  if (const Option* option = options.find("updated_at"))
+    definition.updated_at = std::ranges::find(columns, input.column(*option)) - columns.begin();
 
   definition.columns.push_back({"version_key", "INTEGER"});
-  for (const std::size_t position : std::span(columns).first(columns.size() - (dimension.marks_deleted ? 1 : 0))) {
+  for (const std::size_t position : columns) {
     if (!roles.contains(position)) {
       throw Error("the input's column " + input[position].name +
                   " is under no type; list it in type0, type1 or type2, or leave it out of the input");
@@ -134,6 +140,7 @@ HistoryDefinition define_history(BindContext& context) {
   }
   for (const std::size_t position : input.columns(options.find("business_key")))
     definition.listed_key.push_back(std::ranges::find(columns, position) - columns.begin());
+  columns.insert(columns.end(), further.begin(), further.end());
   // Versions that are stored can always be read.
   if (context.mode() == BindContext::Mode::kTrial) require_known_collations(definition);
 

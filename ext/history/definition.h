@@ -17,7 +17,7 @@ inline constexpr const char* kVersionsSuffix = "versions";
 
 struct HistoryDefinition {
   const Input* input = nullptr;
-  std::vector<std::size_t> input_columns;  // by attribute; then the one that `deleted` names
+  std::vector<std::size_t> input_columns;  // by attribute; then by term of order_by; then that of `deleted`
   AttributeList listed_key;                // in the order of the option business_key
   std::optional<std::size_t> updated_at;   // an attribute
   TimeFormat format;

@@ -26,14 +26,22 @@ void history_undo(const Call& call) {
   on_history(call, [](history::History& it) { return it.undo(); });
 }
 
+std::vector<Value> arguments_from(const Call& call, std::size_t first) {
+  std::vector<Value> values;
+  for (std::size_t i = first; i < call.size(); ++i) values.push_back(call[i]);
+  return values;
+}
+
+void history_delete(const Call& call) {
+  on_history(call, [&](history::History& it) { return it.empty(call[1], call[2], arguments_from(call, 3)); });
+}
+
 void history_erase(const Call& call) {
-  std::vector<Value> fields;
-  for (std::size_t i = 1; i < call.size(); ++i) fields.push_back(call[i]);
   const sqlite::Database db = call.connection().db();
   const sqlite::SecureDelete overwriting(db);
   on_history(call, [&](history::History& it) {
     sqlite::forget_index_samples(db, it.identity().schema);
-    return it.erase(fields);
+    return it.erase(arguments_from(call, 1));
   });
 }
 
@@ -73,18 +81,22 @@ class LoadsTable : public Operator {
 }  // namespace
 
 Family history_family() {
-  return {.modules = {history::history_module(),
-                      {.name = "almanac_loads",
-                       .help = "Each load or edit of a history that recorded something",
-                       .eponymous = define<LoadsTable>}},
-          .functions = {{"history_load", "history[, time]",
-                         "Loads a history from its input; gives the number of business keys that changed", 1, 2,
-                         Effect::kDirect, history_load},
-                        {"history_undo", "history", "Takes back the last load or edit; gives its number", 1, 1,
-                         Effect::kDirect, history_undo},
-                        {"history_erase", "history, field, ...",
-                         "Removes a business key from the versions and the logs; gives the number of its versions", 2,
-                         Function::kAny, Effect::kDirect, history_erase}}};
+  return {
+      .modules = {history::history_module(),
+                  {.name = "almanac_loads",
+                   .help = "Each load or edit of a history that recorded something",
+                   .eponymous = define<LoadsTable>}},
+      .functions = {{"history_load", "history[, time]",
+                     "Loads a history from its input; gives the number of business keys that changed", 1, 2,
+                     Effect::kDirect, history_load},
+                    {"history_undo", "history", "Takes back the last load or edit; gives its number", 1, 1,
+                     Effect::kDirect, history_undo},
+                    {"history_delete", "history, from, to, field, ...",
+                     "Empties a stretch of a business key's time; gives the number of versions that it removed or cut",
+                     4, Function::kAny, Effect::kDirect, history_delete},
+                    {"history_erase", "history, field, ...",
+                     "Removes a business key from the versions and the logs; gives the number of its versions", 2,
+                     Function::kAny, Effect::kDirect, history_erase}}};
 }
 
 }  // namespace almanac

@@ -54,7 +54,12 @@ std::int64_t History::load_rows(HistoryWriter& writer, Time time) const {
       if (load.add_latest(version, changed_at)) return;
       throw Damaged("the business key (" + dimension.describe_key(version.values) + ") has two latest versions");
     });
-    writer.timelines.visit_keys(EventLayer::kEdits, [&](std::string_view identity) { load.note_edited(identity); });
+    writer.timelines.visit_keys(EventLayer::kEdits,
+                                [&](std::string_view identity, Instant last) { load.note_edited(identity, last); });
+  }
+  if (load.needs_keys_without_versions()) {
+    writer.timelines.visit_keys(EventLayer::kRows,
+                                [&](std::string_view identity, Instant /*last*/) { load.add_unversioned(identity); });
   }
 
   ExecutionContext context(*this);
@@ -66,15 +71,16 @@ std::int64_t History::load_rows(HistoryWriter& writer, Time time) const {
     std::ranges::transform(dimension.key, key_values.begin(), [&](std::size_t i) { return row[i]; });
     return RowKey{key_names, key_values};
   };
+  std::vector<Value> order(dimension.order.size());
   context.scan({.input = *definition_.input, .columns = definition_.input_columns, .ordered = true}, [&](Row row) {
     if (std::ranges::all_of(row, &Value::is_blank)) return;  // an empty line of a file
     definition_.retyped.check(row);
     const RowKey key = key_of(row);
     const std::optional<Time> own = times.of_row(row, key, diagnostics);
-    load.add_row(row, own, is_deleted(definition_, row, key, diagnostics));
+    for (std::size_t i = 0; i < order.size(); ++i)
+      order[i] = sort_value(row[dimension.attributes.size() + i], dimension.order[i]);
+    load.add_row(row, order, own, is_deleted(definition_, row, key, diagnostics));
   });
-  if (load.needs_keys_without_versions())
-    writer.timelines.visit_keys(EventLayer::kRows, [&](std::string_view identity) { load.add_absent(identity); });
   const std::int64_t changed = load.apply(writer.timelines, context.interrupts());
   writer.log.record(time, changed);
   return changed;
@@ -84,7 +90,7 @@ std::int64_t History::undo() {
   return atomically([](HistoryWriter& writer) { return writer.log.undo(); });
 }
 
-std::int64_t History::erase(Row fields) {
+std::vector<Value> History::row_with_key(Row fields) const {
   const Dimension& dimension = definition_.dimension;
   std::vector<Value> row(dimension.attributes.size());
   std::vector<std::string> names;
@@ -94,15 +100,38 @@ std::int64_t History::erase(Row fields) {
   }
   if (fields.size() != names.size()) throw Error("the business key is (" + join(names) + "); give one value for each");
   definition_.retyped.check(row);
-  Conformer conformer(dimension);
+  return row;
+}
+
+std::int64_t History::erase(Row fields) {
+  const std::vector<Value> row = row_with_key(fields);
+  Conformer conformer(definition_.dimension);
   return atomically([&](HistoryWriter& writer) { return writer.timelines.erase(conformer.conform(row)); });
+}
+
+std::int64_t History::empty(Value from, Value to, Row fields) {
+  const std::vector<Value> row = row_with_key(fields);
+  Conformer conformer(definition_.dimension);
+  const TimeReader times(definition_);
+  const Version edit{.from = times.bound(from, "from", kBeginning),
+                     .to = times.bound(to, "to", kForever),
+                     .values = conformer.conform(row)};
+  if (edit.validity().empty()) {
+    throw Error("the stretch from " + describe(from) + " to " + describe(to) +
+                " does not end after it starts; its end is the first moment that is left as it is");
+  }
+  return atomically([&](HistoryWriter& writer) {
+    const std::int64_t cut = KeyRevision(definition_.dimension, writer.timelines).empty(edit);
+    writer.log.record(std::nullopt, cut > 0 ? 1 : 0);
+    return cut;
+  });
 }
 
 void History::write(const Change& change) {
   if (change.kind != Change::Kind::kInsert) {
     throw Error(
         "UPDATE and DELETE are refused; overwrite a stretch of time with INSERT OR REPLACE, or call history_load, "
-        "history_undo or history_erase");
+        "history_delete, history_undo or history_erase");
   }
   definition_.retyped.check(change.values.subspan(1));
   if (!edit_ || !edit_->goes_on()) edit_ = std::make_shared<OpenEdit>(connection(), identity(), definition_);

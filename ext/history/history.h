@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/result/versioned_operator.h"
 #include "engine/table/family.h"
@@ -22,13 +23,15 @@ class History : public Operator, public Storage, public VersionedOperator {
  public:
   explicit History(BindContext& context);
 
-  // Each of these three happens whole or not at all.
+  // Each of these four happens whole or not at all.
   // One load, as of `time` or else now. Returns the number of business keys that changed.
   std::int64_t load(std::optional<Value> time);
   // Returns the number of the load that it took back.
   std::int64_t undo();
   // `fields` are in the order of the option business_key. Returns the number of versions that it removed.
   std::int64_t erase(Row fields);
+  // An edit that leaves the business key no version between those bounds. Returns how many it removed or cut.
+  std::int64_t empty(Value from, Value to, Row fields);
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override { return reader_.read(context); }
   bool has_earlier_version(ExecutionContext& context, Row row, Instant since) const override {
@@ -46,6 +49,7 @@ class History : public Operator, public Storage, public VersionedOperator {
   HistoryTables tables() const { return {connection().db(), identity(), definition_}; }
   template <class Work>
   std::int64_t atomically(const Work& work);
+  std::vector<Value> row_with_key(Row fields) const;
   std::int64_t load_rows(HistoryWriter& writer, Time time) const;
 
   HistoryDefinition definition_;

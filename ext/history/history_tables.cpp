@@ -71,12 +71,28 @@ void HistoryTables::create_logs() {
       logged_names(outside_key_);
   db_.execute("CREATE TABLE " + events + "(" + event + ", PRIMARY KEY (`:layer`, `:key`, `:time`)) WITHOUT ROWID");
   db_.execute("CREATE TABLE " + old_events + "(`:before` INTEGER, " + event +
-              ", PRIMARY KEY (`:before`, `:layer`, `:key`, `:time`)) WITHOUT ROWID");
+              ", PRIMARY KEY (`:before`, `:layer`, `:key`, `:time`), UNIQUE " + indexed_columns(kOldEvents) +
+              ") WITHOUT ROWID");
   std::string sql =
       "CREATE TABLE " + old_versions + "(`:before` INTEGER, `:key` BLOB, `:latest` INTEGER, `:changed_at` INTEGER";
   for (const Column& column : columns_) sql += ", " + logged_definition(column);
-  db_.execute(sql + ", PRIMARY KEY (`:before`, version_key)) WITHOUT ROWID");
+  db_.execute(sql + ", PRIMARY KEY (`:before`, version_key), UNIQUE " + indexed_columns(kOldVersions) +
+              ") WITHOUT ROWID");
   has_logs_ = true;
+}
+
+// Versions go by the business key's own columns, so that a query's filters reach the index.
+std::string HistoryTables::indexed_columns(std::string_view suffix) const {
+  if (suffix == kOldEvents) return "(`:key`, `:before`, `:layer`, `:time`)";
+  return "(" + logged_names(dimension_.key).substr(2) + ", version_key, `:before`)";
+}
+
+// A constraint has no SQL of its own, and nobody else calls an index so.
+bool HistoryTables::is_indexed(const char* suffix) {
+  return any("SELECT 1 FROM " + quote(table_.schema) +
+                 ".sqlite_schema WHERE type = 'index' AND tbl_name = ?1 COLLATE NOCASE AND (sql IS NULL OR name GLOB "
+                 "'*:by key*')",
+             {Value::of_text(table_.companion(suffix))});
 }
 
 void HistoryTables::drop() {
@@ -91,16 +107,26 @@ void HistoryTables::check(bool logs_too) {
     format_.require_table(suffix);
 }
 
-// It only adds tables, which SQLite allows while other statements run.
+// It only adds tables and indexes, which SQLite allows while other statements run.
 void HistoryTables::migrate() {
-  if (has_logs_) return;
+  if (has_logs_) {
+    for (const char* suffix : {kOldVersions, kOldEvents}) {
+      if (is_indexed(suffix)) continue;
+      // An index keeps its name when its history is renamed.
+      std::string name = table_.companion(suffix) + ":by key";
+      while (!db_.type_of(table_.schema, name).empty()) name += '+';
+      db_.execute("CREATE INDEX " + sqlite::qualified(table_.schema, name) + " ON " + quote(table_.companion(suffix)) +
+                  indexed_columns(suffix));
+    }
+    return;
+  }
   create_logs();
   format_.set("format", Value::of_integer(kFirstWithLogs));
   format_.set("last_key", Value::of_integer(greatest_key()));
 }
 
-void HistoryTables::note_baseline() {
-  if (!std::exchange(has_baselines_, true)) format_.set("format", Value::of_integer(kFormat));
+void HistoryTables::raise_format() {
+  if (!std::exchange(is_raised_, true)) format_.set("format", Value::of_integer(kFormat));
 }
 
 void HistoryTables::add_column(const Column& column) {

@@ -1,5 +1,5 @@
-// The tables of a history, in format 3. Format 2 has no baselines among its events. Format 1 has only the first three
-// tables, and gains the rest at its first write.
+// The tables of a history, in format 3. Format 2 has no baselines, emptied stretches or partial rows among its events.
+// Format 1 has only the first three tables. The first write adds the rest, and the indexes of the undo tables.
 //
 //   <history>_versions(version_key, the attributes, valid_from, valid_to, is_current)
 //   <history>_latest(version_key, changed_at)    each business key's newest version, current or closed
@@ -66,10 +66,12 @@ class HistoryTables {
   // A reader of the present versions can do without the logs.
   void check(bool logs_too = true);
   bool has_logs() const { return has_logs_; }
-  // Brings format 1 to format 2. Call it before any other write.
+  // Can the undo tables be searched by business key? Not if release 0.2 was the last to write.
+  bool has_undo_indexes() { return is_indexed(kOldVersions); }
+  // Brings format 1 to format 2, and indexes the undo tables. Call it before any other write.
   void migrate();
-  // Raises the format to the first that has baselines.
-  void note_baseline();
+  // Before an event is written that format 2 does not know.
+  void raise_format();
   void add_column(const Column& column);
   // Reads every version, and throws Damaged for the first fault.
   void audit();
@@ -116,6 +118,8 @@ class HistoryTables {
 
  private:
   void create_logs();
+  std::string indexed_columns(std::string_view suffix) const;
+  bool is_indexed(const char* suffix);
 
   sqlite::Database db_;
   Identity table_;
@@ -125,7 +129,7 @@ class HistoryTables {
   StoredFormat format_;
   StatementCache statements_;
   bool has_logs_ = false;
-  bool has_baselines_ = false;
+  bool is_raised_ = false;
   std::vector<Value> row_;
 };
 

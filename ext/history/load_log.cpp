@@ -48,6 +48,14 @@ void LoadLog::note_added(std::int64_t version, std::string_view identity) {
   tables_.execute(
       "INSERT OR IGNORE INTO " + tables_.old_versions + "(`:before`, version_key, `:key`) VALUES (?1, ?2, ?3)",
       {Value::of_integer(load_), Value::of_integer(version), Value::of_blob(identity)});
+  // A load has one entry for a version key, which is found by its business key.
+  if (sqlite3_changes(tables_.db().handle()) == 0 &&
+      tables_.any(
+          "SELECT 1 FROM " + tables_.old_versions + " WHERE `:before` = ?1 AND version_key = ?2 AND `:key` <> ?3",
+          {Value::of_integer(load_), Value::of_integer(version), Value::of_blob(identity)})) {
+    throw Error("version_key " + std::to_string(version) +
+                " was another business key's until this statement; give another, or leave it out");
+  }
 }
 
 void LoadLog::save_version(std::int64_t version, std::string_view identity) {
@@ -171,11 +179,16 @@ void LoadLog::restore_versions(Value load, Value keys_before) {
   tables_.execute("INSERT INTO " + latest + " SELECT version_key, `:changed_at`" + saved + " AND `:latest`", {load});
 }
 
-void LoadLog::erase(std::string_view identity) {
+void LoadLog::erase(std::string_view identity, const KeyMatch& match) {
   const Value key = Value::of_blob(identity);
   tables_.execute("DELETE FROM " + tables_.events + " WHERE `:layer` IN (0, 1, 3, 4) AND `:key` = ?1", {key});
-  for (const std::string& table : {tables_.old_versions, tables_.old_events})
-    tables_.execute("DELETE FROM " + table + " WHERE `:key` = ?1", {key});
+  tables_.execute("DELETE FROM " + tables_.old_events + " WHERE `:key` = ?1", {key});
+  tables_.statement("DELETE FROM " + tables_.old_versions + " WHERE " + match.sql).with(match.values).run();
+  // The entries of note_added() have no values.
+  std::string blank = "DELETE FROM " + tables_.old_versions + " WHERE `:key` = ?1";
+  for (const std::string& name : tables_.dimension().key_names())
+    blank += " AND " + quote(logged_name(name)) + " IS NULL";
+  tables_.execute(blank, {key});
 }
 
 void LoadLog::note_redefinition(const std::vector<std::string>& added_columns) {

@@ -15,6 +15,12 @@
 
 namespace almanac::history {
 
+// SQL that holds for each spelling of one business key, and the values of its parameters.
+struct KeyMatch {
+  std::string sql;
+  std::vector<Value> values;
+};
+
 class LoadLog {
  public:
   // `tables` must have been checked, and outlive it.
@@ -44,8 +50,8 @@ class LoadLog {
 
   // Takes back the last load, and returns its number.
   std::int64_t undo();
-  // Removes a business key from the logs.
-  void erase(std::string_view identity);
+  // Removes a business key from the logs. `match` is on their columns.
+  void erase(std::string_view identity, const KeyMatch& match);
   // For a new definition, which has gained those columns. No load before it can be undone.
   void note_redefinition(const std::vector<std::string>& added_columns);
 

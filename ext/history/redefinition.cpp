@@ -28,6 +28,8 @@ std::string change_of_meaning(const Dimension& before, const Dimension& after) {
            ") would alter the keys";
   if (before.encoding != after.encoding)
     return "the versions are stored with time_format=" + keyword(before.encoding) + ", and another would misread them";
+  if (before.partial_rows && !after.partial_rows)
+    return "its rows were loaded with partial_rows=true, and without that their NULLs would be misread";
   return {};
 }
 

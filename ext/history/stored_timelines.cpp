@@ -11,17 +11,20 @@ namespace {
 
 // Added to the stored kind of an event that is KeyEvent::partial.
 constexpr std::int64_t kPartial = 8;
+// And KeyEvent::nulls, times this.
+constexpr std::int64_t kNullsUnit = 16;
 // Most changes are to a key's newest versions. After passing this many, a seek is quicker.
 constexpr std::size_t kMostPassed = 3;
 
 bool is_possible(EventLayer layer, std::int64_t stored_kind) {
   using enum KeyEvent::Kind;
   const auto is = [&](KeyEvent::Kind kind) { return stored_kind == static_cast<int>(kind); };
-  if (layer == EventLayer::kEdits) return is(kRow) || is(kOpening) || is(kEnd);
+  if (layer == EventLayer::kEdits) return is(kRow) || is(kOpening) || is(kEnd) || is(kEmptied) || is(kEmptiedOnward);
   if (layer == EventLayer::kBaseline) return is(kRow) || is(kEnd) || is(kVoid);
   if (layer == EventLayer::kOuterRows) return is(kRow) || is(kOpening);
   if (layer == EventLayer::kExports) return is(kRow);
-  return stored_kind >= 0 && (stored_kind & ~kPartial) <= static_cast<int>(kVoid);
+  return stored_kind >= 0 && stored_kind % kPartial <= static_cast<int>(kVoid) &&
+         stored_kind / kNullsUnit <= static_cast<int>(KeyEvent::Nulls::kAfterDeletion);
 }
 
 std::string parameter(int number) { return "?" + std::to_string(number); }
@@ -47,12 +50,12 @@ void StoredTimelines::start(Visits visits) {
   has_edits_ = has_events(EventLayer::kEdits);
 }
 
-void StoredTimelines::visit_keys(EventLayer layer, const std::function<void(std::string_view)>& visit) {
+void StoredTimelines::visit_keys(EventLayer layer, const std::function<void(std::string_view, Instant)>& visit) {
   if (!has_events(layer)) return;
   sqlite::Statement keys =
-      tables_.db().prepare("SELECT DISTINCT `:key` FROM " + tables_.events + " WHERE `:layer` = ?1");
+      tables_.db().prepare("SELECT `:key`, max(`:time`) FROM " + tables_.events + " WHERE `:layer` = ?1 GROUP BY 1");
   for (keys.with({stored_layer(layer)}); keys.step();) {
-    if (keys.column(0).has_bytes()) visit(keys.column(0).bytes());
+    if (keys.column(0).has_bytes()) visit(keys.column(0).bytes(), instant_at(keys, 1));
   }
 }
 
@@ -64,25 +67,22 @@ KeyEvents StoredTimelines::exports(RowPool& pool) {
 
 void StoredTimelines::read(Row row, TimelineReach reach, KeyTimeline& timeline, KeyEvents& stored, RowPool& pool) {
   dimension_.identity(row, key_);
-  timeline.versions.clear();
   timeline.edits.clear();
   timeline.baseline.clear();
   timeline.outer_rows.clear();
-  timeline.has_start = timeline.has_end = true;
-  timeline.changed_at = kBeginning;
   stored.clear();
 
   if (has_edits_) read_events(EventLayer::kOuterRows, {}, kBeginning, timeline.outer_rows, pool);
   timeline.is_stretch = reach.stretch && !timeline.outer_rows.empty();
   const Interval edited = timeline.is_stretch ? *reach.stretch : Interval{};
-  if (has_edits_) read_events(EventLayer::kEdits, {.to = edited.to}, edited.from, timeline.edits, pool);
-  if (!timeline.edits.empty()) read_events(EventLayer::kBaseline, {}, kBeginning, timeline.baseline, pool);
-  if (timeline.is_stretch || !timeline.edits.empty()) reach = {edited.from, edited.to};
-  if (has_versions_) read_versions(row, reach, timeline, pool);
-  if (has_versions_ && timeline.versions.empty()) {
-    if (const Row respelled = in_stored_spelling(row, pool); !respelled.empty())
-      read_versions(respelled, reach, timeline, pool);
+  if (!reach.stretch && !timeline.outer_rows.empty()) {
+    read_from_unedited(row, reach, timeline, pool);
+  } else {
+    if (has_edits_) read_events(EventLayer::kEdits, {.to = edited.to}, edited.from, timeline.edits, pool);
+    if (timeline.is_stretch || !timeline.edits.empty()) reach = {edited.from, edited.to};
+    read_versions(row, reach, timeline, pool);
   }
+  if (!timeline.edits.empty()) read_events(EventLayer::kBaseline, {}, kBeginning, timeline.baseline, pool);
   if (!has_rows_) return;
   if (timeline.is_stretch) {
     read_events(EventLayer::kRows, edited, kBeginning, stored, pool);
@@ -91,6 +91,34 @@ void StoredTimelines::read(Row row, TimelineReach reach, KeyTimeline& timeline, 
   const Interval stretch{timeline.has_start ? kBeginning : timeline.versions.front().from.instant,
                          timeline.has_end ? kForever : timeline.versions.back().from.instant};
   if (read_events(EventLayer::kRows, stretch, reach.first_event, stored, pool)) timeline.has_start = false;
+}
+
+// The versions and the edits of an edited key. It widens `reach` to what they need.
+void StoredTimelines::read_from_unedited(Row row, TimelineReach& reach, KeyTimeline& timeline, RowPool& pool) {
+  const bool has_rows = timeline.outer_rows.front().kind == KeyEvent::Kind::kRow;
+  Instant first = has_rows && reach.first_event != kBeginning ? reach.first : kBeginning;
+  for (std::size_t passed = 0;; ++passed) {
+    read_versions(row, {first}, timeline, pool);
+    if (timeline.has_start || owes_nothing_to_edits(timeline.versions.front().from.instant, pool)) break;
+    first = passed < kMostPassed ? timeline.versions.front().from.instant : kBeginning;
+  }
+  const Instant start = timeline.has_start ? kBeginning : timeline.versions.front().from.instant;
+  read_events(EventLayer::kEdits, {.from = start}, kBeginning, timeline.edits, pool);
+  if (!timeline.edits.empty()) reach.first_event = kBeginning;
+}
+
+// Does a row of the key's own open the version at `start`, with no edit in effect there?
+bool StoredTimelines::owes_nothing_to_edits(Instant start, RowPool& pool) {
+  KeyEvents edits;
+  read_events(EventLayer::kEdits, {}, start, edits, pool);
+  const KeyEvent* edit = event_in_force(edits, start);
+  if (edit == nullptr) return true;
+  if (edit->instant() == start) return false;
+  if (edit->kind == KeyEvent::Kind::kEnd) return true;
+  // An edit with no end has given way by then, though perhaps where the key has no row.
+  KeyEvents stored;
+  read_events(EventLayer::kRows, {start, start}, kBeginning, stored, pool);
+  return edit == &edits.back() && (stored.empty() || stored.front().is_row());
 }
 
 Instant StoredTimelines::known_at_edit(Instant edit) {
@@ -103,6 +131,17 @@ Instant StoredTimelines::known_at_edit(Instant edit) {
 }
 
 void StoredTimelines::read_versions(Row row, TimelineReach reach, KeyTimeline& timeline, RowPool& pool) {
+  timeline.versions.clear();
+  timeline.has_start = timeline.has_end = true;
+  timeline.changed_at = kBeginning;
+  if (!has_versions_) return;
+  read_spelling(row, reach, timeline, pool);
+  if (!timeline.versions.empty()) return;
+  if (const Row respelled = in_stored_spelling(row, pool); !respelled.empty())
+    read_spelling(respelled, reach, timeline, pool);
+}
+
+void StoredTimelines::read_spelling(Row row, TimelineReach reach, KeyTimeline& timeline, RowPool& pool) {
   const auto of_key = [&] { return " WHERE " + tables_.terms(dimension_.key, " IS ", " AND "); };
   const auto select = [&] {
     const std::string latest = "(SELECT changed_at FROM " + tables_.latest + " WHERE version_key = v.version_key)";
@@ -152,27 +191,36 @@ bool StoredTimelines::take_versions(sqlite::Statement& newest_first, TimelineRea
   return true;
 }
 
-// An untyped column holds 7 and '7' apart, but they are one business key, whose versions must lie together.
-// Empty if no other spelling is stored.
-Row StoredTimelines::in_stored_spelling(Row row, RowPool& pool) {
+// An untyped column holds 7 and '7' apart, but they are one business key. NULL if the field has no other spelling.
+Value StoredTimelines::other_spelling(Row row, std::size_t attribute, RowPool& pool) const {
+  if (dimension_.attributes[attribute].affinity != Affinity::kNone) return {};
+  const Value field = row[attribute];
+  Digits digits;
+  const Value other = field.is_text() ? with_numeric_affinity(field) : spelled_out(field, digits);
+  return other.is_text() != field.is_text() && same_field(other, field) ? pool.keep(other) : Value{};
+}
+
+KeyMatch StoredTimelines::any_spelling(Row row, bool logged, RowPool& pool) const {
   std::vector<std::string> conditions;
   std::vector<Value> spellings;
-  const auto other_spelling = [&](std::size_t i) {
-    if (dimension_.attributes[i].affinity != Affinity::kNone) return Value{};
-    Digits digits;
-    const Value other = row[i].is_text() ? with_numeric_affinity(row[i]) : spelled_out(row[i], digits);
-    return other.is_text() != row[i].is_text() && same_field(other, row[i]) ? pool.keep(other) : Value{};
-  };
-  if (std::ranges::all_of(dimension_.key, &Value::is_null, other_spelling)) return {};
   for (const std::size_t i : dimension_.key) {
-    const Value other = other_spelling(i);
-    conditions.push_back(quote(dimension_.attributes[i].name) + (other.is_null() ? " IS ?" : " IN (?, ?)"));
+    const Value other = other_spelling(row, i, pool);
+    const std::string& name = dimension_.attributes[i].name;
+    conditions.push_back(quote(logged ? logged_name(name) : name) + (other.is_null() ? " IS ?" : " IN (?, ?)"));
     spellings.push_back(row[i]);
     if (!other.is_null()) spellings.push_back(other);
   }
-  sqlite::Statement& query = tables_.statement(tables_.select_versions() + " FROM " + tables_.versions +
-                                               " AS v WHERE " + join(conditions, " AND "));
-  const Resetting found(query.with(spellings));
+  return {join(conditions, " AND "), spellings};
+}
+
+// The versions of a business key must lie together. Empty if no other spelling is stored.
+Row StoredTimelines::in_stored_spelling(Row row, RowPool& pool) {
+  if (std::ranges::all_of(dimension_.key, [&](std::size_t i) { return other_spelling(row, i, pool).is_null(); }))
+    return {};
+  const KeyMatch match = any_spelling(row, false, pool);
+  sqlite::Statement& query =
+      tables_.statement(tables_.select_versions() + " FROM " + tables_.versions + " AS v WHERE " + match.sql);
+  const Resetting found(query.with(match.values));
   return found->step() ? pool.keep(tables_.version_at(query).values) : Row{};
 }
 
@@ -193,15 +241,16 @@ bool StoredTimelines::read_events(EventLayer layer, Interval stretch, Instant fi
       throw Damaged(tables_.identity().companion(HistoryTables::kEvents) + " holds an event that cannot be");
     KeyEvent event{.time = {.instant = instant_at(events_, 0),
                             .precision = rows->integer(2) != 0 ? Precision::kDay : Precision::kTick},
-                   .kind = static_cast<KeyEvent::Kind>(kind & ~kPartial),
-                   .partial = (kind & kPartial) != 0};
+                   .kind = static_cast<KeyEvent::Kind>(kind % kPartial),
+                   .partial = (kind & kPartial) != 0,
+                   .nulls = static_cast<KeyEvent::Nulls>(kind / kNullsUnit)};
     if (event.is_row()) {
       int column = 3;
       for (const std::size_t i : tables_.event_attributes()) row_[i] = rows->column(column++);
       event.values = pool.keep(row_);
     }
     events.push_back(event);
-    met_older_row = event.is_row() && event.instant() < first;
+    met_older_row = (event.is_row() || event.empties()) && event.instant() < first;
   }
   std::ranges::reverse(events);
   return met_older_row;
@@ -296,7 +345,8 @@ void StoredTimelines::add_event(EventLayer layer, const KeyEvent& event) {
            tables_.logged_names(tables_.event_attributes()) + ") VALUES (?, ?, ?, ?, ?, ?" + marks + ")";
   });
   add_event_.with({stored_layer(layer), key_of(layer), stored_instant(event.instant()),
-                   Value::of_integer(static_cast<int>(event.kind) + (event.partial ? kPartial : 0)),
+                   Value::of_integer(static_cast<int>(event.kind) + (event.partial ? kPartial : 0) +
+                                     static_cast<int>(event.nulls) * kNullsUnit),
                    Value::of_integer(event.time.precision == Precision::kDay ? 1 : 0), Value::of_integer(load)});
   int position = 6;
   for (const std::size_t i : tables_.event_attributes()) {
@@ -305,7 +355,8 @@ void StoredTimelines::add_event(EventLayer layer, const KeyEvent& event) {
     add_event_.bind(++position, event.is_row() && !left_out ? event.values[i] : Value{});
   }
   add_event_.run();
-  if (layer == EventLayer::kBaseline) tables_.note_baseline();
+  if (layer == EventLayer::kBaseline || event.empties() || event.nulls != KeyEvent::Nulls::kValues)
+    tables_.raise_format();
   if (rereads_keys_) (layer == EventLayer::kRows ? has_rows_ : has_edits_) = true;
 }
 
@@ -326,7 +377,7 @@ std::int64_t StoredTimelines::erase(Row row) {
     for (const std::string& table : {tables_.latest, tables_.versions})
       tables_.execute("DELETE FROM " + table + " WHERE version_key = ?1", {Value::of_integer(*version.key)});
   }
-  log_.erase(key_.bytes());
+  log_.erase(key_.bytes(), any_spelling(row, true, pool));
   return static_cast<std::int64_t>(timeline.versions.size());
 }
 

@@ -22,8 +22,8 @@ class StoredTimelines : public TimelineStore {
   // Call it before the rest.
   void start(Visits visits);
 
-  // Those that have events in that layer.
-  void visit_keys(EventLayer layer, const std::function<void(std::string_view identity)>& visit);
+  // Those that have events in that layer, each with the time of its last.
+  void visit_keys(EventLayer layer, const std::function<void(std::string_view identity, Instant last)>& visit);
   KeyEvents exports(RowPool& pool);
   // Removes the business key of `row` from the versions and the logs. Returns how many versions it had.
   std::int64_t erase(Row row);
@@ -41,11 +41,16 @@ class StoredTimelines : public TimelineStore {
 
  private:
   bool has_events(EventLayer layer);
+  void read_from_unedited(Row row, TimelineReach& reach, KeyTimeline& timeline, RowPool& pool);
+  bool owes_nothing_to_edits(Instant start, RowPool& pool);
   void read_versions(Row row, TimelineReach reach, KeyTimeline& timeline, RowPool& pool);
+  void read_spelling(Row row, TimelineReach reach, KeyTimeline& timeline, RowPool& pool);
   bool take_versions(sqlite::Statement& newest_first, TimelineReach reach, std::size_t patience, KeyTimeline& timeline,
                      RowPool& pool);
+  Value other_spelling(Row row, std::size_t attribute, RowPool& pool) const;
+  KeyMatch any_spelling(Row row, bool logged, RowPool& pool) const;
   Row in_stored_spelling(Row row, RowPool& pool);
-  // Of `stretch`, with its end, and none before the last row that is older than `first`. True if it met such a row.
+  // Of `stretch`, with its end, and none before the last row or edit that is older than `first`. True if it met one.
   bool read_events(EventLayer layer, Interval stretch, Instant first, KeyEvents& events, RowPool& pool);
   Value key_of(EventLayer layer) const;
   sqlite::Statement& with_version(sqlite::Statement& statement, const Version& version, std::int64_t key);

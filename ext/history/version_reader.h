@@ -20,12 +20,14 @@ class VersionReader {
  private:
   struct State;
   State& state(ExecutionContext& context) const;
+  Instant past_end_before(ExecutionContext& context, Row row) const;
 
   Identity table_;
   const HistoryDefinition& definition_;
   const Schema& schema_;
   const Input* present_ = nullptr;
   const Input* past_ = nullptr;
+  const Input* past_by_key_ = nullptr;
 };
 
 }  // namespace almanac::history

@@ -11,6 +11,7 @@
 
 #include "intervals/interval.h"
 #include "values/fields.h"
+#include "values/sort_order.h"
 #include "values/time.h"
 #include "values/value.h"
 
@@ -37,20 +38,23 @@ struct Dimension {
   AttributeList key_by_name;  // an order that a new definition cannot change
   AttributeList own_time;     // the attribute with the role kUpdatedAt, if there is one
 
+  std::vector<SortTerm> order;  // of the rows that one load has for a key and a time
+
   bool close_absent = false;    // deletes=close
   bool marks_deleted = false;   // deleted=column
   bool backdate_first = false;  // the first version of each key is valid from the beginning
   bool timed_rows = false;      // each row brings its own time
   bool snapshots = false;       // and the rows of one time are a full export
+  bool partial_rows = false;    // a NULL in a row means "unchanged"
   bool local_times = false;     // a time without an offset is not in UTC
   DateOrder date_order = DateOrder::kUnknown;
   TimeEncoding encoding = TimeEncoding::kText;
 
   void add(Attribute attribute);
 
-  // Can a later load take a row away, so that the one before it gives the type 1 values again, or the one after it
-  // those of type 0?
-  bool rows_can_go() const { return marks_deleted || snapshots || (close_absent && !timed_rows); }
+  // Can a later load take a row away, or leave its values out, so that the one before it gives the type 1 values, or
+  // the one after it those of type 0?
+  bool rows_can_go() const { return marks_deleted || snapshots || partial_rows || (close_absent && !timed_rows); }
 
   // Bytes that are equal exactly when two rows have one business key. They lie in `encoder`.
   std::string_view identity(Row row, FieldEncoder& encoder) const;
@@ -69,6 +73,10 @@ inline bool agree(Row a, Row b, std::span<const std::size_t> columns) {
 
 inline void copy_columns(Row from, std::span<Value> to, std::span<const std::size_t> columns) {
   for (const std::size_t i : columns) to[i] = from[i];
+}
+
+inline void fill_nulls(Row from, std::span<Value> to, std::span<const std::size_t> columns) {
+  for (const std::size_t i : columns) to[i] = to[i].is_null() ? from[i] : to[i];
 }
 
 // Gives a row the values that it will have once stored, or it would differ from itself at the next load. A blank field

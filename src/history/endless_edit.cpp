@@ -19,8 +19,7 @@ bool say_the_same(const Dimension& dimension, const KeyEvent* a, const KeyEvent*
   return is_row(a) && is_row(b) ? agree(a->values, b->values, dimension.type2) : is_row(a) == is_row(b);
 }
 
-Time end_of_endless_edit(const Dimension& dimension, const KeyTimeline& timeline) {
-  const KeyEvents& events = timeline.events;
+Time end_of_endless_edit(const Dimension& dimension, const KeyTimeline& timeline, const KeyEvents& events) {
   const KeyEvent& baseline = timeline.baseline.front();
   const auto at = std::ranges::lower_bound(events, baseline.instant(), {}, &KeyEvent::instant);
   const auto after = std::ranges::upper_bound(events, baseline.instant(), {}, &KeyEvent::instant);
@@ -47,21 +46,22 @@ KeyEvent baseline_of(const KeyEvents& events, Time from, Instant known_until) {
   return {newest->time, newest->is_row() ? KeyEvent::Kind::kRow : KeyEvent::Kind::kEnd, newest->values};
 }
 
-KeyEvents edits_in_effect(const Dimension& dimension, const KeyTimeline& timeline) {
+KeyEvents edits_in_effect(const Dimension& dimension, const KeyTimeline& timeline, const KeyEvents& events) {
   const KeyEvents& edits = timeline.edits;
   if (timeline.baseline.empty() || edits.empty()) return edits;
-  const Time end = end_of_endless_edit(dimension, timeline);
+  const Time end = end_of_endless_edit(dimension, timeline, events);
   KeyEvents held;
   const auto close = [&](Time time) {
-    if (!held.empty() && held.back().is_row()) held.push_back({time, KeyEvent::Kind::kEnd});
+    if (!held.empty() && held.back().kind != KeyEvent::Kind::kEnd) held.push_back({time, KeyEvent::Kind::kEnd});
   };
   for (std::size_t i = 0; i < edits.size(); ++i) {
-    const bool is_endless = edits[i].kind == KeyEvent::Kind::kRow;
-    if (!edits[i].is_row() || (is_endless && edits[i].instant() >= end.instant)) {
+    const bool is_endless = edits[i].is_endless();
+    if (edits[i].kind == KeyEvent::Kind::kEnd || (is_endless && edits[i].instant() >= end.instant)) {
       close(edits[i].time);
       continue;
     }
-    held.push_back({edits[i].time, KeyEvent::Kind::kOpening, edits[i].values});
+    held.push_back(
+        {edits[i].time, edits[i].empties() ? KeyEvent::Kind::kEmptied : KeyEvent::Kind::kOpening, edits[i].values});
     if (is_endless && end.instant < (i + 1 < edits.size() ? edits[i + 1].instant() : kForever)) close(end);
   }
   return held;

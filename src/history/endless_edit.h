@@ -8,7 +8,8 @@
 // where the events, from that time on, first say something else in the type 2 columns. That end is worked out anew at
 // each load, so a late or corrected row moves it.
 //
-// Among the edits, its pieces are of the kind kRow: later edits with an end may have cut it in several.
+// Among the edits, its pieces are of the kind kRow, or kEmptiedOnward: later edits with an end may have cut it in
+// several.
 #pragma once
 
 #include "history/key_timeline.h"
@@ -19,8 +20,8 @@ namespace almanac::history {
 // kRow or a kEnd. Without one it is a kVoid at `from`, which stands for whatever is in force just before.
 KeyEvent baseline_of(const KeyEvents& events, Time from, Instant known_until = kForever);
 
-// The timeline's edits as they hold: each a kOpening, with a kEnd where one has given way. Where the timeline has no
-// baseline, none has.
-KeyEvents edits_in_effect(const Dimension& dimension, const KeyTimeline& timeline);
+// The timeline's edits as they hold against `events`: each a kOpening or a kEmptied, with a kEnd where one has given
+// way. Where the timeline has no baseline, none has.
+KeyEvents edits_in_effect(const Dimension& dimension, const KeyTimeline& timeline, const KeyEvents& events);
 
 }  // namespace almanac::history

@@ -127,7 +127,7 @@ void encode_events(const Dimension& dimension, const KeyTimeline& timeline, std:
   const auto is_implied = [&](const KeyEvent& event, const KeyEvent& implied) {
     const auto same = [&](const AttributeList& columns) { return agree(event.values, implied.values, columns); };
     if (event.kind != implied.kind || !event.is_row()) return event.kind == implied.kind;
-    return same(dimension.type2) && same(dimension.own_time) &&
+    return event.nulls == implied.nulls && same(dimension.type2) && same(dimension.own_time) &&
            (!whole || (same(dimension.type0) && same(dimension.type1)));
   };
   stored.clear();
@@ -162,10 +162,19 @@ void derive_versions(const Dimension& dimension, const KeyEvents& events, std::v
   }
 }
 
-void overlay_edits(const Dimension& dimension, const KeyEvents& edits, std::vector<Version>& versions) {
+std::vector<Version> edited_stretches(const KeyEvents& edits) {
+  std::vector<Version> stretches;
+  for (std::size_t i = 0; i < edits.size(); ++i) {
+    if (edits[i].kind == KeyEvent::Kind::kEnd) continue;
+    const Time end = i + 1 < edits.size() ? edits[i + 1].time : Time{kForever};
+    stretches.push_back({.from = edits[i].time, .to = end, .values = edits[i].values, .edited = true});
+  }
+  return stretches;
+}
+
+void overlay_edits(const KeyEvents& edits, std::vector<Version>& versions) {
   if (edits.empty()) return;
-  std::vector<Version> edited;
-  derive_versions(dimension, edits, edited);
+  std::vector<Version> edited = edited_stretches(edits);
   std::vector<Version> pieces;
   for (Version rest : versions) {
     auto edit =
@@ -177,7 +186,7 @@ void overlay_edits(const Dimension& dimension, const KeyEvents& edits, std::vect
     }
     if (!rest.validity().empty()) pieces.push_back(rest);
   }
-  for (Version& edit : edited) edit.edited = true;
+  std::erase_if(edited, [](const Version& edit) { return edit.values.empty(); });
   versions.resize(pieces.size() + edited.size());
   std::ranges::merge(pieces, edited, versions.begin(),
                      [](const Version& a, const Version& b) { return a.from.instant < b.from.instant; });

@@ -1,7 +1,7 @@
 // What is known of one business key, and how its versions follow from that.
 //
 //   events     2     2          5     2          3         deleted      a row, or an end, at each time
-//   edits                  [--- 9 ---------)                            INSERT OR REPLACE
+//   edits                  [--- 9 ---------)                            INSERT OR REPLACE, history_delete
 //   versions   [--- 2 -----)[--- 9 --------)[ 2 )[--- 3 ---)
 //
 // The versions depend on the events and the edits alone, and so not on the order in which those became known. Only
@@ -37,19 +37,27 @@ struct KeyEvent {
   // The numbers are stored.
   enum class Kind : std::uint8_t {
     kRow = 0,
-    kOpening = 1,  // a row that opens a version even if it changes nothing
-    kEnd = 2,      // the key was missing from a load, or a version that was brought in ends
-    kDeleted = 3,  // a row, with a time of its own, that ends the key
-    kAbsent = 4,   // missing from an export, under deletes=keep; it changes nothing
-    kVoid = 5,     // in storage: the event that the versions imply at this time never happened
+    kOpening = 1,        // a row that opens a version even if it changes nothing
+    kEnd = 2,            // the key was missing from a load, or a version that was brought in ends
+    kDeleted = 3,        // a row, with a time of its own, that ends the key
+    kAbsent = 4,         // missing from an export, under deletes=keep; it changes nothing
+    kVoid = 5,           // in storage: the event that the versions imply at this time never happened
+    kEmptied = 6,        // an edit that leaves no version
+    kEmptiedOnward = 7,  // the same, with no end
   };
+  // What a NULL in a row stands for: see partial_rows.h. The numbers are stored.
+  enum class Nulls : std::uint8_t { kValues = 0, kUnchanged = 1, kAfterDeletion = 2 };
 
   Time time;
   Kind kind;
   Row values = {};       // of a row
   bool partial = false;  // only in storage: its type 0 and type 1 values are left out, as they can no longer matter
+  Nulls nulls = Nulls::kValues;
 
   bool is_row() const { return kind <= Kind::kOpening; }
+  // Of edits.
+  bool empties() const { return kind >= Kind::kEmptied; }
+  bool is_endless() const { return kind == Kind::kRow || kind == Kind::kEmptiedOnward; }
   Instant instant() const { return time.instant; }
 };
 
@@ -60,12 +68,12 @@ using KeyEvents = std::vector<KeyEvent>;
 struct KeyTimeline {
   std::vector<Version> versions;  // as stored, oldest first
   KeyEvents events;
-  KeyEvents edits;          // a kOpening where each starts, and a kEnd where a gap starts; but see endless_edit.h
-  KeyEvents baseline;       // one event if the last edit has no end
-  KeyEvents outer_rows;     // see outer_rows_of(); noted at the key's first edit
-  bool is_stretch = false;  // its events and edits are known only within TimelineReach::stretch
-  bool has_start = true;    // no row of the key is older than these
-  bool has_end = true;      // no version is newer
+  KeyEvents edits;                  // a kOpening or kEmptied where each starts, a kEnd after it; but see endless_edit.h
+  KeyEvents baseline;               // one event if the last edit has no end
+  KeyEvents outer_rows;             // see outer_rows_of(); noted at the key's first edit
+  bool is_stretch = false;          // its events and edits are known only within TimelineReach::stretch
+  bool has_start = true;            // no row of the key is older than these
+  bool has_end = true;              // no version is newer
   Instant changed_at = kBeginning;  // the time of the key's last change, if has_end
 };
 
@@ -111,8 +119,10 @@ void encode_events(const Dimension& dimension, const KeyTimeline& timeline, std:
 
 // Appends a version for each run of rows that agree in their type 2 values. It has the values of the first.
 void derive_versions(const Dimension& dimension, const KeyEvents& events, std::vector<Version>& versions);
+// A version for each edit, which has no values if the edit empties its time.
+std::vector<Version> edited_stretches(const KeyEvents& edits);
 // Lays the edits over `versions`, which they trim or split.
-void overlay_edits(const Dimension& dimension, const KeyEvents& edits, std::vector<Version>& versions);
+void overlay_edits(const KeyEvents& edits, std::vector<Version>& versions);
 
 // Gives each of the `derived` versions that has no key yet that of the `stored` one which it continues or corrects.
 // Returns, for each stored version, whether its key lives on.

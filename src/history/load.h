@@ -28,27 +28,31 @@ class DimensionLoad {
   bool needs_all_keys() const { return !dimension_.timed_rows || dimension_.close_absent || dimension_.snapshots; }
   // False if that business key already has one.
   bool add_latest(const Version& version, Instant changed_at);
-  void note_edited(std::string_view identity);
+  // After those. `last_edit` is the latest time at which an edit of the key starts or ends.
+  void note_edited(std::string_view identity, Instant last_edit);
 
-  // Without a time, that of the load stands in. Under snapshots there must be one.
-  void add_row(Row row, std::optional<Time> time, bool deleted);
+  // Without a time, that of the load stands in. Under snapshots there must be one. `order` has a sort value
+  // for each term of the dimension's order.
+  void add_row(Row row, Row order, std::optional<Time> time, bool deleted);
 
   // A key that has only ever been marked as deleted has no version, yet its absence from an export is news.
   bool needs_keys_without_versions() const {
     return dimension_.snapshots && dimension_.marks_deleted && !dimension_.close_absent;
   }
-  // After the rows. It passes over keys that it knows.
-  void add_absent(std::string_view identity);
+  // Before the rows. It passes over keys that it knows.
+  void add_unversioned(std::string_view identity);
 
   // Returns the number of business keys that changed. If it throws, the caller must undo what it wrote.
   std::int64_t apply(TimelineStore& store, InterruptCheck& interrupts);
 
  private:
-  // A business key. Those whose latest versions were given come first, numbered as their rows in latest_.
+  // A business key. Those whose latest versions were given come first, numbered as their rows in latest_, and
+  // then those of unversioned_.
   struct Member {
-    Instant ended_at = kBeginning;  // the end of its latest version
-    bool corrected = false;         // it last changed at the time of this load
-    bool edited = false;            // so its latest version need not be its latest row
+    Instant started_at = kBeginning;  // of its latest version
+    Instant ended_at = kBeginning;
+    bool corrected = false;  // it last changed at the time of this load
+    bool edited = false;     // so its latest version need not be its latest row
     bool seen = false;
   };
   struct Arrival {
@@ -68,7 +72,8 @@ class DimensionLoad {
   void store_exports(TimelineStore& store);
   std::vector<Arrivals> by_member(InterruptCheck& interrupts);
   std::vector<Arrivals> in_key_order(const std::vector<Arrivals>& runs, InterruptCheck& interrupts);
-  void unpack(Arrivals arrivals);
+  void unpack(Arrivals arrivals, InterruptCheck& interrupts);
+  LoadedRow settle(std::span<LoadedRow> rows, InterruptCheck& interrupts);
   bool revise(KeyRevision& revision, Row key);
   [[noreturn]] void repeated(Row row, Time time) const;
 
@@ -81,14 +86,16 @@ class DimensionLoad {
   std::vector<Member> members_;
   RowStore latest_;
   RowStore unversioned_;  // business keys alone
-  RowStore rows_;
+  RowStore rows_;         // each with its sort values
   std::vector<Arrival> arrivals_;
   bool any_row_ = false;
   std::map<Instant, KeyEvent> exports_;
   RowPool export_values_;
 
   std::vector<Value> row_;
+  std::vector<Value> ordered_;  // a row, and its sort values
   std::vector<Value> unpacked_;
+  RowPool settled_;
   std::vector<LoadedRow> loaded_;  // of one member, with their values in unpacked_
 };
 

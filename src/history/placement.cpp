@@ -4,6 +4,7 @@
 #include <cassert>
 #include <string>
 
+#include "history/partial_rows.h"
 #include "values/error.h"
 
 namespace almanac::history {
@@ -21,12 +22,6 @@ Instant next_after(const KeyEvents& events, Instant instant) {
 const KeyEvent* event_at(const KeyEvents& events, Instant instant) {
   const KeyEvent* event = event_in_force(events, instant);
   return event != nullptr && event->instant() == instant ? event : nullptr;
-}
-
-void set_value(KeyEvent& event, std::size_t attribute, Value value, RowPool& pool) {
-  const std::span<Value> values = pool.copy(event.values);
-  values[attribute] = value;
-  event.values = values;
 }
 
 }  // namespace
@@ -53,14 +48,16 @@ TimelineReach RowPlacement::reach() const {
 
 KeyRevision::Touched RowPlacement::apply(KeyTimeline& timeline, RowPool& pool) {
   timeline_ = &timeline;
+  pool_ = &pool;
   touched_ = needs_whole_key_ = false;
+  if (dimension_.partial_rows && reaches_past_timeline()) return KeyRevision::Touched::kNeedsWholeKey;
   for (const AddedColumn column : facts_.added_columns) {
     const AttributeRole role = dimension_.attributes[column.attribute].role;
-    if (role == AttributeRole::kType0) fill_first_value(column, pool);
-    if (role == AttributeRole::kType2 && dimension_.timed_rows) fill_added_column(column, pool);
+    if (role == AttributeRole::kType0) fill_first_value(column);
+    if (role == AttributeRole::kType2 && dimension_.timed_rows) fill_added_column(column);
   }
   if (dimension_.snapshots) {
-    place_exports(pool);
+    place_exports();
   } else if (!dimension_.timed_rows) {
     place_at_load_time();
   } else if (rows_.empty()) {
@@ -72,8 +69,26 @@ KeyRevision::Touched RowPlacement::apply(KeyTimeline& timeline, RowPool& pool) {
   return touched_ ? KeyRevision::Touched::kEvents : KeyRevision::Touched::kNothing;
 }
 
+// Partial rows can be filled from a part of the key's past only if they come after all of it, and give no first value.
+bool RowPlacement::reaches_past_timeline() const {
+  if (timeline_->has_start && timeline_->has_end) return false;
+  if (!timeline_->has_end || !timeline_->outer_rows.empty() || timeline_->versions.empty()) return true;
+  const auto gets_first_value = [&](std::size_t i) {
+    const auto gives_it = [&](const LoadedRow& row) { return !row.event.values[i].is_null(); };
+    return timeline_->versions.back().values[i].is_null() && std::ranges::any_of(rows_, gives_it);
+  };
+  return next_after(timeline_->events, reach().first - Duration{1}) != kForever ||
+         std::ranges::any_of(dimension_.type0, gets_first_value);
+}
+
+void RowPlacement::set_value(KeyEvent& event, std::size_t attribute, Value value) {
+  const std::span<Value> values = pool_->copy(event.values);
+  values[attribute] = value;
+  event.values = values;
+}
+
 // The first row of a version that is loaded again gives the new column's value to all old rows of that version.
-void RowPlacement::fill_added_column(AddedColumn column, RowPool& pool) {
+void RowPlacement::fill_added_column(AddedColumn column) {
   KeyEvents& events = timeline_->events;
   auto filled_to = events.begin();
   for (const LoadedRow& row : rows_) {
@@ -100,25 +115,25 @@ void RowPlacement::fill_added_column(AddedColumn column, RowPool& pool) {
     const Value value = row.event.values[column.attribute];
     if (value.is_null()) continue;
     for (KeyEvent& event : std::span(first, filled_to)) {
-      if (event.is_row()) set_value(event, column.attribute, value, pool);
+      if (event.is_row()) set_value(event, column.attribute, value);
     }
     for (KeyEvent& baseline : timeline_->baseline) {
       const Interval filled{first->instant(), filled_to[-1].instant() + Duration{1}};
-      if (baseline.is_row() && filled.contains(baseline.instant())) set_value(baseline, column.attribute, value, pool);
+      if (baseline.is_row() && filled.contains(baseline.instant())) set_value(baseline, column.attribute, value);
     }
     touched_ = true;
   }
 }
 
 // A key that is older than a type 0 column takes the first value that it is given.
-void RowPlacement::fill_first_value(AddedColumn column, RowPool& pool) {
+void RowPlacement::fill_first_value(AddedColumn column) {
   if (timeline_->versions.empty() || !timeline_->versions.back().values[column.attribute].is_null()) return;
   const auto giver = std::ranges::find_if(
       rows_, [&](const LoadedRow& row) { return row.event.is_row() && !row.event.values[column.attribute].is_null(); });
   if (giver == rows_.end()) return;
   if (timeline_->has_start && timeline_->versions.front().from.instant > column.newest_row) return;
   for (KeyEvent& event : timeline_->events) {
-    if (event.is_row()) set_value(event, column.attribute, giver->event.values[column.attribute], pool);
+    if (event.is_row()) set_value(event, column.attribute, giver->event.values[column.attribute]);
   }
   needs_whole_key_ = true;
 }
@@ -127,6 +142,8 @@ void RowPlacement::fill_first_value(AddedColumn column, RowPool& pool) {
 bool RowPlacement::same_state(const KeyEvent* before, const KeyEvent& event, bool type0_too) const {
   if (before == nullptr || !before->is_row() || !event.is_row())
     return !event.is_row() && (before == nullptr || !before->is_row());
+  // Rows with times of their own keep their NULLs, and the others have been filled.
+  if (dimension_.timed_rows && before->nulls != event.nulls) return false;
   return agree(before->values, event.values, dimension_.type2) &&
          agree(before->values, event.values, dimension_.type1) &&
          (!type0_too || agree(before->values, event.values, dimension_.type0));
@@ -139,18 +156,21 @@ void RowPlacement::merge(std::span<const LoadedRow> rows) {
   const KeyEvents later(rest, events.end());
   events.erase(rest, events.end());
   auto old = later.begin();
-  for (const LoadedRow& row : rows) {
+  for (LoadedRow row : rows) {
     while (old != later.end() && old->instant() < instant_of(row)) events.push_back(*old++);
     const KeyEvent* replaced = old != later.end() && old->instant() == instant_of(row) ? &*old++ : nullptr;
+    if (replaced != nullptr && dimension_.timed_rows) row.event = laid_over(dimension_, *replaced, row.event, *pool_);
     // No row can come before one that is timed by its load, so only a first one's type 0 values can ever count.
-    const bool type0_counts = row.own_time || std::ranges::none_of(events, &KeyEvent::is_row);
+    const bool type0_counts =
+        row.own_time || dimension_.partial_rows || std::ranges::none_of(events, &KeyEvent::is_row);
     // A row from before the history had updated_at is NULL there.
     const auto is_filled = [&](std::size_t i) { return replaced->is_row() && replaced->values[i].is_null(); };
     if (replaced != nullptr && same_state(replaced, row.event, type0_counts) &&
         !(row.own_time && std::ranges::any_of(dimension_.own_time, is_filled)) &&
         (replaced->is_row() || !row.own_time || replaced->kind == row.event.kind)) {
       events.push_back(*replaced);
-    } else if (row.own_time || !same_state(events.empty() ? nullptr : &events.back(), row.event, false)) {
+    } else if (row.own_time ||
+               !same_state(events.empty() ? nullptr : &events.back(), row.event, dimension_.partial_rows)) {
       events.push_back(row.event);
       touched_ = true;
     } else if (replaced != nullptr) {
@@ -170,10 +190,21 @@ void RowPlacement::too_early(Instant last_change) const {
               (own ? "" : ", or give rows their own times with updated_at"));
 }
 
+// No row can come before one that is timed by its load, so it is filled for good. An end that it corrects never was.
+KeyEvent RowPlacement::filled(KeyEvent row) {
+  if (row.nulls == KeyEvent::Nulls::kValues) return row;
+  KeyTimeline with_row = *timeline_;
+  std::erase_if(with_row.events, [&](const KeyEvent& it) { return !it.is_row() && it.instant() == row.instant(); });
+  with_row.events.push_back(row);
+  row.values = filled_events(dimension_, with_row, *pool_).back().values;
+  mark_nulls(dimension_, row, row.nulls);
+  return row;
+}
+
 void RowPlacement::place_at_load_time() {
   KeyEvents& events = timeline_->events;
   const bool present = !rows_.empty() && rows_[0].event.is_row();
-  const LoadedRow row{present ? rows_[0].event : KeyEvent{facts_.time, EventKind::kEnd}, false};
+  const LoadedRow row{present ? filled(rows_[0].event) : KeyEvent{facts_.time, EventKind::kEnd}, false};
   // A load before an earlier one's time would change what that one recorded, whichever key it touched.
   if (facts_.time.instant < facts_.last_change) {
     if (same_state(events.empty() ? nullptr : &events.back(), row.event, false)) return;
@@ -232,7 +263,10 @@ void RowPlacement::place_own_times() {
     };
     if (!row.own_time || !row.event.is_row() || std::ranges::none_of(returns, stands_for_it)) rows.push_back(row);
   }
-  if (is_back) rows.push_back({{facts_.time, EventKind::kRow, rows_.back().event.values}, false});
+  if (is_back) {
+    rows.push_back({rows_.back().event, false});
+    rows.back().event.time = facts_.time;
+  }
   if (!rows.empty()) merge(rows);
 }
 
@@ -241,7 +275,7 @@ void RowPlacement::place_own_times() {
 //
 //   exports   1     2     3          1     2     3
 //   events    a           .    ->    a     b     a
-void RowPlacement::place_exports(RowPool& pool) {
+void RowPlacement::place_exports() {
   const KeyEvents old = std::move(timeline_->events);
   KeyEvents& events = timeline_->events;
   const EventKind absent = dimension_.close_absent ? EventKind::kEnd : EventKind::kAbsent;
@@ -267,7 +301,7 @@ void RowPlacement::place_exports(RowPool& pool) {
         event.time = next->time;
         if (event.kind == EventKind::kOpening) event.kind = EventKind::kRow;
         for (const std::size_t i : event.is_row() ? dimension_.own_time : AttributeList())
-          set_value(event, i, next->values[i], pool);
+          set_value(event, i, next->values[i]);
       }
     } else {
       event.time = event_at(facts_.exports, instant)->time;

@@ -44,12 +44,15 @@ class RowPlacement {
   KeyRevision::Touched apply(KeyTimeline& timeline, RowPool& pool);
 
  private:
-  void fill_added_column(AddedColumn column, RowPool& pool);
-  void fill_first_value(AddedColumn column, RowPool& pool);
+  void fill_added_column(AddedColumn column);
+  void fill_first_value(AddedColumn column);
+  bool reaches_past_timeline() const;
+  KeyEvent filled(KeyEvent row);
   void place_at_load_time();
   void place_own_times();
-  void place_exports(RowPool& pool);
+  void place_exports();
   void close_absent();
+  void set_value(KeyEvent& event, std::size_t attribute, Value value);
   void merge(std::span<const LoadedRow> rows);
   bool same_state(const KeyEvent* before, const KeyEvent& event, bool type0_too) const;
   [[noreturn]] void too_early(Instant last_change) const;
@@ -59,6 +62,7 @@ class RowPlacement {
   Row key_;
   std::span<const LoadedRow> rows_;
   KeyTimeline* timeline_ = nullptr;
+  RowPool* pool_ = nullptr;
   bool touched_ = false;
   bool needs_whole_key_ = false;
 };

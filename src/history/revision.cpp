@@ -6,6 +6,7 @@
 #include <string>
 
 #include "history/endless_edit.h"
+#include "history/partial_rows.h"
 #include "values/error.h"
 
 namespace almanac::history {
@@ -24,7 +25,7 @@ bool moves_backdated_row(const Dimension& dimension, const KeyTimeline& timeline
 }
 
 bool ends_with_edit(const Dimension& dimension, const KeyTimeline& timeline) {
-  if (timeline.versions.empty() || timeline.edits.empty()) return false;
+  if (timeline.versions.empty() || timeline.edits.empty() || timeline.edits.back().empties()) return false;
   const Version& newest = timeline.versions.back();
   return newest.validity() == Interval{timeline.edits.back().instant(), kForever} &&
          agree(newest.values, timeline.edits.back().values, dimension.type2);
@@ -35,7 +36,7 @@ bool same_version(const Version& a, const Version& b) {
 }
 
 bool same_stored_event(const Dimension& dimension, const KeyEvent& a, const KeyEvent& b) {
-  if (a.kind != b.kind || a.partial != b.partial) return false;
+  if (a.kind != b.kind || a.partial != b.partial || a.nulls != b.nulls) return false;
   const auto same = [&](const AttributeList& columns) { return agree(a.values, b.values, columns); };
   return !a.is_row() || (same(dimension.type2) && same(dimension.own_time) &&
                          (a.partial || (same(dimension.type0) && same(dimension.type1))));
@@ -45,16 +46,22 @@ bool same_stored_event(const Dimension& dimension, const KeyEvent& a, const KeyE
 
 void KeyRevision::read(Row row, TimelineReach reach) {
   pool_.clear();
+  if (dimension_.partial_rows) reach.stretch.reset();  // a row there may need any before it
   store_.read(row, reach, timeline_, stored_events_, pool_);
   stored_edits_ = timeline_.edits;
   stored_baseline_ = timeline_.baseline;
   stored_outer_rows_ = timeline_.outer_rows;
   decode_events(dimension_, stored_events_, timeline_, pool_);
   if (!timeline_.is_stretch) recall_last_row();
-  const KeyEvent* oldest = first_row(timeline_.events);
+  fill();
+  const KeyEvent* oldest = first_row(filled());
   oldest_row_ = values_of(oldest);
   oldest_time_ = oldest != nullptr ? oldest->instant() : kForever;
-  newest_row_ = values_of(last_row(timeline_.events));
+  newest_row_ = values_of(last_row(filled()));
+}
+
+void KeyRevision::fill() {
+  if (dimension_.partial_rows) filled_ = filled_events(dimension_, timeline_, pool_);
 }
 
 // Format 1 kept no events, but the time of a row that changed only type 1 values is the key's last change. An older
@@ -66,7 +73,7 @@ void KeyRevision::recall_last_row() {
   const std::span<Value> values = pool_.copy(events.back().values);
   for (const std::size_t i : dimension_.own_time)
     values[i] = pool_.keep(TimeWriter().write(timeline_.changed_at, Precision::kDay, dimension_.encoding));
-  events.push_back({{timeline_.changed_at}, KeyEvent::Kind::kRow, values});
+  events.push_back({{timeline_.changed_at}, KeyEvent::Kind::kRow, values, false, events.back().nulls});
 }
 
 // Format 2 kept no baseline, but the numbers of the loads tell which rows came after the edit.
@@ -74,7 +81,7 @@ bool KeyRevision::recall_baseline() {
   KeyEvents& edits = timeline_.edits;
   if (edits.empty() || edits.back().kind != KeyEvent::Kind::kOpening) return false;
   edits.back().kind = KeyEvent::Kind::kRow;
-  timeline_.baseline = {baseline_of(timeline_.events, edits.back().time, store_.known_at_edit(edits.back().instant()))};
+  timeline_.baseline = {baseline_of(filled(), edits.back().time, store_.known_at_edit(edits.back().instant()))};
   return true;
 }
 
@@ -83,21 +90,32 @@ bool KeyRevision::revise(Row row, TimelineReach reach, std::optional<Instant> ti
   const bool recalled = recall_baseline();
   const Touched touched = change(timeline_, pool_);
   if (touched == Touched::kNothing && !recalled) return false;
+  fill();
   KeyValues own = key_values(row);
   const bool all_rows = touched == Touched::kNeedsWholeKey;
   if (!(timeline_.has_start && timeline_.has_end) &&
       (all_rows || own.new_oldest != nullptr || own.new_newest != nullptr)) {
     // The new values go into every version, which then no longer implies a row with the old ones.
     read(row, {.first_event = all_rows || dimension_.rows_can_go() ? kBeginning : reach.first_event});
+    recall_baseline();
     change(timeline_, pool_);
+    fill();
     own = key_values(row);
   }
   pass_to_edits(own.new_oldest, dimension_.type0);
   pass_to_edits(own.new_newest, dimension_.type1);
   derive();
-  if (!timeline_.outer_rows.empty()) timeline_.outer_rows = outer_rows_of(timeline_.events, derived_);
+  note_outer_rows();
   if (!time) time = timeline_.events.empty() ? kBeginning : timeline_.events.back().instant();
   return write(own, time);
+}
+
+void KeyRevision::note_outer_rows() {
+  KeyEvents& outer = timeline_.outer_rows;
+  if (outer.empty() && timeline_.edits.empty()) return;
+  KeyEvents rows = outer_rows_of(filled(), derived_);
+  if (!timeline_.has_start) put_event(rows, outer.front());
+  outer = timeline_.has_start ? rows : outer_rows_of(rows, {});
 }
 
 KeyRevision::KeyValues KeyRevision::key_values(Row row) {
@@ -109,8 +127,10 @@ KeyRevision::KeyValues KeyRevision::key_values(Row row) {
     return is_new ? giver : nullptr;
   };
   KeyValues own{values};
-  if (timeline_.has_start) own.new_oldest = take(first_row(timeline_.events), oldest_row_, dimension_.type0);
-  if (timeline_.has_end) own.new_newest = take(last_row(timeline_.events), newest_row_, dimension_.type1);
+  if (timeline_.has_start) own.new_oldest = take(first_row(filled()), oldest_row_, dimension_.type0);
+  if (!timeline_.has_start && !timeline_.outer_rows.empty())
+    copy_columns(timeline_.outer_rows.front().values, values, dimension_.type0);
+  if (timeline_.has_end) own.new_newest = take(last_row(filled()), newest_row_, dimension_.type1);
   return own;
 }
 
@@ -133,7 +153,7 @@ void KeyRevision::pass_to_edits(const KeyEvent* giver, const AttributeList& colu
 bool KeyRevision::is_backdated() const {
   Instant unedited = kBeginning;
   if (event_in_force(stored_edits_, kBeginning) != nullptr) {
-    const auto end = std::ranges::find_if_not(stored_edits_, &KeyEvent::is_row);
+    const auto end = std::ranges::find(stored_edits_, KeyEvent::Kind::kEnd, &KeyEvent::kind);
     if (end == stored_edits_.end() || end->instant() >= oldest_time_) return dimension_.backdate_first;
     unedited = end->instant();
   }
@@ -143,10 +163,10 @@ bool KeyRevision::is_backdated() const {
 
 void KeyRevision::derive() {
   derived_.clear();
-  derive_versions(dimension_, timeline_.events, derived_);
+  derive_versions(dimension_, filled(), derived_);
   if (!derived_.empty() && is_backdated()) derived_.front().from = {kBeginning};
   if (!derived_.empty() && !timeline_.has_end) derived_.back().to = timeline_.versions.back().to;
-  overlay_edits(dimension_, edits_in_effect(dimension_, timeline_), derived_);
+  overlay_edits(edits_in_effect(dimension_, timeline_, filled()), derived_);
 }
 
 const Version* KeyRevision::stored_version(const Version& version) const {
@@ -242,44 +262,53 @@ void KeyRevision::read_for_edit(const Version& edit) {
   const bool replaces = validity.to == kForever && !timeline_.baseline.empty();
   const bool gave_way = replaces && !ends_with_edit(dimension_, timeline_);
   if (timeline_.is_stretch && (gave_way || moves_backdated_row(dimension_, timeline_, validity))) read(edit.values, {});
-  if (gave_way) timeline_.edits = edits_in_effect(dimension_, timeline_);
+  if (gave_way) timeline_.edits = edits_in_effect(dimension_, timeline_, filled());
+  if (timeline_.outer_rows.empty()) timeline_.outer_rows = outer_rows_of(filled(), timeline_.versions);
 }
 
 // The key's rows stay as they are, so the versions need not be derived again: the stored ones are cut.
-bool KeyRevision::overwrite(Version edit) {
-  const Interval validity = edit.validity();
-  assert(!validity.empty());
-  read_for_edit(edit);
-
-  KeyEvents& outer = timeline_.outer_rows;
-  if (outer.empty()) outer = outer_rows_of(timeline_.events, timeline_.versions);
-  const std::span<Value> values = pool_.copy(edit.values);
-  const auto fill_nulls = [&](Row own, const AttributeList& columns) {
-    for (const std::size_t i : columns) values[i] = values[i].is_null() ? own[i] : values[i];
-  };
-  if (!outer.empty()) {
-    fill_nulls(outer.front().values, dimension_.type0);
-    fill_nulls(outer.back().values, dimension_.type1);
-  }
-
+void KeyRevision::lay_edit(const KeyEvent& opening, Time end) {
+  assert(opening.instant() < end.instant);
   KeyEvents& edits = timeline_.edits;
-  const KeyEvent opening{edit.from, KeyEvent::Kind::kOpening, values};
-  if (validity.to != kForever) {
-    const KeyEvent* after = event_in_force(edits, validity.to);
-    put_event(edits, {edit.to, after != nullptr ? after->kind : KeyEvent::Kind::kEnd, values_of(after)});
+  if (end.instant != kForever) {
+    const KeyEvent* after = event_in_force(edits, end.instant);
+    put_event(edits, {end, after != nullptr ? after->kind : KeyEvent::Kind::kEnd, values_of(after)});
   }
-  erase_events(edits, validity);
+  erase_events(edits, {opening.instant(), end.instant});
   put_event(edits, opening);
-  if (validity.to == kForever) {
-    edits.back().kind = KeyEvent::Kind::kRow;
-    timeline_.baseline = {baseline_of(timeline_.events, edit.from)};
+  if (end.instant == kForever) {
+    edits.back().kind = opening.empties() ? KeyEvent::Kind::kEmptiedOnward : KeyEvent::Kind::kRow;
+    timeline_.baseline = {baseline_of(filled(), opening.time)};
   }
 
   derived_.clear();
   for (const Version& it : timeline_.versions)
     derived_.push_back({.from = it.from, .to = it.to, .values = it.values, .edited = true});
-  overlay_edits(dimension_, {opening, {edit.to, KeyEvent::Kind::kEnd}}, derived_);
-  if (!has_rows(outer) && timeline_.has_end) outer = outer_rows_of({}, derived_);
+  overlay_edits({opening, {end, KeyEvent::Kind::kEnd}}, derived_);
+  if (!has_rows(timeline_.outer_rows) && timeline_.has_end) timeline_.outer_rows = outer_rows_of({}, derived_);
+}
+
+bool KeyRevision::write_edit(Row key) {
+  return write({timeline_.versions.empty() ? key : timeline_.versions.back().values}, timeline_.changed_at);
+}
+
+std::int64_t KeyRevision::empty(const Version& edit) {
+  read_for_edit(edit);
+  lay_edit({edit.from, KeyEvent::Kind::kEmptied}, edit.to);
+  write_edit(edit.values);
+  return std::ranges::count_if(timeline_.versions,
+                               [&](const Version& it) { return it.validity().overlaps(edit.validity()); });
+}
+
+bool KeyRevision::overwrite(Version edit) {
+  const Interval validity = edit.validity();
+  read_for_edit(edit);
+  const std::span<Value> values = pool_.copy(edit.values);
+  if (const KeyEvents& outer = timeline_.outer_rows; !outer.empty()) {
+    fill_nulls(outer.front().values, values, dimension_.type0);
+    fill_nulls(outer.back().values, values, dimension_.type1);
+  }
+  lay_edit({edit.from, KeyEvent::Kind::kOpening, values}, edit.to);
 
   if (edit.key) {
     const auto holder = std::ranges::find(timeline_.versions, edit.key, &Version::key);
@@ -289,7 +318,7 @@ bool KeyRevision::overwrite(Version edit) {
     }
     std::ranges::find(derived_, validity, &Version::validity)->key = edit.key;
   }
-  return write({timeline_.versions.empty() ? edit.values : timeline_.versions.back().values}, timeline_.changed_at);
+  return write_edit(edit.values);
 }
 
 void KeyRevision::bring_in(Version version) {
@@ -302,6 +331,12 @@ void KeyRevision::bring_in(Version version) {
     throw Error("a version of the business key (" + dimension_.describe_key(version.values) +
                 ") overlaps version_key " + std::to_string(*other.key) +
                 "; temporal_check finds such rows, and INSERT OR REPLACE overwrites what it overlaps");
+  }
+  // As a row, it would lie under the edit that has emptied its time.
+  const auto hides_it = [&](const Version& edit) { return edit.values.empty() && edit.validity().overlaps(validity); };
+  if (std::ranges::any_of(edited_stretches(timeline_.edits), hides_it)) {
+    overwrite(version);
+    return;
   }
   if (!derived_.empty()) {
     const std::span<Value> values = pool_.copy(version.values);
@@ -325,6 +360,7 @@ void KeyRevision::bring_in(Version version) {
     if (after.instant() != validity.to || after.kind == KeyEvent::Kind::kAbsent)
       after = {version.to, KeyEvent::Kind::kEnd};
     if (after.is_row() && agree(after.values, version.values, dimension_.type2)) after.kind = KeyEvent::Kind::kOpening;
+    if (after.nulls == KeyEvent::Nulls::kUnchanged) after.nulls = KeyEvent::Nulls::kAfterDeletion;
     put_event(events, after);
   }
   if (KeyEvents& outer = timeline_.outer_rows; !outer.empty()) {

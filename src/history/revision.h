@@ -27,6 +27,9 @@ class KeyRevision {
   // Overwrites the version's stretch of time: for good, or if it has no end until the input next changes the key.
   // Returns whether a version changed.
   bool overwrite(Version edit);
+  // The same, but it leaves no version there. `edit` gives the business key and the stretch. Returns how many versions
+  // it removed or cut.
+  std::int64_t empty(const Version& edit);
   // Adds a version that was made elsewhere. Throws, having written nothing, if it overlaps another or its key is taken.
   void bring_in(Version version);
 
@@ -39,9 +42,15 @@ class KeyRevision {
   };
 
   void read(Row row, TimelineReach reach);
+  // The timeline's events with what partial rows leave out, as of the last fill().
+  const KeyEvents& filled() const { return dimension_.partial_rows ? filled_ : timeline_.events; }
+  void fill();
   void recall_last_row();
   bool recall_baseline();
   void read_for_edit(const Version& edit);
+  void lay_edit(const KeyEvent& opening, Time end);
+  bool write_edit(Row key);
+  void note_outer_rows();
   KeyValues key_values(Row row);
   void pass_to_edits(const KeyEvent* giver, const AttributeList& columns);
   bool is_backdated() const;
@@ -57,6 +66,7 @@ class KeyRevision {
   TimelineStore& store_;
   RowPool pool_;
   KeyTimeline timeline_;
+  KeyEvents filled_;
   // As they were read.
   KeyEvents stored_events_, stored_edits_, stored_baseline_, stored_outer_rows_;
   Row oldest_row_, newest_row_;

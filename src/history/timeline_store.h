@@ -19,8 +19,9 @@ struct TimelineReach {
   Instant last = kForever;
   // Their events, but none before the last row that is older than this.
   Instant first_event = kBeginning;
-  // A key that has edits is read whole, unless its outer rows are noted and the change keeps to this stretch. Then the
-  // versions around it are read, the events from its start to its end, and the edits that are in force there.
+  // A key that has edits is read up to its end, and from a version that owes nothing to them. But if its outer rows are
+  // noted and the change keeps to this stretch, the versions around it are read, the events from its start to its end,
+  // and the edits that are in force there.
   std::optional<Interval> stretch = {};
 };
 
