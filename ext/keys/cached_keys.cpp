@@ -8,8 +8,6 @@ namespace {
 
 // A commit leaves fewer rows than this outside the index.
 constexpr std::int64_t kLongestTail = 256;
-// Reading this many rows in order costs about as much as one look-up through the index.
-constexpr std::int64_t kRowsPerProbe = 16;
 
 }  // namespace
 
@@ -26,7 +24,7 @@ Value CachedKeys::find(BusinessKey& business_key) {
 }
 
 void CachedKeys::require_width(BusinessKey& business_key) const {
-  if (width_ == 0 || business_key.width() == width_) return;
+  if (fits(business_key)) return;
   throw Error("its business keys have " + std::to_string(width_) + (width_ == 1 ? " field" : " fields") + ", but " +
               describe(business_key.json()) + " has " + std::to_string(business_key.width()) +
               "; give the same fields each time, or use another store");
@@ -192,12 +190,14 @@ void CachedKeys::refresh() {
   }
   if (last_ < last) last_made_.reset();
   tables_.visit_range(last_, last, [&](const KeyRow& row) { tail_.push_back(remember(row)); });
+  cache_.fit_to(memory_.limit());
   data_version_ = data_version;
   trusted_ = last_ = last;
   doubted_ = false;
 }
 
 void CachedKeys::start_afresh(std::int64_t indexed) {
+  ++generation_;
   cache_ = KeyCache();
   tail_ = std::vector<std::uint32_t>();
   floor_ = indexed_ = last_ = indexed;
@@ -232,6 +232,15 @@ void CachedKeys::extend_index() {
   }
 }
 
+// Before SQLite sets changes() for the statement, which saves the commit from counting that up again. Each such batch
+// is at least as large as all before it, or many statements would fill the index in random order.
+void CachedKeys::finish_statement() {
+  const std::int64_t waiting = last_ - indexed_;
+  if (!appended_ || doubted_ || waiting < std::max(kLongestTail, indexed_early_) || !tables_.is_in_write()) return;
+  extend_index();
+  indexed_early_ += waiting;
+}
+
 void CachedKeys::lock() {
   if (locked_) return;
   locked_ = true;
@@ -244,22 +253,26 @@ void CachedKeys::on_transaction(TransactionEvent event, int savepoint) {
     case TransactionEvent::kBegin:
       return lock();
     case TransactionEvent::kSync:
-      if (appended_ && tables_.last_id() - tables_.indexed() >= kLongestTail) extend_index();
+      if (appended_ && tables_.last_id() - tables_.indexed() >= kLongestTail)
+        tables_.keeping_changes([&] { extend_index(); });
       return;
     case TransactionEvent::kSavepoint:
       savepoints_.resize(depth + 1, trusted_);
       savepoints_[depth] = trusted_;
       return;
     case TransactionEvent::kRelease:
-      return;
+      return finish_statement();
     case TransactionEvent::kRollbackTo:
+      ++generation_;
       trusted_ = std::min(trusted_, depth < savepoints_.size() && !erased_ ? savepoints_[depth] : kNothing);
       return doubt();
     case TransactionEvent::kRollback:
+      ++generation_;
       trusted_ = kNothing;
       [[fallthrough]];
     case TransactionEvent::kCommit:
       locked_ = appended_ = erased_ = false;
+      indexed_early_ = 0;
       savepoints_.clear();
       return doubt();
   }

@@ -16,6 +16,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/execution/memory_budget.h"
 #include "engine/table/operator.h"
 #include "keys/business_key.h"
 #include "keys/key_cache.h"
@@ -27,7 +28,11 @@ namespace almanac {
 // Keys that it returns last until the next call.
 class CachedKeys {
  public:
-  CachedKeys(KeyTables& tables, KeyRules rules, KeyType type) : tables_(tables), type_(type), stored_(rules) {}
+  // Reading this many rows in order costs about as much as one look-up through an index.
+  static constexpr std::int64_t kRowsPerProbe = 16;
+
+  CachedKeys(KeyTables& tables, const MemoryBudget& memory, KeyRules rules, KeyType type)
+      : tables_(tables), memory_(memory), type_(type), stored_(rules) {}
 
   // NULL when the business key has none.
   Value find(BusinessKey& business_key);
@@ -52,6 +57,11 @@ class CachedKeys {
   // The last integer that the store chose. After find().
   std::optional<std::int64_t> last_made();
   std::int64_t last_id() const { return last_; }
+  // Has the business key as many fields as those of the store? After catch_up().
+  bool fits(const BusinessKey& business_key) const { return width_ == 0 || business_key.width() == width_; }
+  // Differs after a rollback, and once another connection's commit has been noticed.
+  std::uint64_t generation() const { return generation_; }
+  std::int64_t memory_limit() const { return memory_.limit(); }
 
   // Look at the tables again before the next answer.
   void doubt() { doubted_ = true; }
@@ -87,9 +97,11 @@ class CachedKeys {
   Value probe(BusinessKey& business_key);
   void load_all();
   void extend_index();
+  void finish_statement();
   void require_width(BusinessKey& business_key) const;
 
   KeyTables& tables_;
+  const MemoryBudget& memory_;
   KeyType type_;
   BusinessKey stored_;
   OwnedValue probed_;
@@ -100,7 +112,8 @@ class CachedKeys {
   std::int64_t indexed_ = 0;
   std::int64_t last_ = 0;
   std::int64_t probes_ = 0;
-  std::size_t width_ = 0;  // 0 while the store is empty
+  std::int64_t indexed_early_ = 0;  // rows, by finish_statement() in this transaction
+  std::size_t width_ = 0;           // 0 while the store is empty
   std::optional<std::int64_t> last_made_;
 
   bool doubted_ = true;
@@ -108,6 +121,7 @@ class CachedKeys {
   bool appended_ = false;  // in this transaction
   bool erased_ = false;    // in this transaction
   std::int64_t data_version_ = 0;
+  std::uint64_t generation_ = 0;
   // The last row that no rollback has touched. Events come in the middle of our own statements, so they only note this.
   std::int64_t trusted_ = kNothing;
   std::vector<std::int64_t> savepoints_;  // trusted_ at each

@@ -11,6 +11,7 @@
 #include "keys/key_options.h"
 #include "keys/merges.h"
 #include "keys/redefinition.h"
+#include "values/text.h"
 
 namespace almanac {
 namespace {
@@ -25,6 +26,20 @@ constexpr int kMostAttempts = 8;
 [[noreturn]] void give_up() { throw Damaged("its tables take no more keys"); }
 
 [[noreturn]] void no_such_key(Value key) { throw Error("it has no key " + describe(key) + "; give one that it has"); }
+
+// One that lists the values which it takes, byte for byte, and no more than a statement can bind.
+std::optional<Filter> listing_filter(const ExecutionContext& context, KeyColumn column) {
+  constexpr std::size_t kLongestList = 900;
+  for (Filter& filter : context.filters_on(column)) {
+    const bool takes_null = filter.comparison == Comparison::kIs && filter.values[0].get().is_null();
+    if (is_equality(filter.comparison) && !takes_null && filter.collation == Collation::kBinary &&
+        filter.values.size() <= kLongestList)
+      return std::move(filter);
+  }
+  return std::nullopt;
+}
+
+std::string parameter_list(std::size_t count) { return join(std::vector<std::string>(count, "?")); }
 
 // Leaves out the rows that come during the read, so that a query which makes keys from the listing ends.
 class KeyListing : public RowStream {
@@ -83,7 +98,8 @@ KeyStore::KeyStore(BindContext& context)
                              {"alias", "INTEGER"}},
                             "id")),
       tables_(context.connection().db(), context.identity()),
-      keys_(tables_, rules_, type_),
+      keys_(tables_, context.connection().config().memory, rules_, type_),
+      survivors_(tables_, keys_),
       sequence_(context.connection().db(), context.identity().schema),
       inserted_(rules_) {
   for (const std::size_t column : {kKeyColumn, kBusinessKeyColumn, kHashColumn}) {
@@ -101,12 +117,46 @@ void KeyStore::create() {
 
 std::unique_ptr<RowStream> KeyStore::read(ExecutionContext& context) const {
   const std::int64_t last_id = context.once<std::int64_t>(&tables_, [&] {
+    keys_.doubt();
     tables_.check();
     return tables_.last_id();
   });
-  return std::make_unique<KeyListing>(
-      context.pull({*rows_, {kKeyColumn, kBusinessKeyColumn, kHashColumn, kIdColumn, kAliasColumn}}), last_id,
-      context.uses(kMergedIntoColumn) ? &tables_ : nullptr);
+  ScanRequest scan{*rows_, {kKeyColumn, kBusinessKeyColumn, kHashColumn, kIdColumn, kAliasColumn}};
+  if (narrow(context, scan)) {
+    context.note_filtered();
+    if (scan.condition.empty() || scan.condition_values.empty()) return std::make_unique<RowList>();
+  }
+  return std::make_unique<KeyListing>(context.pull(scan), last_id,
+                                      context.uses(kMergedIntoColumn) ? &tables_ : nullptr);
+}
+
+bool KeyStore::takes_filters_on(std::size_t column) const {
+  return column == kBusinessKeyColumn || column == kMergedIntoColumn;
+}
+
+// Turns a filter on business_key or merged_into into a condition on the key. False if there is none.
+bool KeyStore::narrow(ExecutionContext& context, ScanRequest& scan) const {
+  if (const std::optional<Filter> filter = listing_filter(context, kBusinessKeyColumn); filter && !busy_) {
+    scan.condition_values = keys_of(filter->values);
+    scan.condition = "key IN (" + parameter_list(scan.condition_values.size()) + ")";
+    return true;
+  }
+  const std::optional<Filter> filter = listing_filter(context, kMergedIntoColumn);
+  if (!filter) return false;
+  scan.condition_values = filter->values;
+  scan.condition = tables_.merged_into_any(parameter_list(filter->values.size()));
+  return true;
+}
+
+std::vector<OwnedValue> KeyStore::keys_of(std::span<const OwnedValue> business_keys) const {
+  keys_.catch_up();
+  BusinessKey sought(rules_);
+  std::vector<OwnedValue> keys;
+  for (const OwnedValue& json : business_keys) {
+    if (!sought.read(json.get()) || !keys_.fits(sought)) continue;
+    if (const Value key = keys_.find(sought); !key.is_null()) keys.emplace_back(key);
+  }
+  return keys;
 }
 
 void KeyStore::redefine(Operator& previous) {
@@ -233,16 +283,17 @@ std::int64_t KeyStore::erase(Value key) {
 
 void KeyStore::merge(Value key, Value into) {
   const Busy busy(*this);
-  merge_keys(tables_, own_key(key).get(), own_key(into).get());
+  const OwnedValue own = own_key(key);
+  const OwnedValue survivor = own_key(into);
+  survivors_.refuse_cycle(own.get(), survivor.get());
+  survivors_.merge(own.get(), survivor.get());
 }
 
 Value KeyStore::survivor(Value key) {
   const Busy busy(*this);
   keys_.catch_up();
   if (key.is_blank() || same_field(key, unknown_key())) return {};
-  chosen_ = type_.read(key);
-  if (!tables_.holders(chosen_.get())) return {};
-  chosen_ = survivor_of(tables_, chosen_.get());
+  chosen_ = survivors_.of(type_.read(key).get());
   return chosen_.get();
 }
 
@@ -265,11 +316,11 @@ void KeyStore::write(const Change& change) {
   const OwnedValue own = type_.read(key);
   const OwnedValue into = type_.read(merged_into);
   keys_.catch_up();
-  refuse_cycle(tables_, own.get(), into.get());
+  survivors_.refuse_cycle(own.get(), into.get());
   insert_row();
   const Busy busy(*this);
   brought_merges_ = true;
-  merge_keys(tables_, own.get(), into.get());
+  survivors_.merge(own.get(), into.get());
 }
 
 void KeyStore::bring_in_erased(Value key) {
@@ -315,11 +366,12 @@ void KeyStore::insert(Value key, Value business_key, bool has_hash) {
 void KeyStore::on_transaction(TransactionEvent event, int savepoint) {
   if (!busy_) statement_start_.reset();
   if (event == TransactionEvent::kCommit || event == TransactionEvent::kRollback) brought_merges_ = false;
-  if (event != TransactionEvent::kSync) return keys_.on_transaction(event, savepoint);
+  if (event != TransactionEvent::kSync && event != TransactionEvent::kRelease)
+    return keys_.on_transaction(event, savepoint);
   if (gone_ || busy_) return;
   const Busy busy(*this);
   try {
-    if (brought_merges_) require_survivors(tables_);
+    if (brought_merges_ && event == TransactionEvent::kSync) require_survivors(tables_);
     keys_.on_transaction(event, savepoint);
   } catch (const sqlite::Failure& failure) {
     // The store may have been renamed or dropped through a later definition. Its rows are whole without the index.

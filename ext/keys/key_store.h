@@ -3,14 +3,20 @@
 // A known business key costs a look-up in memory, or in the store's index; a new one costs an appended row.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
+#include "engine/result/filtering_operator.h"
+#include "engine/scan/scan_request.h"
 #include "engine/table/family.h"
 #include "keys/cached_keys.h"
 #include "keys/shared_sequence.h"
+#include "keys/survivors.h"
 #include "vector/batch.h"
 
 namespace almanac {
@@ -20,7 +26,7 @@ inline constexpr const char* kKeyStoreModule = "key_store";
 Module key_store_module();
 
 // Keys that it returns last until the next call.
-class KeyStore : public Operator, public Storage {
+class KeyStore : public Operator, public Storage, public FilteringOperator {
  public:
   explicit KeyStore(BindContext& context);
 
@@ -45,6 +51,8 @@ class KeyStore : public Operator, public Storage {
   Value survivor(Value key);
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
+  bool takes_filters_on(std::size_t column) const override;
+  void check_again(std::span<const Filter> /*comparisons*/, Diagnostics& /*diagnostics*/) const override {}
   Storage* storage() override { return this; }
   void create() override;
   void write(const Change& change) override;
@@ -57,6 +65,8 @@ class KeyStore : public Operator, public Storage {
   class Busy;
   enum class Sharing : std::uint8_t { kNever, kWithinStatement, kAlways };
 
+  bool narrow(ExecutionContext& context, ScanRequest& scan) const;
+  std::vector<OwnedValue> keys_of(std::span<const OwnedValue> business_keys) const;
   Value choose_key(bool skip_taken);
   // A key that an inserted merge names is yet to be brought in, and must not go to another member meanwhile.
   bool is_reserved(Value key) {
@@ -75,7 +85,8 @@ class KeyStore : public Operator, public Storage {
   OwnedValue unknown_key_;
   const Input* rows_;
   mutable KeyTables tables_;
-  CachedKeys keys_;
+  mutable CachedKeys keys_;
+  Survivors survivors_;
   SharedSequence sequence_;
   BusinessKey inserted_;
   OwnedValue chosen_;

@@ -127,6 +127,17 @@ void KeyTables::extend_index() {
   format_.set("indexed", Value::of_integer(last));
 }
 
+// Only a statement that changes so many rows can set the count, so one writes the mark that often.
+void KeyTables::keeping_changes(const std::function<void()>& work) {
+  const std::int64_t changes = sqlite3_changes64(db_.handle());
+  work();
+  if (is_in_write() || sqlite3_changes64(db_.handle()) == changes) return;
+  db_.execute(
+      "REPLACE INTO " + store_.companion_sql(StoredFormat::kSuffix) +
+          expanded(" SELECT 'indexed', ?1 FROM $keys AS a, $keys AS b, $keys AS c, $keys AS d, $keys AS e LIMIT ?2"),
+      {Value::of_integer(indexed()), Value::of_integer(changes)});
+}
+
 // The order serves speed alone.
 void KeyTables::index_range(std::int64_t after, std::int64_t last) {
   struct IndexEntry {
@@ -244,6 +255,16 @@ void KeyTables::visit_merges(const std::function<void(Value, Value)>& visit) {
   if (!has_merges_) return;
   sqlite::Statement all = db_.prepare(expanded("SELECT key, merged_into FROM $merged:keys"));
   while (all.step()) visit(all.column(0), all.column(1));
+}
+
+void KeyTables::visit_keys(const std::function<void(Value, Value)>& visit) {
+  sqlite::Statement all = db_.prepare(expanded("SELECT key FROM $keys"));
+  while (all.step()) visit(all.column(0), {});
+  visit_merges(visit);
+}
+
+std::string KeyTables::merged_into_any(const std::string& list) const {
+  return has_merges_ ? expanded("key IN (SELECT key FROM $merged:keys WHERE merged_into IN (") + list + "))" : "";
 }
 
 // On its way into a UTF-16 database, text that is not valid Unicode is altered, and would never be found again.

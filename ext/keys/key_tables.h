@@ -57,6 +57,10 @@ class KeyTables {
   std::int64_t indexed() { return format_.integer("indexed", 0); }
   // Brings the index up to the last row.
   void extend_index();
+  // Is a statement that writes under way? It will set changes() when it ends.
+  bool is_in_write() const { return db_.is_writing(); }
+  // Runs `work`, which extends the index, and leaves changes() as it was.
+  void keeping_changes(const std::function<void()>& work);
   // Does the index list the first `rows` rows, each under its hash?
   bool index_covers(std::int64_t rows);
 
@@ -87,6 +91,10 @@ class KeyTables {
   void merge(Value key, Value into);
   // The key, and what it is merged into, of each merge.
   void visit_merges(const std::function<void(Value key, Value into)>& visit);
+  // Each key with NULL, and then the merges.
+  void visit_keys(const std::function<void(Value key, Value into)>& visit);
+  // An SQL condition on the rows of _keys, that their key is merged into one of `list`. Empty if none can be.
+  std::string merged_into_any(const std::string& list) const;
 
   struct Holders {
     std::int64_t first_id;

@@ -21,6 +21,11 @@ class KeyCache {
   static constexpr std::size_t kMostBytes = std::size_t{256} << 20;
   static constexpr std::size_t kEntryBytes = 160;
 
+  // Lowers the cap to a quarter of that many bytes, which leaves the rest to the statement's other work.
+  void fit_to(std::int64_t memory_limit) {
+    most_bytes_ = static_cast<std::size_t>(std::min(memory_limit / 4, static_cast<std::int64_t>(kMostBytes)));
+  }
+
   // NULL when absent. Keys last as long as the cache.
   Value find(std::string_view identity) {
     const std::string_view sought = packed(identity);
@@ -50,7 +55,8 @@ class KeyCache {
     staged_.hash();
     identities_.insert_all(staged_, slots);
     staged_.clear();
-    if (expected_.size() < kMostExpected) expected_.insert(expected_.end(), slots.begin(), slots.end());
+    if (expected_.size() < most_bytes_ / kBytesPerExpected)
+      expected_.insert(expected_.end(), slots.begin(), slots.end());
     for (auto slot = static_cast<std::uint32_t>(keys_.size()); slot < identities_.size(); ++slot) {
       keys_.emplace_back();
       bytes_ += kEntryBytes + identities_.key(slot).size();
@@ -71,15 +77,15 @@ class KeyCache {
   void forget(std::string_view identity) {
     if (const std::optional<std::uint32_t> slot = identities_.find(packed(identity))) forget(*slot);
   }
-  bool is_full() const { return bytes_ >= kMostBytes; }
+  bool is_full() const { return bytes_ >= most_bytes_; }
 
   // Would that many more entries, like those that are here, fit?
   bool has_room_for(std::uint64_t entries) const {
-    return !is_full() && !keys_.empty() && entries < (kMostBytes - bytes_) / (bytes_ / keys_.size());
+    return !is_full() && !keys_.empty() && entries < (most_bytes_ - bytes_) / (bytes_ / keys_.size());
   }
 
  private:
-  static constexpr std::size_t kMostExpected = 2 << 20;
+  static constexpr std::size_t kBytesPerExpected = 128;
   static constexpr std::size_t kFetchedAhead = 32;
 
   // Fetches the coming entries together, so that their cache misses overlap.
@@ -109,6 +115,7 @@ class KeyCache {
   std::vector<Value> keys_;
   Arena arena_;
   std::size_t bytes_ = 0;
+  std::size_t most_bytes_ = kMostBytes;
 };
 
 }  // namespace almanac
