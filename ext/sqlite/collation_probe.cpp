@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "sqlite/pragma.h"
 #include "sqlite/virtual_table.h"
 #include "values/text.h"
 
@@ -47,7 +48,9 @@ void install_collation_probe(sqlite3* db) {
 bool has_foreign_collations(Database db) {
   constexpr int kBuiltIn = 3;
   int known = 0;
-  for (Statement all = db.prepare("PRAGMA collation_list"); all.step();) ++known;
+  unless_refused([&] {
+    for (Statement all = db.prepare("PRAGMA collation_list"); all.step();) ++known;
+  });
   return known != kBuiltIn;
 }
 

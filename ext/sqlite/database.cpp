@@ -34,6 +34,8 @@ Statement::Statement(sqlite3* db, std::string_view sql, bool from_schema) {
   const int code = sqlite3_prepare_v3(db, sql.data(), static_cast<int>(sql.size()),
                                       from_schema ? kPrepareFromSchema : 0, &statement, &tail);
   handle_.reset(statement);
+  if (code == SQLITE_AUTH && sql.starts_with("PRAGMA"))
+    throw Failure(code, "not authorized to run " + std::string(sql) + "; let the connection's authorizer allow that");
   Database(db).check(code);
   if (statement == nullptr || !trim({tail, sql.data() + sql.size()}).empty()) {
     throw Failure(SQLITE_ERROR, "an option holds more or less than the SQL expected of it; check its semicolons");

@@ -7,6 +7,7 @@
 
 #include "sqlite/collation_probe.h"
 #include "sqlite/optional_api.h"
+#include "sqlite/pragma.h"
 #include "values/text.h"
 
 namespace almanac::catalog {
@@ -62,9 +63,10 @@ void describe_expressions(sqlite::Database db, std::string_view schema, std::str
   }
   if (std::ranges::none_of(columns, &std::string::empty, &Column::type)) return;
   std::vector<std::string> types;  // BLOB for an untyped column, nothing for a bare expression
-  if (sqlite3_libversion_number() >= 3'041'000) {
+  const auto ask = [&] {
     for (sqlite::Statement info = pragma(db, schema, "table_xinfo", view); info.step();) types.push_back(info.text(2));
-  } else {
+  };
+  if (sqlite3_libversion_number() < 3'041'000 || !sqlite::unless_refused(ask)) {
     const sqlite::Statement found = probe(
         db, sqlite::qualified(schema, view), columns, "1",
         "CASE WHEN @ = '1.0' THEN 'NUM' WHEN @ = '1' THEN 'TEXT' WHEN @ = CAST(1 AS TEXT) THEN '' ELSE 'BLOB' END");
@@ -75,6 +77,18 @@ void describe_expressions(sqlite::Database db, std::string_view schema, std::str
     columns[i].expression = types[i].empty();
     if (types[i] != "BLOB") columns[i].type = types[i];
   }
+}
+
+std::vector<std::string> rowid_names() { return {"rowid", "_rowid_", "oid"}; }
+
+// Without a pragma. Nothing for a table that has no rowid.
+std::optional<TableOrder> rowid_order(sqlite::Database db, const Origin& table) {
+  const std::string from = sqlite::qualified(table.schema, table.name);
+  std::vector<std::string> names = rowid_names();
+  for (const Column& column : columns(db, from)) std::erase(names, to_lower(column.name));
+  if (names.empty() || !sqlite::problem_of([&] { db.prepare("SELECT " + names[0] + " FROM " + from); }).empty())
+    return std::nullopt;
+  return TableOrder{true, {{names[0], ""}}};
 }
 
 }  // namespace
@@ -119,7 +133,7 @@ std::vector<Column> columns(sqlite::Database db, const std::string& from) {
   // PRAGMA full_column_names puts a table's own name before each column's, but a subquery's alias, which is known.
   // Without short_column_names it uses the alias of either, and a subquery would keep the longer names.
   constexpr std::string_view kAlias = "almanac:from";
-  const bool nest = compare(db.scalar("PRAGMA short_column_names").get(), Value::of_integer(0)) != 0;
+  const bool nest = compare(sqlite::setting(db, "PRAGMA short_column_names").get(), Value::of_integer(0)) != 0;
   const sqlite::Statement all =
       db.prepare("SELECT * FROM " + (nest ? "(SELECT * FROM " + from + ")" : from) + " AS " + quote(kAlias));
   if (sqlite3_bind_parameter_count(all.handle()) > 0) {
@@ -182,13 +196,18 @@ DescribedSource describe(sqlite::Database db, const std::string& from, const std
 TableOrder order_of(sqlite::Database db, const Origin& table) {
   TableOrder order{.by_rowid = false};
   // Under a table's name, this describes the primary key of a WITHOUT ROWID table, and nothing else.
-  for (sqlite::Statement key = pragma(db, table.schema, "index_xinfo", table.name);
-       key.step() && key.integer(5) != 0;) {
+  const auto primary_key = [&] { return pragma(db, table.schema, "index_xinfo", table.name); };
+  sqlite::Statement key;
+  if (!sqlite::unless_refused([&] { key = primary_key(); })) {
+    if (std::optional<TableOrder> by_rowid = rowid_order(db, table)) return *by_rowid;
+    key = primary_key();  // which says what is refused
+  }
+  while (key.step() && key.integer(5) != 0) {
     order.terms.push_back(
         {quote(key.text(2)), " COLLATE " + quote(key.text(4)) + (key.integer(3) != 0 ? " DESC" : "")});
   }
   if (!order.terms.empty()) return order;
-  std::vector<std::string> free_names{"rowid", "_rowid_", "oid"};
+  std::vector<std::string> free_names = rowid_names();
   for (sqlite::Statement info = pragma(db, table.schema, "table_xinfo", table.name); info.step();) {
     std::erase(free_names, to_lower(info.text(1)));
   }
@@ -228,8 +247,15 @@ std::vector<ColumnPairs> foreign_keys(sqlite::Database db, const Origin& child, 
 
 std::optional<Validity> validity_of(sqlite::Database db, const Origin& table) {
   if (table.type != "virtual") return std::nullopt;
-  for (sqlite::Statement info = pragma(db, table.schema, "table_xinfo", table.name);
-       info.step() && info.integer(6) != 0;) {
+  const auto all_columns = [&] { return pragma(db, table.schema, "table_xinfo", table.name); };
+  sqlite::Statement info;
+  if (!sqlite::unless_refused([&] { info = all_columns(); })) {
+    if (!sqlite::has_declared_types()) all_columns();  // which says what is refused
+    sqlite::problem_of(
+        [&] { info = db.prepare("SELECT valid_on FROM " + sqlite::qualified(table.schema, table.name)); });
+    return info ? validity_in(sqlite::declared_type(info, 0)) : std::nullopt;
+  }
+  while (info.step() && info.integer(6) != 0) {
     if (std::optional<Validity> validity = validity_in(info.text(2))) return validity;
   }
   return std::nullopt;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sqlite/barrier.h"
+#include "sqlite/pragma.h"
 #include "values/text.h"
 #include "vector/encoder.h"
 
@@ -147,7 +148,7 @@ bool ScanQuery::can_push() const {
   const auto most_arguments = static_cast<std::size_t>(sqlite3_limit(db.handle(), SQLITE_LIMIT_FUNCTION_ARG, -1));
   if (!plan_.pushable || fetched_ >= most_arguments) return false;
   return plan_.relation.kind != Relation::Kind::kRowidTable ||
-         compare(db.scalar("PRAGMA reverse_unordered_selects").get(), Value::of_integer(0)) == 0;
+         compare(sqlite::setting(db, "PRAGMA reverse_unordered_selects").get(), Value::of_integer(0)) == 0;
 }
 
 void ScanQuery::push(const Sink& sink) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "sqlite/pragma.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -49,7 +50,7 @@ bool shares_a_cache(sqlite::Database db) {
 // A rollback journal is opened before the first page is changed.
 bool may_have_changes(sqlite::Database db, const std::string& schema) {
   if (sqlite3_txn_state(db.handle(), schema.c_str()) != SQLITE_TXN_WRITE) return false;
-  const OwnedValue mode = db.scalar("PRAGMA " + quote(schema) + ".journal_mode");
+  const OwnedValue mode = sqlite::setting(db, "PRAGMA " + quote(schema) + ".journal_mode");
   const bool keeps_journal = mode.get().is_text() && std::ranges::count(kJournalModes, mode.get().bytes()) > 0;
   const auto* journal = ask_file<sqlite3_file>(db, schema, SQLITE_FCNTL_JOURNAL_POINTER);
   return !keeps_journal || journal == nullptr || journal->pMethods != nullptr;

@@ -4,6 +4,7 @@
 
 #include "engine/table/family.h"
 #include "engine/table/operator_table.h"
+#include "sqlite/stack_errors.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -89,15 +90,13 @@ void Connection::forget_declarations() {
   activity_.outdated = false;
 }
 
-void Nesting::too_deep() {
-  throw Error("operators are stacked past the limit of 32 deep; store one result on the way in a table");
-}
+void Nesting::too_deep() { throw Error(std::string(sqlite::kStackTooDeep)); }
 
 void Nesting::expand(Connection& connection, std::size_t inputs) {
   constexpr std::size_t kMostInputs = 10'000;
   connection.activity().expanded_inputs += inputs;
   if (connection.activity().expanded_inputs <= kMostInputs) return;
-  throw Error("stacked operators expand past the limit of 10,000 inputs; store one result on the way in a table");
+  throw Error(std::string(sqlite::kStackTooWide));
 }
 
 }  // namespace almanac
