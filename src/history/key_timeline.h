@@ -46,7 +46,11 @@ struct KeyEvent {
     kEmptiedOnward = 7,  // the same, with no end
   };
   // What a NULL in a row stands for: see partial_rows.h. The numbers are stored.
-  enum class Nulls : std::uint8_t { kValues = 0, kUnchanged = 1, kAfterDeletion = 2 };
+  enum class Nulls : std::uint8_t {
+    kValues = 0,
+    kUnchanged = 1,
+    kAfterDeletion = 2,  // unchanged in the types 0 and 1 only
+  };
 
   Time time;
   Kind kind;

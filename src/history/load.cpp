@@ -112,7 +112,7 @@ void DimensionLoad::repeated(Row row, Time time) const {
       !dimension_.order.empty() ? ", and order_by does not tell the rows apart; add a column to it that does"
       : dimension_.timed_rows   ? "; keep one row for each key and time, or let order_by decide among them"
                                 : "; keep one row for each key, or name the rows' own times with updated_at, or let "
-                                "order_by decide among them";
+                                  "order_by decide among them";
   throw Error("the business key (" + dimension_.describe_key(row) + ") appears twice for the time " +
               dimension_.describe_time(time.instant) + remedy);
 }
@@ -129,13 +129,14 @@ std::int64_t DimensionLoad::apply(TimelineStore& store, InterruptCheck& interrup
   for (const Arrivals arrivals : runs) {
     unpack(arrivals, interrupts);
     interrupts.poll(arrivals.size());
-    if (!dimension_.timed_rows && !dimension_.order.empty() &&
-        is_unchanged(arrivals.front().member, loaded_.front().event.values, !loaded_.front().event.is_row()))
+    const KeyEvent& first = loaded_.front().event;
+    if (!dimension_.timed_rows && !dimension_.order.empty() && first.nulls != KeyEvent::Nulls::kAfterDeletion &&
+        is_unchanged(arrivals.front().member, first.values, !first.is_row()))
       continue;
     // The stored spelling of the key finds its versions at once.
     const bool stored = arrivals.front().member < latest_.size();
     if (stored) latest_.get(arrivals.front().member, row_);
-    if (revise(revision, stored ? row_ : loaded_.front().event.values)) ++changed;
+    if (revise(revision, stored ? row_ : first.values)) ++changed;
   }
   loaded_.clear();
   for (std::uint32_t id = 0; id < latest_.size() + unversioned_.size(); ++id) {

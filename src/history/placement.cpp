@@ -190,14 +190,17 @@ void RowPlacement::too_early(Instant last_change) const {
               (own ? "" : ", or give rows their own times with updated_at"));
 }
 
-// No row can come before one that is timed by its load, so it is filled for good. An end that it corrects never was.
+// No row can come before one that is timed by its load, so it is filled for good. An end that it corrects never was,
+// and neither was a row that it deletes first.
 KeyEvent RowPlacement::filled(KeyEvent row) {
   if (row.nulls == KeyEvent::Nulls::kValues) return row;
   KeyTimeline with_row = *timeline_;
-  std::erase_if(with_row.events, [&](const KeyEvent& it) { return !it.is_row() && it.instant() == row.instant(); });
+  std::erase_if(with_row.events, [&](const KeyEvent& it) {
+    return it.instant() == row.instant() && (!it.is_row() || row.nulls == KeyEvent::Nulls::kAfterDeletion);
+  });
   with_row.events.push_back(row);
   row.values = filled_events(dimension_, with_row, *pool_).back().values;
-  mark_nulls(dimension_, row, row.nulls);
+  mark_nulls(dimension_, row, KeyEvent::Nulls::kAfterDeletion);
   return row;
 }
 

@@ -114,3 +114,19 @@ def test_format_2_s_edits_with_no_end_give_way_at_the_next_load(connect, tmp_pat
         assert ask("SELECT value FROM dim_meta WHERE name = 'format'") == [(3,)]
         ask("SELECT history_undo('dim')")
         assert ask(versions) == stored
+
+
+def test_format_2_gains_its_indexes_with_a_write_and_format_3_with_a_deletion(connect, tmp_path):
+    path = kept_file(2, tmp_path)
+    then = "SELECT price, valid_to FROM prices WHERE known_after = 1 AND sku = 'pen'"
+    state = """SELECT value, (SELECT count(*) FROM sqlite_schema WHERE name GLOB 'prices*:by key')
+               FROM prices_meta WHERE name = 'format'"""
+    before = asking(connect(f"file:{path}?mode=ro", uri=True))(then)
+    ask = asking(connect(path))
+    assert ask(state) == [(2, 0)]
+    assert ask("SELECT history_erase('prices', 'nib')") == [(0,)]
+    assert ask(state) == [(2, 2)]
+    assert ask("SELECT history_delete('prices', '2025-01-05', '2025-01-06', 'pen')") == [(1,)]
+    assert ask(state) == [(3, 2)]
+    assert ask(then) == before == [(2, "2025-04-01")]
+    assert ask("PRAGMA integrity_check") == [("ok",)]

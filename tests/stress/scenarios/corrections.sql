@@ -22,6 +22,8 @@ INSERT OR REPLACE INTO customers(number, city, valid_from, valid_to) VALUES (1, 
 INSERT OR REPLACE INTO customers(number, city, valid_from, valid_to) SELECT number, 'all', '2024-01-05', '2024-01-20' FROM feed;
 INSERT INTO customers(number, city, valid_from) VALUES (9, 'brought in', '2024-01-01');
 SELECT * FROM customers WHERE known_after = 3 AND valid_on = '2024-01-03';
+SELECT history_delete('customers', '2024-01-06', NULL, 3);
+SELECT city FROM customers WHERE known_after = 4 AND number = 3;
 SELECT history_undo('customers');
 SELECT history_erase('customers', 2);
 SELECT * FROM almanac_loads;
