@@ -200,8 +200,12 @@ std::optional<JsonProperty> JsonProperty::of_call(const Formulas& formulas, cons
 
 bool JsonProperty::find_all(Row documents, const AskSqlite& ask, std::span<Value> out, Arena& bytes) {
   using enum FoundProperty::Kind;
+  constexpr std::size_t kAhead = 4;
   constexpr std::size_t kMostNumerals = 65536;
   for (std::size_t row = 0; row < documents.size(); ++row) {
+    // Those of a dictionary lie anywhere.
+    if (row + kAhead < documents.size() && documents[row + kAhead].is_text())
+      __builtin_prefetch(documents[row + kAhead].bytes().data());
     const Value document = documents[row];
     const FoundProperty found = document.is_text() ? PropertySearch(document.bytes()).run(path_)
                                                    : FoundProperty{document.is_null() ? kValue : kUnknown};

@@ -180,7 +180,7 @@ void DictionaryEncoder::encode_numbers(const Vector& in, std::span<Code> codes) 
   }
 }
 
-// Timestamps seldom repeat, whereas dates do.
+// Timestamps and amounts seldom repeat, whereas dates do.
 void BatchEncoder::encode(const Batch& in, Batch& out) {
   dictionaries_.resize(in.width());
   out.resize(in.size());
@@ -194,9 +194,8 @@ void BatchEncoder::encode(const Batch& in, Batch& out) {
     const Row values = column.values();
     const bool may_be_timestamps = values[0].size() > TimeShape{}.text_size();
     const bool is_typed = (!values[0].has_bytes() && narrow_numbers(values, typed)) ||
-                          (may_be_timestamps && narrow_times(values, typed)) ||
-                          dictionaries_[i].encode(column, typed) != nullptr || narrow_numerals(values, typed) ||
-                          narrow_times(values, typed);
+                          (may_be_timestamps && narrow_times(values, typed)) || narrow_numerals(values, typed) ||
+                          dictionaries_[i].encode(column, typed) != nullptr || narrow_times(values, typed);
     if (is_typed) {
       typed.set_values(values);
     } else {
