@@ -10,6 +10,7 @@
 #include "derive/windows.h"
 #include "engine/bind/bind_context.h"
 #include "engine/tracking/dependencies.h"
+#include "values/row_zones.h"
 
 namespace almanac::derive {
 
@@ -88,10 +89,5 @@ struct SeriesDefinition {
 
 // Also fills in the operator's `schema`.
 SeriesDefinition parse_definition(BindContext& context, Schema& schema);
-
-// A cell of time_zone_column in one spelling: a name, a number of hours, or empty for a blank.
-std::string zone_name(Value cell);
-// Throws unless that is a zone.
-TimeZone zone_from(const std::string& name);
 
 }  // namespace almanac::derive

@@ -80,7 +80,4 @@ struct SeriesExpressions {
   std::vector<std::string> views() const;
 };
 
-// `format`, with a day's first instant where the series' windows have it.
-TimeFormat on_clock(const TimeFormat& format, const TimeZone& zone);
-
 }  // namespace almanac::derive
