@@ -1,6 +1,7 @@
 // The options of timeseries, parsed once.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -45,6 +46,12 @@ struct ReportDefinition {
 
   // Does some aggregate need all of the input before its window?
   bool looks_back(std::size_t input) const;
+  // Otherwise a row outside all windows may still give the report a group, or a group its spelling or constants.
+  bool only_windows_matter() const {
+    const auto is_binary = [](Collation collation) { return collation == Collation::kBinary; };
+    return blank_rows == BlankRows::kDrop && others.empty() && fiscal_end_columns.empty() &&
+           std::ranges::all_of(collations(), is_binary);
+  }
   // Could a TimeColumnCheck find anything?
   bool checks_time_column(std::size_t input) const;
 

@@ -1,6 +1,8 @@
 #include "timeseries/stored_timeseries.h"
 
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -86,12 +88,39 @@ class StoredTimeseries : public StoredReport {
       times.push_back(
           times_of(cells, times.size(), made.buckets.emplace_back(definition_, input, made.range), context));
     made.layout = std::make_shared<ReportLayout>(definition_, made.range, std::move(times));
-    for (std::size_t input = 0; input < definition_.inputs.size(); ++input) {
-      made.reach.push_back(checks_across_rows(definition_.measures, input)
-                               ? kAllDays
-                               : reach_of(definition_, *made.layout, input, context.interrupts()));
-    }
+    made.reach = reaches_of(*made.layout, context);
     return made;
+  }
+
+  std::vector<DayWindow> reaches_of(ReportLayout& layout, ExecutionContext& context) const {
+    std::vector<DayWindow> reach(definition_.inputs.size(), kAllDays);
+    for (std::size_t input = 0; input < reach.size(); ++input) {
+      if (!checks_across_rows(definition_.measures, input))
+        reach[input] = reach_of(definition_, layout, input, context.interrupts());
+    }
+    return reach;
+  }
+
+  // For just the periods that the query asks for.
+  CellWindows narrowed(const CellWindows& all, std::span<const Filter> filters, ExecutionContext& context) const {
+    CellWindows made{all.range};
+    for (const ReportInput& input : definition_.inputs) made.buckets.emplace_back(definition_, input, made.range);
+    made.layout = std::make_shared<ReportLayout>(definition_, made.range, all.layout->times, filters);
+    made.reach = reaches_of(*made.layout, context);
+    if (made.layout->periods.size() < all.layout->periods.size()) context.note_filtered();
+    return made;
+  }
+
+  static void limit_to_reach(CellSource& cells, std::size_t input, BucketsOfRead& buckets, DayWindow reach) {
+    std::int64_t least = INT64_MAX;
+    std::int64_t greatest = -1;
+    for (const std::int64_t time_class : cells.time_classes(input)) {
+      const std::optional<Bucket> bucket = buckets.of(time_class);
+      if (!bucket || !reach.meets(bucket->days())) continue;
+      least = std::min(least, time_class);
+      greatest = std::max(greatest, time_class);
+    }
+    cells.limit_times(input, least, greatest);
   }
 
   InputSummaries summarize(CellSource& cells, CellWindows& windows, const std::vector<bool>& calls,
@@ -103,6 +132,8 @@ class StoredTimeseries : public StoredReport {
           *summaries.emplace_back(std::make_unique<InputSummary>(definition_, input, context, &calls));
       SummaryBuilder builder(definition_, input, buckets.rule, windows.reach[input], summary, context.diagnostics());
       const bool checks_time = definition_.checks_time_column(input);
+      if (cells.is_selective() && !checks_time && definition_.only_windows_matter())
+        limit_to_reach(cells, input, buckets, windows.reach[input]);
       cells.feed(input, [&](Row key, std::int64_t time_class, std::string_view states) {
         if (checks_time) summary.time_check.add(key.back());
         if (const std::optional<Bucket> bucket = buckets.of(time_class)) builder.add_states(key, *bucket, states);
@@ -112,11 +143,15 @@ class StoredTimeseries : public StoredReport {
   }
 
   std::unique_ptr<RowStream> compute(CellSource& cells, ExecutionContext& context) const override {
-    auto& windows = context.once<CellWindows>(&definition_.inputs.front(), [&] { return windows_of(cells, context); });
+    auto& all = context.once<CellWindows>(&definition_.inputs.front(), [&] { return windows_of(cells, context); });
+    const std::vector<Filter> filters = context.filters_on(definition_.period_position());
+    std::optional<CellWindows> some;
+    if (cells.is_selective() && !filters.empty()) some.emplace(narrowed(all, filters, context));
+    CellWindows& windows = some ? *some : all;
     const auto from_cells = [&](const std::vector<bool>& calls) {
       return SummarizedInputs{summarize(cells, windows, calls, context), windows.layout};
     };
-    return report_rows(definition_, windows.range, from_cells, context);
+    return report_rows(definition_, all.range, from_cells, context);
   }
 
   const ReportDefinition& definition_;

@@ -14,8 +14,6 @@
 
 namespace almanac {
 
-inline constexpr std::size_t kMostChunkRows = 65'536;
-
 // In the encoding that makes it smallest. Precondition: there are 1 to kMostChunkRows values.
 std::string encode_chunk(Row values);
 

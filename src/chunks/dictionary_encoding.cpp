@@ -1,6 +1,10 @@
 // Each distinct value once, NULL too. A code is a position among them.
+//
+// They are sorted by their bytes, and each leaves out those that it shares with the one before, which for JSON, paths
+// and numbered names is most. Chunks with the same values thus have the same dictionary, and a reader can keep what it
+// has worked out for the entries.
 #include <bit>
-#include <numeric>
+#include <utility>
 
 #include "chunks/encoding.h"
 #include "values/key.h"
@@ -9,9 +13,8 @@
 namespace almanac {
 namespace {
 
-// Chunks that have the same few values get the same dictionary if it is sorted, and a reader can then keep what it has
-// worked out for the entries. Large ones are seldom the same.
-constexpr std::size_t kMostSortedEntries = 16'384;
+// So that a few bytes cannot stand for very many.
+constexpr std::size_t kMostShared = 255;
 
 std::optional<CodedValues> encode_by_dictionary(Row values, std::size_t to_beat) {
   CodedValues coded;
@@ -26,18 +29,20 @@ std::optional<CodedValues> encode_by_dictionary(Row values, std::size_t to_beat)
     coded.codes.push_back(found.id);
     if (!found.is_new) continue;
     entry_bytes += entry.size();
-    // Numbers that need no more bits than their codes are left as they are.
     const std::size_t code_bytes = values.size() * static_cast<std::size_t>(std::bit_width(found.id)) / 8;
-    if (entry_bytes + (value.is_number() ? code_bytes : 0) >= to_beat) return std::nullopt;
+    if (entry_bytes + code_bytes >= to_beat) return std::nullopt;
   }
-  std::vector<std::uint32_t> order(entries.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (order.size() <= kMostSortedEntries)
-    std::ranges::sort(order, {}, [&](std::uint32_t id) { return entries.key(id); });
-  std::vector<std::int64_t> places(order.size());
-  for (std::size_t place = 0; place < order.size(); ++place) {
-    places[order[place]] = static_cast<std::int64_t>(place);
-    coded.parameters += entries.key(order[place]);
+  std::vector<std::pair<std::string_view, std::uint32_t>> sorted(entries.size());
+  for (std::uint32_t id = 0; id < sorted.size(); ++id) sorted[id] = {entries.key(id), id};
+  std::ranges::sort(sorted, {}, [](const auto& each) { return each.first; });
+  std::vector<std::int64_t> places(sorted.size());
+  Serializer out(coded.parameters);
+  std::string_view previous;
+  for (std::int64_t place = 0; const auto& [bytes, id] : sorted) {
+    places[id] = place++;
+    const auto shared = std::ranges::mismatch(bytes, previous.substr(0, kMostShared)).in1 - bytes.begin();
+    out.integer(shared).bytes(bytes.substr(static_cast<std::size_t>(shared)));
+    previous = bytes;
   }
   for (std::int64_t& code : coded.codes) code = places[static_cast<std::size_t>(code)];
   return coded;
@@ -47,10 +52,21 @@ class DictionaryCodebook final : public Codebook {
  public:
   explicit DictionaryCodebook(const CodebookBytes& parameters) {
     std::vector<Value> entries;
-    for (Deserializer in(*parameters); !in.at_end();) entries.push_back(in.value());
+    const auto bytes = std::make_shared<Arena>();
+    std::string_view entry;
+    for (Deserializer in(*parameters); !in.at_end();) {
+      if (entries.size() == kMostChunkRows) throw MalformedBytes();
+      const auto shared =
+          static_cast<std::size_t>(in.integer(0, static_cast<std::int64_t>(std::min(entry.size(), kMostShared))));
+      const std::string_view rest = in.bytes();
+      char* const start = bytes->allocate(shared + rest.size());
+      rest.copy(start + entry.copy(start, shared), rest.size());
+      entry = {start, shared + rest.size()};
+      entries.push_back(Deserializer(entry).value());
+    }
     are_numbers_ = !entries.empty() && narrow_numbers(entries, numbers_);
     if (are_numbers_ && numbers_.has_numbers()) numbers_.bounds();  // now, before several threads may ask
-    dictionary_ = DictionaryView(std::make_shared<const Dictionary>(std::move(entries), parameters));
+    dictionary_ = DictionaryView(std::make_shared<const Dictionary>(std::move(entries), bytes));
   }
 
   bool covers(NumberBounds codes) const override {

@@ -18,6 +18,8 @@
 
 namespace almanac {
 
+inline constexpr std::size_t kMostChunkRows = 65'536;
+
 struct CodedValues {
   std::string parameters;  // what it takes to turn the codes back
   std::vector<std::int64_t> codes;

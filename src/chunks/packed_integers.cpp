@@ -2,9 +2,11 @@
 #include "chunks/packed_integers.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <string>
+#include <utility>
 
 namespace almanac {
 namespace {
@@ -73,6 +75,24 @@ void append_bits(std::span<const std::int64_t> frame, const FrameLine& line, std
   bits.resize(bits.size() - kWord);
 }
 
+// Eight integers take a whole number of bytes, so the compiler knows each one's place.
+template <std::size_t kWidth>
+void unpack_eights(const char* bits, std::uint64_t base, std::span<std::int64_t> out) {
+  constexpr std::uint64_t kMask = (std::uint64_t{1} << kWidth) - 1;
+  for (std::int64_t* next = out.data(); next != out.data() + out.size(); next += 8, bits += kWidth) {
+    [&]<std::size_t... kAt>(std::index_sequence<kAt...>) {
+      const std::array fields{(word_at(bits + kAt * kWidth / 8) >> (kAt * kWidth % 8) & kMask)...};
+      ((next[kAt] = static_cast<std::int64_t>(base + fields[kAt])), ...);
+    }
+    (std::make_index_sequence<8>());
+  }
+}
+
+constexpr auto kUnpackers = []<std::size_t... kWidth>(std::index_sequence<kWidth...>) {
+  return std::array{unpack_eights<kWidth>...};
+}
+(std::make_index_sequence<33>());
+
 }  // namespace
 
 void pack_integers(std::span<const std::int64_t> integers, Serializer& out) {
@@ -112,21 +132,18 @@ void PackedIntegers::unpack(std::size_t first, std::span<std::int64_t> out) cons
 void PackedIntegers::unpack(const IntegerFrame& frame, std::size_t first, std::span<std::int64_t> out) const {
   const char* bits = bits_.data() + frame.offset;
   const std::size_t width = frame.width;
-  const std::uint64_t slope = frame.slope;
-  const std::uint64_t mask = width == 64 ? UINT64_MAX : (std::uint64_t{1} << width) - 1;
-  std::uint64_t line = frame.base + first * slope;
-  std::size_t bit = first * width;
-  std::size_t done = 0;
-  // One load serves four narrow integers.
-  if (4 * width <= kWidestPacked) {
-    for (; done + 4 <= out.size(); done += 4, bit += 4 * width) {
-      std::uint64_t word = word_at(bits + bit / 8) >> (bit % 8);
-      for (std::size_t i = 0; i < 4; ++i, word >>= width, line += slope)
-        out[done + i] = static_cast<std::int64_t>(line + (word & mask));
-    }
-  }
-  for (; done < out.size(); ++done, bit += width, line += slope)
-    out[done] = static_cast<std::int64_t>(line + (word_at(bits + bit / 8) >> (bit % 8) & mask));
+  const auto one_by_one = [&, base = frame.base, slope = frame.slope](std::size_t from, std::size_t to) {
+    const std::uint64_t mask = width == 64 ? UINT64_MAX : (std::uint64_t{1} << width) - 1;
+    for (std::size_t at = first + from; at < first + to; ++at)
+      out[at - first] =
+          static_cast<std::int64_t>(base + at * slope + (word_at(bits + at * width / 8) >> (at * width % 8) & mask));
+  };
+  if (frame.slope != 0 || width >= kUnpackers.size()) return one_by_one(0, out.size());
+  const std::size_t head = std::min(out.size(), (8 - first % 8) % 8);
+  const std::size_t eights = (out.size() - head) / 8 * 8;
+  one_by_one(0, head);
+  kUnpackers[width](bits + (first + head) * width / 8, frame.base, out.subspan(head, eights));
+  one_by_one(head + eights, out.size());
 }
 
 }  // namespace almanac

@@ -92,3 +92,33 @@ def test_a_large_refresh_that_fails_leaves_the_report_as_it_was(db, rows_read):
     assert ask(db, "SELECT pending, cells FROM almanac_stored") == [(140_000, 50)]
     db.execute("DROP TABLE kept")
     assert ask(db, "SELECT name FROM sqlite_schema WHERE name GLOB 'almanac*'") == []
+
+
+FILTERS = [
+    "tenant = 'T7'",
+    "tenant IN ('t7', 't31') AND shop = 2",
+    "tenant = (SELECT 't' || 9)",
+    "shop > 1",
+    "shop <= '1'",
+    "tenant BETWEEN 't2' AND 't3'",
+    "period = '2024-05'",
+    "period >= '2024-11' AND tenant = 't1'",
+    "period = '2030-01'",
+    "period IN (SELECT '2024-0' || shop FROM hits)",
+]
+
+
+@pytest.mark.parametrize("collation", ["", "COLLATE NOCASE"])
+def test_a_filter_on_many_cells_loses_none(db, collation):
+    report = "timeseries(input=(SELECT * FROM hits), time=day, dimensions=(tenant, shop), summary=n, period_types=(MONTH, R2)"
+    db.executescript(f"""CREATE TABLE hits(tenant TEXT {collation}, shop INTEGER, day, n);
+        INSERT INTO hits {NUMBERS.format(4000)} SELECT 't' || (i % 97), i % 4, date('2024-01-01', (i / 11) || ' days'), i FROM n;
+        CREATE VIRTUAL TABLE kept USING {report}, store=true);
+        CREATE VIRTUAL TABLE fresh USING {report});
+        INSERT INTO hits SELECT * FROM hits WHERE rowid % 300 = 0;
+        SELECT almanac_refresh();
+        UPDATE hits SET n = 0, tenant = 't7' WHERE rowid % 500 = 0""")
+    db.execute("CREATE TEMP TABLE copy AS SELECT * FROM fresh")
+    for where in FILTERS:
+        expected = ask(db, f"SELECT * FROM copy WHERE {where.replace('tenant', 'tenant ' + collation)}")
+        assert sorted(ask(db, f"SELECT * FROM kept WHERE {where}")) == sorted(expected), where

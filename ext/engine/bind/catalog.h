@@ -18,6 +18,11 @@ sqlite::Statement pragma(sqlite::Database db, std::string_view schema, std::stri
 // The table or view of that name in `schema`, or with no schema the one that SQLite would choose.
 std::optional<Origin> locate(sqlite::Database db, std::string_view schema, std::string_view name);
 
+// If not, BINARY puts text in another order than compare() does.
+inline bool is_utf8(sqlite::Database db) {
+  return compare(db.scalar("PRAGMA encoding").get(), Value::of_text("UTF-8")) == 0;
+}
+
 // The tables and views of a schema.
 std::vector<std::string> relations(sqlite::Database db, std::string_view schema);
 

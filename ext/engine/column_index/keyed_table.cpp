@@ -29,13 +29,12 @@ std::vector<std::string> KeyedTable::key() const {
 std::vector<KeyDirection> KeyedTable::key_order() const {
   constexpr std::array kKnown{Collation::kBinary, Collation::kNoCase, Collation::kRTrim};
   if (has_rowid()) return {KeyDirection{}};
-  const bool is_utf8 = compare(db_.scalar("PRAGMA encoding").get(), Value::of_text("UTF-8")) == 0;
   std::vector<KeyDirection> order;
   for (const catalog::OrderTerm& term : order_.terms) {
     const std::vector<Token> words = tokenize(term.direction);  // COLLATE name [DESC]
     const auto is_named = [&](Collation each) { return same_name(keyword(each), words.at(1).unquoted()); };
     const auto found = std::ranges::find_if(kKnown, is_named);
-    if (found == kKnown.end() || !is_utf8)
+    if (found == kKnown.end() || !catalog::is_utf8(db_))
       throw Error("the table " + origin_.name + " has changed, and only SQLite knows the order of its keys");
     order.push_back({*found, words.back().is("desc")});
   }

@@ -65,6 +65,8 @@ class CellSource {
   // twice.
   virtual std::vector<std::int64_t> time_classes(std::size_t input) = 0;
   virtual void for_each_kept_time(std::size_t input, const std::function<void(Value)>& visit) = 0;
+  // Is it worth heeding each filter of this read? Not once a join has probed for several keys.
+  virtual bool is_selective() const = 0;
   // Says that the next feed() need give only the time classes from `least` to `greatest`.
   virtual void limit_times(std::size_t input, std::int64_t least, std::int64_t greatest) = 0;
   // The cells that the query's filters admit.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
+#include "engine/bind/catalog.h"
 #include "engine/stored/cell_warnings.h"
 
 namespace almanac {
@@ -12,6 +14,14 @@ constexpr std::int64_t kCostOfCell = 250;
 
 }  // namespace
 
+CurrentCells::CurrentCells(const Operator& report, ChunkTable chunks, ExecutionContext& context,
+                           std::unique_ptr<ExecutionContext> unlisted, bool is_selective)
+    : report_(report),
+      chunks_(std::move(chunks)),
+      context_(context),
+      unlisted_(std::move(unlisted)),
+      is_selective_(is_selective) {}
+
 void CurrentCells::add(const StoredInput& input, InputRecord record, const PendingChanges& pending, WorkLimit limit) {
   InputCells& own = inputs_.emplace_back(
       InputCells{input.input(), input.key(), std::move(record), input.runs(chunks_), RefreshScope(limit)});
@@ -20,7 +30,27 @@ void CurrentCells::add(const StoredInput& input, InputRecord record, const Pendi
 }
 
 CellFilter CurrentCells::filter_of(const InputCells& own) {
-  return {context_.row_filter(own.input, own.key.dimensions), {}};
+  std::vector<std::size_t> dimensions = own.key.dimensions;
+  if (!is_selective_) return {context_.row_filter(own.input, dimensions), {}};
+  const Schema& schema = report_.schema();
+  std::vector<Filter> filters;
+  std::vector<Filter> ranges;
+  for (std::size_t column = 0; column < schema.columns.size(); ++column) {
+    for (const Filter& filter : context_.filters_on(column)) {
+      filters.push_back(filter);
+      if (is_equality(filter.comparison) || filter.comparison == Comparison::kNotEqual) continue;
+      for (const InputColumn source : schema.columns[column].filters) {
+        const auto found = std::ranges::find(dimensions, source.column);
+        if (source.input != &own.input || found == dimensions.end()) continue;
+        if (own.input[source.column].collation != filter.collation || !catalog::is_utf8(context_.connection().db()))
+          continue;
+        ranges.emplace_back(filter).column = static_cast<std::size_t>(found - dimensions.begin());
+      }
+    }
+  }
+  CellFilter filter(RowFilter(filters, schema, own.input, dimensions), std::move(ranges));
+  if (!filter.admits_all()) context_.note_filtered();
+  return filter;
 }
 
 // A change in one group should not cost the readers of another.
@@ -50,7 +80,7 @@ void CurrentCells::limit_times(std::size_t input, std::int64_t least, std::int64
   // Where there is next to nothing to gain, groups still come in the order of their first rows of all.
   constexpr std::int64_t kFewCells = 2048;
   InputCells& own = inputs_[input];
-  if (context_.is_spooling() || own.runs.directory().rows() < kFewCells) return;
+  if (!is_selective_ || own.runs.directory().rows() < kFewCells) return;
   own.least_time = least;
   own.greatest_time = greatest;
 }

@@ -8,7 +8,6 @@
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "engine/scan/row_spool.h"
@@ -19,9 +18,9 @@ namespace almanac {
 // Any call may throw an Error that says why the stored cells cannot serve, or TooMuchWork.
 class CurrentCells final : public CellSource {
  public:
-  // `context` is the query's, and `unlisted` that of the inputs.
-  CurrentCells(ChunkTable chunks, ExecutionContext& context, std::unique_ptr<ExecutionContext> unlisted)
-      : chunks_(std::move(chunks)), context_(context), unlisted_(std::move(unlisted)) {}
+  // `context` is that of a read of `report`, and `unlisted` that of the inputs.
+  CurrentCells(const Operator& report, ChunkTable chunks, ExecutionContext& context,
+               std::unique_ptr<ExecutionContext> unlisted, bool is_selective);
 
   const ChunkTable& chunks() const { return chunks_; }
   // For each input in turn. `limit` is for its changes and its cells.
@@ -29,6 +28,7 @@ class CurrentCells final : public CellSource {
 
   std::vector<std::int64_t> time_classes(std::size_t input) override;
   void for_each_kept_time(std::size_t input, const std::function<void(Value)>& visit) override;
+  bool is_selective() const override { return is_selective_; }
   void limit_times(std::size_t input, std::int64_t least, std::int64_t greatest) override;
   void feed(std::size_t input, const CellSink& sink) override;
 
@@ -65,9 +65,11 @@ class CurrentCells final : public CellSource {
   LoadedCells load(InputCells& own, const CellFilter& filter);
   std::vector<std::uint32_t> probe(InputCells& own, const RowFilter& filter);
 
+  const Operator& report_;
   ChunkTable chunks_;
   ExecutionContext& context_;
   std::unique_ptr<ExecutionContext> unlisted_;
+  bool is_selective_;
   std::deque<InputCells> inputs_;
 };
 

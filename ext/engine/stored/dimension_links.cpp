@@ -6,9 +6,10 @@
 #include <utility>
 
 #include "engine/plan/filter.h"
+#include "engine/stored/cell_filter.h"
 #include "measures/sql_operations.h"
 #include "sqlite/barrier.h"
-#include "values/key.h"
+#include "values/checksum.h"
 #include "values/number.h"
 #include "values/serialization.h"
 #include "values/text.h"
@@ -16,7 +17,7 @@
 namespace almanac {
 namespace {
 
-constexpr std::size_t kMostMissingKeys = 1000;
+constexpr std::size_t kMostMissingKeys = 4000;
 constexpr std::size_t kValuesPerSearch = 800;
 constexpr std::size_t kMostSearches = 10;  // each may go through all of a table
 
@@ -133,6 +134,18 @@ std::vector<std::string> DimensionLinks::key_columns(const DimensionLink& link) 
   return columns;
 }
 
+// The same for any two that could be equal, whatever the affinity.
+std::int64_t DimensionLinks::checksum_of_key(const DimensionLink& link, Row key) {
+  std::string bytes;
+  std::string folded;
+  for (std::size_t i = 0; i < link.pairs.size(); ++i) {
+    Value value = with_numeric_affinity(fold_for_zone(key[i], link.pairs[i].collation, folded));
+    if (std::int64_t whole = 0; value.is_real() && whole_number(value.real(), whole)) value = Value::of_integer(whole);
+    Serializer(bytes).value(value);
+  }
+  return static_cast<std::int64_t>(checksum(bytes));
+}
+
 // Can no row name two? A numeric column finds '1' and '01' alike.
 bool DimensionLinks::has_unique_keys(const DimensionLink& link) const {
   const QueryTable& table = tables_[link.table];
@@ -174,8 +187,7 @@ void DimensionLinks::add_missing_keys(const DimensionLink& link, const std::stri
                   " AS dimension ON " + join(matches, " AND ") + " WHERE dimension." + keys[0] + " ISNULL AND " +
                   join(names, " NOTNULL AND ") + " NOTNULL");
   for (missing.with(parameters); record.missing_keys && missing.step();) {
-    std::string key = serialized_row(missing);
-    if (std::ranges::count(*record.missing_keys, key) == 0) record.missing_keys->push_back(std::move(key));
+    record.missing_keys->insert(checksum_of_key(link, values_in(serialized_row(missing))));
     if (record.missing_keys->size() > kMostMissingKeys) record.missing_keys.reset();
   }
 }
@@ -209,23 +221,17 @@ DimensionLinks::Keys DimensionLinks::changed_keys(const DimensionLink& link, con
     std::ranges::transform(present, std::back_inserter(keys), key_of);
     return keys;
   }
-  // The same for any two that could be equal, whatever the affinity.
-  KeyBuilder builder;
-  const auto loosely = [&](const std::string& row) {
-    const std::vector<Value> values = values_in(row);
-    if (values.size() < link.pairs.size()) throw MalformedBytes();
-    builder.clear();
-    for (std::size_t i = 0; i < link.pairs.size(); ++i)
-      builder.add(with_numeric_affinity(values[i]), link.pairs[i].collation);
-    return builder.bytes();
-  };
-  KeyTable arrived;
-  for (const std::string& row : present) arrived.insert(loosely(row));
-  std::erase_if(*record.missing_keys, [&](const std::string& key) {
-    const bool has_arrived = arrived.find(loosely(key)).has_value();
-    if (has_arrived) keys.push_back(key);
-    return has_arrived;
-  });
+  std::vector<std::int64_t> arrived;
+  for (const std::string& row : present) {
+    std::vector<Value> values = values_in(row);
+    const std::int64_t sum = checksum_of_key(link, values);
+    if (!record.missing_keys->contains(sum)) continue;
+    arrived.push_back(sum);
+    // As numbers too, so that all keys with that checksum are looked at again.
+    std::ranges::transform(values, values.begin(), with_numeric_affinity);
+    keys.insert(keys.end(), {key_of(row), key_of(serialized(values))});
+  }
+  for (const std::int64_t sum : arrived) record.missing_keys->erase(sum);
   return keys;
 }
 

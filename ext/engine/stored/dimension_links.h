@@ -16,6 +16,7 @@
 
 #include "engine/query/flat_query.h"
 #include "engine/stored/input_record.h"
+#include "engine/table/operator.h"
 #include "engine/tracking/subscription.h"
 
 namespace almanac {
@@ -57,6 +58,7 @@ class DimensionLinks {
   void link(const FlatQuery& query, std::size_t table, std::size_t naming, std::span<const NodeId> read);
   std::string signature_of(const DimensionLink& link) const;
   std::vector<std::string> key_columns(const DimensionLink& link) const;
+  static std::int64_t checksum_of_key(const DimensionLink& link, Row key);
   bool has_unique_keys(const DimensionLink& link) const;
   void add_missing_keys(const DimensionLink& link, const std::string& condition, Row parameters,
                         LinkRecord& record) const;

@@ -13,7 +13,7 @@ std::string InputRecord::serialize() const {
   for (const LinkRecord& link : links) {
     out.bytes(link.table).bytes(link.signature).integer(link.missing_keys ? std::ssize(*link.missing_keys) : -1);
     if (!link.missing_keys) continue;
-    for (const std::string& key : *link.missing_keys) out.bytes(key);
+    for (const std::int64_t key : *link.missing_keys) out.integer(key);
   }
   return bytes;
 }
@@ -36,7 +36,7 @@ InputRecord InputRecord::deserialize(std::string_view bytes) {
     link.signature = in.bytes();
     std::int64_t left = in.integer(-1, INT32_MAX);
     if (left >= 0) link.missing_keys.emplace();
-    for (; left > 0; --left) link.missing_keys->emplace_back(in.bytes());
+    for (; left > 0; --left) link.missing_keys->insert(in.integer());
   }
   return record;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,9 +17,8 @@ namespace almanac {
 struct LinkRecord {
   std::string table;
   std::string signature;
-  // Each key that was named and had no row, as its serialized values. Nothing where those do not tell which new rows
-  // matter.
-  std::optional<std::vector<std::string>> missing_keys;
+  // A checksum of each key that was named and had no row. Nothing where those do not tell which new rows matter.
+  std::optional<std::set<std::int64_t>> missing_keys;
 };
 
 struct InputRecord {

@@ -57,7 +57,8 @@ StoredInput::StoredInput(const Operator& report, const MeasureSet& measures, std
       make_time_reader_(std::move(make_time_reader)),
       context_(context) {
   const auto found = std::ranges::find(report.inputs(), &input_, &std::unique_ptr<Input>::get);
-  const auto among_all = static_cast<std::size_t>(found - report.inputs().begin());
+  // One that is not among them is supplied by the first, as a model supplies its facts.
+  const auto among_all = found == report.inputs().end() ? 0 : static_cast<std::size_t>(found - report.inputs().begin());
   view_ = {report.identity().schema, input_view_name(report.identity().name, among_all), "view"};
 }
 

@@ -90,13 +90,14 @@ PendingChanges StoredReport::usable_changes(const std::vector<InputRecord>& reco
   return pending;
 }
 
-std::unique_ptr<CurrentCells> StoredReport::current_cells(ExecutionContext& context, bool weighs_work) const {
+std::unique_ptr<CurrentCells> StoredReport::current_cells(ExecutionContext& context, bool is_selective,
+                                                          bool weighs_work) const {
   if (report_.settings().trace_before > 0) throw Error("trace_before needs the input's own rows");
   auto unlisted = std::make_unique<ExecutionContext>(report_, false);
   const std::vector<StoredInput> inputs = stored_inputs(*unlisted);
   std::vector<InputRecord> records = usable_records(inputs);
   const PendingChanges pending = usable_changes(records);
-  auto current = std::make_unique<CurrentCells>(chunks(), context, std::move(unlisted));
+  auto current = std::make_unique<CurrentCells>(report_, chunks(), context, std::move(unlisted), is_selective);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const WorkLimit limit = weighs_work ? cost_afresh(inputs[i], records[i], report_.connection().db()) : WorkLimit();
     current->add(inputs[i], std::move(records[i]), pending, limit);
@@ -110,23 +111,31 @@ std::unique_ptr<RowStream> StoredReport::read(ExecutionContext& context) const {
   // The probes of a join share the context.
   struct SharedByProbes {
     bool afresh;
+    int probes = 0;
     std::shared_ptr<CurrentCells> cells = {};
   };
   auto& shared =
       context.once<SharedByProbes>(this, [&] { return SharedByProbes{!measures_.has_default_rows(context)}; });
   if (shared.afresh) return nullptr;
+  constexpr int kMostSelectiveProbes = 8;
+  const bool is_selective = !context.is_spooling() && shared.probes < kMostSelectiveProbes;
+  shared.probes += is_selective ? 1 : 0;
   Findings& findings = context.diagnostics().findings();
   const Findings earlier = findings;
   std::unique_ptr<RowStream> rows;
+  std::string obstacle;
   try {
-    obstacle_in([&] {
-      const std::shared_ptr<CurrentCells> current = shared.cells ? shared.cells : current_cells(context, true);
+    obstacle = obstacle_in([&] {
+      const std::shared_ptr<CurrentCells> current =
+          shared.cells && context.is_spooling() ? shared.cells : current_cells(context, is_selective, true);
       if (context.is_spooling()) shared.cells = current;
       rows = compute(*current, context);
     });
   } catch (const TooMuchWork&) {
-    rows = nullptr;
+    obstacle = "the table is quicker to read than so many cells and changes";
   }
+  if (context.is_explaining())
+    context.explain(nullptr, rows ? "It is read from its stored cells." : "It is computed afresh: " + obstacle + ".");
   shared.afresh = !rows;
   if (shared.afresh) findings = earlier;
   return rows;
@@ -146,7 +155,7 @@ StoredStatus StoredReport::status(bool with_afresh) const {
   });
   if (!with_afresh) return status;
   status.afresh = obstacle_in([&] {
-    const std::unique_ptr<CurrentCells> current = current_cells(unlisted, false);
+    const std::unique_ptr<CurrentCells> current = current_cells(unlisted, false, false);
     for (const StoredInput& input : inputs) input.verify(current->chunks());
   });
   return status;

@@ -94,7 +94,7 @@ TEST_F(ChunkTest, GivesBackAnyStretchToTheByteAndTheType) {
 
 TEST_F(ChunkTest, TakesTheBitsThatTheValuesNeed) {
   constexpr std::size_t kRows = 8192;
-  const std::vector<double> bits{10, 64, 56, 2, 10, 17, 19, 56, 19, 16, 11, 38, 3, 230, 0};
+  const std::vector<double> bits{10, 64, 56, 2, 10, 17, 19, 56, 19, 16, 11, 38, 3, 190, 0};
   const std::vector<Maker> all = makers();
   for (std::size_t i = 0; i < bits.size(); ++i) {
     const double taken = 8.0 * static_cast<double>(encode_chunk(column(kRows, all[i])).size()) / kRows;
