@@ -15,6 +15,7 @@ namespace almanac {
 
 Family squash_family();
 Family timeseries_family();
+Family model_family();
 Family stored_family();
 Family column_index_family();
 Family calendar_family();
@@ -32,11 +33,10 @@ namespace {
 // almanac_version() comes last, so that its presence means that all the rest is there.
 const std::vector<Family>& families() {
   static const std::vector<Family> all{
-      squash_family(),       timeseries_family(), stored_family(),
-      column_index_family(), query_family(),      operator_scan_family(),
-      calendar_family(),     temporal_family(),   lookup_family(),
-      derive_family(),       keys_family(),       history_family(),
-      lineage_family(),      drawing_family(),    Family{.functions = {redefine_function()}},
+      squash_family(),       timeseries_family(), model_family(),         stored_family(),
+      column_index_family(), query_family(),      operator_scan_family(), calendar_family(),
+      temporal_family(),     lookup_family(),     derive_family(),        keys_family(),
+      history_family(),      lineage_family(),    drawing_family(),       Family{.functions = {redefine_function()}},
       general_family()};
   return all;
 }

@@ -75,7 +75,9 @@ std::string describe_operator(const Operator& definition, std::size_t options_en
     return json_object(
         {{"input", std::to_string(position)}, {"column", json_text(json, each.input->source_name(each.column))}});
   };
-  const bool is_silent = partitioning.divided.empty() && partitioning.obstacle.empty();
+  const auto is_supplied = [](const Input* input) { return input->state().supplied != nullptr; };
+  const bool is_silent = (partitioning.divided.empty() && partitioning.obstacle.empty()) ||
+                         std::ranges::any_of(partitioning.divided, is_supplied);
   ExecutionContext context(definition, /*listed=*/false);
   const std::optional<std::string> shared = definition.options_for_other_parts(context);
   return json_object(

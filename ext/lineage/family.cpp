@@ -40,6 +40,10 @@ class LineageSteps {
   void add_source(const TableColumn& target, InputColumn source) {
     const Input& input = *source.input;
     if (input.missing()) return;
+    if (input.state().supplied) {
+      for (const InputColumn behind : input[source.column].sources) add_source(target, behind);
+      return;
+    }
     if (input.is_computed(source.column)) return add(target, {});
     // The table's column that a view's or a query's column shows unchanged.
     const auto trace = [&] {

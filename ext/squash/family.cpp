@@ -52,6 +52,11 @@ class Squash : public Operator {
   std::unique_ptr<StoredReport> stored_;
 };
 
+std::unique_ptr<Operator> define_squash(BindContext& context) {
+  context.look_through_input();
+  return std::make_unique<Squash>(context);
+}
+
 }  // namespace
 
 Family squash_family() {
@@ -61,7 +66,7 @@ Family squash_family() {
       storable({.name = "squash",
                 .help = "One row per combination of dimensions, with sums and other measures, and checks on the rest",
                 .options = squash_options(),
-                .table = define<Squash>}));
+                .table = define_squash}));
   return family;
 }
 

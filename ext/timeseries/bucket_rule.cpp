@@ -4,6 +4,7 @@
 #include <string>
 
 #include "calendar/period_names.h"
+#include "engine/bind/front_end.h"
 #include "values/error.h"
 
 namespace almanac::timeseries {
@@ -42,7 +43,13 @@ BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& in
 
 BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& input, const ReportRange& range)
     : BucketRule(definition, input, range.calendar) {
-  by_day_ = range.as_of_last;
+  by_day_ = range.as_of_last || holds_intervals(input.table);
+  if (const AskedPeriods* asked = asked_periods(input.table)) {
+    counts_undated_ = input.table.state().supplied->counts_undated;
+    follows_grain_ = !asked->is_stretch;
+    by_day_ |= asked->splits_periods || (asked->admits && follows_grain_);
+    if (!holds_intervals(input.table)) admits_ = asked->admits;
+  }
   if (!range.as_of) return;
   cuts_ = as_of_cuts({.calendar = range.calendar, .grain = range.grain, .as_of = range.as_of}, definition.types);
   if (input.is_plan) {
@@ -50,6 +57,20 @@ BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& in
   } else {
     last_counted_ = range.as_of->day;
   }
+}
+
+void BucketRule::cut_at(const std::set<Day>& edges) {
+  edges_ = edges;
+  std::ranges::copy_if(edges, std::back_inserter(cuts_), [](Day day) { return kAllDays.contains(day); });
+  std::ranges::sort(cuts_);
+}
+
+BucketRule BucketRule::for_extent() const {
+  BucketRule rule = *this;
+  rule.by_day_ = rule.keeps_lengths_ = true;
+  rule.follows_grain_ = rule.counts_undated_ = false;
+  rule.admits_ = {};
+  return rule;
 }
 
 const RowTime* BucketRule::locate(Value cell, Diagnostics& diagnostics, RowKey key) {
@@ -81,9 +102,21 @@ std::optional<DayWindow> BucketRule::read_quietly(Value cell, Time& time) const 
 }
 
 std::optional<Bucket> BucketRule::counted_bucket(DayWindow days) const {
-  if (days.from > last_counted_ && last_counted_ != kLastDay) return std::nullopt;
+  if (days.from == kLastDay && counts_undated_) return Bucket::of(kLastDay);
+  if ((days.from > last_counted_ && last_counted_ != kLastDay) || !is_admitted(days)) return std::nullopt;
   fiscal_.require(days.from);
   return bucket_of(days);
+}
+
+bool BucketRule::is_admitted(DayWindow days) const {
+  if (!admits_) return true;
+  const bool is_in = admits_(days.from);
+  for (Day day = days.from + kDay; day < days.to; day += kDay) {
+    if (admits_(day) == is_in) continue;
+    throw Error("the conditions on time leave gaps in the period from " + spell_day(days.from) + ", which " +
+                input_.time_name() + " gives whole; group by the unit that they name, or keep to whole periods");
+  }
+  return is_in;
 }
 
 std::optional<DayWindow> BucketRule::days_of(Value cell) const {
@@ -113,7 +146,7 @@ Bucket BucketRule::bucket_of(DayWindow days) const {
   }
   if (by_day_) return Bucket::of(days.from);
   // Days that no cut parts share the bucket of the first.
-  const Day opening = coarsest_.first_day(coarsest_.of(days.from));
+  const Day opening = follows_grain_ ? coarsest_.first_day(coarsest_.of(days.from)) : kFirstDay;
   const auto later = std::ranges::upper_bound(cuts_, days.from);
   return Bucket::of(later == cuts_.begin() ? opening : std::max(opening, *std::prev(later)));
 }
@@ -124,7 +157,8 @@ BucketRule::TimeCell BucketRule::read(Value cell) const {
     return TimeCell{Outcome::kOk, {first}, {first, periods.first_day(period + 1)}, periods.unit()};
   };
   const ParsedTime parsed = parse_time(cell, input_.times, Months::kAllowed);
-  if (parsed.outcome == Outcome::kBlank) return {Outcome::kBlank};
+  if (parsed.outcome == Outcome::kBlank)
+    return counts_undated_ ? TimeCell{Outcome::kOk, {kFirstDay}, {kLastDay, kAllDays.to}} : TimeCell{Outcome::kBlank};
   if (input_unit_) {
     std::optional<Period> period = input_.reads_year_spans() ? input_unit_->read_year_span(cell) : std::nullopt;
     if (!period) period = input_unit_->read(cell, input_.times);
@@ -172,7 +206,9 @@ void BucketRule::reject_bare_period(Value cell, Unit unit, Diagnostics& diagnost
 }
 
 bool BucketRule::is_cut_across(DayWindow days) const {
-  return days.to - days.from > kDay && !input_.is_plan && coarsest_.first_day(coarsest_.of(days.from) + 1) < days.to;
+  if (days.to - days.from <= kDay || input_.is_plan) return false;
+  return edges_.upper_bound(days.from) != edges_.lower_bound(days.to) ||
+         (follows_grain_ && coarsest_.first_day(coarsest_.of(days.from) + 1) < days.to);
 }
 
 void BucketRule::complain(Value cell, const TimeCell& found, Diagnostics& diagnostics, RowKey key) const {

@@ -1,7 +1,9 @@
 // From an input's time cells to buckets.
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "engine/execution/diagnostics.h"
@@ -22,6 +24,11 @@ class BucketRule {
   BucketRule(const ReportDefinition& definition, const ReportInput& input, const Calendar& calendar);
   // Serves this range alone: rows after its as_of are skipped, and the buckets are as long as it allows.
   BucketRule(const ReportDefinition& definition, const ReportInput& input, const ReportRange& range);
+
+  // For periods that a front end asks for, before any row is placed: no bucket and no cell may cross one of these days.
+  void cut_at(const std::set<Day>& edges);
+  // One that places each row on its own days, to find the first and the last.
+  BucketRule for_extent() const;
 
   // Null for a row to skip: one with no time, or after as_of. The result lasts until the next call.
   const RowTime* locate(Value cell, Diagnostics& diagnostics, RowKey key);
@@ -49,6 +56,7 @@ class BucketRule {
   };
 
   TimeCell read(Value cell) const;
+  bool is_admitted(DayWindow days) const;
   bool is_ambiguous(Value cell) const;
   bool could_be_fiscal(Value cell, const TimeCell& found) const;
   void reject_bare_period(Value cell, Unit unit, Diagnostics& diagnostics, RowKey key) const;
@@ -67,6 +75,10 @@ class BucketRule {
   bool keeps_lengths_;
   Day last_counted_ = kLastDay;
   std::vector<Day> cuts_;
+  bool counts_undated_ = false;  // as rows of kLastDay
+  bool follows_grain_ = true;    // else only cuts_ part the days
+  std::set<Day> edges_;
+  std::function<bool(Day)> admits_;
 
   DayWindow latest_days_ = {};
   RowTime latest_ = {};

@@ -8,6 +8,7 @@
 #include "aggregate/grouping_set.h"
 #include "engine/aggregation/other_columns.h"
 #include "engine/aggregation/similar_labels.h"
+#include "engine/bind/front_end.h"
 #include "options/formats.h"
 #include "timeseries/type_options.h"
 #include "values/text.h"
@@ -121,7 +122,8 @@ void ReportDefinition::check_range() const {
 }
 
 void ReportDefinition::require_edges(const ReportRange& resolved) const {
-  if (!resolved.has_known_edges() && std::ranges::all_of(inputs, &ReportInput::is_plan))
+  if (asked_periods(inputs[0].table) == nullptr && !resolved.has_known_edges() &&
+      std::ranges::all_of(inputs, &ReportInput::is_plan))
     throw Error("every input is a plan, which first and last ignore; give periods as start and end");
 }
 

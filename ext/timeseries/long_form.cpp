@@ -108,8 +108,10 @@ std::unique_ptr<RowStream> LongForm::read(ExecutionContext& context) const {
   std::vector<Option> sources = options.all("input");
   std::rotate(sources.begin(), std::prev(sources.end()), sources.end());
   const std::shared_ptr<const Report> report = std::static_pointer_cast<const Report>(
-      BindContext::build(connection(), identity(), options, BindContext::Mode::kTransient,
-                         [&](BindContext& binding) { return std::make_unique<Report>(binding, sources); }));
+      BindContext::build(connection(), identity(), options, BindContext::Mode::kTransient, [&](BindContext& binding) {
+        if (binding.look_through_input()) sources = binding.options().all("input");
+        return std::make_unique<Report>(binding, sources);
+      }));
   return std::make_unique<ValueRows>(report, context.comparisons());
 }
 

@@ -5,6 +5,7 @@
 
 #include "calendar/period_names.h"
 #include "engine/aggregation/similar_labels.h"
+#include "engine/bind/front_end.h"
 #include "engine/columns/calendar_options.h"
 #include "options/formats.h"
 #include "values/text.h"
@@ -32,7 +33,7 @@ ReportInput define_input(BindContext& context, const Option& source, const TimeF
   if (!record) return input;
   input.alias = record->text("as", input.alias);
   input.numbers = number_format(*record, input.numbers);
-  input.times = time_format(*record, times);
+  input.times = holds_intervals(input.table) ? TimeFormat{} : time_format(*record, times);  // those come as dates
   require_dates(*record, input.times);
   input.is_plan = record->boolean("plan", false);
   if (const Option* where = record->find("where")) input.own_where = *where;
@@ -151,7 +152,7 @@ std::vector<Column> define_dimensions(const Options& options, std::vector<Report
     dimensions.push_back(define_dimension(position, found[position], asks_to_merge_labels(options), inputs));
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       inputs[i].lacking = inputs[i].lacking << 1 | (found[position][i] ? 0 : 1);
-      if (found[position][i] || options.has("subtotals")) continue;
+      if (found[position][i] || options.has("subtotals") || inputs[i].table.state().supplied != nullptr) continue;
       option->fail((inputs[i].alias.empty() ? "input " + std::to_string(i + 1) : inputs[i].alias) + " has no column " +
                    dimensions.back().name + ", so it can count only in a total; add subtotals=rollup, or that column");
     }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "calendar/period_names.h"
+#include "engine/bind/front_end.h"
 #include "values/text.h"
 
 namespace almanac::timeseries {
@@ -61,7 +62,8 @@ ReportLayout::ReportLayout(const ReportDefinition& definition, const ReportRange
       periods(output_periods(range, extent, filters)) {
   const Periods& grain = periods.grain;
   for (std::size_t input = 0; input < times.size(); ++input) {
-    PeriodWindows::InputTraits traits{.is_plan = definition.inputs[input].is_plan};
+    PeriodWindows::InputTraits traits{
+        definition.inputs[input].is_plan, {}, holds_intervals(definition.inputs[input].table)};
     if (definition.whole_windows_only && !traits.is_plan && !times[input].extent.empty())
       traits.whole_from = grain.first_day(grain.of(times[input].extent.first));
     windows.emplace_back(periods, definition.types, traits);
@@ -71,6 +73,13 @@ ReportLayout::ReportLayout(const ReportDefinition& definition, const ReportRange
     if (definition.has_period_bounds)
       bounds.insert(bounds.end(), {spell_day(grain.first_day(period)), spell_day(grain.last_day(period))});
   }
+}
+
+ReportLayout::ReportLayout(const ReportDefinition& definition, std::vector<KnownTimes> input_times,
+                           const ReportRange& range)
+    : times(std::move(input_times)), extent(extent_of(definition, times)), periods(range.periods({})) {
+  if (range.as_of_last && !extent.empty())
+    periods.as_of = range.periods({extent.last, extent.last, extent.last_is_period}).as_of;
 }
 
 bool needs_input_times(const ReportDefinition& definition, const ReportRange& range) {

@@ -17,6 +17,8 @@ struct ReportLayout {
   // cannot meet `filters`, which are on the period column, are left out at both ends.
   ReportLayout(const ReportDefinition& definition, const ReportRange& range, std::vector<KnownTimes> input_times,
                std::span<const Filter> filters = {});
+  // With no periods yet.
+  ReportLayout(const ReportDefinition& definition, std::vector<KnownTimes> input_times, const ReportRange& range);
 
   std::vector<KnownTimes> times;  // by input
   InputExtent extent;             // of all but the plans

@@ -1,6 +1,8 @@
 #include "timeseries/report_reader.h"
+#include "timeseries/asked_periods.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace almanac::timeseries {
@@ -8,9 +10,17 @@ namespace {
 
 // Otherwise a row outside all windows may still give the report a group, or a group its spelling or constants.
 bool only_windows_matter(const ReportDefinition& definition) {
+  if (asked_periods(definition.inputs[0].table) != nullptr)
+    return definition.blank_rows == BlankRows::kDrop || definition.dimensions.empty();
   const auto is_binary = [](Collation collation) { return collation == Collation::kBinary; };
   return definition.blank_rows == BlankRows::kDrop && definition.others.empty() &&
          definition.fiscal_end_columns.empty() && std::ranges::all_of(definition.collations(), is_binary);
+}
+
+// Do the rows that it gives for the windows not tell its first and last day?
+bool is_scanned_for_extent(const ReportInput& input) {
+  return holds_intervals(input.table) ||
+         (input.table.state().supplied != nullptr && input.table.state().supplied->has_slicers);
 }
 
 }  // namespace
@@ -19,6 +29,7 @@ ReportReader::ReportReader(const ReportDefinition& definition, Strictness strict
     : definition_(definition),
       context_(context),
       reads_all_(strictness == Strictness::kStrict),
+      asked_(asked_periods(definition.inputs[0].table)),
       range_(definition.range_for(context)),
       bounds_(definition.inputs.size()) {
   inputs_.reserve(definition.inputs.size());  // an index refers to its rule
@@ -26,9 +37,15 @@ ReportReader::ReportReader(const ReportDefinition& definition, Strictness strict
     InputAccess& access = inputs_.emplace_back(InputAccess{BucketRule(definition, input, range_)});
     if (may_skip_rows(input)) access.index = TimeIndex::open(input, access.rule, context);
   }
+  if (asked_ != nullptr) {
+    lay_out_asked(*asked_);
+    return;
+  }
   const std::vector<KnownTimes> unknown(inputs_.size());
   if (const auto times = needs_input_times(definition, range_) ? times_from_indexes() : unknown) {
     layout_ = std::make_shared<ReportLayout>(definition, range_, *times);
+  } else if (std::ranges::any_of(definition.inputs, is_scanned_for_extent)) {
+    layout_ = layout_of(all_times());
   } else if (range_.has_known_edges()) {
     // What the input decides can only shorten a window. It must see every row to decide.
     ReportLayout widest(definition, range_, unknown);
@@ -37,12 +54,51 @@ ReportReader::ReportReader(const ReportDefinition& definition, Strictness strict
   }
 }
 
+// Where the periods follow the rows, their windows are known only after the scan, but they lie within the days asked.
+void ReportReader::lay_out_asked(const AskedPeriods& asked) {
+  if (needs_extent_first(definition_, range_, asked)) {
+    layout_ = layout_of(all_times());
+  } else if (!asked.split) {
+    layout_ = layout_of(std::vector<KnownTimes>(inputs_.size()));
+  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    std::set<Day> edges{asked.days.from, asked.days.to};
+    if (layout_) {
+      edges.clear();
+      layout_->windows[i].for_each(context_.interrupts(), [&](DayWindow window) {
+        if (!window.empty()) edges.insert({window.from, window.to});
+      });
+    } else {
+      bounds_[i] = bounds_within(i, {definition_.looks_back(i) ? kAllDays.from : asked.days.from, asked.days.to});
+    }
+    inputs_[i].rule.cut_at(edges);
+  }
+}
+
+std::shared_ptr<ReportLayout> ReportReader::layout_of(std::vector<KnownTimes> times) const {
+  return std::make_shared<ReportLayout>(
+      asked_ != nullptr ? asked_layout(*asked_, definition_, range_, std::move(times), context_.interrupts())
+                        : ReportLayout(definition_, range_, std::move(times)));
+}
+
+std::vector<KnownTimes> ReportReader::all_times() {
+  std::vector<KnownTimes> times;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const SuppliedRows* supplied = definition_.inputs[i].table.state().supplied.get();
+    const bool is_indexed = asked_ != nullptr && inputs_[i].index && !supplied->drops_rows;
+    const std::optional<InputExtent> extent = is_indexed ? inputs_[i].index->extent() : std::nullopt;
+    times.push_back(extent ? KnownTimes{*extent} : times_of(i));
+  }
+  return times;
+}
+
 std::optional<std::vector<KnownTimes>> ReportReader::times_from_indexes() {
   if (definition_.has_snapshots) return std::nullopt;
   std::vector<KnownTimes> times(inputs_.size());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (definition_.inputs[i].is_plan) continue;
-    if (!inputs_[i].index) return std::nullopt;
+    const SuppliedRows* supplied = definition_.inputs[i].table.state().supplied.get();
+    if (!inputs_[i].index || (supplied != nullptr && supplied->drops_rows)) return std::nullopt;
     std::optional<InputExtent> extent = inputs_[i].index->extent();
     if (extent && !extent->empty() && definition_.measures.inputs()[i].extent_where)
       extent = narrowed_by_where(i, *extent);
@@ -85,6 +141,7 @@ std::optional<InputExtent> ReportReader::extent_under_where(std::size_t position
   ArgumentReader reader(definition_.measures, position, std::vector<bool>(definition_.measures.calls().size()),
                         columns.leading(), context);
   reader.request().condition = condition;
+  reader.request().for_extent = true;
   InputExtent found;
   bool readable = true;
   const auto add = [&](const Batch& batch) {
@@ -96,12 +153,26 @@ std::optional<InputExtent> ReportReader::extent_under_where(std::size_t position
   return sqlite::problem_of([&] { reader.scan(add); }).empty() && readable ? std::optional(found) : std::nullopt;
 }
 
+ReportReader::InputBounds ReportReader::bounds_within(std::size_t input, DayWindow reach) const {
+  InputBounds bounds{reach};
+  if (!may_skip_rows(definition_.inputs[input]) || !only_windows_matter(definition_) || reach == kAllDays)
+    return bounds;
+  if (inputs_[input].index) bounds.condition = inputs_[input].index->condition(reach);
+  // Else the first probe of a join, which reads all rows for their times, would raise more than the later ones.
+  bounds.ignores_others = asked_ != nullptr || !needs_input_times(definition_, range_);
+  return bounds;
+}
+
 std::vector<ReportReader::InputBounds> ReportReader::bounds_for(ReportLayout& layout) {
-  std::vector<InputBounds> all(inputs_.size());
+  std::vector<InputBounds> all;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    all[i].reach = reach_of(definition_, layout, i, context_.interrupts());
-    all[i].ignores_others = may_skip_rows(definition_.inputs[i]) && only_windows_matter(definition_);
-    if (inputs_[i].index && all[i].ignores_others) all[i].condition = inputs_[i].index->condition(all[i].reach);
+    all.push_back(bounds_within(i, reach_of(definition_, layout, i, context_.interrupts())));
+    if (!holds_intervals(definition_.inputs[i].table)) continue;
+    std::set<Day> days;
+    layout.windows[i].for_each(context_.interrupts(), [&](DayWindow window) {
+      if (!window.empty()) days.insert(window.from);
+    });
+    all[i].last_days.emplace(days.begin(), days.end());
   }
   return all;
 }
@@ -128,10 +199,7 @@ std::unique_ptr<RowStream> ReportReader::read() {
     if (layout_ || !failure.is_about_sql() || !context_.was_filtered()) throw;
   }
   context_.forget_warnings();
-  std::vector<KnownTimes> times;
-  times.reserve(inputs_.size());
-  for (std::size_t i = 0; i < inputs_.size(); ++i) times.push_back(times_of(i));
-  layout_ = std::make_shared<ReportLayout>(definition_, range_, std::move(times));
+  layout_ = layout_of(all_times());
   return scan_inputs();
 }
 
@@ -145,13 +213,13 @@ std::unique_ptr<RowStream> ReportReader::scan_inputs() {
     bounds = bounds_for(*layout);
     if (layout->periods.size() < layout_->periods.size()) context_.note_filtered();
   }
-  const bool filtered = layout || rows_follow_cells();
+  const bool filtered = layout || asked_ != nullptr || rows_follow_cells();
   const auto summarize_all = [&](const std::vector<bool>& calls) {
     InputSummaries summaries;
     std::vector<KnownTimes> times;
     for (std::size_t i = 0; i < inputs_.size(); ++i)
       times.push_back(std::move(summaries.emplace_back(summarize(i, calls, bounds[i], filtered))->times));
-    if (!layout) layout = std::make_shared<ReportLayout>(definition_, range_, std::move(times));
+    if (!layout) layout = layout_of(std::move(times));
     if (!filtered) layout_ = layout;
     return SummarizedInputs{std::move(summaries), layout};
   };
@@ -160,8 +228,10 @@ std::unique_ptr<RowStream> ReportReader::scan_inputs() {
 
 KnownTimes ReportReader::times_of(std::size_t input) {
   InputSummary summary(definition_, input, context_, nullptr);
-  SummaryBuilder builder(definition_, input, inputs_[input].rule, {}, summary, context_.diagnostics());
+  BucketRule rule = asked_ != nullptr ? inputs_[input].rule.for_extent() : inputs_[input].rule;
+  SummaryBuilder builder(definition_, input, rule, {}, summary, context_.diagnostics());
   ArgumentReader& reader = summary.aggregation.reader();
+  reader.request().for_extent = true;
   reader.request().filtered = false;
   reader.scan([&](const Batch& batch) { builder.add_times(batch); });
   return std::move(summary.times);
@@ -177,8 +247,11 @@ std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const s
     builder.see_all_rows(
         context_.row_filter(definition_.inputs[input].table, definition_.cell_columns(input).dimensions));
   reader.request().condition = bounds.condition;
+  reader.request().last_days = bounds.last_days;
   if (bounds.ignores_others) reader.request().sieve = builder.ignore_rows_out_of_reach();
   reader.scan([&](const Batch& batch) { builder.add(batch); });
+  // A question with no dimensions has its row whatever the facts.
+  if (asked_ != nullptr && definition_.dimensions.empty()) summary->groups.insert({});
   return summary;
 }
 

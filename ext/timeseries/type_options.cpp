@@ -35,7 +35,7 @@ class TypeReader {
       types_.push_back(named_type(grain_ == Unit::kMonth ? "MONTH" : "PERIOD").value_or(PeriodType{}));
     const std::vector<PeriodType> shown = types_;
     for (const TimeContext& context : contexts.subspan(1)) add_moved(shown, context);
-    refuse_idle_options();
+    if (inputs_[0].table.state().supplied == nullptr) refuse_idle_options();  // a model's serve other questions too
     return std::move(types_);
   }
 

@@ -1,32 +1,14 @@
 // The stretches of days by which an input is summarised.
 #pragma once
 
-#include <algorithm>
 #include <cassert>
 #include <chrono>
 #include <cstdint>
 
+#include "calendar/day_window.h"
 #include "values/time.h"
 
 namespace almanac::timeseries {
-
-inline constexpr std::chrono::days kDay{1};
-
-// The days from `from` up to but not including `to`.
-struct DayWindow {
-  Day from;
-  Day to;
-
-  bool empty() const { return from >= to; }
-  bool contains(Day day) const { return from <= day && day < to; }
-  bool meets(DayWindow other) const { return other.from < to && from < other.to; }
-  // Grows to hold `other` too.
-  void cover(DayWindow other) {
-    if (!other.empty()) *this = empty() ? other : DayWindow{std::min(from, other.from), std::max(to, other.to)};
-  }
-};
-
-inline constexpr DayWindow kAllDays{kFirstDay, kLastDay + kDay};
 
 // Rows share a bucket if no window can part them. A bucket counts as its first day, and is one day long, but for rows
 // that name a longer period where that matters: in a plan, and in a report with as_of.

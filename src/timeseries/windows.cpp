@@ -283,19 +283,28 @@ std::span<const DayWindow> PeriodWindows::of(std::size_t type, int fiscal_end, I
   if (!types_[type].fiscal_column()) fiscal_end = 12;
   if (const auto found = known_.find({type, fiscal_end}); found != known_.end()) return found->second;
 
-  std::vector<DayWindow> windows(periods_.size(), {kBeforeAllDays, kBeforeAllDays});
+  std::vector<DayWindow> windows(periods_.size());
   if (fiscal_end != 0) {
     const MovedWindowRule rule(periods_, types_[type], fiscal_end);
-    Day latest = kBeforeAllDays;
     Period period = periods_.start;
     for (DayWindow& window : windows) {
       interrupts.poll();
-      window = rule.window(period, input_).value_or(DayWindow{latest, latest});
-      latest = window.to;
+      window = rule.window(period, input_).value_or(DayWindow{});
       ++period;
     }
   }
-  return known_[{type, fiscal_end}] = std::move(windows);
+  return known_[{type, fiscal_end}] = finished(std::move(windows));
+}
+
+std::vector<DayWindow> PeriodWindows::finished(std::vector<DayWindow> windows) const {
+  Day latest = kBeforeAllDays;
+  for (DayWindow& window : windows) {
+    if (input_.holds_intervals && periods_.as_of) window.to = std::min(window.to, periods_.as_of->day + kDay);
+    if (input_.holds_intervals) window.from = std::max(window.from, window.to - kDay);
+    if (window.empty()) window = {latest, latest};
+    latest = window.to;
+  }
+  return windows;
 }
 
 void PeriodWindows::for_each(InterruptCheck& interrupts, const std::function<void(DayWindow)>& visit) {

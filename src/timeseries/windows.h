@@ -51,6 +51,7 @@ class PeriodWindows {
   struct InputTraits {
     bool is_plan = false;                // as_of cuts only the to-date types of the period that holds it
     std::optional<Day> whole_from = {};  // windows that begin before this day are left empty
+    bool holds_intervals = false;        // a window is its last day, or that of as_of
   };
 
   PeriodWindows(OutputPeriods periods, std::span<const PeriodType> types, InputTraits input)
@@ -61,11 +62,15 @@ class PeriodWindows {
   // One per output period. `to` never falls, nor does `from` among the windows that are not empty. `fiscal_end` counts
   // for a type with a fiscal end column; 0 there gives empty windows.
   std::span<const DayWindow> of(std::size_t type, int fiscal_end, InterruptCheck& interrupts);
+  // Gives a type these windows in the place of its own.
+  void set(std::size_t type, std::vector<DayWindow> windows) { known_[{type, 12}] = finished(std::move(windows)); }
   // These two go by every window, under any fiscal end. The first holds them all.
   DayWindow reach(InterruptCheck& interrupts);
   void for_each(InterruptCheck& interrupts, const std::function<void(DayWindow)>& visit);
 
  private:
+  std::vector<DayWindow> finished(std::vector<DayWindow> windows) const;
+
   OutputPeriods periods_;
   std::span<const PeriodType> types_;
   InputTraits input_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -37,9 +38,15 @@ class Batch {
   // The chosen rows of the first width() columns of another batch, as Vector::gather().
   void gather(const Batch& source, SelectionVector rows);
 
+  // Where it is an error for a formula to read some of the cells: throws for those. Null for most batches.
+  using CellCheck = std::function<void(std::size_t position, std::size_t row)>;
+  const CellCheck* check() const { return check_; }
+  void set_check(const CellCheck* check) { check_ = check; }
+
  private:
   std::vector<Vector> vectors_;
   std::size_t size_ = 0;
+  const CellCheck* check_ = nullptr;
 };
 
 // Makes a batch of rows that come one by one.

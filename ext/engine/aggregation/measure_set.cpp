@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/aggregation/similar_labels.h"
+#include "engine/bind/front_end.h"
 #include "engine/columns/ordering.h"
 #include "options/formats.h"
 #include "values/text.h"
@@ -35,6 +36,12 @@ void merge_labels_in(AggregateCall& call) {
   if (call.function->argument == AggregateFunction::Argument::kComparedValue)
     call.settings.collation = Collation::kLabel;
   if (call.function->key == kIdentity || call.function->key == kIdentityInGroup) call.key_collation = Collation::kLabel;
+}
+
+void take_over(const SuppliedRows& supplied, MeasuredInput& input) {
+  for (const auto& [name, condition] : supplied.fields)
+    input.fields.push_back({name, condition ? &*condition : nullptr});
+  for (std::size_t position = 0; position < supplied.parameters; ++position) input.used_parameters.push_back(position);
 }
 
 }  // namespace
@@ -73,7 +80,10 @@ MeasureSet::MeasureSet(BindContext& context, std::vector<MeasuredInput> inputs, 
       dimensions_(std::move(dimensions)),
       terms_(parameters_.size() + dimensions_.size()) {
   const Options& options = context.options();
-  for (MeasuredInput& input : inputs_) input.first_column_slot = parameters_.size();
+  for (MeasuredInput& input : inputs_) {
+    input.first_column_slot = parameters_.size();
+    if (const SuppliedRows* supplied = input.input->state().supplied.get()) take_over(*supplied, input);
+  }
   order_ = sort_terms(options.find("order_by"), *inputs_[0].input, options);
   for (const AggregateFunction* function : aggregate_functions()) {
     const Option* option = is_offered(*function, timing) ? options.find(function->option.name) : nullptr;

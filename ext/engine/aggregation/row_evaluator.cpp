@@ -62,6 +62,8 @@ const Vector& RowEvaluator::slot_vector(std::size_t slot) {
 }
 
 Value RowEvaluator::slot(std::size_t position) {
+  if (is_checked() && position >= first_column_slot_)
+    (*batch_->check())(positions_[position - first_column_slot_], row_);
   const Row values = slot_column(position);
   return values[values.size() == 1 ? 0 : row_];
 }

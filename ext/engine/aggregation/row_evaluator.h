@@ -33,9 +33,11 @@ class RowEvaluator : public OptionEvaluator {
     return truth.is_null() ? std::nullopt : std::optional(operations::is_true(truth));
   }
   // One for each row of the batch; or null, if they must be taken one by one.
-  const Vector* vector(NodeId node) { return columns_.vector(node); }
+  const Vector* vector(NodeId node) { return is_checked() ? nullptr : columns_.vector(node); }
   // Keeps those of the rows that meet the condition. False if they must be tested one by one.
-  bool select(NodeId condition, std::vector<std::uint32_t>& rows) { return columns_.select(condition, rows); }
+  bool select(NodeId condition, std::vector<std::uint32_t>& rows) {
+    return !is_checked() && columns_.select(condition, rows);
+  }
   // Its bytes last until another row is evaluated.
   Value value_at(std::size_t row, NodeId node);
   Value cell(std::size_t row, std::size_t column) const { return batch_->column(positions_[column])[row]; }
@@ -61,6 +63,7 @@ class RowEvaluator : public OptionEvaluator {
   std::size_t current_row() const { return row_; }
 
  private:
+  bool is_checked() const { return batch_ != nullptr && batch_->check() != nullptr; }
   const Vector& slot_vector(std::size_t slot);
   Value slot(std::size_t position) final;
   RowKey row_key() override { return key(row_); }

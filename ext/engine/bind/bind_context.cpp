@@ -1,7 +1,9 @@
 #include "engine/bind/bind_context.h"
 
+#include "engine/bind/front_end.h"
 #include "engine/bind/input_binder.h"
 #include "engine/table/family.h"
+#include "engine/table/operator_names.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -30,7 +32,11 @@ OptionList common_options() {
 }
 
 BindContext::BindContext(Connection& connection, const Identity& identity, const Options& options, Mode mode)
-    : connection_(connection), identity_(identity), options_(options), mode_(mode), settings_(settings_of(options)) {}
+    : connection_(connection),
+      identity_(identity),
+      options_(std::make_shared<const Options>(options)),
+      mode_(mode),
+      settings_(settings_of(options)) {}
 
 std::shared_ptr<Operator> BindContext::build(Connection& connection, const Module& module, const Identity& identity,
                                              std::string_view options, Mode mode) {
@@ -40,11 +46,7 @@ std::shared_ptr<Operator> BindContext::build(Connection& connection, const Modul
 std::shared_ptr<Operator> BindContext::build(Connection& connection, const Identity& identity, const Options& options,
                                              Mode mode,
                                              const std::function<std::unique_ptr<Operator>(BindContext&)>& define) {
-  const auto lasting_options = std::make_shared<const Options>(options);
-  BindContext context(connection, identity, *lasting_options, mode);
-  std::shared_ptr<Operator> definition = define(context);
-  check_names(definition->schema());
-  definition->complete(context.finish(lasting_options));
+  std::shared_ptr<Operator> definition = BindContext(connection, identity, options, mode).complete(define);
   if (mode != Mode::kTransient || definition->inputs().empty() || !connection.activity().outdated) return definition;
   // It reads an operator that SQLite knows by the types of an input that has been made anew.
   if (connection.db().is_writing())
@@ -54,7 +56,38 @@ std::shared_ptr<Operator> BindContext::build(Connection& connection, const Ident
   return build(connection, identity, options, mode, define);
 }
 
-OperatorBinding BindContext::finish(std::shared_ptr<const Options> options) {
+std::shared_ptr<Operator> BindContext::build(Connection& connection, const Module& module, const Identity& identity,
+                                             const FrontEnd& front_end, Mode mode) {
+  BindContext context(connection, identity, Options(front_end.options, module.options), mode);
+  context.supply_ = front_end.input;
+  return context.complete(module.table);
+}
+
+std::shared_ptr<Operator> BindContext::complete(const std::function<std::unique_ptr<Operator>(BindContext&)>& define) {
+  std::shared_ptr<Operator> definition = define(*this);
+  check_names(definition->schema());
+  definition->complete(finish());
+  return definition;
+}
+
+bool BindContext::look_through_input() {
+  const std::vector<Option> sources = options_->all("input");
+  if (supply_ || sources.size() != 1 || sources[0].is_record()) return false;
+  looked_at_ = &input(sources[0]);
+  const std::optional<Origin>& origin = looked_at_->origin();
+  const std::optional<Identity> table = origin ? front_end_named(connection_, *origin) : std::nullopt;
+  if (!table) return false;
+  looked_at_ = nullptr;
+  const std::shared_ptr<Operator> source = connection_.find(*table);
+  const OptionList& declared = module_of(connection_, identity_).options;
+  FrontEnd front_end = dynamic_cast<const FrontEndOperator&>(*source).front_end_for(*options_, declared, source);
+  options_ = std::make_shared<const Options>(front_end.options, declared);
+  settings_ = settings_of(*options_);
+  supply_ = std::move(front_end.input);
+  return true;
+}
+
+OperatorBinding BindContext::finish() {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     Input& input = *inputs_[i];
     if (settings_.trace_before > 0) input.all_columns();
@@ -65,10 +98,13 @@ OperatorBinding BindContext::finish(std::shared_ptr<const Options> options) {
     if (mode_ == Mode::kTransient) binder.finish_transient();
     input.settle(state);
   }
-  return {identity_, settings_, &connection_, std::move(inputs_), std::move(stored_), std::move(options)};
+  return {identity_, settings_, &connection_, std::move(inputs_), std::move(stored_), options_};
 }
 
 Input& BindContext::input(const Option& source) {
+  if (looked_at_ != nullptr) return *std::exchange(looked_at_, nullptr);
+  if (std::optional<InputState> supplied = supply_ ? supply_(source) : std::nullopt)
+    return *stored_.emplace_back(std::make_unique<Input>(std::move(*supplied)));
   InputState state;
   state.written = {source};
   InputBinder binder(connection_, identity_, inputs_.size(), state);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,7 @@
 
 namespace almanac {
 
+struct FrontEnd;
 struct Module;
 
 // checks, warn_limit, trace_before, trace_after, column_names.
@@ -40,13 +42,22 @@ class BindContext {
                                          Mode mode,
                                          const std::function<std::unique_ptr<Operator>(BindContext&)>& define);
 
-  const Options& options() const { return options_; }
+  // For a front end: a definition of `module` that has no inputs but those that it is supplied with.
+  static std::shared_ptr<Operator> build(Connection& connection, const Module& module, const Identity& identity,
+                                         const FrontEnd& front_end, Mode mode);
+
+  // Where the only input is a FrontEndOperator, takes the options and the inputs that it gives for a report, and
+  // returns true. Precondition: no input has been asked for, and the first will be that of the option `input`.
+  bool look_through_input();
+
+  const Options& options() const { return *options_; }
   const Identity& identity() const { return identity_; }
   Connection& connection() const { return connection_; }
   Mode mode() const { return mode_; }
 
   // The next input: a name or a (SELECT ...). It lives as long as the operator.
   Input& input(const Option& source);
+  const Input& latest_input() const { return *inputs_.back(); }
 
   // One of the operator's own tables, <name>_<suffix>, as an input, so that filters reach its indexes. `columns`
   // describes it, since it need not exist yet; "rowid" may be among them. Rows come in `order`, an ORDER BY list.
@@ -58,15 +69,18 @@ class BindContext {
  private:
   BindContext(Connection& connection, const Identity& identity, const Options& options, Mode mode);
 
-  OperatorBinding finish(std::shared_ptr<const Options> options);
+  std::shared_ptr<Operator> complete(const std::function<std::unique_ptr<Operator>(BindContext&)>& define);
+  OperatorBinding finish();
 
   Connection& connection_;
   const Identity& identity_;
-  const Options& options_;
+  std::shared_ptr<const Options> options_;
   Mode mode_;
   Settings settings_;
   std::vector<std::unique_ptr<Input>> inputs_;
   std::vector<std::unique_ptr<Input>> stored_;
+  std::function<std::optional<InputState>(const Option&)> supply_;
+  Input* looked_at_ = nullptr;  // until the definition asks for it
 };
 
 }  // namespace almanac

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@
 #include "sqlite/database.h"
 
 namespace almanac {
+
+class SuppliedRows;
 
 // What an input's rows are selected from, in SQL.
 struct Relation {
@@ -63,10 +66,11 @@ struct InputState {
   std::string problem;
   Relation relation;
   std::string query;  // a SELECT of the rows, under the columns' aliases; empty where that cannot be written
-  bool has_lasting_names = true;    // see catalog::describe()
-  bool is_released = false;         // its view is of release 0.2 or before
-  bool keeps_released_sql = false;  // and that view's expressions and WHERE are run
-  bool view_is_needless = false;    // its view selects from the source, though nothing reads the view
+  bool has_lasting_names = true;                 // see catalog::describe()
+  bool is_released = false;                      // its view is of release 0.2 or before
+  bool keeps_released_sql = false;               // and that view's expressions and WHERE are run
+  bool view_is_needless = false;                 // its view selects from the source, though nothing reads the view
+  std::shared_ptr<const SuppliedRows> supplied;  // where its rows come from a front end: see front_end.h
 };
 
 class Input {

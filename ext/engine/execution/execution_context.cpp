@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/bind/front_end.h"
 #include "engine/execution/workers.h"
 #include "engine/scan/row_spool.h"
 #include "engine/scan/scan_query.h"
@@ -171,6 +172,7 @@ void ExecutionContext::scan(const ScanRequest& scan, const Sink& sink) {
 }
 
 void ExecutionContext::scan_batches(const ScanRequest& scan, const BatchSink& sink) {
+  if (const SuppliedRows* supplied = scan.input.state().supplied.get()) return supplied->scan(scan, *this, sink);
   if (!only_explains(scan)) reader(scan)->read_batches(sink);
 }
 

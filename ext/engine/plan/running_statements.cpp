@@ -119,7 +119,43 @@ void find_in_operands(std::span<const Instruction> program, std::size_t filter, 
   }
 }
 
+// A constant is loaded once, into a register of its own.
+std::optional<std::string> literal_in(std::span<const Instruction> program, std::int64_t target) {
+  std::optional<std::string> found;
+  for (const Instruction& each : program) {
+    if (each.p2 != target || (each.opcode != "String8" && each.opcode != "Variable")) continue;
+    if (found || each.opcode == "Variable") return std::nullopt;
+    found = each.p4;
+  }
+  return found;
+}
+
+void find_reads(std::span<const Instruction> program, std::int64_t cursor, std::vector<ColumnRead>& found) {
+  for (std::size_t at = 0; at + 1 < program.size(); ++at) {
+    if (program[at].opcode != "VColumn" || program[at].p1 != cursor) continue;
+    const Instruction& next = program[at + 1];
+    const bool is_matched = next.opcode == "Function" && next.p4 == "like(2)" && next.p2 + 1 == program[at].p3;
+    found.push_back(
+        {static_cast<std::size_t>(program[at].p2), is_matched ? literal_in(program, next.p2) : std::nullopt});
+  }
+}
+
 }  // namespace
+
+std::optional<std::vector<ColumnRead>> columns_read(sqlite::Database db, std::string_view start_of_plan) {
+  std::vector<ColumnRead> found;
+  bool has_loop = false;
+  for (const std::string& sql : running_sql(db)) {
+    for (const std::vector<Instruction>& program : programs_of(db, sql)) {
+      for (const Instruction& each : program) {
+        if (each.opcode != "VFilter" || !each.p4.starts_with(start_of_plan)) continue;
+        has_loop = true;
+        find_reads(program, each.p1, found);
+      }
+    }
+  }
+  return has_loop ? std::optional(found) : std::nullopt;
+}
 
 std::map<std::size_t, InOperand> in_operands(sqlite::Database db, std::string_view plan, std::size_t values) {
   std::map<std::size_t, InOperand> found;

@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/table/operator.h"
 
@@ -25,5 +27,13 @@ struct InOperand {
 
 // Of the running statements' loop that has this plan, by the position of the value.
 std::map<std::size_t, InOperand> in_operands(sqlite::Database db, std::string_view plan, std::size_t values);
+
+// A column of a virtual table that a statement reads.
+struct ColumnRead {
+  std::size_t column;
+  std::optional<std::string> like_pattern;  // the literal, where the value goes straight to a LIKE
+};
+// In the running statements' loops whose plan begins so. Nothing if there is no such loop to be seen.
+std::optional<std::vector<ColumnRead>> columns_read(sqlite::Database db, std::string_view start_of_plan);
 
 }  // namespace almanac

@@ -136,7 +136,8 @@ class QueryFlattener {
   Origin origin_of(const SelectScope& scope, const FromItem& item) const {
     const std::optional<Origin> origin =
         catalog::locate(db_, item.schema.empty() ? scope.schema : item.schema, item.name);
-    if (!origin || (origin->type == "virtual" && !is_operator(connection_, *origin)))
+    if (!origin || (origin->type == "virtual" && !is_operator(connection_, *origin)) ||
+        front_end_named(connection_, *origin))
       throw Error("it reads " + item.name + ", which is no ordinary table");
     return *origin;
   }

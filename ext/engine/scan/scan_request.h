@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/bind/input.h"
+#include "values/time.h"
 #include "vector/batch.h"
 
 namespace almanac {
@@ -42,6 +43,9 @@ struct ScanRequest {
   // The operator's own SQL on Input::relation(), which every row must meet, and the values of its ?1, ?2, ...
   std::string condition = {};
   std::vector<OwnedValue> condition_values = {};
+  // For SuppliedRows. Does the operator only seek the first and last day? And on which days do its windows end?
+  bool for_extent = false;
+  std::optional<std::vector<Day>> last_days = {};
 };
 
 // Takes one row, whose bytes last until it returns.

@@ -11,10 +11,12 @@
 #include "engine/table/operator.h"
 #include "options/options.h"
 #include "sqlite/database.h"
+#include "sqlite/virtual_table.h"
 
 namespace almanac {
 
 class BindContext;
+class OperatorTable;
 struct ScanSource;
 
 using Define = std::unique_ptr<Operator> (*)(BindContext&);
@@ -40,6 +42,12 @@ struct Module {
   std::string_view storing_option = {};
   // All that it may own beside its input views; those that are absent are passed over.
   std::vector<Companion> companions = {};
+  // For a FrontEndOperator, whose rows depend on a query's conditions: what takes the place of the engine's planner and
+  // of its cursor.
+  bool (*plan)(const OperatorTable& table, sqlite3_index_info& info) = nullptr;
+  std::unique_ptr<sqlite::Cursor> (*open)(OperatorTable& table) = nullptr;
+
+  bool is_front_end() const { return open != nullptr; }
 };
 
 // One call of an SQL function. An exception becomes an error that starts with the function's name.

@@ -38,6 +38,15 @@ bool is_operator(const Connection& connection, const Origin& table) {
                              [&](const Family& family) { return std::ranges::any_of(family.modules, is_it); });
 }
 
+std::optional<Identity> front_end_named(const Connection& connection, const Origin& table) {
+  if (table.type != "virtual") return std::nullopt;
+  for (const Identity& each : connection.tables()) {
+    if (same_name(each.schema, table.schema) && same_name(each.name, table.name))
+      return module_of(connection, each).is_front_end() ? std::optional(each) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
 const Module& module_of(const Connection& connection, const Identity& table) {
   for (const Family& family : connection.families()) {
     const auto found = std::ranges::find(family.modules, table.module, &Module::name);

@@ -269,7 +269,7 @@ bool OperatorTable::plan(sqlite3_index_info& info) {
     planned_at_.mark(connection_->db());
   }
   connection_->activity().last_planned = this;
-  return choose_plan(declared_, info);
+  return module_.is_front_end() ? module_.plan(*this, info) : choose_plan(declared_, info);
 }
 
 // Any change of schema makes SQLite plan again, so there is nothing to check until it has.
@@ -279,7 +279,7 @@ std::unique_ptr<sqlite::Cursor> OperatorTable::open() {
     if (connection_->activity().outdated) start_again();
     newly_planned_ = false;
   }
-  return std::make_unique<OperatorCursor>(*this);
+  return module_.is_front_end() ? module_.open(*this) : std::make_unique<OperatorCursor>(*this);
 }
 
 // An operator's rowids mean nothing outside a query, so last_insert_rowid() is left as it was.

@@ -1,0 +1,77 @@
+// How a front end, such as a model, has squash or timeseries do its aggregating. It writes their options, and supplies
+// the rows of their inputs:
+//
+//   front end ──FrontEnd::options──▶ driver ──ScanRequest──▶ SuppliedRows ──▶ the front end's own scans and joins
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "calendar/day_window.h"
+#include "engine/bind/input.h"
+#include "engine/scan/scan_request.h"
+#include "options/options.h"
+
+namespace almanac {
+
+class ExecutionContext;
+
+// The output periods of a question, in the place of start and end. The result names each by its first day.
+struct AskedPeriods {
+  DayWindow days = kAllDays;      // from the first to the last that its conditions leave
+  bool ends_with_months = false;  // was their end named as a month or longer, which is whole in any year?
+  // Cuts some of those days into the periods to show, each within one of the driver's unit. Null where all are one.
+  std::function<std::vector<DayWindow>(DayWindow within)> split = {};
+  bool splits_periods = false;  // does it cut elsewhere than at the edges of that unit?
+  bool is_stretch = false;      // the one period is of no unit
+  // Which days count, where the conditions leave gaps inside a period.
+  std::function<bool(Day)> admits = {};
+};
+
+class SuppliedRows {
+ public:
+  virtual ~SuppliedRows() = default;
+  // The query's filters are not applied.
+  virtual void scan(const ScanRequest& request, ExecutionContext& context, const BatchSink& sink) const = 0;
+
+  bool is_read = true;           // else it has rows only for ScanRequest::for_extent
+  bool holds_intervals = false;  // a row comes once for each of ScanRequest::last_days on which it is valid
+  bool counts_undated = false;   // a row with no time counts in a window with no end
+  bool drops_rows = false;       // has Input::relation() rows that have no say in the first and last day?
+  bool has_slicers = false;      // has a plain scan fewer rows than one for the extent?
+  std::size_t parameters = 0;    // the rows depend on so many of the driver's, from the first
+  // The names that AT (ALL ...) may lift, each with its condition if it has one.
+  std::vector<std::pair<std::string, std::optional<Option>>> fields;
+  std::shared_ptr<const AskedPeriods> periods;
+};
+
+inline bool holds_intervals(const Input& input) {
+  return input.state().supplied != nullptr && input.state().supplied->holds_intervals;
+}
+
+// Null unless it is the input of a question.
+inline const AskedPeriods* asked_periods(const Input& input) {
+  return input.state().supplied != nullptr ? input.state().supplied->periods.get() : nullptr;
+}
+
+struct FrontEnd {
+  std::string options;
+  // For each source that the options name. Nothing for one that is to be bound as usual.
+  std::function<std::optional<InputState>(const Option& source)> input;
+};
+
+// An operator that squash and timeseries look through, where it is their input, derives from this too.
+class FrontEndOperator {
+ public:
+  virtual ~FrontEndOperator() = default;
+  // For a report that has been given `options`, out of those `declared`. `self` owns this object.
+  virtual FrontEnd front_end_for(const Options& options, const OptionList& declared,
+                                 std::shared_ptr<const void> self) const = 0;
+};
+
+}  // namespace almanac

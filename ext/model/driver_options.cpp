@@ -1,0 +1,146 @@
+#include "model/driver_options.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/table/operator_names.h"
+#include "options/formats.h"
+#include "values/text.h"
+
+namespace almanac::model {
+namespace {
+
+const OptionList& value_options() {
+  static const OptionList options = number_options() + time_options();
+  return options;
+}
+
+std::string table_name(std::size_t fact) { return quote("almanac:facts" + std::to_string(fact + 1)); }
+
+}  // namespace
+
+const Module& timeseries_module(const Connection& connection) { return module_of(connection, {"timeseries", "", ""}); }
+
+std::string list_of(std::span<const std::string> items) { return "(" + join(items) + ")"; }
+
+std::string named_sql(std::string_view name, std::string_view sql) { return quote(name) + "=" + enclose(sql, '\''); }
+
+DriverOptions::DriverOptions(const ModelDefinition& model, const OptionList& declared, const Option* zone)
+    : model_(model), declared_(declared), values_("", model_options()) {
+  for (const OptionSpec& each : value_options() + OptionList{{"bounds", ""}, time_zone_option()}) {
+    const Option* option = each.name == "time_zone" && zone != nullptr ? zone : model.options.find(each.name);
+    if (option != nullptr) values_.add(each.name, option->source());
+  }
+}
+
+void DriverOptions::set(std::string_view name, std::string source) {
+  if (std::ranges::count(declared_, name, &OptionSpec::name) > 0)
+    options_.try_emplace(std::string(name), std::move(source));
+}
+
+void DriverOptions::set_fields(std::string_view name, std::span<const std::size_t> fields) {
+  std::vector<std::string> names;
+  for (const std::size_t field : fields) names.push_back(quote(model_.fields[field].name()));
+  if (!names.empty()) set(name, list_of(names));
+}
+
+void DriverOptions::set_dimensions(std::span<const std::size_t> fields) {
+  set_fields("dimensions", fields);
+  dimensions_.assign(fields.begin(), fields.end());
+}
+
+void DriverOptions::set_measures(const std::set<std::size_t>& measures, std::vector<std::string> others) {
+  std::vector<std::string> items;
+  for (const std::size_t each : measures)
+    items.push_back(named_sql(model_.measures[each].name, model_.measures[each].bound));
+  std::ranges::move(others, std::back_inserter(items));
+  set("measures", list_of(items));
+}
+
+// Each record, with the names that it defines.
+std::vector<std::pair<Option, std::vector<std::string>>> DriverOptions::custom_types() const {
+  const Option* all = model_.options.find("custom_period_types");
+  std::vector<std::pair<Option, std::vector<std::string>>> found;
+  if (all == nullptr) return found;
+  for (const Option& record : all->is_record() ? std::vector{*all} : all->items()) {
+    std::vector<std::string>& names = found.emplace_back(record, std::vector<std::string>()).second;
+    for (const auto& [field, value] : record.pairs()) {
+      if (same_name(field, "name")) names = {value.text()};
+      if (same_name(field, "names")) names = value.names();
+    }
+  }
+  return found;
+}
+
+bool DriverOptions::is_custom_type(std::string_view name) const {
+  return std::ranges::any_of(custom_types(), [&](const auto& record) {
+    return std::ranges::any_of(record.second, [&](const std::string& own) { return same_name(own, name); });
+  });
+}
+
+void DriverOptions::set_custom_types(const std::set<std::string>& names) {
+  std::vector<std::string> records;
+  for (const auto& [record, own] : custom_types()) {
+    if (std::ranges::any_of(own, [&](const std::string& name) { return names.contains(to_upper(name)); }))
+      records.push_back(record.source());
+  }
+  if (!records.empty()) set("custom_period_types", list_of(records));
+}
+
+SuppliedFacts& DriverOptions::add_input(std::size_t fact) {
+  return *inputs_.emplace_back(std::make_shared<SuppliedFacts>(model_, fact, values_));
+}
+
+// A driver that knows no time has one input, and no record for it.
+std::string DriverOptions::input_source(const SuppliedFacts& input) {
+  const Fact& fact = model_.star.facts[input.fact];
+  const FactTable& table = model_.tables[input.fact];
+  std::vector<std::string> fields{"table=" + table_name(input.fact), "as=" + quote(fact.alias)};
+  for (const OptionSpec& each : value_options()) {
+    const Option* own = fact.record.find(each.name);
+    if (own != nullptr && input.has_no_windows) set(each.name, own->source());
+    if (own != nullptr) fields.push_back(std::string(each.name) + "=" + own->source());
+  }
+  if (input.has_no_windows) return table_name(input.fact);
+  const bool has_own_time = table.time && input.reads_time;
+  fields.push_back("time=" + quote(has_own_time ? table.columns[*table.time].column.name : kTimeColumn));
+  if (has_own_time && fact.unit) fields.push_back("input_unit=" + std::string(keyword(*fact.unit)));
+  if (fact.is_plan) fields.emplace_back("plan=true");
+  return list_of(fields);
+}
+
+FrontEnd DriverOptions::finish() {
+  std::vector<std::string> items;
+  std::map<std::string, InputState> states;  // by their sources
+  for (const std::shared_ptr<SuppliedFacts>& input : inputs_) {
+    for (std::size_t position = 0; position < model_.fields.size(); ++position) {
+      const Field& field = model_.fields[position];
+      if (field.kind == Field::Kind::kUnit || std::ranges::count(dimensions_, position) > 0) continue;
+      std::optional<Option>& condition = input->fields.emplace_back(field.name(), std::nullopt).second;
+      if (input->lifted.contains(position)) condition.emplace(field.name(), quote(quote(meets_column(field))), nullptr);
+    }
+    items.push_back("input=" + input_source(*input));
+    InputState& state = states[table_name(input->fact)] =
+        model_.tables[input->fact].state(model_.star.facts[input->fact]);
+    state.supplied = input;
+  }
+  for (const Input* helper : model_.helpers) states[helper->state().written[0].source()] = helper->state();
+
+  const bool has_own_years = options_.contains("fiscal_end") || options_.contains("calendar");
+  const OptionList others{{"parameters", ""}, {"merge_labels", ""}, {"checks", ""}, {"warn_limit", ""}};
+  for (const OptionSpec& each : calendar_options() + others) {
+    const bool is_replaced = has_own_years && (each.name == "fiscal_end" || each.name == "calendar");
+    if (const Option* option = model_.options.find(each.name); option != nullptr && !is_replaced)
+      set(each.name, option->source());
+  }
+  for (const OptionSpec& each : value_options() + OptionList{time_zone_option()}) {
+    if (const Option* option = values_.find(each.name)) set(each.name, option->source());
+  }
+  for (const auto& [name, source] : options_) items.push_back(name + "=" + source);
+  return {join(items), [states = std::move(states)](const Option& source) {
+            const auto found = states.find(source.source());
+            return found == states.end() ? std::nullopt : std::optional(found->second);
+          }};
+}
+
+}  // namespace almanac::model

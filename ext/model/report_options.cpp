@@ -1,0 +1,195 @@
+#include "model/report_options.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "aggregate/function.h"
+#include "measures/aggregate_call.h"
+#include "model/driver_options.h"
+#include "values/text.h"
+
+namespace almanac::model {
+namespace {
+
+class ModelReport {
+ public:
+  ModelReport(const ModelDefinition& model, const Options& options, const OptionList& declared)
+      : model_(model),
+        options_(options),
+        declared_(declared),
+        has_windows_(std::ranges::count(declared, "period_types", &OptionSpec::name) > 0),
+        driver_(model, declared, options.find("time_zone")) {}
+
+  FrontEnd finish(const std::shared_ptr<const void>& owner) {
+    refuse_columns();
+    if (const Option* names = options_.find("dimensions")) {
+      for (const std::string& name : names->names()) dimensions_.push_back(model_.field_named(name));
+    }
+    driver_.set_dimensions(dimensions_);
+    add_measures();
+    add_parameters();
+    if (const Option* top = options_.find("top")) add_top(*top);
+    check_trees();
+    for (const OptionSpec& each : declared_) {
+      if (const Option* given = each.name == "input" ? nullptr : options_.find(each.name))
+        driver_.set(each.name, given->source());
+    }
+    driver_.set_custom_types(needs_.types);
+    if (!options_.has("custom_period_types") && !options_.has("period_types") &&
+        std::ranges::any_of(needs_.types, [&](const std::string& type) { return driver_.is_custom_type(type); }))
+      driver_.set("period_types", "PERIOD");
+    add_inputs(owner);
+    return driver_.finish();
+  }
+
+ private:
+  // Only the model knows which input a column is of, and how often a joined row counts.
+  void refuse_columns() const {
+    std::vector<std::string_view> names{"time", "input_unit", "input_covers", "adjacent", "fiscal_end_column"};
+    for (const AggregateFunction* function : aggregate_functions()) names.push_back(function->option.name);
+    for (const std::string_view name : names) {
+      if (const Option* option = options_.find(name))
+        option->fail("is not for a report on a model; name the model's own dimensions and measures");
+    }
+  }
+
+  bool is_listed(std::string_view name) const {
+    return std::ranges::any_of(listed_, [&](const std::string& each) { return same_name(each, name); });
+  }
+
+  // With the model's measures that are no earlier columns of the report written out.
+  std::string written_out(const Syntax& formula, bool is_of_model) {
+    constexpr std::size_t kLongestSql = 1 << 20;
+    std::string sql = respelled(formula, [&](const Syntax& node, const Syntax* parent) -> std::optional<std::string> {
+      const std::string same(node.source);
+      const bool is_of_rows =
+          parent != nullptr &&
+          (&node == parent->filter.data() || (parent->kind == Syntax::Kind::kPer && &node != parent->operands.data()));
+      if (is_of_rows) {
+        if (!is_of_model) refuse_trees_in(node.source);
+        return same;
+      }
+      has_own_totals_ |= !is_of_model && node.kind == Syntax::Kind::kAtAll;
+      if (parent != nullptr && parent->kind == Syntax::Kind::kAtAll && &node != parent->operands.data()) return same;
+      const bool is_per = !node.operands.empty() && node.operands[0].kind == Syntax::Kind::kPer;
+      if (node.kind == Syntax::Kind::kCall && !is_per && aggregate_called(node) != nullptr) {
+        if (!is_of_model) throw Error(same + " aggregates the model's rows; define it as a measure of the model");
+        return same;
+      }
+      const auto measure = std::ranges::find_if(
+          model_.measures, [&](const ModelMeasure& each) { return same_name(each.name, node.name); });
+      if (node.kind != Syntax::Kind::kName || measure == model_.measures.end()) return std::nullopt;
+      if (is_listed(node.name) && (!is_of_model || !own_names_.contains(to_lower(node.name)))) return same;
+      return "(" + measure_sql(*measure) + ")";
+    });
+    if (sql.size() > kLongestSql)
+      throw Error("is too long once it is written out; list the measures that it uses before it");
+    return sql;
+  }
+
+  std::string measure_sql(const ModelMeasure& measure) {
+    needs_.add(measure.needs);
+    return written_out(parse_expression(measure.bound), true);
+  }
+
+  void add_measures() {
+    std::vector<std::string> items;
+    for (const Option& item : options_.required("measures").items()) {
+      if (const std::vector<Token> tokens = item.tokens(); tokens.size() > 2 && tokens[1].is("=")) {
+        const auto [name, formula] = item.pairs()[0];
+        with_syntax(formula,
+                    [&, &own = name](const Syntax& sql) { items.push_back(named_sql(own, written_out(sql, false))); });
+        own_names_.insert(to_lower(listed_.emplace_back(name)));
+        continue;
+      }
+      for (const std::string& name : item.names()) {
+        const ModelMeasure& measure = model_.measures[model_.measure_named(name)];
+        items.push_back(named_sql(measure.name, measure_sql(measure)));
+        listed_.push_back(measure.name);
+      }
+    }
+    driver_.set("measures", list_of(items));
+  }
+
+  void add_top(const Option& top) {
+    std::vector<std::string> fields;
+    for (const auto& [name, value] : top.pairs()) {
+      std::string source = value.source();
+      if (same_name(name, "by"))
+        with_syntax(value, [&](const Syntax& by) { source = enclose(written_out(by, false), '\''); });
+      fields.push_back(name + "=" + source);
+    }
+    driver_.set("top", list_of(fields));
+  }
+
+  // The model's come first, where its SQL looks for them.
+  void add_parameters() {
+    std::vector<std::string> items;
+    for (const Option* list : {model_.options.find("parameters"), options_.find("parameters")}) {
+      for (const Option& item : list != nullptr ? list->items() : std::vector<Option>()) items.push_back(item.source());
+    }
+    if (!items.empty()) driver_.set("parameters", list_of(items));
+  }
+
+  void refuse_trees_in(std::string_view sql) const {
+    for (const Token& token : tokenize(sql)) {
+      for (const Field& field : model_.fields) {
+        if (field.kind == Field::Kind::kTree && token.kind != Token::Kind::kString &&
+            same_name(token.unquoted(), field.name()))
+          throw Error(field.name() + " is a tree, which only the model's own SQL may test; define a measure there");
+      }
+    }
+  }
+
+  void check_trees() {
+    if (const Option* where = options_.find("where")) refuse_trees_in(where->text());
+    std::ranges::copy_if(dimensions_, std::back_inserter(trees_),
+                         [&](std::size_t field) { return model_.fields[field].kind == Field::Kind::kTree; });
+    if (trees_.empty() || (!options_.has("subtotals") && !options_.has("top") && !has_own_totals_)) return;
+    throw Error(model_.fields[trees_[0]].name() +
+                " is a tree, so a total of its rows would count a fact several times; ask the model for subtotals, top "
+                "and AT (ALL)");
+  }
+
+  // In timeseries the first input has its say in the periods, whatever the measures.
+  void add_inputs(const std::shared_ptr<const void>& owner) {
+    if (has_windows_ && !model_.star.is_timed()) throw Error("input: no input of the model has a time; use squash");
+    if (!has_windows_ && needs_.facts.size() > 1) {
+      throw Error(
+          "measures: squash reads one input, and these are of several; use timeseries, or ask the model itself");
+    }
+    const std::size_t first = has_windows_ || needs_.facts.empty() ? 0 : *needs_.facts.begin();
+    for (std::size_t fact = first; fact < (has_windows_ ? model_.tables.size() : first + 1); ++fact) {
+      SuppliedFacts& input = driver_.add_input(fact);
+      input.owner = owner;
+      input.has_no_windows = !has_windows_;
+      input.is_read =
+          (fact == first || needs_.facts.contains(fact)) && (!has_windows_ || model_.star.facts[fact].is_timed());
+      input.grouped_trees = trees_;
+    }
+    if (!has_windows_) driver_.set("dimensions", "()");
+  }
+
+  const ModelDefinition& model_;
+  const Options& options_;
+  const OptionList& declared_;
+  bool has_windows_;
+  DriverOptions driver_;
+  std::vector<std::size_t> dimensions_;
+  std::vector<std::size_t> trees_;
+  std::vector<std::string> listed_;  // the report's measures so far
+  std::set<std::string> own_names_;  // those of them that it defines itself, in lower case
+  MeasureNeeds needs_;
+  bool has_own_totals_ = false;
+};
+
+}  // namespace
+
+FrontEnd report_on_model(const ModelDefinition& model, const Options& options, const OptionList& declared,
+                         std::shared_ptr<const void> owner) {
+  return ModelReport(model, options, declared).finish(owner);
+}
+
+}  // namespace almanac::model

@@ -1,0 +1,15 @@
+// squash and timeseries with a model as their input.
+#pragma once
+
+#include <memory>
+
+#include "engine/bind/front_end.h"
+#include "model/definition.h"
+
+namespace almanac::model {
+
+// As FrontEndOperator::front_end_for.
+FrontEnd report_on_model(const ModelDefinition& model, const Options& options, const OptionList& declared,
+                         std::shared_ptr<const void> owner);
+
+}  // namespace almanac::model
