@@ -99,6 +99,12 @@ def test_a_filter_uses_an_index_or_the_engine(db, source):
         assert steps < ROWS
 
 
+def test_a_plus_keeps_affinity_from_a_filter_that_sql_applies(db):
+    define(db, f"({STAR} WHERE +amount < '0')")
+    db.execute("SELECT almanac_config('parallel_scan', false)")
+    assert total_and_steps(db)[0] == ROWS
+
+
 def test_a_function_of_distinct_values_is_left_to_sqlite(db):
     define(db, "(SELECT tenant AS region, amount FROM sale WHERE lower(note) LIKE 'note 1%')")
     statements = []

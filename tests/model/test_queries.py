@@ -174,8 +174,11 @@ def test_generated_queries(connect, tmp_path, seed):
             db.execute(f"CREATE VIRTUAL TABLE {table}_columns USING column_index(input={table})")
     db.execute("COMMIT")
     db.execute("SELECT almanac_config('batch_rows', ?)", [rng.choice([3, 16, 2048])])
+    db.execute("SELECT almanac_config('parallel_scan', ?)", [seed % 4 != 2])
     taken_apart = 0
     for number, select in enumerate(selects):
+        if outcome(db, f"SELECT * FROM q{number} WHERE 0"):
+            continue  # a constant in it fails, so no operator can be made over it
         db.execute(f"CREATE VIRTUAL TABLE temp.copy USING temporal_join(input=(table=q{number}))")
         db.execute(f"CREATE VIRTUAL TABLE temp.ends USING squash(input=q{number}, dimensions=a, first_columns=id, last_columns=b)")  # fmt: skip
         expected = outcome(db, f"SELECT id, a, b, c FROM q{number}")

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "measures/sql_operations.h"
+#include "values/number.h"
 
 namespace almanac {
 namespace {
@@ -32,6 +33,12 @@ std::optional<QuerySlot> column_in(const FlatQuery& query, NodeId id) {
   return slot;
 }
 
+// As in +n < '5', which compares with text. Handed on as n < '5', it would compare with a number.
+bool is_stray_numeral(const FlatQuery& query, const QuerySlot& slot, Value value) {
+  return value.is_text() && query.tables[slot.table].columns[slot.column].affinity() == Affinity::kNumeric &&
+         with_numeric_affinity(value).is_number();
+}
+
 std::optional<Filter> hint_for(const FlatQuery& query, NodeId id) {
   const FormulaNode& node = query.formulas[id];
   if (node.kind == FormulaNode::Kind::kOr) {
@@ -49,7 +56,7 @@ std::optional<Filter> hint_for(const FlatQuery& query, NodeId id) {
     const std::optional<QuerySlot> slot = column_in(query, node.operands[side]);
     const OwnedValue& value = query.formulas[node.operands[1 - side]].constant;
     const std::optional<Comparison> comparison = comparison_for(node.detail, side == 1);
-    if (slot && comparison && !value.get().is_null())
+    if (slot && comparison && !value.get().is_null() && !is_stray_numeral(query, *slot, value.get()))
       return Filter{slot->column, *comparison, node.collation.value_or(Collation::kBinary), true, {value}};
   }
   return std::nullopt;
