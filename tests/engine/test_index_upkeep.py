@@ -117,3 +117,19 @@ def test_a_file_of_format_1_is_used_and_carried_on(connect, tmp_path, table):
         assert ask(db, f"SELECT pending, afresh FROM almanac_stored WHERE main_table = '{table}'") == [(pending, None)]
         assert repr(ask(db, "SELECT * FROM everything")) == repr(ask(db, f"SELECT * FROM {table}"))
         db.execute("SELECT almanac_refresh()")
+
+
+def test_explain_shows_the_use_of_an_index_and_what_keeps_it_from_one(db):
+    def explained(name):
+        return ask(db, f"SELECT almanac_explain('{name}')")[0][0]
+
+    db.execute("""CREATE VIRTUAL TABLE march USING squash(dimensions=shop, summary=amount,
+        input=(SELECT * FROM sale WHERE day BETWEEN '2024-03-03' AND '2024-03-08'))""")
+    assert "from the column index packed (10 of 10 row groups)" in explained("totals")
+    assert "from the column index packed (1 of 10 row groups)" in explained("march")
+    db.execute("CREATE UNIQUE INDEX odd ON sale(id + 1)")
+    assert "packed is not used: the unique index odd lets REPLACE remove rows unseen" in explained("totals")
+    db.executescript("DROP INDEX odd; DROP TABLE packed")
+    assert "column_index" not in explained("totals")
+    db.execute("INSERT INTO sale(amount) SELECT a.amount FROM sale AS a, sale LIMIT 10000")
+    assert "CREATE VIRTUAL TABLE sale_columns USING column_index(input=sale)" in explained("totals")

@@ -46,6 +46,7 @@ class IndexScan final : public ScanReader {
         columns_(plan.columns),
         positions_(find_columns()),
         hints_(plan.hints),
+        sieve_(plan.sieve),
         batch_rows_(plan.batch_rows),
         batch_(plan.width),
         overlay_(fetch_changes()) {}
@@ -54,8 +55,9 @@ class IndexScan final : public ScanReader {
     std::int64_t rows_done = 0;
     for (const RowGroup& group : index_.directory().groups) {
       std::vector<RowStretch> stretches;
-      const bool is_wanted = may_match(group);
+      bool is_wanted = may_match(group);
       try {
+        is_wanted = is_wanted && passes_sieve(group);
         stretches = index_.chunks().stretches_of(group, overlay_);
         if (is_wanted) chunks_ = index_.chunks().open(group, positions_, chunks_);
       } catch (const MalformedBytes&) {
@@ -115,6 +117,22 @@ class IndexScan final : public ScanReader {
         hints_, [&](const Filter& hint) { return may_pass(hint, group.chunks[positions_[hint.column]].zone); });
   }
 
+  // It stops at the first batch of which a row is left, so a group that is wanted costs little more.
+  bool passes_sieve(const RowGroup& group) {
+    if (!sieve_) return true;
+    const OpenChunks column = index_.chunks().open(group, std::array{positions_[sieve_->position]});
+    Vector cells;
+    std::vector<std::uint32_t> left;
+    for (std::size_t first = 0; first < group.rows && left.empty(); first += cells.size()) {
+      space_.bytes.clear();
+      column[0]->read(first, std::min(batch_rows_, group.rows - first), cells, space_);
+      select_all(cells.size(), left);
+      sieve_->sift(cells, left);
+      services_.interrupts.poll(cells.size());
+    }
+    return !left.empty();
+  }
+
   void deliver(std::span<const RowStretch> stretches, const BatchSink& sink) {
     for (const std::vector<RowStretch>& parts : batches_of(stretches, batch_rows_)) {
       overlay_.read(parts, chunks_, batch_, space_);
@@ -128,6 +146,7 @@ class IndexScan final : public ScanReader {
   std::vector<std::string> columns_;
   std::vector<std::size_t> positions_;  // in the directory
   std::vector<Filter> hints_;
+  std::optional<RowSieve> sieve_;
   std::size_t batch_rows_;
   Batch batch_;
   Overlay overlay_;
