@@ -117,3 +117,18 @@ def test_no_outcome_depends_on_how_rows_are_batched(connect, tmp_path, seed):
     db.execute("CREATE VIRTUAL TABLE r_columns USING column_index(input=r)")
     for name, text in definitions.items():
         assert outcome(db, name, 64, 2, True) == expected[name], text
+
+
+@pytest.mark.parametrize("with_index", [False, True])
+def test_only_the_time_is_read_of_a_row_outside_the_report(db, with_index):
+    db.executescript("""
+        CREATE TABLE r(t, x);
+        INSERT INTO r VALUES ('2023-12-31', '12x'), ('2024-01-15', 5), (NULL, 1), ('2024-02-01', 'n/a');
+        CREATE VIRTUAL TABLE op USING timeseries(input=r, time=t, summary=x, start=2024-01, end=2024-01);
+        CREATE VIRTUAL TABLE checked USING timeseries(input=r, time=t, summary=x, start=2024-01, end=2024-01, checks=strict)""")
+    if with_index:
+        db.execute("CREATE VIRTUAL TABLE r_columns USING column_index(input=r)")
+    assert [row[-1] for row in db.execute("SELECT * FROM op")] == [5]
+    assert db.execute("SELECT kind FROM almanac_warnings").fetchall() == [("blank_time",)]
+    with pytest.raises(sqlite3.OperationalError, match="12x"):
+        db.execute("SELECT * FROM checked").fetchall()
