@@ -132,3 +132,13 @@ def test_only_the_time_is_read_of_a_row_outside_the_report(db, with_index):
     assert db.execute("SELECT kind FROM almanac_warnings").fetchall() == [("blank_time",)]
     with pytest.raises(sqlite3.OperationalError, match="12x"):
         db.execute("SELECT * FROM checked").fetchall()
+
+
+@pytest.mark.parametrize("change", ["", "CREATE INDEX by_x ON r(x)", "PRAGMA reverse_unordered_selects = ON"])
+def test_a_table_without_rowid_is_read_in_the_order_of_its_key(db, change):
+    db.executescript(f"""
+        CREATE TABLE r(id, x, note, PRIMARY KEY (id DESC)) WITHOUT ROWID;
+        INSERT INTO r(id, x) VALUES (1, 20), (2, 10), (3, 30), (4, 15);
+        CREATE VIRTUAL TABLE op USING squash(input=r, dimensions=(), measures=(a='first(x)', z='last(x)'));
+        {change}""")
+    assert db.execute("SELECT * FROM op").fetchall() == [(15, 20)]

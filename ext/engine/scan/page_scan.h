@@ -1,7 +1,7 @@
 // The reader that decodes a table's pages itself, several times as fast as SQL gives their rows.
 //
 //   calling thread   reads pages ──▶ ring of batches ──▶ hands each to the operator, in input order
-//   any thread                       decodes them, and hashes their keys
+//   any thread                       decodes them, and types their columns
 //
 // The operator gets the batches that ScanQuery would make, on the calling thread, so no result depends on the reader
 // or on the number of threads. A batch that the decoder cannot read is fetched through SQL, by its rowids.

@@ -137,7 +137,6 @@ ScanPlan plan_scan(const ScanRequest& request, const ScanSituation& situation, S
   const Relation& relation = request.input.relation();
   ScanPlan plan{.relation = relation, .width = request.columns.size(), .batch_rows = situation.batch_rows};
   plan.typed = request.typed;
-  plan.grouped_by = request.grouped_by;
   plan.sieve = request.sieve;
   plan.sorted = !request.sort.empty();
   plan.repeats = situation.pushdown.probing == Probing::kByIndex;

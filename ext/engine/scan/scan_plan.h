@@ -58,7 +58,6 @@ struct ScanPlan {
   std::vector<std::size_t> watched = {};  // positions of untyped dimensions
   bool typed = false;
   std::optional<RowSieve> sieve = {};
-  std::optional<std::vector<Collation>> grouped_by = {};
 
   std::string from = {};
   std::string where = {};              // with its keyword, or empty

@@ -37,6 +37,18 @@ void sink_row(sqlite3_context* context, int count, sqlite3_value** values) {
   if (!taken) sqlite3_result_error(context, "almanac_sink is for the extension's own use", -1);
 }
 
+// Does SQLite feed an aggregate all rows of a WITHOUT ROWID table in input order? NOT INDEXED has no say there.
+bool scans_primary_key(const ScanPlan& plan, StatementCache& statements) {
+  const Relation& table = plan.relation;
+  if (table.kind != Relation::Kind::kKeyedTable || table.table.empty() || !plan.reads_whole_table() ||
+      plan.order_by != " ORDER BY " + table.input_order) {
+    return false;
+  }
+  const std::string loop =
+      statements.access_path("SELECT almanac_sink(" + join(plan.columns) + ") FROM " + plan.from).first_loop;
+  return loop.starts_with("SCAN") && loop.find(" USING ") == std::string::npos;
+}
+
 }  // namespace
 
 void install_sink(sqlite3* db) {
@@ -146,8 +158,8 @@ void ScanQuery::deliver(const Sink& sink) {
 bool ScanQuery::can_push() const {
   const sqlite::Database db = services_.db;
   const auto most_arguments = static_cast<std::size_t>(sqlite3_limit(db.handle(), SQLITE_LIMIT_FUNCTION_ARG, -1));
-  if (!plan_.pushable || fetched_ >= most_arguments) return false;
-  return plan_.relation.kind != Relation::Kind::kRowidTable ||
+  if (fetched_ >= most_arguments || !(plan_.pushable || scans_primary_key(plan_, services_.statements))) return false;
+  return plan_.relation.kind == Relation::Kind::kOther ||
          compare(sqlite::setting(db, "PRAGMA reverse_unordered_selects").get(), Value::of_integer(0)) == 0;
 }
 
