@@ -61,7 +61,10 @@ std::string input_condition(const Filter& filter, const Column& column, const st
   if (!is_equality(filter.comparison)) return same_collation ? range(filter, column, term, parameters) : "";
   if (!same_collation && filter.collation != Collation::kBinary) return {};
   if (parameters.size() + filter.values.size() > kLongestList) return {};
-  return equality(filter, column, term, parameters);
+  // Newer releases use no index for an OR that names a collation, and numerals need none.
+  const bool seeks_numerals = column.affinity() != Affinity::kNumeric && column.foreign_collation.empty() &&
+                              std::ranges::all_of(filter.values, &Value::is_integer, &OwnedValue::get);
+  return equality(filter, column, seeks_numerals ? expression : term, parameters);
 }
 
 }  // namespace almanac
