@@ -47,7 +47,8 @@ class ModelReport {
  private:
   // Only the model knows which input a column is of, and how often a joined row counts.
   void refuse_columns() const {
-    std::vector<std::string_view> names{"time", "input_unit", "input_covers", "adjacent", "fiscal_end_column"};
+    std::vector<std::string_view> names{"time",     "input_unit",       "input_covers", "time_zone_column",
+                                        "adjacent", "fiscal_end_column"};
     for (const AggregateFunction* function : aggregate_functions()) names.push_back(function->option.name);
     for (const std::string_view name : names) {
       if (const Option* option = options_.find(name))

@@ -6,17 +6,19 @@
 
 namespace almanac::timeseries {
 
-void BatchBuckets::find(const Vector& times) {
+void BatchBuckets::find(const Vector& times, Row zones) {
   times_ = &times;
   numbers_.resize(times.size());
   greatest_ = kUnknown;
-  counted_ = rule_.reads_plain_times() ? CountedTimes::of(times, rule_.format()) : std::nullopt;
-  if (counted_) return find_counted(*counted_);
-  if (times.kind() == Vector::Kind::kCodes) return find_by_entries();
+  counted_ = rule_.reads_plain_times() && zones.empty() ? CountedTimes::of(times, rule_.format()) : std::nullopt;
+  if (counted_) return rule_.clock() ? find_under_a_day(*counted_) : find_counted(*counted_);
+  by_entries_ = times.kind() == Vector::Kind::kCodes && zones.empty();
+  if (by_entries_) return find_by_entries();
   read_times_.resize(times.size());
   row_times_ = read_times_;
   const Row cells = times.values();
-  for (std::size_t row = 0; row < cells.size(); ++row) numbers_[row] = number_of_cell(cells[row], read_times_[row]);
+  for (std::size_t row = 0; row < cells.size(); ++row)
+    numbers_[row] = number_of_cell(cells[row], zones.empty() ? Value{} : zones[row], read_times_[row]);
 }
 
 void BatchBuckets::keep_within(DayWindow reach, std::vector<std::uint32_t>& rows) {
@@ -80,6 +82,20 @@ void BatchBuckets::find_counted(const CountedTimes& counted) {
     numbers_[row] = times_->types()[row] == Type::kNull ? kDoubtful : numbers_[row];
 }
 
+void BatchBuckets::find_under_a_day(const CountedTimes& counted) {
+  const std::span<const std::int64_t> counts = times_->numbers();
+  for (std::size_t row = 0; row < numbers_.size(); ++row) {
+    const bool is_null = times_->types() != nullptr && times_->types()[row] == Type::kNull;
+    numbers_[row] = is_null ? kDoubtful : number_of_instant(counted.time(counts[row]).instant);
+  }
+}
+
+std::uint32_t BatchBuckets::number_of_instant(Instant instant) {
+  if (latest_period_.contains(instant)) return latest_number_;
+  latest_period_ = rule_.clock()->holding(instant);
+  return latest_number_ = number_of(instant);
+}
+
 void BatchBuckets::find_by_entries() {
   const std::span<std::uint32_t> known = entry_numbers_.of(times_->dictionary());
   const std::span<Time> times = entry_times_.of(times_->dictionary());
@@ -89,15 +105,16 @@ void BatchBuckets::find_by_entries() {
   for (std::size_t row = 0; row < numbers_.size(); ++row) {
     if (numbers_[row] != kUnknown) continue;
     const Code code = times_->codes()[row];
-    if (known[code] == kUnknown) known[code] = number_of_cell(times_->value(row), times[code]);
+    if (known[code] == kUnknown) known[code] = number_of_cell(times_->value(row), {}, times[code]);
     numbers_[row] = known[code];
   }
 }
 
-std::uint32_t BatchBuckets::number_of_cell(Value cell, Time& time) {
-  const std::optional<DayWindow> days = rule_.read_quietly(cell, time);
+std::uint32_t BatchBuckets::number_of_cell(Value cell, Value zone, Time& time) {
+  const std::optional<DayWindow> days = rule_.read_quietly(cell, zone, time);
   if (!days) return kDoubtful;
-  return days->to - days->from == kDay ? number_of_day((days->from - kFirstDay).count()) : number_of_days(*days);
+  if (rule_.clock()) return number_of_instant(time.instant);
+  return days->to - days->from == kDay ? number_of_day((days->from - kFirstDay).count()) : number_of(*days);
 }
 
 // The table grows to either side, but not as far as a date that stands for "never".
@@ -105,7 +122,7 @@ std::uint32_t BatchBuckets::number_of_day(std::int64_t day) {
   constexpr std::int64_t kMostDays = 200'000;
   const auto look = [&] {
     const Day first = kFirstDay + kDay * static_cast<int>(day);
-    return number_of_days({first, first + kDay});
+    return number_of(DayWindow{first, first + kDay});
   };
   if (day_numbers_.empty()) first_day_ = day;
   const std::int64_t size = std::ssize(day_numbers_);
@@ -120,9 +137,10 @@ std::uint32_t BatchBuckets::number_of_day(std::int64_t day) {
   return known == kUnknown ? known = look() : known;
 }
 
-std::uint32_t BatchBuckets::number_of_days(DayWindow days) {
+template <class DaysOrInstant>
+std::uint32_t BatchBuckets::number_of(DaysOrInstant place) {
   try {
-    const std::optional<Bucket> bucket = rule_.counted_bucket(days);
+    const std::optional<Bucket> bucket = rule_.counted_bucket(place);
     return bucket ? cells_.bucket_number(*bucket) : kAfterAsOf;
   } catch (const Error&) {  // outside the calendar, or too long
     return kDoubtful;

@@ -24,7 +24,8 @@ class BatchBuckets {
   BatchBuckets(BucketRule& rule, CellNumbers& cells) : rule_(rule), cells_(cells) {}
 
   // It raises nothing. The vector must last as long as the results are used.
-  void find(const Vector& times);
+  // `zones` are the cells of time_zone_column, or none.
+  void find(const Vector& times, Row zones = {});
   std::span<const std::uint32_t> numbers() const { return numbers_; }
   // Has every row a bucket? It may say no where it is not sure.
   bool are_all_found() const { return greatest_ < kAfterAsOf; }
@@ -33,7 +34,7 @@ class BatchBuckets {
   // Precondition: the row has a bucket.
   Time time(std::size_t row) const {
     if (counted_) return counted_->time(times_->numbers()[row]);
-    return row_times_[times_->kind() == Vector::Kind::kCodes ? times_->codes()[row] : row];
+    return row_times_[by_entries_ ? times_->codes()[row] : row];
   }
 
  private:
@@ -42,10 +43,13 @@ class BatchBuckets {
   void find_counted(const CountedTimes& counted);
   template <std::int64_t kPerDay>
   void find_by_days();
+  void find_under_a_day(const CountedTimes& counted);
   void find_by_entries();
-  std::uint32_t number_of_cell(Value cell, Time& time);
+  std::uint32_t number_of_cell(Value cell, Value zone, Time& time);
+  std::uint32_t number_of_instant(Instant instant);
   std::uint32_t number_of_day(std::int64_t day);
-  std::uint32_t number_of_days(DayWindow days);
+  template <class DaysOrInstant>
+  std::uint32_t number_of(DaysOrInstant place);
 
   BucketRule& rule_;
   CellNumbers& cells_;
@@ -56,7 +60,11 @@ class BatchBuckets {
 
   std::vector<std::uint8_t> are_kept_{0, 1, 1};  // by number, counted from kAfterAsOf
 
+  Interval latest_period_{kForever};  // under a day
+  std::uint32_t latest_number_ = 0;
+
   const Vector* times_ = nullptr;
+  bool by_entries_ = false;
   std::optional<CountedTimes> counted_;
   std::span<const Time> row_times_;  // by code, or by row
   std::vector<Time> read_times_;

@@ -23,11 +23,13 @@ std::string advice_for(Value cell, const TimeFormat& format) {
 
 BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& input, const Calendar& calendar)
     : input_(input),
+      formats_(input.times),
       grain_(definition.grain),
       fiscal_(calendar, Unit::kFiscalPeriod),
       coarsest_(calendar, bucket_unit(calendar, definition.grain, definition.types)),
       by_day_(definition.range.has_as_of()),  // the cut may fall on any day
       keeps_lengths_(by_day_ || input.is_plan) {
+  if (definition.period_length) clock_.emplace(*definition.period_length, definition.times);
   if (input.unit) input_unit_.emplace(calendar, *input.unit);
   if (input.is_plan) {
     named_units_ = longer_units(calendar, is_fiscal(definition.grain) ? definition.grain : Unit::kMonth);
@@ -43,6 +45,8 @@ BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& in
 
 BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& input, const ReportRange& range)
     : BucketRule(definition, input, range.calendar) {
+  if (!holds_intervals(input.table)) formats_ = ZonedFormats(on_clock(input.times, rules_of(range.format).local_zone));
+  clock_ = range.clock;
   by_day_ = range.as_of_last || holds_intervals(input.table);
   if (const AskedPeriods* asked = asked_periods(input.table)) {
     counts_undated_ = input.table.state().supplied->counts_undated;
@@ -73,15 +77,21 @@ BucketRule BucketRule::for_extent() const {
   return rule;
 }
 
-const RowTime* BucketRule::locate(Value cell, Diagnostics& diagnostics, RowKey key) {
-  const TimeCell found = read(cell);
+const RowTime* BucketRule::locate(Value cell, Value zone, Diagnostics& diagnostics, RowKey key) {
+  const TimeFormat* zoned = formats_.of(zone);
+  if (zoned == nullptr) {
+    diagnostics.unreadable(zone, "a time zone", input_.table[*input_.zone_column].name, key,
+                           "time_zone_column takes a name such as 'Europe/Berlin', or up to 24 hours either way");
+    return nullptr;
+  }
+  const TimeCell found = read(cell, *zoned);
   if (found.outcome != Outcome::kOk || is_cut_across(found.days)) {
     complain(cell, found, diagnostics, key);
     return nullptr;
   }
   if (could_be_fiscal(cell, found)) reject_bare_period(cell, found.unit, diagnostics, key);
-  if (found.days.from != latest_days_.from || found.days.to != latest_days_.to) {
-    const std::optional<Bucket> bucket = counted_bucket(found.days);
+  if (clock_ || found.days.from != latest_days_.from || found.days.to != latest_days_.to) {
+    const std::optional<Bucket> bucket = clock_ ? counted_bucket(found.time.instant) : counted_bucket(found.days);
     if (!bucket) return nullptr;
     latest_.bucket = *bucket;
     latest_days_ = found.days;
@@ -90,9 +100,11 @@ const RowTime* BucketRule::locate(Value cell, Diagnostics& diagnostics, RowKey k
   return &latest_;
 }
 
-std::optional<DayWindow> BucketRule::read_quietly(Value cell, Time& time) const {
+std::optional<DayWindow> BucketRule::read_quietly(Value cell, Value zone, Time& time) const {
+  const TimeFormat* zoned = formats_.of(zone);
+  if (zoned == nullptr) return std::nullopt;
   try {
-    const TimeCell found = read(cell);
+    const TimeCell found = read(cell, *zoned);
     if (found.outcome != Outcome::kOk || is_cut_across(found.days) || could_be_fiscal(cell, found)) return std::nullopt;
     time = found.time;
     return found.days;
@@ -119,9 +131,20 @@ bool BucketRule::is_admitted(DayWindow days) const {
   return is_in;
 }
 
+std::optional<Bucket> BucketRule::counted_bucket(Instant instant) const {
+  const Instant start = clock_->start_of(instant);
+  const Day day = clock_->day_holding(start);
+  return counted_bucket(DayWindow{day, day + kDay}) ? std::optional(Bucket::starting_at(start)) : std::nullopt;
+}
+
+std::optional<Bucket> BucketRule::for_range(Bucket stored) const {
+  if ((clock_ ? clock_->day_holding(stored.start()) : stored.first_day()) > last_counted_) return std::nullopt;
+  return clock_ ? stored : bucket_of(stored.days());
+}
+
 std::optional<DayWindow> BucketRule::days_of(Value cell) const {
   try {
-    const TimeCell found = read(cell);
+    const TimeCell found = read(cell, format());
     if (found.outcome != Outcome::kOk || is_cut_across(found.days) || !fiscal_.covers(found.days.from))
       return std::nullopt;
     return found.days;
@@ -151,17 +174,17 @@ Bucket BucketRule::bucket_of(DayWindow days) const {
   return Bucket::of(later == cuts_.begin() ? opening : std::max(opening, *std::prev(later)));
 }
 
-BucketRule::TimeCell BucketRule::read(Value cell) const {
+BucketRule::TimeCell BucketRule::read(Value cell, const TimeFormat& format) const {
   const auto whole = [](const Periods& periods, Period period) {
     const Day first = periods.first_day(period);
     return TimeCell{Outcome::kOk, {first}, {first, periods.first_day(period + 1)}, periods.unit()};
   };
-  const ParsedTime parsed = parse_time(cell, input_.times, Months::kAllowed);
+  const ParsedTime parsed = parse_time(cell, format, Months::kAllowed);
   if (parsed.outcome == Outcome::kBlank)
     return counts_undated_ ? TimeCell{Outcome::kOk, {kFirstDay}, {kLastDay, kAllDays.to}} : TimeCell{Outcome::kBlank};
   if (input_unit_) {
     std::optional<Period> period = input_.reads_year_spans() ? input_unit_->read_year_span(cell) : std::nullopt;
-    if (!period) period = input_unit_->read(cell, input_.times);
+    if (!period) period = input_unit_->read(cell, format);
     return period ? whole(*input_unit_, *period) : TimeCell{Outcome::kUnreadable};
   }
   if (is_ambiguous(cell)) return {Outcome::kUnreadable};

@@ -9,6 +9,7 @@
 #include "engine/execution/diagnostics.h"
 #include "timeseries/definition.h"
 #include "timeseries/report_range.h"
+#include "values/row_zones.h"
 
 namespace almanac::timeseries {
 
@@ -30,24 +31,34 @@ class BucketRule {
   // One that places each row on its own days, to find the first and the last.
   BucketRule for_extent() const;
 
+  // `zone` is the row's cell of time_zone_column, or NULL.
   // Null for a row to skip: one with no time, or after as_of. The result lasts until the next call.
-  const RowTime* locate(Value cell, Diagnostics& diagnostics, RowKey key);
+  const RowTime* locate(Value cell, Value zone, Diagnostics& diagnostics, RowKey key);
   // The same in two steps. The first gives nothing where locate() would complain of the cell. The second gives nothing
   // after as_of, and throws for days that the report cannot take.
-  std::optional<DayWindow> read_quietly(Value cell, Time& time) const;
+  std::optional<DayWindow> read_quietly(Value cell, Value zone, Time& time) const;
   std::optional<Bucket> counted_bucket(DayWindow days) const;
+  // Set for a unit under a day, where the second step takes the time instead.
+  const std::optional<ClockPeriods>& clock() const { return clock_; }
+  std::optional<Bucket> counted_bucket(Instant instant) const;
+  // Does days_of() tell a row's place? Otherwise that is no more than kClockMargin away.
+  bool goes_by_days_of_cell() const { return !clock_ && !input_.zone_column; }
+  static constexpr std::chrono::days kClockMargin{2};
   // Does a date or a timestamp stand for just its day?
   bool reads_plain_times() const { return !input_unit_ && fiscal_twins_.empty(); }
-  const TimeFormat& format() const { return input_.times; }
+  const TimeFormat& format() const { return formats_.plain(); }
 
   // The days that a cell stands for, if it can be read.
   std::optional<DayWindow> days_of(Value cell) const;
   // Widens the extent by the cell's days, unless its row is one to skip. False if it cannot be read.
   bool cover(Value cell, InputExtent& extent) const;
   Day last_counted() const { return last_counted_; }
-  Bucket bucket_of(DayWindow days) const;
+  // From a bucket that serves every range to one of this range. Nothing after as_of.
+  std::optional<Bucket> for_range(Bucket stored) const;
 
  private:
+  Bucket bucket_of(DayWindow days) const;
+
   struct TimeCell {
     Outcome outcome;
     Time time = {};
@@ -55,7 +66,7 @@ class BucketRule {
     Unit unit = Unit::kDay;  // of the period that it names
   };
 
-  TimeCell read(Value cell) const;
+  TimeCell read(Value cell, const TimeFormat& format) const;
   bool is_admitted(DayWindow days) const;
   bool is_ambiguous(Value cell) const;
   bool could_be_fiscal(Value cell, const TimeCell& found) const;
@@ -64,6 +75,8 @@ class BucketRule {
   void complain(Value cell, const TimeCell& found, Diagnostics& diagnostics, RowKey key) const;
 
   const ReportInput& input_;
+  mutable ZonedFormats formats_;
+  std::optional<ClockPeriods> clock_;
   Unit grain_;
   Periods fiscal_;
   Periods coarsest_;  // but in a plan, no cell may stand for days that cross the edge of one of these

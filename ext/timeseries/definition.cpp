@@ -11,6 +11,7 @@
 #include "engine/bind/front_end.h"
 #include "options/formats.h"
 #include "timeseries/type_options.h"
+#include "values/row_zones.h"
 #include "values/text.h"
 
 namespace almanac::timeseries {
@@ -33,21 +34,40 @@ BlankRows blank_rows_of(const Options& options) {
                         kDrop);
 }
 
+Grain report_grain(const Options& options) {
+  return options.has("unit") ? grain_of(options.required("unit")) : Grain{Unit::kMonth};
+}
+
+std::optional<std::size_t> zone_parameter(const Options& options) {
+  const Option* zone = options.find("time_zone");
+  return zone != nullptr ? Parameters(options).named_by(*zone) : std::nullopt;
+}
+
+// With a parameter for its time_zone at its default.
 TimeFormat report_times(const Options& options) {
-  TimeFormat times = with_time_zone(options, time_format(options));
+  const std::optional<std::size_t> zone = zone_parameter(options);
+  TimeFormat times = zone ? on_clock(time_format(options), zone_of_parameter(Parameters(options).default_value(*zone)))
+                          : with_time_zone(options, time_format(options));
   require_dates(options, times);
   return times;
 }
 
-std::vector<MeasuredInput> measured(const std::vector<ReportInput>& inputs) {
+std::vector<MeasuredInput> measured(const std::vector<ReportInput>& inputs, std::optional<std::size_t> zone) {
   std::vector<MeasuredInput> all;
   all.reserve(inputs.size());
   for (const ReportInput& input : inputs) {
     const bool holds_periods =
         input.unit && input.unit != Unit::kDay && input.unit != Unit::kMonth && input.unit != Unit::kYear;
-    all.push_back(
-        {RowFormulas{&input.table, input.numbers, input.times, {input.time_column}, input.alias, holds_periods},
-         input.dimensions, input.own_where ? &*input.own_where : nullptr});
+    all.push_back({RowFormulas{&input.table,
+                               input.numbers,
+                               input.times,
+                               {input.time_column},
+                               input.alias,
+                               holds_periods,
+                               zone,
+                               input.zone_column},
+                   input.dimensions, input.own_where ? &*input.own_where : nullptr});
+    if (zone) all.back().used_parameters.push_back(*zone);
   }
   return all;
 }
@@ -60,7 +80,8 @@ const OptionList& report_options() {
       OptionList{
           {"dimensions", "Columns to group by (default none)"},
           {.name = "unit",
-           .help = "day, week, month (default), quarter, year, or fiscal_ and week, period, quarter or year",
+           .help = "hour, '5 minutes', day, week, month (default), quarter, year, or fiscal_ and week, period, quarter "
+                   "or year",
            .alias = "period_unit"},
           {"output_period_column", "The name of the period column (default period)"},
           {"period_bounds", "true: adds each period's first and last day, as period_start and period_end"},
@@ -86,9 +107,11 @@ ReportDefinition::ReportDefinition(BindContext& context, const std::vector<Optio
       calendar(context.options(), context, times),
       dimensions(define_dimensions(context.options(), inputs)),
       levels(subtotal_levels(context.options(), dimensions.size())),
-      measures(context, measured(inputs), dimensions, Timing::kTimed),
-      grain(context.options().has("unit") ? unit_of(context.options().required("unit")) : Unit::kMonth),
-      range(context.options(), grain, times, std::ranges::any_of(inputs, &ReportInput::reads_year_spans)) {
+      measures(context, measured(inputs, zone_parameter(context.options())), dimensions, Timing::kTimed),
+      grain(report_grain(context.options()).unit),
+      period_length(report_grain(context.options()).length),
+      range(context.options(), {grain, period_length}, times,
+            std::ranges::any_of(inputs, &ReportInput::reads_year_spans)) {
   const Options& options = context.options();
   period_name = options.text("output_period_column", "period");
   has_period_bounds = options.boolean("period_bounds", false);
@@ -101,6 +124,7 @@ ReportDefinition::ReportDefinition(BindContext& context, const std::vector<Optio
   types = define_types(options, grain, inputs, measures.time_contexts(), fiscal_end_columns);
   check_range();
   check_plans();
+  check_clocks(options);
   define_others(options);
   define_balances(options);
   define_columns(options);
@@ -133,6 +157,26 @@ void ReportDefinition::check_plans() const {
     throw Error("sum_once(" + call.settings.label +
                 ", ...) cannot be spread over the days of a plan; use sum on an input with one row for each key");
   }
+}
+
+void ReportDefinition::check_clocks(const Options& options) const {
+  const bool has_zone_column =
+      std::ranges::any_of(inputs, [](const ReportInput& input) { return input.zone_column.has_value(); });
+  if (has_zone_column && has_snapshots)
+    options.required("snapshots")
+        .fail("needs one clock for all groups, and time_zone_column gives several; use time_zone");
+  if (!period_length) return;
+  const Option& unit = options.required("unit");
+  if (has_zone_column)
+    unit.fail(
+        "needs one clock for all groups, and time_zone_column gives several; use time_zone, which may be a parameter");
+  for (const ReportInput& input : inputs) {
+    if (input.is_plan || input.unit || holds_intervals(input.table))
+      unit.fail(
+          "is finer than the days that a plan, an input_unit or a model's intervals stand for; use a day or more");
+  }
+  if (std::ranges::any_of(types, &PeriodType::counts_days))
+    unit.fail("is finer than the days of a type such as R28D; count periods, as R24 does, or use a day or more");
 }
 
 void ReportDefinition::define_others(const Options& options) {
@@ -227,8 +271,9 @@ bool ReportDefinition::looks_back(std::size_t input) const {
 }
 
 bool ReportDefinition::checks_time_column(std::size_t input) const {
-  const bool may_cut_months =
-      range.has_as_of() || months_in(grain) == 0 || calendar.has_table() || !calendar.rules().follows_months();
+  const bool may_cut_months = range.has_as_of() || months_in(grain) == 0 || calendar.has_table() ||
+                              !calendar.rules().follows_months() ||
+                              std::ranges::any_of(types, &PeriodType::counts_days);
   return inputs[input].reads_year_spans() || (inputs[input].is_plan && !inputs[input].unit && may_cut_months);
 }
 

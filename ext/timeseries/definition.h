@@ -74,6 +74,7 @@ struct ReportDefinition {
   std::vector<std::uint64_t> levels;  // of subtotals
   MeasureSet measures;
   Unit grain;
+  std::optional<Duration> period_length;  // of a unit under a day; the grain is then the day
   RangeOptions range;
 
   std::string period_name;
@@ -95,6 +96,7 @@ struct ReportDefinition {
   void check_range() const;
   void require_edges(const ReportRange& resolved) const;
   void check_plans() const;
+  void check_clocks(const Options& options) const;
   void define_others(const Options& options);
   void define_balances(const Options& options);
   void define_columns(const Options& options);

@@ -63,7 +63,7 @@ RowSieve SummaryBuilder::ignore_rows_out_of_reach() {
 // each row, so that they do so in input order, wherever the batches are cut.
 void SummaryBuilder::add(const Batch& batch) {
   ArgumentReader& reader = summary_.aggregation.reader();
-  times_.find(batch.vector(row_.size()));
+  times_.find(batch.vector(row_.size()), reader.zones());
   select_all(batch.size(), rows_);
   if (sifted_times_) times_.keep_within(reach_, rows_);
   const bool is_filtered = filter_ && !filter_->admits_all();
@@ -94,7 +94,7 @@ void SummaryBuilder::add(const Batch& batch) {
 }
 
 void SummaryBuilder::add_times(const Batch& batch) {
-  times_.find(batch.vector(row_.size()));
+  times_.find(batch.vector(row_.size()), summary_.aggregation.reader().zones());
   rows_.clear();
   note_times_of_others(batch);
 }
@@ -123,8 +123,9 @@ inline std::optional<RowTime> SummaryBuilder::locate(const Batch& batch, std::ui
   bucket = times_.numbers()[row];
   if (bucket < BatchBuckets::kAfterAsOf) return RowTime{times_.time(row), summary_.cells.bucket(bucket)};
   if (bucket == BatchBuckets::kAfterAsOf) return std::nullopt;
+  ArgumentReader& reader = summary_.aggregation.reader();
   const RowTime* place =
-      rule_.locate(batch.vector(row_.size()).value(row), diagnostics_, summary_.aggregation.reader().key(row));
+      rule_.locate(batch.vector(row_.size()).value(row), reader.zone(row), diagnostics_, reader.key(row));
   if (place == nullptr) return std::nullopt;
   bucket = summary_.cells.bucket_number(place->bucket);
   return *place;
@@ -150,7 +151,7 @@ void SummaryBuilder::note_times_of_others(const Batch& batch) {
       if (std::uint32_t bucket = 0; are_selected || reader.counts_for_extent(row)) place = locate(batch, row, bucket);
     });
     if (!place) continue;
-    summary_.times.extent.cover(place->bucket.days());
+    summary_.times.extent.cover(place->bucket);
     if (definition_.has_snapshots) summary_.times.snapshots.add(place->bucket, place->time);
   }
 }
@@ -163,7 +164,7 @@ bool SummaryBuilder::cover(std::span<const std::uint32_t> buckets) {
   for (const std::uint32_t bucket : buckets) {
     if (uses_[bucket] == 0) [[unlikely]] {
       const DayWindow days = summary_.cells.bucket(bucket).days();
-      summary_.times.extent.cover(days);
+      summary_.times.extent.cover(summary_.cells.bucket(bucket));
       uses_[bucket] = reach_.meets(days) ? kCovered | kReached : kCovered;
       reached_ += reach_.meets(days) ? 1 : 0;
     }

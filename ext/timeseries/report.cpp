@@ -106,7 +106,7 @@ std::optional<std::string> Report::options_for_other_parts(ExecutionContext& con
   std::string options;
   ReportReader reader(definition_, settings().strictness, context);
   for (std::size_t input = 0; input < definition_.inputs.size(); ++input) {
-    options += spell_covers(input, reader.times_of(input).extent);
+    options += spell_covers(input, reader.times_of(input).extent, definition_.period_length.has_value());
   }
   return options;
 }

@@ -16,7 +16,8 @@ namespace {
 
 OptionList time_column_options() {
   return {{.name = "time", .help = "The column with each row's time or month", .alias = "input_period_column"},
-          {"input_unit", "The unit of the periods that the time column stands for, such as week for 202405"}};
+          {"input_unit", "The unit of the periods that the time column stands for, such as week for 202405"},
+          {"time_zone_column", "The column with each row's own time_zone: a name, or an offset in hours"}};
 }
 
 ReportInput define_input(BindContext& context, const Option& source, const TimeFormat& times) {
@@ -30,6 +31,8 @@ ReportInput define_input(BindContext& context, const Option& source, const TimeF
   ReportInput input{table, table.name(), table.column(holder_of("time").required("time")), number_format(options),
                     times};
   if (const Option* unit = holder_of("input_unit").find("input_unit")) input.unit = unit_of(*unit);
+  if (const Option* zone = holder_of("time_zone_column").find("time_zone_column"))
+    input.zone_column = table.column(*zone);
   if (!record) return input;
   input.alias = record->text("as", input.alias);
   input.numbers = number_format(*record, input.numbers);
@@ -40,14 +43,18 @@ ReportInput define_input(BindContext& context, const Option& source, const TimeF
   return input;
 }
 
-void define_covers(const Options& record, std::vector<ReportInput>& inputs) {
-  const auto day = [&](std::string_view name) {
+void define_covers(const Options& record, const TimeFormat& times, std::vector<ReportInput>& inputs) {
+  const auto time = [&](std::string_view name) {
     const Option& option = record.required(name);
     const ParsedTime parsed = parse_time(Value::of_text(option.text()), {});
     if (parsed.outcome != Outcome::kOk) option.fail("is not a day; write one such as 2024-03-05");
-    return parsed.time.written_day();
+    return parsed.time;
   };
-  const InputExtent extent{day("first"), day("last"), record.boolean("whole_period", false)};
+  const Time first = time("first");
+  const Time last = time("last");
+  const InputExtent extent{first.written_day(), last.written_day(), record.boolean("whole_period", false),
+                           first.precision == Precision::kDay ? midnight(first.written_day(), times) : first.instant,
+                           last.precision == Precision::kDay ? end_of(last, times) - Duration{1} : last.instant};
   if (extent.empty()) record.required("first").fail("is after last; swap them");
   inputs[static_cast<std::size_t>(record.integer("input", 1, std::ssize(inputs), 1) - 1)].covered.cover(extent);
 }
@@ -134,14 +141,17 @@ std::vector<ReportInput> define_inputs(BindContext& context, const std::vector<O
       source.fail("another input is named " + input.alias + " too; name one with input=(table=..., as=...)");
     inputs.push_back(std::move(input));
   }
-  for (const Option& covers : context.options().all("input_covers")) define_covers(covers.record(), inputs);
+  for (const Option& covers : context.options().all("input_covers")) define_covers(covers.record(), times, inputs);
   return inputs;
 }
 
-std::string spell_covers(std::size_t input, const InputExtent& extent) {
+std::string spell_covers(std::size_t input, const InputExtent& extent, bool under_a_day) {
   if (extent.empty()) return {};
-  return ", input_covers=(input=" + std::to_string(input + 1) + ", first='" + spell_day(extent.first) + "', last='" +
-         spell_day(extent.last) + (extent.last_is_period ? "', whole_period=true)" : "')");
+  const auto spell = [&](Day day, Instant instant) {
+    return under_a_day ? std::string(TimeWriter().timestamp(instant)) : spell_day(day);
+  };
+  return ", input_covers=(input=" + std::to_string(input + 1) + ", first='" + spell(extent.first, extent.earliest) +
+         "', last='" + spell(extent.last, extent.latest) + (extent.last_is_period ? "', whole_period=true)" : "')");
 }
 
 std::vector<Column> define_dimensions(const Options& options, std::vector<ReportInput>& inputs) {

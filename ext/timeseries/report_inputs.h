@@ -16,7 +16,7 @@
 
 namespace almanac::timeseries {
 
-// input, time, input_unit and input_covers.
+// input, time, input_unit, time_zone_column and input_covers.
 OptionList input_options();
 
 inline constexpr std::string_view kPlanAdvice =
@@ -29,6 +29,7 @@ struct ReportInput {
   NumberFormat numbers;
   TimeFormat times;
   std::optional<Unit> unit = {};  // input_unit
+  std::optional<std::size_t> zone_column = {};
   bool is_plan = false;
   std::optional<Option> own_where = {};
   InputExtent covered = {};  // by input_covers, whatever its rows
@@ -46,7 +47,7 @@ std::vector<ReportInput> define_inputs(BindContext& context, const std::vector<O
                                        const TimeFormat& times);
 
 // The option input_covers for the input at that position, with a comma before it. Empty for an empty extent.
-std::string spell_covers(std::size_t input, const InputExtent& extent);
+std::string spell_covers(std::size_t input, const InputExtent& extent, bool under_a_day);
 
 // The result's columns for the option dimensions, each with the input columns that a filter on it could reach.
 std::vector<Column> define_dimensions(const Options& options, std::vector<ReportInput>& inputs);

@@ -46,7 +46,8 @@ InputExtent extent_of(const ReportDefinition& definition, std::span<const KnownT
 OutputPeriods output_periods(const ReportRange& range, const InputExtent& extent, std::span<const Filter> filters) {
   OutputPeriods periods = range.periods(extent);
   const auto is_refused = [&](Period period) {
-    return std::ranges::any_of(filters, [&](const Filter& filter) { return !may_meet(filter, range.spell(period)); });
+    return std::ranges::any_of(filters,
+                               [&](const Filter& filter) { return !may_meet(filter, range.spell(periods, period)); });
   };
   while (periods.size() > 0 && is_refused(periods.start)) ++periods.start;
   while (periods.size() > 0 && is_refused(periods.end)) periods.end = periods.end - 1;
@@ -61,17 +62,21 @@ ReportLayout::ReportLayout(const ReportDefinition& definition, const ReportRange
       extent(extent_of(definition, times)),
       periods(output_periods(range, extent, filters)) {
   const Periods& grain = periods.grain;
+  const std::optional<ClockPeriods>& clock = periods.clock;
   for (std::size_t input = 0; input < times.size(); ++input) {
     PeriodWindows::InputTraits traits{
         definition.inputs[input].is_plan, {}, holds_intervals(definition.inputs[input].table)};
     if (definition.whole_windows_only && !traits.is_plan && !times[input].extent.empty())
-      traits.whole_from = grain.first_day(grain.of(times[input].extent.first));
+      traits.whole_from =
+          clock ? clock->start_of(times[input].extent.earliest) : grain.first_day(grain.of(times[input].extent.first));
     windows.emplace_back(periods, definition.types, traits);
   }
   for (Period period = periods.start; period <= periods.end; ++period) {
-    names.push_back(range.spell(period));
-    if (definition.has_period_bounds)
-      bounds.insert(bounds.end(), {spell_day(grain.first_day(period)), spell_day(grain.last_day(period))});
+    names.push_back(range.spell(periods, period));
+    if (!definition.has_period_bounds) continue;
+    bounds.push_back(clock ? names.back() : spell_day(grain.first_day(period)));
+    bounds.push_back(clock ? clock->spell(clock->last_of(periods.start_of(period)))
+                           : spell_day(grain.last_day(period)));
   }
 }
 

@@ -7,6 +7,7 @@
 #include "calendar/period_names.h"
 #include "engine/columns/calendar_options.h"
 #include "values/error.h"
+#include "values/row_zones.h"
 #include "values/text.h"
 #include "values/time_parser.h"
 
@@ -90,18 +91,47 @@ Period named_period(const RangeText& text, const ReportRange& range, TimeFormat 
   text.fail("is not " + grain.expected() + ", first or last or today; " + text.advice(grain.advice(cell, format)));
 }
 
+// Under a day, `period` is a day, and the edge its first or last period.
+RangeEdge edge_in(RangeEdge::Kind kind, const ReportRange& range, Period period, int offset, bool last) {
+  if (!range.clock) return {kind, period, offset};
+  const Instant midnight = range.clock->midnight(range.grain.first_day(last ? period + 1 : period));
+  return {kind, {}, offset, last ? range.clock->after(midnight, -1) : midnight};
+}
+
+[[noreturn]] void too_many_periods(const std::string& first, const std::string& last) {
+  throw Error("the output periods from " + first + " to " + last +
+              " are more than the limit of 100000; set start and end closer together, or use a longer unit");
+}
+
+bool is_after(const RangeEdge& start, const RangeEdge& end, const std::optional<ClockPeriods>& clock) {
+  if (clock) return clock->after(start.start, start.offset) > clock->after(end.start, end.offset);
+  return start.period + start.offset > end.period + end.offset;
+}
+
 }  // namespace
+
+void InputExtent::cover(Bucket bucket) {
+  cover(bucket.days());
+  earliest = std::min(earliest, bucket.start());
+  latest = std::max(latest, bucket.start());
+}
 
 void InputExtent::cover(const InputExtent& other) {
   first = std::min(first, other.first);
   if (other.last == last) last_is_period &= other.last_is_period;
   if (other.last > last) last_is_period = other.last_is_period;
   last = std::max(last, other.last);
+  earliest = std::min(earliest, other.earliest);
+  latest = std::max(latest, other.latest);
 }
 
 OutputPeriods ReportRange::periods(const InputExtent& extent) const {
-  OutputPeriods output{.calendar = calendar, .grain = grain, .as_of = as_of};
+  OutputPeriods output{.calendar = calendar, .grain = grain, .as_of = as_of, .clock = clock};
   if (extent.empty() && !has_known_edges()) return output;
+  if (clock) {
+    list_starts(extent, output);
+    return output;
+  }
   if (as_of_last && !extent.empty())
     output.as_of = {extent.last, extent.last_is_period && civil_date(extent.last + kDay).day == 1};
   const auto period_of = [&](const RangeEdge& edge) {
@@ -110,14 +140,27 @@ OutputPeriods ReportRange::periods(const InputExtent& extent) const {
   };
   output.start = std::max(period_of(start), grain.first());
   output.end = std::min(period_of(end), grain.last());
-  if (output.size() > kMostPeriods) {
-    throw Error("the output periods from " + grain.spell(output.start) + " to " + grain.spell(output.end) +
-                " are more than the limit of 100000; set start and end closer together, or use a longer unit");
-  }
+  if (output.size() > kMostPeriods) too_many_periods(grain.spell(output.start), grain.spell(output.end));
   return output;
 }
 
-std::string ReportRange::spell(Period period) const {
+void ReportRange::list_starts(const InputExtent& extent, OutputPeriods& output) const {
+  if (as_of_last && !extent.empty()) output.as_of = {clock->day_holding(extent.latest)};
+  const auto start_of = [&](const RangeEdge& edge) {
+    const Instant of_input = edge.kind == RangeEdge::Kind::kFirst ? extent.earliest : extent.latest;
+    return clock->after(edge.is_known() ? edge.start : clock->start_of(of_input), edge.offset);
+  };
+  const Instant last = start_of(end);
+  for (Instant next = start_of(start); next <= last; next = clock->end_of(next)) {
+    if (output.starts.size() == kMostPeriods) too_many_periods(clock->spell(output.starts[0]), clock->spell(last));
+    output.starts.push_back(next);
+  }
+  output.start = {0};
+  output.end = {static_cast<std::int32_t>(output.starts.size()) - 1};
+}
+
+std::string ReportRange::spell(const OutputPeriods& output, Period period) const {
+  if (clock) return clock->spell(output.start_of(period));
   std::string name = grain.spell(period);
   if (slashed) std::ranges::replace(name, '-', '/');
   return name;
@@ -129,22 +172,26 @@ OptionList RangeOptions::declared() {
           {"as_of", "A day, a month, last, today or :name: ignores later rows, and cuts earlier windows to match"}};
 }
 
-RangeOptions::RangeOptions(const Options& options, Unit grain, TimeFormat format, bool reads_year_spans)
+RangeOptions::RangeOptions(const Options& options, Grain grain, TimeFormat format, bool reads_year_spans)
     : start_(options.find("start")),
       end_(options.find("end")),
       as_of_(options.find("as_of")),
+      zone_(options.find("time_zone")),
       grain_(grain),
       format_(std::move(format)),
-      reads_year_spans_(reads_year_spans && grain == Unit::kFiscalYear) {}
+      reads_year_spans_(reads_year_spans && grain.unit == Unit::kFiscalYear) {}
 
 ReportRange RangeOptions::resolve_as_of(const Calendar& calendar, const ParameterLookup& parameters) const {
-  ReportRange range{calendar, {calendar, grain_}};
+  ReportRange range{.calendar = calendar, .grain = {calendar, grain_.unit}, .format = format_};
+  if (const std::string zone = zone_ != nullptr ? zone_->text() : ""; trim(zone).starts_with(':'))
+    range.format = on_clock(format_, zone_of_parameter(parameters(trim(trim(zone).substr(1)))));
+  if (grain_.length) range.clock.emplace(*grain_.length, range.format);
   if (as_of_ == nullptr) return range;
   const RangeText text(*as_of_, parameters, false);
   range.as_of_last = text.is("last");
-  if (text.is("today")) range.as_of = {today(format_)};
+  if (text.is("today")) range.as_of = {today(range.format)};
   if (text.is_blank() || range.as_of_last || range.as_of) return range;
-  const ParsedTime parsed = parse_time(text.value(), format_, Months::kAllowed);
+  const ParsedTime parsed = parse_time(text.value(), range.format, Months::kAllowed);
   if (parsed.outcome != Outcome::kOk || text.is_year())
     text.fail("is not a day or last or today; " + text.advice(time_advice(text.value(), format_)));
   range.as_of = {last_day_of(parsed.time), parsed.time.precision == Precision::kMonth};
@@ -157,7 +204,7 @@ ReportRange RangeOptions::resolve(const Calendar& calendar, const ParameterLooku
   if (const Option* start = start_ != nullptr ? start_ : end_) {
     range.start = edge(*start, false, parameters, range);
     const bool both_named = range.start.kind == RangeEdge::Kind::kNamed && range.end.kind == RangeEdge::Kind::kNamed;
-    if (both_named && range.start.period + range.start.offset > range.end.period + range.end.offset)
+    if (both_named && is_after(range.start, range.end, range.clock))
       start->fail("is after end=" + end_->source() + "; swap them");
   }
   return range;
@@ -170,13 +217,18 @@ RangeEdge RangeOptions::edge(const Option& option, bool is_end, const ParameterL
   const RangeText text(option, parameters, true);
   if (text.is_blank()) return {&option == start_ && text.offset() >= 0 ? kFirst : kLast, {}, text.offset()};
   if (text.is("first") || text.is("last")) return {text.is("first") ? kFirst : kLast, {}, text.offset()};
-  if (text.is("today")) return {kToday, range.grain.of(today(format_)), text.offset()};
+  // start=:upto-11 counts back from where end=:upto stops, also if that names a year.
+  const bool last = is_end || (&option == start_ && text.offset() < 0);
+  if (text.is("today")) return edge_in(kToday, range, range.grain.of(today(range.format)), text.offset(), last);
   if (const std::optional<Period> year = reads_year_spans_ ? range.grain.read_year_span(text.value()) : std::nullopt)
     return {kNamed, *year, text.offset()};
-  if (is_end) range.slashed = grain_ == Unit::kMonth && text.value().bytes().find('/') == 4;
-  // start=:upto-11 counts back from where end=:upto stops, also if that names a year.
-  return {kNamed, named_period(text, range, format_, is_end || (&option == start_ && text.offset() < 0)),
-          text.offset()};
+  if (is_end) range.slashed = grain_.unit == Unit::kMonth && text.value().bytes().find('/') == 4;
+  if (range.clock && !text.is_year()) {
+    const ParsedTime parsed = parse_time(text.value(), range.format);
+    if (parsed.outcome == Outcome::kOk && parsed.time.precision > Precision::kDay)
+      return {kNamed, {}, text.offset(), range.clock->start_of(parsed.time.instant)};
+  }
+  return edge_in(kNamed, range, named_period(text, range, range.format, last), text.offset(), last);
 }
 
 }  // namespace almanac::timeseries

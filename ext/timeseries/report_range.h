@@ -19,6 +19,9 @@ struct InputExtent {
   Day first = Day::max();
   Day last = Day::min();
   bool last_is_period = false;  // only rows that name a longer period reach that day
+  // For a unit under a day: an instant in the first period, and one in the last.
+  Instant earliest = kForever;
+  Instant latest = kBeginning;
 
   bool empty() const { return last < first; }
   void cover(const InputExtent& other);
@@ -26,6 +29,7 @@ struct InputExtent {
     const Day end = days.to - kDay;
     cover(InputExtent{days.from, end, end > days.from});
   }
+  void cover(Bucket bucket);
 };
 
 // What all of an input's rows say of its times, whichever groups or slices a query wants.
@@ -40,6 +44,7 @@ struct RangeEdge {
   Kind kind;
   Period period = {};  // for kToday and kNamed
   int offset = 0;      // in output periods
+  Instant start = {};  // in place of `period`, under a day
 
   bool is_known() const { return kind == Kind::kToday || kind == Kind::kNamed; }
 };
@@ -52,13 +57,18 @@ struct ReportRange {
   RangeEdge end{RangeEdge::Kind::kLast};
   std::optional<AsOf> as_of = {};  // where it is known before the input is
   bool as_of_last = false;
-  bool slashed = false;  // 2024/08
+  bool slashed = false;                    // 2024/08
+  TimeFormat format = {};                  // with this read's time_zone
+  std::optional<ClockPeriods> clock = {};  // for a unit under a day; the grain is then the day
 
   bool has_known_edges() const { return start.is_known() && end.is_known(); }
   bool goes_by(RangeEdge::Kind kind) const { return start.kind == kind || end.kind == kind; }
   // There are none if an edge needs the extent and that is empty. Throws past the limit on their number.
   OutputPeriods periods(const InputExtent& extent) const;
-  std::string spell(Period period) const;
+  std::string spell(const OutputPeriods& output, Period period) const;
+
+  // For periods(), under a day.
+  void list_starts(const InputExtent& extent, OutputPeriods& output) const;
 };
 
 // The value of the parameter of that name. Throws if there is none.
@@ -69,7 +79,7 @@ class RangeOptions {
   static OptionList declared();
 
   // With `reads_year_spans`, a report by fiscal year takes 2004-05 for one, as its input does.
-  RangeOptions(const Options& options, Unit grain, TimeFormat format, bool reads_year_spans);
+  RangeOptions(const Options& options, Grain grain, TimeFormat format, bool reads_year_spans);
 
   bool has_as_of() const { return as_of_ != nullptr; }
   // Throws for a value that cannot be read.
@@ -83,7 +93,8 @@ class RangeOptions {
   const Option* start_;
   const Option* end_;
   const Option* as_of_;
-  Unit grain_;
+  const Option* zone_;
+  Grain grain_;
   TimeFormat format_;
   bool reads_year_spans_;
 };

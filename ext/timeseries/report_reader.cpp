@@ -248,7 +248,9 @@ std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const s
         context_.row_filter(definition_.inputs[input].table, definition_.cell_columns(input).dimensions));
   reader.request().condition = bounds.condition;
   reader.request().last_days = bounds.last_days;
-  if (bounds.ignores_others) reader.request().sieve = builder.ignore_rows_out_of_reach();
+  // A sieve sees only the time, and not the row's zone.
+  if (bounds.ignores_others && !definition_.inputs[input].zone_column)
+    reader.request().sieve = builder.ignore_rows_out_of_reach();
   reader.scan([&](const Batch& batch) { builder.add(batch); });
   // A question with no dimensions has its row whatever the facts.
   if (asked_ != nullptr && definition_.dimensions.empty()) summary->groups.insert({});

@@ -15,7 +15,7 @@
 
 namespace almanac::timeseries {
 
-// Its buckets are Bucket::code.
+// Its buckets are positions among those of all inputs.
 class ReportTimeline final : public Timeline {
  public:
   // It takes the summaries' cells.
@@ -37,16 +37,18 @@ class ReportTimeline final : public Timeline {
  private:
   class CellCursor;
 
-  std::span<const DayWindow> windows_of(std::size_t type, std::size_t input);
+  std::span<const Interval> windows_of(std::size_t type, std::size_t input);
   CellCursor cursor_over(CellList cells, std::size_t input);
-  Value balance_in_snapshot(std::size_t call, AggregateStates& states, CellList cells, DayWindow window) const;
+  Value balance_in_snapshot(std::size_t call, AggregateStates& states, CellList cells, Interval window) const;
 
   const ReportDefinition& definition_;
   ReportLayout& layout_;
   InterruptCheck& interrupts_;
-  std::vector<CellIndex> indexes_;  // by input
+  std::vector<Bucket> all_buckets_;  // in order
+  std::vector<Instant> starts_;      // of those
+  std::vector<CellIndex> indexes_;   // by input
   std::string fiscal_ends_;
-  std::vector<std::span<const DayWindow>> windows_;  // by type and input; empty until they are needed
+  std::vector<std::span<const Interval>> windows_;  // by type and input; empty until they are needed
 
   SortedCells sorted_;
   std::vector<StateRun> runs_;

@@ -29,10 +29,11 @@ class BucketsOfRead {
 
  private:
   std::optional<Bucket> convert(std::int64_t time_class) const {
-    const Bucket stored{static_cast<std::uint32_t>(time_class)};
-    if (stored.code != time_class || !kAllDays.contains(stored.first_day())) throw MalformedBytes();
-    if (stored.first_day() > rule.last_counted()) return std::nullopt;
-    return rule.bucket_of(stored.days());
+    const Bucket stored{static_cast<std::uint64_t>(time_class)};
+    const bool is_sound = rule.clock() ? stored.is_under_a_day() && stored.start() < kLastDay + 3 * kDay
+                                       : stored.code <= UINT32_MAX && kAllDays.contains(stored.first_day());
+    if (time_class < 0 || !is_sound) throw MalformedBytes();
+    return rule.for_range(stored);
   }
 
   Numbering classes_;
@@ -51,9 +52,9 @@ class StoredTimeseries : public StoredReport {
     return [rule = std::make_shared<BucketRule>(definition_, definition_.inputs[input],
                                                 definition_.calendar.load(context)),
             &context](Value cell, ArgumentReader& reader, std::size_t row) -> std::optional<CellTime> {
-      const RowTime* found = rule->locate(cell, context.diagnostics(), reader.key(row));
+      const RowTime* found = rule->locate(cell, reader.zone(row), context.diagnostics(), reader.key(row));
       if (found == nullptr) return std::nullopt;
-      return CellTime{found->bucket.code, found->time};
+      return CellTime{static_cast<std::int64_t>(found->bucket.code), found->time};
     };
   }
 
@@ -68,12 +69,12 @@ class StoredTimeseries : public StoredReport {
   KnownTimes times_of(CellSource& cells, std::size_t input, BucketsOfRead& buckets, ExecutionContext& context) const {
     KnownTimes times{definition_.inputs[input].covered};
     for (const std::int64_t time_class : cells.time_classes(input)) {
-      if (const std::optional<Bucket> bucket = buckets.of(time_class)) times.extent.cover(bucket->days());
+      if (const std::optional<Bucket> bucket = buckets.of(time_class)) times.extent.cover(*bucket);
     }
     if (!definition_.has_snapshots) return times;
     const Diagnostics::Muted muted(context.diagnostics());
     cells.for_each_kept_time(input, [&](Value time) {
-      const RowTime* found = buckets.rule.locate(time, context.diagnostics(), {});
+      const RowTime* found = buckets.rule.locate(time, {}, context.diagnostics(), {});
       if (found != nullptr) times.snapshots.add(found->bucket, found->time);
     });
     return times;

@@ -64,7 +64,7 @@ bool TimeIndex::walk(OwnedValue key, const IndexRange* within, std::vector<Index
 
 std::optional<TimeIndex::IndexRange> TimeIndex::range_from(Value key, bool by_month) const {
   using enum IndexRange::Kind;
-  const TimeFormat& format = input_.times;
+  const TimeFormat& format = rule_.format();
   if (is_blank_time(key, format)) return IndexRange{kBlank, OwnedValue(key), OwnedValue(key), {}, 0};
   const std::optional<DayWindow> own = rule_.days_of(key);
   if (!own) return std::nullopt;
@@ -96,6 +96,7 @@ std::optional<TimeIndex::IndexRange> TimeIndex::range_from(Value key, bool by_mo
 }
 
 std::optional<InputExtent> TimeIndex::extent() {
+  if (!rule_.goes_by_days_of_cell()) return std::nullopt;
   InputExtent found;
   const bool known = find_end(End::kFirst, ranges_, found) && find_end(End::kLast, ranges_, found);
   return known ? std::optional(found) : std::nullopt;
@@ -135,6 +136,8 @@ bool TimeIndex::find_end(End end, const std::vector<IndexRange>& ranges, InputEx
 }
 
 std::string TimeIndex::condition(DayWindow wanted) {
+  if (!rule_.goes_by_days_of_cell() && !wanted.empty())
+    wanted = {wanted.from - BucketRule::kClockMargin, wanted.to + BucketRule::kClockMargin};
   const auto is_wanted = [&](const IndexRange& range) {
     return range.kind == IndexRange::Kind::kBlank || wanted.meets(range.days);
   };

@@ -66,15 +66,23 @@ std::int64_t ClockPeriods::count_between(Instant start, Instant later, std::int6
   return count;
 }
 
+std::optional<Instant> ClockPeriods::end_of_repeat(Instant instant) const {
+  const Interval passes = zone_.repeated_at(instant);
+  const bool is_second = !passes.empty() && instant - passes.from >= passes.to - instant;
+  return is_second ? std::optional(passes.to) : std::nullopt;
+}
+
 std::optional<Instant> ClockPeriods::on_day(Instant start, Day day) const {
-  const Instant with_same_offset = start + (day - day_holding(start));
-  const Instant local = with_same_offset + zone_.offset_at(start);
-  for (const Instant instant : {with_same_offset, zone_.to_utc(local)}) {
-    if (zone_.to_local(instant) == local) return start_of(instant);
-  }
-  // A longer period outlasts the skipped hour in which it should have begun.
-  const Instant change = zone_.first_reaching(local);
-  return zone_.to_local(change) < local + length_ ? std::optional(start_of(change)) : std::nullopt;
+  if (end_of_repeat(start)) return std::nullopt;
+  const Instant local = zone_.to_local(start) + (day - day_holding(start));
+  const Instant reached = zone_.first_reaching(local);
+  return zone_.to_local(reached) < local + length_ ? std::optional(start_of(reached)) : std::nullopt;
+}
+
+Instant ClockPeriods::as_far_into(Day day, Instant start) const {
+  const Instant last = end_of(start) - kTick;
+  const Instant furthest = end_of_repeat(last).value_or(last + kTick) + zone_.offset_at(last);
+  return end_of(zone_.first_reaching(furthest + (day - day_holding(start))) - kTick);
 }
 
 std::string ClockPeriods::spell(Instant instant) const {

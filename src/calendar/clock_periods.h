@@ -38,9 +38,11 @@ class ClockPeriods {
 
   Day day_holding(Instant instant) const { return almanac::day_holding(instant, format_); }
   Instant midnight(Day day) const { return almanac::midnight(day, format_); }
-  // The period of another day that holds the same time of the clock as `start`. Where the clock shows that twice, it is
-  // the pass with the same offset, else the first; where never, there is none.
+  // The period of another day that holds the same time of the clock as `start`. There is none for a time that the clock
+  // shows for the second time, or skips on that day.
   std::optional<Instant> on_day(Instant start, Day day) const;
+  // The end of a period at which that day's clock has come as far as it has by the end of this period.
+  Instant as_far_into(Day day, Instant start) const;
 
   // As almanac_time writes it: by the clock of time_zone and with its offset, else in UTC.
   std::string spell(Instant instant) const;
@@ -48,7 +50,6 @@ class ClockPeriods {
   Instant last_of(Instant start) const;
   // All bounds are whole numbers of these.
   Precision precision() const;
-  const TimeFormat& format() const { return format_; }
 
  private:
   // The latest time up to `instant` at which a clock with that offset shows a multiple of the length.
@@ -56,6 +57,8 @@ class ClockPeriods {
   // The first instant after `before` with another offset than it has. Precondition: `after` has another.
   Instant change_between(Instant before, Instant after) const;
   bool begins_at_change(Instant change) const;
+  // If the clock has shown this time before: the instant from which it shows new ones again.
+  std::optional<Instant> end_of_repeat(Instant instant) const;
 
   Duration length_;
   TimeFormat format_;

@@ -9,8 +9,8 @@
 namespace almanac::timeseries {
 
 std::uint32_t CellNumbers::bucket_number(Bucket bucket) {
-  const std::uint32_t number =
-      bucket_numbers_.number(std::uint64_t{bucket.length()} << 32 | bucket.code / Bucket::kMostDays);
+  const std::uint32_t number = bucket_numbers_.number(
+      bucket.is_under_a_day() ? bucket.code : std::uint64_t{bucket.length()} << 32 | bucket.code / Bucket::kMostDays);
   if (number == buckets_.size()) buckets_.push_back(bucket);
   return number;
 }
@@ -29,18 +29,23 @@ void CellNumbers::number_all(std::span<const std::uint32_t> groups, std::uint32_
   cells_.number_all(std::array{groups, buckets}, cells);
 }
 
-CellIndex::CellIndex(CellNumbers cells, std::uint32_t groups, InterruptCheck& interrupts)
+CellIndex::CellIndex(CellNumbers cells, std::uint32_t groups, std::span<const Bucket> buckets,
+                     InterruptCheck& interrupts)
     : starts_(groups + std::size_t{1}) {
   for (std::uint32_t cell = 0; cell < cells.size(); ++cell) {
     assert(cells.key(cell).group < groups);
     ++starts_[cells.key(cell).group];
   }
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  std::vector<std::pair<Bucket, std::uint32_t>> sorted(cells.size());
+  std::vector<std::uint32_t> positions(cells.bucket_count());
+  for (std::uint32_t number = 0; number < positions.size(); ++number) {
+    const auto found = std::ranges::lower_bound(buckets, cells.bucket(number).code, {}, &Bucket::code);
+    positions[number] = static_cast<std::uint32_t>(found - buckets.begin());
+  }
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> sorted(cells.size());
   for (std::uint32_t cell = cells.size(); cell-- > 0;) {
     interrupts.poll();
-    const CellKey key = cells.key(cell);
-    sorted[--starts_[key.group]] = {key.bucket, cell};
+    sorted[--starts_[cells.key(cell).group]] = {positions[cells.bucket_number_of(cell)], cell};
   }
   cells = {};
 
@@ -48,7 +53,7 @@ CellIndex::CellIndex(CellNumbers cells, std::uint32_t groups, InterruptCheck& in
   numbers_.reserve(sorted.size());
   for (std::uint32_t group = 0; group < groups; ++group) {
     const std::span own = std::span(sorted).subspan(starts_[group], starts_[group + 1] - starts_[group]);
-    std::ranges::sort(own, {}, [](const auto& entry) { return entry.first.code; });
+    std::ranges::sort(own, {}, [](const auto& entry) { return entry.first; });
     for (const auto& [bucket, cell] : own) {
       interrupts.poll();
       buckets_.push_back(bucket);

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "aggregate/cell_list.h"
 #include "timeseries/bucket.h"
 #include "values/interrupt_check.h"
 #include "values/numbering.h"
@@ -29,7 +30,8 @@ class CellNumbers {
   // By the numbers of the buckets. Each group is below `group_count`.
   void number_all(std::span<const std::uint32_t> groups, std::uint32_t group_count,
                   std::span<const std::uint32_t> buckets, std::span<std::uint32_t> cells);
-  CellKey key(std::uint32_t cell) const { return {cells_.part(cell, 0), buckets_[cells_.part(cell, 1)]}; }
+  CellKey key(std::uint32_t cell) const { return {cells_.part(cell, 0), buckets_[bucket_number_of(cell)]}; }
+  std::uint32_t bucket_number_of(std::uint32_t cell) const { return cells_.part(cell, 1); }
   std::uint32_t size() const { return cells_.size(); }
 
  private:
@@ -48,17 +50,18 @@ struct GroupCells {
 class CellIndex {
  public:
   CellIndex() = default;
-  // Precondition: each cell's group is below `groups`.
-  CellIndex(CellNumbers cells, std::uint32_t groups, InterruptCheck& interrupts);
+  // Precondition: each cell's group is below `groups`, and its bucket is among `buckets`, which are in order.
+  CellIndex(CellNumbers cells, std::uint32_t groups, std::span<const Bucket> buckets, InterruptCheck& interrupts);
 
-  GroupCells of(std::uint32_t group) const {
+  // Its buckets are positions in those.
+  CellList of(std::uint32_t group) const {
     const std::size_t size = starts_[group + 1] - starts_[group];
     return {std::span(buckets_).subspan(starts_[group], size), std::span(numbers_).subspan(starts_[group], size)};
   }
 
  private:
   std::vector<std::uint32_t> starts_;
-  std::vector<Bucket> buckets_;
+  std::vector<std::uint32_t> buckets_;
   std::vector<std::uint32_t> numbers_;
 };
 

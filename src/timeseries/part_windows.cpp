@@ -20,7 +20,9 @@ std::vector<const PeriodType*> types_in_force(const PeriodType& type) {
 }
 
 bool has_offsets(const PeriodType& type) {
-  return type.start_offset != 0 || type.end_offset != 0 || std::ranges::any_of(type.moves, has_offsets);
+  const bool counts_periods = type.shape != PeriodType::Shape::kDays;
+  return (counts_periods && (type.start_offset != 0 || type.end_offset != 0)) ||
+         std::ranges::any_of(type.moves, has_offsets);
 }
 
 bool begins_month(Day day) { return civil_date(day).day == 1; }
@@ -42,8 +44,9 @@ std::vector<DayWindow> PartWindows::plain(const PeriodType& type, const Periods&
   const OutputPeriods periods{periods_.calendar, grain, grain.of(days.from), grain.of(days.to - kDay),
                               with_as_of ? periods_.as_of : std::nullopt};
   PeriodWindows windows(periods, {&type, 1}, {.is_plan = is_plan_});
-  const std::span<const DayWindow> all = windows.of(0, 12, interrupts_);
-  return {all.begin(), all.end()};
+  std::vector<DayWindow> all;
+  for (const Interval window : windows.of(0, 12, interrupts_)) all.push_back(days_met(window));
+  return all;
 }
 
 Day PartWindows::moved_end(Day end, int months, bool ends_with_month) const {
@@ -67,6 +70,11 @@ DayWindow PartWindows::of_part(const PeriodType& type, DayWindow part, DayWindow
   const std::vector<const PeriodType*> in_force = types_in_force(type);
   const PeriodType& last = *in_force.back();
   if (whole.empty() || std::ranges::count(in_force, kWholeSpan, &PeriodType::shape) > 0) return whole;
+  if (std::ranges::count(in_force, kDays, &PeriodType::shape) > 0) {
+    if (has_offsets(type))
+      throw Error(last.name + " cannot be moved by periods from a part of one; keep to whole periods");
+    return up_to(type, part.to, false);
+  }
   // A week may end in another month than its part does.
   if (last.shape == kToDate && !has_offsets(type) && (grain.unit() != Unit::kWeek || last.span != Unit::kYear))
     return up_to(type, part.to, false);

@@ -39,21 +39,35 @@ constexpr std::array<BuiltInType, 12> kBuiltInTypes{{
 constexpr std::array<std::pair<std::string_view, Unit>, 3> kSpanBeforeTypes{
     {{"PWTD", Unit::kWeek}, {"PMTD", Unit::kMonth}, {"PQTD", Unit::kQuarter}}};
 
-// R3 and R3LY
+// R3, PR3, R28D and PR28D, and each with LY
 std::optional<PeriodType> rolling_type(const std::string& name) {
-  if (name.size() < 2 || name[0] != 'R' || !is_digit(name[1])) return std::nullopt;
+  const bool is_previous = name.starts_with('P');
+  std::string_view rest = std::string_view(name).substr(is_previous ? 1 : 0);
+  if (rest.size() < 2 || rest[0] != 'R' || !is_digit(rest[1])) return std::nullopt;
   int length = 0;
-  const std::string_view rest = std::from_chars(&name[1], name.data() + name.size(), length).ptr;
+  rest = std::from_chars(&rest[1], rest.data() + rest.size(), length).ptr;
+  const bool in_days = rest.starts_with('D');
+  if (in_days) rest.remove_prefix(1);
   if (!rest.empty() && rest != "LY") return std::nullopt;
-  if (length < 2 || length > kMostPeriods) {
-    throw Error("the length of " + name + " is past the limit; give one from 2 to 100000, or PERIOD for a single one");
+  const bool could_be_period = !in_days && !is_previous;
+  if (length < (could_be_period ? 2 : 1) || length > kMostPeriods) {
+    throw Error("the length of " + name + " is past the limit; give one from " +
+                (could_be_period ? "2 to 100000, or PERIOD for a single one" : "1 to 100000"));
   }
-  return PeriodType{.name = name, .years_back = rest.empty() ? 0 : 1, .start_offset = 1 - length, .cut_at_as_of = true};
+  const int end_offset = is_previous ? -length : 0;
+  return PeriodType{.name = name,
+                    .shape = in_days ? kDays : kRange,
+                    .years_back = rest.empty() ? 0 : 1,
+                    .start_offset = end_offset + 1 - length,
+                    .end_offset = end_offset,
+                    .cut_at_as_of = true};
 }
 
 int coarseness(Unit unit) { return unit == Unit::kDay ? -1 : months_in(unit); }
 
 }  // namespace
+
+bool PeriodType::counts_days() const { return shape == kDays || std::ranges::any_of(moves, &PeriodType::counts_days); }
 
 std::optional<std::size_t> PeriodType::fiscal_column() const {
   const auto move = std::ranges::find_if(moves, [](const PeriodType& each) { return each.fiscal.column.has_value(); });
@@ -82,7 +96,7 @@ std::vector<std::string> type_names() {
     names.push_back(type.last_year.empty() ? std::string(type.name) + "LY" : std::string(type.last_year));
   }
   for (const auto& type : kSpanBeforeTypes) names.emplace_back(type.first);
-  names.insert(names.end(), {"R3", "R12", "R12LY"});
+  names.insert(names.end(), {"R3", "R12", "R12LY", "PR3", "R28D", "PR28D", "R28DLY"});
   return names;
 }
 

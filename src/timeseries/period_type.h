@@ -29,6 +29,7 @@ struct PeriodType {
     kToDate,     // from the start of the span that holds its last day, to the output period
     kWholeSpan,  // all of that span
     kInception,  // from the beginning of time to the output period
+    kDays,       // the output period's last day, and the offsets count days
   };
 
   std::string name;
@@ -47,6 +48,8 @@ struct PeriodType {
   bool has_span() const { return shape == Shape::kToDate || shape == Shape::kWholeSpan; }
   bool is_to_date() const { return (shape == Shape::kToDate || shape == Shape::kInception) && end_offset <= 0; }
   bool is_fiscal() const { return has_span() && almanac::is_fiscal(span); }
+  // Does the type or a move?
+  bool counts_days() const;
   // Of the type or of a move. They have no more than one.
   std::optional<std::size_t> fiscal_column() const;
 };

@@ -22,7 +22,7 @@ class SnapshotTimes {
  public:
   void add(Bucket bucket, Time time);
   // The window's first or last. In a plan, a period counts in each window that holds one of its days.
-  std::optional<Snapshot> at(BalanceEdge edge, DayWindow window, bool is_plan) const;
+  std::optional<Snapshot> at(BalanceEdge edge, Interval window, bool is_plan) const;
 
  private:
   struct BucketSnapshots {
@@ -30,7 +30,7 @@ class SnapshotTimes {
     Snapshot last;
   };
 
-  std::map<Day, BucketSnapshots> by_first_day_;
+  std::map<Instant, BucketSnapshots> by_start_;
 };
 
 }  // namespace almanac::timeseries

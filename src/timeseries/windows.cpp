@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "timeseries/clock_windows.h"
+
 namespace almanac::timeseries {
 namespace {
 
@@ -78,6 +80,10 @@ class WindowRule {
   std::optional<DayWindow> in_periods(Period period) const {
     const std::optional<Period> moved = type_.years_back == 0 ? period : grain_.years_before(period, type_.years_back);
     if (!moved) return std::nullopt;
+    if (type_.shape == Shape::kDays) {
+      const auto day_at = [&](int offset) { return std::max(grain_.last_day(*moved) + offset * kDay, kBeforeAllDays); };
+      return DayWindow{day_at(type_.start_offset), day_at(type_.end_offset + 1)};
+    }
     return DayWindow{type_.shape == Shape::kInception ? kBeforeAllDays : start_of(*moved + type_.start_offset),
                      start_of(*moved + (type_.end_offset + 1))};
   }
@@ -257,6 +263,7 @@ bool holds_for_all(std::span<const PeriodType> types, const Test& test) {
 }  // namespace
 
 Unit bucket_unit(const Calendar& calendar, Unit grain, std::span<const PeriodType> types) {
+  if (std::ranges::any_of(types, &PeriodType::counts_days)) return Unit::kDay;
   if (holds_for_all(types, [&](const PeriodType& type) { return is_nested(calendar, grain, type); })) return grain;
   const bool whole_months = holds_for_all(types, [&](const PeriodType& type) {
     return !type.has_span() || spans_of(calendar, grain, type, 12).whole_months();
@@ -279,9 +286,11 @@ std::vector<Day> as_of_cuts(const OutputPeriods& periods, std::span<const Period
   return days;
 }
 
-std::span<const DayWindow> PeriodWindows::of(std::size_t type, int fiscal_end, InterruptCheck& interrupts) {
+std::span<const Interval> PeriodWindows::of(std::size_t type, int fiscal_end, InterruptCheck& interrupts) {
   if (!types_[type].fiscal_column()) fiscal_end = 12;
   if (const auto found = known_.find({type, fiscal_end}); found != known_.end()) return found->second;
+  if (periods_.clock && fiscal_end != 0)
+    return known_[{type, fiscal_end}] = under_a_day(types_[type], fiscal_end, interrupts);
 
   std::vector<DayWindow> windows(periods_.size());
   if (fiscal_end != 0) {
@@ -296,21 +305,43 @@ std::span<const DayWindow> PeriodWindows::of(std::size_t type, int fiscal_end, I
   return known_[{type, fiscal_end}] = finished(std::move(windows));
 }
 
-std::vector<DayWindow> PeriodWindows::finished(std::vector<DayWindow> windows) const {
+std::vector<Interval> PeriodWindows::under_a_day(const PeriodType& type, int fiscal_end,
+                                                 InterruptCheck& interrupts) const {
+  ClockWindowRule rule(*periods_.clock, type, [&](const PeriodType& part) -> ClockWindowRule::DayRule {
+    return [this, by_days = WindowRule(periods_, std::nullopt, part, fiscal_end)](Day day) {
+      return by_days.uncut_window(periods_.grain.of(day));
+    };
+  });
+  const Instant cut = periods_.clock->midnight(MovedWindowRule(periods_, type, fiscal_end).cut_day());
+  std::vector<Interval> windows;
+  for (Period period = periods_.start; period <= periods_.end; ++period) {
+    interrupts.poll();
+    const Instant latest = windows.empty() ? Bucket::kEarliest : windows.back().to;
+    std::optional<Interval> window = rule.window(periods_.start_of(period), input_.whole_from);
+    if (window) window->to = std::min(window->to, cut);
+    windows.push_back(window && !window->empty() ? *window : Interval{latest, latest});
+  }
+  return windows;
+}
+
+std::vector<Interval> PeriodWindows::finished(std::vector<DayWindow> windows) const {
+  std::vector<Interval> intervals;
+  intervals.reserve(windows.size());
   Day latest = kBeforeAllDays;
   for (DayWindow& window : windows) {
     if (input_.holds_intervals && periods_.as_of) window.to = std::min(window.to, periods_.as_of->day + kDay);
     if (input_.holds_intervals) window.from = std::max(window.from, window.to - kDay);
     if (window.empty()) window = {latest, latest};
     latest = window.to;
+    intervals.push_back({window.from, window.to});
   }
-  return windows;
+  return intervals;
 }
 
 void PeriodWindows::for_each(InterruptCheck& interrupts, const std::function<void(DayWindow)>& visit) {
   for (std::size_t type = 0; type < types_.size(); ++type) {
     for (int fiscal_end = types_[type].fiscal_column() ? 1 : 12; fiscal_end <= 12; ++fiscal_end) {
-      for (const DayWindow& window : of(type, fiscal_end, interrupts)) visit(window);
+      for (const Interval& window : of(type, fiscal_end, interrupts)) visit(days_met(window));
     }
   }
 }

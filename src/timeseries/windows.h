@@ -1,4 +1,4 @@
-// From period types to days.
+// From period types to stretches of time.
 //
 // The input is summarised by the longest unit at whose edges every window begins and ends. That is the output's own
 // unit unless some span cuts across it, as months do across weeks. So windows are exact on any mix of calendars.
@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "calendar/calendar.h"
+#include "calendar/clock_periods.h"
 #include "timeseries/bucket.h"
 #include "timeseries/period_type.h"
 #include "values/interrupt_check.h"
@@ -37,7 +38,11 @@ struct OutputPeriods {
   Period start{1};  // both included
   Period end{0};
   std::optional<AsOf> as_of = {};
+  // For a unit under a day. The grain is then the day, and a Period is a position among the starts.
+  std::optional<ClockPeriods> clock = {};
+  std::vector<Instant> starts = {};
 
+  Instant start_of(Period period) const { return starts[static_cast<std::size_t>(period.index)]; }
   std::size_t size() const { return end < start ? 0 : static_cast<std::size_t>(end - start) + 1; }
 };
 
@@ -49,9 +54,9 @@ std::vector<Day> as_of_cuts(const OutputPeriods& periods, std::span<const Period
 class PeriodWindows {
  public:
   struct InputTraits {
-    bool is_plan = false;                // as_of cuts only the to-date types of the period that holds it
-    std::optional<Day> whole_from = {};  // windows that begin before this day are left empty
-    bool holds_intervals = false;        // a window is its last day, or that of as_of
+    bool is_plan = false;                    // as_of cuts only the to-date types of the period that holds it
+    std::optional<Instant> whole_from = {};  // windows that begin before this are left empty
+    bool holds_intervals = false;            // a window is its last day, or that of as_of
   };
 
   PeriodWindows(OutputPeriods periods, std::span<const PeriodType> types, InputTraits input)
@@ -61,20 +66,21 @@ class PeriodWindows {
 
   // One per output period. `to` never falls, nor does `from` among the windows that are not empty. `fiscal_end` counts
   // for a type with a fiscal end column; 0 there gives empty windows.
-  std::span<const DayWindow> of(std::size_t type, int fiscal_end, InterruptCheck& interrupts);
+  std::span<const Interval> of(std::size_t type, int fiscal_end, InterruptCheck& interrupts);
   // Gives a type these windows in the place of its own.
   void set(std::size_t type, std::vector<DayWindow> windows) { known_[{type, 12}] = finished(std::move(windows)); }
-  // These two go by every window, under any fiscal end. The first holds them all.
+  // These two go by the days that every window meets, under any fiscal end. The first holds them all.
   DayWindow reach(InterruptCheck& interrupts);
   void for_each(InterruptCheck& interrupts, const std::function<void(DayWindow)>& visit);
 
  private:
-  std::vector<DayWindow> finished(std::vector<DayWindow> windows) const;
+  std::vector<Interval> finished(std::vector<DayWindow> windows) const;
+  std::vector<Interval> under_a_day(const PeriodType& type, int fiscal_end, InterruptCheck& interrupts) const;
 
   OutputPeriods periods_;
   std::span<const PeriodType> types_;
   InputTraits input_;
-  std::map<std::pair<std::size_t, int>, std::vector<DayWindow>> known_;
+  std::map<std::pair<std::size_t, int>, std::vector<Interval>> known_;
 };
 
 }  // namespace almanac::timeseries

@@ -18,7 +18,7 @@ TO_DATE = {
 SPAN_BEFORE = {"PWTD": "week", "PMTD": "month", "PQTD": "quarter"}
 SPANS = TO_DATE | SPAN_BEFORE | {"MONTH": "month", "Y": "year", "FY": "fiscal_year"}
 LAST_YEAR = {"SMLY": "MONTH", "SPLY": "PERIOD", "LYTD": "YTD", "FLYTD": "FYTD", "LY": "Y", "FLY": "FY"}
-THIS_YEAR = ["PERIOD", "PP", "R2", "R7", "ITD", "MONTH", *TO_DATE]
+THIS_YEAR = ["PERIOD", "PP", "R2", "R7", "PR3", "R1D", "R28D", "PR28D", "ITD", "MONTH", *TO_DATE]
 TYPES = [*THIS_YEAR, *SPAN_BEFORE, *LAST_YEAR, *(f"{name}LY" for name in THIS_YEAR if name not in LAST_YEAR.values())]
 FINENESS = ["day", "week", "month", "quarter", "year"]
 PLAIN = CALENDARS["plain"]
@@ -100,8 +100,13 @@ def window(calendar, grain, name, period):
             return NOTHING
         if base == "PP":
             return step(calendar, grain, period, -1)
-        length = int(base[1:]) if re.fullmatch(r"R\d+", base) else 1
-        return Stretch(date.min if base == "ITD" else step(calendar, grain, period, 1 - length).first, period.last)
+        previous, length, in_days = match.groups() if (match := re.fullmatch(r"(P?)R(\d+)(D?)", base)) else ("", 1, "")
+        end = -int(length) if previous else 0
+        start = end + 1 - int(length)
+        if in_days:
+            return Stretch(period.last + start * DAY, period.last + end * DAY)
+        first = date.min if base == "ITD" else step(calendar, grain, period, start).first
+        return Stretch(first, step(calendar, grain, period, end).last)
     unit = "week_year" if (grain, span) == ("week", "year") else span
     if base not in TO_DATE:
         return year_before(calendar, unit, period.last) if back else calendar.holding(unit, period.last)

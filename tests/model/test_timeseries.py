@@ -2,6 +2,7 @@
 
 import functools
 import random
+import re
 from datetime import date
 
 import pytest
@@ -60,7 +61,14 @@ def check(db, options, names, outputs, window_of):
 
 
 def check_types(db, calendar, grain, first, last, as_of=None):
-    names = types_for(grain)
+    """A type that counts days would have all the others summarised by the day, so those are a report of their own."""
+    by_days = [name for name in TYPES if re.search(r"\dD", name)]
+    for names in (by_days, [name for name in types_for(grain) if name not in by_days]):
+        check_named(db, names, calendar, grain, (first, last), as_of)
+
+
+def check_named(db, names, calendar, grain, ends, as_of):
+    first, last = ends
     outputs = {calendar.name(grain, period.first): period for period in output_periods(calendar, grain, first, last)}
     options = f"{calendar.options}, unit={grain}, start={first}, end={last}"
 
@@ -69,6 +77,8 @@ def check_types(db, calendar, grain, first, last, as_of=None):
         return cut(calendar, grain, name, stretch, as_of) if as_of else stretch
 
     options += f", as_of={as_of}" if as_of else ""
+    if "FYTD" not in names:  # a calendar that nothing follows is an error
+        names = [*names, "FYTD"]
     check(db, f"{options}, period_types=({', '.join(names)})", names, outputs, window_of)
 
 

@@ -20,6 +20,7 @@ ScanRequest request_for(const MeasureSet& set, std::size_t position, const std::
     if (std::ranges::count(request.columns, column) == 0) request.columns.push_back(column);
   };
   for (const NodeId condition : leading.conditions) std::ranges::for_each(input.columns_of(condition), fetch);
+  if (input.zone_column) fetch(*input.zone_column);
   if (input.where) std::ranges::for_each(input.columns_of(*input.where), fetch);
   for (std::size_t i = 0; i < set.calls().size(); ++i) {
     const AggregateCall& call = set.calls()[i];

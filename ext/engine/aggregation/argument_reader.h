@@ -53,6 +53,10 @@ class ArgumentReader {
   AggregateInput arguments(std::size_t call) const { return arguments_.of(numbers_[call]); }
   AggregateBatch batch_arguments(std::size_t call) const { return arguments_.batch_of(numbers_[call]); }
 
+  // The batch's cells of time_zone_column, and one of them. Empty, and NULL, without that option.
+  Row zones() const { return rows_.zones(); }
+  Value zone(std::size_t row) const { return input_.zone_column ? zones()[row] : Value{}; }
+
   // For messages about a row of the batch. It lasts until the next call.
   RowKey key(std::size_t row) { return rows_.key(row); }
 

@@ -9,7 +9,8 @@ MeasureEvaluator::MeasureEvaluator(const MeasureSet& set, ExecutionContext& cont
                        [result_of = std::move(result_of)](const Term& term) { return result_of(term.call_number); }) {}
 
 MeasureEvaluator::MeasureEvaluator(const MeasureSet& set, ExecutionContext& context, TermResult result_of)
-    : OptionEvaluator(set.terms().formulas(), set.inputs()[0].numbers, set.inputs()[0].times, set.schema(), context),
+    : OptionEvaluator(set.terms().formulas(), set.inputs()[0].numbers,
+                      set.inputs()[0].times_under(set.parameters().values(context)), set.schema(), context),
       set_(set),
       db_(context.connection().db()),
       result_of_(std::move(result_of)),

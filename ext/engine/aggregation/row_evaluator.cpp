@@ -24,6 +24,11 @@ RowEvaluator::RowEvaluator(const RowFormulas& row, std::span<const std::size_t> 
             return SqlFunction(db, "temp", name).is_built_in();
           }) {
   for (std::size_t i = 0; i < scanned.size(); ++i) positions_[scanned[i]] = i;
+  if (row.zone_parameter) set_times(row.times_under(parameters_));
+  zone_column_ = row.zone_column;
+  for (NodeId node = 0; zone_column_ && !formats_ && node < row.formulas.size(); ++node) {
+    if (row.formulas[node].kind == FormulaNode::Kind::kCompareTimes) formats_.emplace(row.times_under(parameters_));
+  }
 }
 
 void RowEvaluator::start(const Batch& batch) {
@@ -35,7 +40,15 @@ void RowEvaluator::start(const Batch& batch) {
 Value RowEvaluator::value_at(std::size_t row, NodeId node) {
   assert(row < batch_->size());
   if (std::exchange(row_, row) != row) next_row();
+  if (formats_) follow_zone_of_row();
   return value(node);
+}
+
+// A cell that is no zone is for the operator to reject, if the row counts.
+void RowEvaluator::follow_zone_of_row() {
+  const TimeFormat* format = formats_->of(zones()[row_]);
+  if (format == nullptr) format = &formats_->plain();
+  if (std::exchange(format_, format) != format) OptionEvaluator::set_times(*format);
 }
 
 bool RowEvaluator::passes(Row row, NodeId condition) {

@@ -11,6 +11,7 @@
 #include "engine/aggregation/option_evaluator.h"
 #include "engine/aggregation/row_formulas.h"
 #include "measures/column_evaluator.h"
+#include "values/row_zones.h"
 #include "vector/batch.h"
 
 namespace almanac {
@@ -33,14 +34,16 @@ class RowEvaluator : public OptionEvaluator {
     return truth.is_null() ? std::nullopt : std::optional(operations::is_true(truth));
   }
   // One for each row of the batch; or null, if they must be taken one by one.
-  const Vector* vector(NodeId node) { return is_checked() ? nullptr : columns_.vector(node); }
+  const Vector* vector(NodeId node) { return goes_by_row() ? nullptr : columns_.vector(node); }
   // Keeps those of the rows that meet the condition. False if they must be tested one by one.
   bool select(NodeId condition, std::vector<std::uint32_t>& rows) {
-    return !is_checked() && columns_.select(condition, rows);
+    return !goes_by_row() && columns_.select(condition, rows);
   }
   // Its bytes last until another row is evaluated.
   Value value_at(std::size_t row, NodeId node);
   Value cell(std::size_t row, std::size_t column) const { return batch_->column(positions_[column])[row]; }
+  // The cells of time_zone_column, if there is one.
+  Row zones() const { return zone_column_ ? scanned_column(positions_[*zone_column_]) : Row(); }
   // For messages about a row of the batch. It lasts until the next call.
   RowKey key(std::size_t row);
 
@@ -64,7 +67,9 @@ class RowEvaluator : public OptionEvaluator {
 
  private:
   bool is_checked() const { return batch_ != nullptr && batch_->check() != nullptr; }
+  bool goes_by_row() const { return is_checked() || formats_.has_value(); }
   const Vector& slot_vector(std::size_t slot);
+  void follow_zone_of_row();
   Value slot(std::size_t position) final;
   RowKey row_key() override { return key(row_); }
 
@@ -75,6 +80,9 @@ class RowEvaluator : public OptionEvaluator {
   std::vector<Value> key_values_;
   std::vector<Vector> leading_slots_;
   ColumnEvaluator columns_;
+  std::optional<std::size_t> zone_column_;
+  std::optional<ZonedFormats> formats_;  // set where times are compared, each by its row's own clock
+  const TimeFormat* format_ = nullptr;   // the one in force
   const Batch* batch_ = nullptr;
   Row lone_row_;
   std::size_t row_ = 0;

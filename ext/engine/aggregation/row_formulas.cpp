@@ -4,6 +4,7 @@
 
 #include "engine/aggregation/sql_calls.h"
 #include "options/tokenizer.h"
+#include "values/row_zones.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -11,6 +12,10 @@ namespace almanac {
 NodeId RowFormulas::add_condition(const BindContext& context, const Option& condition) {
   return compile_option(condition,
                         [&](const Syntax& syntax) { return RowCompiler(*this, context, condition).number(syntax); });
+}
+
+TimeFormat RowFormulas::times_under(Row parameters) const {
+  return zone_parameter ? on_clock(times, zone_of_parameter(parameters[*zone_parameter])) : times;
 }
 
 // Under time_format=number, times are the plain numbers that they seem.

@@ -15,9 +15,11 @@ struct RowFormulas {
   Input* input;
   NumberFormat numbers;
   TimeFormat times;
-  std::vector<std::size_t> time_columns = {};  // those by which the operator places a row in time
-  std::string alias = {};                      // that may stand before a column's name
-  bool holds_periods = false;                  // may those columns name weeks or fiscal periods?
+  std::vector<std::size_t> time_columns = {};      // those by which the operator places a row in time
+  std::string alias = {};                          // that may stand before a column's name
+  bool holds_periods = false;                      // may those columns name weeks or fiscal periods?
+  std::optional<std::size_t> zone_parameter = {};  // time_zone=:name; `times` then has its default
+  std::optional<std::size_t> zone_column = {};     // time_zone_column
 
   // The rest is filled in as SQL is compiled. The slots are the parameters, and then the input's columns.
   Formulas formulas = {};
@@ -26,6 +28,7 @@ struct RowFormulas {
 
   // A number that is true where the row meets the condition. For an operator that has no parameters.
   NodeId add_condition(const BindContext& context, const Option& condition);
+  TimeFormat times_under(Row parameters) const;
   FormulaNode slot_of(std::size_t column) const;
   // The columns that the node reads, in order.
   std::vector<std::size_t> columns_of(NodeId node) const;

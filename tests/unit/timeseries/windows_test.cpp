@@ -29,9 +29,9 @@ TEST(BucketUnit, IsTheLongestThatNoWindowCuts) {
 }
 
 // The search for a group's next row and the cost per cell both rest on this.
-void expect_only_forward(std::span<const DayWindow> windows) {
-  DayWindow latest{Day::min(), Day::min()};
-  for (const DayWindow& window : windows) {
+void expect_only_forward(std::span<const Interval> windows) {
+  Interval latest{kBeginning, kBeginning};
+  for (const Interval& window : windows) {
     ASSERT_TRUE(window.to >= latest.to);
     latest.to = window.to;
     if (window.empty()) continue;
@@ -53,6 +53,21 @@ TEST(Windows, OnlyMoveForward) {
         SCOPED_TRACE(std::string(keyword(grain.unit())) + " " + types[type].name);
         if (!is_finer(types[type], grain.unit())) expect_only_forward(windows.of(type, 0, interrupts));
       }
+    }
+  }
+}
+
+TEST(Windows, OnlyMoveForwardUnderADay) {
+  InterruptCheck interrupts;
+  const std::vector<PeriodType> types = types_named(type_names());
+  const ClockPeriods clock(std::chrono::minutes{20}, with_rules({}, {.local_zone = TimeZone::named("Europe/Berlin")}));
+  for (const CivilDate date : {CivilDate{2024, 2, 27}, {2024, 3, 28}, {2024, 4, 28}, {2024, 10, 26}, {2025, 3, 29}}) {
+    OutputPeriods periods{kRetail, {kRetail, Unit::kDay}, {0}, {399}, {}, clock, {clock.midnight(day_of(date))}};
+    while (periods.starts.size() < periods.size()) periods.starts.push_back(clock.end_of(periods.starts.back()));
+    PeriodWindows windows(periods, types, {});
+    for (std::size_t type = 0; type < types.size(); ++type) {
+      SCOPED_TRACE(clock.spell(periods.starts[0]) + " " + types[type].name);
+      if (!types[type].counts_days()) expect_only_forward(windows.of(type, 0, interrupts));
     }
   }
 }
