@@ -63,6 +63,10 @@ Episodes::Episodes(BindContext& context)
   if (const Option* ends = options.find("ends_when")) ends_when = measures.add_condition(context, *ends);
   if (const Option* gap = options.find("max_gap")) rules.max_gap = distance_of(*gap, format);
   if (const Option* least = options.find("min_duration")) rules.min_duration = distance_of(*least, format);
+  if (const Option* most = options.find("max_duration")) {
+    rules.max_duration = distance_of(*most, format);
+    if (rules.max_duration->after({}) == Instant{}) most->fail("leaves no time for an episode; give a longer one");
+  }
   if (format.encoding != TimeEncoding::kNumber) rules.horizon = kLastDay + std::chrono::days{1};
   rules.any_row_starts = has_state();
 
@@ -241,6 +245,7 @@ Module episodes_module() {
       {"ends_when", "SQL: an episode ends only where this is true"},
       {"state", "Instead of when: a column, for each run of whose values there is an episode"},
       {"max_gap", "After a longer silence, and after the last row, an episode ends this long after its last row"},
+      {"max_duration", "An episode ends this long after its start at the latest, and the next row may start another"},
       {"min_duration", "Shorter episodes are left out"}};
   return {.name = "episodes",
           .help = "Turns readings or events into intervals: alarms, machine states, visits",

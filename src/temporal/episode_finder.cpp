@@ -46,8 +46,12 @@ std::optional<Episode> take_episode(std::span<const EpisodeRow>& rows, const Epi
       return i < rows.size() && rows[i].series == first.series &&
              (!rules.max_gap || rules.max_gap->spans(rows[i - 1].time, rows[i].time));
     };
+    const Instant limit = rules.max_duration ? rules.max_duration->after(first.time) : kForever;
+    const auto carries_on = [&](const EpisodeRow& row) {
+      return row.time < limit && (row.signal == first.signal || row.signal == EpisodeRow::kCarriesOn);
+    };
     std::size_t size = 1;
-    while (follows(size) && (rows[size].signal == first.signal || rows[size].signal == EpisodeRow::kCarriesOn)) ++size;
+    while (follows(size) && carries_on(rows[size])) ++size;
 
     const EpisodeRow& last = rows[size - 1];
     const bool is_ended_by_row = follows(size);
@@ -56,6 +60,7 @@ std::optional<Episode> take_episode(std::span<const EpisodeRow>& rows, const Epi
       const Instant end = rules.max_gap->after(last.time);
       if (end < rules.horizon) episode.to = {end, last.precision};
     }
+    if (limit < std::min(episode.to.at, rules.horizon)) episode.to = {limit, first.precision};
     rows = rows.subspan(size);
     const Instant known_end = is_ended_by_row ? episode.to.at : last.time;
     if (episode.to.at > first.time && known_end >= rules.min_duration.after(first.time)) return episode;

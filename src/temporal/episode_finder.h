@@ -34,7 +34,8 @@ struct EpisodeRow {
 struct EpisodeRules {
   std::optional<Distance> max_gap = {};
   Distance min_duration = {};
-  Instant horizon = kForever;   // an episode that max_gap would end here or later stays open
+  std::optional<Distance> max_duration = {};  // above zero
+  Instant horizon = kForever;   // an episode that no row ends, and that would end here or later stays open
   bool any_row_starts = false;  // rows that have no episode to carry on make one of their own
 };
 

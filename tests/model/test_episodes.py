@@ -33,12 +33,22 @@ KINDS = {
 }
 
 
-def episodes(rows, follow, gap):
+def episodes(rows, follow, gap, most):
     """State, rows, end, and the end that min_duration goes by."""
     state, members = None, []
+
+    def end_in_silence():
+        ends = [
+            start + length for start, length in [(members[-1][0], gap), (members[0][0], most)] if length is not None
+        ]
+        return min(ends, default=None)
+
     for time, x in sorted(rows, key=lambda row: row[0]):
         if members and gap is not None and time - members[-1][0] > gap:
-            yield state, members, members[-1][0] + gap, members[-1][0]
+            yield state, members, end_in_silence(), members[-1][0]
+            state, members = None, []
+        if members and most is not None and time >= members[0][0] + most:
+            yield state, members, members[0][0] + most, members[0][0] + most
             state, members = None, []
         after = follow(state, x)
         if members and after != state:
@@ -47,7 +57,7 @@ def episodes(rows, follow, gap):
         state = after
         members += [(time, x)] * (state is not None)
     if members:
-        yield state, members, None if gap is None else members[-1][0] + gap, members[-1][0]
+        yield state, members, end_in_silence(), members[-1][0]
 
 
 @pytest.mark.parametrize("seed", range(150))
@@ -55,6 +65,7 @@ def test_episodes(db, seed):
     rng = random.Random(seed)
     kind = list(KINDS)[seed % len(KINDS)]
     gap, least = rng.choice([None, None, 0, 2, 5]), rng.choice([None, None, 0, 3])
+    most = rng.choice([None, None, 1, 4, 9])
     size = rng.choice([0, 5, 60, 60, 3000])
     values = [None, 0, 1, 5, 7, 8, 9] if "state" not in kind else [None, 1, 1, 1, 8]
     rows = [(rng.choice([1, 2, None]), rng.randrange(size), rng.choice(values)) for _ in range(size)]
@@ -68,6 +79,7 @@ def test_episodes(db, seed):
         kind
         + f"max_gap='{gap} minutes'," * (gap is not None)
         + f"min_duration='{least} minutes'," * (least is not None)
+        + f"max_duration='{most} minutes'," * (most is not None)
     )
     source = rng.choice(["r", "(SELECT * FROM r NOT INDEXED)"])
     db.execute(f"CREATE VIRTUAL TABLE op USING episodes(input={source}, dimensions=k, time=t, {options} {MEASURES})")
@@ -82,7 +94,7 @@ def test_episodes(db, seed):
                 stamp(own[-1][0]),
                 *measures(own),
             )
-            for state, own, end, known in episodes([row[1:] for row in rows if row[0] == key], KINDS[kind], gap)
+            for state, own, end, known in episodes([row[1:] for row in rows if row[0] == key], KINDS[kind], gap, most)
             if end != own[0][0] and known - own[0][0] >= (least or 0)
         ]
 
