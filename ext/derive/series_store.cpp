@@ -42,7 +42,11 @@ void SeriesStore::create(const SeriesTable& table) {
 }
 
 SeriesStore::SeriesStore(const SeriesTable& table)
-    : target_(table.definition().target), db_(table.db()), width_(table.definition().width()), statements_(db_) {
+    : target_(table.definition().target),
+      db_(table.db()),
+      schema_(table.identity().schema),
+      width_(table.definition().width()),
+      statements_(db_) {
   table.check_storage();
   const Input& input = *target_.input;
   for (const std::size_t column : target_.columns) columns_.push_back(quote(input.source_name(column)));
@@ -164,6 +168,14 @@ Row SeriesStore::assemble(Row key, Value time, Row values) {
   return row_;
 }
 
+// Of the operator's own table.
+bool SeriesStore::has_triggers() const {
+  const std::string triggers = ".sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE";
+  return db_.prepare("SELECT 1 FROM " + quote(schema_) + triggers + " UNION ALL SELECT 1 FROM temp" + triggers)
+      .with({Value::of_text(target_.input->name())})
+      .step();
+}
+
 // The key comes once, and then the time and the values of each row.
 std::string SeriesStore::insertion(std::size_t rows) const {
   std::vector<std::string> names = columns_;
@@ -176,9 +188,11 @@ std::string SeriesStore::insertion(std::size_t rows) const {
     if (target_.series) cells.push_back(literal(target_.series_id.get()));
     tuples.push_back("(" + join(cells) + ")");
   }
-  // The whole run is undone on failure, so its own table can do without a journal for each statement.
-  return std::string(target_.is_own && rows > 1 ? "INSERT OR FAIL" : "INSERT") + " INTO " + from_ + "(" + join(names) +
-         ") VALUES " + join(tuples);
+  // The whole run is undone on failure, so its own table can do without a journal for each statement. But OR FAIL
+  // would override the conflict policies in triggers.
+  const bool skips_journal = target_.is_own && rows > 1 && !has_triggers();
+  return std::string(skips_journal ? "INSERT OR FAIL" : "INSERT") + " INTO " + from_ + "(" + join(names) + ") VALUES " +
+         join(tuples);
 }
 
 Row SeriesStore::insert(Row key, Instant time, Row values) {

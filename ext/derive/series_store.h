@@ -62,6 +62,7 @@ class SeriesStore {
   Value label(Instant time);                                          // the same, for a new row
   std::size_t row_width() const { return columns_.size() - width_; }  // without the key
   std::string insertion(std::size_t rows) const;
+  bool has_triggers() const;
   Row assemble(Row key, Value time, Row values);
   sqlite::Statement& prepared(const std::string& sql) { return statements_.get(sql); }
   // ?1 to ?n are the key; the time, the values and the rowid follow.
@@ -75,6 +76,7 @@ class SeriesStore {
 
   const OutputTable& target_;
   sqlite::Database db_;
+  std::string schema_;  // the operator's
   std::size_t width_;
   std::string from_;
   std::vector<std::string> columns_;  // by position in the operator's row
