@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "aggregate/sum.h"
-#include "options/options.h"
 #include "values/error.h"
 #include "values/number.h"
 
@@ -44,15 +43,21 @@ double checked_dip(Value dip) {
 
 }  // namespace
 
-MeterRules meter_rules(Value setting) {
-  constexpr std::int64_t kMostGlitches = 1000;
-  if (!setting.is_text() || setting.bytes().find('=') == std::string_view::npos) {
-    return {.dip = checked_dip(parse_number(setting, {}).number)};
-  }
+const OptionList& meter_options() {
   static const OptionList kDeclared{{"dip", "The largest drop that is noise"},
                                     {"glitches", "How many low readings in a row are passed over"},
                                     {"wrap", "The modulus at which the meter rolls over"}};
-  const Options options(setting.bytes(), kDeclared);
+  return kDeclared;
+}
+
+MeterRules meter_rules(Value setting) {
+  if (setting.is_text() && setting.bytes().find('=') != std::string_view::npos)
+    return meter_rules(Options(setting.bytes(), meter_options()));
+  return {.dip = checked_dip(parse_number(setting, {}).number)};
+}
+
+MeterRules meter_rules(const Options& options) {
+  constexpr std::int64_t kMostGlitches = 1000;
   MeterRules rules{.glitches = static_cast<std::size_t>(options.integer("glitches", 0, kMostGlitches, 0))};
   if (const Option* dip = options.find("dip")) rules.dip = checked_dip(Value::of_real(dip->real()));
   if (const Option* wrap = options.find("wrap")) {

@@ -11,6 +11,7 @@
 
 #include "aggregate/sliding_aggregates.h"
 #include "derive/reading.h"
+#include "options/options.h"
 #include "values/time_parser.h"
 
 namespace almanac::derive {
@@ -24,6 +25,8 @@ struct MeterRules {
   bool operator==(const MeterRules&) const = default;
 };
 
+const OptionList& meter_options();
+MeterRules meter_rules(const Options& options);
 // From a number, which is the dip, or from text such as 'glitches=1, wrap=65536, dip=2'.
 MeterRules meter_rules(Value setting);
 

@@ -16,8 +16,6 @@ class ReadingFrame {
     if (!measure.is_weighted()) meter_.emplace(measure.meter);
   }
 
-  const WindowMeasure& measure() const { return measure_; }
-
   // Precondition: it is not blank.
   void add(TimedReading reading);
   // Takes away the one that was added first. Precondition: there is one.

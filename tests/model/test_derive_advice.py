@@ -268,9 +268,8 @@ def test_following_a_warning_of_a_run_that_compares(db, change, advice, remedy, 
 
 
 @pytest.mark.parametrize(("time", "option"), [("03/04/2024", "date_order=mdy"), (1709510400, "time_format=unixepoch")])
-def test_a_function_takes_a_time_through_almanac_time(db, time, option):
-    with pytest.raises(sqlite3.OperationalError, match=f"through almanac_time.*{option.replace('=', '.*')}"):
+def test_a_function_names_the_option_that_reads_its_time(db, time, option):
+    with pytest.raises(sqlite3.OperationalError, match=f"last argument.*{option.replace('=', '.*')}"):
         db.execute("SELECT time_bucket('mm', ?)", [time])
-    assert db.execute("SELECT time_bucket('mm', almanac_time(?, ?))", [time, option]).fetchone() == (
-        "2024-03-01 00:00:00",
-    )
+    bucket = db.execute("SELECT almanac_time(time_bucket('mm', ?1, ?2), ?2)", [time, option]).fetchone()
+    assert bucket == ("2024-03-01 00:00:00",)
