@@ -20,6 +20,7 @@ Family stored_family();
 Family column_index_family();
 Family calendar_family();
 Family temporal_family();
+Family downsample_family();
 Family lookup_family();
 Family derive_family();
 Family keys_family();
@@ -32,12 +33,24 @@ namespace {
 
 // almanac_version() comes last, so that its presence means that all the rest is there.
 const std::vector<Family>& families() {
-  static const std::vector<Family> all{
-      squash_family(),       timeseries_family(), model_family(),         stored_family(),
-      column_index_family(), query_family(),      operator_scan_family(), calendar_family(),
-      temporal_family(),     lookup_family(),     derive_family(),        keys_family(),
-      history_family(),      lineage_family(),    drawing_family(),       Family{.functions = {redefine_function()}},
-      general_family()};
+  static const std::vector<Family> all{squash_family(),
+                                       timeseries_family(),
+                                       model_family(),
+                                       stored_family(),
+                                       column_index_family(),
+                                       query_family(),
+                                       operator_scan_family(),
+                                       calendar_family(),
+                                       temporal_family(),
+                                       downsample_family(),
+                                       lookup_family(),
+                                       derive_family(),
+                                       keys_family(),
+                                       history_family(),
+                                       lineage_family(),
+                                       drawing_family(),
+                                       Family{.functions = {redefine_function()}},
+                                       general_family()};
   return all;
 }
 

@@ -53,6 +53,8 @@ OPERATORS = [
     f"temporal_squash(input={{terms}}, dimensions=({{k}}, {{j}}), {SPAN}, summary=y, count_column=heads)",
     f"temporal_squash(input={{terms}}, dimensions={{k}}, {SPAN}, count_column=heads, unit=month, until='2024-04-30')",
     f"temporal_split(input={{terms}}, dimensions={{k}}, {SPAN}, unit=month, until='2024-04-30')",
+    # With room for every row, since a filter on the time would otherwise show rows that a copy lacks.
+    "downsample(input={facts}, dimensions={k}, time=day, value=x, points=100)",
     "conditional_lookup(input={facts}, field=(name=found, lookup=(table={terms}, column=y, on=({k} = {j}))))",
 ]
 

@@ -5,6 +5,7 @@
 
 #include "engine/plan/running_statements.h"
 #include "engine/result/read_ahead.h"
+#include "engine/zoom/zoom.h"
 
 namespace almanac {
 namespace {
@@ -20,6 +21,10 @@ ReadRequest read_request(const Operator& definition, const Selection& first, boo
     request.used.push_back(request.named.back() || in_key || definition.settings().trace_after > 0);
   }
   return request;
+}
+
+bool is_on_zoomed_column(const FilteringOperator* filtering, const Filter& filter) {
+  return dynamic_cast<const ZoomingOperator*>(filtering) != nullptr && filtering->takes_filters_on(filter.column);
 }
 
 }  // namespace
@@ -70,11 +75,13 @@ void Results::choose_filters(const Selection& selection, bool varying_too) {
   key_.clear();
   withholds_ = false;
   for (const Filter& filter : selection.filters) {
-    if (!takes(filter) || ((!filter.constant || !selection.times.empty()) && !may_probe())) continue;
+    const bool is_zoom = is_on_zoomed_column(filtering_, filter);
+    if (is_zoom && !zooms(filter)) continue;
+    if (!is_zoom && (!takes(filter) || ((!filter.constant || !selection.times.empty()) && !may_probe()))) continue;
     const bool is_key = is_equality(filter.comparison) && !definition_->schema().columns[filter.column].filters.empty();
     // Ranges that vary would overlap, and be computed many times over.
     const bool may_vary = isolates_ ? is_key : parts_.empty() || is_equality(filter.comparison);
-    if (!filter.constant && !(varying_too && may_vary)) {
+    if (!is_zoom && !filter.constant && !(varying_too && may_vary)) {
       withholds_ |= is_key;
       continue;
     }
