@@ -1,4 +1,4 @@
--- A quarter at a small bakery chain, told with all five operators. Run it with `make demo`.
+-- A quarter at a small bakery chain, told with a model and five more operators. Run it with `make demo`.
 .mode box
 .nullvalue ·
 
@@ -13,19 +13,29 @@ INSERT INTO sales VALUES
   ('2024-03-16', 'Harbour', 'ann', 'B1', 'Rye loaf',     '150'),
   ('2024/03/28', 'Station', 'di',  'C1', 'Cardamom bun', '30');
 
-.print 1. squash groups rows, and checks them as it goes.
+CREATE TABLE shops(shop, town);
+INSERT INTO shops VALUES ('Harbour', 'Bergen'), ('Station', 'Voss');
+
+.print 1. A model defines the measures once. Each question is then one line.
+CREATE VIRTUAL TABLE bakery USING model(input=(table=sales, time=day), join=(table=shops, on=shop), dimensions=(town, sku),
+  measures=(revenue='sum(amount)', buyers='count(DISTINCT customer)', percent='round(100 * revenue / revenue AT (ALL))'));
+SELECT town, revenue, buyers, percent FROM bakery('town') ORDER BY town;
+SELECT month, revenue FROM bakery('month') WHERE period_type = 'YTD' AND sku = 'C1';
+SELECT row_id, day, revenue FROM bakery('row_id') WHERE month = '2024-03' AND town = 'Voss';
+
+.print 2. squash groups rows, and checks them as it goes.
 CREATE VIRTUAL TABLE by_product USING squash(
   input=sales, dimensions=sku, other_columns=product, summary=amount, count_column=lines);
 SELECT * FROM by_product ORDER BY sku;
-SELECT kind, column_name, row_key, value FROM almanac_warnings ORDER BY kind;
+SELECT kind, column_name, row_key, value FROM almanac_warnings WHERE operator = 'by_product' ORDER BY kind;
 
-.print 2. timeseries gives to-date and rolling figures, also for a month with no sales.
+.print 3. timeseries gives to-date and rolling figures, also for a month with no sales.
 CREATE VIRTUAL TABLE report USING timeseries(
   input=sales, time=day, dimensions=shop, summary=amount, dimcounts=customer, period_types=(MONTH, YTD));
 SELECT shop, period, "MONTH amount", "YTD amount", "YTD customer Count" FROM report ORDER BY shop, period;
 SELECT shop, almanac_sparkline("YTD amount", period) AS year_to_date FROM report GROUP BY shop;
 
-.print 3. temporal_join credits each sale to whoever ran the shop on that day, and loses none.
+.print 4. temporal_join credits each sale to whoever ran the shop on that day, and loses none.
 CREATE TABLE managers(shop, manager, since, until);
 INSERT INTO managers VALUES
   ('Harbour', 'Ines', NULL,         '2024-02-09'),
@@ -37,7 +47,7 @@ CREATE VIRTUAL TABLE credited USING temporal_join(bounds=closed,
   input=(table=managers, on=shop, from=since, to=until, join=left));
 SELECT manager, squash_sum(amount) AS amount FROM credited GROUP BY manager;
 
-.print 4. derive_series turns oven readings into a daily range. Each run adds the days that have become complete.
+.print 5. derive_series turns oven readings into a daily range. Each run adds the days that have become complete.
 CREATE TABLE oven(at, celsius);
 INSERT INTO oven VALUES
   ('2024-03-01 05:00', 180), ('2024-03-01 09:00', 235), ('2024-03-02 05:00', 175), ('2024-03-02 09:00', 240);
@@ -48,7 +58,7 @@ INSERT INTO oven VALUES ('2024-03-03 05:00', 185);
 SELECT derive_series('oven_days') AS days_added;
 SELECT * FROM oven_days;
 
-.print 5. supernatural_key gives each customer a key that never changes, however often they come back.
+.print 6. supernatural_key gives each customer a key that never changes, however often they come back.
 CREATE VIRTUAL TABLE customers USING key_store(first=1000);
 CREATE TABLE facts AS SELECT supernatural_key('customers', customer) AS customer_key, day, amount FROM sales;
 SELECT key, business_key, count(*) AS visits FROM customers JOIN facts ON customer_key = key GROUP BY key;
