@@ -1,6 +1,7 @@
 #include "model/question_cursor.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "model/answer.h"
 #include "model/model.h"
 #include "model/question_plan.h"
+#include "values/checksum.h"
 
 namespace almanac::model {
 namespace {
@@ -60,9 +62,11 @@ class QuestionCursor final : public sqlite::Cursor {
     sqlite::set_result(context, position < leading ? argument(position) : cell(position - leading));
   }
 
-  // SQLite asks for it to merge the branches of an OR, whose rows would each have only some of the facts.
+  // SQLite asks for it to merge the branches of an OR, whose rows would each have only some of the facts. And for
+  // a RIGHT JOIN, which may ask two cursors, so it follows from the row alone.
   std::int64_t rowid() override {
-    for (const auto& [field, test] : kept_->answer.tests) {
+    if (const FieldTests& picks = kept_->answer.tests; !picks.empty()) {
+      const std::size_t field = picks.begin()->first;
       throw Error("its rows have no rowid under a condition on " + model().fields[field].name() +
                   ", which is not grouped, so that cannot stand in an OR or a RIGHT JOIN; use IN, group by it, or "
                   "define a dimension for the whole condition");
@@ -70,7 +74,7 @@ class QuestionCursor final : public sqlite::Cursor {
     KeyBuilder key;
     for (const std::optional<OwnedValue>& each : arguments_) add_exactly(key, each ? each->get() : Value{});
     for (const Value value : Row(row_).first(columns().dimensions())) key.add(value);
-    return rowids_.insert(key.bytes()).id;
+    return static_cast<std::int64_t>(checksum(key.bytes()) >> 1);
   }
 
  private:
@@ -213,7 +217,9 @@ class QuestionCursor final : public sqlite::Cursor {
       kept_->index.emplace(table_.declared(), kept_->answer.rows, RowRange{0, kept_->answer.rows.size()}, indexed,
                            interrupts);
     }
-    return kept_->index->find(filters, {}, candidates_);
+    TimeSet all_times;
+    all_times.assign({}, {});
+    return kept_->index->find(filters, all_times, candidates_);
   }
 
   void advance() {
@@ -237,7 +243,6 @@ class QuestionCursor final : public sqlite::Cursor {
   std::vector<std::uint32_t> candidates_;
   std::size_t next_ = 0;
   std::vector<Value> row_;
-  KeyTable rowids_;
 };
 
 }  // namespace

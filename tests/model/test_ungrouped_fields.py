@@ -170,6 +170,21 @@ def test_a_join_in_any_order_gives_a_row_for_each_outer_row(db, field, argument)
         assert rows == right or (rows is None and not must_serve), query
 
 
+@pytest.mark.parametrize("field", ["channel", "category", "qty", "month"])
+def test_a_join_on_a_grouped_field_is_that_of_its_rows(db, field):
+    star_schema.create(db, random.Random(field))
+    db.execute(f"CREATE TABLE sold AS SELECT {field}, revenue FROM shop('{field}') WHERE revenue % 3 > 0")
+    db.execute(f"CREATE VIEW plain AS SELECT {field}, sum(qty * price) AS revenue FROM wide GROUP BY 1")
+    for kind, operator, argument in itertools.product(
+        ["", "CROSS", "LEFT", "FULL"], ["=", "IS", "<"], [f"'{field}'", ":fields"]
+    ):
+        query = (
+            f"SELECT sold.revenue, it.revenue FROM sold {kind} JOIN {{}} AS it ON it.{field} {operator} sold.{field}"
+        )
+        rows = db.execute(query.format(f"shop({argument})"), {"fields": field})
+        assert Counter(rows) == Counter(db.execute(query.format("plain"))), (query, argument)
+
+
 def test_a_row_value_gives_a_row_for_each_tuple(db):
     star_schema.create(db, random.Random(0))
     db.executescript("CREATE TABLE pair(a, b); INSERT INTO pair VALUES ('web', 'bulk'), ('shop', 'single')")

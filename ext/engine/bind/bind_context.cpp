@@ -64,7 +64,14 @@ std::shared_ptr<Operator> BindContext::build(Connection& connection, const Modul
 }
 
 std::shared_ptr<Operator> BindContext::complete(const std::function<std::unique_ptr<Operator>(BindContext&)>& define) {
-  std::shared_ptr<Operator> definition = define(*this);
+  std::shared_ptr<Operator> definition;
+  try {
+    definition = define(*this);
+  } catch (const Error&) {
+    // Options that were written for a front end make no sense without it.
+    if (!inputs_.empty() && inputs_[0]->missing() && inputs_[0]->size() == 0) throw Error(inputs_[0]->problem());
+    throw;
+  }
   check_names(definition->schema());
   definition->complete(finish());
   return definition;
@@ -77,7 +84,10 @@ bool BindContext::look_through_input() {
   const std::optional<Origin>& origin = looked_at_->origin();
   const std::optional<Identity> table = origin ? front_end_named(connection_, *origin) : std::nullopt;
   if (!table) return false;
-  looked_at_ = nullptr;
+  // Its view lists no column, so that a new definition of the front end may lose any.
+  InputState without_columns = std::exchange(looked_at_, nullptr)->state();
+  without_columns.slots.clear();
+  inputs_.back() = std::make_unique<Input>(std::move(without_columns));
   const std::shared_ptr<Operator> source = connection_.find(*table);
   const OptionList& declared = module_of(connection_, identity_).options;
   FrontEnd front_end = dynamic_cast<const FrontEndOperator&>(*source).front_end_for(*options_, declared, source);
