@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from comparison import WORKLOADS, Workload, prepare_data
+from comparison import WORKLOADS, Workload, column_indexes, prepare_data
 from engines import BenchError, DuckDb
 from hosts import Request, in_python
 from probes import Bench, Finding, Probe
@@ -113,11 +113,32 @@ def appending(bench: Bench) -> Finding:
     return Finding(f"100,000 rows in {under * 1000:.0f} ms, {without * 1000:.0f} ms without", under / without, 2.5, "×")
 
 
+def indexing(bench: Bench) -> tuple[float, float, float]:
+    """Seconds to build a column index, its share of the table's size, and seconds to fold in 1,000 appended rows."""
+    with sales(bench) as database:
+        before = database.stat().st_size
+        building, _ = timed(bench, database, column_indexes(["sales"]))
+        share = database.stat().st_size / before - 1
+        timed(bench, database, APPEND.format(1000))
+        return building, share, timed(bench, database, "SELECT almanac_refresh()")[0]
+
+
+def index_building(bench: Bench) -> Finding:
+    building, share, refresh = (statistics.median(it) for it in zip(*(indexing(bench) for _ in range(bench.repeats))))
+    detail = f"{100 * share:.0f}% of the table's size; a refresh after 1,000 appended rows in {refresh * 1000:.0f} ms"
+    return Finding(detail, building, 2, "s to build")
+
+
 BESIDE_DUCKDB = {
     "tile": reading(TILE, 10),
     "tile-pending": reading(TILE, 3, pending=1000),
     "timeseries": reading(NAMED["timeseries"], 2),
     "dimcounts": reading(NAMED["dimcounts"], 2),
 }
-ALONE = {"refresh-tile": refreshing(TILE), "refresh-timeseries": refreshing(NAMED["timeseries"]), "append": appending}
+ALONE = {
+    "refresh-tile": refreshing(TILE),
+    "refresh-timeseries": refreshing(NAMED["timeseries"]),
+    "append": appending,
+    "column-index": index_building,
+}
 PROBES = [Probe("stored", name, run) for name, run in ((BESIDE_DUCKDB if DUCKDB else {}) | ALONE).items()]
