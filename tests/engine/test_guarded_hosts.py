@@ -8,11 +8,29 @@ READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sq
 SALES = """
     CREATE TABLE sales(shop, day TEXT, amount);
     INSERT INTO sales VALUES ('a', '2024-01-05', 1), ('b', '2024-01-06', 2), ('a', '2024-02-01', 4);
+    CREATE VIEW doubled AS SELECT shop, day, amount * 2 AS amount FROM sales;
+    CREATE VIRTUAL TABLE daily USING squash(input=sales, dimensions=(shop, day), summary=amount);
 """
 
 
 def only_reads(action, *_):
     return sqlite3.SQLITE_OK if action in READS else sqlite3.SQLITE_DENY
+
+
+@pytest.mark.parametrize("rebuilt", [False, True])
+@pytest.mark.parametrize(
+    ("source", "factor"), [("sales", 1), ("doubled", 2), ("daily", 1), ("(SELECT * FROM sales WHERE amount)", 1)]
+)
+def test_an_authorizer_that_allows_only_reads(connect, tmp_path, source, factor, rebuilt):
+    if sqlite3.sqlite_version_info < (3, 41) and (rebuilt or source not in ("sales", "daily")):
+        pytest.skip("this SQLite asks to write sqlite_schema when it connects a virtual table")
+    db = connect(tmp_path / "shop.db")
+    db.executescript(f"{SALES} CREATE VIRTUAL TABLE op USING squash(input={source}, dimensions=shop, summary=amount)")
+    db.set_authorizer(only_reads)
+    if rebuilt:
+        connect(tmp_path / "shop.db").execute("CREATE TABLE unrelated(x)")
+    assert db.execute("SELECT * FROM op ORDER BY 1").fetchall() == [("a", 5 * factor), ("b", 2 * factor)]
+    assert db.execute("SELECT amount FROM op WHERE shop = 'b'").fetchall() == [(2 * factor,)]
 
 
 def test_a_pragma_that_is_needed_is_named(db):

@@ -37,8 +37,7 @@ struct ScanRequest {
   // Does the operator gain by batches whose vectors are not tagged?
   bool typed = false;
   std::optional<RowSieve> sieve = {};
-  // What the operator will ask Batch::keys() for, so that other threads can make them.
-  std::optional<std::vector<Collation>> grouped_by = {};
+
 
   // The operator's own SQL on Input::relation(), which every row must meet, and the values of its ?1, ?2, ...
   std::string condition = {};

@@ -12,6 +12,7 @@
 #include "engine/table/needless_views.h"
 #include "engine/tracking/subscription.h"
 #include "sqlite/barrier.h"
+#include "sqlite/pragma.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -211,7 +212,11 @@ std::string OperatorTable::schema_versions() const {
   const sqlite::Database db = connection_->db();
   std::string versions;
   for (const std::string& schema : same_name(identity_.schema, "temp") ? db.schemas() : std::vector{identity_.schema}) {
-    versions += schema + literal(db.scalar("PRAGMA " + quote(schema) + ".schema_version").get());
+    OwnedValue version = sqlite::setting(db, "PRAGMA " + quote(schema) + ".schema_version");
+    // Where the authorizer refuses that, the schema stands for itself.
+    if (version.get().is_null())
+      version = db.scalar("SELECT group_concat(sql) FROM " + quote(schema) + ".sqlite_schema");
+    versions += schema + literal(version.get());
   }
   return versions;
 }
