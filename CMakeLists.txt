@@ -68,7 +68,7 @@ function(almanac_extension target)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:almanac_core>)
 endfunction()
 
-# memory_limit counts the extension's allocations: see ext/engine/execution/memory_budget.h.
+# memory_limit counts the extension's allocations: see ext/engine/runtime/memory_budget.h.
 if(NOT (APPLE OR WIN32 OR EMSCRIPTEN OR ALMANAC_SOURCES))
   set(counted_allocations LINKER:--wrap=_Znwm,--wrap=_ZdlPvm)
 endif()

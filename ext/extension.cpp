@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "engine/query/query_scan.h"
-#include "engine/result/operator_scan.h"
-#include "engine/table/family.h"
-#include "engine/table/redefine.h"
+#include "engine/vtab/install.h"
+#include "engine/vtab/operator_scan.h"
+#include "engine/vtab/redefine.h"
 #include "sqlite/barrier.h"
 #include "sqlite/optional_api.h"
 

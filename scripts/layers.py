@@ -9,6 +9,9 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+ENGINE = (
+    "runtime catalog filter core bind tracking scan formulas aggregation columns query stored column_index vtab".split()
+)
 # From the bottom up. A folder may include those of its own layer and of earlier ones. Every other folder is a family's.
 LAYERS = [
     {"src/values", "src/intervals", "src/zones"},
@@ -17,7 +20,7 @@ LAYERS = [
     {"src/aggregate"},
     {"src/measures"},
     {"ext/sqlite"},
-    {"ext/engine"},
+    *({f"ext/engine/{layer}"} for layer in ENGINE),
 ]
 SHARED = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
@@ -25,13 +28,13 @@ TYPE = re.compile(r"^\s*(?:class|struct|enum class) (?!Kind\b)(\w+)(?: final)?(?
 
 
 def folder_of(path: Path) -> str:
-    return "/".join(path.parts[:2])
+    return "/".join(path.parts[: 3 if path.parts[:2] == ("ext", "engine") else 2])
 
 
 def may_include(user: str, used: str) -> bool:
     if user in SHARED:
         return used in SHARED and SHARED[used] <= SHARED[user]
-    if user.startswith("src/") and used.startswith("ext/"):
+    if user.startswith("ext/engine/") or (user.startswith("src/") and used.startswith("ext/")):
         return False
     return used in SHARED or user.split("/")[1] == used.split("/")[1]
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "calendar/calendar.h"
-#include "engine/table/connection.h"
+#include "engine/core/connection.h"
 #include "options/options.h"
 
 namespace almanac {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "calendar/call_options.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 
 namespace almanac {
 namespace {

@@ -1,5 +1,5 @@
 // period_start, period_end, period_of and almanac_calendar.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include "calendar/call_options.h"
 #include "calendar/date_dimension.h"

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "derive/exports.h"
-#include "derive/live.h"
-#include "derive/options.h"
-#include "derive/redefinition.h"
-#include "derive/released_upkeep.h"
-#include "derive/row_editor.h"
-#include "derive/series_store.h"
-#include "derive/subquery_views.h"
-#include "engine/result/filtering_operator.h"
+#include "derive/binding/options.h"
+#include "derive/binding/subquery_views.h"
+#include "derive/rows/exports.h"
+#include "derive/rows/live.h"
+#include "derive/rows/row_editor.h"
+#include "derive/rows/series_store.h"
+#include "derive/upkeep/redefinition.h"
+#include "derive/upkeep/released_upkeep.h"
 #include "engine/tracking/released_tracking.h"
+#include "engine/vtab/filtering_operator.h"
 #include "intervals/time_ranges.h"
 #include "values/text.h"
 

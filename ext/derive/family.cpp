@@ -1,13 +1,13 @@
 // derive_series, the functions that run it, and its arithmetic as ordinary functions.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
-#include "derive/aggregates.h"
 #include "derive/derived_series.h"
+#include "derive/functions/aggregates.h"
+#include "derive/functions/time_functions.h"
 #include "derive/pipeline.h"
 #include "derive/progress.h"
-#include "derive/reading_source.h"
-#include "derive/sql_aggregates.h"
-#include "derive/time_functions.h"
+#include "derive/readings/reading_source.h"
+#include "derive/readings/sql_aggregates.h"
 
 namespace almanac {
 

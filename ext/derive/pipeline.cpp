@@ -6,9 +6,9 @@
 #include <string>
 #include <utility>
 
-#include "derive/erasure.h"
-#include "derive/retention.h"
-#include "derive/subquery_views.h"
+#include "derive/binding/subquery_views.h"
+#include "derive/upkeep/erasure.h"
+#include "derive/upkeep/retention.h"
 #include "sqlite/secure_delete.h"
 #include "values/text.h"
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 namespace almanac::derive {
 

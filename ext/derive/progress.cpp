@@ -1,7 +1,7 @@
 #include "derive/progress.h"
 
-#include "derive/deriver.h"
-#include "engine/execution/json.h"
+#include "derive/rows/deriver.h"
+#include "engine/runtime/json.h"
 
 namespace almanac::derive {
 namespace {

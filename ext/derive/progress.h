@@ -1,7 +1,7 @@
 // almanac_series: how far each series of each definition has been derived.
 #pragma once
 
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 namespace almanac::derive {
 

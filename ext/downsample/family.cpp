@@ -1,5 +1,5 @@
 // downsample: a chart's worth of each series' own rows.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "downsample/extremes.h"
-#include "engine/aggregation/parameters.h"
 #include "engine/bind/bind_context.h"
-#include "engine/zoom/zoom.h"
+#include "engine/formulas/parameters.h"
+#include "engine/vtab/zoom.h"
 #include "options/formats.h"
 #include "values/key.h"
 #include "values/row_store.h"

@@ -1,5 +1,5 @@
 // almanac_sparkline and almanac_timeline.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include <algorithm>
 #include <deque>
@@ -9,7 +9,7 @@
 
 #include "drawing/drawing.h"
 #include "engine/columns/interval_arguments.h"
-#include "engine/execution/diagnostics.h"
+#include "engine/core/diagnostics.h"
 #include "options/formats.h"
 #include "values/sort_order.h"
 

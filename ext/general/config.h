@@ -1,7 +1,7 @@
 // almanac_config: reads and changes a connection's settings.
 #pragma once
 
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 namespace almanac {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
-#include "engine/execution/json.h"
+#include "engine/runtime/json.h"
+#include "engine/scan/execution_context.h"
 #include "values/text.h"
 
 namespace almanac {

@@ -1,7 +1,7 @@
 // almanac_describe: a definition as JSON, for programs that run an operator on parts of its inputs.
 #pragma once
 
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 namespace almanac {
 

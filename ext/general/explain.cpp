@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
-#include "engine/table/operator_names.h"
+#include "engine/core/operator_names.h"
+#include "engine/scan/execution_context.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
 

@@ -1,8 +1,8 @@
 // What belongs to no one operator: help, the version, and the reading of single values.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "general/config.h"
 #include "general/describe.h"
 #include "general/explain.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 
 namespace almanac {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 namespace almanac {
 

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
-#include "engine/table/operator_table.h"
+#include "engine/scan/execution_context.h"
+#include "engine/vtab/operator_table.h"
 #include "values/text.h"
 
 namespace almanac {

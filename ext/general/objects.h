@@ -1,7 +1,7 @@
 // almanac_objects: all that belongs to the extension, for tools that compare a database with a model of it.
 #pragma once
 
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 namespace almanac {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "engine/bind/catalog.h"
-#include "engine/columns/ordering.h"
+#include "engine/bind/ordering.h"
+#include "engine/catalog/catalog.h"
 #include "options/formats.h"
 #include "values/text.h"
 

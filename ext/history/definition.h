@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
-#include "engine/storage/format.h"
+#include "engine/core/format.h"
 #include "history/dimension.h"
 
 namespace almanac::history {

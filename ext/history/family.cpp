@@ -1,5 +1,5 @@
 // The functions on a history, and the table almanac_loads.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include <memory>
 #include <optional>

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "history/load.h"
 #include "history/redefinition.h"
 #include "history/time_reader.h"

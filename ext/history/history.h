@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/result/versioned_operator.h"
-#include "engine/table/family.h"
+#include "engine/core/family.h"
+#include "engine/vtab/versioned_operator.h"
 #include "history/definition.h"
 #include "history/open_edit.h"
 #include "history/version_reader.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/bind/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "values/text.h"
 #include "values/time_parser.h"
 

@@ -20,10 +20,10 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/bind/schema.h"
-#include "engine/scan/statement_cache.h"
-#include "engine/storage/format.h"
-#include "engine/table/connection.h"
+#include "engine/catalog/schema.h"
+#include "engine/core/connection.h"
+#include "engine/core/format.h"
+#include "engine/runtime/statement_cache.h"
 #include "history/definition.h"
 #include "history/timeline_store.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/execution/diagnostics.h"
+#include "engine/core/diagnostics.h"
 #include "history/definition.h"
 
 namespace almanac::history {

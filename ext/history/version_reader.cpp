@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "history/load_log.h"
 #include "values/number.h"
 #include "values/text.h"

@@ -16,8 +16,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/execution/memory_budget.h"
-#include "engine/table/operator.h"
+#include "engine/core/operator.h"
+#include "engine/runtime/memory_budget.h"
 #include "keys/business_key.h"
 #include "keys/key_cache.h"
 #include "keys/key_tables.h"

@@ -1,11 +1,11 @@
 // hash_fields, and the functions on a key store.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "engine/storage/format.h"
+#include "engine/core/format.h"
 #include "keys/hasher.h"
 #include "keys/key_input.h"
 #include "keys/key_store.h"

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "engine/bind/bind_context.h"
-#include "engine/bind/catalog.h"
-#include "engine/execution/execution_context.h"
+#include "engine/catalog/catalog.h"
+#include "engine/scan/execution_context.h"
 
 namespace almanac {
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "engine/scan/scan_request.h"
-#include "engine/table/family.h"
+#include "engine/core/family.h"
+#include "engine/core/scan_request.h"
 
 namespace almanac {
 

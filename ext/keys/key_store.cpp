@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "keys/audit.h"
 #include "keys/key_options.h"
 #include "keys/merges.h"

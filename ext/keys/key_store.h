@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/result/filtering_operator.h"
-#include "engine/scan/scan_request.h"
-#include "engine/table/family.h"
+#include "engine/core/family.h"
+#include "engine/core/scan_request.h"
+#include "engine/vtab/filtering_operator.h"
 #include "keys/cached_keys.h"
 #include "keys/shared_sequence.h"
 #include "keys/survivors.h"

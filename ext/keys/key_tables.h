@@ -17,8 +17,8 @@
 #include <optional>
 #include <string>
 
-#include "engine/storage/format.h"
-#include "engine/table/connection.h"
+#include "engine/core/connection.h"
+#include "engine/core/format.h"
 #include "keys/batch_insert.h"
 
 namespace almanac {

@@ -1,6 +1,6 @@
 #include "keys/shared_sequence.h"
 
-#include "engine/storage/format.h"
+#include "engine/core/format.h"
 
 namespace almanac {
 namespace {

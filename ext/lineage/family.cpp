@@ -1,7 +1,7 @@
 // almanac_lineage: a row for each step from a column of an operator back to a column that it is made from.
 //
 // It reads definitions, never rows. A view that an operator reads is listed too, so that the steps lead on to tables.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include <memory>
 #include <optional>
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "sqlite/optional_api.h"
 
 namespace almanac {

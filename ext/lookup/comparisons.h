@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
-#include "engine/plan/filter.h"
+#include "engine/filter/filter.h"
 
 namespace almanac {
 

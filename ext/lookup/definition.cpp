@@ -5,7 +5,7 @@
 #include <cassert>
 #include <utility>
 
-#include "engine/columns/ordering.h"
+#include "engine/bind/ordering.h"
 #include "options/formats.h"
 #include "values/text.h"
 

@@ -1,5 +1,5 @@
 // conditional_lookup.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include "lookup/lookup_stream.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/result/read_ahead.h"
+#include "engine/vtab/read_ahead.h"
 #include "lookup/batch_lookup.h"
 #include "lookup/loaded_source.h"
 #include "lookup/lookup_needs.h"

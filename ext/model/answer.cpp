@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "aggregate/grouping_set.h"
-#include "engine/execution/json.h"
+#include "engine/runtime/json.h"
 #include "model/asked_days.h"
 #include "model/driver_options.h"
 #include "values/text.h"

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "engine/table/operator.h"
+#include "engine/core/operator.h"
 #include "model/fact_rows.h"
 #include "model/question.h"
 #include "values/row_store.h"

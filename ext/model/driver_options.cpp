@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/table/operator_names.h"
+#include "engine/core/operator_names.h"
 #include "options/formats.h"
 #include "values/text.h"
 

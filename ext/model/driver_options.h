@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 #include "model/fact_scan.h"
 
 namespace almanac::model {

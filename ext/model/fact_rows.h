@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/aggregation/row_evaluator.h"
+#include "engine/formulas/row_evaluator.h"
 #include "model/fact_times.h"
 #include "model/loaded_join.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "engine/bind/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "engine/columns/interval_columns.h"
 #include "engine/scan/scan_layout.h"
 

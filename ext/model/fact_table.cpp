@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/aggregation/option_compiler.h"
+#include "engine/formulas/option_compiler.h"
 #include "values/text.h"
 
 namespace almanac::model {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "calendar/day_window.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "model/definition.h"
 
 namespace almanac::model {

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "engine/execution/execution_context.h"
-#include "engine/table/family.h"
+#include "engine/core/family.h"
+#include "engine/scan/execution_context.h"
 #include "model/model.h"
 #include "model/question_cursor.h"
 #include "model/question_plan.h"

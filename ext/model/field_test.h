@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "engine/bind/schema.h"
-#include "engine/plan/filter.h"
+#include "engine/catalog/schema.h"
+#include "engine/filter/filter.h"
 #include "sqlite/database.h"
 #include "vector/encoder.h"
 

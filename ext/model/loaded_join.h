@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "engine/aggregation/row_evaluator.h"
-#include "engine/execution/execution_context.h"
+#include "engine/formulas/row_evaluator.h"
+#include "engine/scan/execution_context.h"
 #include "model/definition.h"
 
 namespace almanac::model {

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "model/driver_options.h"
 #include "model/question.h"
 #include "model/report_options.h"

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "engine/bind/front_end.h"
-#include "engine/table/operator.h"
+#include "engine/core/operator.h"
 #include "model/definition.h"
 
 namespace almanac::model {

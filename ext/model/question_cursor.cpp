@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "engine/plan/running_statements.h"
-#include "engine/result/results.h"
+#include "engine/vtab/results.h"
+#include "engine/vtab/running_statements.h"
 #include "model/answer.h"
 #include "model/model.h"
 #include "model/question_plan.h"

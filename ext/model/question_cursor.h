@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "engine/table/operator_table.h"
+#include "engine/vtab/operator_table.h"
 
 namespace almanac::model {
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "engine/plan/running_statements.h"
+#include "engine/vtab/running_statements.h"
 #include "model/asked_days.h"
 #include "values/text.h"
 

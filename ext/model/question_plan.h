@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/table/operator_table.h"
+#include "engine/vtab/operator_table.h"
 #include "model/question.h"
 
 namespace almanac::model {

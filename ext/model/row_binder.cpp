@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/aggregation/option_compiler.h"
-#include "engine/aggregation/sql_calls.h"
+#include "engine/formulas/option_compiler.h"
+#include "engine/formulas/sql_calls.h"
 #include "options/formats.h"
 #include "values/text.h"
 

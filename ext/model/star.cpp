@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/aggregation/option_compiler.h"
-#include "engine/bind/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "engine/columns/calendar_options.h"
 #include "engine/columns/interval_columns.h"
+#include "engine/formulas/option_compiler.h"
 #include "options/formats.h"
 #include "values/text.h"
 

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "calendar/calendar.h"
-#include "engine/aggregation/parameters.h"
-#include "engine/aggregation/row_formulas.h"
 #include "engine/bind/bind_context.h"
+#include "engine/formulas/parameters.h"
+#include "engine/formulas/row_formulas.h"
 #include "engine/query/many_to_one_join.h"
 
 namespace almanac::model {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/aggregation/similar_labels.h"
-#include "engine/result/replay.h"
+#include "engine/vtab/replay.h"
 #include "squash/group_results.h"
 
 namespace almanac {

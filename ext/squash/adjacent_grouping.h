@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "squash/definition.h"
 
 namespace almanac {

@@ -1,7 +1,7 @@
 // squash, and its measures as functions.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
-#include "engine/aggregation/sql_calls.h"
+#include "engine/formulas/sql_calls.h"
 #include "engine/stored/stored_report.h"
 #include "squash/adjacent_grouping.h"
 #include "squash/hash_grouping.h"

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/bind/ordering.h"
 #include "engine/columns/interval_columns.h"
-#include "engine/columns/ordering.h"
 #include "options/formats.h"
 #include "temporal/batch_join.h"
 #include "temporal/join_rows.h"

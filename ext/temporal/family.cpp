@@ -1,5 +1,5 @@
 // The temporal operators, and interval_overlaps.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include "engine/columns/interval_arguments.h"
 #include "engine/columns/interval_columns.h"

@@ -1,7 +1,7 @@
 // The temporal operators. Each is defined in the file of its name.
 #pragma once
 
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 namespace almanac {
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "calendar/clock_periods.h"
-#include "engine/aggregation/parameters.h"
 #include "engine/columns/calendar_options.h"
+#include "engine/formulas/parameters.h"
 #include "temporal/histories.h"
 
 namespace almanac {

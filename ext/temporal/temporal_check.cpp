@@ -2,7 +2,7 @@
 #include <array>
 
 #include "engine/aggregation/similar_labels.h"
-#include "engine/execution/json.h"
+#include "engine/runtime/json.h"
 #include "temporal/faults.h"
 #include "temporal/histories.h"
 #include "temporal/modules.h"

@@ -1,7 +1,7 @@
 // temporal_join: rows whose keys match, for the time that they share.
 #include <algorithm>
 
-#include "engine/result/read_ahead.h"
+#include "engine/vtab/read_ahead.h"
 #include "options/formats.h"
 #include "temporal/batch_join.h"
 #include "temporal/input_times.h"

@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "engine/execution/diagnostics.h"
+#include "engine/core/diagnostics.h"
 #include "timeseries/definition.h"
 #include "timeseries/report_range.h"
 #include "values/row_zones.h"

@@ -1,4 +1,4 @@
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include "timeseries/long_form.h"
 #include "timeseries/report.h"

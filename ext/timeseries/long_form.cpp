@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <iterator>
 
-#include "engine/bind/catalog.h"
-#include "engine/execution/execution_context.h"
-#include "engine/execution/json.h"
-#include "engine/table/family.h"
+#include "engine/catalog/catalog.h"
+#include "engine/core/family.h"
+#include "engine/runtime/json.h"
+#include "engine/scan/execution_context.h"
 #include "timeseries/report.h"
 #include "values/text.h"
 

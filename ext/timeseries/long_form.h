@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "engine/bind/bind_context.h"
-#include "engine/table/operator.h"
+#include "engine/core/operator.h"
 
 namespace almanac::timeseries {
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "timeseries/definition.h"
 
 namespace almanac::timeseries {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/aggregation/similar_labels.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "timeseries/report_reader.h"
 #include "timeseries/stored_timeseries.h"
 

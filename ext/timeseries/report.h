@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
-#include "engine/result/filtering_operator.h"
+#include "engine/core/operator.h"
 #include "engine/stored/stored_report.h"
-#include "engine/table/operator.h"
+#include "engine/vtab/filtering_operator.h"
 #include "timeseries/definition.h"
 
 namespace almanac::timeseries {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/plan/filter.h"
+#include "engine/filter/filter.h"
 #include "timeseries/definition.h"
 #include "timeseries/windows.h"
 

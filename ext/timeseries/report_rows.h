@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/table/operator.h"
+#include "engine/core/operator.h"
 #include "timeseries/input_summary.h"
 #include "timeseries/report_layout.h"
 

@@ -6,7 +6,7 @@
 
 #include <cstddef>
 
-#include "engine/execution/diagnostics.h"
+#include "engine/core/diagnostics.h"
 #include "timeseries/definition.h"
 #include "timeseries/windows.h"
 #include "values/value.h"

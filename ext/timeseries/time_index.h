@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "timeseries/bucket_rule.h"
 
 namespace almanac::timeseries {

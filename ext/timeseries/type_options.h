@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/bind/input.h"
+#include "engine/catalog/input.h"
 #include "options/options.h"
 #include "timeseries/period_type.h"
 #include "timeseries/report_inputs.h"

@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "engine/aggregation/call_arguments.h"
 #include "engine/aggregation/measure_set.h"
-#include "engine/aggregation/sql_calls.h"
-#include "engine/execution/execution_context.h"
+#include "engine/formulas/call_arguments.h"
+#include "engine/formulas/sql_calls.h"
+#include "engine/scan/execution_context.h"
 
 namespace almanac {
 

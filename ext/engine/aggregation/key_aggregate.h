@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "aggregate/sort_key.h"
-#include "engine/aggregation/row_formulas.h"
+#include "engine/formulas/row_formulas.h"
 #include "measures/aggregate_call.h"
 #include "values/sort_order.h"
 #include "vector/vector.h"

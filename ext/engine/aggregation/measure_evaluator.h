@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "engine/aggregation/measure_set.h"
-#include "engine/aggregation/option_evaluator.h"
-#include "engine/execution/execution_context.h"
+#include "engine/formulas/option_evaluator.h"
+#include "engine/scan/execution_context.h"
 
 namespace almanac {
 

@@ -6,7 +6,7 @@
 
 #include "engine/aggregation/similar_labels.h"
 #include "engine/bind/front_end.h"
-#include "engine/columns/ordering.h"
+#include "engine/bind/ordering.h"
 #include "options/formats.h"
 #include "values/text.h"
 

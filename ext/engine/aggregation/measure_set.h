@@ -15,10 +15,10 @@
 #include <vector>
 
 #include "aggregate/function.h"
-#include "engine/aggregation/call_arguments.h"
-#include "engine/aggregation/row_formulas.h"
 #include "engine/aggregation/top.h"
 #include "engine/bind/bind_context.h"
+#include "engine/formulas/call_arguments.h"
+#include "engine/formulas/row_formulas.h"
 #include "measures/terms.h"
 #include "values/sort_order.h"
 

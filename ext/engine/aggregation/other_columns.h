@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/bind/input.h"
-#include "engine/execution/diagnostics.h"
+#include "engine/catalog/input.h"
+#include "engine/core/diagnostics.h"
 #include "options/options.h"
 #include "values/row_store.h"
 

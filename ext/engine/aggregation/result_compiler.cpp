@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/aggregation/sql_calls.h"
+#include "engine/formulas/sql_calls.h"
 #include "values/text.h"
 
 namespace almanac {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "aggregate/function.h"
-#include "engine/bind/input.h"
-#include "engine/execution/execution_context.h"
+#include "engine/catalog/input.h"
+#include "engine/scan/execution_context.h"
 #include "values/key.h"
 
 namespace almanac {

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "engine/bind/schema.h"
+#include "engine/catalog/schema.h"
 #include "options/options.h"
 
 namespace almanac {

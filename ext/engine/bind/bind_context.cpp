@@ -2,8 +2,8 @@
 
 #include "engine/bind/front_end.h"
 #include "engine/bind/input_binder.h"
-#include "engine/table/family.h"
-#include "engine/table/operator_names.h"
+#include "engine/core/family.h"
+#include "engine/core/operator_names.h"
 #include "values/text.h"
 
 namespace almanac {

@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/bind/input.h"
-#include "engine/execution/diagnostics.h"
-#include "engine/table/operator.h"
+#include "engine/catalog/input.h"
+#include "engine/core/diagnostics.h"
+#include "engine/core/operator.h"
 #include "options/options.h"
 
 namespace almanac {

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "calendar/day_window.h"
-#include "engine/bind/input.h"
-#include "engine/scan/scan_request.h"
+#include "engine/catalog/input.h"
+#include "engine/core/scan_request.h"
 #include "options/options.h"
 
 namespace almanac {

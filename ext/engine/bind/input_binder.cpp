@@ -5,8 +5,8 @@
 #include <map>
 #include <utility>
 
-#include "engine/table/operator_names.h"
-#include "engine/tracking/sql_references.h"
+#include "engine/catalog/sql_references.h"
+#include "engine/core/operator_names.h"
 #include "values/text.h"
 
 namespace almanac {

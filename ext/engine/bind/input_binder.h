@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/bind/catalog.h"
-#include "engine/bind/input.h"
-#include "engine/bind/input_view.h"
-#include "engine/table/connection.h"
+#include "engine/catalog/catalog.h"
+#include "engine/catalog/input.h"
+#include "engine/catalog/input_view.h"
+#include "engine/core/connection.h"
 
 namespace almanac {
 

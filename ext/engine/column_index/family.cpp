@@ -1,10 +1,10 @@
 // The module column_index. It is an index, so no query need name it; its own rows tell what each column costs.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include "engine/bind/bind_context.h"
-#include "engine/column_index/index_files.h"
 #include "engine/column_index/index_scan.h"
 #include "engine/column_index/index_storage.h"
+#include "engine/stored/index_files.h"
 
 namespace almanac {
 namespace {

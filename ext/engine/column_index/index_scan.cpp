@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/column_index/current_index.h"
-#include "engine/column_index/index_files.h"
+#include "engine/stored/index_files.h"
 #include "engine/stored/stored_cache.h"
 #include "engine/tracking/tracked_table.h"
 #include "values/text.h"

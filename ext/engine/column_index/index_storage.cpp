@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engine/column_index/current_index.h"
-#include "engine/column_index/index_files.h"
+#include "engine/stored/index_files.h"
 #include "engine/tracking/tracked_table.h"
 #include "values/text.h"
 

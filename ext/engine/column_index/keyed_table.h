@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "chunks/overlay.h"
-#include "engine/bind/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "engine/scan/scan_source.h"
 
 namespace almanac {

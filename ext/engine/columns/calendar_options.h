@@ -8,7 +8,7 @@
 #include "calendar/calendar.h"
 #include "calendar/clock_periods.h"
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "options/options.h"
 
 namespace almanac {

@@ -1,7 +1,7 @@
 // Intervals as the arguments of a function, where a time that cannot be read is always an error.
 #pragma once
 
-#include "engine/bind/schema.h"
+#include "engine/catalog/schema.h"
 #include "intervals/interval.h"
 #include "options/options.h"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "engine/scan/scan_layout.h"
 #include "intervals/distance.h"
 #include "intervals/span.h"

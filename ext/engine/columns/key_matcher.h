@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/bind/schema.h"
+#include "engine/catalog/schema.h"
 #include "intervals/timed_rows.h"
 #include "sqlite/database.h"
 #include "values/key.h"

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/aggregation/row_evaluator.h"
-#include "engine/aggregation/row_formulas.h"
-#include "engine/scan/scan_request.h"
-#include "engine/scan/statement_cache.h"
+#include "engine/core/scan_request.h"
+#include "engine/formulas/row_evaluator.h"
+#include "engine/formulas/row_formulas.h"
+#include "engine/runtime/statement_cache.h"
 
 namespace almanac {
 

@@ -5,9 +5,9 @@
 #include <functional>
 #include <utility>
 
-#include "engine/bind/catalog.h"
+#include "engine/catalog/catalog.h"
+#include "engine/core/operator_names.h"
 #include "engine/query/sql_compiler.h"
-#include "engine/table/operator_names.h"
 #include "measures/select_syntax.h"
 #include "values/text.h"
 

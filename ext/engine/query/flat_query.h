@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/connection.h"
 #include "engine/query/query_table.h"
-#include "engine/table/connection.h"
 #include "measures/formulas.h"
 
 namespace almanac {

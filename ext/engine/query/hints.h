@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/plan/filter.h"
+#include "engine/filter/filter.h"
 #include "engine/query/flat_query.h"
 
 namespace almanac {

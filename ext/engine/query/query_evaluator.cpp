@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "engine/aggregation/sql_calls.h"
+#include "engine/formulas/sql_calls.h"
 
 namespace almanac {
 namespace {

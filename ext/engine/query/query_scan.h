@@ -7,7 +7,7 @@
 // All that could send the query back to SQLite is settled before the first row is given.
 #pragma once
 
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 namespace almanac {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/bind/input.h"
+#include "engine/catalog/input.h"
 #include "sqlite/database.h"
 
 namespace almanac {

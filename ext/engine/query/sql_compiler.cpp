@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "engine/bind/schema.h"
+#include "engine/catalog/schema.h"
 #include "values/text.h"
 
 namespace almanac {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/aggregation/sql_calls.h"
+#include "engine/formulas/sql_calls.h"
 #include "measures/formulas.h"
 #include "measures/sql_operations.h"
 #include "measures/syntax.h"

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/bind/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "values/text.h"
 
 namespace almanac {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "engine/query/join_tree.h"
-#include "engine/scan/statement_cache.h"
+#include "engine/runtime/statement_cache.h"
 
 namespace almanac {
 

@@ -11,7 +11,7 @@
 #include <exception>
 #include <vector>
 
-#include "engine/execution/workers.h"
+#include "engine/runtime/workers.h"
 #include "values/error.h"
 
 namespace almanac {

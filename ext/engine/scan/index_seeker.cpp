@@ -4,7 +4,7 @@
 #include <cassert>
 #include <numeric>
 
-#include "engine/storage/format.h"
+#include "engine/core/format.h"
 #include "values/text.h"
 
 namespace almanac {

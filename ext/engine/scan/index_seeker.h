@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/scan/scan_request.h"
-#include "engine/scan/statement_cache.h"
+#include "engine/core/scan_request.h"
+#include "engine/runtime/statement_cache.h"
 #include "intervals/time_ranges.h"
 
 namespace almanac {

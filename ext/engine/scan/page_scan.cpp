@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/execution/memory_budget.h"
+#include "engine/runtime/memory_budget.h"
 #include "engine/scan/batch_ring.h"
 #include "engine/scan/table_file.h"
 #include "values/text.h"

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/plan/row_filter.h"
-#include "engine/result/result_index.h"
-#include "engine/scan/scan_request.h"
+#include "engine/core/scan_request.h"
+#include "engine/filter/result_index.h"
+#include "engine/filter/row_filter.h"
 #include "values/interrupt_check.h"
 #include "values/row_store.h"
 

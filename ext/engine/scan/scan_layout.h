@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 
 namespace almanac {
 

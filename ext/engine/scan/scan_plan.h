@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/plan/filter.h"
-#include "engine/plan/row_filter.h"
-#include "engine/scan/scan_request.h"
-#include "engine/scan/statement_cache.h"
+#include "engine/core/scan_request.h"
+#include "engine/filter/filter.h"
+#include "engine/filter/row_filter.h"
+#include "engine/runtime/statement_cache.h"
 
 namespace almanac {
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/execution/diagnostics.h"
+#include "engine/core/diagnostics.h"
 #include "engine/scan/scan_plan.h"
 #include "sqlite/database.h"
 

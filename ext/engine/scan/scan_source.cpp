@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "engine/core/family.h"
 #include "engine/scan/page_scan.h"
-#include "engine/table/family.h"
 
 namespace almanac {
 

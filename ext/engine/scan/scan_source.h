@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/connection.h"
 #include "engine/scan/scan_query.h"
-#include "engine/table/connection.h"
 #include "values/interrupt_check.h"
 
 namespace almanac {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "chunks/directory.h"
-#include "engine/plan/row_filter.h"
+#include "engine/filter/row_filter.h"
 
 namespace almanac {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/execution/diagnostics.h"
+#include "engine/core/diagnostics.h"
 
 namespace almanac {
 

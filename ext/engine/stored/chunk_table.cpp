@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "engine/storage/format.h"
+#include "engine/core/format.h"
 #include "engine/stored/work_limit.h"
 #include "values/checksum.h"
 

@@ -11,7 +11,7 @@
 
 #include "chunks/directory.h"
 #include "chunks/overlay.h"
-#include "engine/table/connection.h"
+#include "engine/core/connection.h"
 #include "sqlite/blob_reader.h"
 
 namespace almanac {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/bind/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "engine/stored/cell_warnings.h"
 
 namespace almanac {

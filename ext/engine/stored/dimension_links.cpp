@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "engine/plan/filter.h"
+#include "engine/filter/filter.h"
 #include "engine/stored/cell_filter.h"
 #include "measures/sql_operations.h"
 #include "sqlite/barrier.h"

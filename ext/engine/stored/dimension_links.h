@@ -14,9 +14,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/operator.h"
 #include "engine/query/flat_query.h"
 #include "engine/stored/input_record.h"
-#include "engine/table/operator.h"
 #include "engine/tracking/subscription.h"
 
 namespace almanac {

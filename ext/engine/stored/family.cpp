@@ -1,15 +1,15 @@
 // almanac_refresh and almanac_stored.
-#include "engine/table/family.h"
+#include "engine/core/family.h"
 
 #include <deque>
 
 #include "engine/bind/bind_context.h"
-#include "engine/bind/catalog.h"
-#include "engine/execution/execution_context.h"
-#include "engine/storage/format.h"
+#include "engine/bind/needless_views.h"
+#include "engine/catalog/catalog.h"
+#include "engine/core/format.h"
+#include "engine/core/operator_names.h"
+#include "engine/scan/execution_context.h"
 #include "engine/stored/refresh.h"
-#include "engine/table/needless_views.h"
-#include "engine/table/operator_names.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/execution/memory_budget.h"
+#include "engine/runtime/memory_budget.h"
 #include "values/checksum.h"
 
 namespace almanac {

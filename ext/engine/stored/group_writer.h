@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "chunks/directory.h"
-#include "engine/execution/execution_context.h"
-#include "engine/execution/workers.h"
+#include "engine/runtime/workers.h"
+#include "engine/scan/execution_context.h"
 #include "engine/stored/chunk_table.h"
 #include "vector/batch.h"
 

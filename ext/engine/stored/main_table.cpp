@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "engine/bind/catalog.h"
-#include "engine/tracking/sql_references.h"
+#include "engine/catalog/catalog.h"
+#include "engine/catalog/sql_references.h"
 #include "sqlite/barrier.h"
 #include "values/checksum.h"
 #include "values/text.h"

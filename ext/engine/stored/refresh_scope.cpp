@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/bind/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "values/text.h"
 
 namespace almanac {

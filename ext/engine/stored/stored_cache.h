@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/storage/format.h"
-#include "engine/storage/storage.h"
+#include "engine/core/format.h"
+#include "engine/core/storage.h"
 #include "engine/stored/chunk_table.h"
 #include "engine/stored/refresh_scope.h"
 #include "engine/tracking/subscription.h"

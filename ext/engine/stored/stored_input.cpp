@@ -4,8 +4,8 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/bind/catalog.h"
-#include "engine/bind/input_view.h"
+#include "engine/catalog/catalog.h"
+#include "engine/catalog/input_view.h"
 #include "engine/stored/dimension_links.h"
 #include "values/text.h"
 

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/execution/execution_context.h"
+#include "engine/scan/execution_context.h"
 #include "engine/stored/cell_runs.h"
 #include "engine/stored/input_record.h"
 #include "engine/stored/main_table.h"

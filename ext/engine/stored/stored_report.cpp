@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/column_index/index_files.h"
 #include "engine/stored/cell_warnings.h"
 #include "engine/stored/current_cells.h"
+#include "engine/stored/index_files.h"
 #include "engine/tracking/released_tracking.h"
 #include "values/text.h"
 

@@ -16,10 +16,10 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/execution/execution_context.h"
+#include "engine/core/family.h"
+#include "engine/scan/execution_context.h"
 #include "engine/stored/cell_keys.h"
 #include "engine/stored/stored_cache.h"
-#include "engine/table/family.h"
 
 namespace almanac {
 

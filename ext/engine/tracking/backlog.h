@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "engine/table/connection.h"
+#include "engine/core/connection.h"
 
 namespace almanac {
 

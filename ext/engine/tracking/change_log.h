@@ -19,7 +19,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/table/connection.h"
+#include "engine/core/connection.h"
 #include "engine/tracking/tracked_table.h"
 
 namespace almanac {

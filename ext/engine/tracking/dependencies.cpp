@@ -6,9 +6,9 @@
 #include <set>
 #include <utility>
 
-#include "engine/bind/catalog.h"
 #include "engine/bind/input_binder.h"
-#include "engine/table/operator_names.h"
+#include "engine/catalog/catalog.h"
+#include "engine/core/operator_names.h"
 #include "engine/tracking/released_tracking.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/bind/input.h"
-#include "engine/table/connection.h"
-#include "engine/tracking/sql_references.h"
+#include "engine/catalog/input.h"
+#include "engine/catalog/sql_references.h"
+#include "engine/core/connection.h"
 
 namespace almanac {
 

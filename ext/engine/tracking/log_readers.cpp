@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/bind/catalog.h"
-#include "engine/storage/format.h"
+#include "engine/catalog/catalog.h"
+#include "engine/core/format.h"
 #include "values/text.h"
 
 namespace almanac {

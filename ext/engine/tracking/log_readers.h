@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/table/connection.h"
+#include "engine/core/connection.h"
 
 namespace almanac {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/storage/format.h"
+#include "engine/core/format.h"
 #include "engine/tracking/log_triggers.h"
 #include "values/serialization.h"
 #include "values/text.h"

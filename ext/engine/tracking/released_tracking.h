@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/storage/storage.h"
+#include "engine/core/storage.h"
 
 namespace almanac {
 

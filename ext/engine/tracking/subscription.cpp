@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 
-#include "engine/bind/catalog.h"
+#include "engine/catalog/catalog.h"
 #include "engine/tracking/log_view.h"
 #include "values/text.h"
 

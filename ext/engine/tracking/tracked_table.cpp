@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/bind/catalog.h"
-#include "engine/tracking/sql_references.h"
+#include "engine/catalog/catalog.h"
+#include "engine/catalog/sql_references.h"
 #include "values/checksum.h"
 #include "values/serialization.h"
 #include "values/text.h"

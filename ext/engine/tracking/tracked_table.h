@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/bind/input.h"
+#include "engine/catalog/input.h"
 
 namespace almanac {
 

@@ -1,0 +1,101 @@
+#include "engine/vtab/read_ahead.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/runtime/memory_budget.h"
+#include "values/packing.h"
+
+namespace almanac {
+namespace {
+
+constexpr std::size_t kDirectBlocks = 4;
+constexpr std::size_t kMostBlockBytes = 1 << 20;
+
+}  // namespace
+
+ReadAhead::ReadAhead(std::unique_ptr<RowStream> stream, std::size_t block_rows, InterruptCheck& interrupts)
+    : stream_(std::move(stream)), block_rows_(block_rows), interrupts_(interrupts) {}
+
+// What a task allocates is not counted against memory_limit, so neither is its release.
+ReadAhead::~ReadAhead() {
+  workers_.reset();
+  const MemoryBudget::Counting uncounted(nullptr);
+  current_.reset();
+  coming_.reset();
+}
+
+void ReadAhead::fill(RowBlock& block) {
+  block.values.clear();
+  block.bytes.clear();
+  try {
+    std::size_t bytes = 0;
+    for (std::size_t rows = 0; rows < block_rows_ && bytes < kMostBlockBytes; ++rows) {
+      block.is_last = !stream_->next(row_);
+      if (block.is_last) return;
+      std::size_t own = 0;
+      for (const Value value : row_) own += value.size();
+      bytes += own + row_.size() * sizeof(Value);
+      char* out = block.bytes.allocate(own + 1);
+      const std::size_t start = block.values.size();
+      block.values.insert(block.values.end(), row_.begin(), row_.end());
+      for (Value& value : std::span(block.values).subspan(start)) {
+        if (!value.has_bytes()) continue;
+        const Value original = std::exchange(value, Value::of_bytes(value.type(), {out, value.size()}));
+        out = packing::put_bytes(out, original.bytes());
+      }
+    }
+  } catch (...) {
+    block.failure = std::current_exception();
+    block.is_last = true;
+  }
+}
+
+bool ReadAhead::take_block() {
+  if (current_->failure) std::rethrow_exception(current_->failure);
+  if (current_->is_last) return false;
+  pause();
+  std::swap(current_, coming_);
+  taken_ = 0;
+  if (current_->is_last) {
+    workers_.reset();
+  } else {
+    workers_->submit(filling_);
+    workers_->wake();
+  }
+  return true;
+}
+
+bool ReadAhead::next(std::span<Value> row) {
+  if (direct_rows_ < kDirectBlocks * block_rows_) {
+    ++direct_rows_;
+    return stream_->next(row);
+  }
+  if (!current_) {
+    row_.assign(row.begin(), row.end());
+    coming_ = std::make_unique<RowBlock>();
+    workers_.emplace(2).submit(filling_);
+    current_ = std::make_unique<RowBlock>();
+  }
+  while (taken_ == current_->values.size()) {
+    if (!take_block()) return false;
+  }
+  std::copy_n(current_->values.begin() + static_cast<std::ptrdiff_t>(taken_), row.size(), row.begin());
+  taken_ += row.size();
+  return true;
+}
+
+void ReadAhead::pause() {
+  if (workers_) workers_->finish(filling_, interrupts_);
+}
+
+bool ReadAhead::rewind() {
+  pause();
+  if (current_ && (current_->failure || coming_->failure)) return false;
+  workers_.reset();
+  current_.reset();
+  direct_rows_ = taken_ = 0;
+  return stream_->rewind();
+}
+
+}  // namespace almanac

@@ -1,0 +1,108 @@
+// The rows of one operator for one statement and one set of arguments, however often the statement asks for them. It
+// asks once per outer row where the operator is the inner side of a join, and SQLite builds no index for that.
+//
+// The first request streams straight from the operator. From the second on, rows are kept: either the whole result,
+// with an index for the join, or, while the inputs' own indexes serve the filters, one part per key.
+//
+// A row that no request asks for must raise nothing. So the whole result is computed over a Tripwire, and if any row
+// raises a warning or an error, the keys are isolated: each gets a part, by a scan at first and then from a spool.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/filter/result_index.h"
+#include "engine/filter/time_set.h"
+#include "engine/scan/execution_context.h"
+#include "engine/vtab/filtering_operator.h"
+#include "engine/vtab/plan.h"
+#include "engine/vtab/row_numbers.h"
+#include "engine/vtab/versioned_operator.h"
+
+namespace almanac {
+
+// As KeyBuilder::add, but 1 and 1.0 differ.
+void add_exactly(KeyBuilder& key, Value value);
+
+class Results {
+ public:
+  // `declared` is the schema that SQLite knows, which must outlive this object. With `names_rowid`, rows come in
+  // the order of their rowids, so that a sort leaves ties in that order, as it does for a table.
+  Results(std::shared_ptr<Operator> definition, const Schema& declared, const Selection& first, bool names_rowid);
+
+  Diagnostics& diagnostics() { return context_.diagnostics(); }
+
+  // For the first request. It is ignored where the rows that leave are traced.
+  void offer(const Handover* handover) { context_.offer(traced_.empty() ? handover : nullptr); }
+  void select(const Selection& selection);
+  bool next();
+  Row row() const { return row_; }
+
+  // Once per row.
+  std::int64_t rowid(RowNumbers& numbers);
+
+ private:
+  struct Part {
+    std::unique_ptr<RowStream> stream = {};  // until its rows are kept
+    std::vector<Filter> filters;             // likewise
+    Probing probing;
+    RowRange range = {};
+    std::vector<ResultIndex> indexes = {};
+  };
+
+  bool takes(const Filter& filter) const;
+  void choose_filters(const Selection& selection, bool varying_too);
+  Part* known_part();
+  Probing choose_probing() const;
+  Part& compute(const Selection& selection);
+  Part& add_part(const Selection& selection, Tripwire* tripwire);
+  std::unique_ptr<RowStream> open(Pushdown pushdown, const Selection& selection);
+  bool produce(RowStream& stream);
+  void restart(Part& part, const Selection& selection);
+  RowRange keep_rows(RowStream& stream, const RowFilter& filter);
+  void keep(Part& part);
+  void look_up(Part& part, const Selection& selection);
+  void sort_by_own_rowid();
+  bool may_probe();
+  bool is_valid_then();
+
+  std::shared_ptr<Operator> definition_;
+  const Schema& declared_;
+  const VersionedOperator* versioned_;
+  const FilteringOperator* filtering_;
+  bool by_position_;                      // are rowids positions in the whole result?
+  bool by_own_rowid_;                     // or are rows put in the order of the operator's own?
+  std::vector<std::size_t> identifying_;  // positions in a row
+  std::vector<std::string> traced_;
+  ExecutionContext context_;
+  HostInterruptCheck interrupts_;  // the context's may be in use on another thread
+
+  std::vector<Filter> passed_;
+  bool withholds_ = false;  // is an equality not among them only because it would be wasteful?
+  bool isolates_ = false;
+  KeyBuilder key_;
+  KeyTable part_keys_;
+  std::deque<Part> parts_;
+  Part* whole_ = nullptr;
+  std::optional<bool> may_probe_;
+  RowStore kept_;
+
+  // The request being answered: from a stream, a range, or a list of candidates.
+  RowStream* stream_ = nullptr;
+  RowRange range_;
+  bool listed_ = false;
+  std::vector<std::uint32_t> candidates_;
+  std::vector<std::size_t> index_columns_;
+  bool timed_ = false;
+  TimeSet times_;
+  std::vector<Value> row_;
+  std::int64_t position_ = 0;  // of the row, in the stream or among those kept
+  bool is_first_request_ = true;
+  std::optional<RowRange> first_rows_;  // for the first request, where its stream had to be read to the end
+};
+
+}  // namespace almanac
