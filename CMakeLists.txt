@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(almanac VERSION 0.2.0 LANGUAGES C CXX
+project(almanac VERSION 0.3.0 LANGUAGES C CXX
   DESCRIPTION "Time series reports, temporal joins, derived series and durable keys for SQLite")
 
 option(ALMANAC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -45,9 +45,16 @@ function(almanac_sources target root)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fsized-deallocation>)
   # By default GCC stops inlining, even the smallest functions, once a unit has grown by 40%.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300>)
-  if(CMAKE_BUILD_TYPE STREQUAL Unoptimised) # Much of such a build's time would go on reading these again and again.
+  # Much of a build's time would go on reading these again and again. clang-tidy, on a Debug build, cannot read GCC's.
+  if(NOT CMAKE_BUILD_TYPE STREQUAL Debug AND root MATCHES "/(src|ext)$")
     target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <cmath> <deque> <functional> <map> <memory> <mutex>
       <optional> <ranges> <set> <span> <sstream> <string> <variant> <vector>)
+    # For ccache.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+  endif()
+  # The kernels are in src. Elsewhere -O3 only makes the build slower.
+  if(NOT root MATCHES "/src$")
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
   endif()
   # An unoptimised unit has more sections than a plain object file of Windows can hold.
   target_compile_options(${target} PRIVATE $<$<AND:$<PLATFORM_ID:Windows>,$<CXX_COMPILER_ID:GNU>>:-Wa,-mbig-obj>)

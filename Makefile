@@ -21,6 +21,7 @@ export ALMANAC_EXTENSION = $(abspath $(BUILD))/almanac
 # ccache, where there is one, lets the wheel's build reuse this one's objects.
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 export CCACHE_BASEDIR ?= $(CURDIR)
+export CCACHE_SLOPPINESS ?= pch_defines,time_macros
 
 .PHONY: all configure demo test lint bench stress coverage dist test-dist dist-all test-windows test-platforms clean
 

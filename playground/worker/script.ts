@@ -88,7 +88,8 @@ export function tablesOf(db: Database): Table[] {
     WITH listed AS MATERIALIZED (SELECT name, type, schema FROM pragma_table_list)
     SELECT * FROM listed AS t
     WHERE type <> 'shadow' AND name NOT GLOB 'sqlite_*'
-      AND NOT EXISTS (SELECT 1 FROM listed WHERE type = 'virtual' AND instr(t.name, name || ':') = 1)
+      AND NOT EXISTS (SELECT 1 FROM almanac_objects AS own
+                      WHERE own.schema = t.schema AND own.name = t.name AND own.operator IS NOT t.name)
     ORDER BY name COLLATE NOCASE`;
   return db.run(sql).map(([name = '', kind, schema = '']) => ({
     name: spelled(name),
