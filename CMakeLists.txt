@@ -39,8 +39,9 @@ function(almanac_sources target root)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${ALMANAC_UNITY} UNITY_BUILD_MODE GROUP)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
     -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${ALMANAC_WERROR}>:-Werror>)
-  # GCC 12 sees overlaps in "literal" + string that are not there, and takes the files of a unity build for headers.
-  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+  # GCC 12 sees faults in "literal" + string that are not there, and takes the files of a unity build for headers.
+  target_compile_options(${target} PRIVATE
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow;-Wno-stringop-overread;-Wno-array-bounds;-Wno-subobject-linkage>")
   # memory_limit needs the size of each block that is freed. GCC passes it anyway.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fsized-deallocation>)
   # By default GCC stops inlining, even the smallest functions, once a unit has grown by 40%.

@@ -138,9 +138,9 @@ bool AskedDays::has_gaps_in_periods() {
                           [&](const UnitTest& each) { return !each.may_leave_gaps || is_whole_in_groups(each); }))
     return false;
   if (days_.from == kAllDays.from || days_.to == kAllDays.to) return true;
-  while (!days_.empty() && !admits(days_.from)) days_.from += kDay;
-  while (!days_.empty() && !admits(days_.to - kDay)) days_.to -= kDay;
-  for (Day day = days_.from; day < days_.to; day += kDay) {
+  while (!days_.empty() && !admits(days_.from)) days_.from += kOneDay;
+  while (!days_.empty() && !admits(days_.to - kOneDay)) days_.to -= kOneDay;
+  for (Day day = days_.from; day < days_.to; day += kOneDay) {
     if (!admits(day)) return true;
   }
   return false;
@@ -154,8 +154,8 @@ std::vector<DayWindow> AskedDays::split(DayWindow within, bool has_gaps) {
     DayWindow part{day, within.to};
     for (const Periods& periods : grouped_) part.to = std::min(part.to, periods.first_day(periods.of(day) + 1));
     day = part.to;
-    while (!part.empty() && !admits(part.from)) part.from = has_gaps ? part.from + kDay : part.to;
-    while (has_gaps && !part.empty() && !admits(part.to - kDay)) part.to -= kDay;
+    while (!part.empty() && !admits(part.from)) part.from = has_gaps ? part.from + kOneDay : part.to;
+    while (has_gaps && !part.empty() && !admits(part.to - kOneDay)) part.to -= kOneDay;
     if (!part.empty()) parts.push_back(part);
   }
   return parts;

@@ -9,7 +9,7 @@
 namespace almanac::model {
 namespace {
 
-FactTime at_time(Time time) { return {KeyDates::at(time.instant), {time.written_day(), last_day_of(time) + kDay}}; }
+FactTime at_time(Time time) { return {KeyDates::at(time.instant), {time.written_day(), last_day_of(time) + kOneDay}}; }
 
 }  // namespace
 
@@ -46,7 +46,7 @@ void FactTimes::read(const Vector& cells, std::vector<FactTime>& out) {
       counted && !input_unit_ && cells.types() == nullptr) {
     std::ranges::transform(cells.numbers(), out.begin(), [&](std::int64_t count) {
       const Instant instant = counted->time(count).instant;
-      return FactTime{KeyDates::at(instant), {day_of(instant), day_of(instant) + kDay}};
+      return FactTime{KeyDates::at(instant), {day_of(instant), day_of(instant) + kOneDay}};
     });
     return;
   }
@@ -61,7 +61,7 @@ void FactTimes::read(const Vector& cells, std::vector<FactTime>& out) {
 }
 
 Instant FactTimes::last_instant(Day day) const {
-  return (day == kLastDay ? kForever : midnight(day + kDay, format_)) - Duration{1};
+  return (day == kLastDay ? kForever : midnight(day + kOneDay, format_)) - Duration{1};
 }
 
 void FactTimes::at_ends_of(std::span<const std::uint32_t> days, std::vector<FactTime>& out) const {
@@ -69,7 +69,7 @@ void FactTimes::at_ends_of(std::span<const std::uint32_t> days, std::vector<Fact
   for (std::size_t row = 0; row < days.size(); ++row) {
     const Day day = coded_day(days[row]);
     out[row] = row > 0 && days[row] == days[row - 1] ? out[row - 1]
-                                                     : FactTime{KeyDates::at(last_instant(day)), {day, day + kDay}};
+                                                     : FactTime{KeyDates::at(last_instant(day)), {day, day + kOneDay}};
   }
 }
 
@@ -104,7 +104,7 @@ void FactTimes::name_periods(Unit unit, std::span<const FactTime> times, Vector&
 void FactTimes::spell_days(std::span<const std::uint32_t> days, Vector& out) {
   PeriodNames& names = names_of(Unit::kDay);
   std::ranges::transform(days, out.make_codes(days.size(), {}).begin(), [&](std::uint32_t code) {
-    return code_of(names, {coded_day(code), coded_day(code) + kDay});
+    return code_of(names, {coded_day(code), coded_day(code) + kOneDay});
   });
   out.set_dictionary({names.names});
 }

@@ -25,7 +25,7 @@ void write_nulls(std::size_t size, Vector& out);
 
 // A day as RowLists holds it.
 inline std::uint32_t day_code(Day day) { return static_cast<std::uint32_t>((day - kFirstDay).count()); }
-inline Day coded_day(std::uint32_t code) { return kFirstDay + kDay * static_cast<int>(code); }
+inline Day coded_day(std::uint32_t code) { return kFirstDay + kOneDay * static_cast<int>(code); }
 
 class FactTimes {
  public:

@@ -60,7 +60,7 @@ void BatchBuckets::find_by_days() {
 void BatchBuckets::find_counted(const CountedTimes& counted) {
   constexpr std::int64_t kSeconds = 86'400;
   if (numbers_.empty()) return;
-  switch (kDay / counted.unit) {
+  switch (kOneDay / counted.unit) {
     case 1:
       find_by_days<1>();
       break;
@@ -114,15 +114,15 @@ std::uint32_t BatchBuckets::number_of_cell(Value cell, Value zone, Time& time) {
   const std::optional<DayWindow> days = rule_.read_quietly(cell, zone, time);
   if (!days) return kDoubtful;
   if (rule_.clock()) return number_of_instant(time.instant);
-  return days->to - days->from == kDay ? number_of_day((days->from - kFirstDay).count()) : number_of(*days);
+  return days->to - days->from == kOneDay ? number_of_day((days->from - kFirstDay).count()) : number_of(*days);
 }
 
 // The table grows to either side, but not as far as a date that stands for "never".
 std::uint32_t BatchBuckets::number_of_day(std::int64_t day) {
   constexpr std::int64_t kMostDays = 200'000;
   const auto look = [&] {
-    const Day first = kFirstDay + kDay * static_cast<int>(day);
-    return number_of(DayWindow{first, first + kDay});
+    const Day first = kFirstDay + kOneDay * static_cast<int>(day);
+    return number_of(DayWindow{first, first + kOneDay});
   };
   if (day_numbers_.empty()) first_day_ = day;
   const std::int64_t size = std::ssize(day_numbers_);

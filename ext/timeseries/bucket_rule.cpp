@@ -57,7 +57,7 @@ BucketRule::BucketRule(const ReportDefinition& definition, const ReportInput& in
   if (!range.as_of) return;
   cuts_ = as_of_cuts({.calendar = range.calendar, .grain = range.grain, .as_of = range.as_of}, definition.types);
   if (input.is_plan) {
-    cuts_.insert(std::ranges::upper_bound(cuts_, range.as_of->day), range.as_of->day + kDay);
+    cuts_.insert(std::ranges::upper_bound(cuts_, range.as_of->day), range.as_of->day + kOneDay);
   } else {
     last_counted_ = range.as_of->day;
   }
@@ -123,7 +123,7 @@ std::optional<Bucket> BucketRule::counted_bucket(DayWindow days) const {
 bool BucketRule::is_admitted(DayWindow days) const {
   if (!admits_) return true;
   const bool is_in = admits_(days.from);
-  for (Day day = days.from + kDay; day < days.to; day += kDay) {
+  for (Day day = days.from + kOneDay; day < days.to; day += kOneDay) {
     if (admits_(day) == is_in) continue;
     throw Error("the conditions on time leave gaps in the period from " + spell_day(days.from) + ", which " +
                 input_.time_name() + " gives whole; group by the unit that they name, or keep to whole periods");
@@ -134,7 +134,7 @@ bool BucketRule::is_admitted(DayWindow days) const {
 std::optional<Bucket> BucketRule::counted_bucket(Instant instant) const {
   const Instant start = clock_->start_of(instant);
   const Day day = clock_->day_holding(start);
-  return counted_bucket(DayWindow{day, day + kDay}) ? std::optional(Bucket::starting_at(start)) : std::nullopt;
+  return counted_bucket(DayWindow{day, day + kOneDay}) ? std::optional(Bucket::starting_at(start)) : std::nullopt;
 }
 
 std::optional<Bucket> BucketRule::for_range(Bucket stored) const {
@@ -160,7 +160,7 @@ bool BucketRule::cover(Value cell, InputExtent& extent) const {
 }
 
 Bucket BucketRule::bucket_of(DayWindow days) const {
-  if (keeps_lengths_ && days.to - days.from > kDay) {
+  if (keeps_lengths_ && days.to - days.from > kOneDay) {
     if ((days.to - days.from).count() > std::int64_t{Bucket::kMostDays}) {
       throw Error("the period from " + spell_day(days.from) +
                   " is longer than the limit of 1024 days for one row; give rows for shorter periods");
@@ -190,7 +190,7 @@ BucketRule::TimeCell BucketRule::read(Value cell, const TimeFormat& format) cons
   if (is_ambiguous(cell)) return {Outcome::kUnreadable};
   if (parsed.outcome == Outcome::kOk) {
     const Day day = parsed.time.written_day();
-    if (parsed.time.precision != Precision::kMonth) return {Outcome::kOk, parsed.time, {day, day + kDay}};
+    if (parsed.time.precision != Precision::kMonth) return {Outcome::kOk, parsed.time, {day, day + kOneDay}};
     return {Outcome::kOk, parsed.time, {day, add_months(day, 1)}, Unit::kMonth};
   }
   // Another report's period, such as 2024-Q3. Bare numbers other than years could mean too many things.
@@ -229,7 +229,7 @@ void BucketRule::reject_bare_period(Value cell, Unit unit, Diagnostics& diagnost
 }
 
 bool BucketRule::is_cut_across(DayWindow days) const {
-  if (days.to - days.from <= kDay || input_.is_plan) return false;
+  if (days.to - days.from <= kOneDay || input_.is_plan) return false;
   return edges_.upper_bound(days.from) != edges_.lower_bound(days.to) ||
          (follows_grain_ && coarsest_.first_day(coarsest_.of(days.from) + 1) < days.to);
 }

@@ -133,7 +133,7 @@ OutputPeriods ReportRange::periods(const InputExtent& extent) const {
     return output;
   }
   if (as_of_last && !extent.empty())
-    output.as_of = {extent.last, extent.last_is_period && civil_date(extent.last + kDay).day == 1};
+    output.as_of = {extent.last, extent.last_is_period && civil_date(extent.last + kOneDay).day == 1};
   const auto period_of = [&](const RangeEdge& edge) {
     if (edge.is_known()) return edge.period + edge.offset;
     return grain.of(edge.kind == RangeEdge::Kind::kFirst ? extent.first : extent.last) + edge.offset;

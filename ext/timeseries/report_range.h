@@ -26,7 +26,7 @@ struct InputExtent {
   bool empty() const { return last < first; }
   void cover(const InputExtent& other);
   void cover(DayWindow days) {
-    const Day end = days.to - kDay;
+    const Day end = days.to - kOneDay;
     cover(InputExtent{days.from, end, end > days.from});
   }
   void cover(Bucket bucket);

@@ -12,9 +12,7 @@ namespace {
 bool only_windows_matter(const ReportDefinition& definition) {
   if (asked_periods(definition.inputs[0].table) != nullptr)
     return definition.blank_rows == BlankRows::kDrop || definition.dimensions.empty();
-  const auto is_binary = [](Collation collation) { return collation == Collation::kBinary; };
-  return definition.blank_rows == BlankRows::kDrop && definition.others.empty() &&
-         definition.fiscal_end_columns.empty() && std::ranges::all_of(definition.collations(), is_binary);
+  return definition.only_windows_matter();
 }
 
 // Do the rows that it gives for the windows not tell its first and last day?
@@ -115,9 +113,10 @@ std::optional<InputExtent> ReportReader::narrowed_by_where(std::size_t input, co
   constexpr int kGrowth = 8;
   constexpr int kShareOfDays = 16;
   const auto look_from = [&](bool last) -> std::optional<InputExtent> {
-    for (std::chrono::days days = kDay; days == kDay || days * kShareOfDays < all.last - all.first; days *= kGrowth) {
+    for (std::chrono::days days = kOneDay; days == kOneDay || days * kShareOfDays < all.last - all.first;
+         days *= kGrowth) {
       const DayWindow near =
-          last ? DayWindow{all.last + kDay - days, all.last + kDay} : DayWindow{all.first, all.first + days};
+          last ? DayWindow{all.last + kOneDay - days, all.last + kOneDay} : DayWindow{all.first, all.first + days};
       const std::optional<InputExtent> found = extent_under_where(input, inputs_[input].index->condition(near));
       if (!found || near.contains(last ? found->last : found->first)) return found;
     }

@@ -150,7 +150,7 @@ class ReportRows : public RowStream {
 // the input gives whole, it cuts no earlier one, though that may have a 29 February or a 53rd week.
 std::set<Day> cuts_in_windows(const ReportDefinition& definition, const ReportRange& range, ReportLayout& layout,
                               std::size_t input, InterruptCheck& interrupts) {
-  const Day next_day = layout.periods.as_of->day + kDay;
+  const Day next_day = layout.periods.as_of->day + kOneDay;
   const bool ends_period = civil_date(next_day).day == 1 || (range.as_of_last && layout.extent.last_is_period);
   const std::vector<Day> earlier = ends_period ? std::vector<Day>() : as_of_cuts(layout.periods, definition.types);
   std::set<Day> cuts;

@@ -30,7 +30,7 @@ class BucketsOfRead {
  private:
   std::optional<Bucket> convert(std::int64_t time_class) const {
     const Bucket stored{static_cast<std::uint64_t>(time_class)};
-    const bool is_sound = rule.clock() ? stored.is_under_a_day() && stored.start() < kLastDay + 3 * kDay
+    const bool is_sound = rule.clock() ? stored.is_under_a_day() && stored.start() < kLastDay + 3 * kOneDay
                                        : stored.code <= UINT32_MAX && kAllDays.contains(stored.first_day());
     if (time_class < 0 || !is_sound) throw MalformedBytes();
     return rule.for_range(stored);

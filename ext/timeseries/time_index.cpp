@@ -75,7 +75,7 @@ std::optional<TimeIndex::IndexRange> TimeIndex::range_from(Value key, bool by_mo
 
   const Day day = is_count ? own->from : written;
   const Day opening = by_month ? day - std::chrono::days{civil_date(day).day - 1} : day;
-  const Day next = by_month ? add_months(opening, 1) : day + kDay;
+  const Day next = by_month ? add_months(opening, 1) : day + kOneDay;
   if (next > kLastDay) return range;
   if (is_count) {
     TimeWriter writer;
@@ -89,7 +89,7 @@ std::optional<TimeIndex::IndexRange> TimeIndex::range_from(Value key, bool by_mo
   }
   // 24:00 is on the next day. Two clocks can be more than a day apart.
   const bool has_zone = rules_of(format).day_zone() != nullptr;
-  range.days = {opening - (has_zone ? 2 : 0) * kDay, next + (has_zone ? 3 : 1) * kDay};
+  range.days = {opening - (has_zone ? 2 : 0) * kOneDay, next + (has_zone ? 3 : 1) * kOneDay};
   range.kind = by_month ? kMonth : kOneDay;
   range.weight = (next - opening).count();
   return range;
@@ -107,7 +107,7 @@ bool TimeIndex::find_end(End end, const std::vector<IndexRange>& ranges, InputEx
   const auto could_move = [&](const IndexRange& range) {
     if (range.days.empty() || range.days.from > rule_.last_counted()) return false;
     if (end == End::kFirst) return range.days.from < found.first;
-    return range.days.to - kDay > found.last || (range.days.to - kDay == found.last && found.last_is_period);
+    return range.days.to - kOneDay > found.last || (range.days.to - kOneDay == found.last && found.last_is_period);
   };
   std::vector<const IndexRange*> order;
   order.reserve(ranges.size());

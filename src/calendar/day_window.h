@@ -8,7 +8,7 @@
 
 namespace almanac {
 
-inline constexpr std::chrono::days kDay{1};
+inline constexpr std::chrono::days kOneDay{1};
 
 // The days from `from` up to but not including `to`.
 struct DayWindow {
@@ -26,6 +26,6 @@ struct DayWindow {
   bool operator==(const DayWindow&) const = default;
 };
 
-inline constexpr DayWindow kAllDays{kFirstDay, kLastDay + kDay};
+inline constexpr DayWindow kAllDays{kFirstDay, kLastDay + kOneDay};
 
 }  // namespace almanac

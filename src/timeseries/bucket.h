@@ -24,7 +24,7 @@ inline DayWindow days_met(Interval interval) {
 struct Bucket {
   static constexpr std::uint32_t kMostDays = 1024;
   static constexpr std::uint64_t kUnderADay = std::uint64_t{1} << 62;
-  static constexpr Instant kEarliest = kFirstDay - 3 * kDay;  // on any clock
+  static constexpr Instant kEarliest = kFirstDay - 3 * kOneDay;  // on any clock
 
   // Orders buckets by their start, and then by their length. Stored reports keep it.
   std::uint64_t code = 0;
@@ -35,7 +35,7 @@ struct Bucket {
     assert(kAllDays.contains(days.from) && length >= 1 && length <= kMostDays);
     return {static_cast<std::uint64_t>(std::int64_t{(days.from - kFirstDay).count()} * kMostDays + length - 1)};
   }
-  static Bucket of(Day day) { return of({day, day + kDay}); }
+  static Bucket of(Day day) { return of({day, day + kOneDay}); }
 
   static Bucket starting_at(Instant start) {
     return {kUnderADay + static_cast<std::uint64_t>((start - kEarliest).count())};

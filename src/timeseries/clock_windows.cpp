@@ -71,13 +71,13 @@ class UnmovedClockRule {
     if (!days) return std::nullopt;
     const Interval whole{clock_.midnight(days->from), clock_.midnight(days->to)};
     const Instant end = clock_.end_of(start);
-    if (type_.shape != Shape::kToDate || end == clock_.midnight(day + kDay)) return whole;
-    if (days->to == day + kDay) return Interval{whole.from, end};
+    if (type_.shape != Shape::kToDate || end == clock_.midnight(day + kOneDay)) return whole;
+    if (days->to == day + kOneDay) return Interval{whole.from, end};
     // A shorter month has been used up by the day before; a longer one counts whole only once this one has ended.
-    const std::optional<DayWindow> before = day > kFirstDay ? days_(day - kDay) : std::nullopt;
+    const std::optional<DayWindow> before = day > kFirstDay ? days_(day - kOneDay) : std::nullopt;
     if (before && before->to == days->to) return whole;
     const bool goes_on = type_.span_before && before && before->from == days->from;
-    return Interval{whole.from, clock_.as_far_into(goes_on ? before->to : days->to - kDay, start)};
+    return Interval{whole.from, clock_.as_far_into(goes_on ? before->to : days->to - kOneDay, start)};
   }
 
   const ClockPeriods& clock_;

@@ -41,7 +41,7 @@ int months_between(Day from, Day to) {
 // For each period that holds some of the days.
 std::vector<DayWindow> PartWindows::plain(const PeriodType& type, const Periods& grain, DayWindow days,
                                           bool with_as_of) const {
-  const OutputPeriods periods{periods_.calendar, grain, grain.of(days.from), grain.of(days.to - kDay),
+  const OutputPeriods periods{periods_.calendar, grain, grain.of(days.from), grain.of(days.to - kOneDay),
                               with_as_of ? periods_.as_of : std::nullopt};
   PeriodWindows windows(periods, {&type, 1}, {.is_plan = is_plan_});
   std::vector<DayWindow> all;
@@ -50,7 +50,7 @@ std::vector<DayWindow> PartWindows::plain(const PeriodType& type, const Periods&
 }
 
 Day PartWindows::moved_end(Day end, int months, bool ends_with_month) const {
-  return ends_with_month && begins_month(end) ? add_months(end, months) : add_months(end - kDay, months) + kDay;
+  return ends_with_month && begins_month(end) ? add_months(end, months) : add_months(end - kOneDay, months) + kOneDay;
 }
 
 // The window of a type that goes by a span, for the day before `end`.
@@ -60,7 +60,7 @@ DayWindow PartWindows::up_to(const PeriodType& type, Day end, bool with_as_of) c
   };
   const bool by_month =
       ends_with_months_ && begins_month(end) && std::ranges::all_of(types_in_force(type), follows_months);
-  return plain(type, {periods_.calendar, by_month ? Unit::kMonth : Unit::kDay}, {end - kDay, end}, with_as_of)[0];
+  return plain(type, {periods_.calendar, by_month ? Unit::kMonth : Unit::kDay}, {end - kOneDay, end}, with_as_of)[0];
 }
 
 // The whole period's window ends with the counterpart of that period, in which the part has the same place.
@@ -80,7 +80,7 @@ DayWindow PartWindows::of_part(const PeriodType& type, DayWindow part, DayWindow
     return up_to(type, part.to, false);
 
   const Period own = grain.of(part.from);
-  const Period other = grain.of(whole.to - kDay);
+  const Period other = grain.of(whole.to - kOneDay);
   const Day first = grain.first_day(own);
   const int months = months_between(first, grain.first_day(other));
   const auto counterpart = [&](Day day) {
@@ -89,7 +89,7 @@ DayWindow PartWindows::of_part(const PeriodType& type, DayWindow part, DayWindow
   if (part.to < grain.first_day(own + 1)) {
     const bool ends_with_month = ends_with_months_ || !begins_month(part.to) || months % 12 != 0;
     whole.to = std::min(whole.to, grain.whole_months() ? moved_end(part.to, months, ends_with_month)
-                                                       : counterpart(part.to - kDay) + kDay);
+                                                       : counterpart(part.to - kOneDay) + kOneDay);
   }
   if (last.shape == kRange && last.start_offset == last.end_offset) whole.from = counterpart(part.from);
   return whole;
@@ -121,8 +121,8 @@ DayWindow PartWindows::in_force(const PeriodType& type, DayWindow stretch, std::
   if (type.shape != PeriodType::Shape::kRange) {
     if (has_offsets(type)) refuse_for_stretch(type, "whole periods");
     if (!has_end && !newest) return {};
-    const Day end = has_end ? stretch.to : *newest + kDay;
-    const bool spans_months = months_between(stretch.from, end - kDay) > 0;
+    const Day end = has_end ? stretch.to : *newest + kOneDay;
+    const bool spans_months = months_between(stretch.from, end - kOneDay) > 0;
     if (type.shape == PeriodType::Shape::kWholeSpan && type.span == Unit::kMonth && spans_months)
       refuse_for_stretch(type, "days of one month");
     return PartWindows(periods_, is_plan_, ends_with_months_ && has_end, interrupts_).up_to(type, end, true);
@@ -162,7 +162,7 @@ DayWindow PartWindows::of_stretch(const PeriodType& type, DayWindow stretch, std
   if (const std::optional<AsOf>& as_of = periods_.as_of) {
     const bool cuts_plan = current.is_to_date() && as_of->day >= stretch.from && as_of->day < stretch.to;
     if (is_plan_ ? cuts_plan : years > 0)
-      window.to = std::min(window.to, moved_end(as_of->day + kDay, -12 * years, as_of->whole_month));
+      window.to = std::min(window.to, moved_end(as_of->day + kOneDay, -12 * years, as_of->whole_month));
   }
   return window;
 }

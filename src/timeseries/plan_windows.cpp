@@ -11,7 +11,7 @@ namespace almanac::timeseries {
 void days_reached(GroupCells cells, std::vector<Day>& out) {
   out.clear();
   for (const Bucket bucket : cells.buckets)
-    out.push_back(std::max(bucket.days().to - kDay, out.empty() ? kFirstDay : out.back()));
+    out.push_back(std::max(bucket.days().to - kOneDay, out.empty() ? kFirstDay : out.back()));
 }
 
 PlanWindows::PlanWindows(GroupCells cells, std::span<const StateRun> runs, std::span<const DayWindow> windows,

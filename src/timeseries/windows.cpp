@@ -10,7 +10,7 @@ namespace {
 
 using Shape = PeriodType::Shape;
 
-constexpr Day kBeforeAllDays = kFirstDay - kDay;
+constexpr Day kBeforeAllDays = kFirstDay - kOneDay;
 
 // Is each span of the type made of whole output periods, which are numbered within the span's own years?
 bool is_nested(const Calendar& calendar, Unit grain, const PeriodType& type) {
@@ -57,7 +57,7 @@ class WindowRule {
   // Where as_of lies so many years earlier.
   Day cut_day(int years) const {
     if (!as_of_ || years == 0 || !ruler_.covers(as_of_->day)) return kAllDays.to;
-    return earlier(as_of_->day, years, as_of_->whole_month && ruler_.whole_months()).value_or(kBeforeAllDays) + kDay;
+    return earlier(as_of_->day, years, as_of_->whole_month && ruler_.whole_months()).value_or(kBeforeAllDays) + kOneDay;
   }
 
   std::optional<DayWindow> uncut_window(Period period) const {
@@ -71,7 +71,7 @@ class WindowRule {
     if (!input.is_plan) {
       days->to = std::min(days->to, cut_);
     } else if (as_of_ && type_.is_to_date() && grain_.covers(as_of_->day) && grain_.of(as_of_->day) == period) {
-      days->to = std::min({days->to, cut_, as_of_->day + kDay});
+      days->to = std::min({days->to, cut_, as_of_->day + kOneDay});
     }
     return days->empty() ? std::nullopt : days;
   }
@@ -81,7 +81,9 @@ class WindowRule {
     const std::optional<Period> moved = type_.years_back == 0 ? period : grain_.years_before(period, type_.years_back);
     if (!moved) return std::nullopt;
     if (type_.shape == Shape::kDays) {
-      const auto day_at = [&](int offset) { return std::max(grain_.last_day(*moved) + offset * kDay, kBeforeAllDays); };
+      const auto day_at = [&](int offset) {
+        return std::max(grain_.last_day(*moved) + offset * kOneDay, kBeforeAllDays);
+      };
       return DayWindow{day_at(type_.start_offset), day_at(type_.end_offset + 1)};
     }
     return DayWindow{type_.shape == Shape::kInception ? kBeforeAllDays : start_of(*moved + type_.start_offset),
@@ -103,7 +105,7 @@ class WindowRule {
   std::optional<DayWindow> to_date(Period period) const {
     const std::optional<Day> last = moved_last_day(period);
     if (!last) return std::nullopt;
-    return DayWindow{spans_.first_day(spans_.of(*last)), *last + kDay};
+    return DayWindow{spans_.first_day(spans_.of(*last)), *last + kOneDay};
   }
 
   // The output period's last day, or its counterpart in an earlier span or year.
@@ -133,8 +135,8 @@ class WindowRule {
     const Period span = spans_.of(day);
     if (span == spans_.first()) return std::nullopt;
     if (day == spans_.last_day(span)) return spans_.last_day(span - 1);
-    if (grain_.whole_months() && civil_date(day + kDay).day == 1)
-      return add_months(day + kDay, -months_in(type_.span)) - kDay;
+    if (grain_.whole_months() && civil_date(day + kOneDay).day == 1)
+      return add_months(day + kOneDay, -months_in(type_.span)) - kOneDay;
     return spans_.nth_day(span - 1, (day - spans_.first_day(span)).count() + 1);
   }
 
@@ -149,7 +151,7 @@ class WindowRule {
   // The day after the last that the type may count.
   Day cut() const {
     if (!as_of_ || !type_.cut_at_as_of || !ruler_.covers(as_of_->day)) return kAllDays.to;
-    if (type_.span_before) return cut_in_span_before(as_of_->day).value_or(kBeforeAllDays) + kDay;
+    if (type_.span_before) return cut_in_span_before(as_of_->day).value_or(kBeforeAllDays) + kOneDay;
     return cut_day(type_.years_back + (type_.custom ? whole_years_in(-type_.end_offset) : 0));
   }
 
@@ -220,7 +222,7 @@ class MovedWindowRule {
   void move_as_of(Day cut) {
     if (cut == kAllDays.to) return;
     cut_ = std::min(cut_, cut);
-    as_of_->day = cut_ - kDay;
+    as_of_->day = cut_ - kOneDay;
   }
 
   // By the years that the type has taken on, and then by so many periods.
@@ -239,8 +241,8 @@ class MovedWindowRule {
     type_ = type;
     steps_.emplace_back([&grain = periods_.grain, in_force](Period period) {
       const std::optional<DayWindow> days = in_force.uncut_window(period);
-      return days && !days->empty() && grain.covers(days->to - kDay) ? std::optional(grain.of(days->to - kDay))
-                                                                     : std::nullopt;
+      return days && !days->empty() && grain.covers(days->to - kOneDay) ? std::optional(grain.of(days->to - kOneDay))
+                                                                        : std::nullopt;
     });
   }
 
@@ -329,8 +331,8 @@ std::vector<Interval> PeriodWindows::finished(std::vector<DayWindow> windows) co
   intervals.reserve(windows.size());
   Day latest = kBeforeAllDays;
   for (DayWindow& window : windows) {
-    if (input_.holds_intervals && periods_.as_of) window.to = std::min(window.to, periods_.as_of->day + kDay);
-    if (input_.holds_intervals) window.from = std::max(window.from, window.to - kDay);
+    if (input_.holds_intervals && periods_.as_of) window.to = std::min(window.to, periods_.as_of->day + kOneDay);
+    if (input_.holds_intervals) window.from = std::max(window.from, window.to - kOneDay);
     if (window.empty()) window = {latest, latest};
     latest = window.to;
     intervals.push_back({window.from, window.to});

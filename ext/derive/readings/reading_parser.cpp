@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "calendar/day_window.h"
 #include "derive/repeated_hour.h"
 
 namespace almanac::derive {
@@ -42,10 +43,9 @@ Interval ReadingParser::instants_of(const Time& time) const {
 
 // Far enough for the whole local day of `time` to have one offset.
 bool ReadingParser::is_far_from_clock_change(Instant time) {
-  constexpr std::chrono::days kDay{1};
   if (steady_.contains(time)) return true;
-  if (zone_.offset_at(time - 3 * kDay) != zone_.offset_at(time + 3 * kDay)) return false;
-  steady_ = {time - kDay, time + kDay};
+  if (zone_.offset_at(time - 3 * kOneDay) != zone_.offset_at(time + 3 * kOneDay)) return false;
+  steady_ = {time - kOneDay, time + kOneDay};
   return true;
 }
 

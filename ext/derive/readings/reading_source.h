@@ -9,6 +9,7 @@
 
 #include "derive/binding/series_table.h"
 #include "derive/readings/reading_parser.h"
+#include "engine/core/family.h"
 #include "engine/scan/index_seeker.h"
 #include "values/key.h"
 
