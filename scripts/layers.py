@@ -9,9 +9,22 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-ENGINE = (
-    "runtime catalog filter core bind tracking scan formulas aggregation columns query stored column_index vtab".split()
-)
+ENGINE = [
+    "runtime",
+    "catalog",
+    "filter",
+    "core",
+    "bind",
+    "tracking",
+    "scan",
+    "formulas",
+    "aggregation",
+    "columns",
+    "query",
+    "stored",
+    "column_index",
+    "vtab",
+]
 # From the bottom up. A folder may include those of its own layer and of earlier ones. Every other folder is a family's.
 LAYERS = [
     {"src/values", "src/intervals", "src/zones"},

@@ -90,7 +90,7 @@ std::optional<TimeIndex::IndexRange> TimeIndex::range_from(Value key, bool by_mo
   // 24:00 is on the next day. Two clocks can be more than a day apart.
   const bool has_zone = rules_of(format).day_zone() != nullptr;
   range.days = {opening - (has_zone ? 2 : 0) * kOneDay, next + (has_zone ? 3 : 1) * kOneDay};
-  range.kind = by_month ? kMonth : kOneDay;
+  range.kind = by_month ? kMonth : kWholeDay;
   range.weight = (next - opening).count();
   return range;
 }

@@ -32,7 +32,7 @@ class TimeIndex {
 
  private:
   struct IndexRange {
-    enum class Kind : std::uint8_t { kMonth, kOneDay, kValue, kBlank };
+    enum class Kind : std::uint8_t { kMonth, kWholeDay, kValue, kBlank };
 
     Kind kind;
     OwnedValue from;

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "calendar/calendar_table.h"
+#include "calendar/day_window.h"
 #include "calendar/division.h"
 #include "calendar/period_names.h"
 #include "values/error.h"
@@ -12,8 +13,6 @@
 
 namespace almanac {
 namespace {
-
-constexpr std::chrono::days kOneDay{1};
 
 [[noreturn]] void outside_table(const std::string& what, Day begin, Day end) {
   throw Error(what + " is outside the calendar table, which runs from " + spell_day(begin) + " to " +
