@@ -54,6 +54,7 @@ class SeriesPipeline {
     atomically(*table, [&] {
       const std::vector<const SeriesGraph::SeriesNode*> readers = graph_.in_order(table.get());
       std::vector<std::vector<SeriesKey>> had_readings;
+      had_readings.reserve(readers.size());
       for (const SeriesGraph::SeriesNode* node : readers)
         had_readings.push_back(series_with_readings(*node->table, graph_));
       const ErasedRows erased = erase_from(table, key);
@@ -82,6 +83,7 @@ class SeriesPipeline {
   void atomically(const SeriesTable& table, const std::function<void()>& work) {
     connection_.run_atomically(table.identity(), [&] {
       work();
+      // NOLINTNEXTLINE(modernize-loop-convert): catching up adds changes
       for (std::size_t next = 0; next < changes_.size(); ++next) {
         const SeriesPointer from = changes_[next].from;
         for (const SeriesGraph::SeriesNode* node : graph_.in_order(from.get())) {

@@ -39,7 +39,7 @@ struct ModelDefinition {
 
  private:
   void define_dimension(const Option& item);
-  void define_tree(const std::string& name, const Option& record);
+  void define_tree(const std::string& name, const Option& written);
   void define_filters(RowBinder& rows);
   void describe_dimension(Field& field) const;
 };

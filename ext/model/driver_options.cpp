@@ -33,9 +33,8 @@ DriverOptions::DriverOptions(const ModelDefinition& model, const OptionList& dec
   }
 }
 
-void DriverOptions::set(std::string_view name, std::string source) {
-  if (std::ranges::count(declared_, name, &OptionSpec::name) > 0)
-    options_.try_emplace(std::string(name), std::move(source));
+void DriverOptions::set(std::string_view name, const std::string& source) {
+  if (std::ranges::count(declared_, name, &OptionSpec::name) > 0) options_.try_emplace(std::string(name), source);
 }
 
 void DriverOptions::set_fields(std::string_view name, std::span<const std::size_t> fields) {
@@ -51,6 +50,7 @@ void DriverOptions::set_dimensions(std::span<const std::size_t> fields) {
 
 void DriverOptions::set_measures(const std::set<std::size_t>& measures, std::vector<std::string> others) {
   std::vector<std::string> items;
+  items.reserve(measures.size() + others.size());
   for (const std::size_t each : measures)
     items.push_back(named_sql(model_.measures[each].name, model_.measures[each].bound));
   std::ranges::move(others, std::back_inserter(items));

@@ -27,7 +27,7 @@ class DriverOptions {
   DriverOptions(const ModelDefinition& model, const OptionList& declared, const Option* zone);
 
   // The first value that an option is given stands. One that the driver lacks is passed over.
-  void set(std::string_view name, std::string source);
+  void set(std::string_view name, const std::string& source);
   // Does nothing for no fields.
   void set_fields(std::string_view name, std::span<const std::size_t> fields);
   // The model's own, with their names.

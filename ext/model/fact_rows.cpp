@@ -173,7 +173,7 @@ std::string FactRows::key_at(std::size_t join, std::size_t position) {
     parts.push_back((*table.table)[link(join).own_keys[key]].name + " = " +
                     describe(cells(link(join).keys[key]).value(position)));
   }
-  const std::string key = parts.empty() ? "any fact" : almanac::join(parts);
+  std::string key = parts.empty() ? "any fact" : almanac::join(parts);
   if (table.versions == ManyToOneJoin::Versions::kNone) return key;
   const DayWindow days = times()[position].days;
   if (days.empty()) return key + " with no time";

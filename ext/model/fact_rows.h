@@ -41,7 +41,7 @@ class FactRows {
            ExecutionContext& context);
 
   // First say what will be read. Each returns what stands for it from then on.
-  void want(std::size_t column);
+  void want(std::size_t position);
   std::size_t want_formula(NodeId node);
   std::size_t want_own(std::size_t column);  // its position among own_columns()
   void want_joined(std::size_t join, std::size_t column);
@@ -62,9 +62,9 @@ class FactRows {
   // They last until the rows change.
   const Vector& vector(std::size_t column);
   const std::vector<std::uint32_t>& found(std::size_t join);
-  // Keeps the positions at which the formula is true, or the field passes.
+  // Keeps the positions at which the formula is true, or the model's field at `position` passes.
   void select(std::size_t formula, std::vector<std::uint32_t>& positions);
-  void select(std::size_t field, FieldTest& test, std::vector<std::uint32_t>& positions);
+  void select(std::size_t position, FieldTest& test, std::vector<std::uint32_t>& positions);
   // The error for reading the column of the row at that position, if it is one.
   std::optional<std::string> missing_row(std::size_t column, std::size_t position);
   bool has_missing_rows(std::size_t column);
@@ -89,7 +89,7 @@ class FactRows {
 
   void want_join(std::size_t join);
   void want_source(StarColumn source);
-  void want_field(std::size_t field);
+  void want_field(std::size_t position);
   void want_times();
   const Link& link(std::size_t join) const;
   const Vector& cells(StarColumn source);
@@ -97,7 +97,7 @@ class FactRows {
   RowEvaluator& started(RowFormula& formula);
   void compute(std::size_t position, KeptVector& out);
   void compute_cells(const FactColumn& column, Vector& out);
-  void compute_field(std::size_t field, Vector& out);
+  void compute_field(std::size_t position, Vector& out);
   void write_truths(std::span<const std::uint32_t> true_positions, Vector& out) const;
   std::string key_at(std::size_t join, std::size_t position);
   std::optional<std::string> missing_row(std::size_t join, RowNeed need, std::size_t position);

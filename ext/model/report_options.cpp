@@ -189,7 +189,7 @@ class ModelReport {
 }  // namespace
 
 FrontEnd report_on_model(const ModelDefinition& model, const Options& options, const OptionList& declared,
-                         std::shared_ptr<const void> owner) {
+                         const std::shared_ptr<const void>& owner) {
   return ModelReport(model, options, declared).finish(owner);
 }
 

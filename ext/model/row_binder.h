@@ -39,7 +39,7 @@ class RowBinder {
   // The same SQL on the wide tables.
   std::string bound(const Syntax& sql, const RowUse& use);
   // Gives the inputs that have what it names the field's column. From then on, SQL may name the field.
-  void add_field(std::size_t field);
+  void add_field(std::size_t position);
   // The name of a column that tells the rows of a joined table apart.
   std::string joined_row(std::size_t join, const RowUse& use);
   // The name of a column that is true for one copy of each fact.
@@ -65,7 +65,7 @@ class RowBinder {
   std::string bind_cell(const Syntax& name, bool as_number, const RowUse& use);
   std::string bind_subquery(const Syntax& query, const RowUse& use);
   std::optional<std::string> bind_tree_test(const Syntax& test, const RowUse& use);
-  void add_dimension(std::size_t field);
+  void add_dimension(std::size_t position);
   FactColumn cell(std::size_t fact, StarColumn source, RowNeed need) const;
   std::string name_for(const std::string& meaning, const std::vector<std::string>& choices);
   void add(std::size_t fact, const std::string& name, FactColumn column);

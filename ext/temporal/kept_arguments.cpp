@@ -7,13 +7,13 @@
 
 namespace almanac {
 
-KeptArguments::KeptArguments(const MeasureSet& set, std::size_t first_column, LeadingColumns leading,
+KeptArguments::KeptArguments(const MeasureSet& set, std::size_t first_column, const LeadingColumns& leading,
                              ExecutionContext& context)
     : set_(set),
       context_(context),
       leading_cells_(leading.columns.size()),
       used_measures_(set.used_measures(context, first_column)),
-      aggregation_(set, 0, set.calls_for(used_measures_), std::move(leading), context),
+      aggregation_(set, 0, set.calls_for(used_measures_), leading, context),
       kept_(set.calls().size()) {
   aggregation_.grow(kState + 1);
   for (std::size_t call = 0; call < kept_.size(); ++call) {

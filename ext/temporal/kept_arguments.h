@@ -15,7 +15,8 @@ namespace almanac {
 class KeptArguments {
  public:
   // The measures' columns in the result begin at `first_column`.
-  KeptArguments(const MeasureSet& set, std::size_t first_column, LeadingColumns leading, ExecutionContext& context);
+  KeptArguments(const MeasureSet& set, std::size_t first_column, const LeadingColumns& leading,
+                ExecutionContext& context);
 
   ArgumentReader& reader() { return aggregation_.reader(); }
   // Those of the set's measures, and of its calls, that the query needs.

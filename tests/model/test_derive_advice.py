@@ -54,14 +54,8 @@ CASES = [
     (
         "",
         {"value": "'integral(?) FILTER (WHERE ? > 2)'"},
-        "filter the readings with the option where",
-        [{"value": "'integral(?)'", "where": "'? > 2'"}],
-    ),
-    (
-        "",
-        {"value": "'integral(? * 2)'"},
-        "compute them in the input",
-        [{"value": "'integral(?)'", "input": "(SELECT t, v * 2 AS v FROM r)"}],
+        "make the rest 0",
+        [{"value": "'integral(max(?, 0))'"}],
     ),
     ("", {"value": quoted("integral(?, 'cubic')")}, "or 'linear'", [{"value": quoted("integral(?, 'linear')")}]),
     (

@@ -51,7 +51,8 @@ LIMITS = {
         "100,000",
     ),
     "empty windows": (
-        read("derive_series(input=t, time_column=since, value_column=x, frequency=ss, value='sum(?)')")
+        "UPDATE t SET since = '2019-06-01' WHERE rowid = 1;\n"
+        + read("derive_series(input=t, time_column=since, value_column=x, frequency=ss, value='sum(?)')")
         + "\nSELECT derive_series('op');",
         "5 million|5,000,000",
     ),

@@ -200,10 +200,10 @@ class SeriesDefinitionParser {
     std::vector<ValueRule>& rules = made_.rules.values;
     if (!fill->is_record()) {
       made_.rules.keeps_empty = !is_none(*fill);
-      for (std::size_t i = 0; i < rules.size(); ++i) {
-        set_fill(*fill, rules[i]);
+      for (ValueRule& rule : rules) {
+        set_fill(*fill, rule);
         // A neighbour's count would be readings that were never taken.
-        if (rules[i].is_count && rules[i].fill != FillKind::kConstant) rules[i].fill = FillKind::kNull;
+        if (rule.is_count && rule.fill != FillKind::kConstant) rule.fill = FillKind::kNull;
       }
       return;
     }

@@ -56,6 +56,7 @@ std::optional<std::int64_t> CurrentIndex::highest_unchanged_rowid() {
   constexpr std::size_t kRowidColumn = 0;
   DecodingSpace space;
   std::vector<Value> rowids;
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile the views of GCC's library
   for (auto group = directory_.groups.rbegin(); group != directory_.groups.rend(); ++group) {
     if (is_unchanged(group->last_key[0])) return group->last_key[0].integer();
     rowids.resize(group->rows);

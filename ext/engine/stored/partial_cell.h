@@ -33,6 +33,7 @@ struct RowInCell {
   CellTag tag;
 
   bool operator==(const RowInCell&) const = default;
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the implied 0
   std::strong_ordering operator<=>(const RowInCell&) const = default;
 };
 

@@ -48,6 +48,7 @@ std::vector<RowInCell> RowMap::entries_of(std::span<const std::int64_t> rows) co
 
 std::optional<std::int64_t> RowMap::highest_row_but(std::span<const std::int64_t> rows) const {
   const auto is_other = [&](const RowInCell& entry) { return !std::ranges::binary_search(rows, entry.row); };
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile the views of GCC's library
   for (auto group = directory_.groups.rbegin(); group != directory_.groups.rend(); ++group) {
     const std::vector<RowInCell> entries = entries_in(*group);
     if (const auto found = std::find_if(entries.rbegin(), entries.rend(), is_other); found != entries.rend())

@@ -71,6 +71,7 @@ std::vector<InputRecord> StoredReport::usable_records(const std::vector<StoredIn
   if (const std::string problem = stored_bytes(stored, "problem"); !problem.empty()) throw Error(problem);
   const ChunkTable table = chunks();
   std::vector<InputRecord> records;
+  records.reserve(inputs.size());
   for (const StoredInput& input : inputs) records.push_back(input.record(table));
   return records;
 }

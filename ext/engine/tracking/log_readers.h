@@ -65,7 +65,7 @@ class LogReaders {
  private:
   std::string sql() const;
   std::vector<ReaderPosition> select(const std::string& condition, Value value) const;
-  void write(const ReaderPosition& position, std::int64_t rowid) const;
+  void write(const ReaderPosition& at, std::int64_t rowid) const;
 
   sqlite::Database db_;
   std::string schema_;

@@ -65,11 +65,14 @@ class RandomFormulas {
   }
   NodeId comparison(NodeId a, NodeId b, std::size_t outcomes) {
     const bool reads = below(2) == 0;
-    return formulas.add({.kind = Node::kCompare,
-                         .operands = {a, b, reads ? formulas.number(a, "a") : a, reads ? formulas.number(b, "b") : b},
-                         .detail = outcomes,
-                         .collation = static_cast<Collation>(below(3)),
-                         .is_number = true});
+    FormulaNode node{.kind = Node::kCompare,
+                     .operands = {a, b, reads ? formulas.number(a, "a") : a, reads ? formulas.number(b, "b") : b},
+                     .detail = outcomes & ~FormulaNode::kNumerals,
+                     .collation = static_cast<Collation>(below(3)),
+                     .is_number = true};
+    if (node.detail != outcomes) node.operands.push_back(formulas.add(node));
+    node.detail = outcomes;
+    return formulas.add(node);
   }
   NodeId time_comparison() {
     const std::array sides{any(0), any(0)};

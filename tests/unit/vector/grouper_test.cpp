@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <deque>
 
 #include "random_vectors.h"
@@ -68,7 +69,7 @@ TEST(Grouper, GroupsManyValues) {
     const std::string name = "n" + std::to_string(row / 3);
     const std::int64_t id = row % 1000 == 0 ? INT64_MIN : -row / 5;
     builder.add(std::vector{Value::of_text(name), Value::of_integer(id),
-                            Value::of_real(static_cast<double>(row / 3 + random() % 2) / 4)});
+                            Value::of_real(std::ldexp(row / 3 + random() % 2, -2))});
     if (builder.size() < Batch::kRows) continue;
     encoder.encode(builder.batch(), typed);
     ASSERT_NO_FATAL_FAILURE(expect_as_row_by_row(typed, rows, grouper, groups, expected));
