@@ -18,7 +18,7 @@ PLATFORMS = linux-x86_64 $(EMULATED) macos-aarch64 macos-x86_64
 export CMAKE_GENERATOR ?= Ninja
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 export ALMANAC_EXTENSION = $(abspath $(BUILD))/almanac
-# ccache, where there is one, lets the wheel's build reuse this one's objects.
+# ccache, where there is one, spares compiling what has not changed.
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 export CCACHE_BASEDIR ?= $(CURDIR)
 export CCACHE_SLOPPINESS ?= pch_defines,time_macros

@@ -139,7 +139,7 @@ NodeId MeasureSet::ResultCompiler::per_key(const Syntax& call) {
   if (windows.empty()) windows.emplace(input_of(key), std::vector<std::string>());
   for (const auto& [input, moves] : windows) {
     const AggregateCall count = count_of_keys({key_in(input, key)}, input, set_.inputs_[input].formulas);
-    term.counts.push_back(set_.terms_.add({Term::Kind::kCall, count, {.moves = moves}}));
+    term.counts.push_back(set_.terms_.add({Term::Kind::kCall, count, TermContext{.moves = moves}}));
   }
   const NodeId made = set_.add_term(std::move(term));
   return call.filter.empty() ? made : filtered(made, call.filter[0]);
