@@ -66,9 +66,11 @@ ModelDefinition::ModelDefinition(BindContext& context)
   }
   const std::size_t dimensions = fields.size();
   for (auto unit = static_cast<int>(Unit::kDay); star.is_timed() && unit <= static_cast<int>(Unit::kFiscalYear); ++unit)
-    fields.push_back(
-        {Field::Kind::kUnit, {std::string(keyword(static_cast<Unit>(unit))), "TEXT"}, {}, static_cast<Unit>(unit)});
-  fields.push_back({Field::Kind::kRowId, {"row_id", "INTEGER"}});
+    fields.push_back({Field::Kind::kUnit,
+                      Column{std::string(keyword(static_cast<Unit>(unit))), "TEXT"},
+                      {},
+                      static_cast<Unit>(unit)});
+  fields.push_back({Field::Kind::kRowId, Column{"row_id", "INTEGER"}});
   for (std::size_t field = 0; field < fields.size(); ++field) {
     const std::string& name = fields[field].name();
     if (field_named(name) == field) continue;
@@ -92,11 +94,11 @@ void ModelDefinition::define_dimension(const Option& item) {
     const Option value(item.name() + "." + name, std::string(source_of(Tokens(tokens).subspan(2))),
                        &dimensions_option());
     if (value.is_record()) return define_tree(name, value);
-    fields.push_back({Field::Kind::kDimension, {name}, value.text()});
+    fields.push_back({Field::Kind::kDimension, Column{name}, value.text()});
   } else if (tokens.size() == 3 && tokens[1].is(".")) {
-    fields.push_back({Field::Kind::kDimension, {tokens[2].unquoted()}, item.source()});
+    fields.push_back({Field::Kind::kDimension, Column{tokens[2].unquoted()}, item.source()});
   } else {
-    for (const std::string& name : item.names()) fields.push_back({Field::Kind::kDimension, {name}, quote(name)});
+    for (const std::string& name : item.names()) fields.push_back({Field::Kind::kDimension, Column{name}, quote(name)});
   }
 }
 

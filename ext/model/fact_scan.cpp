@@ -104,7 +104,7 @@ class FactScan {
     const catalog::TableOrder order = catalog::order_of(context_.connection().db(), *input.origin());
     if (!order.by_rowid || input.relation().input_order.empty()) return std::nullopt;
     InputState state = input.state();
-    state.slots.push_back({.column = {"row_id", "INTEGER"}, .source_name = {}, .computed = true});
+    state.slots.push_back({.column = Column{"row_id", "INTEGER"}, .source_name = {}, .computed = true});
     state.relation.columns.push_back(state.relation.input_order);
     return Input(std::move(state));
   }

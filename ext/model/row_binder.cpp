@@ -274,14 +274,16 @@ std::optional<std::string> RowBinder::bind_tree_test(const Syntax& test, const R
   }
   const std::string name = name_for(cell_meaning("", use.need) + std::string(test.source), {"(" + tree.name() + ")"});
   for (const std::size_t fact : use.facts)
-    add(fact, name, {FactColumn::Kind::kUnderNode, {}, {tree.join, tree.key}, use.need, false, *field, {condition}});
+    add(fact, name,
+        {FactColumn::Kind::kUnderNode, {}, StarColumn{tree.join, tree.key}, use.need, false, *field, {condition}});
   return spell(name, use);
 }
 
 std::string RowBinder::joined_row(std::size_t join, const RowUse& use) {
   const std::string written = star_.joins[join].alias + ".*";
   const std::string name = name_for(cell_meaning(written, use.need), {written});
-  for (const std::size_t fact : use.facts) add(fact, name, {FactColumn::Kind::kJoinedRow, {}, {join, 0}, use.need});
+  for (const std::size_t fact : use.facts)
+    add(fact, name, {FactColumn::Kind::kJoinedRow, {}, StarColumn{join, 0}, use.need});
   return spell(name, use);
 }
 

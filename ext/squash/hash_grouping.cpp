@@ -77,7 +77,7 @@ void HashGrouping::finish() {
     is_plain_ &= !results_.used()[i] || measures.measures()[i].is_plain();
   std::vector<std::size_t> positions(details_.width());
   std::iota(positions.begin(), positions.end(), std::size_t{0});
-  const AggregatedInput input{{&details_, std::move(positions)}, &results_.aggregation()};
+  const AggregatedInput input{GroupedInput{&details_, std::move(positions)}, &results_.aggregation()};
   const auto rank = [this](const Lines::RankSink& sink) {
     sink(0, start_line().values(definition_.measures.ranking(), 0)[0]);
   };

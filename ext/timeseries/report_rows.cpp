@@ -18,7 +18,7 @@ std::vector<AggregatedInput> aggregated(const ReportDefinition& definition, cons
   for (const std::unique_ptr<InputSummary>& summary : summaries) {
     std::vector<std::size_t> positions;
     for (const InputDimension& own : definition.inputs[inputs.size()].dimensions) positions.push_back(own.position);
-    inputs.push_back({{&summary->groups, std::move(positions)}, &summary->aggregation});
+    inputs.push_back({GroupedInput{&summary->groups, std::move(positions)}, &summary->aggregation});
   }
   return inputs;
 }

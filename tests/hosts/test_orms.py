@@ -11,7 +11,8 @@ from project import ROOT, run
 PAGE = (ROOT / "docs/application.md").read_text(encoding="utf-8")
 LINES = dict(re.findall(r"^```\w+ (\S+)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL))
 SETUP = """
-INSERT INTO sale(id, day, amount) VALUES (1, '2024-01-01', 2), (2, '2024-01-02', 5), (3, '2024-01-03', 1);
+INSERT INTO sale(id, day, amount)
+VALUES (1, '2024-01-01', 2), (2, '2024-01-02', 5), (3, '2024-01-03', 1), (4, '2024-01-04', 0);
 CREATE VIRTUAL TABLE kept USING timeseries(input=sale, time=day, summary=amount, store=true);
 CREATE VIRTUAL TABLE total USING squash(input=kept, dimensions=(), summary="MONTH amount");
 CREATE VIRTUAL TABLE daily USING derive_series(input=sale, time_column=day, value_column=amount, frequency=dd,

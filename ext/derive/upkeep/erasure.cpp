@@ -44,7 +44,7 @@ ErasedRows erase_series(const SeriesTable& table, SeriesGraph& graph, Row key) {
   SeriesStore store(table);
   SeriesNotes notes(table, store);
   const Row spelled = store.held_key(key);
-  ErasedRows erased{.count = 0, .rows = {.key = SeriesKey(spelled.begin(), spelled.end())}};
+  ErasedRows erased{.count = 0, .rows = ChangedRows{.key = SeriesKey(spelled.begin(), spelled.end())}};
   const std::vector<Value> held = values_of(erased.rows.key);
   if (const std::optional<Instant> oldest = store.oldest(held)) {
     erased.rows.times = erased.rows.removed = {*oldest, store.newest(held).value() + kTick};
