@@ -13,6 +13,7 @@ from jobs import Outcome
 from probes import Finding
 
 Clock = Callable[[Sample], float]
+TICK = 0.001  # of the shell's timer, in seconds
 LABELS = {
     "almanac": "almanac",
     "indexed": "Column index",
@@ -61,7 +62,8 @@ def comparison_tables(comparisons: Sequence[Comparison], clock: Clock, *, with_t
     pairs = [pair for pair in pairs if set(pair) <= set(engines)]
 
     def ratios_of(comparison: Comparison) -> list[float]:
-        return [clock(comparison.samples[above]) / clock(comparison.samples[below]) for above, below in pairs]
+        seconds = {engine: max(clock(sample), TICK) for engine, sample in comparison.samples.items()}
+        return [seconds[above] / seconds[below] for above, below in pairs]
 
     times = [
         [it.workload.name, *(f"{clock(sample):.2f} s, {sample.peak_mb:3.0f} MB" for sample in it.samples.values())]
@@ -132,11 +134,11 @@ def chart(comparisons: Sequence[Comparison], clock: Clock) -> str:
     """A row for each workload and a dot for each engine, on a logarithmic scale."""
     left, right, top, row_height = 150, 730, 56, 30
     seconds = [clock(sample) for comparison in comparisons for sample in comparison.samples.values()]
-    low, high = math.floor(math.log10(min(seconds))), math.floor(math.log10(max(seconds))) + 1
+    low, high = math.floor(math.log10(max(min(seconds), TICK))), math.floor(math.log10(max(seconds))) + 1
     bottom = top + row_height * len(comparisons)
 
     def x_of(time: float) -> str:
-        return f"{left + (right - left) * (math.log10(time) - low) / (high - low):.1f}"
+        return f"{left + (right - left) * (math.log10(max(time, TICK)) - low) / (high - low):.1f}"
 
     def dot(x: object, y: float, engine: str) -> str:
         return f'<circle cx="{x}" cy="{y}" r="6" fill="{COLOURS[engine]}" stroke="white"/>'
