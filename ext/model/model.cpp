@@ -107,8 +107,8 @@ std::unique_ptr<RowStream> Model::read(ExecutionContext& context) const {
 }
 
 FrontEnd Model::front_end_for(const Options& options, const OptionList& declared,
-                              std::shared_ptr<const void> self) const {
-  return report_on_model(definition_, options, declared, std::move(self));
+                              const std::shared_ptr<const void>& self) const {
+  return report_on_model(definition_, options, declared, self);
 }
 
 }  // namespace almanac::model

@@ -71,7 +71,7 @@ class FrontEndOperator {
   virtual ~FrontEndOperator() = default;
   // For a report that has been given `options`, out of those `declared`. `self` owns this object.
   virtual FrontEnd front_end_for(const Options& options, const OptionList& declared,
-                                 std::shared_ptr<const void> self) const = 0;
+                                 const std::shared_ptr<const void>& self) const = 0;
 };
 
 }  // namespace almanac
