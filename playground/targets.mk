@@ -22,8 +22,8 @@ playground: site
 	node playground/tools/serve.js $(PORT)
 
 test-playground: site
-	@scripts/setup demo browser
-	node --test playground/tests/page.test.js
+	@scripts/setup demo browser firefox spreadsheet
+	npm --prefix playground test -- $(filter-out %/library.test.js,$(abspath $(wildcard playground/tests/*.test.js)))
 
 picture: site
 	@scripts/setup browser picture

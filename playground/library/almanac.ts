@@ -9,10 +9,13 @@ export class SqliteError extends Error {
   override name = 'SqliteError';
   /** SQLite's primary result code, such as 9 for a statement that was stopped. */
   readonly code: number;
+  /** Where in the SQL the token at fault begins, if SQLite names one. */
+  readonly offset: number | undefined;
 
-  constructor(code: number, message: string) {
+  constructor(code: number, message: string, offset?: number) {
     super(message);
     this.code = code;
+    this.offset = offset;
   }
 }
 
@@ -26,12 +29,16 @@ export interface Statement {
 
 export interface Database {
   readonly inTransaction: boolean;
+  /** Changes with each commit to the main database. */
+  readonly dataVersion: number;
   /** Asked often while a statement runs. True makes it fail with code 9. */
   shouldStop: () => boolean;
   /** Runs every statement, and gives the rows of the last. Those that have parameters get these values. */
   run(sql: string, parameters?: readonly Value[]): Value[][];
   /** Prepares one statement after the other. Each can be run until the next is asked for. */
   statements(sql: string): Generator<Statement, void>;
+  /** From now on, a name in double quotes that names nothing is an error, and not a string. */
+  forbidDoubleQuotedStrings(): void;
   /** The main database as the bytes of a file. */
   serialize(): Uint8Array<ArrayBuffer>;
   close(): void;
@@ -190,6 +197,14 @@ class Connection implements Database {
     return c._sqlite3_get_autocommit(this.usable()) === 0;
   }
 
+  get dataVersion(): number {
+    return c._data_version(this.usable());
+  }
+
+  forbidDoubleQuotedStrings(): void {
+    c._forbid_double_quoted_strings(this.usable());
+  }
+
   run(sql: string, parameters: readonly Value[] = []): Value[][] {
     let rows: Value[][] = [];
     for (const statement of this.statements(sql)) {
@@ -203,7 +218,9 @@ class Connection implements Database {
     const text = copyIn(encoder.encode(sql));
     try {
       for (let from = text, to; c.HEAPU8[from] !== 0; from = to) {
-        this.check(c._sqlite3_prepare_v2(this.usable(), from, -1, scratch, scratch + 4));
+        const code = c._sqlite3_prepare_v2(this.usable(), from, -1, scratch, scratch + 4);
+        const fault = code === OK ? -1 : c._sqlite3_error_offset(this.#handle);
+        this.check(code, fault < 0 ? undefined : decoder.decode(c.HEAPU8.subarray(text, from + fault)).length);
         const handle = wordAt(scratch);
         to = wordAt(scratch + 4);
         if (handle === 0) continue; // only comments
@@ -235,8 +252,8 @@ class Connection implements Database {
     this.#handle = 0;
   }
 
-  check(code: number): void {
-    if (code !== OK) throw new SqliteError(code, c.UTF8ToString(c._sqlite3_errmsg(this.#handle)));
+  check(code: number, offset?: number): void {
+    if (code !== OK) throw new SqliteError(code, c.UTF8ToString(c._sqlite3_errmsg(this.#handle)), offset);
   }
 
   usable(): number {

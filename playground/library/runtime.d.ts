@@ -13,6 +13,8 @@ declare module 'compiled/almanac.cjs' {
     HEAPU8: Uint8Array;
     HEAP32: Int32Array;
     UTF8ToString(text: Pointer): string;
+    _data_version(db: Pointer): number;
+    _forbid_double_quoted_strings(db: Pointer): void;
     _open_connection(db: Pointer): number;
     _sqlite3_bind_blob(statement: Pointer, index: number, bytes: Pointer, size: number, free: Pointer): number;
     _sqlite3_bind_double(statement: Pointer, index: number, value: number): number;
@@ -31,6 +33,7 @@ declare module 'compiled/almanac.cjs' {
     _sqlite3_column_type(statement: Pointer, column: number): number;
     _sqlite3_deserialize(db: Pointer, schema: 0, bytes: Pointer, size: bigint, room: bigint, flags: number): number;
     _sqlite3_errmsg(db: Pointer): Pointer;
+    _sqlite3_error_offset(db: Pointer): number;
     _sqlite3_errstr(code: number): Pointer;
     _sqlite3_finalize(statement: Pointer): number;
     _sqlite3_free(block: Pointer): void;

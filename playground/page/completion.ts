@@ -1,17 +1,9 @@
 // Completes the names that almanac_help lists, and columns without their table's name.
 import type { Completion, CompletionContext, CompletionResult } from '@codemirror/autocomplete';
-import { SQLite } from '@codemirror/lang-sql';
 import { syntaxTree } from '@codemirror/language';
 
 import type { HelpEntry, Table } from '../worker/messages';
-import { quoted } from '../worker/text';
-
-const KEYWORDS = new Set(SQLite.spec.keywords?.split(' '));
-
-/** A name as SQL needs it. */
-export function identifier(name: string): string {
-  return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) && !KEYWORDS.has(name.toLowerCase()) ? name : quoted(name);
-}
+import { identifier, quoted } from '../worker/text';
 
 /** The words before the brackets that are open at the end of `sql`, as in ['temporal_join', 'input']. */
 function openCalls(sql: string): string[] {

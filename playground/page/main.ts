@@ -4,8 +4,7 @@ import type { EditorState } from '@codemirror/state';
 import examples from 'examples';
 
 import type { Problem, Result, Table } from '../worker/messages';
-import { counted, messageOf } from '../worker/text';
-import { identifier } from './completion';
+import { counted, identifier, messageOf } from '../worker/text';
 import { byId, download, element } from './dom';
 import { Editor } from './editor';
 import { Engine } from './engine';

@@ -1,5 +1,5 @@
 // Shows results, problems and the list of tables.
-import type { Problem, Result, Table, Value } from '../worker/messages';
+import type { Problem, Result, Rows, Table, Value } from '../worker/messages';
 import { counted, spelled } from '../worker/text';
 import { chartOf } from './chart';
 import { download, element } from './dom';
@@ -15,7 +15,8 @@ function cellOf(value: Value, alignment = ''): HTMLElement {
   return element('td', { className }, text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text);
 }
 
-function tableOf({ columns, rows, rowCount }: Result): HTMLElement[] {
+/** A table, and a footer that shows more of it. */
+export function rowsView({ columns, rows }: Rows, rowCount = rows.length): HTMLElement[] {
   const heads = columns.map((name, at) =>
     element('th', { scope: 'col', className: rows.some((row) => isNumber(row[at])) ? 'number' : '' }, name),
   );
@@ -30,7 +31,7 @@ function tableOf({ columns, rows, rowCount }: Result): HTMLElement[] {
     body.append(
       ...next.map((row) => element('tr', {}, ...row.map((value, at) => cellOf(value, heads[at]?.className)))),
     );
-    shown.textContent = `The first ${counted(body.rows.length, 'row')}. The download has all.`;
+    shown.textContent = `The first ${counted(body.rows.length, 'row')}.`;
     more.hidden = body.rows.length === rows.length;
     footer.hidden = body.rows.length === rowCount;
   };
@@ -50,7 +51,13 @@ export function resultView(result: Result): HTMLElement {
   const count = element('h2', {}, counted(result.rowCount, 'row'));
   const header = element('header', {}, count, element('code', {}, result.sql.slice(0, 200)), save);
   const chart = chartOf(result);
-  return element('article', { className: 'card' }, header, ...(chart ? [chart] : []), ...tableOf(result));
+  return element(
+    'article',
+    { className: 'card' },
+    header,
+    ...(chart ? [chart] : []),
+    ...rowsView(result, result.rowCount),
+  );
 }
 
 export function problemView({ level, title, text }: Problem): HTMLElement {

@@ -3,14 +3,18 @@ import type { Value } from '../library/almanac';
 
 export type { Value };
 
-/** The rows of one statement. */
-export interface Result {
-  sql: string;
+export interface Rows {
   columns: string[];
-  /** The first of them. */
   rows: Value[][];
+}
+
+/** Runs one statement on the database that the page shows. It fails with SQLite's message, also when it is stopped. */
+export type Query = (sql: string, values?: Value[]) => Promise<Rows>;
+
+/** What one statement gave. `rows` holds the first of its rows, and `csv` all. */
+export interface Result extends Rows {
+  sql: string;
   rowCount: number;
-  /** All of them. */
   csv: Blob;
 }
 

@@ -1,4 +1,5 @@
 // The ways of writing values and names that the worker and the page share.
+import { KEYWORDS } from './keywords';
 import type { Value } from './messages';
 
 /** A number as any program would read it. */
@@ -6,6 +7,15 @@ export const NUMBER = /[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?/.source;
 
 export function quoted(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** A name as SQL needs it. */
+export function identifier(name: string): string {
+  return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) && !KEYWORDS.includes(name.toUpperCase()) ? name : quoted(name);
+}
+
+export function literal(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
 }
 
 /** A real has a point and the fewest digits that give it back. A blob is written as in SQL. */
