@@ -70,9 +70,14 @@ void BucketRule::cut_at(const std::set<Day>& edges) {
 }
 
 BucketRule BucketRule::for_extent() const {
-  BucketRule rule = *this;
+  BucketRule rule = admitting_all_days();
   rule.by_day_ = rule.keeps_lengths_ = true;
   rule.follows_grain_ = rule.counts_undated_ = false;
+  return rule;
+}
+
+BucketRule BucketRule::admitting_all_days() const {
+  BucketRule rule = *this;
   rule.admits_ = {};
   return rule;
 }

@@ -30,6 +30,9 @@ class BucketRule {
   void cut_at(const std::set<Day>& edges);
   // One that places each row on its own days, to find the first and the last.
   BucketRule for_extent() const;
+  // Does a front end decide which days count? It can do so only on the calling thread.
+  bool asks_front_end() const { return admits_ != nullptr; }
+  BucketRule admitting_all_days() const;
 
   // `zone` is the row's cell of time_zone_column, or NULL.
   // Null for a row to skip: one with no time, or after as_of. The result lasts until the next call.

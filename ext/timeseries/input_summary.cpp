@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 namespace almanac::timeseries {
 namespace {
@@ -12,6 +13,25 @@ std::vector<Collation> own_collations(const ReportInput& input) {
   for (const InputDimension& own : input.dimensions) collations.push_back(own.collation);
   return collations;
 }
+
+class ReachSieve {
+ public:
+  ReachSieve(BucketRule rule, DayWindow reach) : rule_(std::move(rule)), reach_(reach) {}
+  ReachSieve(const ReachSieve& other) : ReachSieve(other.rule_, other.reach_) {}
+  ReachSieve& operator=(const ReachSieve&) = delete;
+  ~ReachSieve() = default;
+
+  void operator()(const Vector& times, std::vector<std::uint32_t>& rows) {
+    buckets_.find(times);
+    buckets_.keep_within(reach_, rows);
+  }
+
+ private:
+  BucketRule rule_;
+  DayWindow reach_;
+  CellNumbers cells_;
+  BatchBuckets buckets_{rule_, cells_};
+};
 
 }  // namespace
 
@@ -52,11 +72,8 @@ SummaryBuilder::SummaryBuilder(const ReportDefinition& definition, std::size_t i
       row_(definition.cell_columns(input).width()) {}
 
 RowSieve SummaryBuilder::ignore_rows_out_of_reach() {
-  sifted_times_.emplace(rule_, summary_.cells);
-  return {row_.size(), [this](const Vector& times, std::vector<std::uint32_t>& rows) {
-            sifted_times_->find(times);
-            sifted_times_->keep_within(reach_, rows);
-          }};
+  ignores_rows_out_of_reach_ = true;
+  return {row_.size(), ReachSieve(rule_.admitting_all_days(), reach_)};
 }
 
 // Each step goes through the whole batch, so that its look-ups overlap. But steps that may warn or throw take turns on
@@ -65,7 +82,7 @@ void SummaryBuilder::add(const Batch& batch) {
   ArgumentReader& reader = summary_.aggregation.reader();
   times_.find(batch.vector(row_.size()), reader.zones());
   select_all(batch.size(), rows_);
-  if (sifted_times_) times_.keep_within(reach_, rows_);
+  if (ignores_rows_out_of_reach_) times_.keep_within(reach_, rows_);
   const bool is_filtered = filter_ && !filter_->admits_all();
   if (is_filtered) keep_rows_if(rows_, [&](std::uint32_t row) { return filter_->admits(batch, row); });
   const bool are_selected = reader.select(rows_);

@@ -85,8 +85,8 @@ class SummaryBuilder {
   std::int64_t rows_before_ = 0;
   std::optional<RowFilter> filter_;
   bool has_slicers_;
-  std::optional<BatchBuckets> sifted_times_;  // set where rows out of reach are ignored
-  std::vector<std::uint32_t> others_;         // the batch's rows that may count for its times
+  bool ignores_rows_out_of_reach_ = false;
+  std::vector<std::uint32_t> others_;  // the batch's rows that may count for its times
   std::vector<std::uint32_t> other_buckets_;
 
   Grouper grouper_;

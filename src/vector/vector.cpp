@@ -174,6 +174,23 @@ void Vector::borrow(const Vector& source, std::size_t begin, std::size_t size) {
   if (source.values_ != nullptr) values_ = source.values_ + begin;
 }
 
+void Vector::copy(const Vector& source, Arena& bytes) {
+  if (source.kind_ == Kind::kTagged) {
+    std::ranges::transform(source.values(), make_tagged(source.size_).begin(),
+                           [&](Value value) { return bytes.keep(value); });
+    return;
+  }
+  if (source.kind_ == Kind::kCodes) {
+    std::ranges::copy(source.codes(), make(Kind::kCodes, source.size_, own_codes_).begin());
+  } else if (source.kind_ == Kind::kReals) {
+    std::ranges::copy(source.reals(), make_reals(source.size_).begin());
+  } else {
+    std::ranges::copy(source.numbers(), make(source.kind_, source.size_, own_numbers_).begin());
+  }
+  describe_as(source);
+  if (source.types_ != nullptr) std::copy_n(source.types_, size_, make_types().begin());
+}
+
 void Vector::gather(const Vector& source, SelectionVector rows) {
   if (source.kind_ == Kind::kTagged) return gather_rows(source.values_, rows, make_tagged(rows.size()));
   if (source.kind_ == Kind::kCodes) {

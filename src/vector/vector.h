@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "values/arena.h"
 #include "values/value.h"
 #include "vector/dictionary.h"
 #include "vector/time_shape.h"
@@ -115,6 +116,8 @@ class Vector {
   void borrow(const Vector& source, std::size_t begin, std::size_t size);
   // The chosen rows of another vector, in its kind. The bytes of tagged values stay the source's.
   void gather(const Vector& source, SelectionVector rows);
+  // All its rows, to outlast it. The bytes of tagged values go to `bytes`.
+  void copy(const Vector& source, Arena& bytes);
 
  private:
   template <class T>

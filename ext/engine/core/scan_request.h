@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/catalog/input.h"
+#include "engine/core/batch_sink.h"
 #include "values/time.h"
 #include "vector/batch.h"
 
@@ -19,7 +20,8 @@ namespace almanac {
 // leave them out, before a join or before it reads their other columns, but need not.
 struct RowSieve {
   std::size_t position;  // in a scanned row
-  // Takes those rows out of `rows`. It raises nothing, and is for the calling thread.
+  // Takes those rows out of `rows`. It raises nothing and never calls SQLite. Each thread needs its own copy, which
+  // must be made while the original is not in use.
   std::function<void(const Vector& cells, std::vector<std::uint32_t>& rows)> sift;
 };
 
@@ -48,8 +50,6 @@ struct ScanRequest {
 
 // Takes one row, whose bytes last until it returns.
 using Sink = std::function<void(Row)>;
-// Takes the next rows, which last until it returns.
-using BatchSink = std::function<void(const Batch&)>;
 
 // Delivers the rows of one scan, once, by either call. It may cut them into batches as it likes.
 class ScanReader {

@@ -91,14 +91,18 @@ std::int64_t MemoryBudget::default_limit() {
   return limit;
 }
 
-MemoryBudget::Counting::Counting(MemoryBudget* budget)
-    : budget_(budget), outer_(std::exchange(counted_budget, budget)) {
-  if (budget_ != nullptr) budget_->hold();
+MemoryBudget* MemoryBudget::counted() { return counted_budget; }
+
+MemoryBudget::Counting::Counting(MemoryBudget* budget) : held_(budget), outer_(std::exchange(counted_budget, budget)) {
+  if (held_ != nullptr) held_->hold();
 }
+
+MemoryBudget::Counting::Counting(MemoryBudget* budget, ForTask /*tag*/)
+    : outer_(std::exchange(counted_budget, budget)) {}
 
 MemoryBudget::Counting::~Counting() {
   counted_budget = outer_;
-  if (budget_ != nullptr) budget_->release();
+  if (held_ != nullptr) held_->release();
 }
 
 void MemoryBudget::refuse() const {

@@ -7,6 +7,8 @@
 // not export (ALMANAC_OWN_OPERATOR_NEW).
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -20,6 +22,9 @@ class MemoryBudget {
   // False in a program that took in the static library without the linker's options.
   static bool is_enforced();
 
+  // The one that this thread's allocations count against, or null. Other threads may count against it too.
+  static MemoryBudget* counted();
+
   // The count starts afresh once nothing holds the budget.
   void hold() { ++holders_; }
   void release() {
@@ -30,12 +35,15 @@ class MemoryBudget {
   class Counting {
    public:
     explicit Counting(MemoryBudget* budget);
+    // For a task, while the thread that waits for it counts against the same.
+    struct ForTask {};
+    Counting(MemoryBudget* budget, ForTask /*tag*/);
     Counting(const Counting&) = delete;
     Counting& operator=(const Counting&) = delete;
     ~Counting();
 
    private:
-    MemoryBudget* budget_;
+    MemoryBudget* held_ = nullptr;
     MemoryBudget* outer_;
   };
 
@@ -51,20 +59,22 @@ class MemoryBudget {
   }
 
   std::int64_t limit() const { return limit_; }
+  std::int64_t room() const { return limit_ - std::max<std::int64_t>(used_.load(std::memory_order_relaxed), 0); }
   void set_limit(std::int64_t bytes) { limit_ = bytes; }
 
   // For the allocator.
   class Exceeded : public std::bad_alloc {};
   bool has_room(std::size_t bytes) const {
-    return used_ <= limit_ && bytes <= static_cast<std::uint64_t>(limit_) - used_;
+    const std::int64_t used = used_.load(std::memory_order_relaxed);
+    return used <= limit_ && bytes <= static_cast<std::uint64_t>(limit_) - used;
   }
-  void count(std::int64_t bytes) { used_ += bytes; }
+  void count(std::int64_t bytes) { used_.fetch_add(bytes, std::memory_order_relaxed); }
 
  private:
   [[noreturn]] void refuse() const;
 
   std::int64_t limit_ = default_limit();
-  std::int64_t used_ = 0;  // negative if more has been freed, of what was there before
+  std::atomic<std::int64_t> used_ = 0;  // negative if more has been freed, of what was there before
   int holders_ = 0;
 };
 

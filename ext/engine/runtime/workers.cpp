@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kLongestWait{2};
 thread_local Workers* served = nullptr;
+thread_local std::size_t own_number = 0;
 
 }  // namespace
 
@@ -20,6 +21,8 @@ bool Workers::poll_on_worker() {
   if (served->is_ending_) throw Error("the task is no longer wanted");
   return true;
 }
+
+std::size_t Workers::thread_number() { return own_number; }
 
 Workers::~Workers() {
   {
@@ -38,7 +41,7 @@ void Workers::submit(Task& task) {
 
 void Workers::wake() {
   try {
-    for (; wanted_ > 0; --wanted_) threads_.emplace_back([this] { serve(); });
+    for (; wanted_ > 0; --wanted_) threads_.emplace_back([this, number = threads_.size() + 1] { serve(number); });
   } catch (const std::system_error&) {
     wanted_ = 0;
   }
@@ -59,8 +62,9 @@ void Workers::finish(Task& task, InterruptCheck& interrupts) {
   if (task.failure_) std::rethrow_exception(std::exchange(task.failure_, nullptr));
 }
 
-void Workers::serve() {
+void Workers::serve(std::size_t number) {
   served = this;
+  own_number = number;
   std::unique_lock lock(mutex_);
   while (true) {
     queued_.wait(lock, [&] { return is_ending_ || !queue_.empty(); });

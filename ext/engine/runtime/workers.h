@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstddef>
 #include <deque>
 #include <exception>
 #include <functional>
@@ -44,9 +45,12 @@ class Workers {
   // For a task that may take long: is it on a thread other than the calling one? If so, this throws once the task's
   // Workers are being destroyed.
   static bool poll_on_worker();
+  // For a task: 0 on the calling thread, else a number below `threads`. A thread begins its tasks in the order of the
+  // queue.
+  static std::size_t thread_number();
 
  private:
-  void serve();
+  void serve(std::size_t number);
   void do_next(std::unique_lock<std::mutex>& lock);
 
   int wanted_;

@@ -1,42 +1,87 @@
-// Lets other threads work ahead of a scan's sink.
+// Shares out the parts of an input, such as row groups, among threads.
 //
-//   calling thread   take() ──▶ ring of slots ──▶ deliver(), in the order in which they were taken
-//   any thread                  fill()
+//   calling thread   take() ──▶ ring of slots ──▶ what was deferred, in the order in which they were taken
+//   any thread                  read() ──▶ the thread's lane of the sink
 //
-// So all that depends on order happens on the calling thread, and no result depends on the number of threads.
+// A part that the calling thread begins in its turn goes straight to the sink, as all do with one thread.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <exception>
+#include <functional>
+#include <utility>
 #include <vector>
 
+#include "engine/core/batch_sink.h"
+#include "engine/runtime/memory_budget.h"
 #include "engine/runtime/workers.h"
 #include "values/error.h"
 
 namespace almanac {
 
+// Where one part's batches go.
+class Lane {
+ public:
+  // In the part's turn, on the calling thread.
+  explicit Lane(const BatchSink& sink) : sink_(sink) {}
+  Lane(const BatchSink& sink, std::size_t number, const LaneSink& ahead, DeferredWork& later)
+      : sink_(sink), number_(number), ahead_(&ahead), later_(&later) {}
+
+  // Of the thread: 0 for the calling one, and below the ring's `threads`.
+  std::size_t number() const { return number_; }
+  std::size_t rows_given() const { return rows_; }
+
+  void give(const Batch& batch) {
+    if (!try_give(batch)) later_->add(batch, sink_);
+  }
+  // Spares the copy. If it returns false, the caller must keep the batch, and defer its call of the sink.
+  bool try_give(const Batch& batch) {
+    rows_ += batch.size();
+    if (ahead_ != nullptr) return (*ahead_)(batch, *later_);
+    sink_(batch);
+    return true;
+  }
+  // The calling thread does it, after what came before and while the slot is still this part's.
+  void defer(std::function<void()> work) { later_ != nullptr ? later_->add(std::move(work)) : work(); }
+
+ private:
+  const BatchSink& sink_;
+  std::size_t number_ = 0;
+  const LaneSink* ahead_ = nullptr;
+  DeferredWork* later_ = nullptr;
+  std::size_t rows_ = 0;
+};
+
 // A `Slot` is default constructed, and used again and again. `Source` has
 //
 //   bool take(Slot&)               the next part of the input; false at its end
 //   std::size_t bytes(const Slot&) how much memory that part holds
-//   void fill(Slot&)               as a Workers::Task. Several may run at once, and each should take 20 µs or more
-//   void deliver(Slot&)
+//   void read(Slot&, Lane&)        on any thread, so without SQLite. Several may run at once, and each should take
+//                                  20 µs or more
 template <class Source, class Slot>
 class BatchRing {
  public:
-  BatchRing(Source& source, int threads, InterruptCheck& interrupts, std::size_t slots_per_thread = 8)
+  BatchRing(Source& source, const BatchSink& sink, int threads, InterruptCheck& interrupts,
+            std::size_t slots_per_thread = 8)
       : source_(source),
+        sink_(sink),
         interrupts_(interrupts),
-        most_ahead_(threads == 1 ? 1 : slots_per_thread * static_cast<std::size_t>(threads)),
-        workers_(threads) {}
+        threads_(affordable(threads)),
+        worth_a_thread_(2 * slots_per_thread),
+        most_ahead_(threads_ == 1 ? 1 : slots_per_thread * static_cast<std::size_t>(threads_)),
+        workers_(threads_) {}
 
-  // An error comes after all the parts before it, however far ahead it was met.
+  // An error comes after all the rows before it, however far ahead it was met.
   void run() {
     for (read_ahead(); !ahead_.empty(); read_ahead()) {
       RingEntry& entry = *ahead_.front();
       workers_.finish(entry.task, interrupts_);
-      source_.deliver(entry.slot);
+      interrupts_.poll(entry.rows);
+      entry.later.run();
+      if (entry.failure) std::rethrow_exception(entry.failure);
       bytes_ahead_ -= entry.bytes;
       free_.push_back(&entry);
       ahead_.pop_front();
@@ -48,38 +93,70 @@ class BatchRing {
   static constexpr std::size_t kMostBytesAhead = 16 << 20;
 
   struct RingEntry {
-    explicit RingEntry(Source& source) : task([this, &source] { source.fill(slot); }) {}
+    explicit RingEntry(BatchRing& ring) : task([this, &ring] { ring.read(*this); }) {}
 
     Slot slot;
     std::size_t bytes = 0;
+    std::size_t rows = 0;
+    DeferredWork later;
+    std::exception_ptr failure;
     Workers::Task task;
   };
+
+  // So that threads do not use up a low memory_limit.
+  int affordable(int threads) const {
+    constexpr std::int64_t kRoomForAThread = 64 << 20;
+    if (budget_ == nullptr) return threads;
+    return static_cast<int>(std::clamp<std::int64_t>(1 + budget_->room() / kRoomForAThread, 1, threads));
+  }
+
+  void read(RingEntry& entry) {
+    const MemoryBudget::Counting counting(budget_, MemoryBudget::Counting::ForTask());
+    const std::size_t thread = Workers::thread_number();
+    const bool is_in_turn = thread == 0 && &entry == ahead_.front();
+    Lane lane = is_in_turn ? Lane(sink_) : Lane(sink_, thread, lanes_[thread], entry.later);
+    try {
+      source_.read(entry.slot, lane);
+    } catch (...) {
+      entry.failure = std::current_exception();
+    }
+    entry.rows = lane.rows_given();
+  }
+
+  bool take() {
+    if (free_.empty()) free_.push_back(&entries_.emplace_back(*this));
+    RingEntry& entry = *free_.back();
+    try {
+      if (!source_.take(entry.slot)) return false;
+    } catch (const Error&) {
+      failure_ = std::current_exception();
+      return false;
+    }
+    ahead_.push_back(&entry);
+    free_.pop_back();
+    entry.bytes = source_.bytes(entry.slot);
+    bytes_ahead_ += entry.bytes;
+    workers_.submit(entry.task);
+    return true;
+  }
 
   // It takes more once half the ring is free, since waking a thread costs as much as decoding a few hundred rows.
   void read_ahead() {
     if (is_at_end_ || 2 * ahead_.size() > most_ahead_) return;
-    while (ahead_.size() < most_ahead_ && bytes_ahead_ < kMostBytesAhead) {
-      if (free_.empty()) free_.push_back(&entries_.emplace_back(source_));
-      RingEntry& entry = *free_.back();
-      try {
-        is_at_end_ = !source_.take(entry.slot);
-      } catch (const Error&) {
-        failure_ = std::current_exception();
-        is_at_end_ = true;
-      }
-      if (is_at_end_) return;  // An input that fits in the ring is not worth a thread.
-      ahead_.push_back(&entry);
-      free_.pop_back();
-      entry.bytes = source_.bytes(entry.slot);
-      bytes_ahead_ += entry.bytes;
-      workers_.submit(entry.task);
-    }
+    while (!is_at_end_ && ahead_.size() < most_ahead_ && bytes_ahead_ < kMostBytesAhead) is_at_end_ = !take();
+    if (threads_ == 1 || (lanes_.empty() && is_at_end_ && ahead_.size() < worth_a_thread_)) return;
+    while (std::ssize(lanes_) < threads_) lanes_.push_back(sink_.open_lane());
     workers_.wake();
   }
 
   Source& source_;
+  const BatchSink& sink_;
   InterruptCheck& interrupts_;
+  MemoryBudget* budget_ = MemoryBudget::counted();
+  int threads_;
+  std::size_t worth_a_thread_;  // in parts
   std::size_t most_ahead_;
+  std::vector<LaneSink> lanes_;  // by thread, once there are several
   std::deque<RingEntry> entries_;
   std::deque<RingEntry*> ahead_;
   std::vector<RingEntry*> free_;

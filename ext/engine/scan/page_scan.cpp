@@ -1,10 +1,9 @@
 #include "engine/scan/page_scan.h"
 
-#include <mutex>
+#include <memory>
 #include <utility>
 #include <vector>
 
-#include "engine/runtime/memory_budget.h"
 #include "engine/scan/batch_ring.h"
 #include "engine/scan/table_file.h"
 #include "values/text.h"
@@ -12,37 +11,6 @@
 
 namespace almanac {
 namespace {
-
-// What a task allocates is not counted against memory_limit, so neither is its release.
-template <class T>
-struct FreeUncounted {
-  void operator()(T* made) const {
-    const MemoryBudget::Counting uncounted(nullptr);
-    std::default_delete<T>()(made);
-  }
-};
-template <class T>
-using MadeByTask = std::unique_ptr<T, FreeUncounted<T>>;
-
-// As few as are in use at once, since the operator has work to do for each entry of each one's dictionaries.
-class SharedEncoders {
- public:
-  explicit SharedEncoders(int threads) { idle_.reserve(static_cast<std::size_t>(threads)); }
-
-  void encode(const Batch& in, Batch& out) {
-    std::unique_lock lock(mutex_);
-    MadeByTask<BatchEncoder> encoder(idle_.empty() ? new BatchEncoder() : idle_.back().release());
-    if (!idle_.empty()) idle_.pop_back();
-    lock.unlock();
-    encoder->encode(in, out);
-    lock.lock();
-    idle_.push_back(std::move(encoder));
-  }
-
- private:
-  std::mutex mutex_;
-  std::vector<MadeByTask<BatchEncoder>> idle_;
-};
 
 class PageScan final : public ScanReader {
  public:
@@ -53,9 +21,8 @@ class PageScan final : public ScanReader {
         file_(std::move(file)),
         walk_(file_->walk()),
         decoder_(file_->fields()),
-        threads_(threads),
         interrupts_(interrupts),
-        encoders_(threads) {}
+        threads_(static_cast<std::size_t>(threads)) {}
 
   void read_rows(const Sink& sink) override {
     plan_.typed = false;
@@ -65,7 +32,7 @@ class PageScan final : public ScanReader {
   void read_batches(const BatchSink& sink) override {
     sink_ = &sink;
     try {
-      BatchRing<PageScan, PageSlot>(*this, threads_, interrupts_).run();
+      BatchRing<PageScan, PageSlot>(*this, sink, static_cast<int>(threads_.size()), interrupts_).run();
     } catch (const DamagedPage& damage) {
       throw sqlite::Failure(SQLITE_CORRUPT, damage.what());
     }
@@ -79,8 +46,11 @@ class PageScan final : public ScanReader {
   };
   struct PageSlot {
     LeafRows rows;
-    MadeByTask<DecodedRows> decoded;
-    const Batch* batch = nullptr;  // one of those, unless it takes SQLite to read the rows
+    std::unique_ptr<DecodedRows> decoded;  // where they wait for their turn
+  };
+  struct ThreadState {
+    BatchEncoder encoder;
+    std::unique_ptr<DecodedRows> decoded;
   };
 
   friend class BatchRing<PageScan, PageSlot>;
@@ -91,28 +61,20 @@ class PageScan final : public ScanReader {
   }
   static std::size_t bytes(const PageSlot& slot) { return slot.rows.bytes(); }
 
-  void fill(PageSlot& slot) {
-    {
-      const std::lock_guard lock(spare_mutex_);
-      if (!slot.decoded) slot.decoded = std::move(spare_);
-    }
-    if (!slot.decoded) slot.decoded.reset(new DecodedRows(plan_.width));
-    slot.batch = decoder_.decode(slot.rows, slot.decoded->tagged) ? &slot.decoded->tagged : nullptr;
-    if (slot.batch == nullptr || !plan_.typed) return;
-    encoders_.encode(slot.decoded->tagged, slot.decoded->typed);
-    slot.batch = &slot.decoded->typed;
-  }
-
-  void deliver(PageSlot& slot) {
-    interrupts_.poll(slot.rows.rows);
-    if (slot.batch != nullptr) {
-      (*sink_)(*slot.batch);
+  void read(PageSlot& slot, Lane& lane) {
+    ThreadState& own = threads_[lane.number()];
+    if (!own.decoded) own.decoded = std::make_unique<DecodedRows>(plan_.width);
+    if (decoder_.decode(slot.rows, own.decoded->tagged)) {
+      if (plan_.typed) own.encoder.encode(own.decoded->tagged, own.decoded->typed);
+      const Batch& batch = plan_.typed ? own.decoded->typed : own.decoded->tagged;
+      if (!lane.try_give(batch)) {
+        slot.decoded.swap(own.decoded);
+        lane.defer([this, &batch] { (*sink_)(batch); });
+      }
     } else {
-      fetch_through_sql(slot.rows, *sink_);
+      lane.defer([this, &slot] { fetch_through_sql(slot.rows, *sink_); });
     }
-    slot.rows.leaves.clear();
-    const std::lock_guard lock(spare_mutex_);
-    if (!spare_) spare_ = std::move(slot.decoded);
+    lane.defer([&slot] { slot.rows.leaves.clear(); });
   }
 
   void fetch_through_sql(const LeafRows& rows, const BatchSink& sink) {
@@ -123,6 +85,7 @@ class PageScan final : public ScanReader {
     std::size_t fetched = 0;
     ScanQuery(std::move(part), services_).read_batches([&](const Batch& batch) {
       fetched += batch.size();
+      interrupts_.poll(batch.size());
       sink(batch);
     });
     if (fetched != rows.rows) throw DamagedPage();
@@ -133,12 +96,8 @@ class PageScan final : public ScanReader {
   std::unique_ptr<TableFile> file_;
   LeafWalk walk_;
   RecordDecoder decoder_;
-  int threads_;
   InterruptCheck& interrupts_;
-  SharedEncoders encoders_;
-  // A slot that is filled after another was delivered takes over its memory, so that a small table touches little.
-  std::mutex spare_mutex_;
-  MadeByTask<DecodedRows> spare_;
+  std::vector<ThreadState> threads_;
   const BatchSink* sink_ = nullptr;
 };
 
