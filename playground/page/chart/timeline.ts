@@ -1,0 +1,116 @@
+// Turns rows that have a start and an end into bars in lanes.
+import { extent, max, min } from 'd3-array';
+
+import { counted } from '../../worker/text';
+import { cellText, type Column, holds, isBlank, isWord, namesCodes, rowKeys, wordsOf } from './columns';
+import { type Choice, MOST_COLOURS, MOST_LANES, type Timeline } from './kinds';
+import { holdsNumbers } from './roles';
+import { DAY, instantOf } from './time_axis';
+
+const ENDS = [
+  ['from', 'to'],
+  ['start', 'end'],
+  ['start', 'stop'],
+  ['begin', 'end'],
+  ['since', 'until'],
+  ['from', 'until'],
+] as const;
+const FAR = 50 * 365 * DAY;
+const [ANCIENT, PAST, FUTURE, ETERNAL] = ['0002', '1901', '2099', '2999'].map(Date.parse) as [
+  number,
+  number,
+  number,
+  number,
+];
+
+const holdsTimes = (column: Column) => holds(column, (value) => instantOf(value) !== null);
+
+/** Two columns of times whose names differ only as valid_from and valid_to do. */
+function endsOf(columns: Column[]): [Column, Column] | undefined {
+  const times = columns.filter(({ values }) =>
+    values.every((at) => isBlank(at) || isWord(at) || instantOf(at) !== null),
+  );
+  for (const from of times) {
+    const words = wordsOf(from.name).split(' ');
+    for (const [opening, closing] of ENDS.filter(([word]) => words.includes(word))) {
+      const wanted = words.map((word) => (word === opening ? closing : word)).join(' ');
+      const to = times.find(({ name }) => wordsOf(name) === wanted);
+      if (to && (holdsTimes(from) || holdsTimes(to))) return [from, to];
+    }
+  }
+  return undefined;
+}
+
+/** Leaves out the stand-ins for an open end, such as 1900 and 2999, which would squeeze all else into a sliver. */
+function domainOf(starts: number[], ends: number[]): [number, number] {
+  const near = [...starts, ...ends].filter((time) => time >= ANCIENT && time < ETERNAL);
+  const lastStart = max(starts.filter((time) => time >= ANCIENT && time < ETERNAL)) ?? Infinity;
+  const firstEnd = min(ends.filter((time) => time >= ANCIENT && time < ETERNAL)) ?? -Infinity;
+  const firstRecent = min(near.filter((time) => time >= PAST)) ?? -Infinity;
+  const isFar = (time: number) =>
+    (time >= FUTURE && time > lastStart + FAR) || (time < PAST && time < Math.min(firstEnd, firstRecent) - FAR);
+  const [first = 0, last = 0] = extent(near.filter((time) => !isFar(time)));
+  const margin = (last - first) / 15 || DAY;
+  return [first - margin, last + margin];
+}
+
+/** The first row with each of a column's values, and for each row the position of its own among those. */
+function levelsOf(column: Column | undefined, rows: number[]): { names: string[]; of: (row: number) => number } {
+  if (!column) return { names: [''], of: () => 0 };
+  const keys = rowKeys([column], column.values.length);
+  const positions = new Map<string | undefined, number>();
+  const names: string[] = [];
+  for (const row of rows) {
+    if (!positions.has(keys[row])) positions.set(keys[row], names.push(cellText(column, row)) - 1);
+  }
+  return { names, of: (row) => positions.get(keys[row]) ?? 0 };
+}
+
+function timelineOf(columns: Column[], [from, to]: [Column, Column]): Timeline {
+  const others = columns.filter((column) => column !== from && column !== to);
+  const labels = others.filter((column) => (!holdsNumbers(column) || namesCodes(column.name)) && !holdsTimes(column));
+  const all = from.values.map((start, row) => ({
+    row,
+    start: instantOf(start) ?? -Infinity,
+    end: instantOf(to.values[row] ?? null) ?? Infinity,
+  }));
+  const lanes = levelsOf(labels[0] ?? others[0], [...from.values.keys()]);
+  const inLanes = all.filter(({ row }) => lanes.of(row) < MOST_LANES);
+  const shown = inLanes.filter(({ start, end }) => start <= end);
+  const rows = shown.map(({ row }) => row);
+  const colours = levelsOf(labels[1], rows);
+  const legend = labels[1] && colours.names.length <= MOST_COLOURS ? colours.names : [];
+
+  const [starts, ends] = [shown.map(({ start }) => start), shown.map(({ end }) => end)];
+  const domain = domainOf(starts, ends);
+  const within = (time: number) => Math.min(Math.max(time, domain[0]), domain[1]);
+  const cut = [...starts, ...ends].filter((time) => Number.isFinite(time) && within(time) !== time).length;
+  const words = rows.flatMap((row) => [from, to].filter(({ values }) => isWord(values[row] ?? null))).length;
+  const leftOut = [
+    lanes.names.length > MOST_LANES &&
+      `the last ${(lanes.names.length - MOST_LANES).toLocaleString('en')} of ${counted(lanes.names.length, 'lane')}`,
+    shown.length < inLanes.length && counted(inLanes.length - shown.length, 'inverted interval'),
+    labels[1] !== undefined && legend.length === 0 && `colours for ${labels[1].name}`,
+  ].filter((note) => note !== false);
+  return {
+    kind: 'timeline',
+    title: `Timeline of ${counted(shown.length, 'interval')}`,
+    legend,
+    leftOut,
+    ...(cut + words > 0 && { remark: `The edge stands for ${counted(cut + words, 'far or unreadable end')}.` }),
+    lanes: lanes.names.slice(0, MOST_LANES),
+    domain,
+    bars: shown.map(({ row, start, end }) => ({
+      lane: lanes.of(row),
+      colour: legend.length > 0 ? colours.of(row) : 0,
+      from: within(start),
+      to: within(end),
+      tip: columns.map((column) => `${column.name}: ${cellText(column, row)}`).join('\n'),
+    })),
+  };
+}
+
+export function timelineChoices(columns: Column[]): Choice[] {
+  const ends = endsOf(columns);
+  return ends ? [{ name: 'Timeline', chart: () => timelineOf(columns, ends) }] : [];
+}
