@@ -1,15 +1,25 @@
--- Made-up sales of three shops. Like an imported file, they are all text, and one amount is no number.
-CREATE TABLE sales(day TEXT, shop TEXT, customer TEXT, amount TEXT);
-WITH shops(shop, size, growth, summer) AS (VALUES ('Harbour', 210, 0.10, 90), ('Market', 260, 0.02, 25), ('Station', 120, 0.22, -30))
+-- Made-up sales of three shops, and what they sell.
+CREATE TABLE products(id INTEGER PRIMARY KEY, product TEXT, category TEXT, price REAL);
+INSERT INTO products VALUES
+  (1, 'Rye loaf', 'Bread', 4.2), (2, 'Sourdough', 'Bread', 5.5), (3, 'Croissant', 'Pastry', 1.9),
+  (4, 'Cinnamon bun', 'Pastry', 2.6), (5, 'Apple tart', 'Cake', 3.8), (6, 'Cheesecake', 'Cake', 4.4);
+CREATE TABLE sales(day TEXT, shop TEXT, customer TEXT, product_id INTEGER REFERENCES products, quantity INTEGER);
+WITH shops(shop, size, growth, summer) AS (
+  VALUES ('Harbour', 21, 0.010, 9), ('Market', 26, 0.002, 2.5), ('Station', 12, 0.022, -3))
 INSERT INTO sales
-SELECT day, shop, 'c' || (n * n + size) % 97,
-       iif(n = 400 AND shop = 'Market', 'n/a', format('%.2f', size + growth * n - summer * cos(n / 58.1) + n * n * size % 47))
-FROM (SELECT day, row_number() OVER (ORDER BY day) AS n FROM almanac_calendar('2023-01-01', '2024-12-31')), shops;
+SELECT day, shop, 'c' || ((n * n + size * id) % 97), id,
+       round((size + growth * n - summer * cos(n / 58.1) + (n * n * size + id) % 7) / (1 + price / 2))
+FROM (SELECT day, row_number() OVER (ORDER BY day) AS n FROM almanac_calendar('2023-01-01', '2024-12-31')), shops, products
+WHERE (n + size + id) % 3 > 0
+ORDER BY day, shop, id;
 -- In the editor:
--- Each shop's month, its year to date, and the same month last year.
-DROP TABLE IF EXISTS report;
-CREATE VIRTUAL TABLE report USING timeseries(
-  input=sales, time=day, dimensions=shop, summary=amount,
-  period_types=(MONTH, YTD, SMLY));
+-- A model holds the joins, dimensions and measures. Ask it in Explore, or in one line of SQL.
+DROP TABLE IF EXISTS bakery;
+CREATE VIRTUAL TABLE bakery USING model(
+  input=(table=sales, time=day),
+  join=(table=products, on=(id = product_id)),
+  dimensions=(shop, category, product, customer),
+  measures=(revenue='sum(quantity * price)', pieces='sum(quantity)', customers='count(DISTINCT customer)',
+            share='revenue / revenue AT (ALL)', growth='revenue / revenue AT (SPLY) - 1'));
 
-SELECT * FROM report ORDER BY period DESC, shop;
+SELECT shop, month, revenue, pieces FROM bakery('shop, month') ORDER BY month DESC, shop;
