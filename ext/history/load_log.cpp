@@ -1,6 +1,7 @@
 #include "history/load_log.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "values/text.h"
 
@@ -117,14 +118,30 @@ LoadFacts LoadLog::facts_for(Time time) {
     if (newest.get().is_integer()) facts.added_columns.push_back({i, Instant{Duration{newest.get().integer()}}});
   }
   if (dimension.timed_rows) return facts;
-  sqlite::Statement loads = tables_.db().prepare("SELECT instant, keys_before, keys_after FROM " + tables_.loads +
-                                                 " WHERE instant IS NOT NULL ORDER BY load DESC");
-  while (loads.step()) {
-    facts.last_change = std::max(facts.last_change, instant_at(loads, 0));
-    if (instant_at(loads, 0) != time.instant) break;
-    facts.keys_of_this_time.emplace_back(loads.integer(1), loads.integer(2));
-  }
+  const std::optional<std::int64_t> last =
+      tables_.integer("SELECT instant FROM " + tables_.loads + " WHERE instant IS NOT NULL ORDER BY load DESC");
+  if (last) facts.last_change = Instant{Duration{*last}};
   return facts;
+}
+
+// The ranges of keys rise with the loads' numbers, which have gaps, so this is a binary search.
+Instant LoadLog::loaded_at(std::int64_t version) {
+  if (!tables_.has_logs()) return kBeginning;
+  tables_.prepared(next_load_, [&] {
+    return "SELECT keys_before, keys_after, instant FROM " + tables_.loads + " WHERE load >= ?1 ORDER BY load LIMIT 1";
+  });
+  for (std::int64_t low = 1, high = load_; low < high;) {
+    const std::int64_t middle = std::midpoint(low, high);
+    const Resetting load(next_load_.with({Value::of_integer(middle)}));
+    if (!load->step() || version <= load->integer(0)) {
+      high = middle;
+    } else if (version > load->integer(1)) {
+      low = middle + 1;
+    } else {
+      return instant_at(next_load_, 2);
+    }
+  }
+  return kBeginning;
 }
 
 std::int64_t LoadLog::undo() {
@@ -181,7 +198,7 @@ void LoadLog::restore_versions(Value load, Value keys_before) {
 
 void LoadLog::erase(std::string_view identity, const KeyMatch& match) {
   const Value key = Value::of_blob(identity);
-  tables_.execute("DELETE FROM " + tables_.events + " WHERE `:layer` IN (0, 1, 3, 4) AND `:key` = ?1", {key});
+  tables_.execute("DELETE FROM " + tables_.events + " WHERE `:layer` IN (0, 1, 3, 4, 5) AND `:key` = ?1", {key});
   tables_.execute("DELETE FROM " + tables_.old_events + " WHERE `:key` = ?1", {key});
   tables_.statement("DELETE FROM " + tables_.old_versions + " WHERE " + match.sql).with(match.values).run();
   // The entries of note_added() have no values.

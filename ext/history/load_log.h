@@ -47,6 +47,8 @@ class LoadLog {
   bool is_unused() const { return load_ == 1 && last_key_ == 0 && !tables_.any("SELECT 1 FROM " + tables_.versions); }
   // All but the exports.
   LoadFacts facts_for(Time time);
+  // The time of the earlier load that handed out that version key, or kBeginning if none did.
+  Instant loaded_at(std::int64_t version);
 
   // Takes back the last load, and returns its number.
   std::int64_t undo();
@@ -74,7 +76,7 @@ class LoadLog {
   bool wrote_ = false;
   bool listed_ = false;
   std::optional<std::int64_t> saved_;  // the version last saved
-  sqlite::Statement save_version_, update_load_;
+  sqlite::Statement save_version_, update_load_, next_load_;
 };
 
 }  // namespace almanac::history

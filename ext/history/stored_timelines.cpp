@@ -23,6 +23,7 @@ bool is_possible(EventLayer layer, std::int64_t stored_kind) {
   if (layer == EventLayer::kBaseline) return is(kRow) || is(kEnd) || is(kVoid);
   if (layer == EventLayer::kOuterRows) return is(kRow) || is(kOpening);
   if (layer == EventLayer::kExports) return is(kRow);
+  if (layer == EventLayer::kFirstLoad) return is(kVoid);
   return stored_kind >= 0 && stored_kind % kPartial <= static_cast<int>(kVoid) &&
          stored_kind / kNullsUnit <= static_cast<int>(KeyEvent::Nulls::kAfterDeletion);
 }
@@ -70,6 +71,7 @@ void StoredTimelines::read(Row row, TimelineReach reach, KeyTimeline& timeline, 
   timeline.edits.clear();
   timeline.baseline.clear();
   timeline.outer_rows.clear();
+  timeline.first_load.clear();
   stored.clear();
 
   if (has_edits_) read_events(EventLayer::kOuterRows, {}, kBeginning, timeline.outer_rows, pool);
@@ -83,6 +85,8 @@ void StoredTimelines::read(Row row, TimelineReach reach, KeyTimeline& timeline, 
     read_versions(row, reach, timeline, pool);
   }
   if (!timeline.edits.empty()) read_events(EventLayer::kBaseline, {}, kBeginning, timeline.baseline, pool);
+  if (timeline.is_edited() && timeline.has_start && !dimension_.timed_rows)
+    read_events(EventLayer::kFirstLoad, {}, kBeginning, timeline.first_load, pool);
   if (!has_rows_) return;
   if (timeline.is_stretch) {
     read_events(EventLayer::kRows, edited, kBeginning, stored, pool);
@@ -355,7 +359,7 @@ void StoredTimelines::add_event(EventLayer layer, const KeyEvent& event) {
     add_event_.bind(++position, event.is_row() && !left_out ? event.values[i] : Value{});
   }
   add_event_.run();
-  if (layer == EventLayer::kBaseline || event.empties() || event.nulls != KeyEvent::Nulls::kValues)
+  if (layer >= EventLayer::kBaseline || event.empties() || event.nulls != KeyEvent::Nulls::kValues)
     tables_.raise_format();
   if (rereads_keys_) (layer == EventLayer::kRows ? has_rows_ : has_edits_) = true;
 }

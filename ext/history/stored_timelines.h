@@ -30,6 +30,7 @@ class StoredTimelines : public TimelineStore {
 
   void read(Row row, TimelineReach reach, KeyTimeline& timeline, KeyEvents& stored, RowPool& pool) override;
   Instant known_at_edit(Instant edit) override;
+  Instant loaded_at(std::int64_t version) override { return log_.loaded_at(version); }
   std::int64_t add_version(const Version& version) override;
   void update_version(const Version& version, const Version& stored) override;
   void clear_start(std::int64_t version) override;

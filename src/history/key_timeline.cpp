@@ -22,11 +22,6 @@ void visit_implied(const Dimension& dimension, std::span<const Version> versions
   }
 }
 
-// Under an edit no version may be left that holds the key's own type 0 and type 1 values.
-bool keeps_whole_rows(const Dimension& dimension, const KeyTimeline& timeline) {
-  return dimension.rows_can_go() || !timeline.edits.empty() || !timeline.outer_rows.empty();
-}
-
 }  // namespace
 
 std::span<Value> RowPool::copy(Row row) {
@@ -123,7 +118,8 @@ void decode_events(const Dimension& dimension, const KeyEvents& stored, KeyTimel
 
 void encode_events(const Dimension& dimension, const KeyTimeline& timeline, std::span<const Version> versions,
                    KeyEvents& stored) {
-  const bool whole = keeps_whole_rows(dimension, timeline);
+  // Under an edit no version may be left that holds the key's own type 0 and type 1 values.
+  const bool whole = dimension.rows_can_go() || timeline.is_edited();
   const auto is_implied = [&](const KeyEvent& event, const KeyEvent& implied) {
     const auto same = [&](const AttributeList& columns) { return agree(event.values, implied.values, columns); };
     if (event.kind != implied.kind || !event.is_row()) return event.kind == implied.kind;

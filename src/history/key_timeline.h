@@ -75,10 +75,13 @@ struct KeyTimeline {
   KeyEvents edits;                  // a kOpening or kEmptied where each starts, a kEnd after it; but see endless_edit.h
   KeyEvents baseline;               // one event if the last edit has no end
   KeyEvents outer_rows;             // see outer_rows_of(); noted at the key's first edit
+  KeyEvents first_load;             // a kVoid at the time of the load whose row was backdated to kBeginning
   bool is_stretch = false;          // its events and edits are known only within TimelineReach::stretch
   bool has_start = true;            // no row of the key is older than these
   bool has_end = true;              // no version is newer
   Instant changed_at = kBeginning;  // the time of the key's last change, if has_end
+
+  bool is_edited() const { return !edits.empty() || !outer_rows.empty(); }
 };
 
 // Copies of rows, for the work on one business key.

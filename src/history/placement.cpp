@@ -213,17 +213,16 @@ void RowPlacement::place_at_load_time() {
     if (same_state(events.empty() ? nullptr : &events.back(), row.event, false)) return;
     too_early(facts_.last_change);
   }
-  // A backdated row lies at the beginning of time, and only its version's key tells which load made it.
-  const auto made_it = [&](const auto& keys) {
-    return keys.first < timeline_->versions.front().key && timeline_->versions.front().key <= keys.second;
-  };
-  const bool corrects_backdated = events.size() == 1 && events[0].instant() == kBeginning &&
-                                  !timeline_->versions.empty() &&
-                                  std::ranges::any_of(facts_.keys_of_this_time, made_it);
+  KeyEvents& first_load = timeline_->first_load;
+  const bool corrects_backdated = events.size() == 1 && event_at(first_load, facts_.time.instant) != nullptr;
   const bool backdates = corrects_backdated || (dimension_.backdate_first && events.empty());
   if (corrects_backdated) events[0].time = facts_.time;
   merge({&row, 1});
-  if (backdates && !events.empty()) events[0].time = {kBeginning};
+  if (!backdates) return;
+  first_load.clear();
+  if (events.empty()) return;
+  events[0].time = {kBeginning};
+  first_load.push_back({facts_.time, EventKind::kVoid});
 }
 
 void RowPlacement::close_absent() {

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "history/revision.h"
@@ -21,8 +19,6 @@ struct AddedColumn {
 struct LoadFacts {
   Time time;
   Instant last_change = kBeginning;  // of any key, for rows without times of their own
-  // The version keys, after the first of each pair and up to the second, that earlier loads at `time` handed out.
-  std::vector<std::pair<std::int64_t, std::int64_t>> keys_of_this_time = {};
   std::vector<AddedColumn> added_columns = {};
   KeyEvents exports = {};         // under snapshots: all of them, with those of this load
   KeyEvents loaded_exports = {};  // those of this load

@@ -51,8 +51,12 @@ void KeyRevision::read(Row row, TimelineReach reach) {
   stored_edits_ = timeline_.edits;
   stored_baseline_ = timeline_.baseline;
   stored_outer_rows_ = timeline_.outer_rows;
+  stored_first_load_ = timeline_.first_load;
   decode_events(dimension_, stored_events_, timeline_, pool_);
-  if (!timeline_.is_stretch) recall_last_row();
+  if (!timeline_.is_stretch) {
+    recall_last_row();
+    recall_first_load();
+  }
   fill();
   const KeyEvent* oldest = first_row(filled());
   oldest_row_ = values_of(oldest);
@@ -74,6 +78,14 @@ void KeyRevision::recall_last_row() {
   for (const std::size_t i : dimension_.own_time)
     values[i] = pool_.keep(TimeWriter().write(timeline_.changed_at, Precision::kDay, dimension_.encoding));
   events.push_back({{timeline_.changed_at}, KeyEvent::Kind::kRow, values, false, events.back().nulls});
+}
+
+// The key of a backdated version tells which load made it. An edit may take that key, so from then on the time is
+// stored.
+void KeyRevision::recall_first_load() {
+  const bool backdated = !dimension_.timed_rows && event_in_force(timeline_.events, kBeginning) != nullptr;
+  if (backdated && timeline_.first_load.empty() && !timeline_.versions.empty())
+    timeline_.first_load = {{{store_.loaded_at(*timeline_.versions.front().key)}, KeyEvent::Kind::kVoid}};
 }
 
 // Format 2 kept no baseline, but the numbers of the loads tell which rows came after the edit.
@@ -111,8 +123,8 @@ bool KeyRevision::revise(Row row, TimelineReach reach, std::optional<Instant> ti
 }
 
 void KeyRevision::note_outer_rows() {
+  if (!timeline_.is_edited()) return;
   KeyEvents& outer = timeline_.outer_rows;
-  if (outer.empty() && timeline_.edits.empty()) return;
   KeyEvents rows = outer_rows_of(filled(), derived_);
   if (!timeline_.has_start) put_event(rows, outer.front());
   outer = timeline_.has_start ? rows : outer_rows_of(rows, {});
@@ -239,6 +251,7 @@ void KeyRevision::write_events() {
   write_layer(EventLayer::kEdits, stored_edits_, timeline_.edits);
   write_layer(EventLayer::kBaseline, stored_baseline_, timeline_.baseline);
   write_layer(EventLayer::kOuterRows, stored_outer_rows_, timeline_.outer_rows);
+  if (timeline_.is_edited()) write_layer(EventLayer::kFirstLoad, stored_first_load_, timeline_.first_load);
 }
 
 void KeyRevision::write_layer(EventLayer layer, const KeyEvents& before, const KeyEvents& after) {

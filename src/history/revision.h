@@ -46,6 +46,7 @@ class KeyRevision {
   const KeyEvents& filled() const { return dimension_.partial_rows ? filled_ : timeline_.events; }
   void fill();
   void recall_last_row();
+  void recall_first_load();
   bool recall_baseline();
   void read_for_edit(const Version& edit);
   void lay_edit(const KeyEvent& opening, Time end);
@@ -68,7 +69,7 @@ class KeyRevision {
   KeyTimeline timeline_;
   KeyEvents filled_;
   // As they were read.
-  KeyEvents stored_events_, stored_edits_, stored_baseline_, stored_outer_rows_;
+  KeyEvents stored_events_, stored_edits_, stored_baseline_, stored_outer_rows_, stored_first_load_;
   Row oldest_row_, newest_row_;
   Instant oldest_time_;
   std::vector<std::uint32_t> by_key_;  // the stored versions

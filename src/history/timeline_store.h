@@ -10,7 +10,14 @@
 namespace almanac::history {
 
 // The numbers are stored. Exports belong to no key: their events only hold the times of snapshots.
-enum class EventLayer : std::uint8_t { kRows = 0, kEdits = 1, kExports = 2, kOuterRows = 3, kBaseline = 4 };
+enum class EventLayer : std::uint8_t {
+  kRows = 0,
+  kEdits = 1,
+  kExports = 2,
+  kOuterRows = 3,
+  kBaseline = 4,
+  kFirstLoad = 5
+};
 
 // How much of a business key's past to read. The default is all.
 struct TimelineReach {
@@ -36,6 +43,8 @@ class TimelineStore {
 
   // The time of the newest stored event that was recorded no later than the edit which starts at `edit`.
   virtual Instant known_at_edit(Instant edit) = 0;
+  // The time of the load that handed out that version key, or kBeginning if none did.
+  virtual Instant loaded_at(std::int64_t version) = 0;
 
   // Returns its key, which is a new one unless it has one. Throws if that is taken.
   virtual std::int64_t add_version(const Version& version) = 0;
