@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "aggregate/sliding_runs.h"
+
 namespace almanac {
 namespace {
 
@@ -37,28 +39,8 @@ std::unique_ptr<AggregateRanges> AggregateStates::ranges(std::span<const StateId
 void AggregateStates::evaluate(std::span<const StateId> list, std::span<const StateRun> runs, std::span<Value> out,
                                Arena& arena, InterruptCheck& interrupts) {
   const std::unique_ptr<AggregateWindow> sliding = window(AggregateWindow::Removal::kOldestFirst);
-  StateRun held;
-  const auto drop_to = [&](std::uint32_t position) {
-    for (; held.from < position; ++held.from) sliding->remove(list[held.from], 0);
-  };
-  Value value;
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    const StateRun run = runs[i];
-    if (!run.empty() && run != held) {
-      if (run.from >= held.to || run.from < held.from || run.to < held.to) {
-        drop_to(held.to);
-        held = {run.from, run.from};
-      }
-      drop_to(run.from);
-      for (; held.to < run.to; ++held.to) {
-        interrupts.poll();
-        sliding->add(list[held.to]);
-      }
-      value = arena.keep(sliding->value());
-    }
-    out[i] = run.empty() ? Value{} : value;
-  }
-  drop_to(held.to);
+  for (StateRun left = slide_over_runs(*sliding, list, runs, out, arena, interrupts); !left.empty(); ++left.from)
+    sliding->remove(list[left.from], 0);
 }
 
 }  // namespace almanac

@@ -15,6 +15,7 @@ from operator import attrgetter
 from pathlib import Path
 
 import hosts
+import interrupt_probes
 import key_probes
 import probes
 import report
@@ -27,7 +28,7 @@ from probes import Bench, Finding
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs/performance.md"
-PROBES = probes.PROBES + report_probes.PROBES + key_probes.PROBES + stored.PROBES
+PROBES = probes.PROBES + report_probes.PROBES + key_probes.PROBES + interrupt_probes.PROBES + stored.PROBES
 NAMES = [f"jobs/{job.name}" for job in JOBS]
 NAMES += [f"workloads/{workload.name}" for workload in WORKLOADS] + [f"{probe.group}/{probe.name}" for probe in PROBES]
 

@@ -68,8 +68,11 @@ class Balance {
 template <Counted kCounted>
 class SlidingBalances {
  public:
+  explicit SlidingBalances(InterruptCheck& interrupts) : interrupts_(interrupts) {}
+
   // Lists the balances of one state after another. Keys are numbered from 0. The balance must outlive this object.
   void list(std::uint32_t key, const Balance<kCounted>& balance) {
+    interrupts_.poll();
     entries_.push_back({&balance, key});
     if (key == queues_.size()) queues_.emplace_back();
     if (key / kKeysInLeaf == is_changed_.size()) is_changed_.push_back(false);
@@ -119,6 +122,7 @@ class SlidingBalances {
   }
 
   void enter(std::uint32_t entry) {
+    interrupts_.poll();
     CandidateQueue& queue = queues_[entries_[entry].key];
     while (queue.back != kNoEntry && rank(entry) < rank(queue.back)) queue.back = entries_[queue.back].before;
     entries_[entry].before = queue.back;
@@ -128,6 +132,7 @@ class SlidingBalances {
     if (rank(entry) == rank(queue.front)) note_change(entries_[entry].key);
   }
   void leave(std::uint32_t entry) {
+    interrupts_.poll();
     CandidateQueue& queue = queues_[entries_[entry].key];
     if (queue.front != entry) return;
     queue.front = entries_[entry].after;
@@ -135,6 +140,7 @@ class SlidingBalances {
     note_change(entries_[entry].key);
   }
   Sum best_of(std::size_t leaf) const {
+    interrupts_.poll(kKeysInLeaf);
     Sum tied;
     for (std::size_t key = leaf * kKeysInLeaf; key < std::min((leaf + 1) * kKeysInLeaf, queues_.size()); ++key) {
       const std::uint32_t front = queues_[key].front;
@@ -144,6 +150,7 @@ class SlidingBalances {
     return tied;
   }
 
+  InterruptCheck& interrupts_;
   std::vector<Candidate> entries_;
   std::vector<std::uint32_t> starts_{0};  // in entries_, by state
   std::vector<CandidateQueue> queues_;    // by key
@@ -218,7 +225,7 @@ class KeyedBalanceStates final : public AggregateStates {
 
   void evaluate(std::span<const StateId> list, std::span<const StateRun> runs, std::span<Value> out, Arena& /*arena*/,
                 InterruptCheck& interrupts) override {
-    SlidingBalances<kCounted> sliding;
+    SlidingBalances<kCounted> sliding(interrupts);
     std::vector<std::uint32_t> listed;
     numbers_in_list_.resize(keys_.size());
     for (const StateId state : list) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "aggregate/decimal.h"
+#include "aggregate/sliding_runs.h"
 #include "aggregate/state_array.h"
 
 namespace almanac::aggregates {
@@ -13,6 +14,8 @@ namespace {
 template <class Order>
 class RemovableHeap {
  public:
+  explicit RemovableHeap(InterruptCheck& interrupts) : interrupts_(interrupts) {}
+
   std::size_t size() const { return members_.size() - removed_.size(); }
   void push(double x) { push_to(members_, x); }
   // Precondition, for these three: there is such a member.
@@ -34,19 +37,31 @@ class RemovableHeap {
   }
 
  private:
-  static void push_to(std::vector<double>& heap, double x) {
+  void push_to(std::vector<double>& heap, double x) {
+    interrupts_.poll();
     heap.push_back(x);
     std::push_heap(heap.begin(), heap.end(), Order{});
   }
-  static void pop_from(std::vector<double>& heap) {
+  void pop_from(std::vector<double>& heap) {
+    interrupts_.poll();
     std::pop_heap(heap.begin(), heap.end(), Order{});
     heap.pop_back();
+  }
+  // In parts, between which it can be interrupted.
+  void sort(std::span<double> numbers) {
+    constexpr std::size_t kLongestPart = 1 << 16;
+    interrupts_.poll(numbers.size());
+    if (numbers.size() <= kLongestPart) return std::sort(numbers.begin(), numbers.end());
+    const std::size_t half = numbers.size() / 2;
+    std::nth_element(numbers.begin(), numbers.begin() + static_cast<std::ptrdiff_t>(half), numbers.end());
+    sort(numbers.first(half));
+    sort(numbers.subspan(half));
   }
   void compact() {
     std::vector<double> kept;
     if (size() > 0) {
-      std::sort(members_.begin(), members_.end());
-      std::sort(removed_.begin(), removed_.end());
+      sort(members_);
+      sort(removed_);
       std::set_difference(members_.begin(), members_.end(), removed_.begin(), removed_.end(), std::back_inserter(kept));
       std::make_heap(kept.begin(), kept.end(), Order{});
     }
@@ -54,6 +69,7 @@ class RemovableHeap {
     removed_.clear();
   }
 
+  InterruptCheck& interrupts_;
   std::vector<double> members_;
   std::vector<double> removed_;
 };
@@ -116,14 +132,21 @@ class PercentileStates : public StateArray<PercentileStates, NumberSample> {
   }
 
   std::unique_ptr<AggregateWindow> window(AggregateWindow::Removal /*removal*/) override {
-    return std::make_unique<TwoHeapWindow>(*this);
+    return std::make_unique<TwoHeapWindow>(*this, never_interrupted_);
+  }
+  // Here one state may hold a month of numbers, so the window itself must heed interrupts.
+  void evaluate(std::span<const StateId> list, std::span<const StateRun> runs, std::span<Value> out, Arena& arena,
+                InterruptCheck& interrupts) override {
+    TwoHeapWindow sliding(*this, interrupts);
+    slide_over_runs(sliding, list, runs, out, arena, interrupts);
   }
 
  private:
   // No number in the lower heap is above one in the upper. Asking for the value moves the cut to the percentile.
   class TwoHeapWindow final : public AggregateWindow {
    public:
-    explicit TwoHeapWindow(PercentileStates& states) : states_(states) {}
+    TwoHeapWindow(PercentileStates& states, InterruptCheck& interrupts)
+        : states_(states), lower_(interrupts), upper_(interrupts) {}
 
     std::uint32_t add(StateId state) override {
       for (const double x : states_.at(state)) is_low(x) ? lower_.push(x) : upper_.push(x);
@@ -154,6 +177,8 @@ class PercentileStates : public StateArray<PercentileStates, NumberSample> {
     RemovableHeap<std::less<>> lower_;
     RemovableHeap<std::greater<>> upper_;
   };
+
+  InterruptCheck never_interrupted_;
 };
 
 std::unique_ptr<AggregateStates> median_states(const AggregateSettings& settings) {

@@ -183,6 +183,30 @@ TEST_P(EveryFunction, FollowsStatesThatComeAndGo) {
   }
 }
 
+TEST(HolisticFunctions, HeedInterruptsWithinOneLargeState) {
+  struct Interrupted : InterruptCheck {
+    void check() override { throw Error("interrupted"); }
+  };
+  constexpr std::size_t kRows = 20'000;
+  std::vector<std::string> names;
+  for (std::size_t row = 0; row < kRows; ++row) names.push_back(std::to_string(row));
+  std::vector<Value> keys;
+  for (const std::string& name : names) keys.push_back(Value::of_blob(name));
+  const std::vector<Value> numbers(kRows, Value::of_integer(1));
+  const std::vector<RowPlace> places(kRows);
+  for (const char* name : {"median", "closing", "sum_once"}) {
+    const std::unique_ptr<AggregateStates> states = find_aggregate(name)->make({});
+    states->grow(1);
+    states->update(0, {numbers, keys, places}, 0, kRows);
+    const StateId only = 0;
+    const StateRun run{0, 1};
+    Value value;
+    Arena arena;
+    Interrupted interrupts;
+    EXPECT_THROW(states->evaluate({&only, 1}, {&run, 1}, {&value, 1}, arena, interrupts), Error) << name;
+  }
+}
+
 TEST_P(EveryFunction, AggregatesRunsAndRanges) {
   const std::vector<StateRun> runs = wandering_runs();
   std::vector<Value> values(runs.size());
