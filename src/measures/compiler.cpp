@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 #include "calendar/date_parts.h"
@@ -67,6 +68,40 @@ const Syntax& without_casts(const Syntax& syntax) {
   return is_plus || syntax.kind == Syntax::Kind::kCast ? without_casts(syntax.operands[0]) : syntax;
 }
 
+// Does the function take this argument as JSON if a JSON function made it, and otherwise as a string?
+bool takes_json_value(std::string_view function, std::size_t argument) {
+  if (!function.starts_with("json_") && !function.starts_with("jsonb_")) return false;
+  const std::string_view verb = function.substr(function.find('_') + 1);
+  if (verb == "object" || verb == "group_object") return argument % 2 == 1;
+  if (verb == "set" || verb == "replace" || verb.ends_with("insert")) return argument > 0 && argument % 2 == 0;
+  return verb == "array" || verb == "group_array" || verb == "quote";
+}
+
+// As in (SELECT json_group_array(x) FROM t).
+bool selects_json(std::string_view query) {
+  constexpr std::string_view kNames =
+      " json json_array json_object json_group_array json_group_object json_quote json_set json_insert json_replace"
+      " json_patch json_remove ";
+  const std::vector<Token> tokens = tokenize(query);
+  if (tokens.size() < 6 || !tokens[1].is("select") || !tokens[3].is("(")) return false;
+  if (kNames.find(" " + to_lower(tokens[2].text) + " ") == std::string_view::npos) return false;
+  const Token& next = tokens[closing_parenthesis(tokens, 3) + 1];
+  return closing_parenthesis(tokens, 0) + 1 == tokens.size() && (next.kind != Token::Kind::kSymbol || next.is(")")) &&
+         std::ranges::none_of(tokens, [](const Token& token) { return token.is("union"); });
+}
+
+// Can the node's SQL become part of another's? The parser of an older SQLite has room for some 25 parentheses.
+bool is_inlined(const FormulaNode& node) {
+  constexpr std::size_t kLongest = 1000;
+  constexpr int kDeepest = 16;
+  if (node.kind != Operation::kSql || node.text.size() > kLongest) return false;
+  int depth = 0;
+  return std::ranges::none_of(tokenize(node.text), [&](const Token& token) {
+    depth += static_cast<int>(token.is("(")) - static_cast<int>(token.is(")"));
+    return depth > kDeepest;
+  });
+}
+
 }  // namespace
 
 NodeId FormulaCompiler::compile(const Syntax& syntax) {
@@ -88,6 +123,7 @@ NodeId FormulaCompiler::compile(const Syntax& syntax) {
     case kCast:
       return cast(syntax);
     case kQuery:
+      return selects_json(syntax.source) ? sql(quote("json") + "(?)", {subquery(syntax)}, false) : subquery(syntax);
     case kInQuery:
       return subquery(syntax);
     default:
@@ -199,10 +235,43 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
     } else if (is_extreme) {
       if (!collation) collation = collation_of(sides[i]);
       operands[i] = formulas_.add({Operation::kNumberOrValue, {operands[i]}});
+    } else {
+      operands[i] = argument_of(name, i, operands[i]);
     }
   }
   const std::string list = join(std::vector<std::string>(operands.size(), "?")) + collate_clause(collation);
   return sql(quote(name) + "(" + list + ")", operands, of_numbers, is_deterministic);
+}
+
+// SQLite marks what a JSON function gives, and the mark is lost where a value leaves one statement for another. So such
+// a value travels as JSON text.
+NodeId FormulaCompiler::argument_of(std::string_view function, std::size_t position, NodeId node) {
+  const auto makes_json = [](const FormulaNode& part) {
+    return part.kind == Operation::kSql &&
+           (part.text.find("json") != std::string::npos || part.text.find("->") != std::string::npos);
+  };
+  if (!takes_json_value(function, position) || is_inlined(formulas_[node]) || !formulas_.any_within(node, makes_json))
+    return node;
+  return sql(quote("json") + "(?)", {as_json(node)}, false);
+}
+
+NodeId FormulaCompiler::as_json(NodeId node) {
+  if (const auto known = as_json_.find(node); known != as_json_.end()) return known->second;
+  FormulaNode made = formulas_[node];
+  made.is_number = false;
+  if (made.kind == Operation::kSql) {
+    made.text = "(" + quote("json_quote") + made.text + ")";
+  } else if (made.kind == Operation::kCase) {
+    for (std::size_t i = 1; i < made.operands.size(); i += 2) made.operands[i] = as_json(made.operands[i]);
+    made.operands.back() = as_json(made.operands.back());
+  } else if (made.kind == Operation::kCoalesce) {
+    for (NodeId& operand : std::span(made.operands).first(made.operands.size() - 1))
+      operand = formulas_.only_if(sql("? NOTNULL", {operand}, true), as_json(operand));
+    made.operands.back() = as_json(made.operands.back());
+  } else {
+    return sql(quote("json_quote") + "(?)", {node}, false);
+  }
+  return as_json_[node] = formulas_.add(std::move(made));
 }
 
 // A bare word that is no part may be a column that holds one.
@@ -341,14 +410,13 @@ NodeId FormulaCompiler::numeric(Operation kind, std::vector<NodeId> operands) {
 // Constants and nested calls become part of the text, so that one statement serves, and JSON stays JSON.
 NodeId FormulaCompiler::sql(const std::string& pattern, const std::vector<NodeId>& operands, bool is_number,
                             bool is_deterministic) {
-  constexpr std::size_t kLongestInlined = 1000;
   FormulaNode made{.kind = Operation::kSql, .is_number = is_number};
   Splicer text(pattern);
   auto next = operands.begin();
   for (const Token& token : tokenize(pattern)) {
     if (!token.is("?")) continue;
     const FormulaNode& operand = formulas_[*next];
-    if (operand.kind == Operation::kSql && operand.text.size() <= kLongestInlined) {
+    if (is_inlined(operand)) {
       text.replace(token.text, operand.text);
       is_deterministic &= operand.detail == 0;
       made.operands.insert(made.operands.end(), operand.operands.begin(), operand.operands.end());

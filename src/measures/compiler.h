@@ -4,8 +4,10 @@
 // rules, decimals stay exact, and no SQL runs for each row. Functions and the remaining operators are left to SQLite.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "measures/formulas.h"
@@ -48,6 +50,8 @@ class FormulaCompiler {
   // `pattern` has a ? for each operand.
   NodeId sql(const std::string& pattern, const std::vector<NodeId>& operands, bool is_number,
              bool is_deterministic = true);
+  // The node as that argument of a function which SQLite calls.
+  NodeId argument_of(std::string_view function, std::size_t position, NodeId node);
 
   Formulas& formulas_;
   bool divides_as_sql_ = false;  // does / of two integers truncate?
@@ -62,6 +66,7 @@ class FormulaCompiler {
 
   NodeId operation(const Syntax& syntax);
   NodeId call(const Syntax& syntax);
+  NodeId as_json(NodeId node);
   void check_date_part(const Syntax& part);
   NodeId cast(const Syntax& syntax);
   NodeId choice(const Syntax& syntax);
@@ -75,6 +80,8 @@ class FormulaCompiler {
   NodeId against_number(const Comparand& side, const Comparand& other);
   NodeId branches(FormulaNode::Kind kind, std::vector<NodeId> operands);
   NodeId numeric(FormulaNode::Kind kind, std::vector<NodeId> operands);
+
+  std::map<NodeId, NodeId> as_json_;
 };
 
 }  // namespace almanac
