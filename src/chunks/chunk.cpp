@@ -72,13 +72,34 @@ std::size_t Chunk::first_exception_from(std::size_t row) const {
   return static_cast<std::size_t>(std::ranges::lower_bound(exception_rows_, row) - exception_rows_.begin());
 }
 
-void Chunk::decode(std::size_t first, std::size_t count, Vector& out, DecodingSpace& space) const {
-  codebook_->decode(CodeStretch(codes_, nulls_ ? &*nulls_ : nullptr, bounds_, first, count), out, space);
+bool Chunk::has_exceptions(ChunkRows rows) const {
+  return first_exception_from(rows.first) != first_exception_from(rows.first + rows.count);
+}
+
+// Where the frames can hold no code that stands for nothing, they vouch for their own bounds, and no code is tested.
+void Chunk::decode(ChunkRows rows, Vector& out, DecodingSpace& space) const {
+  const bool is_empty = rows.count == 0;
+  const NumberBounds reach = is_empty ? bounds_ : codes_.reach(rows.first, rows.count);
+  const bool proven = codebook_->covers(reach);
+  const bool has_nulls = nulls_ && !is_empty && nulls_->reach(rows.first, rows.count).greatest != 0;
+  codebook_->decode({codes_, has_nulls ? &*nulls_ : nullptr, rows, proven ? reach : bounds_, proven}, out, space);
 }
 
 void Chunk::read(std::size_t first, std::size_t count, Vector& out, DecodingSpace& space) const {
-  if (first_exception_from(first) == first_exception_from(first + count)) return decode(first, count, out, space);
-  read_values(first, out.make_tagged(count), space);
+  has_exceptions({first, count}) ? read_values(first, out.make_tagged(count), space)
+                                 : decode({first, count}, out, space);
+}
+
+void Chunk::gather(std::size_t first, std::size_t count, SelectionVector rows, Vector& out,
+                   DecodingSpace& space) const {
+  const ChunkRows chosen{first, count, rows};
+  const auto is_exception = [&](std::uint32_t row) { return has_exceptions({first + row, 1}); };
+  if (!has_exceptions(chosen) || std::ranges::none_of(rows, is_exception)) return decode(chosen, out, space);
+  const std::span<Value> values = out.make_tagged(rows.size());
+  decode_values(chosen, values, space);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (is_exception(rows[i])) values[i] = exceptions_[first_exception_from(first + rows[i])];
+  }
 }
 
 void Chunk::read_integers(std::size_t count, Vector& out) const {
@@ -91,11 +112,15 @@ void Chunk::read_integers(std::size_t count, Vector& out) const {
   std::ranges::transform(values, out.make_integers(count).begin(), &Value::integer);
 }
 
-void Chunk::read_values(std::size_t first, std::span<Value> out, DecodingSpace& space) const {
-  decode(first, out.size(), space.vector, space);
+void Chunk::decode_values(ChunkRows rows, std::span<Value> out, DecodingSpace& space) const {
+  decode(rows, space.vector, space);
   const bool must_keep = space.vector.has_numbers();  // the text of a time or a numeral is the vector's own
   std::ranges::transform(space.vector.values(), out.begin(),
                          [&](Value value) { return must_keep ? space.bytes.keep(value) : value; });
+}
+
+void Chunk::read_values(std::size_t first, std::span<Value> out, DecodingSpace& space) const {
+  decode_values({first, out.size()}, out, space);
   for (std::size_t i = first_exception_from(first), end = first_exception_from(first + out.size()); i < end; ++i)
     out[exception_rows_[i] - first] = exceptions_[i];
 }

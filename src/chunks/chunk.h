@@ -30,12 +30,16 @@ class Chunk {
   // Both give `count`, or out.size(), values from the row `first` on, which point into this chunk and `space`.
   void read(std::size_t first, std::size_t count, Vector& out, DecodingSpace& space) const;
   void read_values(std::size_t first, std::span<Value> out, DecodingSpace& space) const;
+  // The chosen rows among those `count`.
+  void gather(std::size_t first, std::size_t count, SelectionVector rows, Vector& out, DecodingSpace& space) const;
   // The first `count`, which must all be integers.
   void read_integers(std::size_t count, Vector& out) const;
 
  private:
   void read_exceptions(Deserializer& in, std::size_t rows);
-  void decode(std::size_t first, std::size_t count, Vector& out, DecodingSpace& space) const;
+  void decode(ChunkRows rows, Vector& out, DecodingSpace& space) const;
+  void decode_values(ChunkRows rows, std::span<Value> out, DecodingSpace& space) const;
+  bool has_exceptions(ChunkRows rows) const;
   // A position in exceptions_.
   std::size_t first_exception_from(std::size_t row) const;
 

@@ -75,10 +75,9 @@ class DictionaryCodebook final : public Codebook {
 
   // Arithmetic is quicker on numbers than on their codes.
   void decode(const CodeStretch& stretch, Vector& out, DecodingSpace& space) const override {
-    const auto narrow = [](std::int64_t code) { return static_cast<Code>(code); };
-    if (!are_numbers_) return stretch.unpack(out.make_codes(stretch.size(), dictionary_), narrow);
+    if (!are_numbers_) return stretch.unpack(out.make_codes(stretch.size(), dictionary_));
     space.codes.resize(stretch.size());
-    stretch.unpack(std::span(space.codes), narrow);
+    stretch.unpack(std::span(space.codes));
     out.gather(numbers_, space.codes);
   }
 

@@ -57,20 +57,30 @@ std::optional<CodedValues> code_each(Row values, const CodeOf& code_of) {
   return coded;
 }
 
-// The codes of some consecutive rows of a chunk.
+// Some rows of a chunk: those of a stretch, or a choice among them.
+struct ChunkRows {
+  std::size_t first;
+  std::size_t count;
+  std::optional<SelectionVector> chosen = {};  // counted from `first`
+
+  std::size_t size() const { return chosen ? chosen->size() : count; }
+};
+
+// The codes of such rows.
 class CodeStretch {
  public:
-  // `nulls` is null where the chunk has none.
-  CodeStretch(const PackedIntegers& codes, const PackedIntegers* nulls, NumberBounds bounds, std::size_t first,
-              std::size_t size)
-      : codes_(codes), nulls_(nulls), bounds_(bounds), first_(first), size_(size) {}
+  // `nulls` is null where no row is NULL. Unless the bounds are `proven`, each code is tested.
+  CodeStretch(const PackedIntegers& codes, const PackedIntegers* nulls, ChunkRows rows, NumberBounds bounds,
+              bool proven)
+      : codes_(codes), nulls_(nulls), rows_(rows), bounds_(bounds), proven_(proven) {}
 
-  std::size_t size() const { return size_; }
+  std::size_t size() const { return rows_.size(); }
   NumberBounds bounds() const { return bounds_; }
 
-  // Throws MalformedBytes if one is out of bounds.
+  // All three throw MalformedBytes if a code is out of bounds. The second needs bounds between 0 and INT32_MAX.
   void unpack(std::span<std::int64_t> out) const { unpack(0, out); }
-  // Sets each of `out` to convert(code). Throws likewise.
+  void unpack(std::span<Code> out) const;
+  // Sets each of `out` to convert(code).
   template <class T, class Convert>
   void unpack(std::span<T> out, const Convert& convert) const {
     in_pieces([&](std::size_t at, std::span<std::int64_t> piece) {
@@ -84,7 +94,7 @@ class CodeStretch {
   void mark_nulls(std::span<T> out, T null) const {
     if (nulls_ == nullptr) return;
     in_pieces([&](std::size_t at, std::span<std::int64_t> piece) {
-      nulls_->unpack(first_ + at, piece);
+      read(*nulls_, at, piece);
       for (std::size_t i = 0; i < piece.size(); ++i) out[at + i] = piece[i] != 0 ? null : out[at + i];
     });
   }
@@ -96,18 +106,24 @@ class CodeStretch {
  private:
   void unpack(std::size_t at, std::span<std::int64_t> out) const;
 
+  template <class T>
+  void read(const PackedIntegers& packed, std::size_t at, std::span<T> out) const {
+    rows_.chosen ? packed.gather(rows_.first, rows_.chosen->subspan(at, out.size()), out)
+                 : packed.unpack(rows_.first + at, out);
+  }
+
   template <class Visit>
   void in_pieces(const Visit& visit) const {
     std::array<std::int64_t, 512> piece;
-    for (std::size_t at = 0; at < size_; at += piece.size())
-      visit(at, std::span(piece).first(std::min(piece.size(), size_ - at)));
+    for (std::size_t at = 0; at < size(); at += piece.size())
+      visit(at, std::span(piece).first(std::min(piece.size(), size() - at)));
   }
 
   const PackedIntegers& codes_;
   const PackedIntegers* nulls_;
+  ChunkRows rows_;
   NumberBounds bounds_;
-  std::size_t first_;
-  std::size_t size_;
+  bool proven_;
 };
 
 // One thread's memory for decoding.

@@ -68,8 +68,12 @@ int compare_keys(Row a, Row b, std::span<const KeyDirection> order) {
 }
 
 void Overlay::remove(Row key) {
-  std::vector<Value>& kept = gone_.emplace_back();
-  for (const Value value : key) kept.push_back(bytes_.keep(value));
+  for (const Value value : key) gone_.push_back(bytes_.keep(value));
+}
+
+void Overlay::each_removed(const std::function<void(Row)>& visit) {
+  sort_unique(gone_, order_.size());
+  for (std::size_t row = 0; row < gone_.size() / order_.size(); ++row) visit(gone_key(row));
 }
 
 void Overlay::add(Row row) {
@@ -77,7 +81,22 @@ void Overlay::add(Row row) {
 }
 
 void Overlay::finish() {
-  std::ranges::sort(gone_, [&](Row a, Row b) { return compare_keys(a, b, order_) < 0; });
+  sort_unique(gone_, order_.size());
+  sort_unique(fresh_, order_.size() + width_);
+}
+
+// Most rows come in a few long runs, which suits a merge sort.
+void Overlay::sort_unique(std::vector<Value>& rows, std::size_t width) const {
+  std::vector<Row> sorted;
+  for (std::size_t at = 0; at < rows.size(); at += width) sorted.push_back(Row(rows).subspan(at, width));
+  const auto is_before = [&](Row a, Row b) { return compare_keys(a, b, order_) < 0; };
+  if (std::ranges::adjacent_find(sorted, std::not_fn(is_before)) == sorted.end()) return;
+  std::ranges::stable_sort(sorted, is_before);
+  std::vector<Value> unique;
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    if (i == 0 || is_before(sorted[i - 1], sorted[i])) unique.insert(unique.end(), sorted[i].begin(), sorted[i].end());
+  }
+  rows = std::move(unique);
 }
 
 bool Overlay::has_fresh_up_to(Row key) const {
@@ -85,7 +104,7 @@ bool Overlay::has_fresh_up_to(Row key) const {
 }
 
 bool Overlay::has_gone_up_to(Row key) const {
-  return next_gone_ < gone_.size() && compare_keys(gone_[next_gone_], key, order_) <= 0;
+  return next_gone_ * order_.size() < gone_.size() && compare_keys(gone_key(next_gone_), key, order_) <= 0;
 }
 
 bool Overlay::touches(Row last_key) const { return has_gone_up_to(last_key) || has_fresh_up_to(last_key); }
@@ -100,8 +119,8 @@ std::vector<RowStretch> Overlay::lay_over(const OpenChunks& keys, std::size_t ro
   std::vector<RowStretch> stretches;
   StoredKeys stored(keys, rows, order_);
   while (touches(last_key)) {
-    const bool is_fresh = has_fresh_up_to(has_gone_up_to(last_key) ? Row(gone_[next_gone_]) : last_key);
-    const Row key = is_fresh ? fresh_row(next_fresh_) : Row(gone_[next_gone_++]);
+    const bool is_fresh = has_fresh_up_to(has_gone_up_to(last_key) ? gone_key(next_gone_) : last_key);
+    const Row key = is_fresh ? fresh_row(next_fresh_) : gone_key(next_gone_++);
     const std::size_t first = stored.position();
     stored.seek(key);
     extend(stretches, {false, first, stored.position() - first});

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <utility>
@@ -44,7 +45,9 @@ class Overlay {
 
   // First the keys of the stored rows that may have gone, in any order.
   void remove(Row key);
-  // Then the rows that are new or have changed, in order. Each takes the place of any stored row of its key.
+  // Gives each of those once, in order.
+  void each_removed(const std::function<void(Row)>& visit);
+  // Then the rows that are new or have changed. Each takes the place of any stored row of its key.
   void add(Row row);
   void finish();
 
@@ -66,13 +69,15 @@ class Overlay {
   Row fresh_row(std::size_t row) const {
     return Row(fresh_).subspan(row * (order_.size() + width_), order_.size() + width_);
   }
+  Row gone_key(std::size_t row) const { return Row(gone_).subspan(row * order_.size(), order_.size()); }
+  void sort_unique(std::vector<Value>& rows, std::size_t width) const;
   bool has_fresh_up_to(Row key) const;
   bool has_gone_up_to(Row key) const;
 
   std::vector<KeyDirection> order_;
   std::size_t width_;
   Arena bytes_;
-  std::vector<std::vector<Value>> gone_;
+  std::vector<Value> gone_;
   std::vector<Value> fresh_;
   std::size_t next_gone_ = 0;
   std::size_t next_fresh_ = 0;

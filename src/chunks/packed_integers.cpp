@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace almanac {
@@ -76,20 +77,21 @@ void append_bits(std::span<const std::int64_t> frame, const FrameLine& line, std
 }
 
 // Eight integers take a whole number of bytes, so the compiler knows each one's place.
-template <std::size_t kWidth>
-void unpack_eights(const char* bits, std::uint64_t base, std::span<std::int64_t> out) {
+template <class T, std::size_t kWidth>
+void unpack_eights(const char* bits, std::uint64_t base, std::span<T> out) {
   constexpr std::uint64_t kMask = (std::uint64_t{1} << kWidth) - 1;
-  for (std::int64_t* next = out.data(); next != out.data() + out.size(); next += 8, bits += kWidth) {
+  for (T* next = out.data(); next != out.data() + out.size(); next += 8, bits += kWidth) {
     [&]<std::size_t... kAt>(std::index_sequence<kAt...>) {
       const std::array fields{(word_at(bits + kAt * kWidth / 8) >> (kAt * kWidth % 8) & kMask)...};
-      ((next[kAt] = static_cast<std::int64_t>(base + fields[kAt])), ...);
+      ((next[kAt] = static_cast<T>(base + fields[kAt])), ...);
     }
     (std::make_index_sequence<8>());
   }
 }
 
+template <class T>
 constexpr auto kUnpackers = []<std::size_t... kWidth>(std::index_sequence<kWidth...>) {
-  return std::array{unpack_eights<kWidth>...};
+  return std::array{unpack_eights<T, kWidth>...};
 }
 (std::make_index_sequence<33>());
 
@@ -107,43 +109,85 @@ void pack_integers(std::span<const std::int64_t> integers, Serializer& out) {
   out.bytes(bits.append(kWord, '\0'));
 }
 
-PackedIntegers::PackedIntegers(Deserializer& in, std::size_t count) {
-  std::size_t size = 0;
-  for (std::size_t first = 0; first < count; first += kFrameSize) {
-    const IntegerFrame frame{static_cast<std::uint64_t>(in.integer()), static_cast<std::uint64_t>(in.integer()),
-                             static_cast<std::size_t>(in.integer(0, 64)), size};
+PackedIntegers::PackedIntegers(Deserializer& in, std::size_t count) : frames_((count + kFrameSize - 1) / kFrameSize) {
+  for (IntegerFrame& frame : frames_) {
+    frame.base = static_cast<std::uint64_t>(in.integer());
+    frame.slope = static_cast<std::uint64_t>(in.integer());
+    frame.width = static_cast<std::size_t>(in.integer(0, 64));
     if (frame.width > kWidestPacked && frame.width < 64) throw MalformedBytes();
-    frames_.push_back(frame);
-    size += bytes_for(std::min(kFrameSize, count - first), frame.width);
+    frame.mask = frame.width == 64 ? UINT64_MAX : (std::uint64_t{1} << frame.width) - 1;
   }
-  bits_ = in.bytes();
-  if (bits_.size() != size + kWord) throw MalformedBytes();
+  std::string_view bits = in.bytes();
+  for (IntegerFrame& frame : frames_) {
+    const std::size_t own = std::min(kFrameSize, count);
+    if (bits.size() < bytes_for(own, frame.width)) throw MalformedBytes();
+    frame.bits = bits.data();
+    bits.remove_prefix(bytes_for(own, frame.width));
+    count -= own;
+  }
+  if (bits.size() != kWord) throw MalformedBytes();
 }
 
-void PackedIntegers::unpack(std::size_t first, std::span<std::int64_t> out) const {
+inline std::uint64_t PackedIntegers::IntegerFrame::at(std::size_t position) const {
+  return base + position * slope + (word_at(bits + position * width / 8) >> (position * width % 8) & mask);
+}
+
+template <class T>
+void PackedIntegers::IntegerFrame::unpack(std::size_t first, std::span<T> out) const {
+  const IntegerFrame frame = *this;  // which no store to `out` can change
+  const auto one_by_one = [&](std::size_t from, std::size_t to) {
+    for (std::size_t i = from; i < to; ++i) out[i] = static_cast<T>(frame.at(first + i));
+  };
+  if (width >= kUnpackers<T>.size()) return one_by_one(0, out.size());
+  const std::size_t head = std::min(out.size(), (8 - first % 8) % 8);
+  const std::span<T> eights = out.subspan(head, (out.size() - head) / 8 * 8);
+  one_by_one(0, head);
+  kUnpackers<T>[width](bits + (first + head) * width / 8, base, eights);
+  one_by_one(head + eights.size(), out.size());
+  if (slope == 0) return;
+  for (std::uint64_t rise = (first + head) * slope; T & integer : eights) {
+    integer = static_cast<T>(static_cast<std::uint64_t>(integer) + rise);
+    rise += frame.slope;
+  }
+}
+
+template <class T>
+void PackedIntegers::unpack(std::size_t first, std::span<T> out) const {
   while (!out.empty()) {
     const std::size_t count = std::min(out.size(), kFrameSize - first % kFrameSize);
-    unpack(frames_[first / kFrameSize], first % kFrameSize, out.first(count));
+    frames_[first / kFrameSize].unpack(first % kFrameSize, out.first(count));
     first += count;
     out = out.subspan(count);
   }
 }
 
-void PackedIntegers::unpack(const IntegerFrame& frame, std::size_t first, std::span<std::int64_t> out) const {
-  const char* bits = bits_.data() + frame.offset;
-  const std::size_t width = frame.width;
-  const auto one_by_one = [&, base = frame.base, slope = frame.slope](std::size_t from, std::size_t to) {
-    const std::uint64_t mask = width == 64 ? UINT64_MAX : (std::uint64_t{1} << width) - 1;
-    for (std::size_t at = first + from; at < first + to; ++at)
-      out[at - first] =
-          static_cast<std::int64_t>(base + at * slope + (word_at(bits + at * width / 8) >> (at * width % 8) & mask));
-  };
-  if (frame.slope != 0 || width >= kUnpackers.size()) return one_by_one(0, out.size());
-  const std::size_t head = std::min(out.size(), (8 - first % 8) % 8);
-  const std::size_t eights = (out.size() - head) / 8 * 8;
-  one_by_one(0, head);
-  kUnpackers[width](bits + (first + head) * width / 8, frame.base, out.subspan(head, eights));
-  one_by_one(head + eights, out.size());
+template <class T>
+void PackedIntegers::gather(std::size_t first, SelectionVector rows, std::span<T> out) const {
+  std::ranges::transform(rows, out.begin(), [first, frames = frames_.data()](std::uint32_t row) {
+    return static_cast<T>(frames[(first + row) / kFrameSize].at((first + row) % kFrameSize));
+  });
+}
+
+template void PackedIntegers::unpack(std::size_t, std::span<std::int64_t>) const;
+template void PackedIntegers::unpack(std::size_t, std::span<Code>) const;
+template void PackedIntegers::gather(std::size_t, SelectionVector, std::span<std::int64_t>) const;
+template void PackedIntegers::gather(std::size_t, SelectionVector, std::span<Code>) const;
+
+NumberBounds PackedIntegers::reach(std::size_t first, std::size_t count) const {
+  NumberBounds all{INT64_MAX, INT64_MIN};
+  for (const std::size_t end = first + count; first < end; first += kFrameSize - first % kFrameSize) {
+    const IntegerFrame& frame = frames_[first / kFrameSize];
+    for (const std::size_t edge : {first % kFrameSize, std::min(kFrameSize, first % kFrameSize + end - first) - 1}) {
+      NumberBounds own;
+      if (__builtin_mul_overflow(static_cast<std::int64_t>(frame.slope), static_cast<std::int64_t>(edge), &own.least) ||
+          __builtin_add_overflow(own.least, static_cast<std::int64_t>(frame.base), &own.least) ||
+          __builtin_add_overflow(own.least, frame.mask, &own.greatest)) {
+        return {INT64_MIN, INT64_MAX};
+      }
+      all = {std::min(all.least, own.least), std::max(all.greatest, own.greatest)};
+    }
+  }
+  return all;
 }
 
 }  // namespace almanac

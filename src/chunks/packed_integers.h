@@ -7,10 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "values/serialization.h"
+#include "vector/vector.h"
 
 namespace almanac {
 
@@ -23,20 +23,29 @@ class PackedIntegers {
   // Throws MalformedBytes.
   PackedIntegers(Deserializer& in, std::size_t count);
 
-  // Precondition: there are out.size() from `first` on.
-  void unpack(std::size_t first, std::span<std::int64_t> out) const;
+  // In all of these, the integers that are asked for must exist. `T` is std::int64_t, or Code for their low bits.
+  template <class T>
+  void unpack(std::size_t first, std::span<T> out) const;
+  // Those at first + rows[i].
+  template <class T>
+  void gather(std::size_t first, SelectionVector rows, std::span<T> out) const;
+  // What the frames of a stretch could hold, whatever their bits. Precondition: `count` is not 0.
+  NumberBounds reach(std::size_t first, std::size_t count) const;
 
  private:
   struct IntegerFrame {
     std::uint64_t base;
     std::uint64_t slope;
     std::size_t width;   // in bits
-    std::size_t offset;  // in bits_, in bytes
+    std::uint64_t mask;  // of that width
+    const char* bits = nullptr;
+
+    std::uint64_t at(std::size_t position) const;
+    template <class T>
+    void unpack(std::size_t first, std::span<T> out) const;
   };
-  void unpack(const IntegerFrame& frame, std::size_t first, std::span<std::int64_t> out) const;
 
   std::vector<IntegerFrame> frames_;
-  std::string_view bits_;
 };
 
 }  // namespace almanac

@@ -1,6 +1,7 @@
 // The chunk decoder and the directory's. The input is values between commas, and after a bar the damage to their chunk:
 // every two bytes name a place and its new value. It is also tried as a chunk itself, and as a directory.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <string>
@@ -44,10 +45,14 @@ std::string decoded(const std::string& bytes, std::size_t rows) {
     const Chunk chunk(bytes, rows);
     DecodingSpace space;
     Vector out;
+    Vector picked;
     std::string all;
     for (std::size_t first = 0; first < rows; first += out.size()) {
       chunk.read(first, std::min(rows - first, 1 + 3 * first), out, space);
       all += spelling_of(out.values());
+      const std::array last{static_cast<std::uint32_t>(out.size() - 1)};
+      chunk.gather(first, out.size(), last, picked, space);
+      require(spelling_of(picked.values()) == spelling_of(out.values().last(1)), "a chosen row is as in its stretch");
       if (!out.has_numbers()) continue;
       const auto [least, greatest] = std::ranges::minmax(out.numbers());
       require(least >= out.bounds().least && greatest <= out.bounds().greatest, "numbers keep to their bounds");

@@ -73,21 +73,28 @@ Overlay CurrentIndex::overlay(std::span<const std::string> columns) {
   if (changes_.notes == 0) return {std::vector<KeyDirection>(directory_.key_width), columns.size()};
   Overlay overlay(table_.key_order(), columns.size());
   std::vector<std::string> fetched = table_.key();
-  std::string condition = changes_.is_noted;
-  if (table_.has_rowid()) {
-    for (const std::int64_t rowid : changes_.rows) overlay.remove(std::array{Value::of_integer(rowid)});
-    condition = floor_ ? condition + " AND +" + fetched[0] + " <= " + std::to_string(*floor_) : "0";
-  } else {
-    Subscription(connection_, identity_).each_old(changes_, [&](RowEvent /*event*/, Row key) {
-      if (key.size() != directory_.key_width) throw MalformedBytes();
-      overlay.remove(key);
-    });
-  }
   fetched.insert(fetched.end(), columns.begin(), columns.end());
   std::vector<Value> row(fetched.size());
-  for (auto rows = connection_.db().prepare(table_.select(fetched, condition)); rows.step();) {
-    for (std::size_t i = 0; i < row.size(); ++i) row[i] = rows.column(static_cast<int>(i));
-    overlay.add(row);
+  const auto row_of = [&](const sqlite::Statement& rows, std::size_t width) {
+    for (std::size_t i = 0; i < width; ++i) row[i] = rows.column(static_cast<int>(i));
+    return Row(row).first(width);
+  };
+  const auto add = [&](sqlite::Statement& rows) {
+    while (rows.step()) overlay.add(row_of(rows, row.size()));
+  };
+  const sqlite::Database db = connection_.db();
+  if (table_.has_rowid()) {
+    for (const std::int64_t rowid : changes_.rows) overlay.remove(std::array{Value::of_integer(rowid)});
+    const std::string is_old = floor_ ? "+" + fetched[0] + " <= " + std::to_string(*floor_) : "0";
+    sqlite::Statement rows = db.prepare(table_.select(fetched, changes_.is_noted + " AND " + is_old));
+    add(rows);
+  } else {
+    // Given IN and a key whose columns differ in affinity, SQLite may seek by the first alone.
+    sqlite::Statement keys = db.prepare(changes_.noted_keys);
+    if (static_cast<std::size_t>(keys.columns()) != directory_.key_width) throw MalformedBytes();
+    while (keys.step()) overlay.remove(row_of(keys, directory_.key_width));
+    sqlite::Statement rows = db.prepare(table_.select(fetched, table_.has_key()));
+    overlay.each_removed([&](Row key) { add(rows.with(key)); });
   }
   overlay.finish();
   return overlay;

@@ -41,6 +41,15 @@ std::vector<KeyDirection> KeyedTable::key_order() const {
   return order;
 }
 
+std::string KeyedTable::has_key() const {
+  std::vector<std::string> terms;
+  for (const catalog::OrderTerm& term : order_.terms) {
+    const std::string collation = enclose(tokenize(term.direction).at(1).unquoted(), '"');
+    terms.push_back(term.expression + " = ?" + std::to_string(terms.size() + 1) + " COLLATE " + collation);
+  }
+  return join(terms, " AND ");
+}
+
 // A result column is named after the table's column, unless the authorizer has put NULL in its place. Then it is named
 // by its own text.
 void KeyedTable::require_readable(std::span<const std::string> columns) const {

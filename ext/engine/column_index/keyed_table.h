@@ -24,6 +24,8 @@ class KeyedTable {
   std::vector<std::string> key() const;
   // Throws if only SQLite can compare the keys.
   std::vector<KeyDirection> key_order() const;
+  // SQL on a row: is its key ?1, ?2, ...?
+  std::string has_key() const;
 
   // Throws if the authorizer would refuse one of these, or give NULL in its place.
   void require_readable(std::span<const std::string> columns) const;

@@ -45,17 +45,20 @@ std::string LogView::is_above(std::int64_t rowid) const {
   return table_.rowid().empty() ? "0" : table_.rowid() + " > " + std::to_string(rowid);
 }
 
+std::string LogView::noted_keys() const {
+  if (!at_.followed || !table_.rowid().empty()) return {};
+  std::vector<std::string> key;
+  for (const std::vector<std::string> noted = places(); width() + key.size() < noted.size();)
+    key.push_back("+" + noted[width() + key.size()]);
+  return "SELECT " + join(key) + from_unread() + " AND " + key[0] + " NOTNULL";
+}
+
 std::string LogView::is_noted() const {
   if (!at_.followed) return "0";
   if (!table_.rowid().empty()) return table_.rowid() + " IN (SELECT row" + from_unread() + ")";
-  const std::vector<std::string> noted = places();
   std::vector<std::string> key;
-  std::vector<std::string> noted_key;
-  for (const TrackedTable::KeyTerm& term : table_.primary_key()) {
-    noted_key.push_back("+" + noted[width() + key.size()]);
-    key.push_back(quote(term.field->name));
-  }
-  return "(" + join(key) + ") IN (SELECT " + join(noted_key) + from_unread() + " AND " + noted_key[0] + " NOTNULL)";
+  for (const TrackedTable::KeyTerm& term : table_.primary_key()) key.push_back(quote(term.field->name));
+  return "(" + join(key) + ") IN (" + noted_keys() + ")";
 }
 
 std::string LogView::read_notes(RowChanges& changes) const {
@@ -69,7 +72,10 @@ std::string LogView::read_notes(RowChanges& changes) const {
     is_known = is_known && kind_in(note) != NoteKind::kAnyRow;
     if (!table_.rowid().empty()) changes.rows.push_back(note.integer(1));
   }
-  if (changes.notes > 0) changes.is_noted = is_noted();
+  if (changes.notes > 0) {
+    changes.is_noted = is_noted();
+    changes.noted_keys = noted_keys();
+  }
   std::ranges::sort(changes.rows);
   changes.rows.erase(std::unique(changes.rows.begin(), changes.rows.end()), changes.rows.end());
   return is_known && (at_.followed || changes.empty()) ? "" : "the table " + at_.source + " has changed";

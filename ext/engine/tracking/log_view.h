@@ -20,7 +20,6 @@ class LogView {
   // Fills in what is known. Returns why anything may have changed, or nothing.
   std::string read(RowChanges& changes) const;
   void each_change(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const;
-  void each_old(const std::function<void(RowEvent, Row)>& visit) const;
   // The ids of the notes, read or not, whose values `is_erased` accepts.
   std::vector<std::int64_t> notes_of(const std::function<bool(Row)>& is_erased) const;
 
@@ -32,6 +31,7 @@ class LogView {
   std::string read_notes(RowChanges& changes) const;
   bool survives_renumbering(const RowChanges& changes) const;
   bool has_kept_columns() const;
+  void each_old(const std::function<void(RowEvent, Row)>& visit) const;
   void each_present(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const;
   std::int64_t lowest_top() const;
   ReaderPosition moved_on() const;
@@ -40,6 +40,7 @@ class LogView {
   std::string is_noted() const;
   std::string is_above(std::int64_t rowid) const;
   std::string from_unread() const;
+  std::string noted_keys() const;
   std::vector<std::string> places() const { return log_.places_of(at_.columns); }
   std::size_t width() const;
 

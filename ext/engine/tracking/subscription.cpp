@@ -261,11 +261,6 @@ void Subscription::each_change(const RowChanges& changes, const std::function<vo
     LogView(connection_.db(), owner_.schema, at).each_change(changes, visit);
 }
 
-void Subscription::each_old(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const {
-  for (const ReaderPosition& at : readers_of_values(connection_.db(), owner_, changes.table))
-    LogView(connection_.db(), owner_.schema, at).each_old(visit);
-}
-
 void Subscription::advance() const {
   stop_successors();
   const LogKeeper keeper(connection_, owner_.schema);

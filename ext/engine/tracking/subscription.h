@@ -32,7 +32,8 @@ struct RowChanges {
   std::vector<std::int64_t> rows = {};
   std::int64_t appended = 0;  // how many lie above the mark
   std::int64_t notes = 0;
-  std::string is_noted = "0";  // SQL on a row of the table, by its rowid or its key
+  std::string is_noted = "0";   // SQL on a row of the table, by its rowid or its key
+  std::string noted_keys = {};  // where it has no rowid: a SELECT of the keys that have changed, some more than once
   // Only where values are wanted: VACUUM may have changed the rowids, so any row may be new, and those above mean
   // nothing.
   bool renumbered = false;
@@ -88,8 +89,6 @@ class Subscription {
   // Gives the wanted columns of each row that has changed, some more than once: first the old values, in the order of
   // the changes, and then the present ones. `changes` are those of this moment, and all known.
   void each_change(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const;
-  // The same without the present values.
-  void each_old(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const;
   // Forgets the changes up to now. It writes nothing if there are none. After a change of schema, only start() does.
   void advance() const;
   // Wipes from the log the notes whose wanted columns `is_erased` accepts. This reader passes over them, and to any

@@ -70,6 +70,19 @@ class ChunkTest : public testing::Test {
             [&] { return awkward(); }};
   }
 
+  void require_gathering(const Chunk& chunk, Row stretch, std::size_t first) {
+    std::vector<std::uint32_t> rows;
+    std::vector<Value> expected;
+    while (below(30) != 0) {
+      rows.push_back(static_cast<std::uint32_t>(below(std::ssize(stretch))));
+      expected.push_back(stretch[rows.back()]);
+    }
+    DecodingSpace space;
+    Vector out;
+    chunk.gather(first, stretch.size(), rows, out, space);
+    ASSERT_EQ(spelled(out.values()), spelled(expected));
+  }
+
   std::mt19937_64 random_{26};
   Arena arena_;
   std::int64_t next_ = 0;
@@ -86,6 +99,7 @@ TEST_F(ChunkTest, GivesBackAnyStretchToTheByteAndTheType) {
         for (std::size_t first = 0; first < rows; first += out.size()) {
           chunk.read(first, 1 + static_cast<std::size_t>(below(static_cast<std::int64_t>(rows - first))), out, space);
           ASSERT_EQ(spelled(out.values()), spelled(Row(values).subspan(first, out.size())));
+          require_gathering(chunk, Row(values).subspan(first, out.size()), first);
         }
       }
     }
