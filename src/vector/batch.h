@@ -15,6 +15,14 @@
 
 namespace almanac {
 
+// Makes the vectors of a batch only once they are needed, so that the rows which a filter drops are never decoded.
+class LateColumns {
+ public:
+  virtual ~LateColumns() = default;
+  virtual void read(std::size_t position, Vector& out) = 0;
+  virtual void gather(std::size_t position, SelectionVector rows, Vector& out) = 0;
+};
+
 class Batch {
  public:
   // A scan ends a batch after this many rows, unless almanac_config says otherwise, or once it holds this many bytes.
@@ -25,15 +33,25 @@ class Batch {
 
   std::size_t width() const { return vectors_.size(); }
   std::size_t size() const { return size_; }
-  const Vector& vector(std::size_t position) const { return vectors_[position]; }
-  Row column(std::size_t position) const { return vectors_[position].values(); }
+  const Vector& vector(std::size_t position) const {
+    if (late_ != nullptr && !is_made_[position]) make(position);
+    return vectors_[position];
+  }
+  Row column(std::size_t position) const { return vector(position).values(); }
+  // As out.gather(vector(position), rows), which may be quicker if nothing has asked for that vector.
+  void gather(std::size_t position, SelectionVector rows, Vector& out) const;
   // Writes the row's first out.size() values.
   void get(std::size_t row, std::span<Value> out) const {
-    for (std::size_t i = 0; i < out.size(); ++i) out[i] = vectors_[i].value(row);
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = vector(i).value(row);
   }
 
   // A maker sets the size, and then every vector to one of that size.
-  void resize(std::size_t size) { size_ = size; }
+  void resize(std::size_t size) {
+    size_ = size;
+    late_ = nullptr;
+  }
+  // Or else it leaves the vectors to `columns`.
+  void resize(std::size_t size, LateColumns& columns);
   Vector& vector_to_fill(std::size_t position) { return vectors_[position]; }
   // The chosen rows of the first width() columns of another batch, as Vector::gather().
   void gather(const Batch& source, SelectionVector rows);
@@ -44,8 +62,12 @@ class Batch {
   void set_check(const CellCheck* check) { check_ = check; }
 
  private:
-  std::vector<Vector> vectors_;
+  void make(std::size_t position) const;
+
+  mutable std::vector<Vector> vectors_;
   std::size_t size_ = 0;
+  LateColumns* late_ = nullptr;
+  mutable std::vector<bool> is_made_;
   const CellCheck* check_ = nullptr;
 };
 
