@@ -1,9 +1,12 @@
 #include "squash/adjacent_grouping.h"
 
+#include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "engine/aggregation/similar_labels.h"
+#include "engine/scan/row_spool.h"
 #include "engine/vtab/replay.h"
 #include "squash/group_results.h"
 
@@ -26,7 +29,8 @@ class AdjacentGrouping : public RowStream {
     reader_.request().filtered = definition.autosort;
     if (!definition.autosort) filter_ = context.row_filter(definition.input, definition.dimensions);
     const ViewArguments bound = reader_.bind_parameters();
-    source_ = context.pull(reader_.request());
+    source_ =
+        context.is_spooling() && !filter_.admits_all() ? pull_from_spool(context) : context.pull(reader_.request());
     begin();
   }
 
@@ -60,6 +64,40 @@ class AdjacentGrouping : public RowStream {
   }
 
  private:
+  struct SpooledInput {
+    RowSpool rows;
+    std::vector<bool> passes = {};
+  };
+
+  SpooledInput spool_input(ExecutionContext& context) {
+    SpooledInput input{RowSpool(batch_.width())};
+    for (const std::unique_ptr<RowSource> all = context.pull(reader_.request()); const Value* row = all->next();) {
+      input.rows.add({row, batch_.width()});
+      start_batch(row);
+      input.passes.push_back(passes_quietly());
+    }
+    return input;
+  }
+
+  // The rows that the filter admits, and those that end their runs.
+  std::unique_ptr<RowSource> pull_from_spool(ExecutionContext& context) {
+    auto& input = context.once<SpooledInput>(&definition_.adjacent, [&] { return spool_input(context); });
+    std::vector<std::uint32_t> numbers;
+    for (std::uint32_t number : input.rows.select(filter_, context.interrupts())) {
+      if (numbers.empty() || numbers.back() < number) numbers.push_back(number);
+      for (bool is_open = input.passes[number]; is_open && ++number < input.passes.size();
+           is_open = !input.passes[number])
+        numbers.push_back(number);
+    }
+    return std::make_unique<SpoolReader>(input.rows, std::move(numbers), batch_.width(), 1);
+  }
+
+  void start_batch(const Value* row) {
+    batch_.resize(1);
+    for (std::size_t i = 0; i < batch_.width(); ++i) batch_.vector_to_fill(i).borrow({row + i, 1});
+    reader_.start(batch_);
+  }
+
   void begin() {
     constexpr std::size_t kMostLabels = 1000;
     labels_.emplace(definition_.input.names(definition_.dimensions), collations_, diagnostics_, kMostLabels);
@@ -72,9 +110,7 @@ class AdjacentGrouping : public RowStream {
     do {
       const Value* row = source_->next();
       if (row == nullptr) return false;
-      batch_.resize(1);
-      for (std::size_t i = 0; i < batch_.width(); ++i) batch_.vector_to_fill(i).borrow({row + i, 1});
-      reader_.start(batch_);
+      start_batch(row);
       is_admitted_ = filter_.admits(batch_, 0);
     } while (is_admitted_ ? !reader_.passes(0) : !passes_quietly());
     batch_.get(0, key_);

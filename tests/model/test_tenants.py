@@ -21,6 +21,7 @@ REPORTS = [
     DAILY + "input={source}, dimensions=tenant, closing_columns=qty, snapshots=true",
     DAILY
     + "input=(table={source}, as=a), input=(table=imported, as=b), dimensions=tenant, measures=(b='sum(b.amount)')",
+    "squash(input={source}, dimensions=tenant, summary=amount, merge_labels=true",
 ]
 OTHER_OPERATORS = [
     "squash(input={source}, dimensions=tenant, summary=amount, adjacent=true",
@@ -28,6 +29,7 @@ OTHER_OPERATORS = [
     "temporal_squash(input={source}, dimensions=tenant, summary=amount, " + INTERVALS,
     "temporal_merge(input={source}, dimensions=tenant, " + INTERVALS,
     "episodes(input={source}, dimensions=tenant, time=day, max_gap='2 days', summary=amount",
+    "temporal_merge(input={source}, dimensions=tenant, merge_labels=true, " + INTERVALS,
 ]
 FAULTS = [
     ("amount", "n/a"),
@@ -80,6 +82,8 @@ def queries(wanted):
     yield f"SELECT * FROM op WHERE tenant IN ({listed}, {', '.join(map(str, range(100, 1100)))})", ()
     yield "SELECT * FROM op WHERE tenant IN (SELECT tenant FROM me)", ()
     yield "SELECT op.* FROM me CROSS JOIN op ON op.tenant = me.tenant", ()
+    yield f"SELECT * FROM op WHERE tenant IN ({listed}) AND rowid > 0", ()
+    yield "SELECT op.* FROM me CROSS JOIN op ON op.tenant = me.tenant WHERE op.rowid > 0", ()
     if len(wanted) == 1:
         yield f"SELECT * FROM op WHERE tenant = {listed}", ()
         yield "SELECT * FROM op WHERE tenant = ?", wanted
@@ -169,22 +173,53 @@ def test_a_view_computes_nothing_for_the_others(db, definition, options):
         db.execute("SELECT * FROM op WHERE tenant = 2").fetchall()
 
 
+def test_a_rowid_counts_the_other_tenants_in_silence(hits):
+    query = "SELECT rowid, amount FROM op WHERE tenant = 3 AND shop = 'a'"
+    hits.execute("INSERT INTO hit VALUES (3, 'a', 8)")
+    assert outcome(hits, query) == ([(4, 8)], [])
+    hits.execute("UPDATE hit SET amount = 1 WHERE tenant <> 3")
+    assert outcome(hits, query) == ([(4, 8)], [])
+
+
 @pytest.mark.parametrize("options", ["", ", store=true"])
-@pytest.mark.parametrize("definition", [REPORTS[0], DAILY + "input={source}, dimensions=tenant, end=last"])
-def test_a_join_that_isolates_its_keys_takes_linear_work(connect, definition, options):
+def test_merged_labels_keep_their_spelling_and_their_own_faults(db, options):
+    db.executescript(f"""CREATE TABLE hit(tenant, shop, amount);
+        INSERT INTO hit VALUES ('Bo', 'North', '$1,299'), ('Ann', 'NORTH', 1), (' ANN', 'north', 2), ('Cy', 'x', 4),
+          ('Di', 'x', 1), ('Ed', 'x', 1), ('F G', 'x', 1), ('f  g', 'x', '$7');
+        CREATE VIRTUAL TABLE op USING squash(input=hit, dimensions=(tenant, shop), summary=amount, merge_labels=true{options})""")
+    assert outcome(db, "SELECT * FROM op WHERE tenant = 'Ann'") == ([("Ann", "North", 3)], [])
+    keys = "(VALUES ('Ann'), ('Cy'), ('Di'), ('Ed'), ('nobody'), ('F G'))"
+    assert "$7" in outcome(db, f"SELECT * FROM {keys} CROSS JOIN op ON tenant = column1")[0]
+
+
+def test_a_statement_that_writes_to_the_input(hits):
+    hits.execute("INSERT INTO hit SELECT tenant, 'copy', amount FROM op WHERE tenant = ? AND shop = 'a'", [1])
+    assert hits.execute("SELECT * FROM hit WHERE shop = 'copy'").fetchall() == [(1, "copy", 5)]
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        *(each + stored for each in (REPORTS[0], REPORTS[-1], DAILY + "input={source}, dimensions=tenant, end=last")
+          for stored in ("", ", store=true")),
+        "squash(input={source}, dimensions=tenant, summary=amount, adjacent=true, where='qty > 0'",
+        "squash(input={source}, dimensions=tenant, summary=amount, adjacent=true, autosort=true",
+        "squash(input=below, dimensions=tenant, summary=amount",
+    ],
+)  # fmt: skip
+def test_a_join_that_isolates_its_keys_takes_linear_work(connect, definition):
     def steps_for(tenants):
         db = connect()
         db.execute("SELECT almanac_config('parallel_scan', false)")
-        rows = [
-            {"tenant": n % tenants, "day": "2024-01-01", "amount": 1, "qty": 1, "shop": ""} for n in range(5 * tenants)
-        ]
+        rows = [{"tenant": n // 5, "day": "2024-01-01", "amount": 1, "qty": 1, "shop": ""} for n in range(5 * tenants)]
         fill(db, [{**rows[0], "amount": "n/a"}, *rows], "INTEGER", "upto")
         db.executescript(f"""INSERT INTO me SELECT DISTINCT tenant FROM hit WHERE tenant > 0;
-            CREATE VIRTUAL TABLE op USING {definition.format(source="hit")}{options})""")
+            CREATE VIRTUAL TABLE below USING squash(input=hit, dimensions=(tenant, shop), summary=amount);
+            CREATE VIRTUAL TABLE op USING {definition.format(source="hit")})""")
         steps = []
         db.set_progress_handler(lambda: steps.append(1), 100)
         rows, warnings = outcome(db, "SELECT op.* FROM me CROSS JOIN op USING (tenant)")
         assert ([row[-1] for row in rows], warnings) == ([5] * (tenants - 1), [])
         return len(steps)
 
-    assert steps_for(800) < 5 * steps_for(200)
+    assert steps_for(320) < 5 * steps_for(80)

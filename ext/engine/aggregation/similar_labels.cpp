@@ -49,7 +49,7 @@ std::vector<Collation> label_collations(std::vector<Collation> collations, bool 
 }
 
 void read_all_spellings(std::size_t labels, Schema& schema) {
-  for (Column& column : schema.columns) column.filters.clear();
+  schema.merges_labels = true;
   if (labels > 1 && schema.partitioning.obstacle.empty()) {
     schema.partitioning.obstacle =
         "merge_labels with several dimensions looks for a label's first spelling in all partitions; clean the labels "

@@ -19,8 +19,7 @@ bool asks_to_merge_labels(const Options& options);
 
 // How an operator tells the values of its dimensions apart, given the collations of their columns.
 std::vector<Collation> label_collations(std::vector<Collation> collations, bool merges);
-// Under merge_labels any row may be the first to spell a label, so no filter may reach the inputs. Call it once the
-// schema has its dimensions and its partitioning. `labels` is the number of columns that are merged.
+// For merge_labels, once the schema has its partitioning. `labels` is the number of columns that are merged.
 void read_all_spellings(std::size_t labels, Schema& schema);
 
 class SimilarLabels {

@@ -92,6 +92,8 @@ struct Schema {
   std::vector<std::string> parameters = {};
   // Arguments go to hidden columns in the declared order: the parameters and then valid_on, or with this the reverse.
   bool valid_on_first = false;
+  // Under merge_labels any row may be the first to spell a label, so Column::filters may change what a row shows.
+  bool merges_labels = false;
   Partitioning partitioning = {};
 
   // How many hidden columns are declared before `columns`.

@@ -21,11 +21,12 @@ void ResultIndex::columns_of(std::span<const Filter> filters, std::vector<std::s
   }
 }
 
-bool ResultIndex::add_to_key(Value value) {
+bool ResultIndex::add_to_key(std::size_t position, Value value) {
   if (!value.is_text()) {
     key_.add(value);
     return false;
   }
+  if (is_label_[position]) value = Value::of_text(labels_.fold(value.bytes()));
   const Value number = with_numeric_affinity(value);
   key_.add(number.is_integer() ? number : Value::of_text(rtrim(value.bytes())), Collation::kNoCase);
   return number.is_real();
@@ -34,7 +35,10 @@ bool ResultIndex::add_to_key(Value value) {
 ResultIndex::ResultIndex(const Schema& schema, const RowStore& rows, RowRange range, std::vector<std::size_t> columns,
                          InterruptCheck& interrupts)
     : columns_(std::move(columns)), has_odd_numerals_(columns_.size()) {
-  for (const std::size_t column : columns_) is_text_.push_back(schema.columns[column].affinity() == Affinity::kText);
+  for (const std::size_t column : columns_) {
+    is_text_.push_back(schema.columns[column].affinity() == Affinity::kText);
+    is_label_.push_back(schema.columns[column].collation == Collation::kLabel);
+  }
   std::vector<IntervalEntry> entries;
   entries.reserve(range.last - range.first);
   std::vector<Value> row(schema.row_width());
@@ -43,7 +47,7 @@ ResultIndex::ResultIndex(const Schema& schema, const RowStore& rows, RowRange ra
     rows.get(number, row);
     key_.clear();
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (add_to_key(row[columns_[i]])) has_odd_numerals_[i] = true;
+      if (add_to_key(i, row[columns_[i]])) has_odd_numerals_[i] = true;
     }
     entries.push_back({schema.validity ? schema.validity_of(row) : Interval{}, keys_.insert(key_.bytes()).id, number});
   }
@@ -59,8 +63,7 @@ bool ResultIndex::find(std::span<const Filter> filters, const TimeSet& times, st
     const Value value = filter.values[0].get();
     if (value.is_null() && filter.comparison == Comparison::kEqual) return true;
     if ((has_odd_numerals_[i] && value.is_number()) || (is_text_[i] && value.is_real())) return false;
-    add_to_key(value);
-    ++i;
+    add_to_key(i++, value);
   }
   const std::optional<std::uint32_t> key = keys_.find(key_.bytes());
   if (!key) return true;

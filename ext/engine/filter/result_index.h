@@ -11,6 +11,7 @@
 #include "engine/filter/time_set.h"
 #include "intervals/interval_index.h"
 #include "values/key.h"
+#include "values/label.h"
 #include "values/row_store.h"
 
 namespace almanac {
@@ -35,11 +36,13 @@ class ResultIndex {
 
  private:
   // True for an odd numeral, such as '1.50': only SQLite's own conversion can tell which numbers it equals.
-  bool add_to_key(Value value);
+  bool add_to_key(std::size_t position, Value value);
 
   std::vector<std::size_t> columns_;
   std::vector<bool> has_odd_numerals_;
   std::vector<bool> is_text_;
+  std::vector<bool> is_label_;  // has it Collation::kLabel?
+  LabelFolder labels_;
   KeyBuilder key_;
   KeyTable keys_;
   IntervalIndex index_;

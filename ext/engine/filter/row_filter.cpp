@@ -19,7 +19,7 @@ bool is_inexact(const OwnedValue& owned) {
 bool can_test(const Filter& filter, const Column& column) {
   return is_equality(filter.comparison) &&
          (filter.collation == column.collation || filter.collation == Collation::kBinary ||
-          column.collation == Collation::kBinary);
+          filter.collation == Collation::kLabel || column.collation == Collation::kBinary);
 }
 
 }  // namespace

@@ -54,13 +54,12 @@ std::vector<Filter> ExecutionContext::filters_on(std::size_t column) const {
   return found;
 }
 
-// The read then does the work of other values too, so a join had better not ask again for each.
 void ExecutionContext::withhold_filters_on(std::size_t column) {
+  withheld_columns_.insert(column);
   std::vector<Filter> remaining(pushdown_.filters.begin(), pushdown_.filters.end());
   if (std::erase_if(remaining, [&](const Filter& filter) { return filter.column == column; }) == 0) return;
   remaining_filters_ = std::move(remaining);
   pushdown_.filters = remaining_filters_;
-  statistics_.wasteful = true;
 }
 
 std::unique_ptr<RowStream> ExecutionContext::run(Pushdown pushdown, std::span<const Filter> comparisons) {

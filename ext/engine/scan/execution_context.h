@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -84,6 +85,7 @@ class ExecutionContext {
   // During Operator::read(), for a column of whose values the rows that are asked for need all: from now on no filter
   // on it reaches an input.
   void withhold_filters_on(std::size_t column);
+  bool withholds_filters_on(std::size_t column) const { return withheld_columns_.contains(column); }
   // For an operator that goes through all the rows of an input itself: those that it must read and report on. They
   // begin with `columns`, which hold all of its dimensions.
   RowFilter row_filter(const Input& input, std::vector<std::size_t> columns);
@@ -158,6 +160,7 @@ class ExecutionContext {
   StatementCache statements_;
   Pushdown pushdown_;
   std::vector<Filter> remaining_filters_;  // what it points to, once some are withheld
+  std::set<std::size_t> withheld_columns_;
   std::span<const Filter> comparisons_;
   ScanStatistics statistics_;  // of the last run
   int earlier_wasteful_runs_ = 0;

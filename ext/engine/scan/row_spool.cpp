@@ -17,7 +17,9 @@ bool RowSpool::look_up(const RowFilter& filter, InterruptCheck& interrupts, std:
   if (index == indexes_.end()) {
     Schema schema{.columns = std::vector<Column>(width_)};
     for (std::size_t term = 0; term < filter.terms().size(); ++term) {
-      if (filter.has_text_affinity(term)) schema.columns[filter.terms()[term].column].type = "TEXT";
+      Column& column = schema.columns[filter.terms()[term].column];
+      if (filter.has_text_affinity(term)) column.type = "TEXT";
+      if (filter.terms()[term].collation == Collation::kLabel) column.collation = Collation::kLabel;
     }
     index = indexes_.emplace(index, schema, rows_, RowRange{0, rows_.size()}, std::move(columns), interrupts);
   }

@@ -63,35 +63,50 @@ bool Results::may_probe() {
 bool Results::takes(const Filter& filter) const {
   const Column& column = definition_->schema().columns[filter.column];
   const Column& declared = declared_.columns[filter.column];
-  if (by_position_ || column.type != declared.type || column.collation != declared.collation) return false;
+  if (column.type != declared.type || column.collation != declared.collation) return false;
+  if (context_.withholds_filters_on(filter.column)) return false;
   if (filter.comparison == Comparison::kNotEqual) return false;  // its collation is misreported
   if (column.null_in_totals && filter.comparison == Comparison::kIs && filter.values[0].get().is_null()) return false;
   return !column.filters.empty() || (filtering_ != nullptr && filtering_->takes_filters_on(filter.column));
 }
 
 // A literal's filter holds for the whole statement, except in the branches of an OR on valid_on.
-void Results::choose_filters(const Selection& selection, bool varying_too) {
+bool Results::needs_other_rows(const Filter& filter, const Selection& selection) {
+  const Schema& schema = definition_->schema();
+  if (by_position_ || (schema.merges_labels && !schema.columns[filter.column].filters.empty())) return true;
+  return (!filter.constant || !selection.times.empty()) && !may_probe();
+}
+
+void Results::choose_filters(const Selection& selection, Passing passing) {
   passed_.clear();
   key_.clear();
   withholds_ = false;
   for (const Filter& filter : selection.filters) {
     const bool is_zoom = is_on_zoomed_column(filtering_, filter);
-    if (is_zoom && !zooms(filter)) continue;
-    if (!is_zoom && (!takes(filter) || ((!filter.constant || !selection.times.empty()) && !may_probe()))) continue;
+    if (is_zoom && zooms(filter)) pass(filter);
+    if (is_zoom || !takes(filter)) continue;
     const bool is_key = is_equality(filter.comparison) && !definition_->schema().columns[filter.column].filters.empty();
     // Ranges that vary would overlap, and be computed many times over.
     const bool may_vary = isolates_ ? is_key : parts_.empty() || is_equality(filter.comparison);
-    if (!is_zoom && !filter.constant && !(varying_too && may_vary)) {
-      withholds_ |= is_key;
-      continue;
-    }
-    passed_.push_back(filter);
-    for (const std::size_t n : {filter.column, static_cast<std::size_t>(filter.comparison),
-                                static_cast<std::size_t>(filter.collation), filter.values.size()}) {
-      key_.add(Value::of_integer(static_cast<std::int64_t>(n)));
-    }
-    for (const OwnedValue& value : filter.values) add_exactly(key_, value.get());
+    const bool passes = needs_other_rows(filter, selection)
+                            ? is_key && passing == Passing::kAllKeys
+                            : filter.constant || (passing != Passing::kConstant && may_vary);
+    if (passes) pass(filter);
+    withholds_ |= is_key && !passes;
   }
+}
+
+void Results::pass(const Filter& filter) {
+  const Schema& schema = definition_->schema();
+  Filter& passed = passed_.emplace_back(filter);
+  if (schema.merges_labels && !schema.columns[filter.column].filters.empty() &&
+      std::ranges::any_of(filter.values, &Value::is_text, &OwnedValue::get))
+    passed.collation = Collation::kLabel;
+  for (const std::size_t n : {filter.column, static_cast<std::size_t>(filter.comparison),
+                              static_cast<std::size_t>(filter.collation), filter.values.size()}) {
+    key_.add(Value::of_integer(static_cast<std::int64_t>(n)));
+  }
+  for (const OwnedValue& value : filter.values) add_exactly(key_, value.get());
 }
 
 Results::Part* Results::known_part() {
@@ -101,7 +116,7 @@ Results::Part* Results::known_part() {
 
 Probing Results::choose_probing() const {
   constexpr std::size_t kKeysByScan = 4;
-  if (isolates_) return parts_.size() < kKeysByScan || withholds_ ? Probing::kByScan : Probing::kBySpool;
+  if (isolates_) return parts_.size() + raised_keys_.size() < kKeysByScan ? Probing::kByScan : Probing::kBySpool;
   // A list or a parameter is nearly always the same for the whole statement, so it is worth a scan.
   const bool varies = std::ranges::any_of(passed_, [&](const Filter& filter) {
     return !filter.constant && ((filter.comparison != Comparison::kIn && !filter.bound) || !parts_.empty());
@@ -121,7 +136,10 @@ std::unique_ptr<RowStream> Results::open(Pushdown pushdown, const Selection& sel
 Results::Part& Results::compute(const Selection& selection) {
   if (!isolates_) {
     Tripwire tripwire(definition_->connection().journal());
-    if (withholds_) tripwire.set();
+    if (withholds_) {
+      tripwire.set();
+      context_.offer(nullptr);  // what is handed over cannot be taken back
+    }
     try {
       return add_part(selection, &tripwire);
     } catch (const Tripwire::Tripped&) {
@@ -134,10 +152,40 @@ Results::Part& Results::compute(const Selection& selection) {
     isolates_ = true;
     if (parts_.empty()) context_.forget_warnings();
     context_.diagnostics().untrace_leaving();
-    choose_filters(selection, true);
+    choose_filters(selection, passing_);
     if (Part* known = known_part()) return *known;
   }
+  if (withholds_) {
+    is_first_request_ = false;  // so it does not stream
+    if (Part* silent = add_silent_part(selection)) return *silent;
+    choose_filters(selection, passing_ = Passing::kAllKeys);
+  }
   return add_part(selection, nullptr);
+}
+
+// Null if it fails all the same, as a view or another operator can. A key's rows are then made of its own alone.
+Results::Part* Results::add_silent_part(const Selection& selection) {
+  ExecutionContext silent = context_.unlisted();
+  const Diagnostics::Muted muted(silent.diagnostics());
+  Part part{.probing = Probing::kByScan, .is_silent = true};
+  const auto compute_rows = [&] {
+    part.stream = silent.run({passed_}, selection.filters);
+    std::ranges::fill(row_, Value{});
+    keep(part);
+  };
+  if (!may_probe_.value_or(true)) {
+    compute_rows();
+  } else if (!sqlite::problem_of(compute_rows).empty()) {
+    return nullptr;
+  }
+  return &register_part(std::move(part), silent.was_filtered());
+}
+
+void Results::raise_for(const Selection& selection) {
+  choose_filters(selection, Passing::kAllKeys);
+  if (!raised_keys_.insert(key_.bytes()).is_new) return;
+  if (passed_.empty()) context_.forget_warnings();
+  for (const auto rows = open({passed_, choose_probing()}, selection); rows->next(row_);) interrupts_.poll();
 }
 
 // Once the tripwire is set, all the rows are computed before any is given.
@@ -145,16 +193,20 @@ Results::Part& Results::add_part(const Selection& selection, Tripwire* tripwire)
   const auto is_wired = [&] { return tripwire != nullptr && tripwire->is_set(); };
   // What the earlier parts found would be counted twice.
   if (!parts_.empty() && passed_.empty() && !is_wired()) context_.forget_warnings();
-  Part part{.filters = passed_, .probing = choose_probing()};
+  Part part{.filters = passed_, .probing = choose_probing(), .first_position = parts_.empty() ? 0 : kept_.size()};
   part.stream = open({part.filters, part.probing, tripwire}, selection);
   if (is_wired() && is_first_request_ && !by_own_rowid_) {
-    first_rows_ = keep_rows(*part.stream, RowFilter(selection.filters, declared_));
+    first_rows_ = keep_rows(part, RowFilter(selection.filters, declared_));
   } else if (is_wired()) {
     keep(part);
   }
+  return register_part(std::move(part), context_.was_filtered());
+}
+
+Results::Part& Results::register_part(Part part, bool is_filtered) {
   part_keys_.insert(key_.bytes());
   Part& added = parts_.emplace_back(std::move(part));
-  if (!context_.was_filtered()) whole_ = &added;
+  if (!is_filtered) whole_ = &added;
   return added;
 }
 
@@ -165,20 +217,21 @@ bool Results::produce(RowStream& stream) {
   return true;
 }
 
-RowRange Results::keep_rows(RowStream& stream, const RowFilter& filter) {
+RowRange Results::keep_rows(Part& part, const RowFilter& filter) {
   const std::uint32_t first = kept_.size();
   std::vector<Value> wanted(row_.size());
-  while (produce(stream)) {
+  for (std::int64_t position = part.first_position; produce(*part.stream); ++position) {
     if (!filter.admits_all() && !filter.admits(row_)) continue;
     for (std::size_t i = 0; i < row_.size(); ++i)
       wanted[i] = i >= declared_.columns.size() || context_.uses(i) ? row_[i] : Value{};
     kept_.add(wanted);
+    if (by_position_) positions_.push_back(position);
   }
   return {first, kept_.size()};
 }
 
 void Results::keep(Part& part) {
-  part.range = keep_rows(*part.stream, {});
+  part.range = keep_rows(part, {});
   part.stream.reset();
   part.filters = std::vector<Filter>();
 }
@@ -193,18 +246,17 @@ void Results::select(const Selection& selection) {
 
   Part* part = whole_;
   if (part == nullptr) {
-    choose_filters(selection, true);
+    choose_filters(selection, passing_);
     part = known_part();
   }
-  // Where no spool serves, as for an input that no filter reaches, isolating many keys would take quadratic time.
-  constexpr int kMostIsolatedScans = 32;
-  if (part == nullptr && context_.wasteful_runs() > (isolates_ ? kMostIsolatedScans : 0)) {
-    choose_filters(selection, false);
+  if (part == nullptr && !isolates_ && context_.wasteful_runs() > 0) {
+    choose_filters(selection, Passing::kConstant);
     part = known_part();
   }
   const std::size_t known_parts = parts_.size();
   if (part == nullptr) part = &compute(selection);
   const bool is_new = parts_.size() > known_parts;
+  if (part->is_silent) raise_for(selection);
   if (std::exchange(is_first_request_, false) && !by_own_rowid_) {
     position_ = -1;
     range_ = first_rows_.value_or(RowRange{});
@@ -271,7 +323,7 @@ bool Results::next() {
       interrupts_.poll();
       const std::uint32_t number = listed_ ? candidates_[range_.first] : range_.first;
       kept_.get(number, row_);
-      position_ = number;
+      if (by_position_) position_ = positions_[number];
       ++range_.first;
     }
   } while (timed_ && !is_valid_then());

@@ -6,6 +6,8 @@
 //
 // A row that no request asks for must raise nothing. So the whole result is computed over a Tripwire, and if any row
 // raises a warning or an error, the keys are isolated: each gets a part, by a scan at first and then from a spool.
+// Where a key's rows are made of the others' too, as a position or a label's spelling is, the whole result is computed
+// again in silence, and each key is read only for what it raises.
 #pragma once
 
 #include <cstdint>
@@ -50,20 +52,29 @@ class Results {
     std::unique_ptr<RowStream> stream = {};  // until its rows are kept
     std::vector<Filter> filters;             // likewise
     Probing probing;
+    std::int64_t first_position = 0;
+    bool is_silent = false;
     RowRange range = {};
     std::vector<ResultIndex> indexes = {};
   };
+  // Which filters to pass: the literals; all that leave the rows as they are; or also the keys that do not.
+  enum class Passing : std::uint8_t { kConstant, kHarmless, kAllKeys };
 
   bool takes(const Filter& filter) const;
-  void choose_filters(const Selection& selection, bool varying_too);
+  bool needs_other_rows(const Filter& filter, const Selection& selection);
+  void choose_filters(const Selection& selection, Passing passing);
+  void pass(const Filter& filter);
   Part* known_part();
   Probing choose_probing() const;
   Part& compute(const Selection& selection);
   Part& add_part(const Selection& selection, Tripwire* tripwire);
+  Part& register_part(Part part, bool is_filtered);
+  Part* add_silent_part(const Selection& selection);
+  void raise_for(const Selection& selection);
   std::unique_ptr<RowStream> open(Pushdown pushdown, const Selection& selection);
   bool produce(RowStream& stream);
   void restart(Part& part, const Selection& selection);
-  RowRange keep_rows(RowStream& stream, const RowFilter& filter);
+  RowRange keep_rows(Part& part, const RowFilter& filter);
   void keep(Part& part);
   void look_up(Part& part, const Selection& selection);
   void sort_by_own_rowid();
@@ -82,14 +93,17 @@ class Results {
   HostInterruptCheck interrupts_;  // the context's may be in use on another thread
 
   std::vector<Filter> passed_;
-  bool withholds_ = false;  // is an equality not among them only because it would be wasteful?
+  bool withholds_ = false;  // is an equality that could reach an input not among them?
   bool isolates_ = false;
+  Passing passing_ = Passing::kHarmless;  // kAllKeys once the whole result has failed even in silence
+  KeyTable raised_keys_;                  // of those that a silent part has served
   KeyBuilder key_;
   KeyTable part_keys_;
   std::deque<Part> parts_;
   Part* whole_ = nullptr;
   std::optional<bool> may_probe_;
   RowStore kept_;
+  std::vector<std::int64_t> positions_;  // of those, where rowids are positions
 
   // The request being answered: from a stream, a range, or a list of candidates.
   RowStream* stream_ = nullptr;
@@ -100,7 +114,7 @@ class Results {
   bool timed_ = false;
   TimeSet times_;
   std::vector<Value> row_;
-  std::int64_t position_ = 0;  // of the row, in the stream or among those kept
+  std::int64_t position_ = 0;  // of the row, in the result
   bool is_first_request_ = true;
   std::optional<RowRange> first_rows_;  // for the first request, where its stream had to be read to the end
 };
