@@ -212,7 +212,7 @@ def test_a_join_that_isolates_its_keys_takes_linear_work(connect, definition):
         db = connect()
         db.execute("SELECT almanac_config('parallel_scan', false)")
         rows = [{"tenant": n // 5, "day": "2024-01-01", "amount": 1, "qty": 1, "shop": ""} for n in range(5 * tenants)]
-        fill(db, [{**rows[0], "amount": "n/a"}, *rows], "INTEGER", "upto")
+        fill(db, [{**rows[0], "amount": "n/a"}, *rows], "INTEGER", "tenant" if "below" in definition else "upto")
         db.executescript(f"""INSERT INTO me SELECT DISTINCT tenant FROM hit WHERE tenant > 0;
             CREATE VIRTUAL TABLE below USING squash(input=hit, dimensions=(tenant, shop), summary=amount);
             CREATE VIRTUAL TABLE op USING {definition.format(source="hit")})""")

@@ -128,8 +128,8 @@ RowFilter ExecutionContext::row_filter(const Input& input, std::vector<std::size
   return {};
 }
 
-// Null unless the read is spooling and an equality reaches the input. Also where a row of a view cannot be computed,
-// which a scan for one key may pass over.
+// Null unless the read is spooling and an equality reaches the input. Also where a row of a view or an operator raises
+// something, which a scan for one key may pass over.
 std::unique_ptr<SpoolReader> ExecutionContext::from_spool(const ScanRequest& request) {
   if (!is_spooling() || !request.filtered) return nullptr;
   ScanRequest all = request;
@@ -140,7 +140,13 @@ std::unique_ptr<SpoolReader> ExecutionContext::from_spool(const ScanRequest& req
   std::shared_ptr<RowSpool>& spool = entry->second;
   if (is_new) {
     auto rows = std::make_shared<RowSpool>(all.columns.size());
-    if (sqlite::problem_of([&] { scan(all, [&](Row row) { rows->add(row); }); }).empty()) spool = std::move(rows);
+    Tripwire tripwire(connection().journal());
+    tripwire.set();
+    try {
+      if (sqlite::problem_of([&] { scan(all, [&](Row row) { rows->add(row); }); }).empty()) spool = std::move(rows);
+    } catch (const Tripwire::Tripped&) {
+      return nullptr;
+    }
   }
   if (!spool) return nullptr;
   statistics_.filtered = true;
