@@ -9,15 +9,16 @@
 
 #include "aggregate/grouping_set.h"
 #include "engine/runtime/json.h"
-#include "model/asked_days.h"
+#include "model/asked_time.h"
 #include "model/driver_options.h"
+#include "model/value_options.h"
+#include "options/formats.h"
 #include "values/text.h"
-#include "values/written_time.h"
+#include "values/time_parser.h"
 
 namespace almanac::model {
 namespace {
 
-constexpr std::string_view kPeriodColumn = "almanac:period";
 constexpr std::string_view kCountOfRows = "almanac:rows";
 
 std::size_t column_named(const Schema& schema, std::string_view name) {
@@ -49,6 +50,14 @@ class Answering {
     // What is joined to an interval may change from one window to the next.
     if (model.star.facts[0].holds_intervals && !options_.has("top"))
       std::ranges::copy(question.shown, std::back_inserter(dimensions_));
+    // A total of an input that lacks a dimension has its rows from the first.
+    if (needs_.has_totals && std::ranges::none_of(needs_.facts, [&](std::size_t fact) { return has_dimensions(fact); }))
+      needs_.facts.insert(0);
+    const Options values = values_in(model.options, options_.find("time_zone"), [&](std::size_t position) {
+      const std::optional<OwnedValue>& bound = question.parameters[position];
+      return bound ? std::optional(bound->get()) : std::nullopt;
+    });
+    format_ = with_time_zone(values, time_format(values));
     check();
     for (const auto& [field, conditions] : question.conditions) {
       const auto test = std::make_shared<FieldTest>(db_, model.fields[field].column, conditions);
@@ -72,6 +81,10 @@ class Answering {
   bool is_unit(std::size_t field) const { return model_.fields[field].kind == Field::Kind::kUnit; }
   bool is_tree(std::size_t field) const { return model_.fields[field].kind == Field::Kind::kTree; }
   bool is_dimension(std::size_t field) const { return std::ranges::count(dimensions_, field) > 0; }
+  bool has_dimensions(std::size_t fact) const {
+    return std::ranges::all_of(dimensions_,
+                               [&](std::size_t field) { return model_.column_of(fact, field).has_value(); });
+  }
 
   // 0 for a field that is not grouped.
   GroupingMask mask_for(std::size_t field) const {
@@ -117,26 +130,28 @@ class Answering {
   }
 
   // Nothing if the conditions leave none of the run's rows.
-  std::shared_ptr<AskedDays> days_for(GroupingMask totalled) {
-    std::vector<Unit> grouped;
-    bool is_fiscal_asked = false;
+  std::shared_ptr<AskedTime> time_for(GroupingMask totalled) {
+    for (const auto& [field, test] : grouped_tests_) {
+      if ((mask_for(field) & totalled) != 0 && !test->passes({})) return nullptr;
+    }
+    std::vector<AskedUnit> units;
     for (std::size_t field = 0; field < model_.fields.size(); ++field) {
-      if (!is_unit(field)) continue;
-      if ((mask_for(field) & ~totalled) != 0) grouped.push_back(model_.fields[field].unit);
-      is_fiscal_asked |=
-          is_fiscal(model_.fields[field].unit) && (question_.groups(field) || question_.conditions.contains(field));
+      const FieldTests& tests = question_.groups(field) ? grouped_tests_ : answer_.tests;
+      const auto test = tests.find(field);
+      if (!is_unit(field) || (mask_for(field) & totalled) != 0 || (!question_.groups(field) && test == tests.end()))
+        continue;
+      units.push_back({&model_.fields[field], question_.groups(field), test != tests.end() ? test->second : nullptr,
+                       needs_.lifted.contains(field)});
     }
     ExecutionContext context(table_, /*listed=*/false);
+    const bool is_fiscal_asked =
+        std::ranges::any_of(units, [](const AskedUnit& each) { return is_fiscal(each.field->grain.unit); });
     calendar_ = is_fiscal_asked ? model_.calendar.load(context) : model_.calendar.rules();
-    auto days = std::make_shared<AskedDays>(calendar_, grouped);
-    for (const FieldTests* tests : {&answer_.tests, &grouped_tests_}) {
-      for (const auto& [field, test] : *tests) {
-        const bool is_totalled = (mask_for(field) & totalled) != 0;
-        if (is_totalled && !test->passes({})) return nullptr;
-        if (is_unit(field) && !is_totalled) days->restrict(model_.fields[field].unit, test);
-      }
-    }
-    return days;
+    return std::make_shared<AskedTime>(db_, calendar_, format_, std::move(units));
+  }
+
+  std::size_t position_of(const AskedUnit& unit) const {
+    return static_cast<std::size_t>(unit.field - model_.fields.data());
   }
 
   // Does a condition on this field, which is grouped, change no other row where it picks the facts?
@@ -146,17 +161,38 @@ class Answering {
            std::ranges::none_of(test.conditions(), &FieldCondition::is_pattern);
   }
 
-  void set_up(SuppliedFacts& input, const AskedDays& days, GroupingMask totalled) const {
+  // The windows see to the conditions on time, but for the gaps that they leave, and for the facts that have no time.
+  void set_up_time(SuppliedFacts& input, const AskedTime& time) const {
     const Fact& fact = model_.star.facts[input.fact];
-    const bool has_period = days.grain() || days.is_restricted();
     const bool has_type = !same_name(question_.period_type, "PERIOD");
-    const auto lacks = [&](std::size_t field) { return !model_.column_of(input.fact, field); };
-    input.reads_time = has_period || has_type || needs_.reads_time || !needs_.types.empty() || options_.has("as_of");
+    const bool has_as_of = options_.has("as_of");
+    const bool lifts_all = std::ranges::all_of(time.units(), &AskedUnit::is_lifted) && !time.clock();
+    const auto lacks = [&](const AskedUnit& unit) { return !model_.column_of(input.fact, position_of(unit)); };
+    const bool has_units = std::ranges::none_of(time.units(), lacks);
+    input.clock = time.clock();
+    input.reads_time =
+        has_units && (!time.units().empty() || has_type || needs_.reads_time || !needs_.types.empty() || has_as_of);
     input.counts_undated =
-        fact.holds_intervals || !fact.is_timed() || days.asks_for_undated() || (!has_period && !options_.has("as_of"));
-    input.is_read = needs_.facts.contains(input.fact) && (fact.is_timed() || (!has_period && !has_type)) &&
-                    !(fact.holds_intervals && days.asks_for_undated()) &&
-                    (options_.has("subtotals") || needs_.has_totals || std::ranges::none_of(dimensions_, lacks));
+        fact.holds_intervals || !fact.is_timed() || time.asks_for_undated() || (lifts_all && !has_as_of);
+    input.is_read = needs_.facts.contains(input.fact) && (has_units || (lifts_all && !fact.is_timed())) &&
+                    (fact.is_timed() || !has_type) && !(fact.holds_intervals && time.asks_for_undated());
+    if (fact.holds_intervals) return;
+    if (input.clock && input.reads_time && model_.tables[input.fact].zone) {
+      throw Error(
+          "hour and minute need one clock for all facts, and time_zone_column gives several; use time_zone, which may "
+          "be a parameter, or define a dimension with period_of()");
+    }
+    for (const AskedUnit& unit : time.units()) {
+      const bool tests_facts = unit.test && input.periods->has_gaps;
+      if (unit.is_lifted && (tests_facts || input.counts_undated) && !time.asks_for_undated())
+        input.lifted[position_of(unit)] = tests_facts ? unit.test : nullptr;
+      if (!unit.is_lifted && tests_facts && unit.field->grain.length) input.picks[position_of(unit)] = unit.test;
+    }
+  }
+
+  void set_up(SuppliedFacts& input, GroupingMask totalled) const {
+    const auto lacks = [&](std::size_t field) { return !model_.column_of(input.fact, field); };
+    input.is_read &= options_.has("subtotals") || needs_.has_totals || has_dimensions(input.fact);
     for (const auto& [field, test] : answer_.tests) {
       if (is_unit(field)) continue;
       const bool is_lifted = needs_.lifted.contains(field) && !is_dimension(field);
@@ -171,21 +207,26 @@ class Answering {
     }
   }
 
-  FrontEnd driver_for(AskedDays& days, GroupingMask totalled, bool has_subtotals, bool is_one_row) const {
-    DriverOptions driver(model_, timeseries_module(table_.connection()).options, options_.find("time_zone"));
-    const auto periods = std::make_shared<const AskedPeriods>(days.periods());
+  FrontEnd driver_for(const AskedTime& time, GroupingMask totalled, bool has_subtotals, bool is_one_row) const {
+    DriverOptions driver(model_);
+    const auto periods = std::make_shared<const AskedPeriods>(time.periods());
     for (std::size_t fact = 0; fact < model_.tables.size(); ++fact) {
       SuppliedFacts& input = driver.add_input(fact);
       input.periods = periods;
-      set_up(input, days, totalled);
+      set_up_time(input, time);
+      set_up(input, totalled);
     }
     driver.set_dimensions(dimensions_);
     std::vector<std::size_t> others = question_.shown;
     std::erase_if(others, [&](std::size_t field) { return is_dimension(field); });
     driver.set_fields("other_columns", others);
-    driver.set_measures(needs_.measures, question_.measures.empty() ? std::vector{named_sql(kCountOfRows, "count(*)")}
-                                                                    : std::vector<std::string>());
-    driver.set("unit", std::string(keyword(days.grain().value_or(Unit::kDay))));
+    std::set<std::size_t> units;
+    for (const AskedUnit& unit : time.units()) units.insert(position_of(unit));
+    std::vector<std::string> count;
+    if (question_.measures.empty()) count.push_back(named_sql(kCountOfRows, "count(*)"));
+    driver.set_measures(needs_.measures, std::move(count), units);
+    const char* clock = time.clock() == std::chrono::hours{1} ? "hour" : "minute";
+    driver.set("unit", std::string(time.clock() ? clock : keyword(periods->grain.unit)));
     driver.set("output_period_column", quote(kPeriodColumn));
     std::set<std::string> types = needs_.types;
     types.insert(to_upper(question_.period_type));
@@ -193,7 +234,7 @@ class Answering {
     if (!driver.is_custom_type(question_.period_type)) driver.set("period_types", quote(question_.period_type));
     if (keeps_blank_rows_ || is_one_row) driver.set("keep_blank_rows", "true");
     if (has_subtotals) driver.set("subtotals", options_.required("subtotals").source());
-    for (const std::string_view name : {"top", "as_of"}) {
+    for (const std::string_view name : {"top", "as_of", "time_zone"}) {
       if (const Option* option = options_.find(name)) driver.set(name, option->source());
     }
     if (const Option* trace = model_.options.find("trace_before")) driver.set("trace_before", trace->source());
@@ -209,15 +250,15 @@ class Answering {
   }
 
   void run(GroupingMask totalled, const std::vector<GroupingMask>& levels) {
-    const std::shared_ptr<AskedDays> days = days_for(totalled);
-    if (!days) return;
+    const std::shared_ptr<AskedTime> time = time_for(totalled);
+    if (!time) return;
     std::map<GroupingMask, GroupingMask> wanted;  // the question's levels, by the driver's
     for (const GroupingMask level : levels) wanted[driver_level(level)] = level;
     const bool has_subtotals = wanted.rbegin()->first != 0;
     const bool is_one_row = question_.grouped.empty();
     const std::shared_ptr<Operator> driver =
-        BindContext::build(table_.connection(), timeseries_module(table_.connection()), table_.identity(),
-                           driver_for(*days, totalled, has_subtotals, is_one_row), BindContext::Mode::kStored);
+        BindContext::build(table_.connection(), driver_module(table_.connection()), table_.identity(),
+                           driver_for(*time, totalled, has_subtotals, is_one_row), BindContext::Mode::kStored);
 
     const Schema& schema = driver->schema();
     ReadRequest request{std::vector<bool>(schema.columns.size()), {}, {}, question_.parameters, ViewOrder::kWatched};
@@ -243,7 +284,7 @@ class Answering {
     const std::unique_ptr<RowStream> rows = context.run({}, {});
     std::vector<Value> given(schema.row_width());
     std::vector<Value> row(table_.schema().columns.size());
-    name_units(totalled);
+    name_units(*time);
     while (rows->next(given)) {
       context.interrupts().poll();
       const auto level = wanted.find(has_subtotals ? static_cast<GroupingMask>(given.back().integer()) : 0);
@@ -259,25 +300,38 @@ class Answering {
   struct NamedUnit {
     std::size_t column;
     Periods periods;
+    std::optional<ClockPeriods> clock = {};
     std::string name = {};
   };
 
-  void name_units(GroupingMask totalled) {
+  void name_units(const AskedTime& time) {
     units_.clear();
-    for (const std::size_t field : question_.grouped) {
-      if (is_unit(field) && (mask_for(field) & totalled) == 0)
-        units_.push_back({ModelColumns::kFirstField + field, {calendar_, model_.fields[field].unit}});
+    named_start_.clear();
+    for (const AskedUnit& unit : time.units()) {
+      if (!unit.is_grouped) continue;
+      const Grain grain = unit.field->grain;
+      units_.push_back({ModelColumns::kFirstField + position_of(unit), {calendar_, grain.unit}});
+      if (grain.length) units_.back().clock.emplace(*grain.length, format_);
     }
   }
 
-  // `first_day` is that of the row's period.
-  void add(std::vector<Value>& row, GroupingMask level, Value first_day, Diagnostics& diagnostics) {
+  // The driver writes an offset only under time_zone.
+  void name_period(std::string_view start) {
+    if (start == named_start_ || units_.empty()) return;
+    named_start_ = start;
+    const Time time = parse_time(Value::of_text(start), {}).time;
+    const Day day = time.precision == Precision::kDay ? time.written_day() : day_holding(time.instant, format_);
+    for (NamedUnit& unit : units_)
+      unit.name =
+          unit.clock ? unit.clock->spell(unit.clock->start_of(time.instant)) : unit.periods.spell(unit.periods.of(day));
+  }
+
+  // `start` is that of the row's period.
+  void add(std::vector<Value>& row, GroupingMask level, Value start, Diagnostics& diagnostics) {
     row[ModelColumns::kPeriodType] = Value::of_text(question_.period_type);
     row[ModelColumns::kGrouping] = Value::of_integer(static_cast<std::int64_t>(level));
-    for (NamedUnit& unit : units_) {
-      unit.name = unit.periods.spell(unit.periods.of(parse_canonical_date(first_day.bytes())));
-      row[unit.column] = Value::of_text(unit.name);
-    }
+    if (start.is_text()) name_period(start.bytes());
+    for (const NamedUnit& unit : units_) row[unit.column] = Value::of_text(unit.name);
     for (const std::size_t field : question_.shown) {
       if ((level & mask_for(model_.fields.size() - 1)) != 0) row[ModelColumns::kFirstField + field] = {};
     }
@@ -301,10 +355,12 @@ class Answering {
   bool keeps_blank_rows_ = false;
   std::vector<std::size_t> dimensions_;  // the driver's
   FieldTests grouped_tests_;
+  TimeFormat format_;  // with the question's zone
 
   bool is_first_run_ = true;
   Calendar calendar_;
   std::vector<NamedUnit> units_;
+  std::string named_start_;
   JsonWriter json_;
   std::vector<std::string> names_;  // of the grouped fields
   std::vector<Value> group_;

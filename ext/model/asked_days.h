@@ -1,4 +1,4 @@
-// What a question's conditions on the units of time leave of the calendar, and the output periods that follow.
+// What a question's conditions on the units of a day or more leave of the calendar, and the output periods that follow.
 #pragma once
 
 #include <memory>
@@ -22,12 +22,9 @@ class AskedDays : public std::enable_shared_from_this<AskedDays> {
   // Keeps the days whose period of that unit has a name that passes.
   void restrict(Unit unit, std::shared_ptr<FieldTest> test);
 
-  // Of the driver: the shortest unit that is grouped, else the shortest with an =. Nothing for a stretch of days.
-  std::optional<Unit> grain() const;
-  bool is_restricted() const { return !tests_.empty(); }
-  // Do the conditions ask for the facts that have no time?
-  bool asks_for_undated() const { return asks_for_undated_; }
-  // Once all conditions are there. This object must be owned by a shared_ptr.
+  // Does it keep the day?
+  bool admits(Day day);
+  // Once all conditions are there; it has no `admits`. This object must be owned by a shared_ptr.
   AskedPeriods periods();
 
  private:
@@ -44,7 +41,8 @@ class AskedDays : public std::enable_shared_from_this<AskedDays> {
   void narrow(UnitTest& unit, const FieldCondition& condition);
   bool lies_within(Unit inner, Unit outer) const;
   bool is_whole_in_groups(const UnitTest& unit) const;
-  bool admits(Day day);
+  // The shortest unit that is grouped, else the shortest with an =. Nothing for a stretch of days.
+  std::optional<Unit> grain() const;
   bool has_gaps_in_periods();
   std::vector<DayWindow> split(DayWindow within, bool has_gaps);
 

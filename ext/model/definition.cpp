@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/aggregation/similar_labels.h"
+#include "engine/columns/interval_columns.h"
 #include "options/formats.h"
 #include "values/text.h"
 
@@ -57,7 +58,7 @@ ModelDefinition::ModelDefinition(BindContext& context)
       schema(context.identity().schema),
       parameters(options),
       star(context, parameters),
-      calendar(options, context, with_time_zone(options, time_format(options))),
+      calendar(options, context, with_time_zone(star.values, time_format(options))),
       merges_labels(asks_to_merge_labels(options)),
       tables(star.facts.size()) {
   if (calendar.has_table()) helpers.push_back(&context.latest_input());
@@ -65,11 +66,7 @@ ModelDefinition::ModelDefinition(BindContext& context)
     for (const Option& item : listed->items()) define_dimension(item);
   }
   const std::size_t dimensions = fields.size();
-  for (auto unit = static_cast<int>(Unit::kDay); star.is_timed() && unit <= static_cast<int>(Unit::kFiscalYear); ++unit)
-    fields.push_back({Field::Kind::kUnit,
-                      Column{std::string(keyword(static_cast<Unit>(unit))), "TEXT"},
-                      {},
-                      static_cast<Unit>(unit)});
+  if (star.is_timed()) define_units();
   fields.push_back({Field::Kind::kRowId, Column{"row_id", "INTEGER"}});
   for (std::size_t field = 0; field < fields.size(); ++field) {
     const std::string& name = fields[field].name();
@@ -81,10 +78,31 @@ ModelDefinition::ModelDefinition(BindContext& context)
   RowBinder rows(star, fields, parameters, tables);
   // The dimensions come last, since they may name the others.
   for (std::size_t i = 0; i < fields.size(); ++i) rows.add_field((dimensions + i) % fields.size());
+  define_zones(rows);
   define_filters(rows);
   measures = bind_measures(options.find("measures"), star, fields, rows);
-  for (std::size_t fact = 0; fact < tables.size(); ++fact) tables[fact].complete(star.facts[fact], context, parameters);
+  for (std::size_t fact = 0; fact < tables.size(); ++fact)
+    tables[fact].complete(star.facts[fact], star.values, context, parameters);
   for (Field& field : fields) describe_dimension(field);
+}
+
+void ModelDefinition::define_units() {
+  std::vector<std::string> names{"minute", "hour"};
+  for (auto unit = static_cast<int>(Unit::kDay); unit <= static_cast<int>(Unit::kFiscalYear); ++unit)
+    names.emplace_back(keyword(static_cast<Unit>(unit)));
+  for (const std::string& name : names)
+    fields.push_back({Field::Kind::kUnit, Column{name, "TEXT"}, {}, grain_named(name)});
+}
+
+// The model's own option is for the inputs whose times are instants.
+void ModelDefinition::define_zones(RowBinder& rows) {
+  for (std::size_t fact = 0; fact < tables.size(); ++fact) {
+    const Fact& input = star.facts[fact];
+    const Option* zone = input.has_instants() ? inherited("time_zone_column", input.record, options) : nullptr;
+    if (zone == nullptr) continue;
+    with_syntax({zone->name(), enclose(zone->is_quoted() ? quote(zone->text()) : zone->source(), '\''), nullptr},
+                [&](const Syntax& name) { tables[fact].zone = rows.zone_column(name, fact, zone->name()); });
+  }
 }
 
 void ModelDefinition::define_dimension(const Option& item) {
@@ -124,7 +142,7 @@ void ModelDefinition::define_tree(const std::string& name, const Option& written
   Column column = (*join.table)[key];
   column.name = name;
   column.sources = {{join.table, key}, {join.table, parent}};
-  fields.push_back({Field::Kind::kTree, std::move(column), written.source(), Unit::kDay, position, key, parent});
+  fields.push_back({Field::Kind::kTree, std::move(column), written.source(), {}, position, key, parent});
 }
 
 // As in timeseries, a part that holds a parameter and does not name the time is a slicer.
@@ -151,7 +169,8 @@ void ModelDefinition::define_filters(RowBinder& rows) {
 void ModelDefinition::describe_dimension(Field& field) const {
   if (field.kind == Field::Kind::kUnit) {
     for (const Fact& fact : star.facts) {
-      if (fact.time) field.column.sources.push_back({fact.table, *fact.time});
+      if (fact.time && (fact.has_instants() || !field.grain.length))
+        field.column.sources.push_back({fact.table, *fact.time});
     }
   }
   if (field.kind != Field::Kind::kDimension) return;

@@ -38,6 +38,8 @@ struct ModelDefinition {
   std::vector<ModelMeasure> measures;
 
  private:
+  void define_units();
+  void define_zones(RowBinder& rows);
   void define_dimension(const Option& item);
   void define_tree(const std::string& name, const Option& written);
   void define_filters(RowBinder& rows);

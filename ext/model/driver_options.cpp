@@ -3,38 +3,22 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/core/operator_names.h"
-#include "options/formats.h"
+#include "model/value_options.h"
 #include "values/text.h"
 
 namespace almanac::model {
 namespace {
 
-const OptionList& value_options() {
-  static const OptionList options = number_options() + time_options();
-  return options;
-}
-
 std::string table_name(std::size_t fact) { return quote("almanac:facts" + std::to_string(fact + 1)); }
 
 }  // namespace
-
-const Module& timeseries_module(const Connection& connection) { return module_of(connection, {"timeseries", "", ""}); }
 
 std::string list_of(std::span<const std::string> items) { return "(" + join(items) + ")"; }
 
 std::string named_sql(std::string_view name, std::string_view sql) { return quote(name) + "=" + enclose(sql, '\''); }
 
-DriverOptions::DriverOptions(const ModelDefinition& model, const OptionList& declared, const Option* zone)
-    : model_(model), declared_(declared), values_("", model_options()) {
-  for (const OptionSpec& each : value_options() + OptionList{{"bounds", ""}, time_zone_option()}) {
-    const Option* option = each.name == "time_zone" && zone != nullptr ? zone : model.options.find(each.name);
-    if (option != nullptr) values_.add(each.name, option->source());
-  }
-}
-
 void DriverOptions::set(std::string_view name, const std::string& source) {
-  if (std::ranges::count(declared_, name, &OptionSpec::name) > 0) options_.try_emplace(std::string(name), source);
+  options_.try_emplace(std::string(name), source);
 }
 
 void DriverOptions::set_fields(std::string_view name, std::span<const std::size_t> fields) {
@@ -48,11 +32,30 @@ void DriverOptions::set_dimensions(std::span<const std::size_t> fields) {
   dimensions_.assign(fields.begin(), fields.end());
 }
 
-void DriverOptions::set_measures(const std::set<std::size_t>& measures, std::vector<std::string> others) {
+std::string DriverOptions::with_lifts(const Syntax& formula, const std::set<std::size_t>& asked) const {
+  return respelled(formula, [&](const Syntax& node, const Syntax* /*parent*/) -> std::optional<std::string> {
+    if (node.kind != Syntax::Kind::kAtAll) return std::nullopt;
+    std::vector<std::string> names;
+    std::string moves;
+    for (const Syntax& name : std::span(node.operands).subspan(1)) {
+      names.push_back(quote(name.name));
+      if (asked.contains(model_.field_named(name.name)))
+        moves += " AT (" + quote(std::string(AskedPeriods::kLift) + name.name) + ")";
+    }
+    return "(" + with_lifts(node.operands[0], asked) + ") AT (ALL " + join(names) + ")" + moves;
+  });
+}
+
+void DriverOptions::set_measures(const std::set<std::size_t>& measures, std::vector<std::string> others,
+                                 const std::set<std::size_t>& asked) {
   std::vector<std::string> items;
-  items.reserve(measures.size() + others.size());
-  for (const std::size_t each : measures)
-    items.push_back(named_sql(model_.measures[each].name, model_.measures[each].bound));
+  for (const std::size_t each : measures) {
+    const ModelMeasure& measure = model_.measures[each];
+    const bool lifts =
+        std::ranges::any_of(asked, [&](std::size_t unit) { return measure.needs.lifted.contains(unit); });
+    items.push_back(
+        named_sql(measure.name, lifts ? with_lifts(parse_expression(measure.bound), asked) : measure.bound));
+  }
   std::ranges::move(others, std::back_inserter(items));
   set("measures", list_of(items));
 }
@@ -88,54 +91,58 @@ void DriverOptions::set_custom_types(const std::set<std::string>& names) {
 }
 
 SuppliedFacts& DriverOptions::add_input(std::size_t fact) {
-  return *inputs_.emplace_back(std::make_shared<SuppliedFacts>(model_, fact, values_));
+  return *inputs_.emplace_back(std::make_shared<SuppliedFacts>(model_, fact));
 }
 
-// A driver that knows no time has one input, and no record for it.
-std::string DriverOptions::input_source(const SuppliedFacts& input) {
+std::string DriverOptions::input_source(const SuppliedFacts& input) const {
   const Fact& fact = model_.star.facts[input.fact];
   const FactTable& table = model_.tables[input.fact];
   std::vector<std::string> fields{"table=" + table_name(input.fact), "as=" + quote(fact.alias)};
   for (const OptionSpec& each : value_options()) {
-    const Option* own = fact.record.find(each.name);
-    if (own != nullptr && input.has_no_windows) set(each.name, own->source());
-    if (own != nullptr) fields.push_back(std::string(each.name) + "=" + own->source());
+    if (const Option* own = fact.record.find(each.name)) fields.push_back(std::string(each.name) + "=" + own->source());
   }
-  if (input.has_no_windows) return table_name(input.fact);
   const bool has_own_time = table.time && input.reads_time;
   fields.push_back("time=" + quote(has_own_time ? table.columns[*table.time].column.name : kTimeColumn));
   if (has_own_time && fact.unit) fields.push_back("input_unit=" + std::string(keyword(*fact.unit)));
-  if (fact.is_plan) fields.emplace_back("plan=true");
+  if (has_own_time && table.zone) fields.push_back("time_zone_column=" + quote(table.columns[*table.zone].column.name));
+  if (fact.is_plan && (has_own_time || !input.clock)) fields.emplace_back("plan=true");
   return list_of(fields);
 }
 
 FrontEnd DriverOptions::finish() {
+  static const OptionList passed_on =
+      calendar_options() + value_options() +
+      OptionList{{"parameters", ""}, {"merge_labels", ""}, {"checks", ""}, {"warn_limit", ""}, {"time_zone", ""}};
+  const bool has_own_years = options_.contains("fiscal_end") || options_.contains("calendar");
+  for (const OptionSpec& each : passed_on) {
+    const bool is_replaced = has_own_years && (each.name == "fiscal_end" || each.name == "calendar");
+    if (const Option* option = model_.options.find(each.name); option != nullptr && !is_replaced)
+      set(each.name, option->source());
+  }
+  Options values("", model_options());
+  for (const OptionSpec& each : value_options() + OptionList{{"bounds", ""}}) {
+    if (const Option* option = model_.options.find(each.name)) values.add(each.name, option->source());
+  }
+  for (const std::string_view name : {"parameters", "time_zone"}) {
+    if (const auto option = options_.find(name); option != options_.end()) values.add(name, option->second);
+  }
+
   std::vector<std::string> items;
   std::map<std::string, InputState> states;  // by their sources
   for (const std::shared_ptr<SuppliedFacts>& input : inputs_) {
     for (std::size_t position = 0; position < model_.fields.size(); ++position) {
       const Field& field = model_.fields[position];
-      if (field.kind == Field::Kind::kUnit || std::ranges::count(dimensions_, position) > 0) continue;
+      if (std::ranges::count(dimensions_, position) > 0) continue;
       std::optional<Option>& condition = input->fields.emplace_back(field.name(), std::nullopt).second;
       if (input->lifted.contains(position)) condition.emplace(field.name(), quote(quote(meets_column(field))), nullptr);
     }
+    input->options = values;
     items.push_back("input=" + input_source(*input));
     InputState& state = states[table_name(input->fact)] =
         model_.tables[input->fact].state(model_.star.facts[input->fact]);
     state.supplied = input;
   }
   for (const Input* helper : model_.helpers) states[helper->state().written[0].source()] = helper->state();
-
-  const bool has_own_years = options_.contains("fiscal_end") || options_.contains("calendar");
-  const OptionList others{{"parameters", ""}, {"merge_labels", ""}, {"checks", ""}, {"warn_limit", ""}};
-  for (const OptionSpec& each : calendar_options() + others) {
-    const bool is_replaced = has_own_years && (each.name == "fiscal_end" || each.name == "calendar");
-    if (const Option* option = model_.options.find(each.name); option != nullptr && !is_replaced)
-      set(each.name, option->source());
-  }
-  for (const OptionSpec& each : value_options() + OptionList{time_zone_option()}) {
-    if (const Option* option = values_.find(each.name)) set(each.name, option->source());
-  }
   for (const auto& [name, source] : options_) items.push_back(name + "=" + source);
   return {join(items), [states = std::move(states)](const Option& source) {
             const auto found = states.find(source.source());

@@ -1,4 +1,4 @@
-// The options with which a model has squash or timeseries aggregate its wide tables.
+// The options with which a model has timeseries aggregate its wide tables.
 #pragma once
 
 #include <cstddef>
@@ -10,12 +10,11 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/core/family.h"
 #include "model/fact_scan.h"
 
 namespace almanac::model {
 
-const Module& timeseries_module(const Connection& connection);
+inline constexpr std::string_view kPeriodColumn = "almanac:period";
 
 // In parentheses.
 std::string list_of(std::span<const std::string> items);
@@ -23,15 +22,15 @@ std::string named_sql(std::string_view name, std::string_view sql);
 
 class DriverOptions {
  public:
-  // `declared` are the driver's options. `zone` takes the place of the model's time_zone.
-  DriverOptions(const ModelDefinition& model, const OptionList& declared, const Option* zone);
+  explicit DriverOptions(const ModelDefinition& model) : model_(model) {}
 
-  // The first value that an option is given stands. One that the driver lacks is passed over.
+  // The first value that an option is given stands.
   void set(std::string_view name, const std::string& source);
   // Does nothing for no fields.
   void set_fields(std::string_view name, std::span<const std::size_t> fields);
-  // The model's own, with their names.
-  void set_measures(const std::set<std::size_t>& measures, std::vector<std::string> others = {});
+  // The model's own, with their names. Where one lifts a unit that is among `asked`, its period changes.
+  void set_measures(const std::set<std::size_t>& measures, std::vector<std::string> others,
+                    const std::set<std::size_t>& asked = {});
   // Of the model's custom period types, the records that define one of these.
   void set_custom_types(const std::set<std::string>& names);
   bool is_custom_type(std::string_view name) const;
@@ -46,11 +45,10 @@ class DriverOptions {
 
  private:
   std::vector<std::pair<Option, std::vector<std::string>>> custom_types() const;
-  std::string input_source(const SuppliedFacts& input);
+  std::string input_source(const SuppliedFacts& input) const;
+  std::string with_lifts(const Syntax& formula, const std::set<std::size_t>& asked) const;
 
   const ModelDefinition& model_;
-  const OptionList& declared_;
-  Options values_;
   std::map<std::string, std::string, std::less<>> options_;
   std::vector<std::shared_ptr<SuppliedFacts>> inputs_;
   std::vector<std::size_t> dimensions_;

@@ -14,19 +14,21 @@ RowLists RowLists::chosen(SelectionVector positions) const {
     if (!kept.empty()) look_up(list, positions, kept);
     return kept;
   };
-  RowLists made{choose(facts), choose(days), {}, {}, false};
+  RowLists made{choose(facts), {}, {}, {}, false};
+  for (std::size_t i = 0; !times.empty() && i < positions.size(); ++i) made.times.push_back(times[positions[i]]);
   for (const std::vector<std::uint32_t>& list : found) made.found.push_back(choose(list));
   for (const auto& [tree, list] : nodes) made.nodes[tree] = choose(list);
   return made;
 }
 
-FactRows::FactRows(const ModelDefinition& model, std::size_t fact, const FieldTests& tests, const Options& values,
-                   ExecutionContext& context)
+FactRows::FactRows(const ModelDefinition& model, std::size_t fact, const FieldTests& tests,
+                   std::optional<Duration> clock, const Options& values, ExecutionContext& context)
     : model_(model),
       position_(fact),
       fact_(model.star.facts[fact]),
       table_(model.tables[fact]),
       tests_(tests),
+      clock_(clock),
       values_(values),
       context_(context),
       is_wanted_(table_.columns.size()),
@@ -44,7 +46,8 @@ std::size_t FactRows::want_own(std::size_t column) {
 }
 
 void FactRows::want_times() {
-  if (!reader_) reader_.emplace(model_, fact_, values_, context_);
+  if (!reader_) reader_.emplace(model_, position_, values_, context_);
+  if (table_.zone) want(*table_.zone);
   if (fact_.time) want_own(*fact_.time);
 }
 
@@ -74,12 +77,15 @@ void FactRows::want_field(std::size_t position) {
 }
 
 std::size_t FactRows::want_formula(NodeId node) {
-  const std::vector<std::size_t> columns = table_.formulas.columns_of(node);
+  std::vector<std::size_t> columns = table_.formulas.columns_of(node);
+  const bool goes_by_zone = table_.zone && table_.time && std::ranges::count(columns, *table_.time) > 0;
+  if (goes_by_zone && std::ranges::count(columns, *table_.zone) == 0) columns.push_back(*table_.zone);
   for (const std::size_t column : columns) want(column);
-  formulas_.push_back({node, columns,
-                       std::make_unique<RowEvaluator>(table_.formulas, columns, 0, model_.schema, context_,
-                                                      model_.parameters.values(context_)),
-                       Batch(columns.size())});
+  RowFormula& made = formulas_.emplace_back(RowFormula{node, columns, table_.formulas, Batch(columns.size())});
+  made.formulas.times = fact_.times(values_);
+  if (goes_by_zone) made.formulas.zone_column = table_.zone;
+  made.evaluator = std::make_unique<RowEvaluator>(made.formulas, columns, 0, model_.schema, context_,
+                                                  model_.parameters.values(context_));
   return formulas_.size() - 1;
 }
 
@@ -95,7 +101,6 @@ void FactRows::want(std::size_t position) {
   if (column.kind == kUnderNode)
     node_tests_.try_emplace(position, context_.connection().db(), model_.fields[column.field].column,
                             column.conditions);
-  if (column.kind == kTime && fact_.holds_intervals) want_times();
   if (column.kind != kMeets) return;
   if (const std::optional<std::size_t> tested = model_.column_of(position_, column.field)) want(*tested);
 }
@@ -140,9 +145,14 @@ const Vector& FactRows::cells(StarColumn source) {
   return kept.vector;
 }
 
+const TimeFormat& FactRows::format_at(std::size_t position) {
+  return reader_->format_in(table_.zone ? vector(*table_.zone).value(position) : Value{});
+}
+
 std::span<const FactTime> FactRows::times() {
-  if (std::exchange(times_version_, version_) == version_ || !reader_) return times_;
-  fact_.time ? reader_->read(cells({std::nullopt, *fact_.time}), times_) : reader_->at_ends_of(lists_.days, times_);
+  if (!fact_.time || !reader_) return lists_.times;
+  if (std::exchange(times_version_, version_) == version_) return times_;
+  reader_->read(cells({std::nullopt, *fact_.time}), table_.zone ? vector(*table_.zone).values() : Row(), times_);
   return times_;
 }
 
@@ -152,8 +162,15 @@ const std::vector<std::uint32_t>& FactRows::found(std::size_t join) {
   for (const StarColumn key : link(join).keys) keys.push_back(&cells(key));
   const Join& table = model_.star.joins[join];
   std::vector<KeyDates> dates;
-  if (table.versions != ManyToOneJoin::Versions::kNone)
-    std::ranges::transform(times(), std::back_inserter(dates), &FactTime::dates);
+  if (table.versions != ManyToOneJoin::Versions::kNone) {
+    // A date has no zone, so a fact that has one of its own goes by its day.
+    const bool goes_by_day = table_.zone && joined(join).has_only_dates();
+    const TimeFormat format = goes_by_day ? table.times(values_) : TimeFormat{};
+    std::ranges::transform(times(), std::back_inserter(dates), [&](const FactTime& time) {
+      const bool is_dated = !time.days.empty() && time.days.from != kLastDay;
+      return goes_by_day && is_dated ? KeyDates::at(midnight(time.days.from, format)) : time.dates;
+    });
+  }
 
   std::vector<std::uint32_t> rows(size());
   joined(join).find(keys, dates, rows);
@@ -255,7 +272,7 @@ void FactRows::compute(std::size_t position, KeptVector& out) {
   if (column.kind == kCell || column.kind == kJoinedRow) return compute_cells(column, out.vector);
   if (column.kind == kField) return compute_field(column.field, out.vector);
   if (column.kind == kTime) {
-    return reader_ && fact_.holds_intervals ? reader_->spell_days(lists_.days, out.vector)
+    return reader_ && fact_.holds_intervals ? reader_->name_periods({.length = clock_}, times(), out.vector)
                                             : write_nulls(size(), out.vector);
   }
   if (column.kind == kFormula) {
@@ -269,8 +286,11 @@ void FactRows::compute(std::size_t position, KeptVector& out) {
   std::vector<std::uint32_t> positions;
   select_all(size(), positions);
   if (column.kind == kUnderNode) select(column.field, node_tests_.at(position), positions);
-  if (const auto test = tests_.find(column.field); column.kind == kMeets && test != tests_.end())
-    select(column.field, *test->second, positions);
+  if (const auto test = tests_.find(column.field); column.kind == kMeets && test != tests_.end()) {
+    if (test->second) select(column.field, *test->second, positions);
+    if (!test->second)
+      keep_rows_if(positions, [all = times()](std::uint32_t at) { return !all.empty() && !all[at].days.empty(); });
+  }
   if (const auto nodes = lists_.nodes.find(column.field); column.kind == kAtOwnNode && nodes != lists_.nodes.end()) {
     const std::vector<std::uint32_t>& own = found(model_.fields[column.field].join);
     keep_rows_if(positions, [&](std::uint32_t at) { return nodes->second[at] == own[at]; });
@@ -300,7 +320,7 @@ void FactRows::compute_field(std::size_t position, Vector& out) {
     const auto nodes = lists_.nodes.find(position);
     joined(field.join).gather(field.key, nodes != lists_.nodes.end() ? nodes->second : found(field.join), out);
   } else if (field.kind == Field::Kind::kUnit && reader_) {
-    reader_->name_periods(field.unit, times(), out);
+    reader_->name_periods(field.grain, times(), out);
   } else if (batch_->width() > own_columns_.size()) {
     out.gather(batch_->vector(own_columns_.size()), lists_.facts);
   } else {

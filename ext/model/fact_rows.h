@@ -22,10 +22,10 @@ namespace almanac::model {
 // A question's conditions, by field.
 using FieldTests = std::map<std::size_t, std::shared_ptr<FieldTest>>;
 
-// For each row at hand, a number of each kind. A list that is empty has not been made yet.
+// For each row at hand, an item of each kind. A list that is empty has not been made yet.
 struct RowLists {
   std::vector<std::uint32_t> facts;                         // in the batch
-  std::vector<std::uint32_t> days;                          // of intervals: on which it counts, from kFirstDay
+  std::vector<FactTime> times;                              // of intervals: at which it counts
   std::vector<std::vector<std::uint32_t>> found;            // by join
   std::map<std::size_t, std::vector<std::uint32_t>> nodes;  // by tree: at which this copy of the fact counts
   bool is_whole_batch = true;
@@ -36,14 +36,16 @@ struct RowLists {
 
 class FactRows {
  public:
-  // `tests` give the columns of kMeets. `values` are the model's options, with the zone of the question.
-  FactRows(const ModelDefinition& model, std::size_t fact, const FieldTests& tests, const Options& values,
-           ExecutionContext& context);
+  // `tests` give the columns of kMeets, and `clock` is the driver's unit if that is under a day. `values` are as
+  // values_in() gives them.
+  FactRows(const ModelDefinition& model, std::size_t fact, const FieldTests& tests, std::optional<Duration> clock,
+           const Options& values, ExecutionContext& context);
 
   // First say what will be read. Each returns what stands for it from then on.
   void want(std::size_t position);
   std::size_t want_formula(NodeId node);
   std::size_t want_own(std::size_t column);  // its position among own_columns()
+  void want_times();
   void want_joined(std::size_t join, std::size_t column);
   // Then read the joined tables, and scan these columns of the input. The rowid, if it is wanted, comes after them.
   void load_joins();
@@ -62,6 +64,8 @@ class FactRows {
   // They last until the rows change.
   const Vector& vector(std::size_t column);
   const std::vector<std::uint32_t>& found(std::size_t join);
+  // With the zone of the row at that position. Precondition: want_times().
+  const TimeFormat& format_at(std::size_t position);
   // Keeps the positions at which the formula is true, or the model's field at `position` passes.
   void select(std::size_t formula, std::vector<std::uint32_t>& positions);
   void select(std::size_t position, FieldTest& test, std::vector<std::uint32_t>& positions);
@@ -83,14 +87,14 @@ class FactRows {
   struct RowFormula {
     NodeId node;
     std::vector<std::size_t> columns;
-    std::unique_ptr<RowEvaluator> evaluator;
+    RowFormulas formulas;  // with the zone of this read
     Batch operands;
+    std::unique_ptr<RowEvaluator> evaluator = {};
   };
 
   void want_join(std::size_t join);
   void want_source(StarColumn source);
   void want_field(std::size_t position);
-  void want_times();
   const Link& link(std::size_t join) const;
   const Vector& cells(StarColumn source);
   std::span<const FactTime> times();
@@ -107,6 +111,7 @@ class FactRows {
   const Fact& fact_;
   const FactTable& table_;
   const FieldTests& tests_;
+  std::optional<Duration> clock_;
   const Options& values_;
   ExecutionContext& context_;
 

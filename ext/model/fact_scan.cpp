@@ -8,6 +8,8 @@
 #include "engine/catalog/catalog.h"
 #include "engine/columns/interval_columns.h"
 #include "engine/scan/scan_layout.h"
+#include "model/value_options.h"
+#include "model/window_ends.h"
 
 namespace almanac::model {
 namespace {
@@ -22,7 +24,9 @@ class FactScan {
         request_(request),
         context_(context),
         sink_(sink),
-        rows_(model_, supplied.fact, supplied.lifted, supplied.values, context),
+        values_(
+            values_in(supplied.options, nullptr, [&](std::size_t position) { return context.parameter(position); })),
+        rows_(model_, supplied.fact, supplied.lifted, supplied.clock, values_, context),
         out_(request.columns.size()) {}
 
   void run() {
@@ -52,7 +56,7 @@ class FactScan {
 
   // For the extent of a question's input, only the time counts.
   bool is_skipped(std::size_t column) const {
-    return request_.for_extent && supplied_.periods && column != table_.time &&
+    return request_.for_extent && supplied_.periods && column != table_.time && column != table_.zone &&
            table_.columns[column].kind != FactColumn::Kind::kTime;
   }
 
@@ -86,15 +90,15 @@ class FactScan {
   }
 
   void want_intervals() {
-    interval_.emplace(fact_.record, supplied_.values, *fact_.table);
+    interval_.emplace(fact_.record, values_, *fact_.table);
     layout_.emplace(*fact_.table, std::span<const std::size_t>(), interval_->columns());
     for (const std::size_t column : layout_->scan().columns) bound_positions_.push_back(rows_.want_own(column));
-    if (request_.for_extent) return;
-    if (!request_.last_days && !supplied_.has_no_windows)
+    if (!request_.last_days && !request_.for_extent)
       throw Error("the rows of " + fact_.alias + " are intervals, which count only on the days that a query asks for");
-    const FactTimes times(model_, fact_, supplied_.values, context_);
-    for (const Day day : request_.last_days.value_or(std::vector{kLastDay}))
-      last_days_.emplace_back(day, times.last_instant(day));
+    rows_.want_times();
+    const std::vector<Day> days = request_.last_days.value_or(std::vector<Day>());
+    ends_.emplace(std::vector<Instant>(days.begin(), days.end()), supplied_.clock, interval_->format(),
+                  interval_->bounds() == Bounds::kClosed);
   }
 
   // The input with one more column, where it has rowids and they are wanted.
@@ -196,42 +200,32 @@ class FactScan {
   }
 
   void add_intervals(const Batch& batch) {
+    std::vector<const TimeFormat*> zones;
+    for (std::size_t at = 0; at < rows_.size(); ++at) zones.push_back(&rows_.format_at(at));
     const RowLists all = rows_.lists();
-    std::vector<Interval> intervals;
-    std::vector<Value> row(bound_positions_.size());
-    for (const std::uint32_t fact : all.facts) {
-      for (std::size_t i = 0; i < row.size(); ++i) row[i] = batch.vector(bound_positions_[i]).value(fact);
-      const std::optional<Span> span = interval_->read_valid(row, *layout_, context_.diagnostics());
-      intervals.push_back(span ? span->interval() : Interval{kForever, kForever});
-    }
-    // day_of(interval) gives the day on which a row counts, if it does.
-    const auto add_on = [&](const auto& day_of) {
-      context_.interrupts().poll();
-      std::vector<std::uint32_t> positions;
-      std::vector<std::uint32_t> days;
-      for (std::uint32_t at = 0; at < intervals.size(); ++at) {
-        const std::optional<Day> day = intervals[at].empty() ? std::nullopt : day_of(intervals[at]);
-        if (!day) continue;
-        positions.push_back(at);
-        days.push_back(day_code(*day));
-      }
-      if (positions.empty()) return;
-      RowLists chosen = all.chosen(positions);
-      chosen.days = std::move(days);
-      rows_.set_lists(std::move(chosen));
+    std::vector<std::uint32_t> positions;
+    std::vector<FactTime> times;
+    const auto flush = [&] {
+      context_.interrupts().poll(positions.size());
+      RowLists copies = all.chosen(std::exchange(positions, {}));
+      copies.times = std::exchange(times, {});
+      rows_.set_lists(std::move(copies));
       pick();
     };
-    for (const auto& last : last_days_)
-      add_on([&](Interval valid) { return valid.contains(last.second) ? std::optional(last.first) : std::nullopt; });
-    if (!request_.for_extent) return;
-    const auto written_day = [&](Instant bound, Duration before) {
-      const bool is_open = bound == kBeginning || bound == kForever;
-      return is_open ? std::nullopt : std::optional(day_holding(bound - before, interval_->format()));
-    };
-    add_on([&](Interval valid) { return written_day(valid.from, Duration{0}); });
-    add_on([&](Interval valid) {
-      return written_day(valid.to, Duration{interval_->bounds() == Bounds::kClosed ? 1 : 0});
-    });
+    std::vector<Value> row(bound_positions_.size());
+    for (std::uint32_t at = 0; at < all.facts.size(); ++at) {
+      for (std::size_t i = 0; i < row.size(); ++i) row[i] = batch.vector(bound_positions_[i]).value(all.facts[at]);
+      const std::optional<Span> span = interval_->read_valid(row, *layout_, context_.diagnostics());
+      if (!span) continue;
+      const std::vector<FactTime> bounds =
+          request_.for_extent ? ends_->bounds_of(*span, *zones[at]) : std::vector<FactTime>();
+      for (const FactTime& time : request_.for_extent ? bounds : ends_->within(*span, *zones[at])) {
+        positions.push_back(at);
+        times.push_back(time);
+        if (positions.size() == Batch::kRows) flush();
+      }
+    }
+    if (!positions.empty()) flush();
   }
 
   void pick() {
@@ -294,6 +288,7 @@ class FactScan {
   ExecutionContext& context_;
   const BatchSink& sink_;
 
+  Options values_;
   FactRows rows_;
   std::optional<std::size_t> sieve_position_;
   std::vector<WantedFilter> filters_;
@@ -302,7 +297,7 @@ class FactScan {
   std::optional<IntervalColumns> interval_;
   std::optional<ScanLayout> layout_;
   std::vector<std::size_t> bound_positions_;
-  std::vector<std::pair<Day, Instant>> last_days_;
+  std::optional<WindowEnds> ends_;
 
   std::vector<std::uint32_t> positions_;
   Batch out_;
@@ -314,8 +309,8 @@ class FactScan {
 
 }  // namespace
 
-SuppliedFacts::SuppliedFacts(const ModelDefinition& its_model, std::size_t its_fact, Options its_values)
-    : model(its_model), fact(its_fact), values(std::move(its_values)) {
+SuppliedFacts::SuppliedFacts(const ModelDefinition& its_model, std::size_t its_fact)
+    : model(its_model), fact(its_fact) {
   const std::vector<FactFilter>& filters = model.tables[fact].filters;
   holds_intervals = model.star.facts[fact].holds_intervals;
   drops_rows = !std::ranges::all_of(filters, &FactFilter::is_slicer);
@@ -324,7 +319,8 @@ SuppliedFacts::SuppliedFacts(const ModelDefinition& its_model, std::size_t its_f
 }
 
 void SuppliedFacts::scan(const ScanRequest& request, ExecutionContext& context, const BatchSink& sink) const {
-  if (request.for_extent ? model.star.facts[fact].is_timed() : is_read) FactScan(*this, request, context, sink).run();
+  if (request.for_extent ? model.star.facts[fact].is_timed() && reads_time : is_read)
+    FactScan(*this, request, context, sink).run();
 }
 
 }  // namespace almanac::model

@@ -2,7 +2,7 @@
 //
 //   scan of the input ──▶ the driver's range of time ──▶ where ──▶ the question's conditions ──▶ driver
 //
-// A fact that is an interval goes through the later steps once for each day on which it counts, and one under a tree
+// A fact that is an interval goes through the later steps once for each window in which it counts, and one under a tree
 // reaches the driver once for each node above it.
 #pragma once
 
@@ -17,20 +17,19 @@ namespace almanac::model {
 
 class SuppliedFacts final : public SuppliedRows {
  public:
-  // `values` are the model's options, with the zone of the question.
-  SuppliedFacts(const ModelDefinition& its_model, std::size_t its_fact, Options its_values);
+  SuppliedFacts(const ModelDefinition& its_model, std::size_t its_fact);
 
   void scan(const ScanRequest& request, ExecutionContext& context, const BatchSink& sink) const override;
 
   const ModelDefinition& model;
   std::size_t fact;
-  Options values;
+  Options options;                    // for values_in(), with the driver's time_zone and parameters
   std::shared_ptr<const void> owner;  // of the model, where the driver could outlive it
 
-  bool reads_time = true;       // else the driver's time is kTimeColumn
-  bool has_no_windows = false;  // then intervals count at the end of time
-  FieldTests picks;             // that each row must pass
-  FieldTests lifted;            // that the driver applies, through the columns of kMeets
+  bool reads_time = true;         // else the driver's time is kTimeColumn
+  std::optional<Duration> clock;  // the driver's unit, if that is under a day
+  FieldTests picks;               // that each row must pass
+  FieldTests lifted;  // that the driver applies, through the columns of kMeets; null for a unit that only needs a time
   std::vector<std::size_t> grouped_trees;
 };
 

@@ -28,11 +28,12 @@ InputState FactTable::state(const Fact& fact) const {
   return made;
 }
 
-void FactTable::complete(const Fact& fact, const BindContext& context, const Parameters& parameters) {
+void FactTable::complete(const Fact& fact, const Options& values, const BindContext& context,
+                         const Parameters& parameters) {
   input = std::make_unique<Input>(state(fact));
   const bool holds_periods =
       fact.unit && fact.unit != Unit::kDay && fact.unit != Unit::kMonth && fact.unit != Unit::kYear;
-  formulas = {input.get(), fact.numbers, fact.times(context.options()), {}, fact.alias, holds_periods};
+  formulas = {input.get(), fact.numbers, fact.times(values), {}, fact.alias, holds_periods};
   formulas.first_column_slot = parameters.size();
   if (time) formulas.time_columns = {*time};
   for (FactFilter& filter : filters) {

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "calendar/clock_periods.h"
 #include "model/field_test.h"
 #include "model/star.h"
 
@@ -21,7 +22,7 @@ struct Field {
   Kind kind;
   Column column;
   std::string sql = {};  // as written
-  Unit unit = Unit::kDay;
+  Grain grain = {};      // of a unit
   // Of a tree: its join, and two columns of that.
   std::size_t join = 0;
   std::size_t key = 0;
@@ -42,7 +43,7 @@ struct FactColumn {
     kAtOwnNode,  // is this copy of the fact the one at its own node of a tree?
     kUnderNode,  // does the fact's node, or one above it, meet `conditions`?
     kMeets,      // does the fact meet the question's conditions on the field?
-    kTime,       // for an input of intervals the day on which a row counts, and otherwise NULL
+    kTime,       // for an input of intervals the period at whose end a row counts, and otherwise NULL
   };
 
   Kind kind;
@@ -70,12 +71,13 @@ struct FactTable {
   std::vector<FactColumn> columns;
   std::vector<FactFilter> filters;
   std::optional<std::size_t> time;  // the input's own column
+  std::optional<std::size_t> zone;  // time_zone_column
   std::unique_ptr<Input> input;     // has the columns, for `formulas`
   RowFormulas formulas = {};
 
   std::optional<std::size_t> find(std::string_view name) const;
   // Compiles the SQL, once all columns are there.
-  void complete(const Fact& fact, const BindContext& context, const Parameters& parameters);
+  void complete(const Fact& fact, const Options& values, const BindContext& context, const Parameters& parameters);
   InputState state(const Fact& fact) const;
 };
 

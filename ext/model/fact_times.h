@@ -8,62 +8,60 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "calendar/day_window.h"
 #include "engine/scan/execution_context.h"
 #include "model/definition.h"
+#include "values/row_zones.h"
 
 namespace almanac::model {
 
 struct FactTime {
   KeyDates dates = KeyDates::blank();
-  DayWindow days = {};  // empty for a fact with no time
+  DayWindow days = {};                 // empty for a fact with no time; kLastDay stands for the end of time
+  const TimeFormat* format = nullptr;  // with the fact's zone
 };
 
 void write_nulls(std::size_t size, Vector& out);
 
-// A day as RowLists holds it.
-inline std::uint32_t day_code(Day day) { return static_cast<std::uint32_t>((day - kFirstDay).count()); }
-inline Day coded_day(std::uint32_t code) { return kFirstDay + kOneDay * static_cast<int>(code); }
-
 class FactTimes {
  public:
-  FactTimes(const ModelDefinition& model, const Fact& fact, const Options& values, ExecutionContext& context);
+  FactTimes(const ModelDefinition& model, std::size_t fact, const Options& values, ExecutionContext& context);
 
-  // A period counts as its first day.
-  void read(const Vector& cells, std::vector<FactTime>& out);
-  void at_ends_of(std::span<const std::uint32_t> days, std::vector<FactTime>& out) const;
-  // kLastDay stands for the end of time.
-  Instant last_instant(Day day) const;
+  // With the zone that a cell of time_zone_column names, or else with time_zone. It lasts as long as this object.
+  const TimeFormat& format_in(Value zone);
+  // A period counts as its first day. `zones` are the cells of time_zone_column, if there is one.
+  void read(const Vector& cells, Row zones, std::vector<FactTime>& out);
 
   // Throws if a time stands for days of two periods.
-  void name_periods(Unit unit, std::span<const FactTime> times, Vector& out);
-  // As dates, and NULL for the end of time.
-  void spell_days(std::span<const std::uint32_t> days, Vector& out);
+  void name_periods(Grain grain, std::span<const FactTime> times, Vector& out);
 
  private:
   struct PeriodNames {
+    Grain grain;
     Periods periods;
     std::shared_ptr<Dictionary> names = std::make_shared<Dictionary>(std::vector<Value>(1));
-    std::map<Period, Code> codes = {};
-    DayWindow latest = {};
+    std::map<std::pair<Instant, const TimeFormat*>, Code> codes = {};  // by the start, and under a day its clock
+    Interval latest = {kForever, kBeginning};
+    const TimeFormat* latest_format = nullptr;
     Code latest_code = 0;
   };
 
-  FactTime read(Value cell);
-  PeriodNames& names_of(Unit unit);
-  Code code_of(PeriodNames& names, DayWindow days) const;
+  FactTime read(Value cell, const TimeFormat& format);
+  Code code_of(PeriodNames& names, const FactTime& time) const;
 
   const ModelDefinition& model_;
   const Fact& fact_;
+  const FactTable& table_;
   ExecutionContext& context_;
-  TimeFormat format_;
+  ZonedFormats formats_;
   std::optional<Periods> input_unit_;
   DictionaryEncoder encoder_;
   Vector encoded_;
   EntryMemo<FactTime> known_;
-  std::map<Unit, PeriodNames> names_;
+  std::vector<PeriodNames> names_;
 };
 
 }  // namespace almanac::model

@@ -60,19 +60,24 @@ void LoadedJoin::load(const ModelDefinition& model, std::span<const std::size_t>
   ScanRequest request = layout.scan();
   request.filtered = false;
   request.typed = true;
-  RowEvaluator where(join_.formulas, request.columns, 0, model.schema, context_, model.parameters.values(context_));
+  RowFormulas formulas = join_.formulas;
+  formulas.times = times;
+  RowEvaluator where(formulas, request.columns, 0, model.schema, context_, model.parameters.values(context_));
 
   Diagnostics& diagnostics = context_.diagnostics();
   const auto interval_of = [&](Row row) -> std::optional<Interval> {
     if (interval) {
       const std::optional<Span> span = interval->read_valid(row, layout, diagnostics);
+      has_only_dates_ &= !span || std::max(span->from.precision, span->to.precision) <= Precision::kDay;
       return span ? std::optional(span->interval()) : std::nullopt;
     }
     const std::size_t column = join_.time.value_or(0);
     const std::string& name = (*join_.table)[column].name;
     const Value cell = layout.cell(row, column);
-    if (const std::optional<Time> time = diagnostics.time(cell, times, name, layout.key(row), Months::kAllowed))
+    if (const std::optional<Time> time = diagnostics.time(cell, times, name, layout.key(row), Months::kAllowed)) {
+      has_only_dates_ &= time->precision <= Precision::kDay;
       return Interval{time->instant};
+    }
     if (is_blank_time(cell, times)) {
       diagnostics.warn(WarningKind::kBlankTime, name, cell, layout.key(row), [&] {
         return "a row of " + join_.alias + " with no time in column " + name + " is left out; give it one";

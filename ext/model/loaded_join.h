@@ -28,6 +28,8 @@ class LoadedJoin {
     rows_.find(keys, dates, rows);
   }
   bool is_ambiguous() const { return rows_.is_ambiguous(); }
+  // Is each bound of its versions a whole day?
+  bool has_only_dates() const { return has_only_dates_; }
   void gather(std::size_t column, SelectionVector rows, Vector& out) { rows_.gather(position_of(column), rows, out); }
   Value value(std::size_t column, std::uint32_t row) const { return rows_.value(position_of(column), row); }
 
@@ -46,6 +48,7 @@ class LoadedJoin {
   ExecutionContext& context_;
   std::vector<std::size_t> columns_;
   ManyToOneJoin rows_;
+  bool has_only_dates_ = true;
   std::map<const Field*, std::vector<std::uint32_t>> parents_;
 };
 

@@ -125,14 +125,10 @@ class MeasureBinder {
   }
 
   std::size_t liftable(const Syntax& name) const {
-    const std::optional<std::size_t> field = rows_.field_named(name);
-    if (field && fields_[*field].kind != Field::Kind::kUnit) return *field;
-    if (field) throw Error("ALL cannot lift " + name.name + "; for other days name a period type, as in AT (YTD)");
+    if (const std::optional<std::size_t> field = rows_.field_named(name)) return *field;
     std::vector<std::string> names;
-    for (const Field& each : fields_) {
-      if (each.kind != Field::Kind::kUnit) names.push_back(each.name());
-    }
-    throw Error("there is no dimension " + name.name + "; " + suggest(name.name, names));
+    for (const Field& each : fields_) names.push_back(each.name());
+    throw Error("there is no field " + name.name + "; " + suggest(name.name, names));
   }
 
   // The value is bound twice: for the inputs that must have the key, and then with the key's name.

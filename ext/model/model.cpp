@@ -50,15 +50,15 @@ void Model::add_measures(BindContext& context) {
   for (const ModelMeasure& measure : definition_.measures) needs.add(measure.needs);
   if (!definition_.star.is_timed() && !needs.types.empty())
     throw Error("measures: AT (" + *needs.types.begin() + ") needs times, and no input has any; give one time=...");
-  const Module& module = timeseries_module(context.connection());
-  DriverOptions driver(definition_, module.options, nullptr);
+  const Module& module = driver_module(context.connection());
+  DriverOptions driver(definition_);
   for (std::size_t fact = 0; fact < definition_.tables.size(); ++fact)
     driver.add_input(fact).periods = std::make_shared<const AskedPeriods>();
   driver.set_dimensions(std::vector(needs.grouped.begin(), needs.grouped.end()));
   driver.set_measures(needs.measures, {named_sql("almanac:rows", "count(*)")});
   driver.set("unit", "day");
   driver.set("period_types", "PERIOD");
-  driver.set("output_period_column", quote("almanac:period"));
+  driver.set("output_period_column", quote(kPeriodColumn));
   if (const Option* types = definition_.options.find("custom_period_types"))
     driver.set("custom_period_types", types->source());
 

@@ -219,7 +219,7 @@ FieldConditions QuestionPlan::conditions(const ModelDefinition& model, sqlite::A
         if (std::int64_t year = 0; value.get().is_real() && whole_number(value.get().real(), year))
           value.assign(Value::of_integer(year));
       }
-      check_unit_condition(field.unit, condition);
+      if (!field.grain.length) check_unit_condition(field.grain.unit, condition);
     } else {
       condition.may_have_affinity = !taken.is_literal && !is_bound && field.column.affinity() != Affinity::kNumeric;
       condition.may_have_collation =

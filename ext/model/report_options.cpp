@@ -20,7 +20,7 @@ class ModelReport {
         options_(options),
         declared_(declared),
         has_windows_(std::ranges::count(declared, "period_types", &OptionSpec::name) > 0),
-        driver_(model, declared, options.find("time_zone")) {}
+        driver_(model) {}
 
   FrontEnd finish(const std::shared_ptr<const void>& owner) {
     refuse_columns();
@@ -33,14 +33,15 @@ class ModelReport {
     if (const Option* top = options_.find("top")) add_top(*top);
     check_trees();
     for (const OptionSpec& each : declared_) {
-      if (const Option* given = each.name == "input" ? nullptr : options_.find(each.name))
+      const Option* given = each.name == "input" ? nullptr : options_.find(each.name);
+      if (given != nullptr && (each.name != "dimensions" || !given->names().empty()))
         driver_.set(each.name, given->source());
     }
     driver_.set_custom_types(needs_.types);
     if (!options_.has("custom_period_types") && !options_.has("period_types") &&
         std::ranges::any_of(needs_.types, [&](const std::string& type) { return driver_.is_custom_type(type); }))
       driver_.set("period_types", "PERIOD");
-    add_inputs(owner);
+    has_windows_ ? add_inputs(owner) : add_inputs_of_squash(owner);
     return driver_.finish();
   }
 
@@ -156,21 +157,50 @@ class ModelReport {
 
   // In timeseries the first input has its say in the periods, whatever the measures.
   void add_inputs(const std::shared_ptr<const void>& owner) {
-    if (has_windows_ && !model_.star.is_timed()) throw Error("input: no input of the model has a time; use squash");
-    if (!has_windows_ && needs_.facts.size() > 1) {
-      throw Error(
-          "measures: squash reads one input, and these are of several; use timeseries, or ask the model itself");
+    if (!model_.star.is_timed()) throw Error("input: no input of the model has a time; use squash");
+    for (const std::size_t field : needs_.lifted) {
+      if (model_.fields[field].kind != Field::Kind::kUnit || std::ranges::count(dimensions_, field) > 0) continue;
+      throw Error("measures: AT (ALL " + model_.fields[field].name() +
+                  ") lifts a field of a question, which a report has not; ask the model itself");
     }
-    const std::size_t first = has_windows_ || needs_.facts.empty() ? 0 : *needs_.facts.begin();
-    for (std::size_t fact = first; fact < (has_windows_ ? model_.tables.size() : first + 1); ++fact) {
-      SuppliedFacts& input = driver_.add_input(fact);
-      input.owner = owner;
-      input.has_no_windows = !has_windows_;
-      input.is_read =
-          (fact == first || needs_.facts.contains(fact)) && (!has_windows_ || model_.star.facts[fact].is_timed());
-      input.grouped_trees = trees_;
+    const std::optional<Duration> clock =
+        options_.has("unit") ? grain_of(options_.required("unit")).length : std::nullopt;
+    for (std::size_t fact = 0; fact < model_.tables.size(); ++fact) {
+      const Fact& own = model_.star.facts[fact];
+      SuppliedFacts& input = add_input(fact, owner);
+      input.clock = clock;
+      input.reads_time = !clock || own.has_instants() || needs_.facts.contains(fact);
+      input.is_read = (fact == 0 || needs_.facts.contains(fact)) && own.is_timed() && input.reads_time;
     }
-    if (!has_windows_) driver_.set("dimensions", "()");
+  }
+
+  // It is the question that has no condition, and a row for each group of the inputs that its measures read.
+  void add_inputs_of_squash(const std::shared_ptr<const void>& owner) {
+    if (!needs_.types.empty())
+      throw Error("measures: AT (" + *needs_.types.begin() +
+                  ") needs windows of time; use timeseries, or ask the model");
+    const auto all_time = std::make_shared<const AskedPeriods>(AskedPeriods{.is_for_squash = true});
+    const auto has_dimensions = [&](std::size_t fact) {
+      return std::ranges::all_of(dimensions_,
+                                 [&](std::size_t field) { return model_.column_of(fact, field).has_value(); });
+    };
+    if (std::ranges::none_of(needs_.facts, has_dimensions)) needs_.facts.insert(0);
+    for (const std::size_t fact : needs_.facts) {
+      SuppliedFacts& input = add_input(fact, owner);
+      input.periods = all_time;
+      input.reads_time = needs_.reads_time || options_.has("where");
+      input.counts_undated = true;
+    }
+    driver_.set("unit", "day");
+    driver_.set("output_period_column", quote(kPeriodColumn));
+    driver_.set("keep_blank_rows", "true");
+  }
+
+  SuppliedFacts& add_input(std::size_t fact, const std::shared_ptr<const void>& owner) {
+    SuppliedFacts& input = driver_.add_input(fact);
+    input.owner = owner;
+    input.grouped_trees = trees_;
+    return input;
   }
 
   const ModelDefinition& model_;

@@ -287,6 +287,22 @@ std::string RowBinder::joined_row(std::size_t join, const RowUse& use) {
   return spell(name, use);
 }
 
+std::size_t RowBinder::zone_column(const Syntax& name, std::size_t fact, const std::string& option) {
+  if (name.kind != Syntax::Kind::kName) throw Error("is no column's name; give one, such as zone or store.zone");
+  if (!reading({&name}, fact)) refuse({&name}, fact);
+  const std::optional<StarColumn> source = star_.find(fact, name.qualifier, name.name);
+  if (!source) throw Error("is a field; name a column of the input or of a join");
+  for (std::vector<StarColumn> needed{*source}; !needed.empty();) {
+    const std::optional<std::size_t> join = needed.back().join;
+    needed.pop_back();
+    if (!join) continue;
+    if (star_.joins[*join].versions != ManyToOneJoin::Versions::kNone)
+      throw Error("depends on " + star_.joins[*join].alias + ", whose versions go by the zone; join its present rows");
+    std::ranges::copy(star_.facts[fact].links[*join].value_or(Link{}).keys, std::back_inserter(needed));
+  }
+  return tables_[fact].find(tokenize(bind_cell(name, false, {{fact}, option})).back().unquoted()).value_or(0);
+}
+
 std::string RowBinder::at_own_node(std::size_t tree) {
   const std::string name = "almanac:own " + fields_[tree].name();
   for (std::size_t fact = 0; fact < tables_.size(); ++fact)
@@ -325,11 +341,11 @@ void RowBinder::add_field(std::size_t position) {
   if (field.kind == kDimension) add_dimension(position);
   for (std::size_t fact = 0; fact < tables_.size(); ++fact) {
     const Fact& input = star_.facts[fact];
-    if ((field.kind == kTree && input.links[field.join]) || (field.kind == kUnit && input.is_timed()) ||
+    if ((field.kind == kTree && input.links[field.join]) ||
+        (field.kind == kUnit && (field.grain.length ? input.has_instants() : input.is_timed())) ||
         (field.kind == kRowId && fact == 0))
       add(fact, field.name(), {.kind = FactColumn::Kind::kField, .column = field.column, .field = position});
-    if (field.kind != kUnit)
-      add(fact, meets_column(field), {.kind = FactColumn::Kind::kMeets, .column = {}, .field = position});
+    add(fact, meets_column(field), {.kind = FactColumn::Kind::kMeets, .column = {}, .field = position});
   }
   is_added_[position] = true;
 }

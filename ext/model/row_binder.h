@@ -42,6 +42,8 @@ class RowBinder {
   void add_field(std::size_t position);
   // The name of a column that tells the rows of a joined table apart.
   std::string joined_row(std::size_t join, const RowUse& use);
+  // Its position in that input's wide table. Throws unless the name is that of a column that needs no time.
+  std::size_t zone_column(const Syntax& name, std::size_t fact, const std::string& option);
   // The name of a column that is true for one copy of each fact.
   std::string at_own_node(std::size_t tree);
 

@@ -7,6 +7,7 @@
 #include "engine/columns/calendar_options.h"
 #include "engine/columns/interval_columns.h"
 #include "engine/formulas/option_compiler.h"
+#include "model/value_options.h"
 #include "options/formats.h"
 #include "values/text.h"
 
@@ -15,7 +16,8 @@ namespace {
 
 OptionList fact_time_options() {
   return {{"time", "The column with each fact's time or month"},
-          {"input_unit", "The unit of the periods that the time column stands for, such as week for 202405"}};
+          {"input_unit", "The unit of the periods that the time column stands for, such as week for 202405"},
+          {"time_zone_column", "The column, of the input or of a join, with each fact's own time_zone"}};
 }
 
 // The joined table's column, and the fact's.
@@ -43,7 +45,7 @@ OptionList table_options() {
   const OptionList shared{{"table", "The table, view or (SELECT ...)"},
                           {"as", "Its name in SQL; default: the table's name"},
                           {"where", "SQL that the rows of this table must meet"}};
-  const OptionList values = interval_options() + number_options() + time_options();
+  const OptionList values = interval_options() + value_options();
   const OptionList input{{"plan", "true: a budget, whose periods are spread over their days"}};
   const OptionList join{{"on", "A column that both have, or (id = product_id); default: the one foreign key"},
                         {"time", "The column from whose time on a row holds, until a later one of its key"},
@@ -70,7 +72,7 @@ TimeFormat StarTable::times(const Options& values) const {
   return time_format(record, with_time_zone(values, time_format(values)));
 }
 
-Star::Star(BindContext& context, const Parameters& parameters) {
+Star::Star(BindContext& context, const Parameters& parameters) : values(values_in(context.options())) {
   context.options().required("input");
   for (const Option& source : context.options().all("input")) define_fact(context, source);
   for (const Option& source : context.options().all("join")) define_join(context, source, parameters);
@@ -102,15 +104,17 @@ void Star::define_fact(BindContext& context, const Option& source) {
   record.exclusive("time", "from");
   record.exclusive("time", "to");
   fact.is_plan = record.boolean("plan", false);
-  fact.holds_intervals = !record.has("time") && IntervalColumns(record, options, *fact.table).exist();
+  fact.holds_intervals = !record.has("time") && IntervalColumns(record, values, *fact.table).exist();
   if (const Option* time = inherited("time", record, options); time != nullptr && !fact.holds_intervals) {
     fact.time = fact.table->column(*time);
     if (const Option* unit = inherited("input_unit", record, options)) fact.unit = unit_of(*unit);
   }
-  if (fact.is_timed()) require_dates(record.has("time_format") ? record : options, fact.times(options));
+  if (fact.is_timed()) require_dates(record.has("time_format") ? record : options, fact.times(values));
   for (const std::string_view name : {"plan", "input_unit"}) {
     if (!fact.time && record.has(name)) record.required(name).fail("needs the option time; add it");
   }
+  if (!fact.is_timed() && record.has("time_zone_column"))
+    record.required("time_zone_column").fail("needs the option time; add it");
   facts.push_back(std::move(fact));
 }
 
@@ -124,10 +128,10 @@ void Star::define_join(BindContext& context, const Option& source, const Paramet
   if (const Option* time = record.find("time")) {
     join.time = join.table->column(*time);
     join.versions = kLatest;
-  } else if (IntervalColumns(record, context.options(), *join.table).exist()) {
+  } else if (IntervalColumns(record, values, *join.table).exist()) {
     join.versions = kIntervals;
   }
-  join.formulas = {join.table, join.numbers, join.times(context.options()), {}, join.alias};
+  join.formulas = {join.table, join.numbers, join.times(values), {}, join.alias};
   join.formulas.first_column_slot = parameters.size();
   if (join.time) join.formulas.time_columns = {*join.time};
   if (const Option* where = record.find("where")) {

@@ -56,6 +56,8 @@ struct Fact : StarTable {
   std::vector<std::optional<Link>> links = {};  // by join
 
   bool is_timed() const { return time || holds_intervals; }
+  // Else its rows stand for whole days, and it has no units under a day.
+  bool has_instants() const { return is_timed() && !is_plan && !unit; }
 };
 
 class Star {
@@ -74,6 +76,7 @@ class Star {
   }
   bool is_timed() const;
 
+  Options values;  // as values_in() gives them
   std::vector<Fact> facts;
   std::vector<Join> joins;
 

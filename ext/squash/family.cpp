@@ -1,6 +1,7 @@
 // squash, and its measures as functions.
 #include "engine/core/family.h"
 
+#include "engine/bind/front_end.h"
 #include "engine/formulas/sql_calls.h"
 #include "engine/stored/stored_report.h"
 #include "squash/adjacent_grouping.h"
@@ -53,7 +54,7 @@ class Squash : public Operator {
 };
 
 std::unique_ptr<Operator> define_squash(BindContext& context) {
-  context.look_through_input();
+  if (context.look_through_input()) return driver_module(context.connection()).table(context);
   return std::make_unique<Squash>(context);
 }
 

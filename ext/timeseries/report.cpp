@@ -40,6 +40,8 @@ Report::Report(BindContext& context, const std::vector<Option>& sources) : defin
   for (const std::size_t column : definition_.others) schema_.pass_through(definition_.inputs[0].table, column);
 
   Column period{.name = definition_.period_name, .type = "TEXT"};
+  const AskedPeriods* asked = asked_periods(definition_.inputs[0].table);
+  period.hidden = asked != nullptr && asked->is_for_squash;
   for (const ReportInput& input : definition_.inputs) period.sources.push_back({&input.table, input.time_column});
   schema_.key.push_back(schema_.add(period));
   if (definition_.has_period_bounds) {
@@ -50,7 +52,8 @@ Report::Report(BindContext& context, const std::vector<Option>& sources) : defin
   const bool has_plan = std::ranges::any_of(definition_.inputs, &ReportInput::is_plan);
   for (const ReportColumn& values : definition_.columns) {
     Column column = definition_.measures.measures()[values.measure].column;
-    column.name = context.generated(definition_.type_name(values) + " " + definition_.measure_name(values));
+    if (!period.hidden)
+      column.name = context.generated(definition_.type_name(values) + " " + definition_.measure_name(values));
     if (has_plan && column.expected == Type::kInteger) column.expected = Type::kReal;
     if (values.kind != ReportColumn::Kind::kValue) {
       column.collation = Collation::kBinary;
@@ -102,7 +105,9 @@ std::unique_ptr<RowStream> Report::read(ExecutionContext& context) const {
 }
 
 std::optional<std::string> Report::options_for_other_parts(ExecutionContext& context) const {
-  if (!needs_input_times(definition_, definition_.range_for(context))) return std::nullopt;
+  if (asked_periods(definition_.inputs[0].table) != nullptr ||
+      !needs_input_times(definition_, definition_.range_for(context)))
+    return std::nullopt;
   std::string options;
   ReportReader reader(definition_, settings().strictness, context);
   for (std::size_t input = 0; input < definition_.inputs.size(); ++input) {

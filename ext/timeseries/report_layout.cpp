@@ -84,7 +84,8 @@ ReportLayout::ReportLayout(const ReportDefinition& definition, std::vector<Known
                            const ReportRange& range)
     : times(std::move(input_times)), extent(extent_of(definition, times)), periods(range.periods({})) {
   if (range.as_of_last && !extent.empty())
-    periods.as_of = range.periods({extent.last, extent.last, extent.last_is_period}).as_of;
+    periods.as_of =
+        range.periods({extent.last, extent.last, extent.last_is_period, extent.latest, extent.latest}).as_of;
 }
 
 bool needs_input_times(const ReportDefinition& definition, const ReportRange& range) {

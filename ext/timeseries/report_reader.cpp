@@ -33,7 +33,9 @@ ReportReader::ReportReader(const ReportDefinition& definition, Strictness strict
   inputs_.reserve(definition.inputs.size());  // an index refers to its rule
   for (const ReportInput& input : definition.inputs) {
     InputAccess& access = inputs_.emplace_back(InputAccess{BucketRule(definition, input, range_)});
-    if (may_skip_rows(input)) access.index = TimeIndex::open(input, access.rule, context);
+    const bool is_idle =
+        asked_ != nullptr && !input.table.state().supplied->is_read && !needs_extent_first(definition, range_, *asked_);
+    if (may_skip_rows(input) && !is_idle) access.index = TimeIndex::open(input, access.rule, context);
   }
   if (asked_ != nullptr) {
     lay_out_asked(*asked_);
@@ -67,15 +69,18 @@ void ReportReader::lay_out_asked(const AskedPeriods& asked) {
         if (!window.empty()) edges.insert({window.from, window.to});
       });
     } else {
-      bounds_[i] = bounds_within(i, {definition_.looks_back(i) ? kAllDays.from : asked.days.from, asked.days.to});
+      const DayWindow days{definition_.looks_back(i) ? kAllDays.from : asked.days.from, asked.days.to};
+      const std::chrono::days margin = range_.clock ? BucketRule::kClockMargin : std::chrono::days{0};
+      bounds_[i] = bounds_within(i, kAllDays.shared_with({days.from - margin, days.to + margin}));
     }
     inputs_[i].rule.cut_at(edges);
   }
 }
 
-std::shared_ptr<ReportLayout> ReportReader::layout_of(std::vector<KnownTimes> times) const {
+std::shared_ptr<ReportLayout> ReportReader::layout_of(std::vector<KnownTimes> times,
+                                                      const InputSummaries& summaries) const {
   return std::make_shared<ReportLayout>(
-      asked_ != nullptr ? asked_layout(*asked_, definition_, range_, std::move(times), context_.interrupts())
+      asked_ != nullptr ? asked_layout(*asked_, definition_, range_, std::move(times), summaries, context_.interrupts())
                         : ReportLayout(definition_, range_, std::move(times)));
 }
 
@@ -218,7 +223,7 @@ std::unique_ptr<RowStream> ReportReader::scan_inputs() {
     std::vector<KnownTimes> times;
     for (std::size_t i = 0; i < inputs_.size(); ++i)
       times.push_back(std::move(summaries.emplace_back(summarize(i, calls, bounds[i], filtered))->times));
-    if (!layout) layout = layout_of(std::move(times));
+    if (!layout) layout = layout_of(std::move(times), summaries);
     if (!filtered) layout_ = layout;
     return SummarizedInputs{std::move(summaries), layout};
   };
@@ -252,7 +257,7 @@ std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const s
     reader.request().sieve = builder.ignore_rows_out_of_reach();
   reader.scan([&](const Batch& batch) { builder.add(batch); });
   // A question with no dimensions has its row whatever the facts.
-  if (asked_ != nullptr && definition_.dimensions.empty()) summary->groups.insert({});
+  if (asked_ != nullptr && !asked_->is_for_squash && definition_.dimensions.empty()) summary->groups.insert({});
   return summary;
 }
 

@@ -36,7 +36,7 @@ class ReportReader {
 
   std::unique_ptr<RowStream> scan_inputs();
   void lay_out_asked(const AskedPeriods& asked);
-  std::shared_ptr<ReportLayout> layout_of(std::vector<KnownTimes> times) const;
+  std::shared_ptr<ReportLayout> layout_of(std::vector<KnownTimes> times, const InputSummaries& summaries = {}) const;
   std::vector<KnownTimes> all_times();
   std::unique_ptr<InputSummary> summarize(std::size_t input, const std::vector<bool>& calls, const InputBounds& bounds,
                                           bool filtered);

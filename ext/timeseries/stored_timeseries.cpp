@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "timeseries/asked_periods.h"
 #include "timeseries/report_rows.h"
 #include "values/numbering.h"
 
@@ -43,19 +44,23 @@ class BucketsOfRead {
 class StoredTimeseries : public StoredReport {
  public:
   StoredTimeseries(const Operator& report, const ReportDefinition& definition)
-      : StoredReport(report, definition.measures), definition_(definition) {}
+      : StoredReport(report, definition.measures),
+        definition_(definition),
+        asked_(asked_periods(definition.inputs[0].table)) {}
 
  private:
   CellColumns key_of(std::size_t input) const override { return definition_.cell_columns(input); }
 
   TimeReader time_reader(std::size_t input, ExecutionContext& context) const override {
-    return [rule = std::make_shared<BucketRule>(definition_, definition_.inputs[input],
-                                                definition_.calendar.load(context)),
-            &context](Value cell, ArgumentReader& reader, std::size_t row) -> std::optional<CellTime> {
-      const RowTime* found = rule->locate(cell, reader.zone(row), context.diagnostics(), reader.key(row));
-      if (found == nullptr) return std::nullopt;
-      return CellTime{static_cast<std::int64_t>(found->bucket.code), found->time};
-    };
+    const ReportInput& own = definition_.inputs[input];
+    return
+        [rule = asked_ != nullptr ? std::make_shared<BucketRule>(definition_, own, definition_.range_for(context))
+                                  : std::make_shared<BucketRule>(definition_, own, definition_.calendar.load(context)),
+         &context](Value cell, ArgumentReader& reader, std::size_t row) -> std::optional<CellTime> {
+          const RowTime* found = rule->locate(cell, reader.zone(row), context.diagnostics(), reader.key(row));
+          if (found == nullptr) return std::nullopt;
+          return CellTime{static_cast<std::int64_t>(found->bucket.code), found->time};
+        };
   }
 
   // What the probes of a join share.
@@ -88,7 +93,9 @@ class StoredTimeseries : public StoredReport {
     for (const ReportInput& input : definition_.inputs)
       times.push_back(
           times_of(cells, times.size(), made.buckets.emplace_back(definition_, input, made.range), context));
-    made.layout = std::make_shared<ReportLayout>(definition_, made.range, std::move(times));
+    made.layout = std::make_shared<ReportLayout>(
+        asked_ != nullptr ? asked_layout(*asked_, definition_, made.range, std::move(times), {}, context.interrupts())
+                          : ReportLayout(definition_, made.range, std::move(times)));
     made.reach = reaches_of(*made.layout, context);
     return made;
   }
@@ -147,7 +154,7 @@ class StoredTimeseries : public StoredReport {
     auto& all = context.once<CellWindows>(&definition_.inputs.front(), [&] { return windows_of(cells, context); });
     const std::vector<Filter> filters = context.filters_on(definition_.period_position());
     std::optional<CellWindows> some;
-    if (cells.is_selective() && !filters.empty()) some.emplace(narrowed(all, filters, context));
+    if (cells.is_selective() && !filters.empty() && asked_ == nullptr) some.emplace(narrowed(all, filters, context));
     CellWindows& windows = some ? *some : all;
     const auto from_cells = [&](const std::vector<bool>& calls) {
       return SummarizedInputs{summarize(cells, windows, calls, context), windows.layout};
@@ -156,6 +163,7 @@ class StoredTimeseries : public StoredReport {
   }
 
   const ReportDefinition& definition_;
+  const AskedPeriods* asked_;  // null but for squash on a model
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "engine/bind/front_end.h"
 #include "values/error.h"
 #include "values/text.h"
 
@@ -90,7 +91,8 @@ class TypeReader {
     std::vector<PeriodType> moves;
     for (const std::string& name : context.moves) {
       const auto own = std::ranges::find_if(shown, [&](const PeriodType& type) { return same_name(type.name, name); });
-      moves.push_back(own != shown.end() ? *own : named_in(option, name));
+      const bool is_lift = asked_periods(inputs_[0].table) != nullptr && name.starts_with(AskedPeriods::kLift);
+      moves.push_back(is_lift ? PeriodType{name} : own != shown.end() ? *own : named_in(option, name));
     }
     for (PeriodType type : shown) {
       type.moves = moves;

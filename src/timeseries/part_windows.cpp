@@ -1,7 +1,9 @@
 #include "timeseries/part_windows.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
+#include <utility>
 
 #include "values/error.h"
 
@@ -19,12 +21,6 @@ std::vector<const PeriodType*> types_in_force(const PeriodType& type) {
   return all;
 }
 
-bool has_offsets(const PeriodType& type) {
-  const bool counts_periods = type.shape != PeriodType::Shape::kDays;
-  return (counts_periods && (type.start_offset != 0 || type.end_offset != 0)) ||
-         std::ranges::any_of(type.moves, has_offsets);
-}
-
 bool begins_month(Day day) { return civil_date(day).day == 1; }
 
 int months_between(Day from, Day to) {
@@ -32,11 +28,27 @@ int months_between(Day from, Day to) {
 }
 
 [[noreturn]] void refuse_for_stretch(const PeriodType& type, const std::string& what_it_needs) {
-  throw Error(type.name + " needs " + what_it_needs +
+  throw Error(name_of(type) + " needs " + what_it_needs +
               "; group by a unit of time, or name a period, as in WHERE month = '2024-03'");
 }
 
 }  // namespace
+
+const std::string& name_of(const PeriodType& type) {
+  return is_move(type, "PERIOD") && !type.moves.empty() ? type.moves[0].name : type.name;
+}
+
+void refuse_within_day(const PeriodType& type) {
+  throw Error(name_of(type) +
+              " needs whole periods, and a condition on hour or minute cuts through one; group by the unit that it "
+              "names, or by none");
+}
+
+bool has_offsets(const PeriodType& type) {
+  const bool counts_periods = type.shape != PeriodType::Shape::kDays;
+  return (counts_periods && (type.start_offset != 0 || type.end_offset != 0)) ||
+         std::ranges::any_of(type.moves, has_offsets);
+}
 
 // For each period that holds some of the days.
 std::vector<DayWindow> PartWindows::plain(const PeriodType& type, const Periods& grain, DayWindow days,
@@ -165,6 +177,47 @@ DayWindow PartWindows::of_stretch(const PeriodType& type, DayWindow stretch, std
       window.to = std::min(window.to, moved_end(as_of->day + kOneDay, -12 * years, as_of->whole_month));
   }
   return window;
+}
+
+std::vector<Interval> PartWindows::by_clock(const PeriodType& type, std::vector<Instant> starts) const {
+  OutputPeriods periods = periods_;
+  periods.start = {0};
+  periods.end = {static_cast<std::int32_t>(starts.size()) - 1};
+  periods.starts = std::move(starts);
+  PeriodWindows windows(std::move(periods), {&type, 1}, {});
+  const std::span<const Interval> all = windows.of(0, 12, interrupts_);
+  return {all.begin(), all.end()};
+}
+
+std::vector<Interval> PartWindows::of_clock_periods(const PeriodType& type, std::span<const Interval> parts) const {
+  std::vector<Instant> starts;
+  for (const Interval part : parts) {
+    if (periods_.clock->holding(part.from) != part) refuse_within_day(type);
+    starts.push_back(part.from);
+  }
+  return by_clock(type, std::move(starts));
+}
+
+Interval PartWindows::of_clock_stretch(const PeriodType& type, Interval stretch, std::optional<Instant> last) const {
+  const ClockPeriods& clock = *periods_.clock;
+  const bool has_start = stretch.from > clock.midnight(kFirstDay);
+  const bool has_end = stretch.to < clock.midnight(kLastDay);
+  if (has_offsets(type)) {
+    const bool is_own = is_move(type, "PERIOD") && type.moves.size() == 1;
+    if (!(is_own ? is_move(type.moves[0], "PP") : is_move(type, "PP") && type.moves.empty()))
+      refuse_for_stretch(type, "whole periods");
+    if (!has_start || !has_end) refuse_for_stretch(type, "a start and an end");
+    return {std::max(Bucket::kEarliest, stretch.from - (stretch.to - stretch.from)), stretch.from};
+  }
+  const std::vector<const PeriodType*> in_force = types_in_force(type);
+  const auto is_range = [](const PeriodType* each) { return each->shape == PeriodType::Shape::kRange; };
+  if (!is_range(in_force.back())) return last ? by_clock(type, {*last})[0] : kNoTime;
+  if (!std::ranges::all_of(in_force, is_range)) refuse_for_stretch(type, "whole periods");
+  if (!has_end) refuse_for_stretch(type, "an end");
+  const Interval opening = has_start ? by_clock(type, {stretch.from})[0] : stretch;
+  const Interval closing = by_clock(type, {clock.after(stretch.to, -1)})[0];
+  if (opening.empty() || closing.empty()) refuse_for_stretch(type, "a start and an end that a year earlier has too");
+  return {opening.from, closing.to};
 }
 
 }  // namespace almanac::timeseries

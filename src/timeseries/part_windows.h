@@ -1,4 +1,4 @@
-// Windows for output periods that are not whole periods of a unit: a part of one, or any stretch of days.
+// Windows for output periods that are not whole periods of a unit: a part of one, or any stretch of time.
 //
 //                      part: 1 to 10 March     stretch: 1 to 10 March
 //   PP                 1 to 10 February        the ten days before
@@ -8,6 +8,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "timeseries/windows.h"
@@ -26,7 +27,13 @@ class PartWindows {
   // A stretch with no end has its to-date types run to `newest`. Throws if the type makes no sense for it.
   DayWindow of_stretch(const PeriodType& type, DayWindow stretch, std::optional<Day> newest) const;
 
+  // The same two under a day, by the clock of `periods`. Those parts must be whole periods of it. A stretch is made of
+  // such, and `last` is the start of the one to which its to-date types run.
+  std::vector<Interval> of_clock_periods(const PeriodType& type, std::span<const Interval> parts) const;
+  Interval of_clock_stretch(const PeriodType& type, Interval stretch, std::optional<Instant> last) const;
+
  private:
+  std::vector<Interval> by_clock(const PeriodType& type, std::vector<Instant> starts) const;
   std::vector<DayWindow> plain(const PeriodType& type, const Periods& grain, DayWindow days, bool with_as_of) const;
   DayWindow of_part(const PeriodType& type, DayWindow part, DayWindow whole) const;
   DayWindow up_to(const PeriodType& type, Day end, bool with_as_of) const;
@@ -38,5 +45,11 @@ class PartWindows {
   bool ends_with_months_;
   InterruptCheck& interrupts_;
 };
+
+// Does the type or a move count output periods, as PP and R3 do?
+bool has_offsets(const PeriodType& type);
+// For messages: under PERIOD, that of the first move.
+const std::string& name_of(const PeriodType& type);
+[[noreturn]] void refuse_within_day(const PeriodType& type);
 
 }  // namespace almanac::timeseries

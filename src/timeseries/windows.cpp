@@ -292,15 +292,15 @@ std::span<const Interval> PeriodWindows::of(std::size_t type, int fiscal_end, In
   if (!types_[type].fiscal_column()) fiscal_end = 12;
   if (const auto found = known_.find({type, fiscal_end}); found != known_.end()) return found->second;
   if (periods_.clock && fiscal_end != 0)
-    return known_[{type, fiscal_end}] = under_a_day(types_[type], fiscal_end, interrupts);
+    return known_[{type, fiscal_end}] = finished(under_a_day(types_[type], fiscal_end, interrupts));
 
-  std::vector<DayWindow> windows(periods_.size());
+  std::vector<Interval> windows(periods_.size(), kNoTime);
   if (fiscal_end != 0) {
     const MovedWindowRule rule(periods_, types_[type], fiscal_end);
     Period period = periods_.start;
-    for (DayWindow& window : windows) {
+    for (Interval& window : windows) {
       interrupts.poll();
-      window = rule.window(period, input_).value_or(DayWindow{});
+      if (const std::optional<DayWindow> days = rule.window(period, input_)) window = {days->from, days->to};
       ++period;
     }
   }
@@ -318,26 +318,24 @@ std::vector<Interval> PeriodWindows::under_a_day(const PeriodType& type, int fis
   std::vector<Interval> windows;
   for (Period period = periods_.start; period <= periods_.end; ++period) {
     interrupts.poll();
-    const Instant latest = windows.empty() ? Bucket::kEarliest : windows.back().to;
-    std::optional<Interval> window = rule.window(periods_.start_of(period), input_.whole_from);
-    if (window) window->to = std::min(window->to, cut);
-    windows.push_back(window && !window->empty() ? *window : Interval{latest, latest});
+    windows.push_back(rule.window(periods_.start_of(period), input_.whole_from).value_or(kNoTime));
+    windows.back().to = std::min(windows.back().to, cut);
   }
   return windows;
 }
 
-std::vector<Interval> PeriodWindows::finished(std::vector<DayWindow> windows) const {
-  std::vector<Interval> intervals;
-  intervals.reserve(windows.size());
-  Day latest = kBeforeAllDays;
-  for (DayWindow& window : windows) {
-    if (input_.holds_intervals && periods_.as_of) window.to = std::min(window.to, periods_.as_of->day + kOneDay);
-    if (input_.holds_intervals) window.from = std::max(window.from, window.to - kOneDay);
+std::vector<Interval> PeriodWindows::finished(std::vector<Interval> windows) const {
+  const std::optional<ClockPeriods>& clock = periods_.clock;
+  Instant latest = clock ? Bucket::kEarliest : kBeforeAllDays;
+  for (Interval& window : windows) {
+    if (input_.holds_intervals && periods_.as_of)
+      window.to = std::min(window.to, periods_.midnight(periods_.as_of->day + kOneDay));
+    if (input_.holds_intervals && !window.empty())
+      window.from = clock ? clock->after(window.to, -1) : window.to - kOneDay;
     if (window.empty()) window = {latest, latest};
     latest = window.to;
-    intervals.push_back({window.from, window.to});
   }
-  return intervals;
+  return windows;
 }
 
 void PeriodWindows::for_each(InterruptCheck& interrupts, const std::function<void(DayWindow)>& visit) {

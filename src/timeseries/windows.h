@@ -26,6 +26,8 @@ Unit bucket_unit(const Calendar& calendar, Unit grain, std::span<const PeriodTyp
 // years are those that `grain` is numbered in.
 std::vector<Periods> longer_units(const Calendar& calendar, Unit grain);
 
+inline constexpr Interval kNoTime{Instant{}, Instant{}};
+
 // The last day that a report counts.
 struct AsOf {
   Day day;
@@ -43,6 +45,8 @@ struct OutputPeriods {
   std::vector<Instant> starts = {};
 
   Instant start_of(Period period) const { return starts[static_cast<std::size_t>(period.index)]; }
+  // In a report by a day or more, that of UTC stands for it.
+  Instant midnight(Day day) const { return clock ? clock->midnight(day) : day; }
   std::size_t size() const { return end < start ? 0 : static_cast<std::size_t>(end - start) + 1; }
 };
 
@@ -56,7 +60,7 @@ class PeriodWindows {
   struct InputTraits {
     bool is_plan = false;                    // as_of cuts only the to-date types of the period that holds it
     std::optional<Instant> whole_from = {};  // windows that begin before this are left empty
-    bool holds_intervals = false;            // a window is its last day, or that of as_of
+    bool holds_intervals = false;            // a window is its last day or clock period, up to as_of
   };
 
   PeriodWindows(OutputPeriods periods, std::span<const PeriodType> types, InputTraits input)
@@ -68,13 +72,13 @@ class PeriodWindows {
   // for a type with a fiscal end column; 0 there gives empty windows.
   std::span<const Interval> of(std::size_t type, int fiscal_end, InterruptCheck& interrupts);
   // Gives a type these windows in the place of its own.
-  void set(std::size_t type, std::vector<DayWindow> windows) { known_[{type, 12}] = finished(std::move(windows)); }
+  void set(std::size_t type, std::vector<Interval> windows) { known_[{type, 12}] = finished(std::move(windows)); }
   // These two go by the days that every window meets, under any fiscal end. The first holds them all.
   DayWindow reach(InterruptCheck& interrupts);
   void for_each(InterruptCheck& interrupts, const std::function<void(DayWindow)>& visit);
 
  private:
-  std::vector<Interval> finished(std::vector<DayWindow> windows) const;
+  std::vector<Interval> finished(std::vector<Interval> windows) const;
   std::vector<Interval> under_a_day(const PeriodType& type, int fiscal_end, InterruptCheck& interrupts) const;
 
   OutputPeriods periods_;

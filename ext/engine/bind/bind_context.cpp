@@ -31,6 +31,8 @@ OptionList common_options() {
           {"column_names", "spaced (default) or snake: whether a generated name is \"YTD amount\" or ytd_amount"}};
 }
 
+const Module& driver_module(const Connection& connection) { return module_of(connection, {"timeseries", "", ""}); }
+
 BindContext::BindContext(Connection& connection, const Identity& identity, const Options& options, Mode mode)
     : connection_(connection),
       identity_(identity),
@@ -91,7 +93,7 @@ bool BindContext::look_through_input() {
   const std::shared_ptr<Operator> source = connection_.find(*table);
   const OptionList& declared = module_of(connection_, identity_).options;
   FrontEnd front_end = dynamic_cast<const FrontEndOperator&>(*source).front_end_for(*options_, declared, source);
-  options_ = std::make_shared<const Options>(front_end.options, declared);
+  options_ = std::make_shared<const Options>(front_end.options, driver_module(connection_).options);
   settings_ = settings_of(*options_);
   supply_ = std::move(front_end.input);
   return true;

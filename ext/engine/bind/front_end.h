@@ -1,5 +1,5 @@
-// How a front end, such as a model, has squash or timeseries do its aggregating. It writes their options, and supplies
-// the rows of their inputs:
+// How a front end, such as a model, has timeseries do its aggregating. It writes that driver's options, and supplies
+// the rows of its inputs:
 //
 //   front end ──FrontEnd::options──▶ driver ──ScanRequest──▶ SuppliedRows ──▶ the front end's own scans and joins
 #pragma once
@@ -8,10 +8,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "calendar/clock_periods.h"
 #include "calendar/day_window.h"
 #include "engine/catalog/input.h"
 #include "engine/core/scan_request.h"
@@ -19,18 +22,35 @@
 
 namespace almanac {
 
+class Connection;
 class ExecutionContext;
+struct Module;
 
-// The output periods of a question, in the place of start and end. The result names each by its first day.
+const Module& driver_module(const Connection& connection);
+
+// The output periods of a question, in the place of start and end. The result names each by its start.
 struct AskedPeriods {
   DayWindow days = kAllDays;      // from the first to the last that its conditions leave
   bool ends_with_months = false;  // was their end named as a month or longer, which is whole in any year?
-  // Cuts some of those days into the periods to show, each within one of the driver's unit. Null where all are one.
+  Grain grain = {};               // each period to show lies within one of these
+  bool is_stretch = true;         // else the one period is of no unit
+  // Cuts some of those days into the periods to show. Null where all are one.
   std::function<std::vector<DayWindow>(DayWindow within)> split = {};
-  bool splits_periods = false;  // does it cut elsewhere than at the edges of that unit?
-  bool is_stretch = false;      // the one period is of no unit
-  // Which days count, where the conditions leave gaps inside a period.
+  bool splits_periods = false;  // does it cut elsewhere than at the edges of the grain?
+
+  // These two take the place of `days` and `split` for a driver by a unit under a day. It stops after `most` periods.
+  Interval times = {};
+  std::function<std::vector<Interval>(Interval within, std::size_t most)> split_times = {};
+
+  bool has_gaps = false;  // inside a period, or inside one that `without` gives
+  // Which days count then. Null for all.
   std::function<bool(Day)> admits = {};
+  // For a measure's AT ("ALL month"): the periods if those units were neither grouped nor under a condition.
+  std::function<AskedPeriods(std::span<const std::string> units)> without = {};
+
+  bool is_for_squash = false;  // then the result has just its groups, and the measures under their own names
+
+  static constexpr std::string_view kLift = "ALL ";
 };
 
 class SuppliedRows {
@@ -65,7 +85,8 @@ struct FrontEnd {
   std::function<std::optional<InputState>(const Option& source)> input;
 };
 
-// An operator that squash and timeseries look through, where it is their input, derives from this too.
+// An operator that squash and timeseries look through, where it is their input, derives from this too. Either is then
+// built as the driver.
 class FrontEndOperator {
  public:
   virtual ~FrontEndOperator() = default;
