@@ -20,6 +20,6 @@ CREATE VIRTUAL TABLE bakery USING model(
   join=(table=products, on=(id = product_id)),
   dimensions=(shop, category, product, customer),
   measures=(revenue='sum(quantity * price)', pieces='sum(quantity)', customers='count(DISTINCT customer)',
-            share='revenue / revenue AT (ALL)', growth='revenue / revenue AT (SPLY) - 1'));
+            share='revenue / revenue AT (ALL)', per_customer='revenue / customers'));
 
 SELECT shop, month, revenue, pieces FROM bakery('shop, month') ORDER BY month DESC, shop;

@@ -1,5 +1,5 @@
 // Places times and periods, as almanac and SQLite write them, along an axis.
-import { max, min, pairs, range, tickStep } from 'd3-array';
+import { max, min, pairs, range } from 'd3-array';
 
 import type { Value } from '../../worker/messages';
 import { type Column, holds, wordsOf } from './columns';
@@ -84,12 +84,10 @@ export class Calendar {
     const { perYear } = this.#unit;
     const apart = (last - first) / count;
     const stride = range(1, perYear).find((each) => perYear % each === 0 && each >= apart) ?? perYear;
-    const years = apart > perYear ? Math.ceil(tickStep(0, (1.6 * apart) / perYear, 1)) : 1;
+    const years = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000].find((each) => each * perYear >= apart) ?? 5000;
     const ticks = range(first, last + 1).filter((position) => {
       const { year, number } = this.#periods[position] ?? { year: 0, number: 0 };
-      return stride === 1 && years === 1
-        ? true
-        : year % years === 0 && (number - 1) % stride === 0 && number <= perYear;
+      return apart <= 1 || (year % years === 0 && (number - 1) % stride === 0 && number >= 1 && number <= perYear);
     });
     return ticks.length > 1 ? ticks : [...new Set([first, last])];
   }

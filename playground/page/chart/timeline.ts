@@ -1,5 +1,5 @@
 // Turns rows that have a start and an end into bars in lanes.
-import { extent, max, min } from 'd3-array';
+import { pairs } from 'd3-array';
 
 import { counted } from '../../worker/text';
 import { cellText, type Column, holds, isBlank, isWord, namesCodes, rowKeys, wordsOf } from './columns';
@@ -16,13 +16,8 @@ const ENDS = [
   ['from', 'until'],
 ] as const;
 const FAR = 50 * 365 * DAY;
-const [ANCIENT, PAST, FUTURE, ETERNAL] = ['0002', '1901', '2099', '2999'].map(Date.parse) as [
-  number,
-  number,
-  number,
-  number,
-];
 
+const yearOf = (time: number) => new Date(time).getUTCFullYear();
 const holdsTimes = (column: Column) => holds(column, (value) => instantOf(value) !== null);
 
 /** Two columns of times whose names differ only as valid_from and valid_to do. */
@@ -42,19 +37,17 @@ function endsOf(columns: Column[]): [Column, Column] | undefined {
 }
 
 /** Leaves out the stand-ins for an open end, such as 1900 and 2999, which would squeeze all else into a sliver. */
-function domainOf(starts: number[], ends: number[]): [number, number] {
-  const near = [...starts, ...ends].filter((time) => time >= ANCIENT && time < ETERNAL);
-  const lastStart = max(starts.filter((time) => time >= ANCIENT && time < ETERNAL)) ?? Infinity;
-  const firstEnd = min(ends.filter((time) => time >= ANCIENT && time < ETERNAL)) ?? -Infinity;
-  const firstRecent = min(near.filter((time) => time >= PAST)) ?? -Infinity;
-  const isFar = (time: number) =>
-    (time >= FUTURE && time > lastStart + FAR) || (time < PAST && time < Math.min(firstEnd, firstRecent) - FAR);
-  const [first = 0, last = 0] = extent(near.filter((time) => !isFar(time)));
+function domainOf(ends: number[]): [number, number] {
+  const times = ends.filter((time) => yearOf(time) > 1 && yearOf(time) < 2999).sort((a, b) => a - b);
+  const isAtTurnOfYear = (time: number) => yearOf(time - 2 * DAY) < yearOf(time + 2 * DAY);
+  const gaps = pairs(times).filter(([before, after]) => after - before > FAR);
+  const first = gaps.findLast(([before]) => yearOf(before) <= 1900 && isAtTurnOfYear(before))?.[1] ?? times[0] ?? 0;
+  const last = gaps.find(([before, after]) => before >= first && yearOf(after) >= 2099)?.[0] ?? times.at(-1) ?? 0;
   const margin = (last - first) / 15 || DAY;
   return [first - margin, last + margin];
 }
 
-/** The first row with each of a column's values, and for each row the position of its own among those. */
+/** A column's distinct values in these rows, and for each row the position of its own among them. */
 function levelsOf(column: Column | undefined, rows: number[]): { names: string[]; of: (row: number) => number } {
   if (!column) return { names: [''], of: () => 0 };
   const keys = rowKeys([column], column.values.length);
@@ -81,10 +74,10 @@ function timelineOf(columns: Column[], [from, to]: [Column, Column]): Timeline {
   const colours = levelsOf(labels[1], rows);
   const legend = labels[1] && colours.names.length <= MOST_COLOURS ? colours.names : [];
 
-  const [starts, ends] = [shown.map(({ start }) => start), shown.map(({ end }) => end)];
-  const domain = domainOf(starts, ends);
+  const ends = shown.flatMap(({ start, end }) => [start, end]);
+  const domain = domainOf(ends);
   const within = (time: number) => Math.min(Math.max(time, domain[0]), domain[1]);
-  const cut = [...starts, ...ends].filter((time) => Number.isFinite(time) && within(time) !== time).length;
+  const cut = ends.filter((time) => Number.isFinite(time) && within(time) !== time).length;
   const words = rows.flatMap((row) => [from, to].filter(({ values }) => isWord(values[row] ?? null))).length;
   const leftOut = [
     lanes.names.length > MOST_LANES &&

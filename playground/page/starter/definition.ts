@@ -43,8 +43,8 @@ function namer(taken: string[]): (wanted: string) => string {
 async function tableNames(query: Query, table: string): Promise<{ model: string; index: string }> {
   const { rows } = await query(
     `SELECT name FROM (SELECT name, sql FROM sqlite_schema UNION ALL SELECT name, sql FROM sqlite_temp_schema)
-     WHERE (instr(sql, ?1) OR instr(sql, ?2)) IS NOT TRUE`,
-    [`USING model(\n  input=(table=${identifier(table)}`, `USING column_index(input=${identifier(table)})`],
+     WHERE (instr(sql, ?1 || ',') OR instr(sql, ?1 || ')') OR instr(sql, ?2 || ',') OR instr(sql, ?2 || ')')) IS NOT TRUE`,
+    [`USING model(\n  input=(table=${identifier(table)}`, `USING column_index(input=${identifier(table)}`],
   );
   const free = namer(rows.flat().map(String));
   return { model: free(`${table}_model`), index: free(`${table}_columns`) };
@@ -102,8 +102,11 @@ async function sortColumns(columns: FileColumn[]): Promise<Sorted> {
 
 export async function writeStarter(query: Query, file: ImportedFile, choose: Choose): Promise<Starter> {
   // A view, through which the model reads, cannot have a column of these two names.
-  const columns = (await columnsIn(query, file.table)).filter(({ name }) => !/^(true|false)$/i.test(name));
+  const all = await columnsIn(query, file.table);
+  const columns = all.filter(({ name }) => !/^(true|false)$/i.test(name));
   const { times, amounts, textNumbers, comments } = await sortColumns(columns);
+  const isWhole = columns.length === all.length;
+  if (!isWhole) comments.push('A column that is named true or false is left out. Rename it to use it.');
   const firstTime = times.find(({ unit }) => unit === undefined) ?? times[0];
   const time = firstTime && (await settleTimes(firstTime, choose));
   const mark = await settleDecimalMark(textNumbers, file, choose);
@@ -149,11 +152,12 @@ export async function writeStarter(query: Query, file: ImportedFile, choose: Cho
     ),
   ];
   const { model, index } = await tableNames(query, file.table);
+  const indexed = isWhole ? '' : `, columns=(${columns.map(({ name }) => identifier(name)).join(', ')})`;
   const lines = [
     ...[`A first model of ${file.table}. Change it, and run it again.`, ...comments].map(
       (comment) => `-- ${comment.replace(/\s+/g, ' ')}`,
     ),
-    `CREATE VIRTUAL TABLE IF NOT EXISTS ${identifier(index)} USING column_index(input=${identifier(file.table)});`,
+    `CREATE VIRTUAL TABLE IF NOT EXISTS ${identifier(index)} USING column_index(input=${identifier(file.table)}${indexed});`,
     `DROP TABLE IF EXISTS ${identifier(model)};`,
     `CREATE VIRTUAL TABLE ${identifier(model)} USING model(\n  ${options.join(',\n  ')});`,
   ];
