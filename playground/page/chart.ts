@@ -45,7 +45,8 @@ export function figureOf(choices: Choice[], cut: string[]): HTMLElement | undefi
     choose();
   };
   choose();
-  if (chart?.kind !== 'timeline') caption.prepend(select);
+  if (names.length > 1) caption.prepend(select);
+  else if (!chart?.legend.includes(names[0] ?? '')) caption.prepend(element('strong', {}, ...names));
   // The canvas grows as it is drawn on, which an observer of its own size would report as a loop.
   const gauge = element('div');
   new ResizeObserver(() => {

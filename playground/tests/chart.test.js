@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { choicesOf } from '../page/chart/choices';
+import { clockTicks } from '../page/chart/clock_ticks';
 import { columnsOf } from '../page/chart/columns';
 import { numberAxisOf } from '../page/chart/number_axis';
 import { randomNumbers } from './querying.js';
@@ -99,6 +100,19 @@ test('ticks fall on round periods, and are named as the table names them', () =>
     const names = ticks(count, '1900-Q2', `${String(1900 + years)}-Q3`)?.split(' ') ?? [];
     assert.ok(names.length > 1 && names.length <= count + 1, `${String(count)}: ${names.join(' ')}`);
   }
+});
+
+test('ticks of times name their year, and days get none for hours', () => {
+  /** @param {string} first @param {string} last @param {number} characters the length of the axis */
+  const named = (first, last, characters) => {
+    const domain = /** @type {[number, number]} */ ([first, last].map(Date.parse));
+    const { ticks, label } = clockTicks(domain, last.includes('T'), (text) => text.length / characters);
+    return ticks.map(label).join(' ');
+  };
+  assert.equal(named('2021-06-05', '2024-02-01', 12), '2022 2023 2024');
+  assert.equal(named('2024-05-01', '2024-05-31', 25), '2024-05-05 2024-05-19');
+  assert.equal(named('2024-05-01', '2024-05-02', 200), '2024-05-01 2024-05-02');
+  assert.equal(named('2024-05-01', '2024-05-01T07:00Z', 20), '00:00\n2024-05-01 06:00\n2024-05-01');
 });
 
 test('a line breaks where its group lacks a period or a value', () => {

@@ -2,6 +2,7 @@
 import * as Plot from '@observablehq/plot';
 import { extent, max } from 'd3-array';
 
+import { clockTicks } from './clock_ticks';
 import type { Bars, Chart, Lines, Timeline } from './kinds';
 import { numberAxisOf } from './number_axis';
 import { DAY } from './time_axis';
@@ -18,7 +19,11 @@ export const COLOURS = [
   '#8a8f98',
 ];
 const FONT_SIZE = 12;
-const MOST_MARKED_POINTS = 400;
+/** Between two labels of periods or times. */
+const GAP = 14;
+const A_DATE = '2024-12-31';
+/** Points are marked where each period has so many pixels. */
+const ROOM_FOR_A_DOT = 6;
 
 const ruler = document.createElement('canvas').getContext('2d');
 
@@ -29,11 +34,9 @@ function widest(labels: string[]): number {
   return Math.ceil(max(labels, (label) => ruler.measureText(label.replace(/\d/g, '0')).width) ?? 0);
 }
 
-/** Plot would tick the hours between a few days. */
-function clockScale([first, last]: [number, number], step: number, width: number): Plot.ScaleOptions {
-  const count = Math.max(2, Math.floor(width / 80));
-  const isShort = step >= DAY && last - first < count * DAY;
-  return { type: 'utc', domain: [first, last], ticks: isShort ? 'day' : count, label: null };
+function clockScale(domain: [number, number], hasTimesOfDay: boolean, width: number): Plot.ScaleOptions {
+  const { ticks, label } = clockTicks(domain, hasTimesOfDay, (text) => (widest(text.split('\n')) + GAP) / width);
+  return { type: 'utc', domain, ticks, tickFormat: label, label: null };
 }
 
 function plotLines({ axis, lines }: Lines, width: number): Plot.PlotOptions {
@@ -45,7 +48,8 @@ function plotLines({ axis, lines }: Lines, width: number): Plot.PlotOptions {
   const y = numberAxisOf(heights, 5);
   const [first = 0, last = 0] = extent(axis.positions, (position) => position);
   const { calendar } = axis;
-  const nameWidth = widest([calendar?.nameAt(last) ?? '12:30 PM']);
+  const hasTimesOfDay = !calendar && axis.positions.some((position) => (position ?? 0) % DAY !== 0);
+  const nameWidth = widest([calendar?.nameAt(last) ?? A_DATE]);
   const marginRight = nameWidth / 2 + 4;
   const marginLeft = Math.max(widest(y.ticks.map(y.label)) + 12, marginRight);
   const room = width - marginLeft - marginRight;
@@ -53,25 +57,26 @@ function plotLines({ axis, lines }: Lines, width: number): Plot.PlotOptions {
     ? {
         type: 'linear',
         domain: [first, last],
-        ticks: calendar.ticks(first, last, room / (nameWidth + 14)),
+        ticks: calendar.ticks(first, last, room / (nameWidth + GAP)),
         tickFormat: (position: number) => calendar.nameAt(position),
         label: null,
       }
-    : clockScale([first, last], Number.isFinite(axis.step) ? axis.step : 0, room);
+    : clockScale([first, last], hasTimesOfDay, room);
   const at = { x: 'x', y: 'y' };
   const joined = points.filter(({ isAlone }) => !isAlone);
-  const marked = points.filter(({ isAlone }) => isAlone || points.length <= MOST_MARKED_POINTS);
+  const isCrowded = new Set(axis.positions).size * ROOM_FOR_A_DOT > room;
+  const marked = points.filter(({ isAlone }) => isAlone || !isCrowded);
   return {
     height: 240,
     marginTop: 12,
-    marginBottom: calendar ? 24 : 36,
+    marginBottom: hasTimesOfDay ? 36 : 24,
     marginLeft,
     marginRight,
     x,
     y: { domain: y.domain, ticks: y.ticks, tickFormat: y.label, tickSize: 0, grid: true, label: null },
     marks: [
-      Plot.line(joined, { ...at, z: 'stroke', stroke: 'colour', strokeWidth: points.length > 1000 ? 1 : 2 }),
-      Plot.dot(marked, { ...at, fill: 'colour', r: marked.length > MOST_MARKED_POINTS ? 1.5 : 2.5 }),
+      Plot.line(joined, { ...at, z: 'stroke', stroke: 'colour', strokeWidth: isCrowded ? 1.25 : 2 }),
+      Plot.dot(marked, { ...at, fill: 'colour', r: isCrowded ? 1.75 : 2.5 }),
       Plot.tip(points, Plot.pointer({ ...at, title: 'tip' })),
     ],
   };
@@ -91,7 +96,7 @@ function lanesOf(names: string[], width: number, leastMargin: number) {
     ? Plot.text(lanes, {
         text,
         y: (lane: number) => lane,
-        dy: textHeight / 2 - 10,
+        dy: textHeight / 2 - 12,
         frameAnchor: 'left',
         lineAnchor: 'bottom',
         lineWidth: (lineWidth * (max(names, (name) => name.length) ?? 0)) / beside / 2,
@@ -135,11 +140,11 @@ function plotBars({ bars }: Bars, width: number): Plot.PlotOptions {
 }
 
 function plotTimeline({ lanes, domain, bars }: Timeline, width: number): Plot.PlotOptions {
-  const { layout, labels, band } = lanesOf(lanes, width, 28);
+  const { layout, labels, band } = lanesOf(lanes, width, widest([A_DATE]) / 2);
   const span = { x1: 'from', x2: 'to' };
   return {
     ...layout,
-    x: { ...clockScale(domain, 0, width - layout.marginLeft - layout.marginRight), grid: true },
+    x: { ...clockScale(domain, true, width - layout.marginLeft - layout.marginRight), grid: true },
     marks: [
       Plot.barX(bars, { ...band, ...span, fill: 'colour', stroke: 'colour', fillOpacity: 0.6, rx: 3 }),
       Plot.tickX(bars, { ...band, x: 'from', stroke: 'colour' }), // An instant has no bar.
@@ -160,6 +165,6 @@ export function plot(chart: Chart, width: number): Element {
     width,
     ariaLabel: chart.title,
     color: { type: 'categorical', domain: [...COLOURS.keys()], range: COLOURS },
-    style: { fontSize: `${String(FONT_SIZE)}px` },
+    style: { fontSize: `${String(FONT_SIZE)}px`, overflow: 'visible' }, // for the tips
   });
 }

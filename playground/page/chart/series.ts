@@ -7,6 +7,7 @@ import { type Bars, type Choice, type Lines, MOST_COLOURS, MOST_LANES, type Poin
 import type { Roles } from './roles';
 import { type TimeAxis, timeAxisOf } from './time_axis';
 
+const byName = new Intl.Collator('en', { numeric: true });
 const namesOf = (columns: Column[]) => columns.map(({ name }) => name).join(', ');
 
 /** The fields that a row totals over. Each bit of `grouping` is one of them, and a rollup takes the last first. */
@@ -75,6 +76,8 @@ function linesOf(roles: Roles, time: Column, axis: TimeAxis, measures: Column[])
       const name = (isPlain ? '' : labelOf(roles, own[0] ?? 0)) || measure.name;
       return { name, strokes: strokesOf(points, scattered ? -1 : axis.step) };
     });
+  // A group keeps its colour however the table is sorted.
+  if (measures.length === 1) lines.sort((a, b) => byName.compare(a.name, b.name));
 
   const totals = all.filter((row) => totalledIn(roles, row).includes(time)).length;
   const undated = all.length - rows.length - totals;

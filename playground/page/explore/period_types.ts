@@ -11,7 +11,7 @@ const within = (unit: string) => (timing: Timing) =>
   LENGTHS.indexOf(timing.grain.replace('fiscal_', '').replace('period', 'month')) < LENGTHS.indexOf(unit);
 
 export const PERIOD_TYPES: { name: string; label: string; suits: (timing: Timing) => boolean }[] = [
-  { name: 'PERIOD', label: 'The period itself', suits: always },
+  { name: 'PERIOD', label: 'The period', suits: always },
   { name: 'PP', label: 'The period before', suits: (each) => hasGrain(each) || (each.from !== '' && each.to !== '') },
   { name: 'SPLY', label: 'A year earlier', suits: (each) => hasGrain(each) || each.to !== '' },
   { name: 'WTD', label: 'Week to date', suits: within('week') },

@@ -25,8 +25,10 @@ export function downloadButton(query: Query, sql: string, fileName: string): HTM
   });
 }
 
+/** The statements after the first give its totals. */
 export function sqlView(statements: string[], edit?: (sql: string) => void): HTMLElement {
-  const sql = statements.map((statement) => `${statement};`).join('\n');
+  const [question = '', ...totals] = statements.map((statement) => `${statement};`);
+  const sql = [question, ...(totals.length > 0 ? ['-- Its totals:', ...totals] : [])].join('\n');
   const code = element('pre', {}, sql);
   const copy = actionButton('Copy SQL', async () => {
     getSelection()?.selectAllChildren(code);
@@ -35,6 +37,6 @@ export function sqlView(statements: string[], edit?: (sql: string) => void): HTM
     await navigator.clipboard.writeText(sql);
     return 'Copied';
   });
-  const open = element('button', { hidden: !edit, onclick: () => edit?.(sql) }, 'Edit as SQL');
+  const open = element('button', { hidden: !edit, onclick: () => edit?.(question) }, 'Edit as SQL');
   return element('footer', { className: 'sql' }, code, copy, open);
 }
