@@ -1,32 +1,55 @@
 // The page's side of the worker.
 import type { Jobs, Reply, Request } from '../worker/worker';
 
-export class Engine {
-  readonly #worker = new Worker('worker.js');
-  readonly #failure = new Promise<Reply>((resolve) => {
-    this.#worker.onerror = (event) => {
-      resolve({ error: `${event.message || 'the worker could not start'}; reload the page` });
-    };
-  });
-  #stopAddress = '';
+interface Call {
+  resolve(value: unknown): void;
+  reject(error: Error): void;
+  stopAddress: string;
+}
 
-  /** One call at a time. */
-  async call<Name extends keyof Jobs>(job: Name, ...values: Parameters<Jobs[Name]>) {
-    this.#stopAddress = URL.createObjectURL(new Blob(['go on']));
-    const answered = new Promise<Reply>((resolve) => {
-      this.#worker.onmessage = (event: MessageEvent<Reply>) => {
-        resolve(event.data);
-      };
-    });
-    this.#worker.postMessage({ job, values, stopAddress: this.#stopAddress } satisfies Request);
-    const reply = await Promise.race([answered, this.#failure]);
-    this.stop();
-    if ('error' in reply) throw new Error(reply.error);
-    return reply.value as Awaited<ReturnType<Jobs[Name]>>;
+export class Engine {
+  onProgress: (percent: number) => void = () => undefined;
+  /** Told whenever the worker takes up work, or has none left. */
+  onBusy: (busy: boolean) => void = () => undefined;
+  readonly #worker = new Worker('worker.js');
+  /** Those that have no answer yet, oldest first. */
+  readonly #calls: Call[] = [];
+  #failure: string | undefined;
+
+  constructor() {
+    this.#worker.onmessage = (event: MessageEvent<Reply>) => {
+      this.#receive(event.data);
+    };
+    this.#worker.onerror = (event) => {
+      this.#failure = `${event.message || 'the worker could not start'}; reload the page`;
+      while (this.#calls.length > 0) this.#receive({ error: this.#failure });
+    };
   }
 
-  /** See worker/stop.ts. */
+  call<Name extends keyof Jobs>(job: Name, ...values: Parameters<Jobs[Name]>) {
+    return new Promise<Awaited<ReturnType<Jobs[Name]>>>((resolve, reject) => {
+      if (this.#failure !== undefined) throw new Error(this.#failure);
+      const stopAddress = URL.createObjectURL(new Blob(['go on']));
+      this.#worker.postMessage({ job, values, stopAddress } satisfies Request);
+      if (this.#calls.push({ resolve, reject, stopAddress }) === 1) this.onBusy(true);
+    });
+  }
+
+  /** Stops all calls so far. See worker/stop.ts. */
   stop(): void {
-    URL.revokeObjectURL(this.#stopAddress);
+    for (const call of this.#calls) URL.revokeObjectURL(call.stopAddress);
+  }
+
+  #receive(reply: Reply): void {
+    if ('percent' in reply) {
+      this.onProgress(reply.percent);
+      return;
+    }
+    const call = this.#calls.shift();
+    if (!call) return;
+    URL.revokeObjectURL(call.stopAddress);
+    if ('error' in reply) call.reject(new Error(reply.error));
+    else call.resolve(reply.value);
+    if (this.#calls.length === 0) this.onBusy(false);
   }
 }

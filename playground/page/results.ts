@@ -1,5 +1,5 @@
 // Shows results, problems and the list of tables.
-import type { Problem, Result, Rows, Table, Value } from '../worker/messages';
+import type { Problem, Result, Rows, Table, TablePreview, Value } from '../worker/messages';
 import { counted, spelled } from '../worker/text';
 import { chartOf } from './chart';
 import { download, element } from './dom';
@@ -31,7 +31,7 @@ export function rowsView({ columns, rows }: Rows, rowCount = rows.length): HTMLE
     body.append(
       ...next.map((row) => element('tr', {}, ...row.map((value, at) => cellOf(value, heads[at]?.className)))),
     );
-    shown.textContent = `The first ${counted(body.rows.length, 'row')}.`;
+    shown.textContent = `The first ${counted(body.rows.length, 'row')}. The download has all.`;
     more.hidden = body.rows.length === rows.length;
     footer.hidden = body.rows.length === rowCount;
   };
@@ -43,21 +43,26 @@ export function rowsView({ columns, rows }: Rows, rowCount = rows.length): HTMLE
   return [scroller, footer];
 }
 
+function cardOf(title: string, source: string, onDownload: () => void, content: HTMLElement[]): HTMLElement {
+  const save = element('button', { onclick: onDownload }, 'Download CSV');
+  const header = element('header', {}, element('h2', {}, title), element('code', {}, source), save);
+  return element('article', { className: 'card' }, header, ...content);
+}
+
 export function resultView(result: Result): HTMLElement {
-  const save = element('button', {}, 'Download CSV');
-  save.onclick = () => {
+  const chart = chartOf(result);
+  const onDownload = () => {
     download(result.csv, 'result.csv');
   };
-  const count = element('h2', {}, counted(result.rowCount, 'row'));
-  const header = element('header', {}, count, element('code', {}, result.sql.slice(0, 200)), save);
-  const chart = chartOf(result);
-  return element(
-    'article',
-    { className: 'card' },
-    header,
-    ...(chart ? [chart] : []),
-    ...rowsView(result, result.rowCount),
-  );
+  const content = [...(chart ? [chart] : []), ...rowsView(result, result.rowCount)];
+  return cardOf(counted(result.rowCount, 'row'), result.sql.slice(0, 200), onDownload, content);
+}
+
+/** It has no chart, which would pass for one of the whole table. */
+export function previewView(preview: TablePreview, onDownload: () => void): HTMLElement {
+  const { table, rowCount } = preview;
+  const size = rowCount === undefined ? '' : `, ${counted(rowCount, 'row')}`;
+  return cardOf('Preview', nameOf(table) + size, onDownload, rowsView(preview, rowCount ?? Infinity));
 }
 
 export function problemView({ level, title, text }: Problem): HTMLElement {
@@ -65,7 +70,24 @@ export function problemView({ level, title, text }: Problem): HTMLElement {
   return element('div', { className: `problem ${level}`, role }, element('strong', {}, title), element('p', {}, text));
 }
 
-export function tableView({ name, kind, columns }: Table): HTMLElement {
-  const summary = element('summary', {}, name, element('span', { className: 'muted' }, kind));
-  return element('details', {}, summary, element('ul', {}, ...columns.map((column) => element('li', {}, column))));
+/** A table outside the main database may have the name of one inside. */
+export function nameOf({ schema, name }: Table): string {
+  return schema === 'main' ? name : `${schema}.${name}`;
+}
+
+export function tableView(table: Table, actions: Record<string, (table: Table) => void>): HTMLElement {
+  const kind = (table.operator ?? table.kind) + (table.schema === 'main' ? '' : ', not saved');
+  const buttons = Object.entries(actions).map(([label, action]) => {
+    const onclick = () => {
+      action(table);
+    };
+    return element('button', { onclick, ariaLabel: `${label} ${nameOf(table)}` }, label);
+  });
+  return element(
+    'details',
+    {},
+    element('summary', {}, nameOf(table), element('span', { className: 'muted' }, kind)),
+    element('div', { className: 'actions' }, ...buttons),
+    element('ul', {}, ...table.columns.map((column) => element('li', {}, column))),
+  );
 }

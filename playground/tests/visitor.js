@@ -32,17 +32,19 @@ export class Visitor {
   constructor(page) {
     this.page = page;
     this.editor = page.getByRole('textbox', { name: 'SQL' });
+    this.dialog = page.getByRole('dialog');
     this.result = page.locator('#results article').last();
   }
 
   /** Waits for the work to end, and gives the status line. */
   async idle() {
     await this.page.locator('body:not(.busy)').waitFor();
-    return this.page.getByRole('status').innerText();
+    return this.page.locator('#status').innerText();
   }
 
   /** @param {string} sql */
   async write(sql) {
+    if (!(await this.editor.isVisible())) await this.page.locator('#show-sql').click();
     await this.editor.press('Control+a');
     await this.page.keyboard.insertText(sql);
   }
@@ -77,15 +79,69 @@ export class Visitor {
   }
 
   /** @param {string[]} paths */
-  async pick(...paths) {
-    const [chooser] = await Promise.all([this.page.waitForEvent('filechooser'), this.press('Open CSV')]);
-    await chooser.setFiles(paths);
+  pick(...paths) {
+    return this.page.locator('#files').setInputFiles(paths);
   }
 
-  /** @param {string[]} paths */
-  async open(...paths) {
-    await this.pick(...paths);
+  /** Presses a button of the dialog, and waits for it to close. @param {string | RegExp} name */
+  async answer(name) {
+    const dialog = await this.dialog.elementHandle();
+    await this.dialog.getByRole('button', { name, exact: true }).click();
+    await this.page.waitForFunction((asked) => !asked?.isConnected, dialog);
+  }
+
+  /** Opens a database, or a CSV file as its preview proposes, and gives the answers to what is asked then.
+   * @param {string} path @param {(string | RegExp)[]} answers */
+  async open(path, ...answers) {
+    await this.pick(path);
+    if (!/\.(db|sqlite)$/.test(path) && answers.length === 0) answers = ['Import'];
+    for (const answer of answers) await this.answer(answer);
     return this.idle();
+  }
+
+  /** @param {string} name @param {string} content */
+  async drop(name, content) {
+    await this.page.evaluate(
+      ([name = '', content = '']) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([content], name));
+        const event = new DragEvent('drop', { bubbles: true, cancelable: true });
+        document
+          .querySelector('.cm-content')
+          ?.dispatchEvent(Object.defineProperty(event, 'dataTransfer', { value: dataTransfer }));
+      },
+      [name, content],
+    );
+  }
+
+  /** The first value that a query gives. @param {string} sql */
+  async value(sql) {
+    await this.run(sql);
+    return (await this.rows())[1];
+  }
+
+  tables() {
+    return this.page.locator('#tables summary').evaluateAll((all) => all.map((one) => one.firstChild?.textContent));
+  }
+
+  /** @param {'Preview' | 'Remove'} action @param {string} table */
+  async withTable(action, table) {
+    const name = `${action} ${table}`;
+    await this.page.locator(`#tables details:has([aria-label="${name}"]) summary`).click();
+    await this.page.getByRole('button', { name, exact: true }).click();
+  }
+
+  async reload() {
+    await this.page.reload();
+    return this.idle();
+  }
+
+  /** Another tab of the same browser, on the page's plain address. */
+  async openTab() {
+    const visitor = new Visitor(await this.page.context().newPage());
+    await visitor.page.goto(server.url);
+    await visitor.idle();
+    return visitor;
   }
 
   /** @param {string} button */
@@ -110,15 +166,15 @@ export class Visitor {
  */
 export function visit(name, steps, viewport = { width: 1200, height: 800 }) {
   test(name, async (context) => {
-    const page = await browser.newPage({ viewport });
-    context.after(() => page.close());
-    page.setDefaultTimeout(300_000);
-    const own = ['', 'main.js', 'worker.js', 'style.css'].map((file) => server.url + file);
+    const profile = await browser.newContext({ viewport });
+    context.after(() => profile.close());
+    profile.setDefaultTimeout(Number(process.env.PLAYGROUND_PATIENCE ?? 300) * 1000);
+    const page = await profile.newPage();
     /** @type {string[]} */
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('request', (request) => {
-      if (!own.includes(request.url()) && !request.url().startsWith('blob:')) faults.push(request.url());
+      if (!request.url().startsWith(server.url) && !/^(blob|data):/.test(request.url())) faults.push(request.url());
     });
     await page.goto(server.url);
     const visitor = new Visitor(page);

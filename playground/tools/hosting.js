@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
 import { context } from 'esbuild';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 
 import { SITE } from './places.js';
 
@@ -14,9 +14,19 @@ export async function serve(port) {
   return { url: `http://127.0.0.1:${String(served.port)}/`, close: () => server.dispose() };
 }
 
+/** @param {string} program @param {string} variable */
+function locate(program, variable) {
+  const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, program));
+  const path = process.env[variable] ?? onPath.find(existsSync);
+  if (!path) throw new Error(`${program} is not on PATH; install it, or set ${variable} to the browser`);
+  return path;
+}
+
+export const IN_FIREFOX = process.env.PLAYGROUND_BROWSER === 'firefox';
+
+/** The channel moz-firefox drives a Firefox that is not Playwright's own, by WebDriver BiDi. */
 export function launch() {
-  const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  if (!executablePath) throw new Error('chromium is not on PATH; install it, or set CHROMIUM to the browser');
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  return IN_FIREFOX
+    ? firefox.launch({ channel: 'moz-firefox', executablePath: locate('firefox-esr', 'FIREFOX') })
+    : chromium.launch({ executablePath: locate('chromium', 'CHROMIUM'), args: ['--disable-gpu', '--disable-quic'] });
 }

@@ -3,8 +3,10 @@ import Papa from 'papaparse';
 import type { Value } from './messages';
 import { NUMBER, spelled } from './text';
 
-/** Text that a spreadsheet would run. Imported columns are text, so '-5' must pass as it is. */
-const FORMULA = new RegExp(`^(?!${NUMBER}$)(?:[\\t\\r\\n]|\\s*[=+\\-@＝＋－＠])`);
+/** A signed amount, such as -12,50 or -$5.00. It has no operator, bracket or cell's name, and so is no formula. */
+const AMOUNT = /[+-] ?(?:[A-Z]{0,2}\p{Sc} ?)?[.,]?\d[\d.,'’\p{Zs}]*(?:%|\p{Sc}|(?<=\p{Zs})\p{L}{1,3}\.?)?/u.source;
+/** Text that a spreadsheet would run. */
+const FORMULA = new RegExp(`^(?! *(?:${NUMBER}|${AMOUNT}|-) *$)(?:[\\t\\r\\n]|\\s*[=+\\-@＝＋－＠])`, 'u');
 const ROWS_PER_PART = 2000;
 
 /** Writes rows as they come, so that a long result is never held as values. */

@@ -1,40 +1,41 @@
-// Reads a CSV file as the shell's .import does: the first line names the columns, and every column is text.
-import Papa from 'papaparse';
+// Reads a CSV file into a table in two passes: one learns what its columns hold, and one stores them.
+import type { Database } from '../library/almanac';
+import { ColumnProfile, evidentMark, numberOptions } from './column_profile';
+import { CsvFile, widthOf } from './csv_layout';
+import { clearTable, createTable, destinationOf, refreshStored } from './destination';
+import { Stopped } from './errors';
+import type { Ambiguous, ImportChoices, Imported, ImportedColumn } from './messages';
+import { counted, identifier, literal, quoted } from './text';
 
-import type { Database, Statement } from '../library/almanac';
-import { counted, quoted } from './text';
+/** Is told how much of the work is done, from 0 to 1. */
+export type Progress = (fraction: number) => void;
 
-const SAMPLE_CHARACTERS = 1 << 16;
+const SURVEY_SHARE = 0.3;
+const ROWS_BETWEEN_REPORTS = 512;
+const VALUES_PER_INSERT = 4000;
+const TOTAL = /^(?:grand |sub)?totals?:?$/i;
 
-function decode(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new Error('it is neither UTF-8 text nor a SQLite database; save a spreadsheet as "CSV UTF-8"', { cause });
+/** A column of the table, with its place in the file's rows. */
+type Placed = ImportedColumn & { at: number };
+
+/** Counts the rows that have some fault. */
+class Tally {
+  #count = 0;
+  #first = 0;
+
+  add(row: number): void {
+    if (this.#count++ === 0) this.#first = row;
+  }
+
+  report(fault: string, outcome: string): string[] {
+    if (this.#count === 0) return [];
+    return [`${counted(this.#count, 'row')} ${fault}, first row ${String(this.#first)}. ${outcome}`];
   }
 }
 
-/** The separator is the one that cuts the first line into most columns. */
-function layoutOf(text: string): { delimiter: string; newline: '\n' | '\r'; header: string[] } {
-  const sample = text.slice(0, SAMPLE_CHARACTERS);
-  const newline = sample.includes('\r') && !text.includes('\n') ? '\r' : '\n';
-  return [',', ';', '\t']
-    .map((delimiter) => {
-      const header = Papa.parse<string[]>(text, { delimiter, newline, preview: 1, fastMode: false }).data[0] ?? [];
-      return { delimiter, newline, header: withoutReturn(header) } as const;
-    })
-    .reduce((best, other) => (other.header.length > best.header.length ? other : best));
-}
-
-/** Lines are cut at LF, as one file may have both that and CR LF. */
-function withoutReturn(fields: string[]): string[] {
-  const last = fields.at(-1);
-  return last?.endsWith('\r') ? fields.with(-1, last.slice(0, -1)) : fields;
-}
-
-/** A blank name is "?", and those that are repeated get their position. */
+/** A blank name, and one that is repeated, get the column's position. */
 function columnNames(header: string[]): string[] {
-  let names = header.map((name) => name || '?');
+  let names = header.map((name, at) => name.trim().replace(/\s*\n\s*/g, ' ') || `column_${String(at + 1)}`);
   for (;;) {
     const keys = names.map((name) => name.toLowerCase());
     if (new Set(keys).size === keys.length) return names;
@@ -45,72 +46,139 @@ function columnNames(header: string[]): string[] {
   }
 }
 
-/** A name from the file's that needs no quotes, unless it is a keyword, and that nothing else has. */
-function freeName(db: Database, fileName: string): string {
-  const words = fileName.replace(/\.[^.]*$/, '').match(/[\p{L}\p{N}]+/gu) ?? ['data'];
-  const stem = words.join('_').replace(/^(?=\d|sqlite(_|$))/i, 't_');
-  const taken = 'SELECT 1 FROM (SELECT name FROM sqlite_schema UNION SELECT name FROM sqlite_temp_schema)';
-  for (let copy = 1; ; copy++) {
-    const name = copy === 1 ? stem : `${stem}_${String(copy)}`;
-    if (db.run(`${taken} WHERE name = ? COLLATE NOCASE`, [name]).length === 0) return name;
-  }
-}
-
-function insertRows(db: Database, insert: Statement, text: string, doubts: string[]): number {
-  const { delimiter, newline, header } = layoutOf(text);
-  const ragged = { fewer: { count: 0, first: 0 }, more: { count: 0, first: 0 } };
-  let row = 0;
-  Papa.parse<string[]>(text, {
-    delimiter,
-    newline,
-    fastMode: false,
-    step({ data, errors }) {
-      row++;
-      if (errors.length > 0) {
-        throw new Error(`in row ${String(row)} a quote is not closed, or one inside quotes is not doubled`);
-      }
-      if (row === 1) return;
-      if (row % 256 === 0 && db.shouldStop()) throw new Error('it was stopped');
-      const fields = withoutReturn(data);
-      if (fields.length !== header.length) {
-        const found = fields.length < header.length ? ragged.fewer : ragged.more;
-        if (found.count++ === 0) found.first = row;
-      }
-      insert.rows(header.map((_, at) => fields[at] ?? null)).next();
-    },
-  });
-  for (const [how, { count, first }] of Object.entries(ragged)) {
-    if (count === 0) continue;
-    const outcome = how === 'fewer' ? 'The missing ones are NULL.' : 'The extra ones were left out.';
-    doubts.push(`${counted(count, 'row')} had ${how} fields than the header, first row ${String(first)}. ${outcome}`);
-  }
-  return row - 1;
-}
-
-export interface Imported {
-  table: string;
-  rowCount: number;
-  doubts: string[];
-}
-
-/** Makes a new table with all of the file, or throws and makes none. */
-export function importCsv(db: Database, fileName: string, bytes: Uint8Array): Imported {
-  // A write that is stopped would roll back the whole transaction.
-  if (db.inTransaction) throw new Error('a transaction is open; run COMMIT or ROLLBACK first');
-  const imported: Imported = { table: freeName(db, fileName), rowCount: 0, doubts: [] };
-  const text = decode(bytes).replace(/\r?\n$|\r$/, '');
-  if (text === '') throw new Error('it is empty');
-  const columns = columnNames(layoutOf(text).header);
-  const table = quoted(imported.table);
-  try {
-    db.run(`BEGIN; CREATE TABLE ${table}(${columns.map((name) => `${quoted(name)} TEXT`).join(', ')})`);
-    for (const insert of db.statements(`INSERT INTO ${table} VALUES (${columns.map(() => '?').join(', ')})`)) {
-      imported.rowCount = insertRows(db, insert, text, imported.doubts);
+function eachRow(db: Database, file: CsvFile, progress: Progress, visit: (fields: string[], row: number) => void) {
+  let visited = 0;
+  file.read((fields, row, fractionRead) => {
+    if (++visited % ROWS_BETWEEN_REPORTS === 0) {
+      if (db.shouldStop()) throw new Stopped();
+      progress(fractionRead);
     }
+    visit(fields, row);
+  });
+}
+
+/** The first pass. It finds every column that has a name or a value. */
+function survey(db: Database, file: CsvFile, progress: Progress) {
+  const { headerRow } = file.layout;
+  const [short, long, totals] = [new Tally(), new Tally(), new Tally()];
+  const profiles: ColumnProfile[] = [];
+  let header: string[] = [];
+  let rowCount = 0;
+  eachRow(db, file, progress, (fields, row) => {
+    while (profiles.length < fields.length) profiles.push(new ColumnProfile(db));
+    if (row === headerRow) {
+      header = fields;
+      return;
+    }
+    rowCount++;
+    if (fields.length < header.length && fields.length < widthOf(header)) short.add(row);
+    if (headerRow > 0 && fields.length > header.length && widthOf(fields) > header.length) long.add(row);
+    if (TOTAL.test(fields.find((field) => field !== '') ?? '')) totals.add(row);
+    fields.forEach((field, at) => profiles[at]?.add(field, row));
+  });
+  const names = columnNames(profiles.map((_, at) => header[at] ?? ''));
+  const found = profiles
+    .map((profile, at) => ({ profile, at, name: names[at] ?? '' }))
+    .filter(({ profile, at }) => !profile.isEmpty || header[at]);
+  if (found.length === 0) throw new Error('it has nothing from the header on');
+  const doubts = [
+    ...short.report('had fewer fields than the header', 'The missing ones are NULL.'),
+    ...long.report(
+      'had more fields than the header',
+      'The extra ones are in columns of their own. A value that holds the separator must be in quotes.',
+    ),
+    ...totals.report('began with "Total"', 'Delete such rows, or sums will count their amounts twice.'),
+  ];
+  if (headerRow > 0 && found.some(({ profile, name }) => profile.holdsNumbers && !/\p{L}/u.test(name))) {
+    doubts.push(`Row ${String(headerRow)} gave the names. If it is data, open the file again with header row 0.`);
+  }
+  return { found, rowCount, doubts };
+}
+
+/** Says why a column that is mostly numbers is text, since plain SQL would misread it without a word. */
+function textDoubts({ name, type, numbers }: ImportedColumn, { obstacle, numberCount }: ColumnProfile): string[] {
+  if (type !== 'TEXT' || !obstacle || numberCount === 0 || /^0\d/.test(obstacle.text)) return [];
+  const cause = `${name} is stored as text, since row ${String(obstacle.row)} holds ${literal(obstacle.text)}.`;
+  if (!numbers) return /^[^\p{L}]*$/u.test(obstacle.text) ? [`${cause} Plain sum() would misread it.`] : [];
+  const options = (numbers.decimalMark ?? numbers.unitMark) ? `, ${numberOptions(numbers)}` : '';
+  return [`${cause} In plain SQL, read it as almanac_number(${identifier(name)}${options}).`];
+}
+
+/** The second pass. Rows go in by the batch, since almanac_number parses its options once for each statement. */
+function insertRows(db: Database, file: CsvFile, table: string, columns: Placed[], progress: Progress): void {
+  const values = columns.map(({ type, numbers = {} }, at) => {
+    const value = `column${String(at + 1)}`;
+    return type === 'TEXT' ? value : `almanac_number(${value}, ${numberOptions(numbers, 'checks=strict')})`;
+  });
+  const row = `(${columns.map(() => '?').join()})`;
+  let batch: (string | null)[] = [];
+  const flush = () => {
+    if (batch.length === 0) return;
+    const rows = new Array<string>(batch.length / columns.length).fill(row).join();
+    db.run(`INSERT INTO main.${quoted(table)} SELECT ${values.join()} FROM (VALUES ${rows})`, batch);
+    batch = [];
+  };
+  eachRow(db, file, progress, (fields, at) => {
+    if (at === file.layout.headerRow) return;
+    for (const column of columns) batch.push(fields[column.at] ?? null);
+    if (batch.length >= VALUES_PER_INSERT) flush();
+  });
+  flush();
+}
+
+function atomically(db: Database, work: () => void): void {
+  try {
+    db.run('BEGIN');
+    work();
     db.run('COMMIT');
   } finally {
     db.shouldStop = () => false;
-    if (db.inTransaction as boolean) db.run('ROLLBACK');
+    if (db.inTransaction) db.run('ROLLBACK');
   }
-  return imported;
+}
+
+/** Stores all of the file, or changes nothing. */
+export function importCsv(
+  db: Database,
+  fileName: string,
+  bytes: Uint8Array,
+  choices: ImportChoices = {},
+  progress: Progress = () => undefined,
+): Imported | Ambiguous {
+  // A write that is stopped would roll back the whole transaction.
+  if (db.inTransaction) throw new Error('a transaction is open; run COMMIT or ROLLBACK first');
+  const file = new CsvFile(bytes, choices);
+  const { separator, headerRow } = file.layout;
+  const { found, rowCount, doubts } = survey(db, file, (fraction) => {
+    progress(fraction * SURVEY_SHARE);
+  });
+
+  const profiles = found.map(({ profile }) => profile);
+  const mark = choices.decimalMark ?? evidentMark(profiles, separator);
+  const ambiguous = found.flatMap(({ name, profile: { holdsNumbers, twofold } }) =>
+    holdsNumbers && twofold !== undefined ? [{ column: name, value: twofold }] : [],
+  );
+  if (mark === undefined && ambiguous.length > 0) return { ambiguous };
+
+  const notes = headerRow > 1 ? [`The header is row ${String(headerRow)}; what is above it was left out.`] : [];
+  const columns = found.map(({ profile, name, at }): Placed => {
+    const column = profile.column(name, mark ?? '.');
+    const unitMark = column.type !== 'TEXT' && column.numbers?.unitMark;
+    if (unitMark) notes.push(`${name} is stored as numbers, without the ${unitMark}.`);
+    doubts.push(...textDoubts(column, profile));
+    return { ...column, at };
+  });
+
+  const { free, existing } = destinationOf(db, fileName);
+  const table = (choices.replace ? existing : undefined) ?? free;
+  const replaced = table === existing;
+  atomically(db, () => {
+    if (replaced) doubts.push(...clearTable(db, table, columns));
+    else createTable(db, table, columns);
+    insertRows(db, file, table, columns, (fraction) => {
+      progress(SURVEY_SHARE + fraction * (1 - SURVEY_SHARE));
+    });
+    if (replaced) doubts.push(...refreshStored(db));
+  });
+  return { table, rowCount, separator, decimalMark: mark, replaced, columns, notes, doubts };
 }

@@ -18,6 +18,13 @@ export interface Result extends Rows {
   csv: Blob;
 }
 
+/** The first rows of a table. */
+export interface TablePreview extends Rows {
+  table: Table;
+  /** Unknown for a view or an operator that has more rows than these. */
+  rowCount?: number;
+}
+
 export interface Problem {
   level: 'error' | 'warning' | 'note';
   title: string;
@@ -25,12 +32,15 @@ export interface Problem {
 }
 
 export interface Table {
+  schema: string;
   name: string;
   kind: 'table' | 'view' | 'virtual';
+  /** The module of a virtual table, such as 'model'. */
+  operator?: string;
   columns: string[];
 }
 
-/** A row of almanac_help. */
+/** A row of almanac_help, or one of SQLite's functions. */
 export interface HelpEntry {
   kind: string;
   name: string;
@@ -45,4 +55,62 @@ export interface Outcome {
   /** How many statements ran to their end. */
   statements: number;
   stopped: boolean;
+  /** Where in the script the token begins that SQLite refused. */
+  faultOffset?: number;
+}
+
+/** How a CSV file is read. */
+export interface Layout {
+  /** A label that TextDecoder knows. */
+  encoding: string;
+  separator: string;
+  /** Counted from 1; 0 if there is no header. */
+  headerRow: number;
+}
+
+export interface CsvPreview {
+  layout: Layout;
+  /** From the top of the file, with any title. */
+  rows: string[][];
+}
+
+export type DecimalMark = '.' | ',';
+
+/** The options that almanac needs to read a column's numbers as the file spells them. */
+export interface NumberFormat {
+  decimalMark?: DecimalMark;
+  unitMark?: string;
+}
+
+export interface ImportedColumn {
+  name: string;
+  type: 'INTEGER' | 'REAL' | 'TEXT';
+  /** A TEXT column has it if its numbers have a unit, or are mixed with words such as n/a. */
+  numbers?: NumberFormat;
+}
+
+export interface ImportChoices extends Partial<Layout> {
+  /** Whether the table of the file's name is replaced, if there is one. */
+  replace?: boolean;
+  /** For the columns whose values allow both. */
+  decimalMark?: DecimalMark;
+}
+
+export interface Imported {
+  table: string;
+  rowCount: number;
+  separator: string;
+  /** As the user chose it, or the file leaves no doubt. */
+  decimalMark?: DecimalMark;
+  replaced: boolean;
+  columns: ImportedColumn[];
+  /** What was left out or changed, as is usual. */
+  notes: string[];
+  /** What may make a report wrong. */
+  doubts: string[];
+}
+
+/** An import that did nothing, since it needs a decimal mark for these values. */
+export interface Ambiguous {
+  ambiguous: { column: string; value: string }[];
 }

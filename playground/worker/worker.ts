@@ -1,18 +1,29 @@
 // Holds the databases, and does all that may take long. The page calls the methods of `jobs` by message.
 import { type Database, open } from '../library/almanac';
-import { type Imported, importCsv } from './csv_import';
-import type { HelpEntry, Outcome } from './messages';
-import { runScript, tablesOf, warningsOf } from './script';
+import { importCsv, type Progress } from './csv_import';
+import { CsvFile } from './csv_layout';
+import { destinationOf } from './destination';
+import { isStop, STOPPED } from './errors';
+import { helpOf } from './help';
+import type { ImportChoices, Layout, Outcome, Table, Value } from './messages';
+import { runScript, warningsOf } from './script';
 import { stopSignal } from './stop';
-import { messageOf, spelled } from './text';
+import { csvOf, previewOf, query, remove, tablesOf } from './tables';
+import { messageOf } from './text';
 
-const databases = new Map<number, Database>();
+/** Each with the version of it that the page has. */
+const databases = new Map<string, { db: Database; knownVersion: number }>();
 /** What the page revokes to stop the present job. */
 let stopAddress = '';
 
-function stoppably<T>(id: number, work: (db: Database) => T): T {
-  const db = databases.get(id);
-  if (!db) throw new Error('the database is not open');
+function opened(key: string) {
+  const found = databases.get(key);
+  if (!found) throw new Error('the database is not open');
+  return found;
+}
+
+function stoppably<T>(key: string, work: (db: Database) => T): T {
+  const { db } = opened(key);
   db.shouldStop = stopSignal(stopAddress);
   try {
     return work(db);
@@ -21,40 +32,71 @@ function stoppably<T>(id: number, work: (db: Database) => T): T {
   }
 }
 
+const bytesOf = async (file: Blob) => new Uint8Array(await file.arrayBuffer());
+const fileOf = (db: Database) => new Blob([db.serialize()], { type: 'application/vnd.sqlite3' });
+
+function progressReporter(): Progress {
+  let reported = -1;
+  return (fraction) => {
+    const percent = Math.floor(fraction * 100);
+    if (percent > reported) postMessage({ percent: (reported = percent) } satisfies Reply);
+  };
+}
+
 const jobs = {
-  async help(): Promise<HelpEntry[]> {
+  async help() {
     const db = await open();
-    const rows = db.run("SELECT kind, name, coalesce(option, ''), help FROM almanac_help");
+    const help = helpOf(db);
     db.close();
-    return rows
-      .map((row) => row.map(spelled))
-      .map(([kind = '', name = '', option = '', help = '']) => ({ kind, name, option, help }));
+    return help;
   },
 
-  /** Opens a file, or an empty database that a script fills. It replaces any that had this id. */
-  async open(id: number, source: File | string): Promise<Outcome['tables']> {
-    const db = await open(typeof source === 'string' ? undefined : new Uint8Array(await source.arrayBuffer()));
+  /** Opens a file, or an empty database that a script fills. It replaces any that had this key. */
+  async open(key: string, source: Blob | string): Promise<Table[]> {
+    const db = await open(typeof source === 'string' ? undefined : await bytesOf(source));
+    db.forbidDoubleQuotedStrings();
     if (typeof source === 'string') db.run(source);
-    databases.get(id)?.close();
-    databases.set(id, db);
-    return tablesOf(db);
+    jobs.close(key);
+    const tables = tablesOf(db);
+    databases.set(key, { db, knownVersion: db.dataVersion });
+    return tables;
   },
 
-  async importCsv(id: number, file: File): Promise<Imported> {
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    return stoppably(id, (db) => importCsv(db, file.name, bytes));
+  close(key: string): void {
+    databases.get(key)?.db.close();
+    databases.delete(key);
   },
 
-  run(id: number, sql: string, firstLine: number): Outcome {
-    return stoppably(id, (db) => {
-      const outcome = runScript(db, sql, firstLine);
-      db.shouldStop = () => false;
-      return { ...outcome, problems: [...outcome.problems, ...warningsOf(db)], tables: tablesOf(db) };
-    });
+  /** The database's file, if that has changed since it was opened or last given. */
+  snapshot(key: string): { file?: Blob; inTransaction: boolean } {
+    const entry = opened(key);
+    const { inTransaction, dataVersion } = entry.db;
+    if (inTransaction || dataVersion === entry.knownVersion) return { inTransaction };
+    const file = fileOf(entry.db);
+    entry.knownVersion = entry.db.dataVersion;
+    return { file, inTransaction };
   },
 
-  serialize(id: number): Blob {
-    return new Blob([stoppably(id, (db) => db.serialize())], { type: 'application/vnd.sqlite3' });
+  run(key: string, sql: string, firstLine: number): Outcome {
+    const outcome = stoppably(key, (db) => runScript(db, sql, firstLine));
+    const { db } = opened(key);
+    return { ...outcome, problems: [...outcome.problems, ...warningsOf(db)], tables: tablesOf(db) };
+  },
+
+  async importCsv(key: string, file: File, choices: ImportChoices) {
+    const bytes = await bytesOf(file);
+    return stoppably(key, (db) => importCsv(db, file.name, bytes, choices, progressReporter()));
+  },
+
+  previewCsv: async (file: File, chosen: Partial<Layout>) => new CsvFile(await bytesOf(file), chosen).preview,
+  destination: (key: string, fileName: string) => destinationOf(opened(key).db, fileName),
+  query: (key: string, sql: string, values: Value[]) => stoppably(key, (db) => query(db, sql, values)),
+  tables: (key: string) => tablesOf(opened(key).db),
+  previewTable: (key: string, table: Table) => stoppably(key, (db) => previewOf(db, table)),
+  tableAsCsv: (key: string, table: Table) => stoppably(key, (db) => csvOf(db, table)),
+  serialize: (key: string) => fileOf(opened(key).db),
+  removeTable(key: string, table: Table): void {
+    remove(opened(key).db, table);
   },
 };
 
@@ -64,24 +106,24 @@ export interface Request {
   values: unknown[];
   stopAddress: string;
 }
-export type Reply = { value: unknown } | { error: string };
+/** Requests are answered in their order, each with any number of percentages before its value or error. */
+export type Reply = { value: unknown } | { error: string } | { percent: number };
 
-async function answer(request: Request): Promise<Reply> {
+async function answer(request: Request): Promise<void> {
   stopAddress = request.stopAddress;
   try {
     const job = jobs[request.job].bind(jobs) as (...values: unknown[]) => unknown;
-    return { value: await job(...request.values) };
+    postMessage({ value: await job(...request.values) } satisfies Reply);
   } catch (error) {
     const crashed = error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
     const advice = crashed
       ? '. SQLite may not have recovered from this; download what you need, and reload the page'
       : '';
-    return { error: messageOf(error) + advice };
+    postMessage({ error: isStop(error) ? STOPPED : messageOf(error) + advice } satisfies Reply);
   }
 }
 
+let answered = Promise.resolve();
 addEventListener('message', (event: MessageEvent<Request>) => {
-  void answer(event.data).then((reply) => {
-    postMessage(reply);
-  });
+  answered = answered.then(() => answer(event.data));
 });

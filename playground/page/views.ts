@@ -1,0 +1,78 @@
+// The two views of a workspace, Explore and SQL, and the model that leads from a file to the first.
+import type { Imported } from '../worker/messages';
+import { spelled } from '../worker/text';
+import type { Desk } from './desk';
+import { byId } from './dom';
+import { Explore } from './explore/view';
+import { starterModel } from './starter';
+import type { Workspace } from './workspace';
+
+export class Views {
+  readonly #desk: Desk;
+  readonly #explore = new Explore(byId('explore', HTMLElement));
+  readonly #tabs = { explore: byId('show-explore', HTMLElement), sql: byId('show-sql', HTMLElement) };
+  #exploring = false;
+  #shown: Workspace | undefined;
+
+  constructor(desk: Desk) {
+    this.#desk = desk;
+    this.#tabs.explore.onclick = () => {
+      this.#switchTo('explore');
+      this.#refresh();
+    };
+    this.#tabs.sql.onclick = () => {
+      this.#switchTo('sql');
+    };
+    this.#explore.onEdit = (sql) => {
+      this.#switchTo('sql');
+      const script = desk.editor.append(sql);
+      desk.activity.start('Running…', () => desk.run(script));
+    };
+    desk.onChange = () => {
+      const { current } = desk;
+      // A recipe is there for its SQL.
+      const opensOnModel = this.#models().length > 0 && current.example?.group !== 'Recipes';
+      if (current !== this.#shown) this.#switchTo(opensOnModel ? 'explore' : 'sql');
+      this.#refresh();
+    };
+  }
+
+  /** Explores a table that was just imported: by a model that already reads it, or else by a new one. */
+  async introduce(imported: Imported): Promise<void> {
+    const desk = this.#desk;
+    this.#switchTo('sql');
+    let model = imported.replaced ? await this.#workingModelOf(imported.table) : undefined;
+    if (model === undefined) {
+      const starter = await starterModel(desk.query, imported);
+      if (!starter) return;
+      await desk.run(desk.editor.append(starter.sql));
+      model = starter.model;
+    }
+    if (!this.#models().includes(model)) return;
+    this.#explore.choose(model);
+    this.#switchTo('explore');
+  }
+
+  #models(): string[] {
+    return (this.#desk.current.tables ?? []).filter(({ operator }) => operator === 'model').map(({ name }) => name);
+  }
+
+  async #workingModelOf(table: string): Promise<string | undefined> {
+    const { query } = this.#desk;
+    const sql = 'SELECT DISTINCT operator FROM temp.almanac_lineage WHERE source_table = ?';
+    const readers = (await query(sql, [table])).rows.flat().map(spelled);
+    return this.#models().find((model) => readers.includes(model));
+  }
+
+  #switchTo(view: 'explore' | 'sql'): void {
+    this.#shown = this.#desk.current;
+    this.#exploring = view === 'explore';
+    document.body.classList.toggle('exploring', this.#exploring);
+    for (const [name, tab] of Object.entries(this.#tabs)) tab.ariaPressed = String(name === view);
+  }
+
+  #refresh(): void {
+    const { query, current } = this.#desk;
+    if (this.#exploring && current.tables) this.#explore.show(query, current.key);
+  }
+}
