@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "derive/binding/options.h"
+#include "derive/binding/series_graph.h"
 #include "derive/binding/subquery_views.h"
 #include "derive/rows/exports.h"
 #include "derive/rows/live.h"
@@ -90,7 +91,7 @@ class SeriesRows : public RowStream {
 
 class DerivedSeries final : public SeriesTable, public Storage, public FilteringOperator {
  public:
-  using SeriesTable::SeriesTable;
+  explicit DerivedSeries(BindContext& context);
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
   bool takes_filters_on(std::size_t column) const override { return column == definition().width(); }
@@ -109,6 +110,14 @@ class DerivedSeries final : public SeriesTable, public Storage, public Filtering
 
   mutable std::shared_ptr<RowEditor> editor_;  // for the rows of one INSERT or DELETE
 };
+
+DerivedSeries::DerivedSeries(BindContext& context) : SeriesTable(context) {
+  if (context.mode() != BindContext::Mode::kTrial || !definition().deletes_input()) return;
+  if (can_expire(context.connection(), *definition().input)) return;
+  throw Error(
+      "delete_input_data_after needs an ordinary table, or a derive_series with no output, as input; name the table "
+      "that holds the readings");
+}
 
 std::unique_ptr<RowStream> DerivedSeries::read(ExecutionContext& context) const {
   editor_.reset();

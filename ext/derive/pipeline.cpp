@@ -134,7 +134,7 @@ class SeriesPipeline {
     const auto add_and_delete = [&](SeriesRun& run) {
       run.advance();
       run.acknowledge();
-      if (table->definition().reads_table()) delete_old_readings(run);
+      delete_old_readings(run);
       added = run.writer().added();
     };
     catch_up(table, add_and_delete, Warnings::kReplace);
@@ -143,8 +143,10 @@ class SeriesPipeline {
 
   // Retention would compute stale rows again, which the call that finds them leaves to the user.
   void delete_old_readings(SeriesRun& run) {
-    run.deriver().marks().follow_input();
-    if (!run.deriver().definition().deletes_input() || run.found_stale_rows() || found_stale_rows_) return;
+    const SeriesDefinition& definition = run.deriver().definition();
+    if (definition.reads_table()) run.deriver().marks().follow_input();
+    if (!definition.deletes_input() || run.found_stale_rows() || found_stale_rows_) return;
+    if (!can_expire(connection_, *definition.input)) return;
     Retention retention(run, graph_);
     retention.ask_others([&](const SeriesPointer& other, const auto& work) { catch_up(other, work); });
     retention.erase();

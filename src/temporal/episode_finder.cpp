@@ -37,34 +37,39 @@ void sort_episode_rows(std::vector<EpisodeRow>& rows, InterruptCheck& interrupts
 
 std::optional<Episode> take_episode(std::span<const EpisodeRow>& rows, const EpisodeRules& rules,
                                     InterruptCheck& interrupts) {
-  while (true) {
-    if (!rules.any_row_starts) rows = {std::ranges::find_if(rows, starts_episode), rows.end()};
-    if (rows.empty()) return std::nullopt;
-    const EpisodeRow& first = rows.front();
-    const auto follows = [&](std::size_t i) {
-      interrupts.poll();
-      return i < rows.size() && rows[i].series == first.series &&
-             (!rules.max_gap || rules.max_gap->spans(rows[i - 1].time, rows[i].time));
-    };
-    const Instant limit = rules.max_duration ? rules.max_duration->after(first.time) : kForever;
-    const auto carries_on = [&](const EpisodeRow& row) {
-      return row.time < limit && (row.signal == first.signal || row.signal == EpisodeRow::kCarriesOn);
-    };
-    std::size_t size = 1;
-    while (follows(size) && carries_on(rows[size])) ++size;
+  if (!rules.any_row_starts) rows = {std::ranges::find_if(rows, starts_episode), rows.end()};
+  if (rows.empty()) return std::nullopt;
+  const EpisodeRow& first = rows.front();
+  const auto follows = [&](std::size_t i) {
+    interrupts.poll();
+    return i < rows.size() && rows[i].series == first.series &&
+           (!rules.max_gap || rules.max_gap->spans(rows[i - 1].time, rows[i].time));
+  };
+  const Instant limit = rules.max_duration ? rules.max_duration->after(first.time) : kForever;
+  const auto carries_on = [&](const EpisodeRow& row) {
+    return row.time < limit && (row.signal == first.signal || row.signal == EpisodeRow::kCarriesOn);
+  };
+  std::size_t size = 1;
+  while (follows(size) && carries_on(rows[size])) ++size;
 
-    const EpisodeRow& last = rows[size - 1];
-    const bool is_ended_by_row = follows(size);
-    Episode episode{rows.first(size), is_ended_by_row ? rows[size].bound() : Bound{kForever}};
-    if (!is_ended_by_row && rules.max_gap) {
-      const Instant end = rules.max_gap->after(last.time);
-      if (end < rules.horizon) episode.to = {end, last.precision};
+  const EpisodeRow& last = rows[size - 1];
+  const bool is_ended_by_row = follows(size);
+  Bound to = is_ended_by_row ? rows[size].bound() : Bound{kForever};
+  Instant settled = to.at;
+  if (!is_ended_by_row && rules.max_gap) {
+    if (const Instant end = rules.max_gap->after(last.time); end < rules.horizon) {
+      to = {end, last.precision};
+      settled = end + Duration{1};
     }
-    if (limit < std::min(episode.to.at, rules.horizon)) episode.to = {limit, first.precision};
-    rows = rows.subspan(size);
-    const Instant known_end = is_ended_by_row ? episode.to.at : last.time;
-    if (episode.to.at > first.time && known_end >= rules.min_duration.after(first.time)) return episode;
   }
+  if (limit < std::min(to.at, rules.horizon)) to = {limit, first.precision};
+  const Instant known_end = is_ended_by_row ? to.at : last.time;
+  const bool is_long_enough = to.at > first.time && known_end >= rules.min_duration.after(first.time);
+  // One that is still too short would count up to its limit, once a row comes after that.
+  if (is_long_enough || is_ended_by_row) settled = std::min(settled, limit);
+  const Episode episode{rows.first(size), to, settled, is_long_enough};
+  rows = rows.subspan(size);
+  return episode;
 }
 
 }  // namespace almanac

@@ -42,12 +42,16 @@ struct EpisodeRules {
 struct Episode {
   std::span<const EpisodeRow> rows;  // never empty
   Bound to;
+  Instant settled;      // no row from this time on can change it; kForever while it is under way
+  bool is_long_enough;  // to be in the result
+
+  Instant from() const { return rows.front().time; }
 };
 
 // Puts rows in the order of their series, then their time, then their number.
 void sort_episode_rows(std::vector<EpisodeRow>& rows, InterruptCheck& interrupts);
 
-// Takes the next episode that is long enough, and all before it, from the front of the sorted `rows`.
+// Takes the next episode, and all before it, from the front of the sorted `rows`.
 std::optional<Episode> take_episode(std::span<const EpisodeRow>& rows, const EpisodeRules& rules,
                                     InterruptCheck& interrupts);
 

@@ -16,6 +16,12 @@ KINDS = {
         SERIES.replace("{input}", "source") + "value='sum(?) + (SELECT count(*) FROM {input})')",
         "SELECT derive_series('{name}')",
     ),
+    "episodes": (
+        "episodes(input={input}, time=at, max_duration='1 day', summary=x, keep=true); CREATE VIRTUAL TABLE {name}_days USING "
+        + SERIES.replace("{input}", "source")
+        + "value='sum(?)', delete_input_data_after='1 day')",
+        "SELECT derive_series('{name}_days')",
+    ),
     "history": ("history(input={input}, business_key=at, type2=x)", "SELECT history_load('{name}', '{day}')"),
     "squash": ("squash(input={input}, dimensions=at, summary=x, store=true)", "SELECT almanac_refresh('{name}')"),
     "timeseries": (
@@ -25,6 +31,7 @@ KINDS = {
     "keys": ("key_store()", "SELECT count(supernatural_key('{name}', at)) FROM {input}"),
 }
 AS_INPUT = {
+    "episodes": "(SELECT valid_from AS at, x FROM one)",
     "history": "(SELECT at, x FROM one WHERE valid_to IS NULL)",
     "timeseries": "(SELECT period AS at, `PERIOD x` AS x FROM one)",
     "keys": "(SELECT substr(business_key, 3, 10) AS at, key AS x FROM one)",
@@ -42,7 +49,7 @@ def reopened(path, script, flags=""):
 @pytest.mark.parametrize(("first", "second"), list(itertools.product(KINDS, repeat=2)))
 def test_each_stored_operator_on_each_other(tmp_path, first, second):
     inputs = {"one": "source", "two": AS_INPUT.get(first, "one")}
-    create = {name: f"CREATE VIRTUAL TABLE {name} USING {KINDS[kind][0].format(input=inputs[name])};" for name, kind in (("one", first), ("two", second))}  # fmt: skip
+    create = {name: f"CREATE VIRTUAL TABLE {name} USING {KINDS[kind][0].format(name=name, input=inputs[name])};" for name, kind in (("one", first), ("two", second))}  # fmt: skip
 
     def upkeep(name, kind, day):
         return KINDS[kind][1].format(name=name, input=inputs[name], day=day) + ";"
@@ -68,8 +75,8 @@ def test_each_stored_operator_on_a_table_with_a_column_index(tmp_path, kind):
     path = tmp_path / "file.db"
     reopened(path, f"{make} CREATE VIRTUAL TABLE packed USING column_index(input=source);")
     reopened(path, f"{CHANGE} {upkeep}; SELECT almanac_refresh('packed');")
-    status = "SELECT pending, afresh, cells FROM almanac_stored WHERE name = 'packed';"
-    assert reopened(path, show + status, "--readonly").split("rows\n")[1] == expected + "0,NULL,5\n"
+    status = "SELECT pending, afresh, cells = (SELECT count(*) FROM source) FROM almanac_stored WHERE name = 'packed';"
+    assert reopened(path, show + status, "--readonly").split("rows\n")[1] == expected + "0,NULL,1\n"
 
 
 @pytest.fixture

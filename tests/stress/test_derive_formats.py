@@ -102,3 +102,14 @@ def test_a_redefinition_keeps_what_was_noted(db):
     db.execute("SELECT almanac_redefine('tracked', ?)", [options]).fetchall()
     run(db, "tracked")
     assert values(db, "tracked") == [3, 12, 49]
+
+
+def test_kept_episodes_and_expired_rows_are_carried_on(connect, tmp_path):
+    db = connect(shutil.copy(Path(__file__).with_name("formats") / "episodes-1.db", tmp_path))
+    db.execute("INSERT INTO river VALUES ('mill', '2024-01-09 07:00', 1), ('mill', '2024-01-12 07:00', 1)")
+    db.execute("SELECT derive_series(), derive_series_update('daily')")
+    assert db.execute("SELECT valid_from, valid_to, peak FROM flood WHERE valid_on >= '2024-01-01'").fetchall() == [
+        ("2024-01-01 10:00:00", "2024-01-01 11:00:00", 12),
+        ("2024-01-04 07:00:00", "2024-01-09 07:00:00", 15),
+    ]
+    assert db.execute("SELECT level FROM slower LIMIT 1").fetchall() == [(12,)]

@@ -224,9 +224,6 @@ class SeriesDefinitionParser {
       } else {
         made_.kept_duration = kept->duration();
       }
-      if (is_trial() && !made_.reads_table()) {
-        kept->fail("needs an ordinary table as input; name the table that holds the readings");
-      }
     }
     made_.export_sql = options_.text("export_sql", "");
     made_.export_procedure = options_.text("export_sql_procedure", "");

@@ -58,14 +58,23 @@ bool shares_series(const SeriesDefinition& from, const SeriesDefinition& to) {
 std::vector<Origin> tables_behind(const SeriesTable& table) {
   const std::optional<Origin>& input = table.definition().input->origin();
   if (input && input->type == "table") return {*input};
-  std::vector<Origin> found{{table.identity().schema, input_view_name(table.identity().name, 0), "view"}};
+  return tables_behind(table.connection(), table.identity());
+}
+
+std::vector<Origin> tables_behind(const Connection& connection, const Identity& reader) {
+  std::vector<Origin> found{{reader.schema, input_view_name(reader.name, 0), "view"}};
   for (std::size_t next = 0; next < found.size(); ++next) {
-    for (Origin& other : next_behind(table.connection(), found[next])) {
+    for (Origin& other : next_behind(connection, found[next])) {
       if (!is_among(found, other)) found.push_back(std::move(other));
     }
   }
   std::erase_if(found, [](const Origin& origin) { return origin.type == "view"; });
   return found;
+}
+
+bool can_expire(Connection& connection, const Input& input) {
+  const SeriesPointer upstream = series_at(connection, input.origin());
+  return upstream ? upstream->definition().target.is_own : input.origin() && input.origin()->type == "table";
 }
 
 bool reads_directly(const SeriesTable& table, const Origin& origin) {

@@ -11,6 +11,11 @@ namespace almanac::derive {
 // The tables whose rows reach `table` as readings, through any views and operators. Another derive_series is listed
 // with its output, and is not looked behind.
 std::vector<Origin> tables_behind(const SeriesTable& table);
+// The same for the first input of any operator.
+std::vector<Origin> tables_behind(const Connection& connection, const Identity& reader);
+
+// Can retention delete from it? It must be an ordinary table, or a derive_series that holds its own rows.
+bool can_expire(Connection& connection, const Input& input);
 
 // Is `origin` the input itself?
 bool reads_directly(const SeriesTable& table, const Origin& origin);

@@ -28,11 +28,14 @@ SeriesPointer find_series(Connection& connection, const Identity& table) {
   return std::static_pointer_cast<const SeriesTable>(connection.find(table));
 }
 
+SeriesPointer series_at(Connection& connection, const std::optional<Origin>& table) {
+  if (!table || table->type != "virtual") return nullptr;
+  const std::optional<Identity> series = operator_named(connection, *table, kModule);
+  return series ? find_series(connection, *series) : nullptr;
+}
+
 SeriesPointer upstream_of(const SeriesTable& table) {
-  const std::optional<Origin>& origin = table.definition().input->origin();
-  if (!origin || origin->type != "virtual") return nullptr;
-  const std::optional<Identity> upstream = operator_named(table.connection(), *origin, kModule);
-  return upstream ? find_series(table.connection(), *upstream) : nullptr;
+  return series_at(table.connection(), table.definition().input->origin());
 }
 
 std::optional<Origin> SeriesTable::stored_in() const {

@@ -1,7 +1,8 @@
 // What every part of derive_series knows of its table: the definition, and the companions, which are a stored format.
 //
 //   <name>_meta       'format'; 'mixed_times', 1 once a run has met times that do not sort as written; 'input', the
-//                     input's name at the last run; two flags (series_run.cpp); notes on each series (series_notes.h)
+//                     input's name at the last run; two flags (series_run.cpp); notes on each series (series_notes.h);
+//                     how far its rows have expired (retention_marks.h)
 //   <name>_data       the dimensions, the time, the values; absent under the option output
 //   <name>_subquery<n>                       views that hold the options' subqueries (subquery_views.h)
 //   <name>_export, _outbox                   views whose triggers export (exports.h)
@@ -46,6 +47,8 @@ class SeriesTable : public Operator {
 using SeriesPointer = std::shared_ptr<const SeriesTable>;
 
 SeriesPointer find_series(Connection& connection, const Identity& table);
+// Null unless `table` is a derive_series.
+SeriesPointer series_at(Connection& connection, const std::optional<Origin>& table);
 // The derive_series that is the input of `table`, if one is.
 SeriesPointer upstream_of(const SeriesTable& table);
 

@@ -1,7 +1,6 @@
 #include "derive/readings/reading_source.h"
 
 #include <algorithm>
-#include <cassert>
 #include <chrono>
 #include <utility>
 
@@ -403,7 +402,6 @@ std::optional<SourceExtent> ReadingSource::extent(std::uint32_t series, std::uin
 }
 
 void ReadingSource::erase(std::span<const Interval> doomed, const std::function<bool(std::size_t, Instant)>& goes) {
-  assert(definition_.reads_table());
   const std::size_t sources = definition_.sources();
   std::vector<Value> row(time_ + 1);
   ExpiryTest test = [&](const Call& call) {
@@ -437,7 +435,7 @@ void ReadingSource::erase(std::span<const Interval> doomed, const std::function<
     if (doomed[part].empty()) continue;
     const std::vector<Value> index_key =
         seek_key(static_cast<std::uint32_t>(part / sources), static_cast<std::uint16_t>(part % sources));
-    for (const ValueRange& range : ranges_holding(doomed[part], parser_->times(), time_affinity())) {
+    for (const ValueRange& range : ranges_holding(doomed[part], parser_->times(), time_affinity(), canonical_)) {
       seeker_->erase(index_key, range, expired, bind);
     }
   }

@@ -87,7 +87,7 @@ class ReadingSource {
   bool found_mixed_times() const { return parser_->found_mixed_times() && !was_mixed_; }
 
   // Offers each reading in doomed[series * sources + source] to goes(), with that position, and deletes it if it says
-  // so. Precondition: the input is an ordinary table.
+  // so. Precondition: the input can_expire().
   void erase(std::span<const Interval> doomed, const std::function<bool(std::size_t, Instant)>& goes);
 
  private:

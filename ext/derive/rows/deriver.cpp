@@ -123,7 +123,6 @@ WindowDependencies Deriver::dependencies(const SeriesPosition& series, Interval 
   return {definition_.rules, series.windows, feed, usable, limits, context_.interrupts()};
 }
 
-// A row that a later stage's retention has deleted is not stored again.
 std::int64_t Deriver::first_kept(const SeriesPosition& series) {
   const Instant mark = marks_.output_erased(series.key);
   return mark == kBeginning ? INT64_MIN : series.windows.last_labelled(mark - kTick) + 1;

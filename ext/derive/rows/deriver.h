@@ -79,6 +79,8 @@ class Deriver {
   WindowDependencies dependencies(const SeriesPosition& series, Interval usable, WindowRange limits);
   // The first window that is independent of deleted readings.
   std::int64_t first_intact(const SeriesPosition& series);
+  // The first window whose row a later stage's retention has not deleted. No earlier one is stored again.
+  std::int64_t first_kept(const SeriesPosition& series);
   // The first window that the option lookback recomputes. Precondition: there is that option, and a stored row.
   std::int64_t first_looked_back(const SeriesPosition& series);
   // The earliest reading that a later run can depend on.
@@ -90,7 +92,6 @@ class Deriver {
 
  private:
   WindowSequence& windows_in(const std::string& zone);
-  std::int64_t first_kept(const SeriesPosition& series);
   std::optional<Instant> newest_in_input();
 
   const SeriesTable& table_;

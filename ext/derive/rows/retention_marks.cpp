@@ -1,23 +1,14 @@
 #include "derive/rows/retention_marks.h"
 
 #include <algorithm>
-#include <cassert>
+#include <string_view>
+#include <utility>
 
 #include "derive/binding/series_graph.h"
-#include "engine/runtime/json.h"
-#include "sqlite/secure_delete.h"
 #include "values/text.h"
 
 namespace almanac::derive {
 namespace {
-
-constexpr const char* kMarksTable = "almanac_retention";
-
-std::vector<std::size_t> part_columns(const SeriesDefinition& definition) {
-  std::vector<std::size_t> columns = definition.columns.dimensions;
-  if (definition.columns.series) columns.push_back(*definition.columns.series);
-  return columns;
-}
 
 // What comes back from JSON unchanged.
 OwnedValue portable(Value value) {
@@ -35,21 +26,33 @@ PartTimes output_parts(const SeriesDefinition& definition) {
   return {target.input->names(columns), target.input->collations(columns)};
 }
 
-// Empty where the schema has no marks.
-std::string marks_sql(sqlite::Database db, const std::string& schema) {
-  if (db.type_of(schema, kMarksTable).empty()) return {};
-  require_ordinary_table(db, schema, kMarksTable);
-  return sqlite::qualified(schema, kMarksTable);
+// The rows of a derive_series may also be read, and deleted, as those of its table <name>_data.
+std::optional<Origin> other_name_of(Connection& connection, const Origin& table) {
+  constexpr std::string_view kSuffix = "_data";
+  if (table.type == "virtual") {
+    const SeriesPointer series = series_at(connection, table);
+    return series && series->definition().target.is_own ? series->stored_in() : std::nullopt;
+  }
+  if (!table.name.ends_with(kSuffix)) return std::nullopt;
+  const Origin owner{table.schema, table.name.substr(0, table.name.size() - kSuffix.size()), "virtual"};
+  const SeriesPointer series = series_at(connection, owner);
+  return series && series->definition().target.is_own ? std::optional(owner) : std::nullopt;
 }
 
 }  // namespace
 
+std::vector<std::size_t> InputPart::columns(const SeriesDefinition& definition) {
+  std::vector<std::size_t> found = definition.columns.dimensions;
+  if (definition.columns.series) found.push_back(*definition.columns.series);
+  return found;
+}
+
 std::vector<std::string> InputPart::names(const SeriesDefinition& definition) {
-  return definition.input->names(part_columns(definition));
+  return definition.input->names(columns(definition));
 }
 
 PartTimes InputPart::part_times(const SeriesDefinition& definition) {
-  return {names(definition), definition.input->collations(part_columns(definition))};
+  return {names(definition), definition.input->collations(columns(definition))};
 }
 
 InputPart::InputPart(const SeriesDefinition& definition, Row key, std::size_t source)
@@ -65,21 +68,33 @@ RetentionMarks::RetentionMarks(const SeriesTable& table)
       definition_(table.definition()),
       input_marks_(InputPart::part_times(definition_)),
       output_marks_(output_parts(definition_)),
-      direct_(definition_.reads_table()) {
+      direct_(can_expire(table.connection(), *definition_.input)),
+      json_(table.db()) {
   const auto load = [&](const Origin& origin, PartTimes& into) {
-    for (const StoredMark& mark : marks_on(origin)) into.note(mark.names, values_of(mark.values), mark.time);
+    for (const StoredMark& mark : MarkList(table.connection(), origin).read())
+      into.note(mark.names, values_of(mark.values), mark.time);
   };
   for (const Origin& input : marked_inputs()) load(input, input_marks_);
-  if (const std::optional<Origin> output = table.stored_in()) load(*output, output_marks_);
+  for (const Origin& output : marked_outputs()) load(output, output_marks_);
 }
 
 std::vector<Origin> RetentionMarks::marked_inputs() const {
   // The marks in an upstream's output are those of its own series only.
   const SeriesPointer upstream = upstream_of(table_);
-  if (upstream && (upstream->definition().target.is_own || upstream->definition().target.series)) return {};
+  if (upstream && upstream->definition().target.series) return {};
   std::vector<Origin> tables = tables_behind(table_);
-  if (const std::string former = direct_ ? former_name() : ""; !former.empty())
+  for (const Origin& table : std::vector(tables)) {
+    if (std::optional<Origin> other = other_name_of(table_.connection(), table)) tables.push_back(std::move(*other));
+  }
+  if (const std::string former = definition_.reads_table() ? former_name() : ""; !former.empty())
     tables.push_back({tables.front().schema, former, "table"});
+  return tables;
+}
+
+std::vector<Origin> RetentionMarks::marked_outputs() const {
+  std::vector<Origin> tables;
+  if (const std::optional<Origin> output = table_.stored_in()) tables.push_back(*output);
+  if (definition_.target.is_own) tables.push_back({table_.identity().schema, table_.identity().name, "virtual"});
   return tables;
 }
 
@@ -89,29 +104,6 @@ std::string RetentionMarks::former_name() const {
   if (!noted.get().is_text()) return {};
   std::string name(noted.get().bytes());
   return table_.db().type_of(definition_.input->origin()->schema, name) == "table" ? "" : name;
-}
-
-std::vector<RetentionMarks::StoredMark> RetentionMarks::marks_on(const Origin& table) const {
-  std::vector<StoredMark> all;
-  const std::string marks = marks_sql(table_.db(), table.schema);
-  if (marks.empty()) return all;
-  JsonChecker json(table_.db());
-  sqlite::Statement members = table_.db().prepare("SELECT key, value FROM json_each(?1)");
-  sqlite::Statement rows = table_.db().prepare("SELECT series, deleted_before FROM " + marks + " WHERE input = ?1");
-  for (rows.with({Value::of_text(table.name)}); rows.step();) {
-    const ParsedTime time = parse_time(rows.column(1), {});
-    if (time.outcome != Outcome::kOk || !json.accepts(rows.column(0))) {
-      throw Damaged(std::string(kMarksTable) + " holds a row for " + table.name + " that cannot be read");
-    }
-    StoredMark& mark = all.emplace_back();
-    mark.series = rows.text(0);
-    mark.time = time.time.instant;
-    for (members.with({rows.column(0)}); members.step();) {
-      mark.names.push_back(members.text(0));
-      mark.values.emplace_back(members.column(1));
-    }
-  }
-  return all;
 }
 
 // It may name further columns, unless the series has no dimensions: any mark would then be its own.
@@ -142,19 +134,17 @@ bool RetentionMarks::names_series(const StoredMark& mark, Row key, bool is_outpu
 bool RetentionMarks::forget(Row key) const {
   bool found = false;
   const auto forget_on = [&](const Origin& table, bool is_output) {
-    for (const StoredMark& mark : marks_on(table)) {
+    const MarkList list(table_.connection(), table);
+    for (const StoredMark& mark : list.read()) {
       if (!names_series(mark, key, is_output)) continue;
-      table_.db().execute(
-          "DELETE FROM " + sqlite::qualified(table.schema, kMarksTable) + " WHERE input = ?1 AND series = ?2",
-          {Value::of_text(table.name), Value::of_text(mark.series)});
-      sqlite::forget_index_samples(table_.db(), table.schema, kMarksTable);
+      list.remove(mark.series);
       found = true;
     }
   };
   for (const Origin& input : marked_inputs()) forget_on(input, false);
   if (const OwnedValue last = table_.format().get("input"); definition_.input->missing() && last.get().is_text())
     forget_on({table_.identity().schema, std::string(last.get().bytes()), "table"}, false);
-  if (const std::optional<Origin> output = table_.stored_in()) forget_on(*output, true);
+  for (const Origin& output : marked_outputs()) forget_on(output, true);
   return found;
 }
 
@@ -195,31 +185,18 @@ Instant RetentionMarks::output_erased(Row key) const {
 }
 
 void RetentionMarks::advance(Row key, std::size_t source, Instant mark) {
-  assert(direct_);
-  input_marks_.note(InputPart::names(definition_), InputPart(definition_, key, source).values(), mark);
-  const sqlite::Database db = table_.db();
-  const Origin& input = *definition_.input->origin();
-  const std::string marks = sqlite::qualified(input.schema, kMarksTable);
-  db.execute(
-      "CREATE TABLE IF NOT EXISTS " + marks +
-      "(input TEXT COLLATE NOCASE, series TEXT, deleted_before TEXT, PRIMARY KEY (input, series)) WITHOUT ROWID");
-  db.execute("REPLACE INTO " + marks + "(input, series, deleted_before) VALUES (?1, ?2, ?3)",
-             {Value::of_text(input.name),
-              Value::of_text(
-                  JsonWriter(db).object(InputPart::names(definition_), InputPart(definition_, key, source).values())),
-              Value::of_text(TimeWriter().timestamp(mark))});
+  const std::vector<std::string> names = InputPart::names(definition_);
+  const InputPart part(definition_, key, source);
+  input_marks_.note(names, part.values(), mark);
+  if (!written_) written_.emplace(table_.connection(), definition_.input->origin().value());
+  written_->set(json_.object(names, part.values()), mark);
 }
 
 void RetentionMarks::follow_input() const {
-  assert(direct_);
-  const Origin& input = *definition_.input->origin();
+  const Origin& input = definition_.input->origin().value();
   const Value name = Value::of_text(input.name);
   if (compare(table_.format().get("input").get(), name) == 0) return;
-  const std::string marks = marks_sql(table_.db(), input.schema);
-  if (const std::string former = former_name(); !former.empty() && !marks.empty()) {
-    table_.db().execute("UPDATE OR IGNORE " + marks + " SET input = ?1 WHERE input = ?2",
-                        {name, Value::of_text(former)});
-  }
+  if (const std::string former = former_name(); !former.empty()) MarkList(table_.connection(), input).adopt(former);
   table_.format().set("input", name);
 }
 

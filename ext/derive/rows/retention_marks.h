@@ -1,23 +1,22 @@
-// How far delete_input_data_after has deleted. The marks lie beside the readings, and outlive every definition:
-//
-//   almanac_retention(input, series, deleted_before, PRIMARY KEY (input, series))
-//
-// `series` is a JSON object of the columns and values that pick the rows, {} for all. A blob or a fraction in it is
-// written as its SQL literal.
+// How far delete_input_data_after has deleted the readings of each series, and its rows.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "derive/binding/series_table.h"
 #include "derive/part_times.h"
+#include "derive/rows/mark_list.h"
 #include "derive/series_id.h"
+#include "engine/runtime/json.h"
 
 namespace almanac::derive {
 
 // The rows of one source of one series, as a PartTimes tells them apart.
 class InputPart {
  public:
+  static std::vector<std::size_t> columns(const SeriesDefinition& definition);
   static std::vector<std::string> names(const SeriesDefinition& definition);
   static PartTimes part_times(const SeriesDefinition& definition);
 
@@ -47,25 +46,18 @@ class RetentionMarks {
   // The series' own rows before this time have been deleted, as the readings of another definition.
   Instant output_erased(Row key) const;
 
-  // Precondition, for both: the input is an ordinary table.
+  // Precondition: the input can_expire().
   void advance(Row key, std::size_t source, Instant mark);
-  // Moves the marks after the input, if it has been renamed since the last run.
+  // Moves the marks after the input, if it has been renamed since the last run. Precondition: it is an ordinary table.
   void follow_input() const;
 
   // Deletes the marks that name the series, on its readings and on its rows. False if there were none.
   bool forget(Row key) const;
 
  private:
-  struct StoredMark {
-    std::string series;
-    std::vector<std::string> names;
-    std::vector<OwnedValue> values;
-    Instant time;
-  };
-
   // The tables whose marks are those of the readings, each also under a name that it had.
   std::vector<Origin> marked_inputs() const;
-  std::vector<StoredMark> marks_on(const Origin& table) const;
+  std::vector<Origin> marked_outputs() const;
   bool names_series(const StoredMark& mark, Row key, bool is_output) const;
   std::string former_name() const;
 
@@ -74,6 +66,8 @@ class RetentionMarks {
   PartTimes input_marks_;
   PartTimes output_marks_;
   bool direct_;
+  std::optional<MarkList> written_;
+  JsonWriter json_;
 };
 
 }  // namespace almanac::derive

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "derive/upkeep/episode_readers.h"
 #include "derive/upkeep/released_upkeep.h"
 #include "engine/tracking/subscription.h"
 
@@ -53,6 +54,7 @@ ErasedRows erase_series(const SeriesTable& table, SeriesGraph& graph, Row key) {
   notes.erase(held);
   erased.count = store.remove_all(held);
   erase_marks(table, graph, held);
+  erase_episodes(table, held);
   Subscription(table.connection(), table.identity()).erase([&](Row row) {
     return is_key(table, row, held) || is_key(table, row, key);
   });

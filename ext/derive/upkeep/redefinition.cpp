@@ -7,6 +7,7 @@
 
 #include "derive/series_id.h"
 #include "derive/upkeep/series_run.h"
+#include "engine/core/stored_columns.h"
 #include "engine/tracking/subscription.h"
 #include "values/text.h"
 
@@ -55,24 +56,6 @@ bool shares_log(const SeriesDefinition& old, const SeriesDefinition& now) {
          same_table(*input, *now.input->origin()) && same_name(ids_in(old), ids_in(now));
 }
 
-void adapt_values(const SeriesTable& before, const SeriesTable& after) {
-  const auto has = [](const SeriesTable& table, const std::string& name) {
-    return std::ranges::any_of(table.definition().value_names, [&](const auto& own) { return same_name(own, name); });
-  };
-  const std::string data = after.identity().companion_sql("data");
-  for (const std::string& name : after.definition().value_names) {
-    if (!has(before, name)) after.db().execute("ALTER TABLE " + data + " ADD COLUMN " + quote(name));
-  }
-  for (const std::string& name : before.definition().value_names) {
-    if (has(after, name)) continue;
-    if (after.db().prepare("SELECT 1 FROM " + data + " WHERE " + quote(name) + " NOT NULL").step()) {
-      throw Error("the stored values of " + name +
-                  " would be lost; keep it in value, or derive another series without it");
-    }
-    after.db().execute("ALTER TABLE " + data + " DROP COLUMN " + quote(name));
-  }
-}
-
 }  // namespace
 
 void carry_rows_over(const SeriesTable& before, const SeriesTable& after) {
@@ -85,7 +68,8 @@ void carry_rows_over(const SeriesTable& before, const SeriesTable& after) {
       throw Error(option +
                   " cannot change, since the stored rows were derived under it; keep it, or derive another series");
     }
-    if (now.target.is_own) adapt_values(before, after);
+    if (now.target.is_own)
+      adapt_columns(after.db(), after.identity().companion_sql("data"), old.value_names, now.value_names);
   } else {
     if (old.target.is_own && now.target.is_own)
       after.db().execute("DROP TABLE " + after.identity().companion_sql("data"));

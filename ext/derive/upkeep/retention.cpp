@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cassert>
 #include <string>
+#include <utility>
 
 #include "derive/series_id.h"
 #include "values/text.h"
@@ -58,9 +58,11 @@ Retention::Retention(SeriesRun& run, SeriesGraph& graph)
       deriver_(run.deriver()),
       definition_(deriver_.definition()),
       graph_(graph),
+      tables_{definition_.input->origin().value()},
       series_count_(deriver_.source().size()),
       uncountable_(InputPart::part_times(definition_)) {
-  assert(definition_.reads_table());
+  if (const SeriesPointer upstream = series_at(deriver_.table().connection(), tables_.front()))
+    tables_.push_back(upstream->stored_in().value());
   const std::size_t sources = definition_.sources();
   doomed_.resize(series_count_ * sources, {kForever, kBeginning});
   for (std::uint32_t id = 0; id < series_count_; ++id) {
@@ -89,14 +91,18 @@ Instant Retention::new_mark(std::uint32_t series) const {
   return mark;
 }
 
+bool Retention::reads_input_directly(const SeriesTable& other) const {
+  return std::ranges::any_of(tables_, [&](const Origin& table) { return reads_directly(other, table); });
+}
+
 bool Retention::shares_readings(const SeriesGraph::SeriesNode& node) const {
   const SeriesTable& other = *node.table;
-  const Origin& table = definition_.input->origin().value();
   const bool is_self = other.identity().sql() == deriver_.table().identity().sql();
-  if (is_self || !is_among(node.behind, table) || other.definition().input->missing()) return false;
+  const auto is_behind = [&](const Origin& table) { return is_among(node.behind, table); };
+  if (is_self || std::ranges::none_of(tables_, is_behind) || other.definition().input->missing()) return false;
   // One that reads another definition's rows in this table needs no other series of it.
   if (const SeriesPointer upstream = upstream_of(other)) return shares_series(upstream->definition(), definition_);
-  return !reads_directly(other, table) || share_ids(definition_, other.definition());
+  return !reads_input_directly(other) || share_ids(definition_, other.definition());
 }
 
 void Retention::ask_others(const WithRun& with_run) {
@@ -115,6 +121,32 @@ void Retention::ask_others(const WithRun& with_run) {
     const std::optional<Instant> needed = needs.about(part_at(part).values()).earliest;
     doomed_[part].to = before_repeated_hour(definition_, std::min(doomed_[part].to, needed.value_or(kForever)));
   }
+  spare_episodes();
+}
+
+// A cut that has moved for one operator's episodes may then lie within another's.
+void Retention::spare_episodes() {
+  if (std::ranges::all_of(doomed_, &Interval::empty)) return;
+  for (EpisodeReader& reader : episodes_on(deriver_.table().connection(), tables_))
+    episodes_.emplace_back(std::move(reader), definition_, tables_.front());
+  const std::size_t sources = definition_.sources();
+  std::vector<std::size_t> parts;
+  std::vector<Instant> limits;
+  for (std::size_t part = 0; !episodes_.empty() && part < doomed_.size(); ++part) {
+    const auto series = static_cast<std::uint32_t>(part / sources);
+    const auto source = static_cast<std::uint16_t>(part % sources);
+    if (!deriver_.source().extent(series, source, Exactness::kIndexEnds)) continue;
+    parts.push_back(part);
+    limits.push_back(doomed_[part].empty() ? deriver_.marks().of_source(deriver_.source().key(series), source)
+                                           : doomed_[part].to);
+    for (EpisodeHold& hold : episodes_) hold.add_part(part_at(part).values());
+  }
+  for (const EpisodeHold& hold : episodes_) hold.hold_back(limits);
+  for (bool has_moved = true; std::exchange(has_moved, false);) {
+    for (Instant& limit : limits) limit = before_repeated_hour(definition_, limit);
+    for (const EpisodeHold& hold : episodes_) has_moved |= !hold.keeps() && hold.hold_back(limits);
+  }
+  for (std::size_t i = 0; i < parts.size(); ++i) doomed_[parts[i]].to = std::min(doomed_[parts[i]].to, limits[i]);
 }
 
 // Behind a view, there is no telling which rows of the table a series takes, and by another clock, which are its old
@@ -122,7 +154,7 @@ void Retention::ask_others(const WithRun& with_run) {
 void Retention::note_needs(SeriesRun& other, Instant latest_limit, PartTimes& needs) {
   Deriver& deriver = other.deriver();
   const SeriesDefinition& definition = deriver.definition();
-  const bool direct = reads_directly(deriver.table(), definition_.input->origin().value());
+  const bool direct = reads_input_directly(deriver.table());
   const bool lets_go = share_clock(definition_, definition, direct) && !other.found_stale_rows();
   const std::vector<std::string> names = direct ? InputPart::names(definition) : std::vector<std::string>{};
   for (std::uint32_t id = 0; id < deriver.source().size(); ++id) {
@@ -188,6 +220,7 @@ void Retention::erase() {
   for (const SeriesPointer& other : others_) note_if_current(*other);
   delete_readings();
   for (const Subscription& subscription : current) subscription.advance();
+  for (EpisodeHold& hold : episodes_) hold.after_deletion();
 
   for (const SeriesPointer& other : others_) {
     naming_errors(other->identity().name, [&] { SeriesRun(*other, graph_, Warnings::kIgnored).note_all_remains(); });

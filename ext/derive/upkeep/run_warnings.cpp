@@ -1,5 +1,6 @@
 #include "derive/upkeep/run_warnings.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,19 @@ void warn_about_sources(Deriver& deriver, const SeriesPosition& series, Diagnost
       });
     }
   }
+}
+
+void warn_of_expired_row(Deriver& deriver, const SeriesPosition& series, std::span<const Interval> changes,
+                         Diagnostics& diagnostics) {
+  const auto change = std::ranges::upper_bound(changes, series.erased, {}, &Interval::to);
+  if (change == changes.end()) return;
+  const Instant time = std::max(change->from, series.erased);
+  const std::int64_t first_kept = deriver.first_kept(series);
+  if (first_kept == INT64_MIN || series.windows.first_reaching(time) >= first_kept) return;
+  warn_at(deriver.definition(), series.key, WarningKind::kLateReading, time, diagnostics, [&] {
+    return "the reading at '" + timestamp_of(time) +
+           "' has changed after the row of its window expired, so the change is not counted; undo it";
+  });
 }
 
 void warn_of_first_gap(Deriver& deriver, const SeriesPosition& series, const SeriesExtent& extent,

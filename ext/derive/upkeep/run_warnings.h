@@ -21,6 +21,9 @@ void warn_at(const SeriesDefinition& definition, Row key, WarningKind kind, Inst
 void warn_of_empty_input(const SeriesDefinition& definition, Diagnostics& diagnostics);
 // missing_source and late_reading.
 void warn_about_sources(Deriver& deriver, const SeriesPosition& series, Diagnostics& diagnostics);
+// late_reading, if the first of the `changes` that can be counted lies in a window whose row has expired.
+void warn_of_expired_row(Deriver& deriver, const SeriesPosition& series, std::span<const Interval> changes,
+                         Diagnostics& diagnostics);
 // long_gap, if nothing follows the series' first day of readings for a year.
 void warn_of_first_gap(Deriver& deriver, const SeriesPosition& series, const SeriesExtent& extent,
                        Diagnostics& diagnostics);

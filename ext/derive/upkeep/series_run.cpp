@@ -138,6 +138,7 @@ void SeriesRun::follow(SeriesPosition& series, std::vector<Interval> changes, st
   const std::optional<Instant> start = is_old ? starts_.noted(series) : std::nullopt;
   const bool touches_start = is_old && earliest <= start.value_or(kForever);
   if (touches_start) starts_.mark_deletions(series, removed);
+  warn_of_expired_row(deriver_, series, changes, context_.diagnostics());
   writer_.mend(series, std::move(changes));
   if (touches_start && start) starts_.note(series);
   frozen_.find_late(series, earliest);

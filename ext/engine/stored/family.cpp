@@ -10,6 +10,7 @@
 #include "engine/core/operator_names.h"
 #include "engine/scan/execution_context.h"
 #include "engine/stored/refresh.h"
+#include "engine/stored/stored_report.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
 
@@ -25,7 +26,7 @@ std::vector<Identity> stored_caches(const Connection& connection) {
   for (const Identity& table : connection.tables()) {
     const Module& module = module_of(connection, table);
     if (module.name == kColumnIndexModule) found.push_back(table);
-    if (module.storing_option.empty()) continue;
+    if (module.storing_option != StoredReport::kOption) continue;
     const std::string sql = catalog::definition(connection.db(), table.schema, "table", table.name);
     sqlite::problem_of([&] {
       constexpr std::size_t kHead = 7;  // CREATE VIRTUAL TABLE name USING module (

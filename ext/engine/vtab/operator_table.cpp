@@ -7,6 +7,7 @@
 #include "engine/bind/bind_context.h"
 #include "engine/bind/input_binder.h"
 #include "engine/bind/needless_views.h"
+#include "engine/stored/stored_report.h"
 #include "engine/tracking/subscription.h"
 #include "engine/vtab/companions.h"
 #include "engine/vtab/cursor.h"
@@ -54,6 +55,18 @@ Change::OnConflict on_conflict(sqlite::Database db) {
   const int mode = sqlite3_vtab_on_conflict(db.handle());
   if (mode == SQLITE_REPLACE) return Change::OnConflict::kReplace;
   return mode == SQLITE_IGNORE ? Change::OnConflict::kIgnore : Change::OnConflict::kFail;
+}
+
+// Even where no definition can be built.
+bool asks_to_store(const Module& module, const std::string& options) {
+  bool stores = module.storing_option.empty();
+  if (!stores)
+    sqlite::problem_of([&] { stores = Options(options, module.options).boolean(module.storing_option, false); });
+  return stores;
+}
+
+bool keeps_own_rows(const Module& module, const std::string& options) {
+  return module.storing_option != StoredReport::kOption && asks_to_store(module, options);
 }
 
 const Module kNoCompanions{};
@@ -226,7 +239,7 @@ void OperatorTable::build_if_stale() {
 }
 
 std::shared_ptr<Operator> OperatorTable::keeper_of_rows() {
-  if (!module_.stores || !module_.storing_option.empty()) return nullptr;
+  if (!module_.stores || !keeps_own_rows(module_, options_)) return nullptr;
   const Nesting nesting(*connection_);
   build_if_stale();
   return outlives_inputs(*definition_) ? definition_ : nullptr;
@@ -328,9 +341,7 @@ void OperatorTable::on_transaction(TransactionEvent event, int savepoint) {
 
 // With no definition to ask, the options tell whether the names of the module's companions are this table's.
 Companions OperatorTable::companions() const {
-  bool stores = definition_ || module_.storing_option.empty();
-  if (!stores)
-    sqlite::problem_of([&] { stores = Options(options_, module_.options).boolean(module_.storing_option, false); });
+  const bool stores = definition_ || asks_to_store(module_, options_);
   return {connection_->db(), stores ? module_ : kNoCompanions, identity_, definition_.get()};
 }
 
@@ -371,7 +382,7 @@ std::string OperatorTable::verify() {
   const std::string problem = sqlite::problem_of([&] {
     if (Storage* stored = definition()->storage()) found = stored->verify();
   });
-  const bool is_cache = !module_.storing_option.empty() || (storage() != nullptr && storage()->is_cache());
+  const bool is_cache = !keeps_own_rows(module_, options_) || (storage() != nullptr && storage()->is_cache());
   return problem.empty() || is_cache ? found : problem;
 }
 

@@ -62,6 +62,10 @@ void replace(OperatorTable& table, const std::string& create) {
     before.drop_views_and_triggers();
     create_again(connection, create, true);
     const std::shared_ptr<Operator> next = connection.find(identity);
+    if (next->storage() == nullptr) {
+      throw Error(identity.name + ": its stored rows would be lost; leave " +
+                  std::string(table.module().storing_option) + " as it is, or drop the table and create it again");
+    }
     Companions::check_free(connection.db(), table.module(), identity, *next, &before);
     naming_errors(identity.name, [&] { next->storage()->redefine(*previous); });
     before.drop_tables_except(Companions(connection.db(), table.module(), identity, next.get()));
