@@ -77,6 +77,19 @@ bool takes_json_value(std::string_view function, std::size_t argument) {
   return verb == "array" || verb == "group_array" || verb == "quote";
 }
 
+// SQLite's functions of times. By themselves they would give NULL for '2/5/2024'.
+bool takes_time(std::string_view function, std::size_t argument) {
+  if (function == "strftime") return argument == 1;
+  constexpr std::array<std::string_view, 5> kNames{"date", "time", "datetime", "julianday", "unixepoch"};
+  return function == "timediff" || (argument == 0 && std::ranges::count(kNames, function) > 0);
+}
+
+bool gives_time(const FormulaNode& node) {
+  constexpr std::array kNames{"date", "datetime", "current_date", "current_timestamp"};
+  const auto is_called = [&](const char* name) { return node.text.starts_with("(" + quote(name) + "("); };
+  return node.kind == Operation::kSql && std::ranges::any_of(kNames, is_called);
+}
+
 // As in (SELECT json_group_array(x) FROM t).
 bool selects_json(std::string_view query) {
   constexpr std::string_view kNames =
@@ -235,6 +248,8 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
     } else if (is_extreme) {
       if (!collation) collation = collation_of(sides[i]);
       operands[i] = formulas_.add({Operation::kNumberOrValue, {operands[i]}});
+    } else if (takes_time(name, i) && formulas_[operands[i]].is_column) {
+      operands[i] = formulas_.add({.kind = Operation::kIsoTime, .operands = {operands[i]}, .text = sides[i].label});
     } else {
       operands[i] = argument_of(name, i, operands[i]);
     }
@@ -303,6 +318,8 @@ FormulaCompiler::Comparand FormulaCompiler::comparand(const Syntax& syntax) {
     inner.written = collation_named(syntax.name);
     return inner;
   }
+  if (syntax.source.size() == std::size("2024-01-31") - 1 && starts_as_iso_date(syntax.source))
+    throw Error(std::string(syntax.source) + " is a subtraction in SQL; write the date in quotes, which are doubled");
   Comparand side{.node = compile(syntax), .written = written_collation(syntax), .label = std::string(syntax.source)};
   if (const Syntax& name = without_casts(syntax); name.kind == Syntax::Kind::kName) {
     if (const NodeId named = resolve(name); formulas_[named].collation) side.column = named;
@@ -349,9 +366,12 @@ NodeId FormulaCompiler::as_time(const Comparand& side, const Comparand& other, s
 NodeId FormulaCompiler::comparison(std::size_t outcomes, const Comparand& left, const Comparand& right) {
   const NodeId plain = plain_comparison(outcomes, left, right);
   const FormulaNode::Role role = std::max(formulas_[left.node].role, formulas_[right.node].role);
-  const bool may_be_of_times = role == FormulaNode::Role::kParameter || is_time(left.node) || is_time(right.node);
+  const bool has_time_column =
+      role >= FormulaNode::Role::kTimeColumn || gives_time(formulas_[left.node]) || gives_time(formulas_[right.node]);
+  const bool may_be_of_times =
+      has_time_column || role == FormulaNode::Role::kParameter || is_time(left.node) || is_time(right.node);
   if (!may_be_of_times || formulas_.is_null(left.node) || formulas_.is_null(right.node)) return plain;
-  if (role >= FormulaNode::Role::kTimeColumn) outcomes |= FormulaNode::kOfTimeColumn;
+  if (has_time_column) outcomes |= FormulaNode::kOfTimeColumn;
   return formulas_.add({.kind = Operation::kCompareTimes,
                         .operands = {as_time(left, right), as_time(right, left), plain},
                         .detail = outcomes,

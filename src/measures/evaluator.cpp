@@ -2,6 +2,8 @@
 
 #include "measures/operations.h"
 #include "values/error.h"
+#include "values/number.h"
+#include "values/time_parser.h"
 
 namespace almanac {
 
@@ -23,6 +25,8 @@ Value FormulaEvaluator::compute(const FormulaNode& node) {
     case kNumberOrValue:
     case kFilled:
       return read(node);
+    case kIsoTime:
+      return iso_time(node);
     case kCompare:
       return operations::comparison(node, numbers_, [&](std::size_t operand) { return value(operands[operand]); });
     case kCompareTimes:
@@ -59,6 +63,17 @@ Value FormulaEvaluator::read(const FormulaNode& node) {
   const Value cell = value(node.operands[0]);
   const std::optional<Value> number = operations::read(node, cell, numbers_);
   return number ? *number : doubtful_number(cell, node.text);
+}
+
+// What is no time stays as it is, since SQLite also takes numbers, 'now' and times of day.
+Value FormulaEvaluator::iso_time(const FormulaNode& node) {
+  const Value cell = value(node.operands[0]);
+  if (!cell.is_text() || starts_as_iso_date(cell.bytes()) || with_numeric_affinity(cell).is_number()) return cell;
+  const ComparedTime read = times_.read(node, cell);
+  if (read.kind == ComparedTime::Kind::kUnclear) unreadable_time(cell, node.text);
+  const bool is_whole_date = read.kind == ComparedTime::Kind::kTime && read.time.precision >= Precision::kDay;
+  if (!is_whole_date || infinite_time(cell)) return cell;
+  return Value::of_text(writers_[&node].timestamp(read.time.has_offset ? read.time.instant : read.time.clock()));
 }
 
 void FormulaEvaluator::set_times(const TimeFormat& times) {

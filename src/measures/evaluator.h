@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,7 @@ class FormulaEvaluator {
 
   Value compute(const FormulaNode& node);
   Value read(const FormulaNode& node);
+  Value iso_time(const FormulaNode& node);
   const ComparedTime& time(NodeId side);
   Value compare_times(const FormulaNode& node);
   Value connective(const FormulaNode& node, bool deciding);
@@ -67,6 +69,7 @@ class FormulaEvaluator {
   TimeComparer times_;
   std::vector<Computed> computed_;    // by node
   std::vector<ReadTime> read_times_;  // by node
+  std::map<const FormulaNode*, TimeWriter> writers_;
   std::vector<Value> arguments_;
   std::uint64_t row_ = 1;
 };

@@ -22,6 +22,7 @@ struct FormulaNode {
     kNumber,         // the operand read as a number; `text` names it in warnings and errors
     kNumberOrValue,  // the number where it reads as one; NULL for a blank
     kFilled,         // NULL for a blank
+    kIsoTime,        // the operand, which `text` names; a time in another spelling is written as SQLite reads it
     kAdd,
     kSubtract,
     kMultiply,

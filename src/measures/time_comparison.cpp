@@ -35,6 +35,12 @@ TimeFormat zones_of(const TimeFormat& format, bool keeps_input_zone) {
 
 }  // namespace
 
+bool starts_as_iso_date(std::string_view text) {
+  constexpr std::string_view kForm = "0000-00-00";
+  const auto fits = [](char c, char form) { return form == '-' ? c == '-' : is_digit(c); };
+  return std::ranges::equal(text.substr(0, kForm.size()), kForm, fits);
+}
+
 bool spells_iso_time(Value value) {
   const std::string_view text = value.is_text() ? trim(value.bytes()) : std::string_view{};
   if (text.size() < 10 || !std::ranges::all_of(text.substr(0, 4), is_digit)) return false;

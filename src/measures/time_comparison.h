@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "measures/formulas.h"
 #include "values/time_format.h"
 
 namespace almanac {
 
+// Does it begin with digits and hyphens as 2024-01-31 does?
+bool starts_as_iso_date(std::string_view text);
 // Does the value spell a whole date or timestamp in ISO form? 20240105 and 2024-005 could as well be codes.
 bool spells_iso_time(Value value);
 

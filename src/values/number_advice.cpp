@@ -18,6 +18,7 @@ constexpr std::string_view kMultipliers =
     " k mn bn tn mio mrd tsd thousand thousands million millions billion billions lakh lakhs crore crores \u4e07 "
     "\u5104 ";
 constexpr std::string_view kBoundMarks = " < > <= >= \u2264 \u2265 \u00b1 ";
+constexpr std::string_view kFractions = " \u00bc \u00bd \u00be \u2153 \u2154 \u215b \u215c \u215d \u215e ";
 
 bool is_among(std::string_view mark, std::string_view words) {
   if (mark.ends_with('.')) mark.remove_suffix(1);
@@ -51,7 +52,8 @@ std::string ledger_advice(const std::string& mark, const NumberFormat& format) {
   if (std::ranges::any_of(format.negative_marks, is_opposite)) return positive;
   if (std::ranges::any_of(format.negative_marks, is_alike) || std::ranges::any_of(format.unit_marks, is_opposite))
     return negative;
-  const std::string opposite = is_credit(mark) ? "DR" : "CR";
+  const bool is_spelled_out = is_among(mark, " debit credit ");
+  const std::string opposite = is_credit(mark) ? (is_spelled_out ? "debit" : "DR") : (is_spelled_out ? "credit" : "CR");
   std::vector<std::string> units = format.unit_marks;
   std::erase_if(units, is_alike);
   return negative + " and " + listing("unit_marks", units, {&opposite, 1}) + " if " + mark + " means a minus, or " +
@@ -88,6 +90,7 @@ std::string number_advice(Value value, const NumberFormat& format) {
       if (std::ranges::any_of(format.negative_marks, is_it)) return "it has two signs, so clean it in a view";
       if (is_multiplier(word, text)) return word + " may multiply the number, so work it out in a view";
       if (is_among(word, kBoundMarks)) return "it is only a bound, so choose the number that stands for it in a view";
+      if (is_among(word, kFractions)) return word + " is a part of the number, so write it as a decimal in a view";
       const bool is_minus = is_among(word, kMinusMarks);
       if (is_minus && text.ends_with(word)) return kCleanIt;  // a price tag's dash, in place of the cents
       if (!is_minus && !is_ledger_sign(word)) continue;

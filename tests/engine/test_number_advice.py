@@ -62,6 +62,7 @@ def test_the_other_side_of_the_ledger_gets_the_other_sign(db, given, expected):
 @pytest.mark.parametrize(
     ("cells", "advice"),
     [
+        (["5½", "300"], "is a part of the number"),
         (["5k", "300"], "k may multiply the number"),
         (["$3m", "$300"], "m may multiply the number"),
         (["1.2 million", "300"], "million may multiply the number"),
