@@ -52,7 +52,6 @@ class KeyStore : public Operator, public Storage, public FilteringOperator {
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
   bool takes_filters_on(std::size_t column) const override;
-  void check_again(std::span<const Filter> /*comparisons*/, Diagnostics& /*diagnostics*/) const override {}
   Storage* storage() override { return this; }
   void create() override;
   void write(const Change& change) override;

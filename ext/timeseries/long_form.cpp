@@ -27,7 +27,7 @@ class ValueRows : public RowStream {
         wide_(report_->schema().row_width()),
         json_(report_->connection().db()),
         next_column_(report_->definition().columns.size()) {
-    report_->check_comparisons(comparisons, 1, context_.diagnostics());
+    report_->check_comparisons(comparisons, LongForm::kPeriodColumn, context_.diagnostics());
     const ReportDefinition& definition = report_->definition();
     for (const ReportColumn& column : definition.columns) {
       names_.emplace_back(definition.type_name(column), definition.measure_name(column));

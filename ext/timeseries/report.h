@@ -23,6 +23,9 @@ class Report : public Operator, public FilteringOperator {
   Storage* storage() override { return stored_.get(); }
   std::optional<std::string> options_for_other_parts(ExecutionContext& context) const override;
   bool takes_filters_on(std::size_t column) const override { return column == definition_.period_position(); }
+  std::optional<std::size_t> period_column() const override {
+    return definition_.grain == Unit::kDay ? std::nullopt : std::optional(definition_.period_position());
+  }
   void check_again(std::span<const Filter> comparisons, Diagnostics& diagnostics) const override;
 
   const ReportDefinition& definition() const { return definition_; }

@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "engine/vtab/compared_dates.h"
+#include "engine/vtab/filtering_operator.h"
 #include "engine/vtab/operator_table.h"
 #include "engine/vtab/running_statements.h"
 
@@ -83,6 +85,15 @@ Results& OperatorCursor::results_for_selection() {
   return *state.latest;
 }
 
+void OperatorCursor::find_compared_dates(std::string_view plan) {
+  const auto* filtering = dynamic_cast<const FilteringOperator*>(table_.definition().get());
+  const std::optional<std::size_t> column = filtering != nullptr ? filtering->period_column() : std::nullopt;
+  if (!column || !selection_.names(table_.declared(), *column)) return;
+  std::vector<OwnedValue> dates =
+      compared_dates(table_.connection().db(), table_, *column + table_.declared().leading_columns(), plan);
+  if (!dates.empty()) results_->note_comparison({*column, Comparison::kIn, Collation::kBinary, true, std::move(dates)});
+}
+
 void OperatorCursor::filter(std::string_view plan, sqlite::Arguments arguments) {
   const Computing computing(table_);
   at_end_ = true;
@@ -90,7 +101,9 @@ void OperatorCursor::filter(std::string_view plan, sqlite::Arguments arguments) 
   memory_.run([&] {
     complete_plan(table_.connection().db(), plan);
     selection_.assign(table_.declared(), plan, arguments);
+    const bool is_first = !state_;
     results_ = &results_for_selection();
+    if (is_first) find_compared_dates(plan);
     results_->select(selection_);
     advance();
   });

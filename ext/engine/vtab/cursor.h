@@ -35,6 +35,7 @@ class OperatorCursor final : public sqlite::Cursor {
   struct StatementState;
 
   Results& results_for_selection();
+  void find_compared_dates(std::string_view plan);
   void advance();
 
   OperatorTable& table_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include "engine/core/diagnostics.h"
@@ -14,8 +15,10 @@ class FilteringOperator {
  public:
   virtual ~FilteringOperator() = default;
   virtual bool takes_filters_on(std::size_t column) const = 0;
+  // A column whose comparisons with dates it is told of wherever in the statement they stand.
+  virtual std::optional<std::size_t> period_column() const { return std::nullopt; }
   // For a request that kept rows answer: throws if Operator::read() would for these comparisons.
-  virtual void check_again(std::span<const Filter> comparisons, Diagnostics& diagnostics) const = 0;
+  virtual void check_again(std::span<const Filter> /*comparisons*/, Diagnostics& /*diagnostics*/) const {}
 };
 
 }  // namespace almanac

@@ -125,7 +125,9 @@ Probing Results::choose_probing() const {
 }
 
 std::unique_ptr<RowStream> Results::open(Pushdown pushdown, const Selection& selection) {
-  std::unique_ptr<RowStream> stream = context_.run(pushdown, selection.filters);
+  std::vector<Filter> comparisons = noted_;
+  if (!comparisons.empty()) comparisons.insert(comparisons.end(), selection.filters.begin(), selection.filters.end());
+  std::unique_ptr<RowStream> stream = context_.run(pushdown, comparisons.empty() ? selection.filters : comparisons);
   std::ranges::fill(row_, Value{});
   const ConnectionConfig& config = definition_->connection().config();
   const auto* detachable = dynamic_cast<const DetachableStream*>(stream.get());

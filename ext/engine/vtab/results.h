@@ -40,6 +40,8 @@ class Results {
 
   // For the first request. It is ignored where the rows that leave are traced.
   void offer(const Handover* handover) { context_.offer(traced_.empty() ? handover : nullptr); }
+  // A comparison that picks no rows, for the operator to check: see FilteringOperator::period_column().
+  void note_comparison(Filter comparison) { noted_ = {std::move(comparison)}; }
   void select(const Selection& selection);
   bool next();
   Row row() const { return row_; }
@@ -92,6 +94,7 @@ class Results {
   ExecutionContext context_;
   HostInterruptCheck interrupts_;  // the context's may be in use on another thread
 
+  std::vector<Filter> noted_;
   std::vector<Filter> passed_;
   bool withholds_ = false;  // is an equality that could reach an input not among them?
   bool isolates_ = false;

@@ -15,7 +15,6 @@ namespace almanac {
 // no other on that column. It must call ExecutionContext::note_filtered() in every read.
 class ZoomingOperator : public FilteringOperator {
  public:
-  void check_again(std::span<const Filter> /*comparisons*/, Diagnostics& /*diagnostics*/) const override {}
 };
 
 // An equality with another table's column does not, or the order of a join would decide its rows.
