@@ -1,9 +1,11 @@
 #include "squash/hash_grouping.h"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <utility>
 
+#include "engine/aggregation/partial_aggregation.h"
 #include "engine/aggregation/similar_labels.h"
 
 namespace almanac {
@@ -17,7 +19,23 @@ HashGrouping::HashGrouping(const SquashDefinition& definition, ExecutionContext&
       key_(results_.key_columns().size()) {}
 
 void HashGrouping::scan() {
-  results_.aggregation().reader().scan([this](const Batch& batch) { add(batch); });
+  Aggregation& aggregation = results_.aggregation();
+  std::deque<PartialAggregation> lanes;
+  const auto open_lane = [&]() -> LaneSink {
+    PartialAggregation& lane = lanes.emplace_back(aggregation, grouper_, details_.collations(), context_);
+    return [&lane, rows = std::vector<std::uint32_t>(), groups = std::vector<StateId>()](const Batch& batch,
+                                                                                         DeferredWork& later) mutable {
+      if (!lane.start(batch, rows)) return false;
+      groups.resize(rows.size());
+      lane.find_groups(batch, rows, groups, later);
+      lane.update(rows, groups, lane.group_count(), later);
+      return true;
+    };
+  };
+  const bool has_lanes = aggregation.can_be_shared() && !results_.has_others();
+  aggregation.reader().scan(
+      {[this](const Batch& batch) { add(batch); }, has_lanes ? open_lane : BatchSink::OpenLane()});
+  for (; !lanes.empty(); lanes.pop_front()) lanes.front().merge(lanes.front().whole_groups(), details_.size());
   finish();
 }
 
@@ -103,6 +121,20 @@ bool HashGrouping::next(std::span<Value> row) {
   }
   if (definition_.has_grouping) row.back() = Value::of_integer(static_cast<std::int64_t>(lines_->level()));
   return true;
+}
+
+// Subtotals and `top` would take memory that nothing counts.
+bool HashGrouping::is_self_contained() const {
+  const MeasureSet& set = definition_.measures;
+  const auto may_warn_or_call = [](const FormulaNode& node) {
+    using enum FormulaNode::Kind;
+    return node.kind != kConstant && node.kind != kSlot && (node.kind < kAdd || node.kind > kDivide);
+  };
+  for (std::size_t i = 0; i < set.measures().size(); ++i) {
+    if (results_.used()[i] && set.terms().formulas().any_within(set.measures()[i].formula, may_warn_or_call))
+      return false;
+  }
+  return is_plain_ && definition_.levels.size() == 1 && !set.top();
 }
 
 bool HashGrouping::rewind() {

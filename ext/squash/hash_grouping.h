@@ -9,12 +9,13 @@
 
 #include "engine/aggregation/lines.h"
 #include "engine/stored/cell_keys.h"
+#include "engine/vtab/read_ahead.h"
 #include "squash/group_results.h"
 #include "vector/grouper.h"
 
 namespace almanac {
 
-class HashGrouping : public RowStream {
+class HashGrouping : public DetachableStream {
  public:
   HashGrouping(const SquashDefinition& definition, ExecutionContext& context);
 
@@ -24,6 +25,7 @@ class HashGrouping : public RowStream {
 
   bool next(std::span<Value> row) override;
   bool rewind() override;
+  bool is_self_contained() const override;
 
  private:
   void add(const Batch& batch);

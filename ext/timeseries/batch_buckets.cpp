@@ -21,10 +21,46 @@ void BatchBuckets::find(const Vector& times, Row zones) {
     numbers_[row] = number_of_cell(cells[row], zones.empty() ? Value{} : zones[row], read_times_[row]);
 }
 
+// A bucket starts no later than its rows, and later rows have no earlier buckets. So one test of the counts will do,
+// where no time is doubtful and no bucket lies across the end of the reach.
+void BatchBuckets::sift(const Vector& times, DayWindow reach, std::vector<std::uint32_t>& rows) {
+  const bool goes_by_days = rule_.reads_plain_times() && !rule_.clock() && times.types() == nullptr;
+  if (const std::optional<CountedTimes> counted =
+          goes_by_days ? CountedTimes::of(times, rule_.format()) : std::nullopt) {
+    const std::int64_t per_day = kOneDay / counted->unit;
+    const auto count_of = [&](Day day) { return day.time_since_epoch().count() * per_day; };
+    const auto number_on = [&](Day day) {
+      return kAllDays.contains(day) ? number_of(DayWindow{day, day + kOneDay}) : kDoubtful;
+    };
+    const auto number_at = [&](std::int64_t count) {
+      if (count < count_of(kAllDays.from) || count >= count_of(kAllDays.to)) return kDoubtful;
+      return number_on(kFirstDay + kOneDay * static_cast<int>((count - count_of(kFirstDay)) / per_day));
+    };
+    const auto [least, greatest] = times.bounds();
+    const auto is_out = [&](std::uint32_t number) {
+      return number == kAfterAsOf || (number != kDoubtful && !reach.meets(cells_.bucket(number).days()));
+    };
+    const std::int64_t from = count_of(reach.from);
+    const std::int64_t to = count_of(reach.to);
+    if (least >= from && greatest < to) return;
+    if (number_at(least) != kDoubtful && number_at(greatest) != kDoubtful &&
+        (greatest < to || is_out(number_on(reach.to)))) {
+      if (greatest < from || least >= to || to <= from) return rows.clear();
+      return keep_rows_if(rows,
+                          [counts = times.numbers().data(), from, width = static_cast<std::uint64_t>(to - from)](
+                              std::uint32_t row) { return static_cast<std::uint64_t>(counts[row] - from) < width; });
+    }
+  }
+  find(times);
+  keep_within(reach, rows);
+}
+
 void BatchBuckets::keep_within(DayWindow reach, std::vector<std::uint32_t>& rows) {
   for (auto bucket = static_cast<std::uint32_t>(are_kept_.size()) + kAfterAsOf; bucket < cells_.bucket_count();
        ++bucket)
     are_kept_.push_back(reach.meets(cells_.bucket(bucket).days()) ? 1 : 0);
+  const auto buckets = std::span(are_kept_).subspan(kUnknown - kAfterAsOf + 1);
+  if (are_all_found() && buckets.size() < rows.size() && std::ranges::count(buckets, 0) == 0) return;
   keep_rows_if(rows, [are_kept = are_kept_.data(), numbers = numbers_.data()](std::uint32_t row) {
     return are_kept[numbers[row] - kAfterAsOf] != 0;
   });

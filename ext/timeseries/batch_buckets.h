@@ -31,6 +31,8 @@ class BatchBuckets {
   bool are_all_found() const { return greatest_ < kAfterAsOf; }
   // Takes out the rows that surely lie outside `reach`, which must be the same in each call.
   void keep_within(DayWindow reach, std::vector<std::uint32_t>& rows);
+  // The same for other times than those last found, which it may replace.
+  void sift(const Vector& times, DayWindow reach, std::vector<std::uint32_t>& rows);
   // Precondition: the row has a bucket.
   Time time(std::size_t row) const {
     if (counted_) return counted_->time(times_->numbers()[row]);

@@ -1,8 +1,11 @@
 #include "timeseries/input_summary.h"
 
 #include <algorithm>
+#include <deque>
 #include <string>
 #include <utility>
+
+#include "engine/aggregation/partial_aggregation.h"
 
 namespace almanac::timeseries {
 namespace {
@@ -21,16 +24,60 @@ class ReachSieve {
   ReachSieve& operator=(const ReachSieve&) = delete;
   ~ReachSieve() = default;
 
-  void operator()(const Vector& times, std::vector<std::uint32_t>& rows) {
-    buckets_.find(times);
-    buckets_.keep_within(reach_, rows);
-  }
+  void operator()(const Vector& times, std::vector<std::uint32_t>& rows) { buckets_.sift(times, reach_, rows); }
 
  private:
   BucketRule rule_;
   DayWindow reach_;
   CellNumbers cells_;
   BatchBuckets buckets_{rule_, cells_};
+};
+
+// The states of one thread, for the batches in which every row's time is plain.
+class SummaryLane {
+ public:
+  SummaryLane(InputSummary& whole, Grouper& grouper, BucketRule rule, DayWindow reach, bool ignores_others,
+              ExecutionContext& context)
+      : whole_(whole),
+        partial_(whole.aggregation, grouper, whole.groups.collations(), context),
+        rule_(std::move(rule)),
+        ignores_others_(ignores_others),
+        batch_(rule_, reach, cells_, extent_) {}
+
+  bool add(const Batch& batch, DeferredWork& later) {
+    if (!partial_.start(batch, batch_.rows)) return false;
+    batch_.find_times(batch.vector(whole_.groups.width()), {}, ignores_others_);
+    if (!batch_.find_buckets()) return partial_.decline();
+    partial_.find_groups(batch, batch_.rows, batch_.groups, later);
+    const std::span<const StateId> cells = batch_.find_cells(partial_.group_count());
+    partial_.update(batch_.rows, cells, cells_.size(), later);
+    return true;
+  }
+
+  void merge() {
+    whole_.times.extent.cover(extent_);
+    std::vector<std::uint32_t> whole_buckets(cells_.bucket_count());
+    for (std::uint32_t bucket = 0; bucket < whole_buckets.size(); ++bucket)
+      whole_buckets[bucket] = whole_.cells.bucket_number(cells_.bucket(bucket));
+    std::vector<std::uint32_t> groups(cells_.size());
+    std::vector<std::uint32_t> buckets(cells_.size());
+    std::vector<StateId> cells(cells_.size());
+    for (StateId cell = 0; cell < cells.size(); ++cell) {
+      groups[cell] = partial_.whole_groups()[cells_.key(cell).group];
+      buckets[cell] = whole_buckets[cells_.bucket_number_of(cell)];
+    }
+    whole_.cells.number_all(groups, whole_.groups.size(), buckets, cells);
+    partial_.merge(cells, whole_.cells.size());
+  }
+
+ private:
+  InputSummary& whole_;
+  PartialAggregation partial_;
+  BucketRule rule_;
+  bool ignores_others_;
+  CellNumbers cells_;
+  InputExtent extent_;
+  BatchCells batch_;
 };
 
 }  // namespace
@@ -68,7 +115,7 @@ SummaryBuilder::SummaryBuilder(const ReportDefinition& definition, std::size_t i
       to_numbers_(std::ranges::any_of(input_.dimensions, &InputDimension::to_number)),
       has_slicers_(definition.measures.inputs()[input].has_slicers()),
       grouper_(summary.groups),
-      times_(rule, summary.cells),
+      batch_(rule, reach, summary.cells, summary.times.extent),
       row_(definition.cell_columns(input).width()) {}
 
 RowSieve SummaryBuilder::ignore_rows_out_of_reach() {
@@ -76,69 +123,80 @@ RowSieve SummaryBuilder::ignore_rows_out_of_reach() {
   return {row_.size(), ReachSieve(rule_.admitting_all_days(), reach_)};
 }
 
+bool SummaryBuilder::can_have_lanes() const {
+  const bool sees_others = filter_ && (!filter_->admits_all() || has_slicers_);
+  return summary_.aggregation.can_be_shared() && !sees_others && !has_constants_ && !to_numbers_ &&
+         !definition_.has_snapshots && !summary_.time_check.is_open() && !input_.zone_column && !rule_.asks_front_end();
+}
+
+void SummaryBuilder::scan(ExecutionContext& context) {
+  std::deque<SummaryLane> lanes;
+  const auto open_lane = [&]() -> LaneSink {
+    SummaryLane& lane = lanes.emplace_back(summary_, grouper_, rule_, reach_, ignores_rows_out_of_reach_, context);
+    return [&lane](const Batch& batch, DeferredWork& later) { return lane.add(batch, later); };
+  };
+  summary_.aggregation.reader().scan(
+      {[this](const Batch& batch) { add(batch); }, can_have_lanes() ? open_lane : BatchSink::OpenLane()});
+  for (; !lanes.empty(); lanes.pop_front()) lanes.front().merge();
+}
+
 // Each step goes through the whole batch, so that its look-ups overlap. But steps that may warn or throw take turns on
 // each row, so that they do so in input order, wherever the batches are cut.
 void SummaryBuilder::add(const Batch& batch) {
   ArgumentReader& reader = summary_.aggregation.reader();
-  times_.find(batch.vector(row_.size()), reader.zones());
-  select_all(batch.size(), rows_);
-  if (ignores_rows_out_of_reach_) times_.keep_within(reach_, rows_);
+  std::vector<std::uint32_t>& rows = batch_.rows;
+  select_all(batch.size(), rows);
+  batch_.find_times(batch.vector(row_.size()), reader.zones(), ignores_rows_out_of_reach_);
   const bool is_filtered = filter_ && !filter_->admits_all();
-  if (is_filtered) keep_rows_if(rows_, [&](std::uint32_t row) { return filter_->admits(batch, row); });
-  const bool are_selected = reader.select(rows_);
-  buckets_.resize(rows_.size());
-  groups_.resize(rows_.size());
-  const bool takes_all = rows_.size() == batch.size() && times_.are_all_found();
-  if (takes_all) std::ranges::copy(times_.numbers(), buckets_.begin());
-  const bool lack_buckets = !takes_all && look_up(times_.numbers(), rows_, buckets_) >= BatchBuckets::kAfterAsOf;
-  const bool may_raise = !are_selected || lack_buckets || reader.may_raise() || summary_.time_check.is_open();
+  if (is_filtered) keep_rows_if(rows, [&](std::uint32_t row) { return filter_->admits(batch, row); });
+  const bool are_selected = reader.select(rows);
+  const bool may_raise = !are_selected || reader.may_raise() || summary_.time_check.is_open() || !batch_.find_buckets();
   const bool groups_by_row = to_numbers_ || (has_constants_ && may_raise);
   if (may_raise || groups_by_row || reader.needs_rows() || definition_.has_snapshots)
     read_rows(batch, are_selected, groups_by_row);
   if (is_filtered || (filter_ && has_slicers_)) note_times_of_others(batch);
   rows_before_ += static_cast<std::int64_t>(batch.size());
 
-  if (!groups_by_row) grouper_.insert_all(batch, rows_, groups_);
-  for (std::size_t i = 0; has_constants_ && !groups_by_row && i < rows_.size(); ++i) {
-    batch.get(rows_[i], row_);
-    add_constants(groups_[i]);
+  if (!groups_by_row) grouper_.insert_all(batch, rows, batch_.groups);
+  for (std::size_t i = 0; has_constants_ && !groups_by_row && i < rows.size(); ++i) {
+    batch.get(rows[i], row_);
+    add_constants(batch_.groups[i]);
   }
-  if (!cover(buckets_)) keep_reached_rows();
-  cells_.resize(rows_.size());
-  summary_.cells.number_all(groups_, summary_.groups.size(), buckets_, cells_);
+  const std::span<const StateId> cells = batch_.find_cells(summary_.groups.size());
   summary_.aggregation.grow(summary_.cells.size());
-  summary_.aggregation.update(rows_, cells_);
+  summary_.aggregation.update(rows, cells);
 }
 
 void SummaryBuilder::add_times(const Batch& batch) {
-  times_.find(batch.vector(row_.size()), summary_.aggregation.reader().zones());
-  rows_.clear();
+  batch_.rows.clear();
+  batch_.find_times(batch.vector(row_.size()), summary_.aggregation.reader().zones(), false);
   note_times_of_others(batch);
 }
 
 void SummaryBuilder::read_rows(const Batch& batch, bool are_selected, bool finds_groups) {
   ArgumentReader& reader = summary_.aggregation.reader();
   std::size_t count = 0;
-  for (const std::uint32_t row : rows_) {
+  batch_.resize(batch_.rows.size());
+  for (const std::uint32_t row : batch_.rows) {
     if (!are_selected && !reader.passes(row)) continue;
     if (summary_.time_check.is_open()) summary_.time_check.add(batch.vector(row_.size()).value(row));
-    const std::optional<RowTime> place = locate(batch, row, buckets_[count]);
+    const std::optional<RowTime> place = locate(batch, row, batch_.buckets[count]);
     if (!place) continue;
     if (definition_.has_snapshots) summary_.times.snapshots.add(place->bucket, place->time);
     reader.read(row, {place->time.instant, place->time.nanoseconds, rows_before_ + row});
     if (finds_groups) {
       batch.get(row, row_);
-      groups_[count] = group_of_row();
-      if (has_constants_) add_constants(groups_[count]);
+      batch_.groups[count] = group_of_row();
+      if (has_constants_) add_constants(batch_.groups[count]);
     }
-    rows_[count++] = row;
+    batch_.rows[count++] = row;
   }
-  for (std::vector<std::uint32_t>* column : {&rows_, &buckets_, &groups_}) column->resize(count);
+  batch_.resize(count);
 }
 
 inline std::optional<RowTime> SummaryBuilder::locate(const Batch& batch, std::uint32_t row, std::uint32_t& bucket) {
-  bucket = times_.numbers()[row];
-  if (bucket < BatchBuckets::kAfterAsOf) return RowTime{times_.time(row), summary_.cells.bucket(bucket)};
+  bucket = batch_.times().numbers()[row];
+  if (bucket < BatchBuckets::kAfterAsOf) return RowTime{batch_.times().time(row), summary_.cells.bucket(bucket)};
   if (bucket == BatchBuckets::kAfterAsOf) return std::nullopt;
   ArgumentReader& reader = summary_.aggregation.reader();
   const RowTime* place =
@@ -154,15 +212,15 @@ void SummaryBuilder::note_times_of_others(const Batch& batch) {
   const bool are_selected = reader.select_for_extent(others_);
   other_buckets_.resize(others_.size());
   if (are_selected && !definition_.has_snapshots &&
-      look_up(times_.numbers(), others_, other_buckets_) < BatchBuckets::kAfterAsOf) {
-    cover(other_buckets_);  // of the rows that count too, which does no harm
+      look_up(batch_.times().numbers(), others_, other_buckets_) < BatchBuckets::kAfterAsOf) {
+    batch_.cover(other_buckets_);  // of the rows that count too, which does no harm
     return;
   }
   const Diagnostics::Muted muted(diagnostics_);
-  auto counted = rows_.begin();
+  auto counted = batch_.rows.begin();
   for (const std::uint32_t row : others_) {
-    while (counted != rows_.end() && *counted < row) ++counted;
-    if (counted != rows_.end() && *counted == row) continue;
+    while (counted != batch_.rows.end() && *counted < row) ++counted;
+    if (counted != batch_.rows.end() && *counted == row) continue;
     std::optional<RowTime> place;
     sqlite::problem_of([&] {
       if (std::uint32_t bucket = 0; are_selected || reader.counts_for_extent(row)) place = locate(batch, row, bucket);
@@ -171,34 +229,6 @@ void SummaryBuilder::note_times_of_others(const Batch& batch) {
     summary_.times.extent.cover(place->bucket);
     if (definition_.has_snapshots) summary_.times.snapshots.add(place->bucket, place->time);
   }
-}
-
-// Widens the extent. Returns whether all are within reach.
-bool SummaryBuilder::cover(std::span<const std::uint32_t> buckets) {
-  uses_.resize(summary_.cells.bucket_count());
-  if (reached_ == uses_.size()) return true;
-  std::uint8_t shared = kCovered | kReached;
-  for (const std::uint32_t bucket : buckets) {
-    if (uses_[bucket] == 0) [[unlikely]] {
-      const DayWindow days = summary_.cells.bucket(bucket).days();
-      summary_.times.extent.cover(summary_.cells.bucket(bucket));
-      uses_[bucket] = reach_.meets(days) ? kCovered | kReached : kCovered;
-      reached_ += reach_.meets(days) ? 1 : 0;
-    }
-    shared &= uses_[bucket];
-  }
-  return (shared & kReached) != 0;
-}
-
-void SummaryBuilder::keep_reached_rows() {
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < rows_.size(); ++i) {
-    rows_[count] = rows_[i];
-    groups_[count] = groups_[i];
-    buckets_[count] = buckets_[i];
-    count += (uses_[buckets_[i]] & kReached) != 0 ? 1 : 0;
-  }
-  for (std::vector<std::uint32_t>* column : {&rows_, &buckets_, &groups_}) column->resize(count);
 }
 
 std::uint32_t SummaryBuilder::group_of_row() {

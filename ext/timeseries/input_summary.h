@@ -11,7 +11,7 @@
 
 #include "engine/aggregation/aggregation.h"
 #include "engine/aggregation/other_columns.h"
-#include "timeseries/batch_buckets.h"
+#include "timeseries/batch_cells.h"
 #include "timeseries/bucket_rule.h"
 #include "timeseries/cell_index.h"
 #include "timeseries/definition.h"
@@ -53,21 +53,21 @@ class SummaryBuilder {
   void see_all_rows(RowFilter filter) { filter_ = std::move(filter); }
   // Rows whose time is outside `reach` are then not read at all. Returns the same test, for the scan.
   RowSieve ignore_rows_out_of_reach();
-  // Precondition: the summary's reader has been started on the batch. Batches come in input order.
+  // Takes in the rows that the summary's reader asks for.
+  void scan(ExecutionContext& context);
   void add(const Batch& batch);
-  // The same, as if all its rows were ruled out.
+  // Takes a batch as if all its rows were ruled out. Precondition: the summary's reader has been started on it.
   void add_times(const Batch& batch);
   // In place of rows that share a bucket, and the dimensions, other columns and fiscal ends in `key`: their serialized
   // states. It leaves the summary's times alone.
   void add_states(Row key, Bucket bucket, std::string_view states);
 
  private:
+  bool can_have_lanes() const;
   void read_rows(const Batch& batch, bool are_selected, bool finds_groups);
   // Nothing for a row to skip; else it also gives the number of its bucket.
   std::optional<RowTime> locate(const Batch& batch, std::uint32_t row, std::uint32_t& bucket);
   void note_times_of_others(const Batch& batch);
-  bool cover(std::span<const std::uint32_t> buckets);
-  void keep_reached_rows();
   // These two take the values in row_.
   std::uint32_t group_of_row();
   void add_constants(std::uint32_t group);
@@ -90,16 +90,7 @@ class SummaryBuilder {
   std::vector<std::uint32_t> other_buckets_;
 
   Grouper grouper_;
-  BatchBuckets times_;
-  enum BucketUse : std::uint8_t { kCovered = 1, kReached = 2 };
-  std::vector<std::uint8_t> uses_;  // by the number of a bucket
-  std::size_t reached_ = 0;         // how many of them are both
-
-  // Of the batch's rows that count.
-  std::vector<std::uint32_t> rows_;
-  std::vector<std::uint32_t> buckets_;
-  std::vector<std::uint32_t> groups_;
-  std::vector<StateId> cells_;
+  BatchCells batch_;
 
   std::vector<Value> row_;  // the dimensions, the other columns and the fiscal ends
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -163,17 +164,19 @@ std::set<Day> cuts_in_windows(const ReportDefinition& definition, const ReportRa
 
 void reject_partial_periods(const ReportInput& input, const CellNumbers& cells, const std::set<Day>& cuts, Day as_of,
                             Diagnostics& diagnostics) {
+  std::optional<Day> first;
   for (std::uint32_t cell = 0; cell < cells.size(); ++cell) {
     const DayWindow days = cells.key(cell).bucket.days();
     const auto cut = cuts.upper_bound(days.from);
-    if (cut == cuts.end() || *cut >= days.to) continue;
-    const std::string day = spell_day(as_of);
-    return diagnostics.reject(WarningKind::kPartialPeriod, input.time_name(), Value::of_text(day), {}, [&] {
-      return "as_of=" + day + " cuts through the period from " + spell_day(days.from) + ", which " + input.time_name() +
-             " gives whole; give the last day of a period as as_of, or spread the rows over their days with " +
-             std::string(kPlanAdvice);
-    });
+    if (cut != cuts.end() && *cut < days.to) first = std::min(first.value_or(days.from), days.from);
   }
+  if (!first) return;
+  const std::string day = spell_day(as_of);
+  diagnostics.reject(WarningKind::kPartialPeriod, input.time_name(), Value::of_text(day), {}, [&] {
+    return "as_of=" + day + " cuts through the period from " + spell_day(*first) + ", which " + input.time_name() +
+           " gives whole; give the last day of a period as as_of, or spread the rows over their days with " +
+           std::string(kPlanAdvice);
+  });
 }
 
 void check(const ReportDefinition& definition, const ReportRange& range, const SummarizedInputs& inputs,

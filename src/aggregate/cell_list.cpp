@@ -16,19 +16,31 @@ constexpr std::size_t kFewCells = 64;
 void SortedCells::assign(CellList cells, std::span<const std::uint32_t> numbers) {
   found_ = 0;
   if (cells.size() <= kFewCells) return sort_few(cells, numbers);
-  Numbering distinct;
-  std::vector<std::uint32_t> classes(numbers.size());
-  distinct.number_all(classes, [&](std::size_t i) { return numbers[i]; });
-  std::vector<std::uint32_t> places(distinct.size());  // by class: at first its count
+  // Numbers that lie far apart are ranked first.
+  constexpr std::size_t kSparse = 8;
+  std::vector<std::uint32_t> distinct;
+  std::vector<std::uint32_t> ranks;
+  if (std::ranges::max(numbers) / kSparse > numbers.size()) {
+    Numbering numbering;
+    ranks.resize(numbers.size());
+    numbering.number_all(ranks, [&](std::size_t i) { return numbers[i]; });
+    for (std::uint32_t each = 0; each < numbering.size(); ++each)
+      distinct.push_back(static_cast<std::uint32_t>(numbering.key(each)));
+    std::ranges::sort(distinct);
+    std::vector<std::uint32_t> rank_of(distinct.size());
+    for (std::uint32_t rank = 0; rank < distinct.size(); ++rank) rank_of[numbering.find(distinct[rank])] = rank;
+    for (std::uint32_t& each : ranks) each = rank_of[each];
+  }
+  const std::span<const std::uint32_t> classes = ranks.empty() ? numbers : ranks;
+  std::vector<std::uint32_t> places(std::ranges::max(classes) + std::size_t{1});  // by class: at first its count
   for (const std::uint32_t each : classes) ++places[each];
-
-  numbers_.resize(distinct.size());
-  for (std::uint32_t each = 0; each < distinct.size(); ++each)
-    numbers_[each] = static_cast<std::uint32_t>(distinct.key(each));
-  if (!std::ranges::is_sorted(numbers_)) std::ranges::sort(numbers_);
+  numbers_.clear();
   starts_.assign(1, 0);
-  for (const std::uint32_t number : numbers_)
-    starts_.push_back(starts_.back() + std::exchange(places[distinct.find(number)], starts_.back()));
+  for (std::uint32_t each = 0; each < places.size(); ++each) {
+    if (places[each] == 0) continue;
+    numbers_.push_back(distinct.empty() ? each : distinct[each]);
+    starts_.push_back(starts_.back() + std::exchange(places[each], starts_.back()));
+  }
 
   cells_.buckets.resize(cells.size());
   cells_.states.resize(cells.size());
@@ -62,6 +74,11 @@ CellList SortedCells::find(std::uint32_t number) {
   if (!is_at(found_) && !is_at(++found_))
     found_ = static_cast<std::size_t>(std::ranges::lower_bound(numbers_, number) - numbers_.begin());
   return is_at(found_) ? all().within({starts_[found_], starts_[found_ + 1]}) : CellList{};
+}
+
+CellList SortedCells::between(std::uint32_t first, std::uint32_t last) const {
+  return all().within({starts_[std::ranges::lower_bound(numbers_, first) - numbers_.begin()],
+                       starts_[std::ranges::upper_bound(numbers_, last) - numbers_.begin()]});
 }
 
 CellList combine_buckets(CellList cells, AggregateStates& states, StateId spare, CellBuffer& room,

@@ -47,6 +47,8 @@ class SortedCells {
   std::span<const std::uint32_t> numbers() const { return numbers_; }
   // Those with the number. Quickest where numbers are asked for in their order.
   CellList find(std::uint32_t number);
+  // Those from the first number up to the last, and with it.
+  CellList between(std::uint32_t first, std::uint32_t last) const;
 
  private:
   void sort_few(CellList cells, std::span<const std::uint32_t> numbers);

@@ -109,12 +109,25 @@ class AggregateStates {
   // Combines a serialized state into `into`. Throws MalformedBytes.
   virtual void deserialize(StateId into, Deserializer& in) = 0;
 
+  // Starts to fetch states that will soon be needed.
+  virtual void prefetch_all(std::span<const StateId> /*states*/) {}
+
+  // Would these rows give exactly the same results, whichever rows came before or after them? Only such rows go into
+  // the states of another thread.
+  virtual bool is_order_free(std::span<const std::uint32_t> /*rows*/, const Vector& /*values*/) const { return false; }
+  // Combines each state of `other` into into[state], and leaves it of no use. Precondition: it was made as this one
+  // was, and has taken only such rows.
+  virtual void absorb(AggregateStates& /*other*/, std::span<const StateId> /*into*/) {}
+
   // Where a state counts only the rows of one time, as a balance does: that time, unless it has no row.
   virtual std::optional<RowPlace> time_of(StateId /*state*/) { return std::nullopt; }
   // Where a key should have one value: have the states that were deserialized given some key two?
   virtual bool has_conflict() const { return false; }
   // The texts that a distinct count has told apart, in all its states. They last until those change.
   virtual std::vector<Value> labels() const { return {}; }
+  // Those that are new since the last call. Given to meet_labels() in input order, they keep labels() in that order.
+  virtual std::vector<Value> take_new_labels() { return {}; }
+  virtual void meet_labels(Row /*labels*/) {}
 
   // These must not outlive this object.
   virtual std::unique_ptr<AggregateWindow> window(AggregateWindow::Removal removal) = 0;

@@ -4,6 +4,7 @@
 //   void add(Value number)   or   void add(const AggregateInput&, std::size_t row)
 //   void merge(const State&)
 //   void serialize(Serializer&) const   and   static State deserialize(Deserializer&)
+//   static bool is_order_free(SelectionVector, const Vector&), if ever it is
 //
 // and a function that gives the result: see small_states() at the end.
 #pragma once
@@ -44,6 +45,18 @@ class SmallStates final : public StateArray<SmallStates<State>, State> {
   void serialize(StateId state, Serializer& out) override { at(state).serialize(out); }
   void deserialize(StateId into, Deserializer& in) override { at(into).merge(State::deserialize(in)); }
 
+  bool is_order_free([[maybe_unused]] SelectionVector rows, [[maybe_unused]] const Vector& values) const override {
+    if constexpr (requires { State::is_order_free(rows, values); }) {
+      return State::is_order_free(rows, values);
+    } else {
+      return false;
+    }
+  }
+  void absorb(AggregateStates& other, std::span<const StateId> into) override {
+    for (StateId state = 0; state < into.size(); ++state)
+      at(into[state]).merge(static_cast<SmallStates&>(other).at(state));
+  }
+
   std::optional<RowPlace> time_of([[maybe_unused]] StateId state) override {
     if constexpr (requires { at(state).time(); }) {
       return at(state).time();
@@ -63,9 +76,7 @@ class SmallStates final : public StateArray<SmallStates<State>, State> {
   void evaluate(std::span<const StateId> list, std::span<const StateRun> runs, std::span<Value> out, Arena& arena,
                 InterruptCheck& interrupts) override {
     constexpr std::size_t kShortRun = 4;
-    if (list.data() != std::exchange(fetched_, list.data())) {
-      for (const StateId state : list) this->prefetch(state);
-    }
+    if (list.data() != std::exchange(fetched_, list.data())) this->prefetch_all(list);
     const bool queued = direct_merges(runs) > kShortRun * runs.size() + list.size();
     State total;
     StateRun held;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "aggregate/function.h"
 #include "aggregate/scaled_decimal.h"
 #include "values/error.h"
+#include "vector/runs.h"
 #include "vector/vector.h"
 
 namespace almanac {
@@ -53,9 +55,14 @@ class StateArray : public AggregateStates {
 
   explicit StateArray(AggregateSettings settings) : settings_(std::move(settings)) {}
 
-  // In pages, so that growing never needs twice the memory.
+  // In pages, so that growing moves nothing. Those lie in ever larger slabs, which can have the system's huge pages.
   void grow(StateId count) final {
-    while (pages_.size() * kPageSize < count) pages_.push_back(std::make_unique<std::array<State, kPageSize>>());
+    constexpr std::size_t kMostPagesInSlab = (8 << 20) / sizeof(StatePage);
+    while (pages_.size() * kPageSize < count) {
+      if (slabs_.empty() || slabs_.back().size() == slabs_.back().capacity())
+        slabs_.emplace_back().reserve(std::min(pages_.size() / 2 + 1, kMostPagesInSlab));
+      pages_.push_back(&slabs_.back().emplace_back());
+    }
   }
   void reset(StateId state) final { at(state) = State{}; }
   void reset_all(StateId count) override {
@@ -74,6 +81,10 @@ class StateArray : public AggregateStates {
   void update(StateId state, const AggregateInput& input, std::size_t begin, std::size_t end) final {
     State& target = at(state);
     for (std::size_t row = begin; row < end; ++row) static_cast<Derived*>(this)->add_row(target, input, row);
+  }
+
+  void prefetch_all(std::span<const StateId> states) final {
+    for (const StateId state : states) prefetch(state);
   }
 
   State& at(StateId state) { return (*pages_[state / kPageSize])[state % kPageSize]; }
@@ -96,7 +107,10 @@ class StateArray : public AggregateStates {
   void for_each(RowsInStates all, const Add& add) {
     constexpr std::size_t kCachedBytes = 256 << 10;
     const auto [rows, states] = all;
-    const std::unique_ptr<std::array<State, kPageSize>>* pages = pages_.data();
+    if constexpr (std::is_trivially_copyable_v<State>) {
+      if (come_in_runs(states)) return for_each_run(all, add);
+    }
+    StatePage* const* pages = pages_.data();
     std::size_t i = 0;
     if (pages_.size() * sizeof(State) * kPageSize > kCachedBytes) {
       for (; i + kRowsAhead < rows.size(); ++i) {
@@ -118,6 +132,20 @@ class StateArray : public AggregateStates {
   RowPicker picker_;
 
  private:
+  static constexpr std::size_t kPageSize = 16;
+  using StatePage = std::array<State, kPageSize>;
+
+  // The state stays in registers, where each row would otherwise wait for the last one's store.
+  template <class Add>
+  void for_each_run(RowsInStates all, const Add& add) {
+    for (std::size_t i = 0; i < all.rows.size();) {
+      const StateId id = all.states[i];
+      State state = at(id);
+      for (; i < all.rows.size() && all.states[i] == id; ++i) add(state, all.rows[i]);
+      at(id) = state;
+    }
+  }
+
   // Each kind has a loop of its own, in which the type of a value is known.
   void add_values(RowsInStates all, const Vector& values) {
     if constexpr (requires(State state) { state.add_any(); }) {
@@ -136,8 +164,8 @@ class StateArray : public AggregateStates {
     }
   }
 
-  static constexpr std::size_t kPageSize = 16;
-  std::vector<std::unique_ptr<std::array<State, kPageSize>>> pages_;
+  std::vector<std::vector<StatePage>> slabs_;
+  std::vector<StatePage*> pages_;
 };
 
 template <class States>

@@ -7,10 +7,11 @@
 #include <utility>
 
 #include "measures/entry_results.h"
-#include "measures/evaluator.h"
 #include "measures/json_property.h"
 #include "measures/kernels.h"
 #include "measures/operations.h"
+#include "measures/quiet_evaluator.h"
+#include "measures/shared_results.h"
 #include "values/error.h"
 #include "vector/encoder.h"
 #include "vector/narrowing.h"
@@ -20,8 +21,8 @@ namespace {
 
 // From this cost on it pays to make codes of a column that came without them.
 constexpr std::uint32_t kCostly = 24;
-// Among more than these, the short cut for each row is likely quicker than a call of SQLite for each entry.
-constexpr std::size_t kFewDocuments = 1500;
+// Among more than these, searching each row is likely quicker than keeping the result for each entry.
+constexpr std::size_t kFewDocuments = 8192;
 
 // The bits of a comparison whose sides have changed places.
 std::size_t mirrored(std::size_t outcomes) {
@@ -41,58 +42,6 @@ NumberBounds domain_of(const Vector& vector) {
 
 }  // namespace
 
-// Notes that a row is in doubt, where another would warn or throw.
-class ColumnEvaluator::QuietEvaluator final : public FormulaEvaluator {
- public:
-  QuietEvaluator(ColumnEvaluator& columns, const TimeFormat& format)
-      : FormulaEvaluator(columns.formulas_, columns.numbers_, format), columns_(columns) {}
-  using FormulaEvaluator::set_times;
-  using FormulaEvaluator::times;
-
-  // `only_cell` stands in for the one column that the node reads; without it, that is the row's.
-  std::optional<Value> try_value(NodeId node, std::size_t row, std::optional<Value> only_cell = {}) {
-    row_ = row;
-    only_cell_ = only_cell;
-    is_doubtful_ = is_in_sql_ = false;
-    next_row();
-    try {
-      const Value result = value(node);
-      return is_doubtful_ ? std::nullopt : std::optional(result);
-    } catch (const Error&) {
-      if (is_in_sql_) throw;  // such as an interrupt
-      return std::nullopt;
-    }
-  }
-  std::size_t only_slot = SIZE_MAX;
-
- private:
-  Value slot(std::size_t position) override {
-    if (only_cell_ && position == only_slot) return *only_cell_;
-    const Vector& cells = columns_.slot_(position);
-    return cells.value(cells.size() == 1 ? 0 : row_);
-  }
-  Value doubt() {
-    is_doubtful_ = true;
-    return {};
-  }
-  Value doubtful_number(Value /*cell*/, const std::string& /*label*/) override { return doubt(); }
-  void unreadable_time(Value /*cell*/, const std::string& /*label*/) override { doubt(); }
-  Value call_query(const FormulaNode& /*node*/) override { return doubt(); }
-  Value call_sql(const FormulaNode& node, Row arguments) override {
-    if (is_doubtful_ || node.detail != 0) return doubt();
-    is_in_sql_ = true;
-    const std::optional<Value> result = columns_.call_(node, arguments);
-    is_in_sql_ = false;
-    return result ? *result : doubt();
-  }
-
-  ColumnEvaluator& columns_;
-  std::size_t row_ = 0;
-  std::optional<Value> only_cell_;
-  bool is_doubtful_ = false;
-  bool is_in_sql_ = false;
-};
-
 struct ColumnEvaluator::NodeBuffers {
   Vector out;
   Vector spare;  // for a node that takes several steps
@@ -107,11 +56,12 @@ struct ColumnEvaluator::NodeBuffers {
   std::optional<const Vector*> codes;
   DictionaryEncoder encoder;
 
-  std::optional<std::optional<OwnedValue>> fixed;  // once it has been tried
+  std::optional<OwnedValue> fixed;
   EntryResults entries;
   std::optional<kernels::ComparedNumbers> places;
   std::tuple<Vector::Kind, int, TimeShape> placed;  // the vectors that those are for
   std::optional<JsonProperty> property;
+  JsonDocuments documents;
   Arena bytes;
 
   const kernels::ComparedNumbers& places_in(const Vector& vector, const std::function<int(Value)>& order_of) {
@@ -130,12 +80,15 @@ struct ColumnEvaluator::NodeBuffers {
 };
 
 ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times,
-                                 SlotVector slot, SqlCall call, const IsBuiltIn& is_built_in)
+                                 SlotVector slot, SqlCall sql_call, const IsBuiltIn& is_built_in)
     : formulas_(formulas),
       numbers_(numbers),
       slot_(std::move(slot)),
-      call_(std::move(call)),
-      quiet_(std::make_unique<QuietEvaluator>(*this, times)),
+      call_(std::move(sql_call)),
+      quiet_(std::make_unique<QuietEvaluator>(formulas, numbers, times, slot_,
+                                              [this](const FormulaNode& node, Row arguments) {
+                                                return call(static_cast<NodeId>(&node - &formulas_[0]), arguments);
+                                              })),
       facts_(formulas.size()) {
   using enum FormulaNode::Kind;
   for (NodeId id = 0; id < facts_.size(); ++id) {
@@ -144,7 +97,7 @@ ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& n
     if (node.kind == kSql) facts.operation = operation_in(node.text);
     facts.cost = node.kind == kSql && !facts.operation ? kCostly : (node.operands.empty() ? 0 : 1);
     if (const auto property = node.kind == kSql ? JsonProperty::of_call(formulas, node) : std::nullopt)
-      facts.reads_json = is_built_in(std::string(property->function()));
+      facts.reads_json = facts.is_json_property = is_built_in(std::string(property->function()));
     if (node.kind == kSlot && node.role != FormulaNode::Role::kParameter) facts.slot = id;
     if (node.kind == kQuery || (node.kind == kSql && node.detail != 0)) facts.slot = kSeveralSlots;
     for (const NodeId operand : node.operands) {
@@ -159,9 +112,39 @@ ColumnEvaluator::ColumnEvaluator(const Formulas& formulas, const NumberFormat& n
 
 ColumnEvaluator::~ColumnEvaluator() = default;
 
+void ColumnEvaluator::follow(ColumnEvaluator& leader) {
+  if (!leader.shared_) leader.shared_ = std::make_shared<SharedResults>();
+  shared_ = leader.shared_;
+  call_ = nullptr;
+}
+
+std::optional<Value> ColumnEvaluator::call(NodeId id, Row arguments) {
+  const std::optional<SqlOperation> operation = facts_[id].operation;
+  if (const std::optional<Value> known = operation ? shortcut(*operation, arguments) : std::nullopt) return known;
+  if (!facts_[id].is_json_property) return ask_sqlite(id, arguments);
+  return buffers_of(id).property->find(arguments[0], [this, id](Row asked) { return ask_sqlite(id, asked); });
+}
+
+std::optional<Value> ColumnEvaluator::ask_sqlite(NodeId id, Row arguments) {
+  std::optional<Value> result = shared_ ? shared_->find(id, arguments) : std::nullopt;
+  if (result || !call_) return result;
+  result = call_(formulas_[id], arguments);
+  if (result && shared_) shared_->add(id, arguments, *result);
+  return result;
+}
+
+ColumnEvaluator::NodeBuffers& ColumnEvaluator::buffers_of(NodeId node) {
+  std::unique_ptr<NodeBuffers>& own = facts_[node].buffers;
+  if (own) return *own;
+  own = std::make_unique<NodeBuffers>();
+  if (facts_[node].is_json_property) own->property = JsonProperty::of_call(formulas_, formulas_[node]);
+  return *own;
+}
+
 void ColumnEvaluator::set_times(const TimeFormat& times) {
   quiet_->set_times(times);
-  for (NodeFacts& facts : facts_) facts = {facts.slot, facts.cost, facts.operation, facts.reads_json};
+  for (NodeFacts& facts : facts_)
+    facts = {facts.slot, facts.cost, facts.operation, facts.is_json_property, facts.reads_json};
   buffered_ = 0;
 }
 
@@ -172,11 +155,8 @@ void ColumnEvaluator::update(NodeId node) {
   facts.batch = batch_;
   facts.vector = nullptr;
   if (rows_ == 0 || (!facts.buffers && buffered_ == kMostBuffered)) return;
-  if (!facts.buffers) {
-    facts.buffers = std::make_unique<NodeBuffers>();
-    ++buffered_;
-  }
-  NodeBuffers& own = *facts.buffers;
+  if (!facts.buffers) ++buffered_;
+  NodeBuffers& own = buffers_of(node);
   own.numbers = own.truths = nullptr;
   own.codes.reset();
   facts.vector = compute(node, own);
@@ -196,11 +176,12 @@ const Vector* ColumnEvaluator::compute(NodeId id, NodeBuffers& own) {
     return &own.out;
   }
   if (const Vector* codes = codes_for(id)) {
-    const auto result_of = [&](Value entry) {
-      quiet_->only_slot = formulas_[facts_[id].slot].detail;
-      return quiet_->try_value(id, 0, entry);
-    };
+    const auto result_of = [&](Value entry) { return quiet_->try_cell(id, formulas_[facts_[id].slot].detail, entry); };
     return own.entries.evaluate(*codes, result_of, own.out) ? &own.out : nullptr;
+  }
+  if (const std::optional<kernels::RangeTest> test = range_test(id)) {
+    kernels::compare(*test, own.out);
+    return &own.out;
   }
   switch (node.kind) {
     case kNumber:
@@ -235,13 +216,10 @@ const Vector* ColumnEvaluator::compute(NodeId id, NodeBuffers& own) {
 
 std::optional<Value> ColumnEvaluator::fixed_value(NodeId node) {
   if (formulas_[node].kind == FormulaNode::Kind::kConstant) return formulas_[node].constant.get();
-  std::unique_ptr<NodeBuffers>& own = facts_[node].buffers;
-  if (!own) own = std::make_unique<NodeBuffers>();
-  if (!own->fixed) {
-    const std::optional<Value> value = quiet_->try_value(node, 0);
-    own->fixed = value ? std::optional(OwnedValue(*value)) : std::nullopt;
-  }
-  return *own->fixed ? std::optional((*own->fixed)->get()) : std::nullopt;
+  std::optional<OwnedValue>& fixed = buffers_of(node).fixed;
+  if (fixed) return fixed->get();
+  const std::optional<Value> value = quiet_->try_row(node, 0);
+  return value ? std::optional(fixed.emplace(*value).get()) : std::nullopt;
 }
 
 const Vector* ColumnEvaluator::repeated(Value value, NodeBuffers& own) const {
@@ -290,10 +268,20 @@ const Vector* ColumnEvaluator::truths(NodeId node) {
 
 bool ColumnEvaluator::select(NodeId condition, std::vector<std::uint32_t>& rows) {
   const FormulaNode& node = formulas_[condition];
-  const bool by_parts = node.kind == FormulaNode::Kind::kAnd && facts_[condition].slot == kSeveralSlots;
+  const auto is_by_entries = [&](NodeId part) { return facts_[part].slot == kNoSlot || codes_for(part) != nullptr; };
+  const bool by_parts = node.kind == FormulaNode::Kind::kAnd && !is_by_entries(condition);
   const std::span<const NodeId> parts = by_parts ? std::span(node.operands) : std::span(&std::as_const(condition), 1);
-  if (std::ranges::any_of(parts, [&](NodeId part) { return truths(part) == nullptr; })) return false;
-  for (const NodeId part : parts) kernels::select(*truths(part), rows);
+  std::vector<kernels::RangeTest> ranges;
+  std::vector<const Vector*> others;
+  for (const NodeId part : parts) {
+    if (const auto test = is_by_entries(part) ? std::nullopt : range_test(part)) {
+      ranges.push_back(*test);
+    } else if (others.emplace_back(truths(part)) == nullptr) {
+      return false;
+    }
+  }
+  for (const kernels::RangeTest& test : ranges) kernels::select(test, rows);
+  for (const Vector* other : others) kernels::select(*other, rows);
   return true;
 }
 
@@ -335,13 +323,20 @@ const Vector* ColumnEvaluator::arithmetic(const FormulaNode& node, NodeBuffers& 
   return &own.out;
 }
 
-// The operand at `side` against the other, which is the same for all rows.
-bool ColumnEvaluator::compare_with_fixed(const FormulaNode& node, std::size_t side, NodeBuffers& own) {
+std::optional<kernels::RangeTest> ColumnEvaluator::range_test(NodeId id) {
+  const FormulaNode& node = formulas_[id];
+  if (node.kind != FormulaNode::Kind::kCompare && node.kind != FormulaNode::Kind::kCompareTimes) return std::nullopt;
+  const std::size_t side = facts_[node.operands[0]].slot == kNoSlot ? 1 : 0;
+  if (facts_[node.operands[1 - side]].slot != kNoSlot) return std::nullopt;
+  return node.kind == FormulaNode::Kind::kCompare ? range_of_numbers(id, side) : range_of_times(id, side);
+}
+
+std::optional<kernels::RangeTest> ColumnEvaluator::range_of_numbers(NodeId id, std::size_t side) {
+  const FormulaNode& node = formulas_[id];
   const std::size_t other = 1 - side;
-  if (facts_[node.operands[other]].slot != kNoSlot) return false;
   const Vector* cells = numbers(node.operands[side]);
   std::optional<Value> fixed = fixed_value(node.operands[other]);
-  if (cells == nullptr || !fixed || !cells->has_numbers()) return false;
+  if (cells == nullptr || !fixed || !cells->has_numbers()) return std::nullopt;
   const bool is_identity = (node.detail & FormulaNode::kNullsCompare) != 0;
   const Value for_null = is_identity ? operations::outcome(node, fixed->is_null() ? 0 : (side == 0 ? -1 : 1)) : Value{};
   if (cells->own_type() != Type::kText) {
@@ -349,20 +344,18 @@ bool ColumnEvaluator::compare_with_fixed(const FormulaNode& node, std::size_t si
       fixed = facts_[node.operands[2 + other]].slot == kNoSlot ? fixed_value(node.operands[2 + other]) : std::nullopt;
   } else if (fixed->is_number()) {
     const Vector* read = is_identity ? nullptr : numbers(node.operands[2 + side]);
-    if (read == nullptr || !kernels::is_exact(*read)) return false;
+    if (read == nullptr || !kernels::is_exact(*read)) return std::nullopt;
     cells = read;
   } else if (!fixed->is_null() && (cells->kind() != Vector::Kind::kTimes || !numbers_.missing_values.empty())) {
-    return false;
+    return std::nullopt;
   }
-  if (!fixed || (fixed->is_null() && !is_identity)) return false;
+  if (!fixed || (fixed->is_null() && !is_identity)) return std::nullopt;
   const auto order_of = [&](Value cell) { return compare(cell, *fixed, node.collation.value_or(Collation::kBinary)); };
-  kernels::compare(*cells, own.places_in(*cells, order_of), side == 0 ? node.detail : mirrored(node.detail), for_null,
-                   own.out);
-  return true;
+  return kernels::RangeTest(*cells, buffers_of(id).places_in(*cells, order_of),
+                            side == 0 ? node.detail : mirrored(node.detail), for_null);
 }
 
 const Vector* ColumnEvaluator::comparison(const FormulaNode& node, NodeBuffers& own) {
-  if (compare_with_fixed(node, 0, own) || compare_with_fixed(node, 1, own)) return &own.out;
   const std::array sides{numbers(node.operands[0]), numbers(node.operands[1])};
   if (sides[0] == nullptr || sides[1] == nullptr) return nullptr;
   const bool may_be_missing = sides[0]->kind() == Vector::Kind::kTimes && !numbers_.missing_values.empty();
@@ -381,17 +374,20 @@ const Vector* ColumnEvaluator::comparison(const FormulaNode& node, NodeBuffers& 
   return gave_up ? nullptr : &own.out;
 }
 
-// Precondition: no rule bears on how times are read, so that later text is a later time.
-bool ColumnEvaluator::compare_times_with_fixed(const FormulaNode& node, std::size_t side, NodeBuffers& own) {
+// Where no rule bears on how times are read, later text is a later time.
+std::optional<kernels::RangeTest> ColumnEvaluator::range_of_times(NodeId id, std::size_t side) {
+  const FormulaNode& node = formulas_[id];
   const FormulaNode& varying = formulas_[node.operands[side]];
   const FormulaNode& other = formulas_[node.operands[1 - side]];
-  if (!is_fixed(other) || facts_[other.operands[0]].slot != kNoSlot) return false;
+  const TimeComparer& times = quiet_->times();
+  if (!is_fixed(other) || is_fixed(varying) || times.format().rules || times.counts_time()) return std::nullopt;
   const Vector* cells = vector(varying.operands[0]);
   const std::optional<Value> value = fixed_value(other.operands[0]);
-  if (cells == nullptr || cells->kind() != Vector::Kind::kTimes || !value) return false;
-  const TimeComparer& times = quiet_->times();
+  if (cells == nullptr || cells->kind() != Vector::Kind::kTimes || !value) return std::nullopt;
   const ComparedTime fixed = times.read(other, *value);
-  if (fixed.kind != ComparedTime::Kind::kTime || (node.detail & FormulaNode::kNullsCompare) != 0) return false;
+  if (fixed.kind != ComparedTime::Kind::kTime || (node.detail & FormulaNode::kNullsCompare) != 0 ||
+      !TimeComparer::applies(node, side == 0 ? nullptr : &fixed, side == 0 ? &fixed : nullptr))
+    return std::nullopt;
   const auto order_of = [&](Value cell) {
     const auto is = [&](std::size_t outcome) {
       const FormulaNode test{.kind = node.kind, .detail = outcome};
@@ -399,9 +395,8 @@ bool ColumnEvaluator::compare_times_with_fixed(const FormulaNode& node, std::siz
     };
     return is(FormulaNode::kLess) ? -1 : (is(FormulaNode::kGreater) ? 1 : 0);
   };
-  kernels::compare(*cells, own.places_in(*cells, order_of), side == 0 ? node.detail : mirrored(node.detail), {},
-                   own.out);
-  return true;
+  return kernels::RangeTest(*cells, buffers_of(id).places_in(*cells, order_of),
+                            side == 0 ? node.detail : mirrored(node.detail), {});
 }
 
 const Vector* ColumnEvaluator::compare_times(NodeId id, NodeBuffers& own) {
@@ -423,11 +418,9 @@ const Vector* ColumnEvaluator::compare_times(NodeId id, NodeBuffers& own) {
       (times.counts_time() && std::ranges::all_of(cells, is_filled_number))) {
     return vector(node.operands[2]);
   }
-  if (!times.format().rules && !times.counts_time()) {
-    if (compare_times_with_fixed(node, 0, own) || compare_times_with_fixed(node, 1, own)) return &own.out;
-    if (cells[0]->kind() == Vector::Kind::kTimes && kernels::compare(*cells[0], *cells[1], node.detail, own.out))
-      return &own.out;
-  }
+  if (!times.format().rules && !times.counts_time() && cells[0]->kind() == Vector::Kind::kTimes &&
+      kernels::compare(*cells[0], *cells[1], node.detail, own.out))
+    return &own.out;
   return row_by_row(id, own);
 }
 
@@ -489,8 +482,7 @@ const Vector* ColumnEvaluator::sql_operation(NodeId id, NodeBuffers& own) {
   for (std::size_t row = 0; row < rows_; ++row) {
     const std::array both{operands[0]->value(row), operands[1]->value(row)};
     const Row cells = Row(both).first(node.operands.size());
-    std::optional<Value> result = shortcut(*operation, cells);
-    if (!result) result = call_(node, cells);
+    const std::optional<Value> result = call(id, cells);
     if (!result) return nullptr;
     out[row] = own.bytes.keep(*result);
   }
@@ -499,12 +491,19 @@ const Vector* ColumnEvaluator::sql_operation(NodeId id, NodeBuffers& own) {
 
 const Vector* ColumnEvaluator::json_property(NodeId id, NodeBuffers& own) {
   const FormulaNode& node = formulas_[id];
-  const Vector* documents = facts_[id].reads_json ? vector(node.operands[0]) : nullptr;
+  const Vector* documents = own.property ? vector(node.operands[0]) : nullptr;
   if (documents == nullptr) return nullptr;
-  if (!own.property) own.property = JsonProperty::of_call(formulas_, node);
+  const Row found = buffers_of(node.operands[0]).documents.find(own.property->path(), documents->values(), batch_);
+  const JsonProperty::AskSqlite ask = [this, id](Row arguments) { return ask_sqlite(id, arguments); };
+  const std::span<Value> values = own.spare.make_tagged(rows_);
   own.bytes.clear();
-  const auto ask = [&](Row arguments) { return call_(node, arguments); };
-  if (!own.property->find_all(documents->values(), ask, own.spare.make_tagged(rows_), own.bytes)) return nullptr;
+  for (std::size_t row = 0; row < rows_; ++row) {
+    values[row] = found[row];
+    if (found[row].type() != Type::kBlob) continue;
+    const std::optional<Value> settled = own.property->settle(documents->value(row), found[row], ask);
+    if (!settled) return nullptr;
+    values[row] = own.bytes.keep(*settled);
+  }
   if (narrow_numbers(own.spare.values(), own.out)) return &own.out;
   return own.encoder.encode(own.spare, own.out) != nullptr ? &own.out : &own.spare;
 }
@@ -516,7 +515,7 @@ const Vector* ColumnEvaluator::row_by_row(NodeId id, NodeBuffers& own) {
   own.bytes.clear();
   const std::span<Value> out = own.out.make_tagged(rows_);
   for (std::size_t row = 0; row < rows_; ++row) {
-    const std::optional<Value> value = quiet_->try_value(id, row);
+    const std::optional<Value> value = quiet_->try_row(id, row);
     if (!value) return nullptr;
     out[row] = own.bytes.keep(*value);
   }

@@ -20,6 +20,11 @@
 #include "vector/vector.h"
 
 namespace almanac {
+namespace kernels {
+struct RangeTest;
+}
+class QuietEvaluator;
+class SharedResults;
 
 class ColumnEvaluator {
  public:
@@ -32,11 +37,14 @@ class ColumnEvaluator {
 
   // The first two must outlive this object, and `formulas` must be complete.
   ColumnEvaluator(const Formulas& formulas, const NumberFormat& numbers, const TimeFormat& times, SlotVector slot,
-                  SqlCall call, const IsBuiltIn& is_built_in);
+                  SqlCall sql_call, const IsBuiltIn& is_built_in);
   ColumnEvaluator(const ColumnEvaluator&) = delete;
   ColumnEvaluator& operator=(const ColumnEvaluator&) = delete;
   ~ColumnEvaluator();
 
+  // For a lane, before either evaluates anything: it never makes its own SqlCall, but takes the results that `leader`
+  // has had for the same formulas, and gives up where there is none yet.
+  void follow(ColumnEvaluator& leader);
   // For rows that go by another clock.
   void set_times(const TimeFormat& times);
 
@@ -58,18 +66,21 @@ class ColumnEvaluator {
   static constexpr NodeId kNoSlot = UINT32_MAX;
   static constexpr NodeId kSeveralSlots = UINT32_MAX - 1;
 
-  class QuietEvaluator;
   struct NodeBuffers;
   struct NodeFacts {
     NodeId slot = kNoSlot;
     std::uint32_t cost = 0;  // of one row, roughly, in nodes
     std::optional<SqlOperation> operation = {};
-    bool reads_json = false;  // by the short cut
+    bool is_json_property = false;  // that has the short cut
+    bool reads_json = false;        // by that
     std::uint64_t batch = 0;
     const Vector* vector = nullptr;
     std::unique_ptr<NodeBuffers> buffers;
   };
 
+  NodeBuffers& buffers_of(NodeId node);
+  std::optional<Value> call(NodeId id, Row arguments);
+  std::optional<Value> ask_sqlite(NodeId id, Row arguments);
   void update(NodeId node);
   const Vector* compute(NodeId id, NodeBuffers& own);
   std::optional<Value> fixed_value(NodeId node);
@@ -79,12 +90,15 @@ class ColumnEvaluator {
   const Vector* numbers(NodeId node);
   const Vector* truths(NodeId node);
 
+  // For a comparison of typed numbers or times with what is the same in all rows. `side` is that of the former.
+  std::optional<kernels::RangeTest> range_test(NodeId id);
+  std::optional<kernels::RangeTest> range_of_numbers(NodeId id, std::size_t side);
+  std::optional<kernels::RangeTest> range_of_times(NodeId id, std::size_t side);
+
   const Vector* read(const FormulaNode& node, NodeBuffers& own);
   const Vector* arithmetic(const FormulaNode& node, NodeBuffers& own);
   const Vector* comparison(const FormulaNode& node, NodeBuffers& own);
-  bool compare_with_fixed(const FormulaNode& node, std::size_t side, NodeBuffers& own);
   const Vector* compare_times(NodeId id, NodeBuffers& own);
-  bool compare_times_with_fixed(const FormulaNode& node, std::size_t side, NodeBuffers& own);
   const Vector* connective(const FormulaNode& node, NodeBuffers& own);
   const Vector* choice(const FormulaNode& node, NodeBuffers& own);
   const Vector* first_filled(const FormulaNode& node, NodeBuffers& own);
@@ -95,7 +109,8 @@ class ColumnEvaluator {
   const Formulas& formulas_;
   const NumberFormat& numbers_;
   SlotVector slot_;
-  SqlCall call_;
+  SqlCall call_;  // none in a lane
+  std::shared_ptr<SharedResults> shared_;
   std::unique_ptr<QuietEvaluator> quiet_;
   std::vector<NodeFacts> facts_;  // by node
   std::size_t buffered_ = 0;      // how many of them have buffers

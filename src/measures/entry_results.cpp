@@ -49,14 +49,14 @@ bool EntryResults::add_exactly(Value result) {
 bool EntryResults::find_results(const Vector& codes, const ResultOf& result_of) {
   const std::span<Code> known = known_.of(codes.dictionary());
   found_.resize(codes.size());
-  if (look_up(known, codes.codes(), found_) < kFailed) return true;
+  if (look_up(known, codes.codes(), found_) != kUnknown) return true;
   for (std::size_t row = 0; row < found_.size(); ++row) {
     Code& code = known[codes.codes()[row]];
     if (code == kUnknown) {
       const std::optional<Value> result = result_of(codes.value(row));
-      code = result ? add(*result) : kFailed;
+      if (!result) return false;
+      code = add(*result);
     }
-    if (code == kFailed) return false;
     found_[row] = code;
   }
   return true;

@@ -13,7 +13,8 @@ namespace almanac {
 
 class EntryResults {
  public:
-  // Nothing where the entry raises a warning or an error. The bytes need last only until the next call.
+  // Nothing where the entry raises a warning or an error, or is not known yet. The bytes need last only until the next
+  // call.
   using ResultOf = std::function<std::optional<Value>(Value entry)>;
 
   // Integers or decimals if all results so far are, else codes. False if some row's entry has no result.
@@ -21,7 +22,6 @@ class EntryResults {
 
  private:
   static constexpr Code kUnknown = UINT32_MAX;
-  static constexpr Code kFailed = UINT32_MAX - 1;
 
   void start_over();
   Code add(Value result);

@@ -1,18 +1,15 @@
 // A short cut for x ->> 'name' and json_extract(x, '$.a.b'), several times quicker than a call of SQLite.
-//
-// It is no JSON parser. It answers only where every version of SQLite gives the same: for a document that is strictly
-// of RFC 8259, and a value that needs no decoding. All else, errors too, is left to SQLite.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
-#include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "measures/formulas.h"
-#include "values/arena.h"
+#include "measures/json_search.h"
 #include "values/key.h"
 #include "values/value.h"
 
@@ -28,16 +25,31 @@ class JsonProperty {
 
   // "->>" or "json_extract".
   std::string_view function() const { return function_; }
-  // One for each document; false if SQLite fails for one. Their bytes are the documents', or are put in `bytes`.
-  bool find_all(Row documents, const AskSqlite& ask, std::span<Value> out, Arena& bytes);
+  const JsonPath& path() const { return path_; }
+  // Both give nothing if SQLite fails. The bytes are the document's or `ask`'s.
+  std::optional<Value> find(Value document, const AskSqlite& ask);
+  // For a blob that search_json() found.
+  std::optional<Value> settle(Value document, Value blob, const AskSqlite& ask);
 
  private:
   std::string_view function_;
-  std::vector<std::string> path_;  // of members, from the outermost object in
+  JsonPath path_;
   std::vector<Value> arguments_;
   // The last bit of a real depends on SQLite's version, so it is asked once for each numeral.
   KeyTable numerals_;
   std::vector<Value> numbers_;
+};
+
+// Searches each document of a batch once, for all the paths that it has been asked for so far.
+class JsonDocuments {
+ public:
+  // As search_json() finds them, until the next call. `batch` changes whenever the documents do.
+  Row find(const JsonPath& path, Row documents, std::uint64_t batch);
+
+ private:
+  std::vector<JsonPath> paths_;
+  std::vector<Value> found_;  // by path and document
+  std::uint64_t batch_ = 0;
 };
 
 }  // namespace almanac

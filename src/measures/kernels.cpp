@@ -187,26 +187,24 @@ ComparedNumbers::ComparedNumbers(NumberBounds domain, const std::function<int(st
   if (last != domain.greatest) above = {last ? *last + 1 : INT64_MIN, INT64_MAX};
 }
 
-// The numbers for which it is true are one range, or all but one range.
-void compare(const Vector& vector, const ComparedNumbers& places, std::size_t outcomes, Value for_null, Vector& out) {
-  const bool if_equal = (outcomes & FormulaNode::kEqual) != 0;
+RangeTest::RangeTest(const Vector& tested, const ComparedNumbers& places, std::size_t outcomes, Value if_null)
+    : vector(&tested), within((outcomes & FormulaNode::kEqual) != 0), for_null(if_null) {
   const auto differs = [&](std::size_t outcome, NumberBounds side) {
-    return ((outcomes & outcome) != 0) != if_equal && side.least <= side.greatest;
+    return ((outcomes & outcome) != 0) != within && side.least <= side.greatest;
   };
   const Int128 first = differs(FormulaNode::kLess, places.below) ? Int128{places.below.greatest} + 1 : INT64_MIN;
   const Int128 last = differs(FormulaNode::kGreater, places.above) ? Int128{places.above.least} - 1 : INT64_MAX;
+  if (first <= last) range = {static_cast<std::int64_t>(first), static_cast<std::int64_t>(last)};
+  if (first > last) within = !within;
+}
+
+void compare(RangeTest test, Vector& out) {
+  const Vector& vector = *test.vector;
   const std::span<std::int64_t> truths = make_truths(vector.size(), out);
-  if (first > last) {
-    std::ranges::fill(truths, if_equal ? 0 : 1);
-  } else {
-    std::ranges::transform(
-        vector.numbers(), truths.begin(),
-        [from = static_cast<std::uint64_t>(first), width = static_cast<std::uint64_t>(last - first),
-         if_equal](std::int64_t n) { return (static_cast<std::uint64_t>(n) - from <= width) == if_equal; });
-  }
-  if (for_null.is_null()) return copy_nulls(vector, out);
+  std::ranges::transform(vector.numbers(), truths.begin(), [test](std::int64_t number) { return test.holds(number); });
+  if (test.for_null.is_null()) return copy_nulls(vector, out);
   for (std::size_t row = 0; vector.types() != nullptr && row < truths.size(); ++row)
-    truths[row] = is_null_at(vector, row) ? for_null.integer() : truths[row];
+    truths[row] = is_null_at(vector, row) ? test.for_null.integer() : truths[row];
 }
 
 bool compare(const Vector& a, const Vector& b, std::size_t outcomes, Vector& out) {
@@ -281,6 +279,21 @@ void choose(const Vector& truths, const Vector& then, const Vector& otherwise, V
   const std::array sides{otherwise.values(), then.values()};
   const std::span<Value> values = out.make_tagged(truths.size());
   for (std::size_t row = 0; row < values.size(); ++row) values[row] = sides[is_true_at(truths, row) ? 1 : 0][row];
+}
+
+void select(RangeTest test, std::vector<std::uint32_t>& rows) {
+  const std::int64_t* numbers = test.vector->numbers().data();
+  if (const Type* types = test.vector->types()) {
+    return keep_rows_if(rows, [=, keeps_null = operations::is_true(test.for_null)](std::uint32_t row) {
+      return std::array{test.holds(numbers[row]), keeps_null}[types[row] == Type::kNull ? 1 : 0];
+    });
+  }
+  const NumberBounds bounds = test.vector->bounds();
+  const bool are_within = bounds.least >= test.range.least && bounds.greatest <= test.range.greatest;
+  const bool are_outside = bounds.least > test.range.greatest || bounds.greatest < test.range.least;
+  if (!are_within && !are_outside)
+    return keep_rows_if(rows, [=](std::uint32_t row) { return test.holds(numbers[row]); });
+  if (are_within != test.within) rows.clear();
 }
 
 void select(const Vector& truths, std::vector<std::uint32_t>& rows) {

@@ -31,8 +31,22 @@ struct ComparedNumbers {
   NumberBounds below;  // those that are less; none if least > greatest
   NumberBounds above;
 };
-// `outcomes` are the bits of a comparison whose left side is the vector, and `for_null` its result for a NULL there.
-void compare(const Vector& vector, const ComparedNumbers& places, std::size_t outcomes, Value for_null, Vector& out);
+// A comparison of a vector's numbers() with one value. It is true for one range of them, or for all but one range.
+struct RangeTest {
+  // `outcomes` are the bits of a comparison whose left side is the vector, and `if_null` its result for a NULL there.
+  RangeTest(const Vector& tested, const ComparedNumbers& places, std::size_t outcomes, Value if_null);
+
+  bool holds(std::int64_t number) const {
+    return (static_cast<std::uint64_t>(number) - static_cast<std::uint64_t>(range.least) <=
+            static_cast<std::uint64_t>(range.greatest) - static_cast<std::uint64_t>(range.least)) == within;
+  }
+
+  const Vector* vector;
+  NumberBounds range{INT64_MIN, INT64_MAX};
+  bool within;
+  Value for_null;
+};
+void compare(RangeTest test, Vector& out);
 // Two exact vectors, or times of one shape.
 bool compare(const Vector& a, const Vector& b, std::size_t outcomes, Vector& out);
 
@@ -44,7 +58,8 @@ void connect(const Vector& a, const Vector& b, bool deciding, Vector& out);
 // 1 where the vector is not NULL, else 0.
 void are_filled(const Vector& vector, Vector& out);
 void choose(const Vector& truths, const Vector& then, const Vector& otherwise, Vector& out);
-// Keeps the rows that are true.
+// These keep the rows that are true.
+void select(RangeTest test, std::vector<std::uint32_t>& rows);
 void select(const Vector& truths, std::vector<std::uint32_t>& rows);
 
 }  // namespace almanac::kernels

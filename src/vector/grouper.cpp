@@ -15,15 +15,21 @@ Grouper::Grouper(Groups& groups)
 }
 
 void Grouper::insert_all(const Batch& batch, SelectionVector rows, std::span<std::uint32_t> ids) {
+  first_rows_.clear();
   if (rows.empty()) return;
   if (tuples_ && (groups_.size() != numbered_ || !number_by_dimensions(batch, rows, ids))) {
     tuples_.reset();
     dimensions_.clear();
   }
   if (!tuples_) number_by_keys(batch, rows, ids);
-  for (std::size_t i = 0; groups_.size() < numbered_; ++i) {
-    if (ids[i] == groups_.size()) groups_.append(dimensions_of(batch, rows[i]));
+  // Without a branch, since the processor cannot foresee which rows are the first.
+  const std::uint32_t known = groups_.size();
+  first_rows_.resize(numbered_ - known);
+  for (std::size_t i = 0, found = 0; found < first_rows_.size(); ++i) {
+    first_rows_[found] = rows[i];
+    found += ids[i] == known + found ? 1 : 0;
   }
+  for (const std::uint32_t row : first_rows_) groups_.append(dimensions_of(batch, row));
 }
 
 bool Grouper::number_by_dimensions(const Batch& batch, SelectionVector rows, std::span<std::uint32_t> ids) {

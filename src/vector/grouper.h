@@ -24,6 +24,8 @@ class Grouper {
 
   // As Groups::insert() for each of the rows. The dimensions are the batch's first columns.
   void insert_all(const Batch& batch, SelectionVector rows, std::span<std::uint32_t> ids);
+  // Of those rows, the first of each group that was new.
+  SelectionVector first_rows() const { return first_rows_; }
 
  private:
   bool number_by_dimensions(const Batch& batch, SelectionVector rows, std::span<std::uint32_t> ids);
@@ -38,6 +40,7 @@ class Grouper {
   std::vector<std::vector<std::uint32_t>> numbers_;  // by dimension
   std::vector<std::span<const std::uint32_t>> parts_;
   std::vector<std::uint32_t> bounds_;
+  std::vector<std::uint32_t> first_rows_;
   KeyList keys_;
   std::vector<Value> row_;
 };

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
+
+#include "vector/runs.h"
 
 namespace almanac {
 namespace {
@@ -29,6 +32,15 @@ bool TupleNumbering::widen(std::span<const std::uint32_t> bounds) {
 }
 
 void TupleNumbering::number_all(Parts parts, std::span<std::uint32_t> numbers) {
+  if (parts.size() == 2 && come_in_runs(parts[0]) && come_in_runs(parts[1])) {
+    const auto [low, high] = std::pair(parts[0], parts[1]);
+    for (std::size_t i = 0; i < numbers.size();) {
+      const std::uint32_t number = numbering_.number(std::uint64_t{high[i]} << shifts_[1] | low[i]);
+      for (const auto both = std::pair(low[i], high[i]); i < numbers.size() && std::pair(low[i], high[i]) == both; ++i)
+        numbers[i] = number;
+    }
+    return;
+  }
   if (parts.size() == 2) {
     return numbering_.number_all(numbers, [low = parts[0].data(), high = parts[1].data(), shift = shifts_[1]](
                                               std::size_t i) { return std::uint64_t{high[i]} << shift | low[i]; });

@@ -10,6 +10,8 @@ namespace almanac {
 Aggregation::Aggregation(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted,
                          const LeadingColumns& leading, ExecutionContext& context)
     : set_(set),
+      input_(input),
+      leading_(leading),
       context_(context),
       reader_(set, input, wanted, leading, context),
       states_(set.calls().size()),
@@ -75,6 +77,26 @@ void Aggregation::check_labels() const {
     const Split& key = set_.splits()[split];
     if (splits_[split]) warn_of_similar_labels(splits_[split]->labels(), {key.name, key.collation}, context_);
   }
+}
+
+void Aggregation::prefetch(std::size_t split, std::span<const StateId> parts) {
+  for (const std::size_t call : wanted_) {
+    if (set_.calls()[call].split == split && call != splits_[split]->key_call()) states_[call]->prefetch_all(parts);
+  }
+}
+
+bool Aggregation::can_be_shared() const {
+  return std::ranges::none_of(wanted_, [&](std::size_t call) {
+    return set_.calls()[call].split != kNoSplit || set_.calls()[call].function->ordered;
+  });
+}
+
+std::unique_ptr<Aggregation> Aggregation::empty_copy() {
+  std::vector<bool> wanted(states_.size());
+  for (const std::size_t call : wanted_) wanted[call] = true;
+  auto copy = std::make_unique<Aggregation>(set_, input_, wanted, leading_, context_);
+  copy->reader_.follow(reader_);
+  return copy;
 }
 
 // Each state has its size in front, so that a reader can pass over those that it does not want.

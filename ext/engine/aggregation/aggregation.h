@@ -39,6 +39,13 @@ class Aggregation {
   void reset_all(StateId count);
   // Raises similar_labels for the values that its distinct counts have seen, and for the keys of PER.
   void check_labels() const;
+  // Of the calls under the split.
+  void prefetch(std::size_t split, std::span<const StateId> parts);
+
+  // Can other threads aggregate some of the rows, each with an empty_copy()?
+  bool can_be_shared() const;
+  std::unique_ptr<Aggregation> empty_copy();
+  std::span<const std::size_t> wanted_calls() const { return wanted_; }
 
   // Precondition: every call on the input is wanted.
   void serialize(StateId cell, std::string& out);
@@ -53,6 +60,8 @@ class Aggregation {
   SplitCells& split_at(std::size_t call, std::size_t depth);
 
   const MeasureSet& set_;
+  std::size_t input_;
+  LeadingColumns leading_;
   ExecutionContext& context_;
   ArgumentReader reader_;
   std::vector<std::unique_ptr<AggregateStates>> states_;  // by call

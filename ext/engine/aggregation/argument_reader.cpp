@@ -54,10 +54,11 @@ ArgumentReader::ArgumentReader(const MeasureSet& set, std::size_t input, const s
 
 void ArgumentReader::scan(const BatchSink& sink) {
   const ViewArguments bound = bind_parameters();
-  context_.scan_batches(request_, [&](const Batch& batch) {
+  const auto take = [&](const Batch& batch) {
     start(batch);
     sink(batch);
-  });
+  };
+  context_.scan_batches(request_, {take, [&] { return sink.open_lane(); }});
 }
 
 void ArgumentReader::start(const Batch& batch) {

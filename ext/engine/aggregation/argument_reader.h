@@ -28,7 +28,10 @@ class ArgumentReader {
 
   // The scan that gives the batches. A driver may ask for more order, or add a condition.
   ScanRequest& request() { return request_; }
+  // It calls start() for the sink, but not for its lanes, which have readers of their own.
   void scan(const BatchSink& sink);
+  // For the reader of a lane, which may only start(), select() and give batch_arguments().
+  void follow(ArgumentReader& leader) { rows_.follow(leader.rows_); }
   // For a driver that runs the scan itself: hold this while rows are fetched.
   ViewArguments bind_parameters() const { return ViewArguments(rows_.parameters()); }
 

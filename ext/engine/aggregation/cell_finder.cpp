@@ -107,6 +107,13 @@ std::span<const std::uint32_t> CellFinder::keys_in(GroupingMask lifted, std::siz
   return parts(found(lifted, input, true), input, split, keys).numbers();
 }
 
+void CellFinder::prefetch(GroupingMask lifted, std::size_t input, std::size_t split,
+                          std::span<const std::uint32_t> keys, std::span<const std::uint32_t> coming) {
+  const SortedCells& all = parts(found(lifted, input, true), input, split, keys);
+  if (std::ranges::is_sorted(coming))
+    aggregations_[input]->prefetch(split, all.between(coming.front(), coming.back()).states);
+}
+
 SortedCells& CellFinder::parts(FoundCells& found, std::size_t input, std::size_t split,
                                std::span<const std::uint32_t> keys) {
   found.outermost.resize(set_.splits().size());

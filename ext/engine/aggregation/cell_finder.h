@@ -58,6 +58,9 @@ class CellFinder {
   // The keys of `split` that have a part there, ascending. `keys` has those of the splits above it.
   std::span<const std::uint32_t> keys_in(GroupingMask lifted, std::size_t input, std::size_t split,
                                          std::span<const std::uint32_t> keys);
+  // Starts to fetch the states of some of those keys.
+  void prefetch(GroupingMask lifted, std::size_t input, std::size_t split, std::span<const std::uint32_t> keys,
+                std::span<const std::uint32_t> coming);
   Value key_value(std::size_t split, std::uint32_t key);
 
   Aggregation& aggregation(std::size_t input) const { return *aggregations_[input]; }

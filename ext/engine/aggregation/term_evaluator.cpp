@@ -258,6 +258,7 @@ void TermEvaluator::find_periods_of_key(const Term& per, std::size_t type, Perio
 
 void TermEvaluator::compute_per(std::size_t number, std::size_t type, PeriodList periods, std::span<Value> out,
                                 Arena& arena) {
+  constexpr std::size_t kKeysAhead = 32;
   const Term& per = terms_[number];
   KeyAggregate& aggregate = key_aggregates_.try_emplace(number, per.call, set_.inputs()[0]).first->second;
   aggregate.start(static_cast<std::uint32_t>(periods.size()));
@@ -265,8 +266,12 @@ void TermEvaluator::compute_per(std::size_t number, std::size_t type, PeriodList
   splits_.push_back(set_.calls()[terms_[per.counts[0]].call_number].split);
   keys_.push_back(0);
   Frame& frame = frame_at(keys_.size());
-  for (const std::uint32_t key : keys) {
-    keys_.back() = key;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (i % kKeysAhead == 0 && i + 2 * kKeysAhead <= keys.size()) {
+      cells_.prefetch(per.context.lifted, terms_[per.counts[0]].call.input, splits_.back(),
+                      std::span(keys_).first(keys_.size() - 1), std::span(keys).subspan(i + kKeysAhead, kKeysAhead));
+    }
+    keys_.back() = keys[i];
     find_periods_of_key(per, type, periods, frame);
     for (std::size_t row = 0; row < frame.periods.size(); ++row) {
       context_.interrupts().poll();

@@ -25,6 +25,9 @@ class RowEvaluator : public OptionEvaluator {
   RowEvaluator(const RowEvaluator&) = delete;
   RowEvaluator& operator=(const RowEvaluator&) = delete;
 
+  // As ColumnEvaluator::follow(). Only start(), vector() and select() may then be called.
+  void follow(RowEvaluator& leader) { columns_.follow(leader.columns_); }
+
   // The batch must last as long as its values are used.
   void start(const Batch& batch);
   // Of a row of the batch. Nothing for NULL.

@@ -7,6 +7,7 @@ namespace {
 struct CountState {
   std::int64_t rows = 0;
 
+  static bool is_order_free(SelectionVector /*rows*/, const Vector& /*values*/) { return true; }
   void add_any() { ++rows; }
   void add(Value /*any*/) { add_any(); }
   void merge(const CountState& other) { rows += other.rows; }

@@ -45,12 +45,27 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
     for (const std::uint32_t number : at(from)) append(at(into), number);
   }
   Value finalize(StateId state) override { return Value::of_integer(std::ssize(weeded(at(state)))); }
-  std::vector<Value> labels() const override {
-    std::vector<Value> texts;
-    for (std::uint32_t number = 0; numbers_.has_others() && number < numbers_.size(); ++number) {
-      if (const Value value = numbers_.value(number); value.is_text() && blanks_[number] == 0) texts.push_back(value);
+  std::vector<Value> labels() const override { return labels_from(0); }
+
+  bool is_order_free(SelectionVector /*rows*/, const Vector& /*values*/) const override { return true; }
+  void absorb(AggregateStates& other, std::span<const StateId> into) override {
+    auto& part = static_cast<DistinctStates&>(other);
+    std::vector<std::uint32_t> own_numbers(part.numbers_.size());
+    for (std::uint32_t number = 0; number < own_numbers.size(); ++number)
+      own_numbers[number] = numbers_.number(part.numbers_.value(number));
+    note_new_values();
+    for (StateId state = 0; state < into.size(); ++state) {
+      NumberList added = std::move(part.at(state));
+      look_up(own_numbers, added, added);
+      NumberList& list = at(into[state]);
+      if (list.capacity() < added.capacity()) std::swap(list, added);
+      list.insert(list.end(), added.begin(), added.end());
     }
-    return texts;
+  }
+  std::vector<Value> take_new_labels() override { return labels_from(std::exchange(taken_, numbers_.size())); }
+  void meet_labels(Row labels) override {
+    for (const Value label : labels) numbers_.number(label);
+    note_new_values();
   }
 
   void serialize(StateId state, Serializer& out) override {
@@ -104,6 +119,14 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
     std::int64_t distinct_ = 0;
   };
 
+  std::vector<Value> labels_from(std::uint32_t first) const {
+    std::vector<Value> texts;
+    for (std::uint32_t number = first; numbers_.has_others() && number < numbers_.size(); ++number) {
+      if (const Value value = numbers_.value(number); value.is_text() && blanks_[number] == 0) texts.push_back(value);
+    }
+    return texts;
+  }
+
   // A label of other spaces than those of Value::is_blank() folds to a blank, and so is one.
   void note_new_values() {
     for (auto number = static_cast<std::uint32_t>(blanks_.size()); number < numbers_.size(); ++number) {
@@ -129,8 +152,9 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
 
   NumberList& weeded(NumberList& list) {
     if (list.size() == list.weeded_size) return list;
-    std::erase_if<std::uint32_t>(list, [&](std::uint32_t number) { return std::exchange(marks_[number], 1) != 0; });
-    for (const std::uint32_t number : list) marks_[number] = 0;
+    std::uint8_t* const marks = marks_.data();
+    keep_rows_if(list, [marks](std::uint32_t number) { return std::exchange(marks[number], 1) == 0; });
+    for (const std::uint32_t number : list) marks[number] = 0;
     list.weeded_size = list.size();
     return list;
   }
@@ -138,6 +162,7 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
   ValueNumbers numbers_;
   std::vector<std::uint8_t> blanks_;  // by value
   bool has_blanks_ = false;
+  std::uint32_t taken_ = 0;  // by take_new_labels()
   std::vector<std::uint32_t> batch_;
   std::vector<std::uint32_t> spare_uses_;  // all zero; spares each group's window the cost of all groups' values
 };

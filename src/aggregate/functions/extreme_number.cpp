@@ -1,4 +1,6 @@
-// The least and the greatest number. Of an integer and an equal real, the integer is kept.
+// The least and the greatest number. Of an integer and an equal real, the integer is kept; of two zeros, 0.0.
+#include <cmath>
+
 #include "aggregate/small_states.h"
 
 namespace almanac::aggregates {
@@ -8,6 +10,7 @@ template <int kDirection>
 struct ExtremeNumber {
   Value best;
 
+  static bool is_order_free(SelectionVector /*rows*/, const Vector& /*values*/) { return true; }
   void add(Value number) {
     if (best.is_null() || beats(number)) best = number;
   }
@@ -20,7 +23,8 @@ struct ExtremeNumber {
     if (number.type() != best.type()) return compare(number, best) * kDirection >= (number.is_integer() ? 0 : 1);
     const Value greater = kDirection > 0 ? number : best;
     const Value lesser = kDirection > 0 ? best : number;
-    return number.is_integer() ? greater.integer() > lesser.integer() : greater.real() > lesser.real();
+    if (number.is_integer()) return greater.integer() > lesser.integer();
+    return greater.real() == lesser.real() ? !std::signbit(number.real()) : greater.real() > lesser.real();
   }
 
   void serialize(Serializer& out) const { out.value(best); }

@@ -94,6 +94,34 @@ struct PercentileRank {
   double fraction;
 };
 
+// As std::nth_element, but several times quicker, since it has no branch that depends on a number.
+void put_in_place(std::span<double> numbers, std::size_t rank) {
+  constexpr std::size_t kFewNumbers = 16;
+  constexpr int kMostRounds = 64;
+  const auto move_forward = [&](const auto& goes_first) {
+    std::size_t count = 0;
+    for (double& x : numbers) {
+      const bool is_first = goes_first(x);
+      std::swap(x, numbers[count]);
+      count += is_first ? 1 : 0;
+    }
+    return count;
+  };
+  for (int round = 0; numbers.size() > kFewNumbers && round < kMostRounds; ++round) {
+    const std::size_t quarter = numbers.size() / 4;
+    const auto [low, high] = std::minmax(numbers[quarter], numbers[3 * quarter]);
+    const double pivot = std::clamp(numbers[2 * quarter], low, high);
+    std::size_t before = move_forward([pivot](double x) { return x < pivot; });
+    if (before == 0) {
+      before = move_forward([pivot](double x) { return x <= pivot; });
+      if (rank < before) return;
+    }
+    numbers = rank < before ? numbers.first(before) : numbers.subspan(before);
+    rank -= rank < before ? 0 : before;
+  }
+  std::ranges::nth_element(numbers, numbers.begin() + static_cast<std::ptrdiff_t>(rank));
+}
+
 struct NumberSample : std::vector<double> {
   void add(Value number) { push_back(number.number() + 0.0); }  // -0.0 becomes 0.0
 };
@@ -109,13 +137,22 @@ class PercentileStates : public StateArray<PercentileStates, NumberSample> {
   void combine(StateId into, StateId from) override {
     at(into).insert(at(into).end(), at(from).begin(), at(from).end());
   }
+  bool is_order_free(SelectionVector /*rows*/, const Vector& /*values*/) const override { return true; }
+  void absorb(AggregateStates& other, std::span<const StateId> into) override {
+    for (StateId state = 0; state < into.size(); ++state) {
+      NumberSample added = std::move(static_cast<PercentileStates&>(other).at(state));
+      NumberSample& sample = at(into[state]);
+      if (sample.capacity() < added.capacity()) std::swap(sample, added);
+      sample.insert(sample.end(), added.begin(), added.end());
+    }
+  }
 
   Value finalize(StateId state) override {
     std::vector<double>& sample = at(state);
     if (sample.empty()) return {};
     const PercentileRank place(sample.size(), settings_.constant);
     const auto lower = sample.begin() + static_cast<std::ptrdiff_t>(place.rank);
-    std::nth_element(sample.begin(), lower, sample.end());
+    put_in_place(sample, place.rank);
     return place.between(*lower, place.fraction == 0 ? *lower : *std::min_element(lower + 1, sample.end()));
   }
 

@@ -1,9 +1,19 @@
 // sum, avg and total.
 #include "aggregate/sum.h"
 
+#include <algorithm>
+
 #include "aggregate/small_states.h"
 
 namespace almanac {
+
+bool Sum::is_order_free(SelectionVector rows, const Vector& values) {
+  if (values.has_numbers()) return true;
+  return std::ranges::all_of(rows, [cells = values.values()](std::uint32_t row) {
+    Int128 millionths = 0;
+    return cells[row].is_null() || millionths_of(cells[row], millionths);
+  });
+}
 
 Value Sum::large_integer_total() const {
   const Int128 whole = millionths_ / kMillion;
@@ -12,7 +22,7 @@ Value Sum::large_integer_total() const {
 }
 
 Value Sum::divided_by(std::int64_t divisor) const {
-  if ((kinds_ & kHasOthers) == 0) return Value::of_real(nearest_quotient(millionths_, Int128{divisor} * kMillion));
+  if ((head_ & kHasOthers) == 0) return Value::of_real(nearest_quotient(millionths_, Int128{divisor} * kMillion));
   if (!std::isfinite(others_.high)) return real_or_null(others_.high);
   const Int128 whole = millionths_ / kMillion;
   const auto high = static_cast<double>(whole);
@@ -23,19 +33,17 @@ Value Sum::divided_by(std::int64_t divisor) const {
 
 void Sum::serialize(Serializer& out) const {
   const auto low = static_cast<std::int64_t>(millionths_);
-  out.integer(count_ * 4 + kinds_).integer(low).integer(static_cast<std::int64_t>((millionths_ - low) >> 64));
-  if ((kinds_ & kHasOthers) != 0) out.real(others_.high).real(others_.low);
+  out.integer(head_).integer(low).integer(static_cast<std::int64_t>((millionths_ - low) >> 64));
+  if ((head_ & kHasOthers) != 0) out.real(others_.high).real(others_.low);
 }
 
 Sum Sum::deserialize(Deserializer& in) {
   constexpr std::int64_t kLargestHigh = std::int64_t{1} << 52;
   Sum sum;
-  const std::int64_t head = in.count();
-  sum.count_ = head / 4;
-  sum.kinds_ = static_cast<std::uint8_t>(head % 4);
+  sum.head_ = in.count();
   sum.millionths_ = in.integer();
   sum.millionths_ += in.integer(-kLargestHigh, kLargestHigh) * (Int128{1} << 64);
-  if ((sum.kinds_ & kHasOthers) != 0) sum.others_ = {in.real(), in.real()};
+  if ((sum.head_ & kHasOthers) != 0) sum.others_ = {in.real(), in.real()};
   return sum;
 }
 

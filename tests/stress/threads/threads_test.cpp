@@ -142,6 +142,35 @@ TEST(Threads, ScanPagesAsOneThreadDoes) {
   }
 }
 
+// Each thread has groups and states of its own, but for the batches that hold a third or an 'n/a'.
+TEST(Threads, AggregateAsOneThreadDoes) {
+  const Scratch scratch;
+  const Client client(scratch / "sales.db");
+  client.load();
+  client.run(R"(
+    CREATE TABLE sales AS WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 8000)
+      SELECT 'shop ' || i * 7 % (1 + i / 200) AS shop, date('2024-01-01', (i % 200) || ' days') AS day,
+             CASE i % 1500 WHEN 0 THEN 1 / 3.0 WHEN 700 THEN 'n/a' ELSE i % 90 / 4.0 END AS amount,
+             iif(i % 3, 'buyer ', 'Buyer ') || i * 11 % (1 + i / 50) AS buyer, json_object('ms', i % 9 / 2.0) AS doc FROM n;
+    CREATE VIRTUAL TABLE totals USING squash(input=sales, dimensions=shop, warn_limit=1000, measures=(
+      a='sum(amount)', b='median(amount)', c='count(DISTINCT buyer)', d='avg(doc ->> ''ms'')'));
+    CREATE VIRTUAL TABLE months USING timeseries(input=(SELECT * FROM sales WHERE buyer LIKE '%1%'), time=day,
+      dimensions=shop, start=2024-02, end=2024-05, summary=amount, dimcounts=buyer);
+    SELECT almanac_config('batch_rows', 32))");
+  const auto expect_the_same = [&] {
+    const char* query =
+        "DELETE FROM almanac_warnings; SELECT * FROM totals; SELECT * FROM months;"
+        "SELECT message FROM almanac_warnings";
+    client.run("SELECT almanac_config('threads', 1)");
+    const Rows alone = client.run(query);
+    client.run("SELECT almanac_config('threads', 4)");
+    for (int round = 0; round < rounds() / 30; ++round) EXPECT_EQ(client.run(query), alone);
+  };
+  expect_the_same();
+  client.run("CREATE VIRTUAL TABLE sales_columns USING column_index(input=sales)");
+  expect_the_same();
+}
+
 TEST(Threads, ComputeRowsAheadAsOneThreadDoes) {
   const Client client(":memory:");
   client.load();
