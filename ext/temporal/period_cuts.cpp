@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/vtab/compared_dates.h"
 #include "temporal/input_times.h"
 #include "values/text.h"
 
@@ -92,8 +93,14 @@ std::optional<Bound> PeriodCuts::read_until(const CutPeriods& periods, Bounds bo
   }
 }
 
-std::size_t add_period(Schema& schema, std::size_t valid_from) {
-  return schema.add({.name = "period", .type = "TEXT", .sources = schema.columns[valid_from].sources});
+void PeriodOperator::add_period(const PeriodCuts& cuts) {
+  period = schema_.add({.name = "period", .type = "TEXT", .sources = schema_.columns[valid_from()].sources});
+  is_over_a_day = cuts.is_over_a_day();
+}
+
+void PeriodOperator::check_comparisons(std::span<const Filter> comparisons, Diagnostics& diagnostics) const {
+  if (is_over_a_day)
+    reject_whole_dates(comparisons, period, "period", interval.format(), "use valid_from or valid_on", diagnostics);
 }
 
 }  // namespace almanac

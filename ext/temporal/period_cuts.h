@@ -8,6 +8,7 @@
 #include "calendar/clock_periods.h"
 #include "engine/columns/calendar_options.h"
 #include "engine/formulas/parameters.h"
+#include "engine/vtab/filtering_operator.h"
 #include "temporal/histories.h"
 
 namespace almanac {
@@ -56,6 +57,7 @@ class PeriodCuts {
   PeriodCuts(BindContext& context, const TimeFormat& format);
 
   bool is_under_a_day() const { return grain_.length.has_value(); }
+  bool is_over_a_day() const { return grain_.unit != Unit::kDay; }
   const Parameters& parameters() const { return parameters_; }
   CutPeriods periods(ExecutionContext& context) const {
     return {calendar_.periods(context, grain_.unit), grain_.length, format_};
@@ -74,7 +76,24 @@ class PeriodCuts {
   std::optional<std::size_t> until_parameter_;
 };
 
-// Appends the column `period`.
-std::size_t add_period(Schema& schema, std::size_t valid_from);
+// An operator that may have the column `period`.
+struct PeriodOperator : HistoryOperator, FilteringOperator {
+  using HistoryOperator::HistoryOperator;
+
+  void add_period(const PeriodCuts& cuts);
+  // Rejects a comparison of the period with a whole date.
+  void check_comparisons(std::span<const Filter> comparisons, Diagnostics& diagnostics) const;
+
+  bool takes_filters_on(std::size_t /*column*/) const override { return false; }
+  std::optional<std::size_t> period_column() const override {
+    return is_over_a_day ? std::optional(period) : std::nullopt;
+  }
+  void check_again(std::span<const Filter> comparisons, Diagnostics& diagnostics) const override {
+    if (diagnostics.rejects()) check_comparisons(comparisons, diagnostics);
+  }
+
+  std::size_t period = 0;
+  bool is_over_a_day = false;
+};
 
 }  // namespace almanac

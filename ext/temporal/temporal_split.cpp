@@ -9,16 +9,15 @@
 namespace almanac {
 namespace {
 
-struct TemporalSplit : HistoryOperator {
+struct TemporalSplit : PeriodOperator {
   explicit TemporalSplit(BindContext& context);
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
   PeriodCuts cuts;
-  std::size_t period;
   std::size_t share;
 };
 
-TemporalSplit::TemporalSplit(BindContext& context) : HistoryOperator(context), cuts(context, interval.format()) {
+TemporalSplit::TemporalSplit(BindContext& context) : PeriodOperator(context), cuts(context, interval.format()) {
   for (const std::size_t source : input.all_columns()) {
     if (std::ranges::count(dimensions, source) > 0) continue;
     Column& column = schema_.columns[schema_.add_dimension(input, source)];
@@ -29,7 +28,7 @@ TemporalSplit::TemporalSplit(BindContext& context) : HistoryOperator(context), c
   }
   schema_.partitioning = {.divided = {&input}};
   cuts.parameters().declare(schema_);
-  period = add_period(schema_, valid_from());
+  add_period(cuts);
   share = schema_.add({.name = "share", .type = "REAL", .sources = schema_.columns[period].sources});
 }
 
@@ -122,6 +121,7 @@ class SplitStream : public RowStream {
 };
 
 std::unique_ptr<RowStream> TemporalSplit::read(ExecutionContext& context) const {
+  check_comparisons(context.comparisons(), context.diagnostics());
   return std::make_unique<SplitStream>(*this, context);
 }
 

@@ -12,18 +12,17 @@
 namespace almanac {
 namespace {
 
-struct TemporalSquash : HistoryOperator {
+struct TemporalSquash : PeriodOperator {
   explicit TemporalSquash(BindContext& context);
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
 
   std::optional<PeriodCuts> cuts;
   std::int64_t day;
-  std::size_t period = 0;
   std::size_t first_measure;
   std::optional<MeasureSet> measures;  // after the calendar, whose table is the second input
 };
 
-TemporalSquash::TemporalSquash(BindContext& context) : HistoryOperator(context), day(day_number(context.options())) {
+TemporalSquash::TemporalSquash(BindContext& context) : PeriodOperator(context), day(day_number(context.options())) {
   const Options& options = context.options();
   for (const OptionSpec& option : OptionList{{"day"}, {"until"}} + calendar_options())
     options.needs(option.name, "unit");
@@ -31,7 +30,7 @@ TemporalSquash::TemporalSquash(BindContext& context) : HistoryOperator(context),
     cuts.emplace(context, interval.format());
     if (cuts->is_under_a_day() && day != 1 && day != kLastDayOfPeriod)
       options.required("day").fail("is not in a period under a day; write first or last");
-    period = add_period(schema_, valid_from());
+    add_period(*cuts);
   }
   first_measure = schema_.columns.size();
   measures.emplace(context, input, dimensions, interval.columns(), interval.format());
@@ -275,6 +274,7 @@ class PeriodStream : public SweepingStream {
 };
 
 std::unique_ptr<RowStream> TemporalSquash::read(ExecutionContext& context) const {
+  check_comparisons(context.comparisons(), context.diagnostics());
   if (cuts) return std::make_unique<PeriodStream>(*this, context);
   return std::make_unique<StretchStream>(*this, context);
 }

@@ -6,22 +6,11 @@
 
 #include "engine/aggregation/similar_labels.h"
 #include "engine/scan/execution_context.h"
+#include "engine/vtab/compared_dates.h"
 #include "timeseries/report_reader.h"
 #include "timeseries/stored_timeseries.h"
 
 namespace almanac::timeseries {
-namespace {
-
-// A number of up to seven digits may be meant as a year, or as another period's name.
-bool is_whole_date(Value value, const TimeFormat& times) {
-  const auto reads_as = [&](const TimeFormat& format) { return parse_time(value, format).outcome == Outcome::kOk; };
-  if (const Value number = with_numeric_affinity(value); number.is_number())
-    return number.number() >= 10'000'000 && (reads_as({}) || reads_as(times));
-  return reads_as(times) || reads_as({.date_order = DateOrder::kDayFirst}) ||
-         reads_as({.date_order = DateOrder::kMonthFirst});
-}
-
-}  // namespace
 
 Report::Report(BindContext& context) : Report(context, context.options().all("input")) {
   stored_ = store_timeseries(*this, definition_, context.options());
@@ -77,19 +66,8 @@ Report::Report(BindContext& context, const std::vector<Option>& sources) : defin
 void Report::check_comparisons(std::span<const Filter> comparisons, std::size_t column,
                                Diagnostics& diagnostics) const {
   if (definition_.grain == Unit::kDay) return;
-  const std::string& name = definition_.period_name;
-  for (const Filter& filter : comparisons) {
-    if (filter.column != column) continue;
-    for (const OwnedValue& compared : filter.values) {
-      const Value value = compared.get();
-      if (!is_whole_date(value, definition_.times)) continue;
-      return diagnostics.reject(WarningKind::kPeriodAsDate, name, value, {}, [&] {
-        return name + " holds the names of periods, which are compared with the date " + describe(value) +
-               " as text, so periods can be lost; compare with a period's name, or with period_start under "
-               "period_bounds=true";
-      });
-    }
-  }
+  reject_whole_dates(comparisons, column, definition_.period_name, definition_.times,
+                     "with period_start under period_bounds=true", diagnostics);
 }
 
 void Report::check_again(std::span<const Filter> comparisons, Diagnostics& diagnostics) const {

@@ -170,7 +170,7 @@ class ReadingCompiler final : public SeriesCompiler {
         const bool is_number = own != nullptr && own->argument == AggregateFunction::Argument::kNumber;
         operands.push_back(is_number                  ? number(expression)
                            : is_term || call.distinct ? compared(expression)
-                                                      : compile(expression));
+                                                      : argument_of(call.name, spelled.size(), compile(expression)));
         spelled.push_back("?" + collate_clause(formulas_[operands.back()].collation) + (is_term ? item.name : ""));
       }
       return join(spelled);

@@ -12,11 +12,22 @@
 
 #include "engine/vtab/program.h"
 #include "measures/time_comparison.h"
+#include "values/number.h"
+#include "values/time_parser.h"
 
 namespace almanac {
 namespace {
 
 using SqliteText = std::unique_ptr<char, void (*)(void*)>;
+
+// A number of up to seven digits may be meant as a year, or as another period's name.
+bool is_whole_date(Value value, const TimeFormat& times) {
+  const auto reads_as = [&](const TimeFormat& format) { return parse_time(value, format).outcome == Outcome::kOk; };
+  if (const Value number = with_numeric_affinity(value); number.is_number())
+    return number.number() >= 10'000'000 && (reads_as({}) || reads_as(times));
+  return reads_as(times) || reads_as({.date_order = DateOrder::kDayFirst}) ||
+         reads_as({.date_order = DateOrder::kMonthFirst});
+}
 
 bool has_date(std::string_view text) {
   while (!text.empty() && !starts_as_iso_date(text)) text.remove_prefix(1);
@@ -104,10 +115,23 @@ class DateTracer {
 
 }  // namespace
 
+void reject_whole_dates(std::span<const Filter> comparisons, std::size_t column, const std::string& name,
+                        const TimeFormat& times, std::string_view remedy, Diagnostics& diagnostics) {
+  for (const Filter& filter : comparisons) {
+    if (filter.column != column) continue;
+    for (const OwnedValue& compared : filter.values) {
+      const Value value = compared.get();
+      if (!is_whole_date(value, times)) continue;
+      return diagnostics.reject(WarningKind::kPeriodAsDate, name, value, {}, [&] {
+        return name + " holds the names of periods, which are compared with the date " + describe(value) +
+               " as text, so periods can be lost; compare with a period's name, or " + std::string(remedy);
+      });
+    }
+  }
+}
+
 std::vector<OwnedValue> compared_dates(sqlite::Database db, const sqlite3_vtab& table, std::size_t column,
-                                       std::string_view plan) {
-  constexpr char kHasNone = '.';
-  char& note = const_cast<char&>(plan[plan.find_first_not_of("0123456789")]);  // a space, which only ends a number
+                                       bool bound_only) {
   std::vector<std::string> texts;
   for (sqlite3_stmt* each : db.statements()) {
     const char* sql = sqlite3_stmt_busy(each) != 0 ? sqlite3_sql(each) : nullptr;
@@ -115,7 +139,7 @@ std::vector<OwnedValue> compared_dates(sqlite::Database db, const sqlite3_vtab& 
     const SqliteText bound(sqlite3_bind_parameter_count(each) > 0 ? sqlite3_expanded_sql(each) : nullptr, sqlite3_free);
     if (bound && has_date(bound.get())) {
       texts.emplace_back(bound.get());
-    } else if (note != kHasNone) {
+    } else if (!bound_only) {
       texts.emplace_back(sql);
     }
   }
@@ -126,7 +150,6 @@ std::vector<OwnedValue> compared_dates(sqlite::Database db, const sqlite3_vtab& 
     for (const std::vector<Instruction>& program : programs_of(db, sql))
       DateTracer(name.get(), column, found).run(program);
   }
-  if (found.empty()) note = kHasNone;
   return found;
 }
 

@@ -89,9 +89,16 @@ void OperatorCursor::find_compared_dates(std::string_view plan) {
   const auto* filtering = dynamic_cast<const FilteringOperator*>(table_.definition().get());
   const std::optional<std::size_t> column = filtering != nullptr ? filtering->period_column() : std::nullopt;
   if (!column || !selection_.names(table_.declared(), *column)) return;
+  // The text that SQLite keeps notes that the SQL has none, in place of the space after its first number.
+  constexpr char kHasNone = '.';
+  char& note = const_cast<char&>(plan[plan.find_first_not_of("0123456789")]);
   std::vector<OwnedValue> dates =
-      compared_dates(table_.connection().db(), table_, *column + table_.declared().leading_columns(), plan);
-  if (!dates.empty()) results_->note_comparison({*column, Comparison::kIn, Collation::kBinary, true, std::move(dates)});
+      compared_dates(table_.connection().db(), table_, *column + table_.declared().leading_columns(), note == kHasNone);
+  if (dates.empty()) {
+    note = kHasNone;
+  } else {
+    results_->note_comparison({*column, Comparison::kIn, Collation::kBinary, true, std::move(dates)});
+  }
 }
 
 void OperatorCursor::filter(std::string_view plan, sqlite::Arguments arguments) {
