@@ -170,3 +170,18 @@ def test_all_that_operators_make_is_listed(db):
     assert sorted(db.execute("SELECT name, type FROM almanac_objects")) == sorted(made)
     owners = db.execute("SELECT name, operator FROM almanac_objects")
     assert all(name.startswith(owner or "almanac_") for name, owner in owners)
+
+
+@pytest.mark.parametrize("kind", ["", "WITHOUT ROWID"])
+def test_a_column_can_be_dropped_after_its_unique_index(db, kind):
+    db.executescript(f"""CREATE TABLE people(id INTEGER PRIMARY KEY, team, email NOT NULL DEFAULT (hex(1))) {kind};
+        CREATE UNIQUE INDEX by_email ON people(email);
+        INSERT INTO people VALUES (1, 'a', 'x'), (2, 'b', 'y'), (3, 'c', '31');
+        CREATE VIRTUAL TABLE teams USING column_index(input=people, columns=team);
+        CREATE VIRTUAL TABLE op USING squash(input=people, dimensions=team, store=true);
+        REPLACE INTO people VALUES (4, 'd', 'x')""")
+    assert rows(db) == [("b",), ("c",), ("d",)]
+    db.execute("REPLACE INTO people VALUES (5, 'e', NULL)")
+    assert rows(db) == [("b",), ("d",), ("e",)]
+    db.executescript("DROP INDEX by_email; ALTER TABLE people DROP email; INSERT INTO people VALUES (6, 'f')")
+    assert rows(db) == [("b",), ("d",), ("e",), ("f",)]

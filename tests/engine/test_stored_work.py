@@ -40,6 +40,7 @@ def rows_read(db):
     [
         ("INSERT INTO users VALUES (101, 'plan 1', NULL)", 0),
         ("UPDATE users SET last_login = 1", 0),
+        pytest.param("UPDATE users SET last_login = random(), plan = plan;" * 120, 0, id="more than the log holds"),
         ("REPLACE INTO users SELECT * FROM users WHERE id = 7", 0),
         ("INSERT INTO users VALUES (101, 'new', NULL); SELECT almanac_refresh(); DELETE FROM users WHERE id = 101", 0),
         ("UPDATE users SET plan = 'plan 9' WHERE id = 7", 20),

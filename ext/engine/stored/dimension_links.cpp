@@ -75,20 +75,37 @@ DimensionLinks::DimensionLinks(const Operator& report, const Input& input, const
     if (i <= columns.size() || (i < query->fallible_outputs && is_computed)) read.push_back(query->outputs[i]);
   }
   for (const QueryCondition& condition : query->conditions) read.push_back(condition.node);
-  const auto is_named_once = [&](const QueryTable& table) {
-    const auto is_it = [&](const auto& each) { return same_table(each.origin, table.origin); };
-    const auto found = std::ranges::find_if(dependencies.tables, is_it);
-    return found != dependencies.tables.end() && found->uses == 1 && std::ranges::count_if(tables_, is_it) == 1;
-  };
   while (main_ < tables_.size() && !same_table(tables_[main_].origin, main)) ++main_;
-  for (std::size_t next = 0; main_ < tables_.size() && next <= links_.size(); ++next) {
-    const std::size_t naming = next == 0 ? main_ : links_[next - 1].table;
-    for (std::size_t table = 0; table < tables_.size(); ++table) {
-      if (table != main_ && std::ranges::count(links_, table, &DimensionLink::table) == 0 &&
-          is_named_once(tables_[table]))
-        link(*query, table, naming, read);
+  if (main_ == tables_.size()) return;
+  // A table is followed only if each place that names it has a link, and leaving one out may part others from theirs.
+  std::vector<Origin> left_out{main};
+  for (std::size_t known = 0; std::exchange(known, left_out.size()) < left_out.size();) {
+    link_all(*query, left_out, read);
+    for (const QueryTable& table : tables_) {
+      if (!is_among(left_out, table.origin) && !is_linked_throughout(table.origin, dependencies))
+        left_out.push_back(table.origin);
     }
   }
+}
+
+void DimensionLinks::link_all(const FlatQuery& query, std::span<const Origin> left_out, std::span<const NodeId> read) {
+  links_.clear();
+  for (std::size_t next = 0; next <= links_.size(); ++next) {
+    const std::size_t naming = next == 0 ? main_ : links_[next - 1].table;
+    for (std::size_t table = 0; table < tables_.size(); ++table) {
+      if (!is_among(left_out, tables_[table].origin) && std::ranges::count(links_, table, &DimensionLink::table) == 0)
+        link(query, table, naming, read);
+    }
+  }
+}
+
+// An operator in the query may read it too.
+bool DimensionLinks::is_linked_throughout(const Origin& table, const Dependencies& dependencies) const {
+  const auto is_it = [&](const auto& each) { return same_table(each.origin, table); };
+  const auto found = std::ranges::find_if(dependencies.tables, is_it);
+  const auto linked = std::ranges::count_if(links_, [&](const auto& link) { return is_it(tables_[link.table]); });
+  return found != dependencies.tables.end() && linked == std::ranges::count_if(tables_, is_it) &&
+         found->uses <= (std::ranges::any_of(tables_, &QueryTable::is_operator) ? 1 : linked);
 }
 
 void DimensionLinks::link(const FlatQuery& query, std::size_t table, std::size_t naming, std::span<const NodeId> read) {
@@ -118,7 +135,7 @@ void DimensionLinks::link(const FlatQuery& query, std::size_t table, std::size_t
 
 std::vector<FollowedTable> DimensionLinks::followed_tables() const {
   std::vector<FollowedTable> followed;
-  for (const DimensionLink& link : links_) followed.push_back({tables_[link.table].origin, link.used});
+  for (const DimensionLink& link : links_) followed.push_back({tables_[link.table].origin, link.used, true});
   return followed;
 }
 
@@ -208,8 +225,13 @@ DimensionLinks::Keys DimensionLinks::changed_keys(const DimensionLink& link, con
   std::set<std::string> old;
   std::set<std::string> present;
   Subscription(report_.connection(), report_.identity()).each_change(changes, [&](RowEvent event, Row values) {
-    if (values.size() != link.used.size()) throw MalformedBytes();
-    (event == RowEvent::kPresent ? present : old).insert(serialized(values));
+    std::vector<Value> used;
+    for (const std::string& column : link.used) {
+      const auto place = static_cast<std::size_t>(std::ranges::find(changes.columns, column) - changes.columns.begin());
+      if (place >= values.size()) throw MalformedBytes();
+      used.push_back(values[place]);
+    }
+    (event == RowEvent::kPresent ? present : old).insert(serialized(used));
   });
   if (record.missing_keys && !has_unique_keys(link)) record.missing_keys.reset();
   const auto key_of = [&](const std::string& row) { return serialized(Row(values_in(row)).first(link.pairs.size())); };

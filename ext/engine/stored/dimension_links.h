@@ -23,7 +23,8 @@ namespace almanac {
 
 class DimensionLinks {
  public:
-  // `columns` are those of the input that are read. There are no links unless the input can be taken apart.
+  // `columns` are those of the input that are read, and `dependencies` the input's own. There are no links unless the
+  // input can be taken apart.
   DimensionLinks(const Operator& report, const Input& input, const std::vector<std::size_t>& columns,
                  const Origin& main, const Dependencies& dependencies);
 
@@ -55,6 +56,8 @@ class DimensionLinks {
   };
   using Keys = std::vector<std::string>;  // each is its serialized values
 
+  void link_all(const FlatQuery& query, std::span<const Origin> left_out, std::span<const NodeId> read);
+  bool is_linked_throughout(const Origin& table, const Dependencies& dependencies) const;
   void link(const FlatQuery& query, std::size_t table, std::size_t naming, std::span<const NodeId> read);
   std::string signature_of(const DimensionLink& link) const;
   std::vector<std::string> key_columns(const DimensionLink& link) const;

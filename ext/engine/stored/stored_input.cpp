@@ -126,7 +126,7 @@ std::vector<FollowedTable> StoredInput::followed_tables(const Dependencies& depe
   const std::optional<MainTable> main = choose_main_table(dependencies, is_table() || depends_on_order(), note);
   if (!main) return {};
   std::vector<FollowedTable> followed =
-      DimensionLinks(report_, input_, columns_read(), main->table, dependencies).followed_tables();
+      DimensionLinks(report_, input_, columns_read(), main->table, own_dependencies()).followed_tables();
   followed.push_back({main->table});
   return followed;
 }
@@ -136,7 +136,7 @@ void StoredInput::build(const Dependencies& dependencies, RefreshScope& scope, C
   std::optional<MainTable> main = choose_main_table(dependencies, record.in_order, record.note);
   const Dependencies own = own_dependencies();
   const std::string plans = is_table() && !reads_operator(own) ? "" : std::to_string(checksum_of_plans(db_, own));
-  if (main) record.links = DimensionLinks(report_, input_, columns_read(), main->table, dependencies).start_records();
+  if (main) record.links = DimensionLinks(report_, input_, columns_read(), main->table, own).start_records();
   Directory row_map = RowMap::empty_directory();
   std::unique_ptr<PartialScan> fresh;
   while (!fresh) {
@@ -259,7 +259,7 @@ std::optional<StoredInput::ChangedRows> StoredInput::changed_rows(const PendingC
   ChangedRows changed{.main = std::move(*main), .noted = own->rows, .floor = own->mark, .appended = own->appended};
   std::optional<DimensionLinks> links;
   if (has_linked_changes || (is_refresh && !record.links.empty())) {
-    links.emplace(report_, input_, columns_read(), own->table, dependencies);
+    links.emplace(report_, input_, columns_read(), own->table, own_dependencies());
     merge_rows(changed.noted, links->affected_rows(pending, record.links, is_refresh));
     changed.noted.erase(std::ranges::upper_bound(changed.noted, own->mark), changed.noted.end());
   }

@@ -38,6 +38,8 @@ class StoredInput {
               MakeTimeReader make_time_reader, ExecutionContext& context);
 
   const Input& input() const { return input_; }
+  // Its companion.
+  const Origin& view() const { return view_; }
   const CellColumns& key() const { return key_; }
   bool is_table() const { return input_.origin() && input_.origin()->type == "table"; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/catalog/input_view.h"
 #include "engine/stored/cell_warnings.h"
 #include "engine/stored/current_cells.h"
 #include "engine/stored/index_files.h"
@@ -28,6 +29,15 @@ WorkLimit cost_afresh(const StoredInput& stored, const InputRecord& record, sqli
   const bool is_indexed = !indexes_on(db, table.schema, table.name).empty();
   return WorkLimit(WorkLimit::kMillisecond + std::min<std::int64_t>(record.rows(), INT64_C(1) << 50) *
                                                  (is_indexed ? kCostOfIndexedRow : kCostOfRow));
+}
+
+bool follows(const InputRecord& record, const std::string& table) {
+  return record.main_table == table || std::ranges::count(record.links, table, &LinkRecord::table) > 0;
+}
+
+bool reads(const Dependencies& dependencies, const Origin& table) {
+  return std::ranges::any_of(dependencies.tables,
+                             [&](const Dependency& each) { return same_table(each.origin, table); });
 }
 
 }  // namespace
@@ -76,17 +86,22 @@ std::vector<InputRecord> StoredReport::usable_records(const std::vector<StoredIn
   return records;
 }
 
-// A table may be followed though its input has turned out to have no use for that.
-PendingChanges StoredReport::usable_changes(const std::vector<InputRecord>& records) const {
+// A table may be followed for one input and not for another, or though its input has turned out to have no use for
+// that.
+PendingChanges StoredReport::usable_changes(const std::vector<StoredInput>& inputs,
+                                            const std::vector<InputRecord>& records) const {
   PendingChanges pending = subscription().changes();
   if (!pending.unknown.empty()) throw Error(pending.unknown);
+  const Identity& identity = report_.identity();
   for (const RowChanges& changes : pending.followed) {
-    const auto follows_it = [&](const InputRecord& record) {
-      return record.main_table == changes.table.name ||
-             std::ranges::count(record.links, changes.table.name, &LinkRecord::table) > 0;
-    };
-    if (!changes.empty() && std::ranges::none_of(records, follows_it))
-      throw Error("the table " + changes.table.name + " has changed");
+    for (std::size_t position = 0; !changes.empty() && position < report_.inputs().size(); ++position) {
+      const std::string view = input_view_name(identity.name, position);
+      bool is_followed = false;
+      for (std::size_t i = 0; i < inputs.size(); ++i)
+        is_followed |= inputs[i].view().name == view && follows(records[i], changes.table.name);
+      if (!is_followed && reads(dependencies_of(report_.connection(), identity.schema, {view}), changes.table))
+        throw Error("the table " + changes.table.name + " has changed");
+    }
   }
   return pending;
 }
@@ -97,7 +112,7 @@ std::unique_ptr<CurrentCells> StoredReport::current_cells(ExecutionContext& cont
   auto unlisted = std::make_unique<ExecutionContext>(report_, false);
   const std::vector<StoredInput> inputs = stored_inputs(*unlisted);
   std::vector<InputRecord> records = usable_records(inputs);
-  const PendingChanges pending = usable_changes(records);
+  const PendingChanges pending = usable_changes(inputs, records);
   auto current = std::make_unique<CurrentCells>(report_, chunks(), context, std::move(unlisted), is_selective);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const WorkLimit limit = weighs_work ? cost_afresh(inputs[i], records[i], report_.connection().db()) : WorkLimit();
@@ -188,7 +203,7 @@ CacheSources StoredReport::sources() const {
 void StoredReport::fold(RefreshScope& scope, ChunkWrites& writes) const {
   ExecutionContext unlisted(report_, false);
   const std::vector<StoredInput> inputs = stored_inputs(unlisted);
-  const PendingChanges pending = usable_changes(usable_records(inputs));
+  const PendingChanges pending = usable_changes(inputs, usable_records(inputs));
   const ChunkTable table = chunks();
   for (const StoredInput& input : inputs) {
     input.fold(pending, table, scope, writes);

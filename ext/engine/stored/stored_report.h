@@ -58,7 +58,7 @@ class StoredReport : public StoredCache {
   StoredFormat format() const;
   ChunkTable chunks() const;
   std::vector<StoredInput> stored_inputs(ExecutionContext& context) const;
-  PendingChanges usable_changes(const std::vector<InputRecord>& records) const;
+  PendingChanges usable_changes(const std::vector<StoredInput>& inputs, const std::vector<InputRecord>& records) const;
   std::vector<InputRecord> usable_records(const std::vector<StoredInput>& inputs) const;
   std::unique_ptr<CurrentCells> current_cells(ExecutionContext& context, bool is_selective, bool weighs_work) const;
 

@@ -129,9 +129,9 @@ bool ChangeLog::is_full() const {
               .step();
 }
 
-void ChangeLog::set_heading(std::int64_t mark, std::int64_t bound) const {
-  db_.execute("UPDATE " + sql() + " SET row = ?1, bound = ?2 WHERE id = 0",
-              {Value::of_integer(mark), Value::of_integer(bound)});
+void ChangeLog::set_heading(std::int64_t mark, std::int64_t bound, bool notes_every_update) const {
+  db_.execute("UPDATE " + sql() + " SET row = ?1, bound = ?2, kind = ?3 WHERE id = 0",
+              {Value::of_integer(mark), Value::of_integer(bound), Value::of_integer(notes_every_update ? 1 : 0)});
 }
 
 // SQLite empties a whole table by the page, many times faster than by the row.

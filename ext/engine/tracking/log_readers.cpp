@@ -24,6 +24,7 @@ ReaderPosition position_in(const sqlite::Statement& row) {
                     .log = row.integer(2),
                     .checksum = row.integer(3),
                     .followed = row.integer(4) != 0,
+                    .ignores_other_columns = row.integer(4) == 2,
                     .names_rowid = row.integer(6) != 0,
                     .position = row.column(7).is_null() ? std::nullopt : std::optional(count(7)),
                     .mark = row.integer(8),
@@ -62,6 +63,10 @@ std::vector<ReaderPosition> LogReaders::of_readers_starting(const std::string& p
   return select("substr(reader, 1, length(?1)) = ?1 COLLATE NOCASE", Value::of_text(prefix));
 }
 
+std::vector<ReaderPosition> LogReaders::of_table(const std::string& table) const {
+  return select("log <> 0 AND (?1 = '' OR source = ?1 COLLATE NOCASE)", Value::of_text(table));
+}
+
 std::vector<ReaderPosition> LogReaders::of_log(std::int64_t log) const {
   return select("log = ?1", Value::of_integer(log));
 }
@@ -81,9 +86,10 @@ void LogReaders::write(const ReaderPosition& at, std::int64_t rowid) const {
   db_.execute(
       "REPLACE INTO " + sql() + "(" + kReaderColumns + ", rowid) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {Value::of_text(at.reader), Value::of_text(at.source), integer(at.log), integer(at.checksum),
-       integer(at.followed ? 1 : 0), Value::of_text(columns), integer(at.names_rowid ? 1 : 0),
-       at.position ? integer(*at.position) : Value{}, integer(at.mark), integer(at.steady ? 1 : 0), integer(at.rows),
-       integer(at.churn), integer(at.filled), integer(at.schema_version), integer(rowid)});
+       integer(at.ignores_other_columns ? 2 : int{at.followed}), Value::of_text(columns),
+       integer(at.names_rowid ? 1 : 0), at.position ? integer(*at.position) : Value{}, integer(at.mark),
+       integer(at.steady ? 1 : 0), integer(at.rows), integer(at.churn), integer(at.filled), integer(at.schema_version),
+       integer(rowid)});
 }
 
 void LogReaders::add(const ReaderPosition& position) const {

@@ -25,6 +25,7 @@ struct ReaderPosition {
   std::int64_t checksum = 0;
 
   bool followed = false;
+  bool ignores_other_columns = false;     // stored as 2 in `followed`
   std::vector<std::string> columns = {};  // whose values are wanted, and then the key of a WITHOUT ROWID table
   bool names_rowid = false;               // so that renumbering may change the reader's result
 
@@ -38,6 +39,11 @@ struct ReaderPosition {
 
   std::int64_t rowid = 0;  // 0 while it is not stored
   bool renumbered() const { return rowid > 0; }
+  // Any change to the table is then a change to anything.
+  void stop_following() {
+    followed = ignores_other_columns = false;
+    columns.clear();
+  }
   // How many notes are kept for it. A reader of values cannot find again in the table what they tell; to another, more
   // are worth less than a look at all the rows.
   std::int64_t capacity() const {
@@ -53,6 +59,8 @@ class LogReaders {
 
   std::vector<ReaderPosition> of_reader(const std::string& reader) const;
   std::vector<ReaderPosition> of_readers_starting(const std::string& prefix) const;
+  // Of all tables, if the name is empty.
+  std::vector<ReaderPosition> of_table(const std::string& table) const;
   std::vector<ReaderPosition> of_log(std::int64_t log) const;
   std::int64_t highest_log() const;
 

@@ -18,6 +18,7 @@ enum class NoteKind : std::uint8_t {
   kUpdated = 2,
   kDisplaced = 3,  // a new or updated row collides with it, so REPLACE would remove it
   kDeleted = 4,
+  kUpdatedElsewhere = 5,  // only in columns that are not noted
 };
 
 inline constexpr std::array kLogTriggers{"_insert", "_update", "_delete"};

@@ -13,7 +13,8 @@ namespace {
 
 NoteKind kind_in(const sqlite::Statement& note) {
   const std::int64_t code = note.integer(0);
-  return code < 0 || code > static_cast<int>(NoteKind::kDeleted) ? NoteKind::kAnyRow : static_cast<NoteKind>(code);
+  return code < 0 || code > static_cast<int>(NoteKind::kUpdatedElsewhere) ? NoteKind::kAnyRow
+                                                                          : static_cast<NoteKind>(code);
 }
 
 void get_columns(const sqlite::Statement& row, int first, std::span<Value> values) {
@@ -27,7 +28,9 @@ std::int64_t schema_version_of(sqlite::Database db, const std::string& schema) {
 }
 
 LogView::LogView(sqlite::Database db, const std::string& schema, ReaderPosition at)
-    : db_(db), at_(std::move(at)), table_(db, Origin{schema, at_.source, "table"}), log_(db, schema, at_.log) {}
+    : db_(db), at_(std::move(at)), table_(db, Origin{schema, at_.source, "table"}), log_(db, schema, at_.log) {
+  if (at_.ignores_other_columns) table_.ignore_all_but(at_.columns);
+}
 
 // The wanted columns, without the key that follows them.
 std::size_t LogView::width() const {
@@ -37,8 +40,10 @@ std::size_t LogView::width() const {
 
 // The triggers go by the highest mark of all readers.
 std::string LogView::from_unread() const {
+  const std::string elsewhere = std::to_string(static_cast<int>(NoteKind::kUpdatedElsewhere));
   return " FROM " + log_.sql() + " WHERE id > " + std::to_string(at_.position.value_or(0)) +
-         " AND (row ISNULL OR row <= " + std::to_string(at_.mark) + ")";
+         " AND (row ISNULL OR row <= " + std::to_string(at_.mark) + ")" +
+         (at_.ignores_other_columns ? " AND kind IS NOT " + elsewhere : "");
 }
 
 std::string LogView::is_above(std::int64_t rowid) const {
@@ -62,6 +67,7 @@ std::string LogView::is_noted() const {
 }
 
 std::string LogView::read_notes(RowChanges& changes) const {
+  if (!at_.position && !at_.followed) return "the table " + at_.source + " has changed";
   const std::int64_t unread = log_.end() - at_.position.value_or(0);
   if (!at_.position || unread >= at_.capacity() || log_.is_full()) {
     changes.notes = at_.position ? unread : at_.capacity();
@@ -82,7 +88,7 @@ std::string LogView::read_notes(RowChanges& changes) const {
 }
 
 std::string LogView::read(RowChanges& changes) const {
-  changes = {.table = table_.origin(), .mark = at_.mark};
+  changes = {.table = table_.origin(), .columns = at_.columns, .mark = at_.mark};
   if (!table_.rowid().empty()) changes.appended = table_.count(is_above(at_.mark));
   if (std::string unknown = read_notes(changes); !unknown.empty()) return unknown;
   if (std::max(at_.mark, table_.highest_rowid()) == INT64_MAX)

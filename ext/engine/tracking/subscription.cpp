@@ -1,10 +1,11 @@
 #include "engine/tracking/subscription.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
-#include <set>
 
 #include "engine/catalog/catalog.h"
+#include "engine/tracking/log_keeper.h"
 #include "engine/tracking/log_view.h"
 #include "values/text.h"
 
@@ -22,10 +23,9 @@ bool is_shadow_table(sqlite::Database db, const Origin& table) {
   return listed.step() && listed.text(2) == "shadow";
 }
 
-std::vector<std::string> columns_wanted_by(std::span<const ReaderPosition> readers) {
-  std::set<std::string> all;
-  for (const ReaderPosition& reader : readers) all.insert(reader.columns.begin(), reader.columns.end());
-  return {all.begin(), all.end()};
+bool takes_triggers(sqlite::Database db, const std::string& schema, const ReaderPosition& at) {
+  const std::optional<Origin> table = catalog::locate(db, schema, at.source);
+  return table && table->type == "table" && !is_shadow_table(db, *table);
 }
 
 std::vector<ReaderPosition> readers_of_values(sqlite::Database db, const Identity& owner, const Origin& table) {
@@ -33,113 +33,6 @@ std::vector<ReaderPosition> readers_of_values(sqlite::Database db, const Identit
   std::erase_if(found, [&](const ReaderPosition& at) { return at.columns.empty() || at.source != table.name; });
   return found;
 }
-
-// Keeps the logs of one schema in step with their readers.
-class LogKeeper {
- public:
-  LogKeeper(Connection& connection, std::string schema)
-      : connection_(connection), db_(connection.db()), schema_(std::move(schema)), readers_(db_, schema_) {}
-
-  const LogReaders& readers() const { return readers_; }
-  ChangeLog log_of(const ReaderPosition& at) const { return {db_, schema_, at.log}; }
-  bool is_sound(const ReaderPosition& at) const { return at.log != 0 && log_of(at).problem(at.source).empty(); }
-
-  // The table's one sound log.
-  ChangeLog log_for(const TrackedTable& table) const {
-    std::optional<ChangeLog> sound;
-    for (const ChangeLog& log : ChangeLog::on(db_, table.origin())) {
-      if (!sound && log.problem(table.origin().name).empty()) {
-        sound = log;
-      } else {
-        log.close(connection_);
-      }
-    }
-    return sound ? *sound : ChangeLog::open(db_, table, readers_.highest_log());
-  }
-
-  // Before a position moves: those whose notes are incomplete or too many no longer hold the log back.
-  void cut_off_laggards(const ChangeLog& log) const {
-    const bool is_full = log.is_full();
-    const std::int64_t end = log.end();
-    cut_off(log, [&](const ReaderPosition& reader) { return is_full || end - *reader.position >= reader.capacity(); });
-  }
-
-  template <class Test>
-  void cut_off(const ChangeLog& log, const Test& has_missed_notes) const {
-    for (ReaderPosition& reader : readers_.of_log(log.number())) {
-      if (!reader.position || !has_missed_notes(reader)) continue;
-      reader.position.reset();
-      readers_.update(reader);
-    }
-  }
-
-  // After positions have moved or gone: keeps just the notes that some reader needs.
-  void trim(const ChangeLog& log) const {
-    std::vector<ReaderPosition> current = readers_.of_log(log.number());
-    std::erase_if(current, [](const ReaderPosition& reader) { return !reader.position; });
-    const std::int64_t end = log.end();
-    std::int64_t read_by_all = end;
-    for (const ReaderPosition& reader : current) read_by_all = std::min(read_by_all, *reader.position);
-    log.trim(read_by_all);
-    std::int64_t mark = INT64_MIN;
-    std::int64_t bound = 0;
-    for (ReaderPosition& reader : current) {
-      if (read_by_all == end && std::exchange(*reader.position, 0) != 0) readers_.update(reader);
-      mark = std::max(mark, reader.mark);
-      bound = std::max(bound, *reader.position + reader.capacity());
-    }
-    log.set_heading(mark, bound);
-  }
-
-  // After the reader that is `at` there has come or gone.
-  void adapt(const ReaderPosition& at) const {
-    const ChangeLog log = log_of(at);
-    const std::vector<ReaderPosition> all = readers_.of_log(at.log);
-    if (all.empty() || !is_sound(at)) return log.close(connection_);
-    const std::vector<std::string> columns = columns_wanted_by(all);
-    log.set_columns(TrackedTable(db_, Origin{schema_, at.source, "table"}), columns);
-    cut_off_laggards(log);
-    trim(log);
-  }
-
-  // `at` says who reads what. It is given a place at the end of the table's log.
-  ReaderPosition join(ReaderPosition at) const {
-    const TrackedTable table(db_, Origin{schema_, at.source, "table"});
-    const ChangeLog log = log_for(table);
-    at.log = log.number();
-    const bool has_rowids = !table.rowid().empty();
-    at.followed = at.followed && table.obstacle().empty() && (has_rowids || !at.columns.empty());
-    for (const TrackedTable::KeyTerm& term : table.primary_key()) at.columns.push_back(term.field->name);
-    std::vector<ReaderPosition> all = readers_.of_log(at.log);
-    all.push_back(at);
-    at.followed = at.followed && columns_wanted_by(all).size() <= ChangeLog::kValues;
-    if (!at.followed) at.columns.clear();
-    move(LogView(db_, schema_, at).at_end());
-    return at;
-  }
-
-  // Stores a position that is at the end of its log.
-  void move(const ReaderPosition& at) const {
-    cut_off_laggards(log_of(at));
-    if (at.rowid != 0) readers_.remove(at, connection_);
-    readers_.add(at);
-    trim(log_of(at));
-  }
-
-  // Returns where the reader was.
-  std::vector<ReaderPosition> remove(const std::string& reader) const {
-    std::vector<ReaderPosition> positions = readers_.of_reader(reader);
-    for (const ReaderPosition& at : positions) readers_.remove(at, connection_);
-    std::erase_if(positions, [](const ReaderPosition& at) { return at.log == 0; });
-    return positions;
-  }
-
- private:
-  Connection& connection_;
-  sqlite::Database db_;
-  std::string schema_;
-  LogReaders readers_;
-};
 
 }  // namespace
 
@@ -164,6 +57,34 @@ std::string Subscription::obstacle_to_following(sqlite::Database db, const Origi
   return tracked.primary_key().empty() ? tracked.obstacle() : table.name + " has no rowid";
 }
 
+std::vector<Identity> Subscription::strays(Connection& connection, const std::string& schema,
+                                           const std::string& table) {
+  const LogKeeper keeper(connection, schema);
+  std::map<std::int64_t, bool> is_lost;  // by log
+  std::vector<Identity> found;
+  for (const ReaderPosition& at : keeper.readers().of_table(table)) {
+    if (!is_lost.contains(at.log))
+      is_lost[at.log] = !keeper.is_sound(at) && takes_triggers(connection.db(), schema, at);
+    if (!is_lost[at.log] || std::ranges::count(found, at.reader, &Identity::name) > 0) continue;
+    if (std::optional<Identity> reader = operator_named(connection, Origin{schema, at.reader}))
+      found.push_back(std::move(*reader));
+  }
+  return found;
+}
+
+void Subscription::rejoin() const {
+  const LogKeeper keeper(connection_, owner_.schema);
+  for (const ReaderPosition& lost : keeper.readers().of_reader(owner_.name)) {
+    if (lost.log == 0 || keeper.is_sound(lost) || !takes_triggers(connection_.db(), owner_.schema, lost)) continue;
+    ReaderPosition at = lost;
+    at.log = keeper.log_for(TrackedTable(connection_.db(), Origin{owner_.schema, at.source, "table"})).number();
+    at.position.reset();
+    at.stop_following();  // since its columns may be gone
+    keeper.readers().update(at);
+    keeper.adapt(lost);
+  }
+}
+
 void Subscription::start(const Dependencies& dependencies, std::span<const FollowedTable> followed) const {
   const sqlite::Database db = connection_.db();
   const LogKeeper keeper(connection_, owner_.schema);
@@ -174,13 +95,14 @@ void Subscription::start(const Dependencies& dependencies, std::span<const Follo
                           .checksum = checksum_of_definition(db, owner_.schema, each.origin.name)});
   }
   for (const Dependency& each : dependencies.tables) {
-    const auto is_it = [&](const FollowedTable& one) { return same_table(one.table, each.origin); };
-    const auto found = std::ranges::find_if(followed, is_it);
-    touched.push_back(keeper.join({.reader = owner_.name,
-                                   .source = each.origin.name,
-                                   .followed = found != followed.end(),
-                                   .columns = found != followed.end() ? found->columns : std::vector<std::string>{},
-                                   .names_rowid = dependencies.names_rowid}));
+    ReaderPosition at{.reader = owner_.name, .source = each.origin.name, .names_rowid = dependencies.names_rowid};
+    for (const FollowedTable& one : followed) {
+      if (!same_table(one.table, each.origin)) continue;
+      at.ignores_other_columns = one.ignores_other_columns && (!at.followed || at.ignores_other_columns);
+      at.followed = true;
+      at.columns.insert(at.columns.end(), one.columns.begin(), one.columns.end());
+    }
+    touched.push_back(keeper.join(std::move(at)));
   }
   for (const ReaderPosition& at : touched) keeper.adapt(at);
   stop_successors();

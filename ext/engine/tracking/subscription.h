@@ -21,12 +21,14 @@ struct FollowedTable {
   Origin table;
   // Whose values are wanted, under their present names. With none, only rowids are.
   std::vector<std::string> columns = {};
+  bool ignores_other_columns = false;  // so that an update which leaves these as they are is no change
 };
 
 // What has happened to a followed table. A note comes before its change, which may then have been ignored.
 struct RowChanges {
   Origin table;
-  std::int64_t mark;  // its highest rowid when the reader last looked
+  std::vector<std::string> columns = {};  // as each_change() gives them, and then the key of a WITHOUT ROWID table
+  std::int64_t mark;                      // its highest rowid when the reader last looked
   // The rowids up to the mark that have changed, in order. But once the rows at the mark are deleted, SQLite gives
   // their rowids away with no note: any row may be new that lies above all the old rows that are not listed here.
   std::vector<std::int64_t> rows = {};
@@ -70,14 +72,20 @@ class Subscription {
   // Empty if the changes to the table can be told by rowid, and otherwise why not.
   static std::string obstacle_to_following(sqlite::Database db, const Origin& table);
 
+  // The readers that have lost the log of this table, as they do when it is rebuilt; of any table, for an empty name.
+  static std::vector<Identity> strays(Connection& connection, const std::string& schema, const std::string& table);
+
   Subscription(Connection& connection, Identity owner) : connection_(connection), owner_(std::move(owner)) {}
 
   // Subscribes from now on, in place of any earlier subscription. There must be no obstacle to tracking. `followed` are
-  // among the tables; one that cannot be followed counts as any other.
+  // among the tables; one that cannot be followed counts as any other, and one that is listed again has the columns of
+  // both.
   void start(const Dependencies& dependencies, std::span<const FollowedTable> followed = {}) const;
   // The last reader of a table takes its log and its triggers with it.
   void stop() const;
   void rename(const std::string& name) const;
+  // Gives a stray a place in the present logs, and lets the old ones go. To it, anything may still have changed.
+  void rejoin() const;
 
   // A second subscription from now on, beside this one. It ends as soon as this one is moved, renamed or stopped.
   Subscription start_successor(const Dependencies& dependencies, std::span<const FollowedTable> followed) const;

@@ -51,7 +51,7 @@ void TrackedTable::read_indexes() {
       if (term.integer(5) == 0) continue;
       const TableField* field = term.integer(1) < 0 ? nullptr : &fields_.at(static_cast<std::size_t>(term.integer(1)));
       is_plain = is_plain && field != nullptr && !field->generated;
-      if (is_plain) key.push_back({field, term.text(4)});
+      if (is_plain) key.push_back({field, term.text(4), index.text(3) == "c"});
     }
     if (!is_plain) obstacle_ = "the unique index " + index.text(1) + " lets REPLACE remove rows unseen";
     if (index.text(3) != "pk") continue;
@@ -90,9 +90,13 @@ std::int64_t TrackedTable::checksum_of_unnumbered() const {
   return static_cast<std::int64_t>(checksum(bytes));
 }
 
+void TrackedTable::ignore_all_but(std::span<const std::string> columns) {
+  for (TableField& field : fields_) field.is_ignored = std::ranges::count(columns, field.name) == 0;
+}
+
 std::string TrackedTable::is_filled(std::size_t position) const {
   const TableField& field = fields_[position];
-  if (field.generated) return "0";
+  if (field.generated || field.is_ignored) return "0";
   return quote(field.name) + " COLLATE BINARY IS NOT (+" +
          (field.default_value.empty() ? "NULL" : field.default_value) + ")";
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,14 @@ class TrackedTable {
   struct TableField {
     std::string name;
     bool generated;
+    bool is_ignored = false;
     bool replaces_null;         // NOT NULL with a default, which REPLACE puts in after the triggers have looked
     std::string default_value;  // as SQL, if it is a literal
   };
   struct KeyTerm {
     const TableField* field;
     std::string collation;
+    bool can_be_dropped;  // with its index, which is no constraint of the table
   };
   using UniqueKey = std::vector<KeyTerm>;
 
@@ -52,6 +55,8 @@ class TrackedTable {
   // No trigger can tell a row that is given the rowid kUnnumbered from one that is appended, so it is compared.
   std::int64_t checksum_of_unnumbered() const;
 
+  // For a reader to which only these columns matter: the others count as never filled.
+  void ignore_all_but(std::span<const std::string> columns);
   // Dropping the last columns and adding them again fires no trigger and leaves the table's SQL as it was, but every
   // row has their defaults afterwards. So a reader notes the position of the last column that holds another value in
   // some row. This gives it for the rows that meet `condition`, or else `least`.
