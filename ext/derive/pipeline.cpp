@@ -9,6 +9,7 @@
 #include "derive/binding/subquery_views.h"
 #include "derive/upkeep/erasure.h"
 #include "derive/upkeep/retention.h"
+#include "engine/stored/strays.h"
 #include "sqlite/secure_delete.h"
 #include "values/text.h"
 
@@ -103,6 +104,7 @@ class SeriesPipeline {
         work(run);
         run.acknowledge();
         run.finish();
+        tie_strays_beside(*table);
         found_stale_rows_ |= run.found_stale_rows();
         if (std::vector<ChangedRows> rows = run.writer().take_changes(); !rows.empty())
           changes_.push_back({table, std::move(rows)});

@@ -6,6 +6,7 @@
 
 #include "engine/bind/bind_context.h"
 #include "engine/scan/execution_context.h"
+#include "engine/stored/strays.h"
 #include "history/load.h"
 #include "history/redefinition.h"
 #include "history/time_reader.h"
@@ -33,6 +34,7 @@ std::int64_t History::atomically(const Work& work) {
   connection().run_atomically(identity(), [&] {
     HistoryWriter writer(connection().db(), identity(), definition_, StoredTimelines::Visits::kOnce);
     result = work(writer);
+    tie_strays_beside(*this);
   });
   return result;
 }

@@ -131,6 +131,12 @@ class StoredTimeseries : public StoredReport {
     cells.limit_times(input, least, greatest);
   }
 
+  // Would ReportReader pass over the rows out of reach? Groups then come in the order of their first rows within it.
+  bool sifts_rows(const ReportInput& input, const ReportRange& range) const {
+    return owner().settings().strictness != Strictness::kStrict && !input.is_plan && !input.reads_year_spans() &&
+           !input.zone_column && definition_.only_windows_matter() && !needs_input_times(definition_, range);
+  }
+
   InputSummaries summarize(CellSource& cells, CellWindows& windows, const std::vector<bool>& calls,
                            ExecutionContext& context) const {
     InputSummaries summaries;
@@ -142,9 +148,12 @@ class StoredTimeseries : public StoredReport {
       const bool checks_time = definition_.checks_time_column(input);
       if (cells.is_selective() && !checks_time && definition_.only_windows_matter())
         limit_to_reach(cells, input, buckets, windows.reach[input]);
+      const bool is_sifted = sifts_rows(definition_.inputs[input], windows.range);
       cells.feed(input, [&](Row key, std::int64_t time_class, std::string_view states) {
         if (checks_time) summary.time_check.add(key.back());
-        if (const std::optional<Bucket> bucket = buckets.of(time_class)) builder.add_states(key, *bucket, states);
+        const std::optional<Bucket> bucket = buckets.of(time_class);
+        if (bucket && (!is_sifted || windows.reach[input].meets(bucket->days())))
+          builder.add_states(key, *bucket, states);
       });
     }
     return summaries;

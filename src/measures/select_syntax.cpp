@@ -69,17 +69,17 @@ FromItem from_item_of(Tokens tokens) {
   } else {
     item.name = take(tokens, 1)[0].unquoted();
     if (accept(tokens, ".")) item.schema = std::exchange(item.name, take(tokens, 1)[0].unquoted());
-    if (!tokens.empty() && tokens[0].is("(")) refuse("the table-valued function " + item.name);
+    item.is_function = !tokens.empty() && tokens[0].is("(");
+    if (item.is_function) take_parenthesized(tokens);
   }
   item.written = source_of(all.first(all.size() - tokens.size()));
   if (accept(tokens, "as") || find_word(tokens, {"on", "using", "indexed", "not"}) > 0)
     item.alias = take(tokens, 1)[0].unquoted();
+  item.has_index_hint = !take(tokens, find_word(tokens, {"on", "using"})).empty();
   if (accept(tokens, "on")) {
     item.on = parse_expression(source_of(tokens));
   } else if (accept(tokens, "using")) {
     item.shared = take_names(tokens);
-  } else if (!tokens.empty()) {
-    refuse("INDEXED BY or NOT INDEXED");
   }
   return item;
 }
@@ -128,12 +128,22 @@ NamedSelect parse_named_select(Tokens definition) {
     accept(definition, "as");
   }
   if (accept(definition, "not")) accept(definition, "materialized");
-  if (accept(definition, "materialized")) refuse("MATERIALIZED");
+  named.is_materialized = accept(definition, "materialized");
   named.query = !definition.empty() && definition[0].is("(") ? take_parenthesized(definition) : definition;
   return named;
 }
 
 SelectSyntax parse_select(Tokens query) {
+  SelectSyntax select = parse_select_for_sqlite(query);
+  if (std::ranges::any_of(select.with, &NamedSelect::is_materialized)) refuse("MATERIALIZED");
+  for (const FromItem& item : select.from) {
+    if (item.is_function) refuse("the table-valued function " + item.name);
+    if (item.has_index_hint) refuse("INDEXED BY or NOT INDEXED");
+  }
+  return select;
+}
+
+SelectSyntax parse_select_for_sqlite(Tokens query) {
   SelectSyntax select;
   if (accept(query, "with")) {
     accept(query, "recursive");
@@ -145,8 +155,9 @@ SelectSyntax parse_select(Tokens query) {
   if (accept(query, "distinct")) refuse("DISTINCT");
   accept(query, "all");
   refuse_other_clauses(query);
-  for (const Tokens item : split(take(query, find_word(query, {"from", "where"}))))
-    select.items.push_back(item_of(item));
+  const Tokens list = take(query, find_word(query, {"from", "where"}));
+  select.list = source_of(list);
+  for (const Tokens item : split(list)) select.items.push_back(item_of(item));
   if (!accept(query, "from")) refuse("a SELECT with no table");
   select.from = from_items_of(take(query, find_word(query, {"where"})));
   if (accept(query, "where")) select.where = parse_expression(source_of(query));

@@ -16,6 +16,7 @@ struct NamedSelect {
   std::string name;
   std::vector<std::string> columns = {};  // where they are listed
   Tokens query = {};
+  bool is_materialized = false;
 };
 
 struct SelectItem {
@@ -30,6 +31,8 @@ struct FromItem {
   std::string name = {};
   Tokens query = {};  // where it has no name
   std::optional<std::string> alias = {};
+  bool is_function = false;
+  bool has_index_hint = false;
   bool is_left = false;
   bool is_natural = false;
   std::vector<std::string> shared = {};  // by USING
@@ -39,6 +42,7 @@ struct FromItem {
 struct SelectSyntax {
   std::vector<NamedSelect> with;
   std::string_view source;  // from SELECT on
+  std::string_view list;    // the items
   std::vector<SelectItem> items;
   std::vector<FromItem> from;
   std::optional<Syntax> where;
@@ -47,6 +51,8 @@ struct SelectSyntax {
 // The results point into the tokens, which must be SQL that SQLite accepts. For any other kind of query these throw an
 // Error such as "it has GROUP BY".
 SelectSyntax parse_select(Tokens query);
+// The same, and it takes MATERIALIZED, table-valued functions and index hints.
+SelectSyntax parse_select_for_sqlite(Tokens query);
 // Of `name [(columns)] AS query`, where the query may stand in parentheses.
 NamedSelect parse_named_select(Tokens definition);
 

@@ -34,6 +34,11 @@ OPERATORS = {
         "SELECT derive_series_update('op')",
     ),
     "output": (f"{SERIES}, output=results, series_column=id, series_id=7)", "SELECT derive_series_update('op')"),
+    "export": (
+        f"{SERIES}, export_sql='INSERT INTO sent SELECT count(shop), NEW.last_time FROM sales')",
+        "SELECT derive_series_update('op')",
+    ),
+    "model": ("model(input=sales, time=day, dimensions=shop, measures=(m='sum(amount)'))", ""),
     "history": ("history(input=sales, business_key=id, type1=(shop, day, amount))", "SELECT history_load('op')"),
 }
 
@@ -142,11 +147,12 @@ def test_the_way_round_a_view(db, options):
 
 
 def test_another_extensions_table_is_read_only_through_a_view(db):
-    db.executescript("""CREATE TABLE notes(word); CREATE VIRTUAL TABLE op USING squash(input=notes, dimensions=word);
-        DROP TABLE notes; CREATE VIRTUAL TABLE notes USING fts5(word); INSERT INTO notes VALUES ('a')""")
+    db.executescript("""CREATE TABLE notes(term); CREATE VIRTUAL TABLE op USING squash(input=notes, dimensions=term);
+        DROP TABLE notes; CREATE VIRTUAL TABLE notes USING fts5vocab(texts, row);
+        CREATE VIRTUAL TABLE texts USING fts5(body); INSERT INTO texts VALUES ('a')""")
     with pytest.raises(sqlite3.OperationalError, match="another extension's table.*almanac_redefine"):
         rows(db)
-    db.execute("SELECT almanac_redefine('op', 'input=notes, dimensions=word')")
+    db.execute("SELECT almanac_redefine('op', 'input=notes, dimensions=term')")
     assert rows(db) == [("a",)]
 
 
@@ -185,3 +191,42 @@ def test_a_column_can_be_dropped_after_its_unique_index(db, kind):
     assert rows(db) == [("b",), ("d",), ("e",)]
     db.executescript("DROP INDEX by_email; ALTER TABLE people DROP email; INSERT INTO people VALUES (6, 'f')")
     assert rows(db) == [("b",), ("d",), ("e",), ("f",)]
+
+
+def test_export_sql_follows_renames(db):
+    db.executescript(f"""{SALES} CREATE VIRTUAL TABLE op USING {SERIES},
+        export_sql='INSERT INTO sent(day) VALUES (NEW.last_time); UPDATE other SET a = b')""")
+    rebuild(db, "sent")
+    db.executescript("""ALTER TABLE sent RENAME day TO latest; ALTER TABLE sent RENAME TO got;
+        ALTER TABLE op RENAME TO daily; INSERT INTO other SELECT 0, derive_series('daily')""")
+    assert db.execute("SELECT * FROM got").fetchall() == [(None, "2024-01-02 00:00:00")]
+
+
+def test_export_sql_does_not_guess_after_a_rename(db):
+    db.executescript(f"""{SALES} CREATE VIRTUAL TABLE op USING {SERIES},
+        export_sql='INSERT INTO sent(day) SELECT day FROM results'); ALTER TABLE sent RENAME day TO latest""")
+    with pytest.raises(sqlite3.OperationalError, match="unclear what day means.*almanac_redefine"):
+        db.execute("SELECT derive_series('op')")
+
+
+def test_a_full_text_table_can_be_rebuilt(db):
+    db.executescript("""CREATE VIRTUAL TABLE notes USING fts5(word); INSERT INTO notes VALUES ('a');
+        CREATE VIRTUAL TABLE op USING squash(input=notes, dimensions=word);
+        CREATE VIRTUAL TABLE fresh USING fts5(word, more); INSERT INTO fresh SELECT word || 'b', 1 FROM notes;
+        DROP TABLE notes; ALTER TABLE fresh RENAME TO notes; ALTER TABLE notes RENAME TO texts""")
+    assert rows(db) == [("ab",)]
+
+
+@pytest.mark.parametrize(
+    "call", ["almanac_refresh()", "almanac_refresh('packed')", "derive_series('op')", "history_load('kept')"]
+)
+def test_any_run_ties_all_the_readers_of_a_rebuilt_table(db, call):
+    define(db, "series")
+    db.executescript(f"""CREATE VIRTUAL TABLE packed USING column_index(input=sales);
+        CREATE VIRTUAL TABLE report USING {OPERATORS["stored"][0]}; CREATE VIRTUAL TABLE kept USING {OPERATORS["history"][0]}""")
+    rebuild(db, "sales")
+    db.executescript(f"UPDATE sales SET amount = 10 * amount; SELECT {call}; UPDATE sales SET amount = 7 WHERE id = 1")
+    assert db.execute("SELECT pending, afresh FROM almanac_stored").fetchall() == [(1, None)] * 2
+    assert db.execute("SELECT count(*) FROM almanac_log_readers WHERE log > 0 GROUP BY log").fetchall() == [(3,)]
+    db.execute("SELECT derive_series('op')")
+    assert db.execute("SELECT amount FROM op ORDER BY day").fetchall() == [(7,), (50,)]

@@ -204,8 +204,7 @@ def test_stored_equals_unstored(connect, tmp_path, seed):
         db = rng.choice([ours, reader])
         bound = rng.choice(["", "('2024-02-15')", "('2024-02')", "('last')"]) if "parameters" in definition else ""
         # Without ORDER BY, the order of the groups is SQLite's choice in a view, and where an index serves.
-        # With a range, it is the order of the rows that are read.
-        ordered = source == "sales" and "start=" not in definition and not any("by_day" in each for each in done)
+        ordered = source == "sales" and not any("by_day" in each for each in done)
         assert outcome(db, "kept", ordered, bound) == outcome(db, "fresh", ordered, bound), ";\n".join(done)
         pending, afresh = db.execute("SELECT pending, afresh FROM almanac_stored").fetchone()
         if refreshes and db is ours:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "derive/rows/outlet.h"
 #include "engine/catalog/catalog.h"
 #include "engine/catalog/input_view.h"
 #include "values/text.h"
@@ -15,18 +16,10 @@ std::vector<std::string> numbered(std::string_view prefix, std::size_t count) {
   return names;
 }
 
-void create_outlet(const SeriesTable& table, const std::string& suffix, const std::vector<std::string>& columns,
-                   const std::string& body, std::string_view option) {
-  const Identity& identity = table.identity();
-  table.db().execute("CREATE VIEW " + identity.companion_sql(suffix) + "(" + join(columns) + ") AS SELECT " +
-                     join(std::vector<std::string>(columns.size(), "NULL")) + " WHERE 0");
-  try {
-    table.db().execute("CREATE TRIGGER " + identity.companion_sql(suffix + ":run") + " INSTEAD OF INSERT ON " +
-                       quote(identity.companion(suffix)) + " BEGIN " + body + "; END");
-  } catch (const sqlite::Failure& failure) {
-    if (!failure.is_about_sql()) throw;
-    throw Error(std::string(option) + ": " + failure.what() + "; write statements that a trigger's body could hold");
-  }
+Outlet export_of(const SeriesTable& table) { return {table, "export", "export_sql", {"first_time", "last_time"}}; }
+
+Outlet outbox_of(const SeriesTable& table) {
+  return {table, "outbox", "export_sql_procedure", numbered("c", table.definition().target.columns.size())};
 }
 
 std::string trigger_body(const std::string& sql) {
@@ -74,21 +67,19 @@ void create_outbox(const SeriesTable& table) {
   const std::vector<std::string> columns = receiving_columns(table, receiver);
   const std::size_t width = table.definition().target.columns.size();
   if (receiver.type == "virtual") {
-    return create_outlet(table, "outbox", numbered("c", width),
-                         insertion(quote(receiver.name), columns, numbered("NEW.c", width)), "export_sql_procedure");
+    return outbox_of(table).create(insertion(quote(receiver.name), columns, numbered("NEW.c", width)));
   }
   const InputView record{.record =
                              "SELECT " + (columns.empty() ? "*" : join(columns)) + " FROM " + quote(receiver.name)};
   table.db().execute("CREATE VIEW " + table.identity().companion_sql("outbox") + " AS " + record.sql());
 }
 
-// The statement that sends one row.
+// The statement that sends one row; empty where that is left to an Outlet.
 std::string sending_sql(const SeriesTable& table) {
-  const std::string outbox = table.view_sql("outbox");
   const std::vector<std::string> values = numbered("?", table.definition().target.columns.size());
   const InputView view = InputView::load(table.db(), table.identity().schema, table.identity().companion("outbox"));
   const std::vector<Token> tokens = tokenize(view.record);
-  if (view.form != InputView::Form::kUnread || tokens.size() < 4) return insertion(outbox, {}, values);
+  if (view.form != InputView::Form::kUnread || tokens.size() < 4) return {};
   const Origin receiver = receiver_named(table, tokens.back().unquoted());
   if (receiver.type == "virtual")
     throw Error("export_sql_procedure: " + receiver.name +
@@ -104,9 +95,7 @@ std::string sending_sql(const SeriesTable& table) {
 
 void RowExports::create(const SeriesTable& table) {
   const SeriesDefinition& definition = table.definition();
-  if (!definition.export_sql.empty()) {
-    create_outlet(table, "export", {"first_time", "last_time"}, trigger_body(definition.export_sql), "export_sql");
-  }
+  if (!definition.export_sql.empty()) export_of(table).create(trigger_body(definition.export_sql));
   if (!definition.export_procedure.empty()) create_outbox(table);
 }
 
@@ -117,21 +106,28 @@ void RowExports::note(Instant time, Row row) {
 }
 
 void RowExports::send(InterruptCheck& interrupts) const {
+  const SeriesDefinition& definition = table_.definition();
+  if (!definition.export_sql.empty()) export_of(table_).upgrade();
+  if (!definition.export_procedure.empty()) outbox_of(table_).upgrade();
   if (first_ > last_) return;
-  const OutputTable& target = table_.definition().target;
-  if (!table_.definition().export_sql.empty()) {
-    table_.db().execute("INSERT INTO " + table_.view_sql("export") + " VALUES (?1, ?2)",
-                        {TimeWriter().write(first_, Precision::kTick, table_.definition().times.encoding),
-                         TimeWriter().write(last_, Precision::kTick, table_.definition().times.encoding)});
+  if (!definition.export_sql.empty()) {
+    export_of(table_).open([&](const std::string& sql) {
+      table_.db().execute(sql, {TimeWriter().write(first_, Precision::kTick, definition.times.encoding),
+                                TimeWriter().write(last_, Precision::kTick, definition.times.encoding)});
+    });
   }
   if (rows_.size() == 0) return;
-  std::vector<Value> row(target.columns.size());
-  sqlite::Statement insert = table_.db().prepare(sending_sql(table_));
-  for (std::uint32_t i = 0; i < rows_.size(); ++i) {
-    interrupts.poll();
-    rows_.get(i, row);
-    insert.with(row).run();
-  }
+  const auto send_rows = [&](const std::string& sql) {
+    std::vector<Value> row(definition.target.columns.size());
+    sqlite::Statement insert = table_.db().prepare(sql);
+    for (std::uint32_t i = 0; i < rows_.size(); ++i) {
+      interrupts.poll();
+      rows_.get(i, row);
+      insert.with(row).run();
+    }
+  };
+  const std::string sql = sending_sql(table_);
+  sql.empty() ? outbox_of(table_).open(send_rows) : send_rows(sql);
 }
 
 }  // namespace almanac::derive

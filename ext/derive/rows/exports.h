@@ -1,8 +1,8 @@
 // Passes a run's rows on, so that a definition can do no more than a trigger could. It keeps two views:
 //
-//   name_export(first_time, last_time)   its trigger INSTEAD OF INSERT holds export_sql
-//   name_outbox                          names export_sql_procedure and its columns, as in input_view.h; or else has
-//                                        the columns c1, c2, ... and such a trigger, which inserts into it
+//   name_export   an Outlet that holds export_sql
+//   name_outbox   names export_sql_procedure and its columns, as in input_view.h; or else is an Outlet that inserts
+//   into it
 #pragma once
 
 #include "derive/binding/series_table.h"

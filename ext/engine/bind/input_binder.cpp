@@ -7,6 +7,7 @@
 
 #include "engine/catalog/sql_references.h"
 #include "engine/core/operator_names.h"
+#include "sqlite/pragma.h"
 #include "values/text.h"
 
 namespace almanac {
@@ -77,6 +78,19 @@ bool holds_subquery(Tokens record) {
   return std::ranges::count_if(record, starts_query) > 1 || SqlReferences(record).tables.size() > 1;
 }
 
+// SQLite does not tell whether a view may read a virtual table, so this knows it only of SQLite's own.
+bool is_open_to_views(sqlite::Database db, const Origin& table) {
+  constexpr std::size_t kModule = 5;          // CREATE VIRTUAL TABLE name USING module
+  constexpr int kFtsIsInnocuous = 3'044'000;  // since that version
+  const std::string sql = catalog::definition(db, table.schema, "table", table.name);
+  const std::vector<Token> tokens = tokenize(sql);
+  if (tokens.size() <= kModule) return false;
+  if (is_one_of(tokens[kModule], {"rtree", "rtree_i32", "geopoly"})) return true;
+  return is_one_of(tokens[kModule], {"fts3", "fts4", "fts5"}) &&
+         (sqlite3_libversion_number() >= kFtsIsInnocuous ||
+          compare(sqlite::setting(db, "PRAGMA trusted_schema").get(), Value::of_integer(1)) == 0);
+}
+
 }  // namespace
 
 void InputBinder::name_source(const Option& source, bool in_view) {
@@ -141,7 +155,8 @@ catalog::DescribedSource InputBinder::describe_in_view(const std::string& view, 
 }
 
 bool InputBinder::can_read_directly() const {
-  return input_.origin && (input_.origin->type != "virtual" || is_operator(connection_, *input_.origin));
+  return input_.origin && (input_.origin->type != "virtual" || is_operator(connection_, *input_.origin) ||
+                           is_open_to_views(db_, *input_.origin));
 }
 
 bool InputBinder::has_users_sql() const {
@@ -266,7 +281,8 @@ void InputBinder::describe_source() {
   const std::string table = (is_temp(owner_.schema) ? source_schema_ : owner_.schema) + ".";
   if (!input_.origin)
     throw sqlite::Failure(SQLITE_ERROR, "no such table: " + (table == "." ? "" : table) + source_name_);
-  if (!can_read_directly()) throw sqlite::Failure(SQLITE_ERROR, source_name_ + " is now another extension's table");
+  if (!can_read_directly())
+    throw sqlite::Failure(SQLITE_ERROR, source_name_ + " is another extension's table, which only a view may read");
   std::vector<std::string> names;
   for (const InputState::Slot& slot : input_.slots) names.push_back(slot.source_name);
   if (input_.origin->type == "view") {

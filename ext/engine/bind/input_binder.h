@@ -1,7 +1,8 @@
 // Ties an Input to the database, through its companion view: see input_view.h.
 //
 // A table, a view or one of our operators is read directly, which is as safe as through a view, unless SQL of the
-// user's is in the way. Another extension's virtual table is not: it may be one that no view is allowed to read.
+// user's is in the way. So are SQLite's own full-text and R-tree tables. Any other virtual table may be one that no
+// view is allowed to read.
 #pragma once
 
 #include <cstddef>

@@ -2,6 +2,7 @@
 #include "engine/core/family.h"
 
 #include <deque>
+#include <functional>
 
 #include "engine/bind/bind_context.h"
 #include "engine/bind/needless_views.h"
@@ -11,6 +12,7 @@
 #include "engine/scan/execution_context.h"
 #include "engine/stored/refresh.h"
 #include "engine/stored/stored_report.h"
+#include "engine/stored/strays.h"
 #include "sqlite/barrier.h"
 #include "values/text.h"
 
@@ -85,10 +87,26 @@ std::int64_t refresh(Connection& connection, const std::vector<Identity>& tables
   return changes;
 }
 
+void write_for_all(Connection& connection, const std::function<void()>& work) {
+  connection.run_atomically({kReportsTable, "main", kReportsTable}, work);
+}
+
+void rejoin_others(Connection& connection, const Strays& strays) {
+  if (!strays.others.empty()) write_for_all(connection, [&] { strays.rejoin_others(connection); });
+}
+
 std::int64_t refresh_all(Connection& connection) {
-  if (has_needless_views(connection))
-    connection.run_atomically({kReportsTable, "main", kReportsTable}, [&] { release_needless_views(connection); });
+  if (has_needless_views(connection)) write_for_all(connection, [&] { release_needless_views(connection); });
+  rejoin_others(connection, Strays::all(connection));
   return refresh(connection, stored_caches(connection), false);
+}
+
+std::int64_t refresh_one(Connection& connection, const Identity& table, bool rebuild) {
+  const std::int64_t changes = refresh(connection, {table}, rebuild);
+  const Strays strays = Strays::beside(*connection.find(table));
+  rejoin_others(connection, strays);
+  refresh(connection, strays.caches, false);
+  return changes;
 }
 
 void call_refresh(const Call& call) {
@@ -99,7 +117,7 @@ void call_refresh(const Call& call) {
   if (call[0].is_null())
     throw Error("the name is NULL; give that of a stored report or a column index, or no argument for all of them");
   const Identity table = operator_named(call.connection(), call.text(0));
-  call.result(Value::of_integer(refresh(call.connection(), {table}, call.size() > 1)));
+  call.result(Value::of_integer(refresh_one(call.connection(), table, call.size() > 1)));
 }
 
 class StoredReportsTable : public Operator {

@@ -1,7 +1,6 @@
 #include "engine/stored/main_table.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -9,6 +8,7 @@
 
 #include "engine/catalog/catalog.h"
 #include "engine/catalog/sql_references.h"
+#include "measures/select_syntax.h"
 #include "sqlite/barrier.h"
 #include "values/checksum.h"
 #include "values/text.h"
@@ -16,46 +16,16 @@
 namespace almanac {
 namespace {
 
-// The position of the first of `words` outside parentheses, or the size.
-std::size_t find_outside(Tokens tokens, std::initializer_list<std::string_view> words, std::size_t at = 0) {
-  for (; at < tokens.size(); ++at) {
-    if (is_one_of(tokens[at], words)) return at;
-    if (tokens[at].is("(")) at = closing_parenthesis(tokens, at);
-  }
-  return tokens.size();
+bool has_window(const SelectItem& item) {
+  bool found = false;
+  item.expression.walk([&](const Syntax& node) { return !(found |= node.windowed); });
+  return found;
 }
 
-std::string text_of(Tokens tokens) { return " " + std::string(source_of(tokens)) + " "; }
-
-bool starts_query(Tokens tokens) { return !tokens.empty() && is_one_of(tokens[0], {"select", "with", "values"}); }
-
-bool has_window(Tokens list) {
-  for (std::size_t at = 0; at < list.size(); ++at) {
-    if (list[at].is("over")) return true;
-    if (list[at].is("(") && starts_query(list.subspan(at + 1))) at = closing_parenthesis(list, at);
-  }
-  return false;
-}
-
-// SQLite takes the words before JOIN in any order, as in LEFT NATURAL JOIN.
-bool ends_in_left_join(Tokens tokens) {
-  if (!tokens.back().is("join")) return false;
-  std::size_t word = tokens.size() - 2;
-  while (is_one_of(tokens[word], {"natural", "outer"})) --word;
-  return tokens[word].is("left");
-}
-
-// A view or a common table: name [(columns)] AS ... query
-struct NamedQuery {
-  Tokens columns;  // with their parentheses
-  Tokens query;
-};
-
-// What a query sees of the WITH clauses around it.
+// The WITH clause that a query sees.
 struct WithScope {
-  std::map<std::string, NamedQuery> tables;
-  std::string opening;  // SQL that declares them, before a query
-  std::string closing;  // and after it
+  std::vector<NamedSelect> tables;
+  std::string_view sql;
 };
 
 // The query of one view, with its tables named in full, so that no temp table can stand in for one.
@@ -79,13 +49,8 @@ class QualifiedView {
   QualifiedView& operator=(const QualifiedView&) = delete;
   ~QualifiedView() = default;
 
-  bool uses_once(const std::string& common_table) const { return common_uses_.at(common_table) == 1; }
-  NamedQuery named_query() const {
-    constexpr std::size_t kHead = 3;  // CREATE VIEW name
-    const Tokens all(tokens_);
-    const Tokens query = query_of_view(all);
-    return {query.empty() ? Tokens{} : all.subspan(kHead, all.size() - query.size() - kHead - 1), query};
-  }
+  bool uses_once(const std::string& common_table) const { return common_uses_.at(to_lower(common_table)) == 1; }
+  NamedSelect definition() const { return parse_named_select(Tokens(tokens_).subspan(2)); }
 
  private:
   std::string sql_;
@@ -105,102 +70,68 @@ class RowidRewriter {
 
   Sql view(const std::string& create_view, std::size_t depth) {
     const QualifiedView text(table_.schema, create_view);
-    return named(text.named_query(), text, {}, depth);
+    return named(text.definition(), text, {}, depth);
   }
 
  private:
   static std::string column(std::size_t depth) { return quote("almanac:row" + std::to_string(depth)); }
 
-  Sql named(const NamedQuery& named, const QualifiedView& text, const WithScope& scope, std::size_t depth) {
+  Sql named(const NamedSelect& named, const QualifiedView& text, const WithScope& scope, std::size_t depth) {
     Sql body = select(named.query, text, scope, depth);
     if (!body || named.columns.empty()) return body;
-    return "WITH `almanac:named`" + text_of(named.columns.first(named.columns.size() - 1)) + ", " + column(depth) +
-           ") AS (" + *body + ") SELECT * FROM `almanac:named`";
-  }
-
-  static void declare(Tokens with, WithScope& scope) {
-    for (const Tokens table : split(with.subspan(with[1].is("recursive") ? 2 : 1))) {
-      const std::size_t as = find_outside(table, {"as"});
-      const std::size_t open = find_outside(table, {"("}, as);
-      if (open + 2 > table.size()) continue;
-      scope.tables[to_lower(table[0].unquoted())] = {table.subspan(1, as - 1),
-                                                     table.subspan(open + 1, table.size() - open - 2)};
-    }
-    scope.opening += text_of(with) + "SELECT * FROM (";
-    scope.closing += ")";
+    std::string columns;
+    for (const std::string& name : named.columns) columns += quote(name) + ", ";
+    return "WITH `almanac:named`(" + columns + column(depth) + ") AS (" + *body + ") SELECT * FROM `almanac:named`";
   }
 
   Sql select(Tokens query, const QualifiedView& text, WithScope scope, std::size_t depth) {
     constexpr std::size_t kDeepest = 32;
-    const std::size_t start = find_outside(query, {"select"});
-    std::size_t from = find_outside(query, {"from"});
-    while (from < query.size() && query[from - 1].is("distinct")) from = find_outside(query, {"from"}, from + 1);
-    if (depth > kDeepest || from == query.size() || start > from || query[start + 1].is("distinct") ||
-        has_window(query.first(from).subspan(start)) ||
-        find_outside(query, {"group", "having", "order", "limit", "union", "except", "intersect", "right", "full"}) <
-            query.size()) {
+    SelectSyntax parts;
+    if (depth > kDeepest || !sqlite::problem_of([&] { parts = parse_select_for_sqlite(query); }).empty() ||
+        std::ranges::any_of(parts.items, has_window))
       return std::nullopt;
-    }
-    if (start > 0) {
+    const std::string_view whole = source_of(query);
+    if (!parts.with.empty()) {
       // An inner WITH could take a name away from a common table that is written out inside it.
       if (!scope.tables.empty()) return std::nullopt;
-      declare(query.first(start), scope);
+      scope = {parts.with, {whole.data(), parts.source.data()}};
     }
-    const std::size_t where = find_outside(query, {"where"}, from);
-    for (std::size_t at = from + 1; at < where; at = find_outside(query.first(where), {",", "join"}, at) + 1) {
-      const std::optional<Item> found =
-          ends_in_left_join(query.first(at)) ? std::nullopt : item(query.subspan(at, where - at), text, scope, depth);
-      if (!found) continue;
-      // Only an aggregate query gives a row for no rows.
-      if (db_.prepare(scope.opening + text_of(query.subspan(start, where - start)) + "WHERE 0" + scope.closing).step())
-        return std::nullopt;
-      return text_of(query.first(from)) + ", " + found->rowid + " AS " + column(depth) +
-             text_of(query.subspan(from, at - from)) + found->sql + text_of(query.subspan(at + found->size));
+    for (const FromItem& item : parts.from) {
+      if (item.is_left || item.is_function) continue;
+      const bool is_main = !item.schema.empty() && same_name(item.name, table_.name);
+      const Sql inner = is_main ? std::nullopt : written_out(item, text, scope, depth + 1);
+      if (!is_main && !inner) continue;
+      if (is_aggregate(parts, scope)) return std::nullopt;
+      const std::string alias = item.alias.value_or(item.name.empty() ? "almanac:query" : item.name);
+      if (is_main) alias_ = alias;
+      const std::string rowid = is_main ? catalog::order_of(db_, table_).terms.at(0).expression : column(depth + 1);
+      Splicer sql(whole);
+      sql.replace(parts.list.substr(parts.list.size()),
+                  ", " + quote(alias) + "." + rowid + " AS " + column(depth) + " ");
+      if (inner) sql.replace(item.written, "(" + *inner + ")" + (item.alias ? "" : " AS " + quote(alias)));
+      return sql.result();
     }
     return std::nullopt;
   }
 
-  // One table of a FROM clause, rewritten.
-  struct Item {
-    std::size_t size;  // in the tokens that it stands for
-    std::string sql;
-    std::string rowid;
-  };
+  // Only such a query gives a row for no rows.
+  bool is_aggregate(const SelectSyntax& parts, const WithScope& scope) const {
+    Splicer sql(parts.source);
+    if (parts.where) sql.replace(parts.where->source, " 0 ");
+    return db_.prepare(std::string(scope.sql) + sql.result() + (parts.where ? "" : " WHERE 0")).step();
+  }
 
-  std::optional<Item> item(Tokens tokens, const QualifiedView& text, const WithScope& scope, std::size_t depth) {
-    const bool nested = tokens[0].is("(");
-    const bool qualified = !nested && tokens.size() > 2 && tokens[1].is(".");
-    const std::size_t last = nested ? closing_parenthesis(tokens, 0) : (qualified ? 2 : 0);
-    const std::string name = nested ? "almanac:query" : tokens[last].unquoted();
-    std::size_t size = last + 1;
-    const bool has_as = size < tokens.size() && tokens[size].is("as");
-    const bool has_alias =
-        has_as ||
-        (size < tokens.size() && tokens[size].kind != Token::Kind::kSymbol &&
-         !is_one_of(tokens[size], {"on", "using", "indexed", "not", "natural", "left", "inner", "cross", "join"}));
-    size += (has_as ? 1 : 0) + (has_alias ? 1 : 0);
-    const std::string alias = has_alias ? tokens[size - 1].unquoted() : name;
-    if (qualified && same_name(name, table_.name)) {
-      alias_ = alias;
-      return Item{size, text_of(tokens.first(size)),
-                  quote(alias) + "." + catalog::order_of(db_, table_).terms.at(0).expression};
+  Sql written_out(const FromItem& item, const QualifiedView& text, const WithScope& scope, std::size_t depth) {
+    if (item.name.empty()) return select(item.query, text, scope, depth);
+    for (const NamedSelect& common : scope.tables) {
+      if (item.schema.empty() && same_name(common.name, item.name) && text.uses_once(common.name))
+        return named(common, text, scope, depth);
     }
-    Sql inner;
-    if (nested) {
-      const Tokens query = tokens.subspan(1, last - 1);
-      if (starts_query(query)) inner = select(query, text, scope, depth + 1);
-    } else if (!qualified) {
-      const auto common = scope.tables.find(to_lower(name));
-      if (common != scope.tables.end() && text.uses_once(common->first))
-        inner = named(common->second, text, scope, depth + 1);
-    } else {
-      for (const Dependency& each : dependencies_.definitions) {
-        if (each.uses == 1 && each.origin.type == "view" && same_name(each.origin.name, name))
-          inner = view(catalog::definition(db_, each.origin.schema, "view", each.origin.name), depth + 1);
-      }
+    for (const auto& [origin, uses] : dependencies_.definitions) {
+      if (!item.schema.empty() && uses == 1 && origin.type == "view" && same_name(origin.name, item.name))
+        return view(catalog::definition(db_, origin.schema, "view", origin.name), depth);
     }
-    if (!inner) return std::nullopt;
-    return Item{size, "(" + *inner + ") AS " + quote(alias), quote(alias) + "." + column(depth + 1)};
+    return std::nullopt;
   }
 
   sqlite::Database db_;
