@@ -58,7 +58,7 @@ std::string record_of_names(const SeriesTable& series, const std::string& body) 
 }
 
 // A name may belong to a table and a column, or to several columns.
-struct Spellings {
+struct PresentNames {
   std::set<std::string> of_table;
   std::set<std::string> of_any;
 };
@@ -70,12 +70,12 @@ std::string present_body(const Outlet& outlet) {
   const std::string view = catalog::definition(outlet.table.db(), identity.schema, "view", name);
   const std::vector<Token> record = tokenize(view);
   std::string body;
-  std::map<std::string, Spellings> spellings;
+  std::map<std::string, PresentNames> spellings;
   for (std::size_t at = 3; at < record.size(); ++at) {
     if (record[at].kind != Token::Kind::kString) continue;
     if (record[at - 1].is("select")) body = record[at].unquoted();
     if (!record[at - 1].is("as")) continue;
-    Spellings& own = spellings[to_lower(record[at].unquoted())];
+    PresentNames& own = spellings[to_lower(record[at].unquoted())];
     own.of_any.insert(to_lower(record[at - 2].unquoted()));
     if (record[at - 3].is("from")) own.of_table.insert(to_lower(record[at - 2].unquoted()));
   }
