@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "lookup/loaded_source.h"
@@ -27,11 +28,16 @@ class BatchLookup {
         context_(context),
         layout_(input_layout(definition, needs, context)),
         columns_(context.handover()->columns),
-        fields_(columns_.size()),
-        row_(layout_.width()) {
+        fields_(columns_.size()) {
     for (std::size_t i = 0; i < needs.lookups.size(); ++i) {
       const std::size_t source = definition.lookups[i].source;
       if (needs.lookups[i]) tables_.try_emplace(source, definition, source, needs, context);
+    }
+    for (auto& [number, table] : tables_) {
+      const LookupSource& source = definition.sources[number];
+      if (!source.valid_on) continue;
+      table.times.emplace(layout_, *source.valid_on, source.valid_on_format, context.diagnostics());
+      dated_.push_back(&table);
     }
   }
 
@@ -59,6 +65,7 @@ class BatchLookup {
         : loaded(definition, source, needs.lookups, context) {}
 
     LoadedSource loaded;
+    std::optional<TimeColumn> times;  // of its valid_on
     std::vector<std::uint32_t> keys;  // by row of the batch
     std::vector<Interval> probes;     // likewise, where it has a valid_on
   };
@@ -68,7 +75,6 @@ class BatchLookup {
   };
 
   void probe(const Batch& batch) {
-    bool has_dates = false;
     for (auto& [number, table] : tables_) {
       const LookupSource& source = definition_.sources[number];
       std::vector<const Vector*> keys;
@@ -76,17 +82,11 @@ class BatchLookup {
       table.keys.resize(batch.size());
       table.loaded.find_keys(keys, table.keys);
       table.probes.clear();
-      has_dates |= source.valid_on.has_value();
+      if (table.times) table.times->start(batch);
     }
-    for (std::size_t row = 0; has_dates && row < batch.size(); ++row) {
-      batch.get(row, row_);
-      for (auto& [number, table] : tables_) {
-        const LookupSource& source = definition_.sources[number];
-        if (source.valid_on)
-          table.probes.push_back(
-              dates_of(definition_, source, layout_.cell(row_, *source.valid_on), layout_.key(row_), context_)
-                  .as_probe());
-      }
+    // The tables take turns, so that they warn in input order.
+    for (std::size_t row = 0; !dated_.empty() && row < batch.size(); ++row) {
+      for (ProbedTable* table : dated_) table->probes.push_back(KeyDates::of(table->times->read(row)).as_probe());
     }
   }
 
@@ -122,7 +122,7 @@ class BatchLookup {
   std::span<const std::size_t> columns_;
   std::map<std::size_t, ProbedTable> tables_;  // by source
   std::vector<FieldEntries> fields_;           // by position in `columns_`
-  std::vector<Value> row_;
+  std::vector<ProbedTable*> dated_;            // those that have a valid_on
 };
 
 }  // namespace

@@ -121,7 +121,7 @@ LoadedSource::LoadedSource(const LookupDefinition& definition, std::size_t sourc
 
   std::vector<std::uint32_t> keys;
   std::vector<MatchAxis> axes(1);
-  context.scan(scan, [&](Row row) { add(row, keys, axes[0]); });
+  load(scan, keys, axes[0]);
   for (const LiteralTest& literal : literals_) require_alike(literal.compared, literal.written);
   if (!source_.valid_on) axes.clear();
   for (ScaledAxis& axis : axes_) axes.push_back(axis.scale.finish(keys, context.interrupts()));
@@ -181,16 +181,38 @@ bool LoadedSource::is_current(Row row) const {
   return flag.value_or(false);
 }
 
-void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity) {
-  if (source_.current && !is_current(row)) return;
-  if (!std::ranges::all_of(literals_, [&](LiteralTest& literal) { return meets(row, literal); })) return;
-  std::uint32_t key = matcher_.insert([&](std::size_t i) { return layout_.cell(row, source_.keys[i].column); });
-  if (key == kNoKey) return;
-  if (source_.interval) {
-    const std::optional<Span> span = source_.interval->read_valid(row, layout_, context_.diagnostics());
-    if (!span) return;
-    append_per_row(validity.rows, span->interval());
-  }
+// Or only their kept columns, so that the others need not be spelled out.
+bool LoadedSource::reads_whole_rows() const {
+  const auto reads_more = [](const std::optional<WantedLookup>& wanted) {
+    return wanted && (!wanted->lookup.order.empty() || !wanted->lookup.picks_a_row());
+  };
+  return source_.current || !literals_.empty() || !axes_.empty() || std::ranges::any_of(wanted_, reads_more);
+}
+
+void LoadedSource::load(const ScanRequest& scan, std::vector<std::uint32_t>& keys, MatchAxis& validity) {
+  std::optional<IntervalColumns::SpanReader> spans;
+  if (source_.interval) spans.emplace(*source_.interval, layout_, context_.diagnostics());
+  std::vector<Value> row(reads_whole_rows() ? layout_.width() : layout_.kept_width());
+  context_.scan_batches(scan, [&](const Batch& batch) {
+    if (spans) spans->start(batch);
+    for (std::size_t at = 0; at < batch.size(); ++at) {
+      batch.get(at, row);
+      if (source_.current && !is_current(row)) continue;
+      if (!std::ranges::all_of(literals_, [&](LiteralTest& literal) { return meets(row, literal); })) continue;
+      const std::uint32_t key = matcher_.insert(
+          [&](std::size_t i) { return batch.vector(layout_.position(source_.keys[i].column)).value(at); });
+      if (key == kNoKey) continue;
+      if (spans) {
+        const std::optional<Span> span = spans->read_valid(at);
+        if (!span) continue;
+        append_per_row(validity.rows, span->interval());
+      }
+      append_per_row(keys, add(row, key));
+    }
+  });
+}
+
+std::uint32_t LoadedSource::add(Row row, std::uint32_t key) {
   for (ScaledAxis& axis : axes_) {
     const auto side = [&](Compared& compared) { return comparable(layout_.cell(row, compared.term.column), compared); };
     const Value low = side(axis.low);
@@ -198,11 +220,11 @@ void LoadedSource::add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& val
     if (low.is_null() || high.is_null()) key = kNoKey;
     axis.scale.add(low, high);
   }
-  append_per_row(keys, key);
   rows_.add(layout_.kept(row));
   for (std::optional<WantedLookup>& wanted : wanted_) {
     if (wanted) add_value(row, *wanted);
   }
+  return key;
 }
 
 void LoadedSource::add_value(Row row, WantedLookup& wanted) {

@@ -62,7 +62,10 @@ class LoadedSource {
   Value comparable(Value cell, Compared& compared);
   bool meets(Row row, LiteralTest& literal);
   bool is_current(Row row) const;
-  void add(Row row, std::vector<std::uint32_t>& keys, MatchAxis& validity);
+  bool reads_whole_rows() const;
+  void load(const ScanRequest& scan, std::vector<std::uint32_t>& keys, MatchAxis& validity);
+  // Returns its key.
+  std::uint32_t add(Row row, std::uint32_t key);
   void add_value(Row row, WantedLookup& wanted);
   void put_text_last(WantedLookup& wanted);
   void start_aggregate(WantedLookup& wanted);

@@ -47,11 +47,4 @@ ScanLayout input_layout(const LookupDefinition& definition, const LookupNeeds& n
   return {definition.input, kept, naming};
 }
 
-KeyDates dates_of(const LookupDefinition& definition, const LookupSource& source, Value cell, RowKey key,
-                  ExecutionContext& context) {
-  const std::optional<Time> time =
-      context.diagnostics().time(cell, source.valid_on_format, definition.operands[*source.valid_on].name, key);
-  return time ? KeyDates::at(time->instant) : KeyDates::blank();
-}
-
 }  // namespace almanac

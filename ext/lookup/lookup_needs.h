@@ -16,8 +16,4 @@ struct LookupNeeds {
 
 ScanLayout input_layout(const LookupDefinition& definition, const LookupNeeds& needs, const ExecutionContext& context);
 
-// Of an input row whose valid_on is `cell`.
-KeyDates dates_of(const LookupDefinition& definition, const LookupSource& source, Value cell, RowKey key,
-                  ExecutionContext& context);
-
 }  // namespace almanac

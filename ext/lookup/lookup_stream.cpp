@@ -64,12 +64,16 @@ class LookupStream : public DetachableStream {
     for (std::size_t i = 0; i < needs_.lookups.size(); ++i) {
       if (!needs_.lookups[i]) continue;
       const Lookup& lookup = definition.lookups[i];
-      tables_[lookup.source].is_wanted = true;
+      LookupTable& table = tables_[lookup.source];
+      const LookupSource& source = definition.sources[lookup.source];
+      table.is_wanted = true;
+      if (source.valid_on && !definition.operands.is_field(*source.valid_on))
+        table.times.emplace(layout_, *source.valid_on, source.valid_on_format, context.diagnostics());
       if (lookup.when)
         conditions_[i].emplace(*lookup.when, request.columns, std::span(positions_).subspan(definition.passed),
                                context);
     }
-    context.scan(request, [&](Row row) { add(row); });
+    context.scan_batches(request, [&](const Batch& batch) { add(batch); });
     for (std::size_t i = 0; i < tables_.size(); ++i) {
       if (tables_[i].is_wanted) load(i);
     }
@@ -126,7 +130,8 @@ class LookupStream : public DetachableStream {
   struct LookupTable {
     bool is_wanted = false;
     std::shared_ptr<LoadedSource> loaded;
-    std::vector<KeyDates> dates;  // by input row, where it has a valid_on
+    std::optional<TimeColumn> times;  // where its valid_on is a column of the input
+    std::vector<KeyDates> dates;      // by input row, where it has a valid_on
   };
   struct FieldReader {
     const LookupField& definition;
@@ -137,20 +142,21 @@ class LookupStream : public DetachableStream {
     std::uint32_t checked = 0;  // the rows before this one have raised their warnings
   };
 
-  void add(Row row) {
-    rows_.add(layout_.kept(row));
-    for (std::optional<WhenTest>& condition : conditions_) {
-      if (condition) condition->scan(row);
+  void add(const Batch& batch) {
+    for (LookupTable& table : tables_) {
+      if (table.times) table.times->start(batch);
     }
-    for (std::size_t i = 0; i < tables_.size(); ++i) {
-      const std::optional<std::size_t>& valid_on = definition_.sources[i].valid_on;
-      if (!tables_[i].is_wanted || !valid_on || definition_.operands.is_field(*valid_on)) continue;
-      add_date(i, layout_.cell(row, *valid_on), layout_.key(row));
+    std::vector<Value> row(layout_.kept_width());
+    for (std::size_t at = 0; at < batch.size(); ++at) {
+      batch.get(at, row);
+      rows_.add(row);
+      for (std::optional<WhenTest>& condition : conditions_) {
+        if (condition) condition->scan(row);
+      }
+      for (LookupTable& table : tables_) {
+        if (table.times) append_per_row(table.dates, KeyDates::of(table.times->read(at)));
+      }
     }
-  }
-
-  void add_date(std::size_t table, Value cell, RowKey key) {
-    append_per_row(tables_[table].dates, dates_of(definition_, definition_.sources[table], cell, key, context_));
   }
 
   // A table that no filter can reach is read once, however often a join probes the input.
@@ -186,7 +192,12 @@ class LookupStream : public DetachableStream {
     if (!table.is_wanted) return;
     const std::optional<std::size_t>& valid_on = definition_.sources[i].valid_on;
     if (valid_on && table.dates.size() == next_) {
-      for (const Row row : batch_) add_date(i, row[positions_[*valid_on]], {});
+      for (const Row row : batch_) {
+        const std::optional<Time> time =
+            context_.diagnostics().time(row[positions_[*valid_on]], definition_.sources[i].valid_on_format,
+                                        definition_.operands[*valid_on].name, {});
+        append_per_row(table.dates, KeyDates::of(time));
+      }
     }
     table.loaded->prepare(batch_, std::span(table.dates).subspan(valid_on ? next_ : 0), positions_);
   }

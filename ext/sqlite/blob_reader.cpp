@@ -4,7 +4,7 @@
 
 namespace almanac::sqlite {
 
-std::optional<std::string> BlobReader::read(std::int64_t rowid) {
+bool BlobReader::read(std::int64_t rowid, std::string& bytes) {
   // A handle whose row has been written, or which has missed a row, has to be made anew.
   int code = blob_ ? sqlite3_blob_reopen(blob_.get(), rowid) : SQLITE_ABORT;
   if (code == SQLITE_ABORT) {
@@ -13,12 +13,12 @@ std::optional<std::string> BlobReader::read(std::int64_t rowid) {
     code = sqlite3_blob_open(db_.handle(), schema_.c_str(), table_.c_str(), column_, rowid, 0, &opened);
     blob_.reset(opened);
   }
-  if (code == SQLITE_ERROR) return std::nullopt;
+  if (code == SQLITE_ERROR) return false;
   db_.check(code);
   const int size = sqlite3_blob_bytes(blob_.get());
-  std::string bytes(static_cast<std::size_t>(size), '\0');
+  bytes.resize(static_cast<std::size_t>(size));
   db_.check(sqlite3_blob_read(blob_.get(), bytes.data(), size, 0));
-  return bytes;
+  return true;
 }
 
 }  // namespace almanac::sqlite

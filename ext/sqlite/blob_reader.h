@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -17,8 +16,8 @@ class BlobReader {
   BlobReader(Database db, std::string schema, std::string table, const char* column)
       : db_(db), schema_(std::move(schema)), table_(std::move(table)), column_(column) {}
 
-  // Nothing if there is no such row, or it holds a number or NULL.
-  std::optional<std::string> read(std::int64_t rowid);
+  // False if there is no such row, or it holds a number or NULL.
+  bool read(std::int64_t rowid, std::string& bytes);
 
  private:
   struct CloseBlob {

@@ -66,12 +66,8 @@ std::vector<std::vector<std::size_t>> timing_columns(const AsofJoin& definition)
   return {{definition.times[0]}, right};
 }
 
-std::optional<Time> time_in(const AsofJoin& definition, const JoinRows& rows, std::size_t input, Row row,
-                            ExecutionContext& context) {
-  const ScanLayout& layout = rows.layout(input);
-  const std::size_t column = definition.times[input];
-  return context.diagnostics().time(layout.cell(row, column), definition.formats[input], layout.input()[column].name,
-                                    layout.key(row));
+TimeColumn times_of(const AsofJoin& definition, const JoinRows& rows, std::size_t input, ExecutionContext& context) {
+  return {rows.layout(input), definition.times[input], definition.formats[input], context.diagnostics()};
 }
 
 // The common join, to the latest row so far. Rows of one key and microsecond are left to NearestRows.
@@ -84,21 +80,22 @@ bool hand_over_latest(const AsofJoin& definition, ExecutionContext& context) {
   const JoinRows rows(definition.shape, timing_columns(definition), context);
   BatchJoin join(definition.shape, rows, context);
   bool has_nanoseconds = false;
-  const auto interval_of = [&](Row row) -> std::optional<Interval> {
-    const std::optional<Time> time = time_in(definition, rows, 1, row, context);
+  TimeColumn right = times_of(definition, rows, 1, context);
+  const auto interval_of = [&](std::size_t row) -> std::optional<Interval> {
+    const std::optional<Time> time = right.read(row);
     has_nanoseconds |= time && time->nanoseconds != 0;
     return time ? std::optional(Interval{time->instant}) : std::nullopt;
   };
-  if (!join.load(ManyToOneJoin::Versions::kLatest, /*ordered=*/true, interval_of)) return false;
+  if (!join.load(ManyToOneJoin::Versions::kLatest, /*ordered=*/true,
+                 {[&](const Batch& batch) { right.start(batch); }, interval_of}))
+    return false;
   if (has_nanoseconds) {
     context.forget_warnings();
     return false;
   }
-  const auto dates_of = [&](Row row) {
-    const std::optional<Time> time = time_in(definition, rows, 0, row, context);
-    return time ? KeyDates::at(time->instant) : KeyDates::blank();
-  };
-  join.hand_over({dates_of, std::span(definition.times).first(1), definition.formats.data()});
+  TimeColumn left = times_of(definition, rows, 0, context);
+  const auto dates_of = [&](std::size_t row) { return KeyDates::of(left.read(row)); };
+  join.hand_over({[&](const Batch& batch) { left.start(batch); }, dates_of}, times_of(definition, rows, 0, context));
   return true;
 }
 
@@ -108,25 +105,22 @@ class AsofStream : public RowStream {
       : definition_(definition),
         interrupts_(context.interrupts()),
         rows_(definition.shape, timing_columns(definition), context) {
-    const auto time = [&](std::size_t input, Row row) { return time_in(definition, rows_, input, row, context); };
-    definition.shape.inputs()[0].scan(rows_.layout(0), /*ordered=*/false, context, [&](Row row) {
-      const std::optional<Time> found = time(0, row);
-      append_per_row(times_, found ? FineTime{found->instant, found->nanoseconds} : FineTime{kForever});
-      rows_.add(0, row);
+    load(0, context, [&](const Batch& /*batch*/, std::size_t /*row*/, std::optional<Time> time) {
+      append_per_row(times_, time ? FineTime{time->instant, time->nanoseconds} : FineTime{kForever});
+      return true;
     });
     definition.shape.inputs()[1].table.collations(columns_of(definition.order));  // refuses an application's own
     RowOrder ties(definition.order);
     std::vector<std::uint16_t> nanoseconds;
-    definition.shape.inputs()[1].scan(rows_.layout(1), /*ordered=*/true, context, [&](Row row) {
-      const std::optional<Time> found = time(1, row);
-      if (!found) return;
-      append_per_row(rows_.inputs()[1].dates, KeyDates::at(found->instant));
-      if (found->nanoseconds != 0) {
+    load(1, context, [&](const Batch& batch, std::size_t row, std::optional<Time> time) {
+      if (!time) return false;
+      append_per_row(rows_.inputs()[1].dates, KeyDates::at(time->instant));
+      if (time->nanoseconds != 0) {
         nanoseconds.resize(rows_.inputs()[1].dates.size());
-        nanoseconds.back() = found->nanoseconds;
+        nanoseconds.back() = time->nanoseconds;
       }
-      rows_.add(1, row);
-      ties.add([&](std::size_t column) { return rows_.layout(1).cell(row, column); });
+      ties.add([&](std::size_t column) { return batch.vector(rows_.layout(1).position(column)).value(row); });
+      return true;
     });
     nearest_.emplace(rows_.inputs()[1], nanoseconds, ties, definition.rule, interrupts_);
   }
@@ -150,6 +144,18 @@ class AsofStream : public RowStream {
 
  private:
   static constexpr std::size_t kBatch = IntervalIndex::kBatch;
+
+  // keeps(batch, row, time) says which rows are to be kept.
+  template <class Keeps>
+  void load(std::size_t input, ExecutionContext& context, const Keeps& keeps) {
+    TimeColumn times = times_of(definition_, rows_, input, context);
+    InputScan scan(definition_.shape.inputs()[input], rows_.layout(input), /*ordered=*/input == 1, context);
+    context.scan_batches(scan.request, [&](const Batch& batch) {
+      times.start(batch);
+      rows_.add(input, batch,
+                scan.select(batch, [&](std::uint32_t row) { return keeps(batch, row, times.read(row)); }));
+    });
+  }
 
   void match_batch() {
     std::array<IntervalIndex::Probe, kBatch> probes{};

@@ -3,16 +3,22 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <vector>
 
+#include "engine/columns/time_column.h"
 #include "engine/query/many_to_one_join.h"
 #include "temporal/join_rows.h"
-#include "vector/encoder.h"
 
 namespace almanac {
+
+// Reads something in each row of a scan's batches, on the calling thread.
+template <class T>
+struct RowReading {
+  std::function<void(const Batch&)> start;
+  std::function<T(std::size_t row)> of_row;
+};
 
 class BatchJoin {
  public:
@@ -22,40 +28,21 @@ class BatchJoin {
   // Only the layouts of `rows` are used. All must outlive this object.
   BatchJoin(const JoinShape& shape, const JoinRows& rows, ExecutionContext& context);
 
-  // Reads the next input after the first. `interval_of` gives nothing for a row to leave out. False if a row of the
-  // first could then match several; what the inputs have raised so far is then forgotten.
-  bool load(ManyToOneJoin::Versions versions, bool ordered,
-            const std::function<std::optional<Interval>(Row)>& interval_of);
+  // Reads the next input after the first. A row with no interval is left out. False if a row of the first could then
+  // match several; what the inputs have raised so far is then forgotten.
+  bool load(ManyToOneJoin::Versions versions, bool ordered, const RowReading<std::optional<Interval>>& intervals);
 
-  struct FactDates {
-    std::function<KeyDates(Row)> of_row;   // which raises nothing unless it gives a blank
-    std::span<const std::size_t> columns;  // that they depend on
-    const TimeFormat* format;              // of those, where a date is just the time in its cell; else null
-  };
-  // Goes through the first input, and gives the batches to the context's Handover.
-  void hand_over(const FactDates& dates);
+  // Goes through the first input, and gives the batches to the context's Handover. `plain_dates` is given where a date
+  // is just the time in that column.
+  void hand_over(const RowReading<KeyDates>& dates, const std::optional<TimeColumn>& plain_dates) const;
 
  private:
-  Row row_of(const Batch& batch, std::size_t row);
-  void read_dates(const Batch& batch, const FactDates& dates);
-  void read_dates_where(const Batch& batch, const FactDates& dates, RowConditionTest& where);
-  void fill(JoinColumn source, const Batch& batch, Vector& out);
-  void look_up(std::size_t input, const Batch& batch);
+  class LookUpStage;
 
   const JoinShape& shape_;
   const JoinRows& rows_;
   ExecutionContext& context_;
   std::vector<ManyToOneJoin> joins_;  // from the second input on
-
-  // For each row of the batch at hand that is left: its dates, and by input its row, of which the first is the batch's.
-  std::vector<KeyDates> dates_;
-  std::vector<std::vector<std::uint32_t>> found_;
-
-  std::vector<Value> row_;
-  std::vector<Vector> keys_;
-  EntryMemo<KeyDates> entry_dates_;
-  DictionaryEncoder encoder_;
-  Vector encoded_;
 };
 
 }  // namespace almanac

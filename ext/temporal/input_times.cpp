@@ -63,60 +63,75 @@ std::vector<std::size_t> InputTimes::columns() const {
   return all;
 }
 
-InputTimes::RowReader::RowReader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context)
-    : times_(times), layout_(layout), diagnostics_(context.diagnostics()) {
+InputTimes::TimesReader::TimesReader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context)
+    : times_(times),
+      layout_(layout),
+      diagnostics_(context.diagnostics()),
+      interval_(times.interval_, layout, diagnostics_) {
   if (times.unit_) periods_ = times.calendar_.periods(context, *times.unit_);
+  for (const std::size_t column : times.key_dates_)
+    key_dates_.emplace_back(layout, column, times.interval_.format(), diagnostics_);
 }
 
-std::optional<Period> InputTimes::RowReader::period(Row row, std::size_t column) const {
-  const Value cell = layout_.cell(row, column);
+void InputTimes::TimesReader::start(const Batch& batch) {
+  batch_ = &batch;
+  interval_.start(batch);
+  for (TimeColumn& column : key_dates_) column.start(batch);
+}
+
+std::optional<Period> InputTimes::TimesReader::period(std::size_t row, std::size_t column) {
+  const Value cell = batch_->vector(layout_.position(column)).value(row);
   const TimeFormat& format = times_.interval_.format();
   const std::optional<Period> named = periods_->read(cell, format);
   if (!named && !is_blank_time(cell, format)) {
-    diagnostics_.unreadable(cell, periods_->expected(), layout_.input()[column].name, layout_.key(row),
-                            periods_->advice(cell, format));
+    diagnostics_.unreadable(cell, periods_->expected(), layout_.input()[column].name,
+                            layout_.key(layout_.row(*batch_, row, row_)), periods_->advice(cell, format));
   }
   return named;
 }
 
-Span InputTimes::RowReader::period_span(Row row) const {
-  if (const std::optional<Period> named = period(row, *times_.period_))
-    return span_of(*periods_, *named, times_.interval_.format());
-  return {.to = {kForever}};
+// A blank is read again, since each may have to raise a warning.
+KeyDates InputTimes::TimesReader::day_of_period(std::size_t row, std::size_t column) {
+  const Vector& cells = batch_->vector(layout_.position(column));
+  KeyDates unkept;
+  KeyDates& known =
+      cells.kind() == Vector::Kind::kCodes ? period_dates_.of(cells.dictionary())[cells.codes()[row]] : unkept;
+  if (known.first == known.last) return known;
+  const std::optional<Period> named = period(row, column);
+  if (!named) return KeyDates::blank();
+  const Day day = periods_->nth_day(*named, times_.day_) + times_.delay_;
+  return known = KeyDates::at(midnight(day, times_.interval_.format()));
 }
 
-KeyDates InputTimes::RowReader::key_date(Row row, std::size_t column) const {
-  const TimeFormat& format = times_.interval_.format();
-  if (periods_) {
-    const std::optional<Period> named = period(row, column);
-    return named ? KeyDates::at(midnight(periods_->nth_day(*named, times_.day_) + times_.delay_, format))
-                 : KeyDates::blank();
-  }
-  const std::optional<Time> time =
-      diagnostics_.time(layout_.cell(row, column), format, layout_.input()[column].name, layout_.key(row));
+KeyDates InputTimes::TimesReader::key_date(std::size_t row, std::size_t which) {
+  if (periods_) return day_of_period(row, times_.key_dates_[which]);
+  const std::optional<Time> time = key_dates_[which].read(row);
   if (!time) return KeyDates::blank();
+  const TimeFormat& format = times_.interval_.format();
   const bool moves_date = times_.delay_.count() != 0 && time->precision == Precision::kDay && format.rules;
   return KeyDates::at(moves_date ? midnight(time->written_day() + times_.delay_, format)
                                  : time->instant + times_.delay_);
 }
 
-std::optional<Span> InputTimes::RowReader::span(Row row) const {
-  return times_.period_ ? period_span(row) : times_.interval_.read_valid(row, layout_, diagnostics_);
+std::optional<Span> InputTimes::TimesReader::span(std::size_t row) {
+  if (!times_.period_) return interval_.read_valid(row);
+  const std::optional<Period> named = period(row, *times_.period_);
+  return named ? span_of(*periods_, *named, times_.interval_.format()) : Span{.to = {kForever}};
 }
 
-KeyDates InputTimes::RowReader::dates(Row row) const {
+KeyDates InputTimes::TimesReader::dates(std::size_t row) {
   KeyDates all;
-  for (const std::size_t column : times_.key_dates_) all = all.with(key_date(row, column));
+  for (std::size_t which = 0; which < key_dates_.size(); ++which) all = all.with(key_date(row, which));
   return all;
 }
 
-bool InputTimes::RowReader::add(Row row, TimedRows& rows) const {
+bool InputTimes::TimesReader::add(std::size_t row, TimedRows& rows) {
   if (times_.period_ || times_.interval_.exist()) {
     const std::optional<Span> own = span(row);
     if (!own) return false;
     append_per_row(rows.spans, *own);
   }
-  if (!times_.key_dates_.empty()) append_per_row(rows.dates, dates(row));
+  if (!key_dates_.empty()) append_per_row(rows.dates, dates(row));
   return true;
 }
 

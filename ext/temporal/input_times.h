@@ -33,25 +33,32 @@ class InputTimes {
   // Is a key date just the time in its cell?
   bool moves_no_date() const { return !unit_ && delay_.count() == 0; }
 
-  // Reads the times of scanned rows.
-  class RowReader {
+  // Reads the times of a scan's rows.
+  class TimesReader {
    public:
-    RowReader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context);
+    TimesReader(const InputTimes& times, const ScanLayout& layout, ExecutionContext& context);
+
+    void start(const Batch& batch);
     // Appends to `spans` and `dates`. False, with nothing appended, for a row that holds no time.
-    bool add(Row row, TimedRows& rows) const;
+    bool add(std::size_t row, TimedRows& rows);
     // Its two halves. The first is all time for an input that has no interval.
-    std::optional<Span> span(Row row) const;
-    KeyDates dates(Row row) const;
+    std::optional<Span> span(std::size_t row);
+    KeyDates dates(std::size_t row);
 
    private:
-    std::optional<Period> period(Row row, std::size_t column) const;
-    Span period_span(Row row) const;
-    KeyDates key_date(Row row, std::size_t column) const;
+    std::optional<Period> period(std::size_t row, std::size_t column);
+    KeyDates key_date(std::size_t row, std::size_t which);
+    KeyDates day_of_period(std::size_t row, std::size_t column);
 
     const InputTimes& times_;
     const ScanLayout& layout_;
     Diagnostics& diagnostics_;
     std::optional<Periods> periods_;
+    IntervalColumns::SpanReader interval_;
+    std::vector<TimeColumn> key_dates_;
+    EntryMemo<KeyDates> period_dates_;
+    const Batch* batch_ = nullptr;
+    std::vector<Value> row_;
   };
 
  private:

@@ -28,17 +28,21 @@ JoinRows::JoinRows(const JoinShape& shape, const std::vector<std::vector<std::si
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
     const JoinInput& own = shape.inputs()[input];
     naming[input].insert(naming[input].end(), timing[input].begin(), timing[input].end());
-    sides_.push_back({{own.table, kept[input], naming[input]}, {context.connection().db(), own.rules(), own.blanks()}});
+    const ScanLayout layout(own.table, kept[input], naming[input]);
+    sides_.push_back({layout, {db_, own.rules(), own.blanks()}, ChosenColumns(key_positions(own, layout))});
   }
 }
 
-void JoinRows::add(std::size_t input, Row row) {
+void JoinRows::add(std::size_t input, const Batch& batch, SelectionVector rows) {
   LoadedInput& side = sides_[input];
-  inputs_[input].values.add(side.layout.kept(row));
+  for (const std::uint32_t row : rows) {
+    batch.get(row, side.unpacked);
+    inputs_[input].values.add(side.unpacked);
+  }
   if (input == 0) return;
-  const std::vector<JoinKey>& keys = shape_.inputs()[input].keys;
-  append_per_row(inputs_[input].keys,
-                 side.matcher.insert([&](std::size_t i) { return side.layout.cell(row, keys[i].column); }));
+  std::vector<std::uint32_t>& keys = inputs_[input].keys;
+  keys.resize(keys.size() + rows.size());
+  side.matcher.insert_all(side.keys.of(batch, rows), std::span(keys).last(rows.size()));
 }
 
 Value JoinRows::value(const JoinValue& sources, Combination rows) {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "engine/scan/scan_layout.h"
+#include "temporal/input_scan.h"
 #include "temporal/interval_join.h"
-#include "temporal/join_shape.h"
 
 namespace almanac {
 
@@ -22,8 +22,8 @@ class JoinRows {
   const ScanLayout& layout(std::size_t input) const { return sides_[input].layout; }
   std::span<TimedRows> inputs() { return inputs_; }
 
-  // Keeps a scanned row's values and key. Its times are for the caller to add.
-  void add(std::size_t input, Row row);
+  // Keeps the values and keys of scanned rows. Their times are for the caller to add.
+  void add(std::size_t input, const Batch& batch, SelectionVector rows);
 
   // The key of `input` that the rows before it ask for.
   std::uint32_t sought(std::size_t input, Combination rows);
@@ -37,6 +37,7 @@ class JoinRows {
   struct LoadedInput {
     ScanLayout layout;
     KeyMatcher matcher;
+    ChosenColumns keys;
     std::vector<Value> unpacked = std::vector<Value>(layout.kept_width());
     std::uint32_t unpacked_row = kNoRow;
   };

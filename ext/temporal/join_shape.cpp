@@ -57,26 +57,6 @@ std::vector<MatchRule> JoinInput::rules() const {
   return all;
 }
 
-ScanRequest JoinInput::request(const ScanLayout& layout, bool ordered, ExecutionContext& context) const {
-  ScanRequest request = layout.scan(ordered);
-  if (!where) return request;
-  for (const std::size_t column : where->columns()) {
-    if (std::ranges::count(request.columns, column) == 0) request.columns.push_back(column);
-  }
-  where->narrow(request, context.statements());
-  return request;
-}
-
-void JoinInput::scan(const ScanLayout& layout, bool ordered, ExecutionContext& context, const Sink& sink) const {
-  const ScanRequest wanted = request(layout, ordered, context);
-  if (!where) return context.scan(wanted, sink);
-  const std::size_t width = layout.width();
-  RowConditionTest test(*where, wanted.columns, context);
-  context.scan(wanted, [&](Row row) {
-    if (test.passes(row, layout.key(row.first(width)))) sink(row.first(width));
-  });
-}
-
 JoinShape::JoinShape(BindContext& context) {
   const Options& outer = context.options();
   outer.required("input");

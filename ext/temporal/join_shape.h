@@ -48,10 +48,6 @@ struct JoinInput {
   void define_where(const BindContext& context, const TimeFormat& times, std::vector<std::size_t> time_columns);
   std::vector<MatchRule> rules() const;
   BlankKeys blanks() const { return nulls_match ? BlankKeys::kMatchEachOther : BlankKeys::kMatchNothing; }
-  // For the layout's columns, and then any others that `where` reads.
-  ScanRequest request(const ScanLayout& layout, bool ordered, ExecutionContext& context) const;
-  // Gives the rows that meet `where`.
-  void scan(const ScanLayout& layout, bool ordered, ExecutionContext& context, const Sink& sink) const;
 };
 
 class JoinShape {

@@ -84,9 +84,12 @@ class TemporalJoinStream : public DetachableStream, IntervalJoin::Keys {
         rows_(definition.shape, time_columns(definition), context),
         validity_(definition.schema(), definition.valid_from, context) {
     for (std::size_t input = 0; input < definition.times.size(); ++input) {
-      const InputTimes::RowReader times(definition.times[input], rows_.layout(input), context);
-      definition.shape.inputs()[input].scan(rows_.layout(input), /*ordered=*/false, context, [&](Row row) {
-        if (times.add(row, rows_.inputs()[input])) rows_.add(input, row);
+      InputTimes::TimesReader times(definition.times[input], rows_.layout(input), context);
+      InputScan scan(definition.shape.inputs()[input], rows_.layout(input), /*ordered=*/false, context);
+      TimedRows& timed = rows_.inputs()[input];
+      context.scan_batches(scan.request, [&](const Batch& batch) {
+        times.start(batch);
+        rows_.add(input, batch, scan.select(batch, [&](std::uint32_t row) { return times.add(row, timed); }));
       });
     }
     join_.emplace(rows_.inputs(), definition.rules, static_cast<Keys&>(*this), context.interrupts());
@@ -156,17 +159,22 @@ bool hand_over_by_key_date(const TemporalJoin& definition, ExecutionContext& con
   BatchJoin join(definition.shape, rows, context);
   for (std::size_t input = 1; input < definition.times.size(); ++input) {
     using enum ManyToOneJoin::Versions;
-    const InputTimes::RowReader times(definition.times[input], rows.layout(input), context);
-    const auto interval_of = [&](Row row) {
+    InputTimes::TimesReader times(definition.times[input], rows.layout(input), context);
+    const auto interval_of = [&](std::size_t row) {
       const std::optional<Span> span = times.span(row);
       return span ? std::optional(span->interval()) : std::nullopt;
     };
-    if (!join.load(definition.times[input].interval_columns().empty() ? kNone : kIntervals, false, interval_of))
+    if (!join.load(definition.times[input].interval_columns().empty() ? kNone : kIntervals, /*ordered=*/false,
+                   {[&](const Batch& batch) { times.start(batch); }, interval_of})) {
       return false;
+    }
   }
-  const InputTimes::RowReader times(facts, rows.layout(0), context);
-  join.hand_over({[&](Row row) { return times.dates(row); }, facts.key_dates(),
-                  facts.moves_no_date() ? &facts.interval().format() : nullptr});
+  InputTimes::TimesReader times(facts, rows.layout(0), context);
+  std::optional<TimeColumn> plain_dates;
+  if (facts.moves_no_date() && facts.key_dates().size() == 1)
+    plain_dates.emplace(rows.layout(0), facts.key_dates()[0], facts.interval().format(), context.diagnostics());
+  join.hand_over({[&](const Batch& batch) { times.start(batch); }, [&](std::size_t row) { return times.dates(row); }},
+                 plain_dates);
   return true;
 }
 

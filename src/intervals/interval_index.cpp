@@ -1,7 +1,9 @@
 #include "intervals/interval_index.h"
 
+#include <array>
 #include <cassert>
 #include <tuple>
+#include <utility>
 
 namespace almanac {
 namespace {
@@ -80,6 +82,48 @@ std::uint32_t IntervalIndex::ended_by(std::uint32_t key, Instant instant) const 
   }
   return static_cast<std::uint32_t>(std::ranges::partition_point(history.subspan(low, high - low), ended) -
                                     history.begin());
+}
+
+void IntervalIndex::find_holding(std::span<std::uint32_t> keys, std::span<const KeyDates> dates) const {
+  for (std::size_t first = 0; first < keys.size(); first += kSideBySide)
+    find_side_by_side(keys.subspan(first, std::min(kSideBySide, keys.size() - first)), dates.subspan(first));
+}
+
+// All searches take each step together, with no branch that depends on the dates, so their waits for memory overlap.
+// Those whose guess is right drop out, and the others halve their ranges.
+void IntervalIndex::find_side_by_side(std::span<std::uint32_t> keys, std::span<const KeyDates> dates) const {
+  struct Search {
+    std::uint32_t probe;
+    std::uint32_t place;
+    std::uint32_t low;
+    std::uint32_t high;
+  };
+  std::array<Search, kSideBySide> all;
+  std::size_t count = 0;
+  const std::uint32_t known_keys = this->keys();
+  for (std::uint32_t probe = 0; probe < keys.size(); ++probe) {
+    const std::uint32_t key = std::exchange(keys[probe], kNoRow);
+    if (key >= known_keys || histories_[key].start == histories_[key + 1].start) continue;
+    const std::uint32_t start = histories_[key].start;
+    all[count++] = {probe, start + guess(key, dates[probe].first), start, histories_[key + 1].start};
+  }
+  for (bool is_guess = true; count > 0; is_guess = false) {
+    std::size_t open = 0;
+    for (Search search : std::span(all).first(count)) {
+      const IntervalEntry& entry = entries_[search.place];
+      const KeyDates wanted = dates[search.probe];
+      const auto is_later = static_cast<std::uint32_t>(entry.interval.to <= wanted.last);
+      const auto is_earlier = static_cast<std::uint32_t>(entry.interval.from > wanted.first);
+      keys[search.probe] = entry.row | (0 - (is_later | is_earlier));
+      search.low += is_later * (search.place + 1 - search.low);
+      search.high -= is_earlier * (search.high - search.place);
+      // A guess that is wrong is mostly off by one.
+      search.place = is_guess ? search.place + is_later - is_earlier : search.low + (search.high - search.low) / 2;
+      all[open] = search;
+      open += (is_later ^ is_earlier) & static_cast<std::uint32_t>(search.low < search.high);
+    }
+    count = open;
+  }
 }
 
 void IntervalIndex::look_ahead(std::span<const Probe> probes, std::vector<std::uint32_t>& rows) const {

@@ -7,7 +7,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,6 +18,32 @@
 #include "values/interrupt_check.h"
 
 namespace almanac {
+
+// A key that matches nothing, and the row of an input that an outer join leaves out.
+inline constexpr std::uint32_t kNoKey = UINT32_MAX;
+inline constexpr std::uint32_t kNoRow = UINT32_MAX;
+
+// The instants that must lie in an interval, by the first and the last of them. The default is none.
+struct KeyDates {
+  Instant first = kForever;
+  Instant last = kBeginning;
+
+  static KeyDates at(Instant instant) { return {instant, instant}; }
+  // It might be any time, so only all time holds it.
+  static KeyDates blank() { return {kBeginning, kForever - Duration{1}}; }
+
+  // Of a cell that was read as a time.
+  static KeyDates of(const std::optional<Time>& time) { return time ? at(time->instant) : blank(); }
+
+  bool any() const { return first <= last; }
+  bool lie_in(Interval interval) const { return interval.from <= first && last < interval.to; }
+  KeyDates with(KeyDates other) const { return {std::min(first, other.first), std::max(last, other.last)}; }
+  // For IntervalIndex::search: the intervals that hold them. Precondition: any().
+  Interval as_probe() const {
+    assert(any());
+    return {last, first + Duration{1}};
+  }
+};
 
 struct IntervalEntry {
   Interval interval;
@@ -70,6 +99,10 @@ class IntervalIndex {
     }
   }
 
+  // Puts in the place of each key the row whose interval holds its dates, or kNoRow. Precondition: no interval is
+  // empty, and none overlaps another of its key.
+  void find_holding(std::span<std::uint32_t> keys, std::span<const KeyDates> dates) const;
+
   struct Probe {
     std::uint32_t key;
     Interval interval;
@@ -89,6 +122,9 @@ class IntervalIndex {
   };
   // About ended_by(), but less than the number of entries, of which there must be some.
   std::uint32_t guess(std::uint32_t key, Instant instant) const;
+
+  static constexpr std::size_t kSideBySide = 256;
+  void find_side_by_side(std::span<std::uint32_t> keys, std::span<const KeyDates> dates) const;
 
   // False once the search is over.
   template <class Visit>

@@ -1,8 +1,6 @@
 // An input of a temporal operator, in memory.
 #pragma once
 
-#include <algorithm>
-#include <cassert>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -12,29 +10,6 @@
 #include "values/row_store.h"
 
 namespace almanac {
-
-// A key that matches nothing, and the row of an input that an outer join leaves out.
-inline constexpr std::uint32_t kNoKey = UINT32_MAX;
-inline constexpr std::uint32_t kNoRow = UINT32_MAX;
-
-// The instants that must lie in an interval, by the first and the last of them. The default is none.
-struct KeyDates {
-  Instant first = kForever;
-  Instant last = kBeginning;
-
-  static KeyDates at(Instant instant) { return {instant, instant}; }
-  // It might be any time, so only all time holds it.
-  static KeyDates blank() { return {kBeginning, kForever - Duration{1}}; }
-
-  bool any() const { return first <= last; }
-  bool lie_in(Interval interval) const { return interval.from <= first && last < interval.to; }
-  KeyDates with(KeyDates other) const { return {std::min(first, other.first), std::max(last, other.last)}; }
-  // For IntervalIndex::search: the intervals that hold them. Precondition: any().
-  Interval as_probe() const {
-    assert(any());
-    return {last, first + Duration{1}};
-  }
-};
 
 // push_back, for a vector that gets an item per input row. Room costs nothing until it is touched, whereas doubling
 // touches all memory twice over, so it grows faster than that while it is of modest size.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <utility>
 
 #include "vector/narrowing.h"
@@ -17,10 +18,11 @@ void LoadedColumn::append(const Vector& values) {
   } else if (values.kind() == Vector::Kind::kCodes) {
     start_dictionary();
     const std::span<Code> own = appended_entries_.of(values.dictionary());
-    for (const Code code : values.codes()) {
+    codes_.resize(codes_.size() + values.size());
+    std::ranges::transform(values.codes(), std::span(codes_).last(values.size()).begin(), [&](Code code) {
       if (own[code] == kNoCode) own[code] = code_of(values.dictionary().entries[code]);
-      codes_.push_back(own[code]);
-    }
+      return own[code];
+    });
   } else {
     start_dictionary();
     for (const Value value : values.values()) codes_.push_back(code_of(value));
@@ -64,8 +66,9 @@ void LoadedColumn::finish() {
 }
 
 void LoadedColumn::gather_codes(SelectionVector rows, std::span<Code> out) const {
-  std::ranges::transform(rows, out.begin(),
-                         [&](std::uint32_t row) { return row == kAbsent ? kNullCode : codes_[row]; });
+  std::ranges::transform(rows, out.begin(), [codes = codes_.data()](std::uint32_t row) {
+    return row == kAbsent ? kNullCode : codes[row];
+  });
 }
 
 void LoadedColumn::gather_integers(SelectionVector rows, Vector& out) const {
@@ -77,15 +80,15 @@ void LoadedColumn::gather_integers(SelectionVector rows, Vector& out) const {
                          [](std::uint32_t row) { return row == kAbsent ? Type::kNull : Type::kInteger; });
 }
 
-void LoadedColumn::gather(SelectionVector rows, Vector& out) {
+void LoadedColumn::gather(SelectionVector rows, Vector& out) const {
   if (!dictionary_) return gather_integers(rows, out);
   if (numbers_.size() == 0) return gather_codes(rows, out.make_codes(rows.size(), {dictionary_}));
-  chosen_.resize(rows.size());
-  gather_codes(rows, chosen_);
+  std::vector<Code> chosen(rows.size());
+  gather_codes(rows, chosen);
   // A vector that has no NULL is quicker to use.
-  if (std::ranges::count(chosen_, kNullCode) > 0) return out.gather(numbers_, chosen_);
-  for (Code& code : chosen_) --code;
-  out.gather(numbers_without_null_, chosen_);
+  if (std::ranges::count(chosen, kNullCode) > 0) return out.gather(numbers_, chosen);
+  for (Code& code : chosen) --code;
+  out.gather(numbers_without_null_, chosen);
 }
 
 }  // namespace almanac

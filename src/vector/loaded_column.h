@@ -20,8 +20,8 @@ class LoadedColumn {
   // After the last append().
   void finish();
 
-  // Numbers come out typed, and all else as codes of one dictionary.
-  void gather(SelectionVector rows, Vector& out);
+  // Numbers come out typed, and all else as codes of one dictionary. Threads may do this at once.
+  void gather(SelectionVector rows, Vector& out) const;
   // It lasts as long as this object.
   Value value(std::uint32_t row) const {
     if (row == kAbsent) return {};
@@ -48,7 +48,6 @@ class LoadedColumn {
   bool looks_for_repeats_ = true;
   EntryMemo<Code> appended_entries_{kNoCode};
   Vector numbers_;  // the dictionary, if all of it is numbers
-  std::vector<Code> chosen_;
   Vector numbers_without_null_;
 };
 

@@ -1,13 +1,12 @@
 #include "engine/column_index/index_scan.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "engine/column_index/current_index.h"
+#include "engine/column_index/group_reader.h"
 #include "engine/stored/index_files.h"
 #include "engine/stored/stored_cache.h"
 #include "engine/tracking/tracked_table.h"
@@ -19,64 +18,27 @@ namespace {
 // Below this many, any way of reading takes about a millisecond.
 constexpr std::int64_t kRowsWorthAnIndex = 10'000;
 
-// The zones are in the order of BINARY, which says nothing of text under another collation.
-bool may_pass(const Filter& hint, const ZoneMap& zone) {
-  return std::ranges::any_of(hint.values, [&](const OwnedValue& owned) {
-    const Value value = owned.get();
-    if (value.is_null() || (value.is_text() && hint.collation != Collation::kBinary)) return true;
-    switch (hint.comparison) {
-      case Comparison::kLess:
-      case Comparison::kLessOrEqual:
-        return zone.may_hold_at_most(value);
-      case Comparison::kGreater:
-      case Comparison::kGreaterOrEqual:
-        return zone.may_hold_at_least(value);
-      default:
-        return !is_equality(hint.comparison) || zone.may_hold(value);
-    }
-  });
-}
-
 class IndexScan final : public ScanReader {
  public:
   // Throws an Error or Damaged that says why, if the index cannot or should not serve.
   IndexScan(const Identity& index, const Origin& table, const ScanPlan& plan, const ScanServices& services)
       : services_(services),
         index_(services.connection, index, table),
-        columns_(plan.columns),
-        positions_(find_columns()),
-        hints_(plan.hints),
-        sieve_(plan.sieve),
-        batch_rows_(plan.batch_rows),
-        batch_(plan.width),
+        request_{plan.columns, positions_of(plan.columns), plan.hints, plan.sieve, plan.batch_rows, plan.typed},
         overlay_(fetch_changes()) {}
 
   void read_batches(const BatchSink& sink) override {
-    std::int64_t rows_done = 0;
-    for (const RowGroup& group : index_.directory().groups) {
-      std::vector<RowStretch> stretches;
-      bool is_wanted = may_match(group);
-      try {
-        is_wanted = is_wanted && passes_sieve(group);
-        stretches = index_.chunks().stretches_of(group, overlay_);
-        if (is_wanted) chunks_ = index_.chunks().open(group, positions_, chunks_);
-      } catch (const MalformedBytes&) {
-        return index_.table().scan(columns_, "", services_, sink, rows_done);
-      }
-      rows_done += static_cast<std::int64_t>(rows_in(stretches));
-      if (!is_wanted) std::erase_if(stretches, [](const RowStretch& each) { return !each.is_fresh; });
-      deliver(stretches, sink);
-    }
-    deliver(std::array{overlay_.rest()}, sink);
-    if (const std::optional<RowidRange> range = index_.appended())
-      index_.table().scan(columns_, range->condition(index_.table().key()[0]), services_, sink);
+    GroupReader(index_, request_, overlay_, services_, sink).read_all();
   }
 
-  void read_rows(const Sink& sink) override { split_into_rows(*this, columns_.size(), sink); }
+  void read_rows(const Sink& sink) override {
+    request_.typed = false;
+    split_into_rows(*this, request_.columns.size(), sink);
+  }
 
   std::string describe() {
     const std::vector<RowGroup>& groups = index_.directory().groups;
-    const auto wanted = std::ranges::count_if(groups, [&](const RowGroup& group) { return may_match(group); });
+    const auto wanted = std::ranges::count_if(groups, [&](const RowGroup& group) { return request_.may_match(group); });
     const std::int64_t pending = index_.changes().notes + index_.changes().appended;
     return "The table " + index_.table().origin().name + " is read from the column index " + index_.identity().name +
            " (" + std::to_string(wanted) + " of " + std::to_string(groups.size()) + " row groups)" +
@@ -84,9 +46,9 @@ class IndexScan final : public ScanReader {
   }
 
  private:
-  std::vector<std::size_t> find_columns() {
+  std::vector<std::size_t> positions_of(const std::vector<std::string>& columns) const {
     std::vector<std::size_t> positions;
-    for (const std::string& column : columns_) {
+    for (const std::string& column : columns) {
       const std::optional<std::size_t> position = index_.find(column);
       if (!position) throw Error("it lacks the column " + tokenize(column).at(0).unquoted());
       positions.push_back(*position);
@@ -98,60 +60,25 @@ class IndexScan final : public ScanReader {
     index_.require_worth_reading();
     require_short_values();
     std::vector<std::string> read = index_.table().key();
-    read.insert(read.end(), columns_.begin(), columns_.end());
+    read.insert(read.end(), request_.columns.begin(), request_.columns.end());
     index_.table().require_readable(read);
-    return index_.overlay(columns_);
+    return index_.overlay(request_.columns);
   }
 
   // SQLite would refuse a longer value from the table.
   void require_short_values() {
     const auto longest = static_cast<std::size_t>(sqlite3_limit(services_.db.handle(), SQLITE_LIMIT_LENGTH, -1));
     for (const RowGroup& group : index_.directory().groups) {
-      if (std::ranges::any_of(positions_, [&](std::size_t column) { return group.chunks[column].size > longest; }))
+      if (std::ranges::any_of(request_.positions,
+                              [&](std::size_t column) { return group.chunks[column].size > longest; }))
         throw Error("it has chunks longer than SQLITE_LIMIT_LENGTH");
-    }
-  }
-
-  bool may_match(const RowGroup& group) const {
-    return std::ranges::all_of(
-        hints_, [&](const Filter& hint) { return may_pass(hint, group.chunks[positions_[hint.column]].zone); });
-  }
-
-  // It stops at the first batch of which a row is left, so a group that is wanted costs little more.
-  bool passes_sieve(const RowGroup& group) {
-    if (!sieve_) return true;
-    const OpenChunks column = index_.chunks().open(group, std::array{positions_[sieve_->position]});
-    Vector cells;
-    std::vector<std::uint32_t> left;
-    for (std::size_t first = 0; first < group.rows && left.empty(); first += cells.size()) {
-      space_.bytes.clear();
-      column[0]->read(first, std::min(batch_rows_, group.rows - first), cells, space_);
-      select_all(cells.size(), left);
-      sieve_->sift(cells, left);
-      services_.interrupts.poll(cells.size());
-    }
-    return !left.empty();
-  }
-
-  void deliver(std::span<const RowStretch> stretches, const BatchSink& sink) {
-    for (const std::vector<RowStretch>& parts : batches_of(stretches, batch_rows_)) {
-      overlay_.read(parts, chunks_, batch_, space_);
-      services_.interrupts.poll(batch_.size());
-      sink(batch_);
     }
   }
 
   ScanServices services_;
   CurrentIndex index_;
-  std::vector<std::string> columns_;
-  std::vector<std::size_t> positions_;  // in the directory
-  std::vector<Filter> hints_;
-  std::optional<RowSieve> sieve_;
-  std::size_t batch_rows_;
-  Batch batch_;
+  IndexRequest request_;
   Overlay overlay_;
-  OpenChunks chunks_;
-  DecodingSpace space_;
 };
 
 // An authorizer or a limit may keep the index from being read, though the table can be.

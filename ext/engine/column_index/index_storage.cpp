@@ -65,7 +65,8 @@ void IndexStorage::append(const KeyedTable& table, std::optional<std::int64_t> f
   const ScanServices services{
       {db(), context.statements(), context.diagnostics(), statistics}, context.connection(), context.interrupts()};
   const auto scan = [&](const RowidRange& range) {
-    table.scan(columns, range.condition(columns[0]), services, [&](const Batch& rows) { writer.add(rows); });
+    table.scan(columns, range.condition(columns[0]), /*typed=*/false, services,
+               [&](const Batch& rows) { writer.add(rows); });
   };
   table.has_rowid() ? scope.scan_above(table.origin(), floor, scan) : scan({});
 }

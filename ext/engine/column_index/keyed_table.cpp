@@ -79,13 +79,19 @@ std::string KeyedTable::select(std::span<const std::string> columns, const std::
   return plan(columns, condition).select();
 }
 
-void KeyedTable::scan(const std::vector<std::string>& columns, const std::string& condition,
-                      const ScanServices& services, const BatchSink& sink, std::int64_t offset) const {
+void KeyedTable::scan(const std::vector<std::string>& columns, const std::string& condition, bool typed,
+                      const ScanServices& services, const BatchSink& sink) const {
   ScanPlan rows = plan(columns, condition);
-  rows.pushable = has_rowid() && offset == 0;
-  if (offset == 0 && condition.empty()) return open_table_scan(rows, services)->read_batches(sink);
-  if (offset > 0) rows.order_by += " LIMIT -1 OFFSET " + std::to_string(offset);
+  rows.pushable = has_rowid();
+  rows.typed = typed;
+  if (condition.empty()) return open_table_scan(rows, services)->read_batches(sink);
   ScanQuery(std::move(rows), services).read_batches(sink);
+}
+
+std::unique_ptr<RowSource> KeyedTable::pull(std::span<const std::string> columns, const ScanServices& services) const {
+  auto rows = std::make_unique<ScanQuery>(plan(columns, ""), services);
+  rows->start(/*buffered=*/false);
+  return rows;
 }
 
 }  // namespace almanac

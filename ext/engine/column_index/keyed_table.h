@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,10 +30,12 @@ class KeyedTable {
   // Throws if the authorizer would refuse one of these, or give NULL in its place.
   void require_readable(std::span<const std::string> columns) const;
 
-  // Both give the rows that meet `condition`, which may be empty, in order. The second passes over the first `offset`.
+  // Both give the rows that meet `condition`, which may be empty, in order.
   std::string select(std::span<const std::string> columns, const std::string& condition) const;
-  void scan(const std::vector<std::string>& columns, const std::string& condition, const ScanServices& services,
-            const BatchSink& sink, std::int64_t offset = 0) const;
+  void scan(const std::vector<std::string>& columns, const std::string& condition, bool typed,
+            const ScanServices& services, const BatchSink& sink) const;
+  // All rows, in order.
+  std::unique_ptr<RowSource> pull(std::span<const std::string> columns, const ScanServices& services) const;
 
  private:
   ScanPlan plan(std::span<const std::string> columns, const std::string& condition) const;

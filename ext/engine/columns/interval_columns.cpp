@@ -6,6 +6,12 @@
 #include "values/text.h"
 
 namespace almanac {
+namespace {
+
+// Of a cell that holds no time.
+Bound open_bound(Value cell, Instant if_blank) { return {infinite_time(cell).value_or(if_blank)}; }
+
+}  // namespace
 
 OptionSpec bounds_option() { return {"bounds", "closed (`to` is included) or half_open (it is excluded)"}; }
 
@@ -80,11 +86,11 @@ Span IntervalColumns::read(Row row, const ScanLayout& layout, Diagnostics& diagn
   Span span;
   if (from_) {
     const std::optional<Time> from = time(*from_);
-    span.from = from ? from_bound(*from) : Bound{infinite_time(layout.cell(row, *from_)).value_or(kBeginning)};
+    span.from = from ? from_bound(*from) : open_bound(layout.cell(row, *from_), kBeginning);
   }
   if (to_) {
     const std::optional<Time> to = time(*to_);
-    span.to = to ? to_bound(*to, *bounds_, format_) : Bound{infinite_time(layout.cell(row, *to_)).value_or(kForever)};
+    span.to = to ? to_bound(*to, *bounds_, format_) : open_bound(layout.cell(row, *to_), kForever);
   }
   return span;
 }
@@ -92,14 +98,45 @@ Span IntervalColumns::read(Row row, const ScanLayout& layout, Diagnostics& diagn
 std::optional<Span> IntervalColumns::read_valid(Row row, const ScanLayout& layout, Diagnostics& diagnostics) const {
   const Span span = read(row, layout, diagnostics);
   if (!span.interval().empty()) return span;
-  if (from_ && to_ && is_inverted(span.interval())) {
-    const Input& input = layout.input();
-    diagnostics.warn(
-        WarningKind::kInvertedInterval, input[*from_].name, layout.cell(row, *from_), layout.key(row), [&] {
-          return input[*from_].name + " is after " + input[*to_].name +
-                 (input.name().empty() ? "" : " in " + input.name()) + ", so the row is left out; correct the input";
-        });
+  warn_if_inverted(span, row, layout, diagnostics);
+  return std::nullopt;
+}
+
+void IntervalColumns::warn_if_inverted(const Span& span, Row row, const ScanLayout& layout,
+                                       Diagnostics& diagnostics) const {
+  if (!from_ || !to_ || !is_inverted(span.interval())) return;
+  const Input& input = layout.input();
+  diagnostics.warn(WarningKind::kInvertedInterval, input[*from_].name, layout.cell(row, *from_), layout.key(row), [&] {
+    return input[*from_].name + " is after " + input[*to_].name + (input.name().empty() ? "" : " in " + input.name()) +
+           ", so the row is left out; correct the input";
+  });
+}
+
+IntervalColumns::SpanReader::SpanReader(const IntervalColumns& columns, const ScanLayout& layout,
+                                        Diagnostics& diagnostics)
+    : columns_(columns), layout_(layout), diagnostics_(diagnostics) {
+  if (columns.from_) from_.emplace(layout, *columns.from_, columns.format_, diagnostics);
+  if (columns.to_) to_.emplace(layout, *columns.to_, columns.format_, diagnostics);
+}
+
+void IntervalColumns::SpanReader::start(const Batch& batch) {
+  batch_ = &batch;
+  if (from_) from_->start(batch);
+  if (to_) to_->start(batch);
+}
+
+std::optional<Span> IntervalColumns::SpanReader::read_valid(std::size_t row) {
+  Span span;
+  if (from_) {
+    const std::optional<Time> from = from_->read(row);
+    span.from = from ? from_bound(*from) : open_bound(from_->cell(row), kBeginning);
   }
+  if (to_) {
+    const std::optional<Time> to = to_->read(row);
+    span.to = to ? to_bound(*to, *columns_.bounds_, columns_.format_) : open_bound(to_->cell(row), kForever);
+  }
+  if (!span.interval().empty()) return span;
+  columns_.warn_if_inverted(span, layout_.row(*batch_, row, row_), layout_, diagnostics_);
   return std::nullopt;
 }
 

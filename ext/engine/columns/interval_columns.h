@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
+#include "engine/columns/time_column.h"
 #include "engine/scan/execution_context.h"
 #include "engine/scan/scan_layout.h"
 #include "intervals/distance.h"
@@ -49,7 +50,27 @@ class IntervalColumns {
     return bounds_ == Bounds::kClosed ? interval.empty() : interval.from > interval.to;
   }
 
+  // Does the same for the rows of a scan's batches.
+  class SpanReader {
+   public:
+    // All must outlive this object.
+    SpanReader(const IntervalColumns& columns, const ScanLayout& layout, Diagnostics& diagnostics);
+    void start(const Batch& batch);
+    std::optional<Span> read_valid(std::size_t row);
+
+   private:
+    const IntervalColumns& columns_;
+    const ScanLayout& layout_;
+    Diagnostics& diagnostics_;
+    std::optional<TimeColumn> from_;
+    std::optional<TimeColumn> to_;
+    const Batch* batch_ = nullptr;
+    std::vector<Value> row_;
+  };
+
  private:
+  void warn_if_inverted(const Span& span, Row row, const ScanLayout& layout, Diagnostics& diagnostics) const;
+
   std::optional<std::size_t> from_;
   std::optional<std::size_t> to_;
   std::optional<Bounds> bounds_;

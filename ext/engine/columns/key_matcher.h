@@ -56,6 +56,23 @@ enum class BlankKeys : std::uint8_t {
 // Columns of the same rows.
 using Vectors = std::span<const Vector* const>;
 
+// What one thread keeps while it goes through the keys of a KeyMatcher.
+struct KeyMemory {
+  static constexpr std::uint32_t kUnknown = kNoKey - 1;
+  struct CountedTexts {
+    std::string spelling;
+    Numbering counts = {};
+    std::vector<std::uint32_t> ids = {};
+  };
+
+  // The key at hand.
+  std::int64_t integer = 0;
+  KeyBuilder key;
+  // What has been found before: for a dictionary's entries, and for the texts that numbers stand for.
+  EntryMemo<std::uint32_t> entry_ids{kUnknown};
+  CountedTexts texts;
+};
+
 // Numbers the keys of one side 0, 1, 2, ..., and then finds those of the other. kNoKey stands for a key that matches
 // nothing. `cell(i)` gives the value for the i-th rule.
 class KeyMatcher {
@@ -65,19 +82,19 @@ class KeyMatcher {
 
   template <class Cell>
   std::uint32_t insert(const Cell& cell) {
-    const KeyForm form = build(cell);
+    const KeyForm form = build(cell, inserting_);
     if (form == KeyForm::kNothing) return kNoKey;
-    return form == KeyForm::kInteger ? numbers_.number(static_cast<std::uint64_t>(integer_)) : insert_bytes();
+    return form == KeyForm::kInteger ? numbers_.number(static_cast<std::uint64_t>(inserting_.integer)) : insert_bytes();
   }
   template <class Cell>
   std::uint32_t find(const Cell& cell) {
-    const KeyForm form = build(cell);
-    if (form == KeyForm::kNothing) return kNoKey;
-    return form == KeyForm::kInteger ? numbers_.find(static_cast<std::uint64_t>(integer_)) : find_bytes();
+    return find(cell, finding_);
   }
   // The same for many rows, with a vector for each rule.
   void insert_all(Vectors keys, std::span<std::uint32_t> ids);
-  void find_all(Vectors keys, std::span<std::uint32_t> ids);
+  void find_all(Vectors keys, std::span<std::uint32_t> ids) { find_all(keys, ids, finding_); }
+  // Unless it runs SQL, threads may do this at once, each with a memory of its own.
+  void find_all(Vectors keys, std::span<std::uint32_t> ids, KeyMemory& memory) const;
 
   std::uint32_t size() const { return numbers_.size(); }
   bool runs_sql() const { return std::ranges::count(rules_, Affinity::kText, &MatchRule::conversion) > 0; }
@@ -87,47 +104,43 @@ class KeyMatcher {
   enum class KeyForm : std::uint8_t { kNothing, kInteger, kBytes };
 
   template <class Cell>
-  KeyForm build(const Cell& cell) {
-    key_.clear();
+  KeyForm build(const Cell& cell, KeyMemory& out) const {
+    out.key.clear();
     for (std::size_t i = 0; i < rules_.size(); ++i) {
       Value value = cell(i);
       const bool blank = blanks_ == BlankKeys::kAsInSql ? value.is_null() : value.is_blank();
       if (blank && blanks_ != BlankKeys::kMatchEachOther) return KeyForm::kNothing;
       value = blank ? Value{} : converted(value, rules_[i], as_text_);
       if (rules_.size() == 1 && value.is_integer()) {
-        integer_ = value.integer();
+        out.integer = value.integer();
         return KeyForm::kInteger;
       }
-      if (rules_.size() == 1 && value.is_real() && whole_number(value.real(), integer_)) return KeyForm::kInteger;
-      key_.add(value, rules_[i].collation);
+      if (rules_.size() == 1 && value.is_real() && whole_number(value.real(), out.integer)) return KeyForm::kInteger;
+      out.key.add(value, rules_[i].collation);
     }
     return KeyForm::kBytes;
   }
 
+  template <class Cell>
+  std::uint32_t find(const Cell& cell, KeyMemory& memory) const {
+    const KeyForm form = build(cell, memory);
+    if (form == KeyForm::kNothing) return kNoKey;
+    return form == KeyForm::kInteger ? numbers_.find(static_cast<std::uint64_t>(memory.integer))
+                                     : find_bytes(memory.key);
+  }
+
   std::uint32_t insert_bytes();
-  std::uint32_t find_bytes() const;
-  bool are_plain_integers(Vectors keys) const;
-  void find_entries(const Vector& key, std::span<std::uint32_t> ids);
-  void find_counted_texts(const Vector& key, std::span<std::uint32_t> ids);
+  std::uint32_t find_bytes(const KeyBuilder& key) const;
+  bool are_integers(Vectors keys) const;
 
   std::vector<MatchRule> rules_;
   BlankKeys blanks_;
-  SqlCast as_text_;
-  std::int64_t integer_ = 0;
-  KeyBuilder key_;
+  mutable SqlCast as_text_;
   Numbering numbers_;
   KeyTable others_;                       // the keys that are no integers
   std::vector<std::uint32_t> other_ids_;  // their numbers
-
-  // What find_all() has found before: for a dictionary's entries, and for the texts that numbers stand for.
-  static constexpr std::uint32_t kUnknown = kNoKey - 1;
-  EntryMemo<std::uint32_t> entry_ids_{kUnknown};
-  struct CountedTexts {
-    std::string spelling;
-    Numbering counts = {};
-    std::vector<std::uint32_t> ids = {};
-  };
-  CountedTexts texts_;
+  KeyMemory inserting_;
+  KeyMemory finding_;
 };
 
 }  // namespace almanac

@@ -1,6 +1,8 @@
 #include "engine/query/joined_table.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cstdint>
 #include <iterator>
 #include <set>
 #include <string>
@@ -26,11 +28,27 @@ ScanPlan plan_whole_table(const Relation& table, std::span<const std::size_t> co
   return plan;
 }
 
-// Precondition: the chosen places ascend.
-void keep_places(std::vector<std::uint32_t>& items, SelectionVector chosen) {
-  for (std::size_t i = 0; i < chosen.size(); ++i) items[i] = items[chosen[i]];
-  items.resize(chosen.size());
-}
+// Whichever thread first has a batch in hand decides whether the engine goes on.
+enum class Decision : std::uint8_t { kOpen, kGoesOn, kRefused };
+
+class JudgedStage final : public TableStage {
+ public:
+  JudgedStage(const TableSteps& steps, sqlite::Database db, TableStage* leader, std::atomic<Decision>& decision)
+      : TableStage(steps, db, leader), decision_(decision) {}
+
+  const Batch* pass(const Batch& batch) override {
+    const Batch* passed = TableStage::pass(batch);
+    if (passed == nullptr) return nullptr;
+    const bool leans = batch.size() == Batch::kRows && statements_run() > batch.size() / 10 * 9;
+    if (Decision open = Decision::kOpen; decision_ == open)
+      decision_.compare_exchange_strong(open, leans ? Decision::kRefused : Decision::kGoesOn);
+    if (decision_ == Decision::kGoesOn) return passed;
+    return is_quiet() ? nullptr : throw JoinedTable::LeansOnSql();
+  }
+
+ private:
+  std::atomic<Decision>& decision_;
+};
 
 }  // namespace
 
@@ -38,15 +56,12 @@ JoinedTable::JoinedTable(const FlatQuery& query, const JoinTree& tree, std::vect
                          std::optional<QuerySieve> sieve, const ScanServices& services)
     : query_(query),
       tree_(tree),
-      wanted_(std::move(wanted)),
       sieve_(std::move(sieve)),
-      sifts_here_(sieve_ && query.tables_of(sieve_->node) == only_table(tree.table) &&
-                  !query.tables[tree.table].is_outer),
       services_(services),
-      sources_(query.slots.size()),
-      evaluator_(query.formulas, services.db,
-                 [this](std::size_t position) -> const Vector& { return slot(position); }) {
-  for (const JoinTree& dimension : tree.dimensions) dimensions_.push_back({dimension});
+      steps_{query, tree, std::move(wanted)},
+      supplied_(tree.dimensions.size()) {
+  if (sieve_ && query.tables_of(sieve_->node) == only_table(tree.table) && !query.tables[tree.table].is_outer)
+    steps_.sieve = sieve_;
   open(assign_slots(), typed);
 }
 
@@ -56,8 +71,8 @@ std::vector<std::size_t> JoinedTable::assign_slots() {
   const auto add = [&](NodeId node) {
     std::ranges::copy(query_.formulas.slots_of(node), std::inserter(read, read.end()));
   };
-  std::ranges::for_each(wanted_, add);
-  if (sifts_here_) add(sieve_->node);
+  std::ranges::for_each(steps_.wanted, add);
+  if (steps_.sieve) add(sieve_->node);
   std::ranges::for_each(tree_.filters, add, &QueryCondition::node);
   for (const JoinTree& dimension : tree_.dimensions) {
     std::ranges::for_each(dimension.keys, add, &JoinTree::KeyPair::fact);
@@ -65,16 +80,16 @@ std::vector<std::size_t> JoinedTable::assign_slots() {
     std::ranges::for_each(dimension.then, add, &QueryCondition::node);
   }
   std::vector<std::size_t> columns;
+  steps_.sources.resize(query_.slots.size());
   for (const std::size_t position : read) {
     const QuerySlot& slot = query_.slots[position];
-    SlotSource& source = sources_[position];
-    for (LoadedDimension& dimension : dimensions_) {
-      if ((dimension.tree.tables() & only_table(slot.table)) == 0) continue;
-      source.dimension = &dimension;
-      source.position = dimension.slots.size();
-      dimension.slots.push_back(position);
+    TableSteps::SlotSource& source = steps_.sources[position];
+    for (std::size_t dimension = 0; dimension < supplied_.size(); ++dimension) {
+      if ((tree_.dimensions[dimension].tables() & only_table(slot.table)) == 0) continue;
+      source = {dimension, supplied_[dimension].size()};
+      supplied_[dimension].push_back(slot.node);
     }
-    if (source.dimension != nullptr || slot.column == QuerySlot::kPresence) continue;
+    if (source.dimension || slot.column == QuerySlot::kPresence) continue;
     source.position = columns.size();
     columns.push_back(slot.column);
   }
@@ -85,8 +100,8 @@ void JoinedTable::open(const std::vector<std::size_t>& columns, bool typed) {
   const QueryTable& table = query_.tables[tree_.table];
   ScanPlan plan = plan_whole_table(table.relation, columns, services_.connection.config().batch_rows);
   plan.typed = typed;
-  if (sifts_here_ && query_.formulas[sieve_->node].kind == FormulaNode::Kind::kSlot)
-    plan.sieve = {sources_[query_.formulas[sieve_->node].detail].position, sieve_->sieve.sift};
+  if (steps_.sieve && query_.formulas[sieve_->node].kind == FormulaNode::Kind::kSlot)
+    plan.sieve = {steps_.sources[query_.formulas[sieve_->node].detail].position, sieve_->sieve.sift};
   bool are_all_hints = true;
   for (const QueryCondition* filter : tree_.filters) are_all_hints &= add_hints(query_, filter->node, hints_);
   // An operator raises no warning for rows that a filter rules out, so it must hear of all.
@@ -108,7 +123,7 @@ void JoinedTable::open(const std::vector<std::size_t>& columns, bool typed) {
 }
 
 void JoinedTable::load_dimensions() {
-  if (sifts_here_)
+  if (steps_.sieve)
     services_.explain([&] {
       return "It keeps the rows of " + query_.tables[tree_.table].origin.name +
              " that lie in the report's range of time.";
@@ -118,11 +133,11 @@ void JoinedTable::load_dimensions() {
       return "It keeps the rows of " + query_.tables[tree_.table].origin.name + " where " + written(tree_.filters) +
              ".";
     });
-  for (LoadedDimension& dimension : dimensions_) load(dimension);
+  for (std::size_t dimension = 0; dimension < tree_.dimensions.size(); ++dimension) load(dimension);
 }
 
-void JoinedTable::load(LoadedDimension& dimension) {
-  const JoinTree& tree = dimension.tree;
+void JoinedTable::load(std::size_t dimension) {
+  const JoinTree& tree = tree_.dimensions[dimension];
   const std::string& name = query_.tables[tree.table].origin.name;
   std::vector<NodeId> wanted;
   std::vector<MatchRule> rules;
@@ -131,13 +146,15 @@ void JoinedTable::load(LoadedDimension& dimension) {
     const Column compared{.collation = key.collation};  // affinity is in the nodes already
     rules.emplace_back(compared, compared);
   }
-  for (const std::size_t position : dimension.slots) wanted.push_back(query_.slots[position].node);
-  ManyToOneJoin& join = dimension.join.emplace(services_.db, std::move(rules), BlankKeys::kAsInSql,
-                                               ManyToOneJoin::Versions::kNone, dimension.slots.size());
+  std::ranges::copy(supplied_[dimension], std::back_inserter(wanted));
+  ManyToOneJoin& join = steps_.joins.emplace_back(services_.db, std::move(rules), BlankKeys::kAsInSql,
+                                                  ManyToOneJoin::Versions::kNone, supplied_[dimension].size());
   JoinedTable rows(query_, tree, std::move(wanted), /*typed=*/true, sieve_, services_);
   rows.load_dimensions();
-  rows.read([&](std::size_t count, Vectors vectors) {
-    join.add(count, vectors.first(tree.keys.size()), vectors.subspan(tree.keys.size()));
+  rows.read([&](const Batch& batch) {
+    std::vector<const Vector*> vectors;
+    while (vectors.size() < batch.width()) vectors.push_back(&batch.vector(vectors.size()));
+    join.add(batch.size(), Vectors(vectors).first(tree.keys.size()), Vectors(vectors).subspan(tree.keys.size()));
     if (join.is_ambiguous())
       throw Error("a row of " + query_.tables[tree_.table].origin.name + " could match several of " + name);
   });
@@ -148,103 +165,11 @@ void JoinedTable::load(LoadedDimension& dimension) {
   });
 }
 
-void JoinedTable::read(const std::function<void(std::size_t, Vectors)>& sink) {
-  reader_->read_batches([&](const Batch& batch) {
-    if (batch.size() == 0) return;
-    const bool has_rows = work_on(batch);
-    if (std::exchange(may_refuse_, false) && batch.size() == Batch::kRows &&
-        evaluator_.statements_run() > batch.size() / 10 * 9)
-      throw LeansOnSql();
-    if (has_rows) sink(size_, vectors_);
-  });
-}
-
-// This and those below are false once no row is left.
-bool JoinedTable::work_on(const Batch& batch) {
-  batch_ = &batch;
-  size_ = batch.size();
-  left_.clear();
-  for (LoadedDimension& dimension : dimensions_) dimension.rows.clear();
-  restart();
-  choose(tree_.filters);
-  if (sifts_here_ && !chosen_.empty()) sieve_->sieve.sift(evaluator_.vector(sieve_->node), chosen_);
-  if (!keep_chosen()) return false;
-  for (LoadedDimension& dimension : dimensions_) {
-    if (!join(dimension) || !keep_meeting(dimension.tree.then)) return false;
-  }
-  vectors_.clear();
-  for (const NodeId node : wanted_) vectors_.push_back(&evaluator_.vector(node));
-  return true;
-}
-
-void JoinedTable::restart() {
-  ++version_;
-  evaluator_.start(size_);
-}
-
-const Vector& JoinedTable::slot(std::size_t position) {
-  SlotSource& source = sources_[position];
-  const bool is_scanned = source.dimension == nullptr && query_.slots[position].column != QuerySlot::kPresence;
-  if (is_scanned && left_.empty()) return batch_->vector(source.position);
-  if (std::exchange(source.version, version_) == version_) return source.gathered;
-  if (is_scanned) {
-    source.gathered.gather(batch_->vector(source.position), left_);
-  } else if (source.dimension != nullptr) {
-    source.dimension->join->gather(source.position, source.dimension->rows, source.gathered);
-  } else {
-    std::ranges::fill(source.gathered.make_integers(size_), 1);
-  }
-  return source.gathered;
-}
-
-void JoinedTable::choose(const JoinTree::Conditions& conditions) {
-  select_all(size_, chosen_);
-  for (const QueryCondition* condition : conditions) {
-    if (!chosen_.empty()) evaluator_.select(condition->node, chosen_);
-  }
-}
-
-bool JoinedTable::keep_meeting(const JoinTree::Conditions& conditions) {
-  if (conditions.empty()) return true;
-  choose(conditions);
-  return keep_chosen();
-}
-
-bool JoinedTable::keep_chosen() {
-  if (chosen_.size() == size_ || chosen_.empty()) return !chosen_.empty();
-  for (LoadedDimension& dimension : dimensions_) {
-    if (!dimension.rows.empty()) keep_places(dimension.rows, chosen_);
-  }
-  size_ = chosen_.size();
-  left_.empty() ? left_.swap(chosen_) : keep_places(left_, chosen_);
-  restart();
-  return true;
-}
-
-bool JoinedTable::join(LoadedDimension& dimension) {
-  vectors_.clear();
-  for (const JoinTree::KeyPair& key : dimension.tree.keys) vectors_.push_back(&evaluator_.vector(key.fact));
-  std::vector<std::uint32_t>& rows = dimension.rows;
-  rows.resize(size_);
-  dimension.join->find(vectors_, {}, rows);
-  if (!query_.tables[dimension.tree.table].is_outer) {
-    if (std::ranges::count(rows, kNoRow) == 0) return true;
-    select_all(size_, chosen_);
-    keep_rows_if(chosen_, [&](std::uint32_t place) { return rows[place] != kNoRow; });
-    return keep_chosen();
-  }
-  if (dimension.tree.matching.empty()) return true;
-  choose(dimension.tree.matching);
-  auto next = chosen_.begin();
-  for (std::uint32_t place = 0; place < size_; ++place) {
-    if (next != chosen_.end() && *next == place) {
-      ++next;
-    } else {
-      rows[place] = kNoRow;
-    }
-  }
-  restart();
-  return true;
+void JoinedTable::read(const BatchSink& sink) {
+  std::atomic decision(may_refuse_ ? Decision::kOpen : Decision::kGoesOn);
+  JudgedStage stage(steps_, services_.db, nullptr, decision);
+  const auto make_quiet = [&] { return std::make_unique<JudgedStage>(steps_, services_.db, &stage, decision); };
+  reader_->read_batches(through_stage(stage, make_quiet, sink));
 }
 
 }  // namespace almanac

@@ -61,8 +61,9 @@ void ManyToOneJoin::end_at_next_start() {
   }
 }
 
-void ManyToOneJoin::find(Vectors keys, std::span<const KeyDates> dates, std::span<std::uint32_t> rows) {
-  matcher_.find_all(keys, rows);
+void ManyToOneJoin::find(Vectors keys, std::span<const KeyDates> dates, std::span<std::uint32_t> rows,
+                         KeyMemory& memory) const {
+  matcher_.find_all(keys, rows, memory);
   if (versions_ == Versions::kNone) {
     // Where each row has a key of its own, they have the same number.
     if (row_of_key_.size() == size_) return;
@@ -70,11 +71,12 @@ void ManyToOneJoin::find(Vectors keys, std::span<const KeyDates> dates, std::spa
     return;
   }
   assert(dates.size() == rows.size());
+  if (!is_ambiguous_) return index_.find_holding(rows, dates);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::uint32_t key = std::exchange(rows[i], kNoRow);
     index_.search(key, dates[i].as_probe(), [&](const IntervalEntry& entry) {
       rows[i] = rows[i] == kNoRow ? entry.row : kSeveralRows;
-      return is_ambiguous_ && rows[i] != kSeveralRows;
+      return rows[i] != kSeveralRows;
     });
   }
 }

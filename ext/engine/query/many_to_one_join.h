@@ -42,15 +42,21 @@ class ManyToOneJoin {
   bool is_ambiguous() const { return is_ambiguous_; }
 
   // Writes each fact's row, or kNoRow, or kSeveralRows. With versions, each fact has its dates.
-  void find(Vectors keys, std::span<const KeyDates> dates, std::span<std::uint32_t> rows);
+  void find(Vectors keys, std::span<const KeyDates> dates, std::span<std::uint32_t> rows) {
+    find(keys, dates, rows, memory_);
+  }
+  // Unless it runs SQL, threads may do this and gather() at once, each with a memory of its own.
+  void find(Vectors keys, std::span<const KeyDates> dates, std::span<std::uint32_t> rows, KeyMemory& memory) const;
+  bool runs_sql() const { return matcher_.runs_sql(); }
   // NULL for kNoRow. Precondition: no kSeveralRows.
-  void gather(std::size_t column, SelectionVector rows, Vector& out) { columns_[column].gather(rows, out); }
+  void gather(std::size_t column, SelectionVector rows, Vector& out) const { columns_[column].gather(rows, out); }
   Value value(std::size_t column, std::uint32_t row) const { return columns_[column].value(row); }
 
  private:
   void end_at_next_start();
 
   KeyMatcher matcher_;
+  KeyMemory memory_;
   Versions versions_;
   std::vector<LoadedColumn> columns_;
   std::uint32_t size_ = 0;

@@ -28,6 +28,11 @@ QueryEvaluator::QueryEvaluator(const Formulas& formulas, sqlite::Database db, Co
           },
           [db](const std::string& name) { return SqlFunction(db, "temp", name).is_built_in(); }) {}
 
+void QueryEvaluator::follow(QueryEvaluator& leader) {
+  columns_.follow(leader.columns_);
+  is_following_ = true;
+}
+
 void QueryEvaluator::start(std::size_t rows) {
   rows_ = rows;
   bytes_.clear();
@@ -58,6 +63,7 @@ Value QueryEvaluator::call_sql(const FormulaNode& node, Row arguments) {
   auto& [operation, statement, result] = entry->second;
   if (is_new) operation = operation_in(node.text);
   if (const std::optional<Value> known = operation ? shortcut(*operation, arguments) : std::nullopt) return *known;
+  if (is_following_) throw NeedsSqlite();
   ++statements_run_;
   if (!statement) statement = db_.prepare("SELECT " + node.text);
   result.assign(statement.with(arguments).step() ? statement.column(0) : Value{});

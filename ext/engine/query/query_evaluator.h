@@ -19,6 +19,10 @@ class QueryEvaluator final : private FormulaEvaluator {
   // `formulas` must outlive this object.
   QueryEvaluator(const Formulas& formulas, sqlite::Database db, ColumnEvaluator::SlotVector slot);
 
+  // For a lane. From now on it goes by what SQLite has told `leader`, and throws this where that is not enough.
+  struct NeedsSqlite {};
+  void follow(QueryEvaluator& leader);
+
   // The slots are about to hold other rows, of which there must be some.
   void start(std::size_t rows);
   // It lasts until the next start(). Throws what SQLite raises.
@@ -43,6 +47,7 @@ class QueryEvaluator final : private FormulaEvaluator {
   Value call_query(const FormulaNode& /*node*/) override { return {}; }
 
   sqlite::Database db_;
+  bool is_following_ = false;
   ColumnEvaluator::SlotVector slot_;
   ColumnEvaluator columns_;
   std::map<const FormulaNode*, SqlNode> calls_;

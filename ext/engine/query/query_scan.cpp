@@ -17,6 +17,34 @@ namespace {
 
 constexpr std::string_view kNoGain = "it reads one table, through SQL in any case";
 
+// Keeps the rows that the plan's RowFilter admits, without the columns that only it reads.
+class AdmittingStage final : public BatchStage {
+ public:
+  AdmittingStage(const ScanPlan& plan, SpellingWatch& watch)
+      : filter_(plan.row_filter), watch_(watch), given_(plan.width) {}
+
+  const Batch* pass(const Batch& batch) override {
+    if (!filter_.admits_all()) {
+      select_all(batch.size(), admitted_);
+      filter_.select(batch, admitted_);
+    }
+    if (filter_.admits_all() || admitted_.size() == batch.size()) {
+      given_.resize(batch.size());
+      for (std::size_t i = 0; i < given_.width(); ++i) given_.vector_to_fill(i).borrow(batch.vector(i));
+    } else {
+      given_.gather(batch, admitted_);
+    }
+    if (given_.size() > 0) watch_.look_at(given_);
+    return &given_;
+  }
+
+ private:
+  const RowFilter& filter_;
+  SpellingWatch& watch_;
+  std::vector<std::uint32_t> admitted_;
+  Batch given_;
+};
+
 class QueryScan final : public ScanReader {
  public:
   // Throws an Error that says why the query is left to SQLite.
@@ -60,25 +88,8 @@ class QueryScan final : public ScanReader {
 
  private:
   void read_in_engine(const BatchSink& sink) {
-    Batch tested(outputs_.size());
-    Batch given(plan_.width);
-    std::vector<std::uint32_t> admitted;
-    rows_->read([&](std::size_t rows, Vectors vectors) {
-      tested.resize(rows);
-      for (std::size_t i = 0; i < vectors.size(); ++i) tested.vector_to_fill(i).borrow(*vectors[i]);
-      if (!plan_.row_filter.admits_all()) {
-        select_all(rows, admitted);
-        plan_.row_filter.select(tested, admitted);
-      }
-      const bool admits_all = plan_.row_filter.admits_all() || admitted.size() == rows;
-      if (!admits_all && admitted.empty()) return;
-      given.resize(admits_all ? rows : admitted.size());
-      for (std::size_t i = 0; i < plan_.width; ++i)
-        admits_all ? given.vector_to_fill(i).borrow(*vectors[i])
-                   : given.vector_to_fill(i).gather(*vectors[i], admitted);
-      watch_.look_at(given);
-      sink(given);
-    });
+    const auto make = [&] { return std::make_unique<AdmittingStage>(plan_, watch_); };
+    rows_->read(through_stage(*make(), make, sink));
   }
 
   // A plan's only ORDER BY is a table's own order, which the engine keeps.

@@ -22,6 +22,13 @@ class ScanLayout {
   std::size_t position(std::size_t column) const { return positions_[column]; }
   Value cell(Row row, std::size_t column) const { return row[positions_[column]]; }
 
+  // One of a batch. It is written to `room`.
+  Row row(const Batch& batch, std::size_t row, std::vector<Value>& room) const {
+    room.resize(width());
+    batch.get(row, room);
+    return room;
+  }
+
   std::size_t width() const { return columns_.size(); }
   std::size_t kept_width() const { return kept_width_; }
   Row kept(Row row) const { return row.first(kept_width_); }

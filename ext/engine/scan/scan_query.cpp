@@ -56,14 +56,14 @@ void install_sink(sqlite3* db) {
                                                         nullptr, sink_row, sqlite3_result_null, nullptr));
 }
 
-SpellingWatch::SpellingWatch(std::span<const std::size_t> positions) {
-  for (const std::size_t position : positions) seen_.push_back({position});
+SpellingWatch::SpellingWatch(std::span<const std::size_t> positions) : seen_(positions.size()) {
+  for (std::size_t i = 0; i < positions.size(); ++i) seen_[i].position = positions[i];
 }
 
 void SpellingWatch::Spellings::add(Value value) {
   std::int64_t whole = 0;
-  integer |= value.is_integer();
-  whole_real |= value.is_real() && whole_number(value.real(), whole);
+  if (value.is_integer() && !integer) integer = true;
+  if (value.is_real() && !whole_real && whole_number(value.real(), whole)) whole_real = true;
   if (integer && whole_real) throw OrderMatters();
 }
 

@@ -5,6 +5,7 @@
 // So rows are pushed. But an aggregate promises no order, so they are stepped through where the plan needs one.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <exception>
 #include <span>
@@ -24,7 +25,7 @@ void install_sink(sqlite3* db);
 // one group, whose spelling depends on the order, so the read has to start again, in order.
 class OrderMatters : public std::exception {};
 
-// Looks at the positions that ScanPlan::watched lists, and throws OrderMatters.
+// Looks at the positions that ScanPlan::watched lists, and throws OrderMatters. Threads may share one.
 class SpellingWatch {
  public:
   explicit SpellingWatch(std::span<const std::size_t> positions);
@@ -38,9 +39,9 @@ class SpellingWatch {
   struct Spellings {
     void add(Value value);
 
-    std::size_t position;
-    bool integer = false;
-    bool whole_real = false;
+    std::size_t position = 0;
+    std::atomic<bool> integer = false;
+    std::atomic<bool> whole_real = false;
   };
   std::vector<Spellings> seen_;
 };

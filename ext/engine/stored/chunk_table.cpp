@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <memory>
 #include <numeric>
-#include <optional>
+#include <span>
 #include <utility>
 
 #include "engine/core/format.h"
 #include "engine/stored/work_limit.h"
+#include "sqlite/blob_reader.h"
 #include "values/checksum.h"
 
 namespace almanac {
@@ -15,13 +16,13 @@ namespace {
 
 std::int64_t id_of_record(std::size_t number) { return -static_cast<std::int64_t>(number); }
 
-std::string checked_chunk(sqlite::BlobReader& blobs, const ChunkEntry& entry) {
-  std::optional<std::string> bytes = blobs.read(entry.id);
-  if (!bytes || checksum(*bytes) != entry.checksum) throw MalformedBytes();
-  return std::move(*bytes);
-}
-
 }  // namespace
+
+std::shared_ptr<const Chunk> open_chunk(const RowGroup& group, std::size_t column, std::string bytes,
+                                        const Chunk* neighbour) {
+  if (checksum(bytes) != group.chunks[column].checksum) throw MalformedBytes();
+  return std::make_shared<const Chunk>(std::move(bytes), group.rows, neighbour);
+}
 
 void ChunkTable::reset(sqlite::Database db, const Identity& owner, std::string_view suffix) {
   db.execute("CREATE TABLE IF NOT EXISTS " + owner.companion_sql(suffix) + "(id INTEGER PRIMARY KEY, content BLOB)");
@@ -45,17 +46,19 @@ std::string ChunkTable::record(std::size_t number) const {
   return std::string(body);
 }
 
-OpenChunks ChunkTable::open(const RowGroup& group, std::span<const std::size_t> columns,
-                            const OpenChunks& previous) const {
-  sqlite::BlobReader reader = blobs();
-  OpenChunks chunks;
-  for (const std::size_t column : columns) {
-    const auto first = static_cast<std::size_t>(std::ranges::find(columns, column) - columns.begin());
-    const Chunk* neighbour = previous.empty() ? nullptr : previous[chunks.size()].get();
-    chunks.push_back(first < chunks.size() ? chunks[first]
-                                           : std::make_shared<const Chunk>(checked_chunk(reader, group.chunks[column]),
-                                                                           group.rows, neighbour));
+void ChunkTable::fetch(const RowGroup& group, std::span<const std::size_t> columns,
+                       std::span<std::string> bytes) const {
+  sqlite::BlobReader reader(db_, schema_, name_, "content");
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (!reader.read(group.chunks[columns[i]].id, bytes[i])) throw MalformedBytes();
   }
+}
+
+OpenChunks ChunkTable::open(const RowGroup& group, std::span<const std::size_t> columns) const {
+  std::vector<std::string> bytes(columns.size());
+  fetch(group, columns, bytes);
+  OpenChunks chunks;
+  for (const std::size_t column : columns) chunks.push_back(open_chunk(group, column, std::move(bytes[chunks.size()])));
   return chunks;
 }
 
@@ -67,10 +70,9 @@ std::vector<RowStretch> ChunkTable::stretches_of(const RowGroup& group, Overlay&
 }
 
 void ChunkTable::verify(const Directory& directory) const {
-  sqlite::BlobReader reader = blobs();
-  for (const RowGroup& group : directory.groups) {
-    for (const ChunkEntry& entry : group.chunks) const Chunk opened(checked_chunk(reader, entry), group.rows);
-  }
+  std::vector<std::size_t> all(directory.columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  for (const RowGroup& group : directory.groups) open(group, all);
 }
 
 std::int64_t ChunkTable::highest_id() const {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,9 +13,12 @@
 #include "chunks/directory.h"
 #include "chunks/overlay.h"
 #include "engine/core/connection.h"
-#include "sqlite/blob_reader.h"
 
 namespace almanac {
+
+// On any thread. `neighbour` is as for a Chunk. Throws MalformedBytes unless the bytes are those that were written.
+std::shared_ptr<const Chunk> open_chunk(const RowGroup& group, std::size_t column, std::string bytes,
+                                        const Chunk* neighbour = nullptr);
 
 // For reading. Each call throws MalformedBytes unless it finds what was written.
 class ChunkTable {
@@ -26,16 +30,15 @@ class ChunkTable {
 
   std::string record(std::size_t number) const;
   Directory directory(std::size_t number = 0) const { return Directory::deserialize(record(number)); }
-  // `previous` holds the chunks of the same columns in another group, or none.
-  OpenChunks open(const RowGroup& group, std::span<const std::size_t> columns, const OpenChunks& previous = {}) const;
+  OpenChunks open(const RowGroup& group, std::span<const std::size_t> columns) const;
+  // The half of that which needs SQLite. The other is open_chunk().
+  void fetch(const RowGroup& group, std::span<const std::size_t> columns, std::span<std::string> bytes) const;
   // What has become of the rows of the overlay's next group.
   std::vector<RowStretch> stretches_of(const RowGroup& group, Overlay& overlay) const;
   void verify(const Directory& directory) const;
   std::int64_t highest_id() const;
 
  private:
-  sqlite::BlobReader blobs() const { return {db_, schema_, name_, "content"}; }
-
   sqlite::Database db_;
   std::string schema_;
   std::string name_;

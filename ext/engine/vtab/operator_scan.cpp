@@ -19,6 +19,15 @@ struct SinkFailure {
   std::exception_ptr thrown;
 };
 
+template <class Work>
+auto carrying_failure(const Work& work) {
+  try {
+    return work();
+  } catch (...) {
+    throw SinkFailure{std::current_exception()};
+  }
+}
+
 class OperatorScan final : public ScanReader {
  public:
   OperatorScan(OperatorTable& table, sqlite::Statement holding, const ScanPlan& plan)
@@ -49,17 +58,16 @@ class OperatorScan final : public ScanReader {
   }
 
   void read_batches(const BatchSink& sink) override {
-    const auto give = [&](const Batch& batch) {
-      // The sink may well read the operator again, in a subquery.
-      table_.cursors().computing = false;
-      try {
-        sink(batch);
-      } catch (...) {
-        throw SinkFailure{std::current_exception()};
-      }
-      table_.cursors().computing = true;
+    const auto give = [&](const Batch& batch) { in_readers_name([&] { sink(batch); }); };
+    const auto open_lane = [&]() -> LaneSink {
+      return [this, ahead = sink.open_lane()](const Batch& batch, DeferredWork& later) {
+        const auto own = std::make_shared<DeferredWork>();
+        if (!carrying_failure([&] { return ahead(batch, *own); })) return false;
+        later.add([this, own] { in_readers_name([&] { own->run(); }); });
+        return true;
+      };
     };
-    const Handover handover{columns_, give};
+    const Handover handover{columns_, BatchSink(give, open_lane)};
     start(&handover);
     cut_into_batches(*this, columns_.size(), batch_rows_, typed_, sink);
   }
@@ -70,6 +78,14 @@ class OperatorScan final : public ScanReader {
       cursor_ = std::make_unique<OperatorCursor>(table_);
       cursor_->start(std::move(selection_), handover);
     });
+  }
+
+  // The sink may well read the operator again, in a subquery.
+  template <class Work>
+  void in_readers_name(const Work& work) {
+    table_.cursors().computing = false;
+    carrying_failure(work);
+    table_.cursors().computing = true;
   }
 
   // An error reads as if it had come through SQLite.
