@@ -24,6 +24,7 @@ playground: site
 test-playground: site
 	@scripts/setup demo browser firefox spreadsheet
 	npm --prefix playground test -- $(filter-out %/library.test.js,$(abspath $(wildcard playground/tests/*.test.js)))
+	PLAYGROUND_BROWSER=firefox npm --prefix playground test -- $$(grep -l "'./visitor.js'" $(abspath playground/tests)/*.test.js)
 
 picture: site
 	@scripts/setup browser picture

@@ -29,7 +29,8 @@ export class Engine {
   call<Name extends keyof Jobs>(job: Name, ...values: Parameters<Jobs[Name]>) {
     return new Promise<Awaited<ReturnType<Jobs[Name]>>>((resolve, reject) => {
       if (this.#failure !== undefined) throw new Error(this.#failure);
-      const stopAddress = URL.createObjectURL(new Blob(['go on']));
+      // Without a type, Firefox would try to read it as XML, and log an error at each look.
+      const stopAddress = URL.createObjectURL(new Blob(['go on'], { type: 'text/plain' }));
       this.#worker.postMessage({ job, values, stopAddress } satisfies Request);
       if (this.#calls.push({ resolve, reject, stopAddress }) === 1) this.onBusy(true);
     });

@@ -7,12 +7,14 @@ import { Explore } from './explore/view';
 import { starterModel } from './starter';
 import type { Workspace } from './workspace';
 
+type View = 'explore' | 'sql';
+
 export class Views {
   readonly #desk: Desk;
   readonly #explore = new Explore(byId('explore', HTMLElement));
   readonly #tabs = { explore: byId('show-explore', HTMLElement), sql: byId('show-sql', HTMLElement) };
-  #exploring = false;
-  #shown: Workspace | undefined;
+  /** Each workspace comes back in the view in which it was left. */
+  readonly #chosen = new WeakMap<Workspace, View>();
 
   constructor(desk: Desk) {
     this.#desk = desk;
@@ -32,7 +34,7 @@ export class Views {
       const { current } = desk;
       // A recipe is there for its SQL.
       const opensOnModel = this.#models().length > 0 && current.example?.group !== 'Recipes';
-      if (current !== this.#shown) this.#switchTo(opensOnModel ? 'explore' : 'sql');
+      this.#switchTo(this.#chosen.get(current) ?? (opensOnModel ? 'explore' : 'sql'));
       this.#refresh();
     };
   }
@@ -64,15 +66,14 @@ export class Views {
     return this.#models().find((model) => readers.includes(model));
   }
 
-  #switchTo(view: 'explore' | 'sql'): void {
-    this.#shown = this.#desk.current;
-    this.#exploring = view === 'explore';
-    document.body.classList.toggle('exploring', this.#exploring);
+  #switchTo(view: View): void {
+    this.#chosen.set(this.#desk.current, view);
+    document.body.classList.toggle('exploring', view === 'explore');
     for (const [name, tab] of Object.entries(this.#tabs)) tab.ariaPressed = String(name === view);
   }
 
   #refresh(): void {
     const { query, current } = this.#desk;
-    if (this.#exploring && current.tables) this.#explore.show(query, current.key);
+    if (this.#chosen.get(current) === 'explore' && current.tables) this.#explore.show(query, current.key);
   }
 }

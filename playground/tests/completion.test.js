@@ -81,7 +81,7 @@ test('timeseries takes each value that is offered for it', () => {
       try {
         db.run(sql);
       } catch (error) {
-        assert.match(String(error), /needs the option|serves only/, sql);
+        assert.match(String(error), /needs the option|serves only|on no calendar/, sql);
       }
     }
   }

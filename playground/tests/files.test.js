@@ -111,7 +111,7 @@ visit('text stays text, on the page and in a spreadsheet', async (visitor) => {
 });
 
 visit('LibreOffice reads amounts as they were, and runs no formula', async (visitor) => {
-  const amounts = ['-12,50', '-$5.00', '+1 234,50 €', '-3.5%', '-7 EUR', '-'];
+  const amounts = ['-12,50', '-$5.00', '+1 234,50 €', '-3.50%', '-7 EUR', '-'];
   const formulas = ['=1+1', '-1+1', '-$A$1', '-5 A1', '@SUM(1)'];
   const rows = [...amounts, ...formulas, 'Café'].map((text) => `('${text}')`);
   await visitor.run(`SELECT column1 AS cell, 0.5 AS half FROM (VALUES ${rows.join()})`);

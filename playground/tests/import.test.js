@@ -115,6 +115,9 @@ test('numbers that stay text say why, and how to read them', async () => {
   const { doubts } = read(db, 'k;net amount\na;1.243,11 €\nb;n/a\nc;5,00 €\n');
   const [, call = ''] = /row 3 holds 'n\/a'.* as (.*)\.$/.exec(doubts.join()) ?? [];
   assert.deepEqual(db.run(`SELECT sum(${call}) FROM sales`), [[1248.11]]);
+  const [misfit, ...others] = read(db, 'invoice,code,amount\nC1,007,about 5\n2,1.5,1.5\n3,2.5,2\n').doubts;
+  assert.match(misfit ?? '', /^amount is stored as text, since row 2 holds 'about 5'/);
+  assert.deepEqual(others, []);
 });
 
 test('a decimal mark that the file does not settle is asked for', async () => {

@@ -22,11 +22,12 @@ function locate(program, variable) {
   return path;
 }
 
-export const IN_FIREFOX = process.env.PLAYGROUND_BROWSER === 'firefox';
-
-/** The channel moz-firefox drives a Firefox that is not Playwright's own, by WebDriver BiDi. */
+/**
+ * The channel moz-firefox drives a Firefox that is not Playwright's own, by WebDriver BiDi. Playwright 1.66 sends a
+ * command that Debian's does not know.
+ */
 export function launch() {
-  return IN_FIREFOX
+  return process.env.PLAYGROUND_BROWSER === 'firefox'
     ? firefox.launch({ channel: 'moz-firefox', executablePath: locate('firefox-esr', 'FIREFOX') })
     : chromium.launch({ executablePath: locate('chromium', 'CHROMIUM'), args: ['--disable-gpu', '--disable-quic'] });
 }

@@ -1,7 +1,7 @@
 // Learns whether a file's columns hold numbers, and how they are spelled. almanac_number does all the reading.
 import type { Database, Value } from '../library/almanac';
 import type { DecimalMark, ImportedColumn, NumberFormat } from './messages';
-import { literal } from './text';
+import { identifier, literal } from './text';
 
 const MARKS = ['.', ','] as const;
 const DIGIT = /\p{Nd}/u;
@@ -9,6 +9,8 @@ const LEADING_ZERO = /^[^\d.,]*0\d/;
 /** A sign that belongs to a number, and does not make a label of it. */
 const SIGN = /[A-Z]{0,2}\p{Sc}|%/u;
 const UNIT = /(?<=\d\s)°?\p{L}+\.?$|^[A-Z]{3}(?=\s)/u;
+/** When misfits outnumber the numbers by so many, a column is taken for text, and looked at no further. */
+const PATIENCE = 20;
 
 /** The options with which almanac_number reads this format, as an SQL string. */
 export function numberOptions({ decimalMark, unitMark }: NumberFormat, ...more: string[]): string {
@@ -25,43 +27,42 @@ function shapeOf(text: string): string {
 }
 
 export class ColumnProfile {
-  /** The decimal marks under which every value with a digit is a number. */
+  /** The decimal marks under which all its numbers can be read. */
   marks: readonly DecimalMark[] = MARKS;
   /** A value that is another number under each mark, such as 1.000. */
   twofold: string | undefined;
   /** The first value that is not blank and no number. */
-  obstacle: { text: string; row: number } | undefined;
-  numberCount = 0;
-  /** Of values that have no digit, such as n/a. */
-  wordCount = 0;
+  #obstacle: { text: string; row: number } | undefined;
+  /** A word has no digit, as n/a. A misfit has one, and is no number. */
+  readonly #counts = { number: 0, word: 0, misfit: 0 };
   readonly #db: Database;
-  readonly #shapes = new Set<string>();
+  readonly #kindsByShape = new Map<string, 'number' | 'misfit'>();
   readonly #makesReals = new Set<DecimalMark>();
   #unitMark: string | undefined;
   #needsMark = false;
+  #holdsCodes = false;
 
   constructor(db: Database) {
     this.#db = db;
   }
 
   get isEmpty(): boolean {
-    return this.numberCount === 0 && !this.obstacle;
+    return this.#counts.number === 0 && !this.#obstacle;
   }
 
   /** Whether it is a column of numbers, perhaps with a word for those that are missing. */
   get holdsNumbers(): boolean {
-    return this.marks.length > 0 && this.numberCount > 0 && this.numberCount >= this.wordCount;
+    const { number, word, misfit } = this.#counts;
+    return misfit === 0 && number > 0 && number >= word;
   }
 
   add(field: string, row: number): void {
-    if (this.marks.length === 0) return;
+    if (this.#counts.misfit > this.#counts.number + PATIENCE) return;
     const text = field.trim();
     if (text === '') return;
-    const hasDigit = DIGIT.test(text);
-    if (hasDigit) this.#learn(text);
-    else this.wordCount++;
-    if (hasDigit && this.marks.length > 0) this.numberCount++;
-    else this.obstacle ??= { text, row };
+    const kind = DIGIT.test(text) ? this.#kindOf(text) : 'word';
+    this.#counts[kind]++;
+    if (kind !== 'number') this.#obstacle ??= { text, row };
   }
 
   /** `preferred` decides where the values allow both marks. */
@@ -70,25 +71,54 @@ export class ColumnProfile {
     const decimalMark = this.twofold === undefined ? (this.marks[0] ?? '.') : preferred;
     const unitMark = this.#unitMark;
     const numbers = { decimalMark: this.#needsMark || decimalMark === ',' ? decimalMark : undefined, unitMark };
-    if (this.obstacle || (unitMark !== undefined && !SIGN.test(unitMark))) return { name, type: 'TEXT', numbers };
+    if (this.#obstacle || (unitMark !== undefined && !SIGN.test(unitMark))) return { name, type: 'TEXT', numbers };
     return { name, type: this.#makesReals.has(decimalMark) ? 'REAL' : 'INTEGER', numbers };
   }
 
-  #learn(text: string): void {
+  /** Why amounts are stored as text, which plain SQL misreads without a word. Whole numbers among codes are codes. */
+  doubt({ name, type, numbers }: ImportedColumn): string | undefined {
+    const { number, word, misfit } = this.#counts;
+    const looksLikeAmounts =
+      !this.#holdsCodes && number >= word + misfit && (this.#needsMark || this.#makesReals.size > 0);
+    if (type !== 'TEXT' || !(numbers ?? looksLikeAmounts)) return undefined;
+    const obstacle = this.#obstacle;
+    const cause = obstacle ? `row ${String(obstacle.row)} holds ${literal(obstacle.text)}` : 'it has a unit';
+    const options = (numbers?.decimalMark ?? numbers?.unitMark) ? `, ${numberOptions(numbers ?? {})}` : '';
+    const remedy = numbers
+      ? `In plain SQL, read it as almanac_number(${identifier(name)}${options}).`
+      : 'Plain sum() would misread it. Correct the file, and open it again.';
+    return `${name} is stored as text, since ${cause}. ${remedy}`;
+  }
+
+  #kindOf(text: string): 'number' | 'misfit' {
     const shape = shapeOf(text);
-    if (this.#shapes.has(shape)) return;
-    this.#shapes.add(shape);
-    const unitMark = (this.#unitMark ??= (SIGN.exec(text) ?? UNIT.exec(text))?.[0]);
+    let kind = this.#kindsByShape.get(shape);
+    if (!kind) this.#kindsByShape.set(shape, (kind = this.#learn(text, shape) ? 'number' : 'misfit'));
+    return kind;
+  }
+
+  /** Whether it reads as a number in a way that the earlier ones allow. */
+  #learn(text: string, shape: string): boolean {
+    if (LEADING_ZERO.test(text)) {
+      this.#holdsCodes = true;
+      return false;
+    }
+    const unitMark = this.#unitMark ?? (SIGN.exec(text) ?? UNIT.exec(text))?.[0];
     const calls = [...MARKS, undefined].map(
       (decimalMark) => `almanac_number(?1, ${numberOptions({ decimalMark, unitMark }, 'checks=lenient')})`,
     );
     const [withPoint = null, withComma = null, unaided] = this.#db.run(`SELECT ${calls.join()}`, [shape]).flat();
     const readings: Record<DecimalMark, Value> = { '.': withPoint, ',': withComma };
-    this.marks = LEADING_ZERO.test(text) ? [] : this.marks.filter((mark) => readings[mark] !== null);
-    for (const mark of this.marks) if (typeof readings[mark] === 'number') this.#makesReals.add(mark);
-    if (this.marks.length < MARKS.length) this.twofold = undefined;
-    else if (withPoint !== withComma) this.twofold ??= text;
+    const marks = this.marks.filter((mark) => readings[mark] !== null);
+    if (marks.length === 0) return false;
+
+    this.marks = marks;
+    this.#unitMark = unitMark;
     this.#needsMark ||= unaided === null;
+    for (const mark of marks) if (typeof readings[mark] === 'number') this.#makesReals.add(mark);
+    if (marks.length < MARKS.length) this.twofold = undefined;
+    else if (withPoint !== withComma) this.twofold ??= text;
+    return true;
   }
 }
 

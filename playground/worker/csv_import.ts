@@ -5,7 +5,7 @@ import { CsvFile, widthOf } from './csv_layout';
 import { clearTable, createTable, destinationOf, refreshStored } from './destination';
 import { Stopped } from './errors';
 import type { Ambiguous, ImportChoices, Imported, ImportedColumn } from './messages';
-import { counted, identifier, literal, quoted } from './text';
+import { counted, quoted } from './text';
 
 /** Is told how much of the work is done, from 0 to 1. */
 export type Progress = (fraction: number) => void;
@@ -95,15 +95,6 @@ function survey(db: Database, file: CsvFile, progress: Progress) {
   return { found, rowCount, doubts };
 }
 
-/** Says why a column that is mostly numbers is text, since plain SQL would misread it without a word. */
-function textDoubts({ name, type, numbers }: ImportedColumn, { obstacle, numberCount }: ColumnProfile): string[] {
-  if (type !== 'TEXT' || !obstacle || numberCount === 0 || /^0\d/.test(obstacle.text)) return [];
-  const cause = `${name} is stored as text, since row ${String(obstacle.row)} holds ${literal(obstacle.text)}.`;
-  if (!numbers) return /^[^\p{L}]*$/u.test(obstacle.text) ? [`${cause} Plain sum() would misread it.`] : [];
-  const options = (numbers.decimalMark ?? numbers.unitMark) ? `, ${numberOptions(numbers)}` : '';
-  return [`${cause} In plain SQL, read it as almanac_number(${identifier(name)}${options}).`];
-}
-
 /** The second pass. Rows go in by the batch, since almanac_number parses its options once for each statement. */
 function insertRows(db: Database, file: CsvFile, table: string, columns: Placed[], progress: Progress): void {
   const values = columns.map(({ type, numbers = {} }, at) => {
@@ -165,7 +156,8 @@ export function importCsv(
     const column = profile.column(name, mark ?? '.');
     const unitMark = column.type !== 'TEXT' && column.numbers?.unitMark;
     if (unitMark) notes.push(`${name} is stored as numbers, without the ${unitMark}.`);
-    doubts.push(...textDoubts(column, profile));
+    const doubt = profile.doubt(column);
+    if (doubt) doubts.push(doubt);
     return { ...column, at };
   });
 
