@@ -74,11 +74,15 @@ export function runScript(db: Database, sql: string, firstLine: number): Omit<Ou
 }
 
 /** The schema is named so that a table of the user's cannot stand in for almanac's. */
+/** Each as a title that begins with its operator's name, and a text. */
+export const WARNINGS = `
+  SELECT operator || ': ' || kind, message || iif(occurrences > 1, format(' (%,d in all)', occurrences), '')
+  FROM temp.almanac_warnings WHERE kind <> 'suppressed'`;
+
+export function warningOf([title = '', text = '']: Value[]): Problem {
+  return { level: 'warning', title: spelled(title), text: spelled(text) };
+}
+
 export function warningsOf(db: Database): Problem[] {
-  const sql = `
-    SELECT operator || ': ' || kind, message || iif(occurrences > 1, format(' (%,d in all)', occurrences), '')
-    FROM temp.almanac_warnings WHERE kind <> 'suppressed'`;
-  return db
-    .run(sql)
-    .map(([title = '', text = '']) => ({ level: 'warning', title: spelled(title), text: spelled(text) }));
+  return db.run(WARNINGS).map(warningOf);
 }
