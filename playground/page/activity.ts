@@ -53,7 +53,7 @@ export class Activity {
 
   enqueue(doing: string, work: Work): void {
     const { signal } = this.#stopper;
-    this.#count(+1);
+    this.#count(1);
     this.#done = this.#done.then(async () => {
       this.status = doing;
       this.status = await this.#supervise(() => work(signal));

@@ -85,12 +85,12 @@ export class Desk {
 
   async removeDatabase(): Promise<string> {
     const { current, workspaces } = this;
-    const { name } = current;
+    const { id, name } = current;
     const warning = 'Its tables and its text are deleted from this browser. A file that you opened stays as it is.';
     if (!(await ask(`Remove ${name}?`, [warning], ['Remove']))) return '';
     await workspaces.remove(current);
     await this.enter(workspaces.ownTables);
-    return `Removed ${name}.`;
+    return current.id === id ? `Removed ${name}.` : `Another tab has changed ${name}, so its version is kept.`;
   }
 
   async downloadDatabase(): Promise<string> {

@@ -35,7 +35,7 @@ const fault = StateField.define({
   update(marks, { effects, docChanged }) {
     const effect = effects.find((one) => one.is(markFault));
     if (!effect) return docChanged ? Decoration.none : marks;
-    const range = effect.value as { from: number; to: number } | null;
+    const range = effect.value;
     return Decoration.set(range ? [Decoration.mark({ class: 'fault' }).range(range.from, range.to)] : []);
   },
   provide: (field) => EditorView.decorations.from(field),
@@ -123,6 +123,15 @@ export class Editor {
       scrollIntoView: true,
     });
     return this.#between(from);
+  }
+
+  /** Makes a comment of the statement that begins a line with these words, if there is one. */
+  commentOut(beginning: string): void {
+    const text = this.state.doc.toString();
+    const from = `\n${text}`.indexOf(`\n${beginning}`);
+    const statement = from < 0 ? undefined : /^[^]*?;$/m.exec(text.slice(from))?.[0];
+    if (statement === undefined) return;
+    this.#view.dispatch({ changes: { from, to: from + statement.length, insert: statement.replace(/^/gm, '-- ') } });
   }
 
   /** Marks the token at this offset of a script that has run, unless the user has changed that since. */

@@ -75,7 +75,10 @@ export class Opener {
 
   async #openCsv(file: File, stopped: AbortSignal): Promise<void> {
     const desk = this.#desk;
-    if (desk.workspaces.isExample(desk.current)) await desk.enter(desk.workspaces.ownTables);
+    if (desk.workspaces.isExample(desk.current)) {
+      await desk.enter(desk.workspaces.ownTables);
+      desk.onChange();
+    }
     const { current, engine } = desk;
     const imported = await this.#import(file, stopped);
     current.tables = await engine.call('tables', current.key);

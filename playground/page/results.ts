@@ -65,9 +65,10 @@ export function previewView(preview: TablePreview, onDownload: () => void): HTML
   return cardOf('Preview', nameOf(table) + size, onDownload, rowsView(preview, rowCount ?? Infinity));
 }
 
-export function problemView({ level, title, text }: Problem): HTMLElement {
+export function problemView({ level, title, text, isLogged }: Problem): HTMLElement {
+  const className = `problem ${level}${isLogged ? ' logged' : ''}`;
   const role = level === 'error' ? 'alert' : null;
-  return element('div', { className: `problem ${level}`, role }, element('strong', {}, title), element('p', {}, text));
+  return element('div', { className, role }, element('strong', {}, title), element('p', {}, text));
 }
 
 /** A table outside the main database may have the name of one inside. */

@@ -1,6 +1,6 @@
 // The two views of a workspace, Explore and SQL, and the model that leads from a file to the first.
 import type { Imported } from '../worker/messages';
-import { spelled } from '../worker/text';
+import { identifier, spelled } from '../worker/text';
 import type { Desk } from './desk';
 import { byId } from './dom';
 import { Explore } from './explore/view';
@@ -47,6 +47,8 @@ export class Views {
     if (model === undefined) {
       const starter = await starterModel(desk.query, imported);
       if (!starter) return;
+      // An earlier definition may name columns that are gone, and would then end each run of the script.
+      desk.editor.commentOut(`CREATE VIRTUAL TABLE ${identifier(starter.model)} USING`);
       await desk.run(desk.editor.append(starter.sql));
       model = starter.model;
     }

@@ -41,6 +41,18 @@ visit("a file with a table's name replaces that table, or is added", async (visi
   assert.equal(await visitor.value('SELECT report.amount, sales_2.amount FROM report, sales_2'), '2|3');
 });
 
+visit('a model outlives a replacement, unless its columns are gone, and the script still runs', async (visitor) => {
+  await visitor.open(file('sales.csv', 'day,amount\n2024-01-01,1\n'));
+  await visitor.open(file('sales.csv', 'day,amount,shop\n2024-01-01,2.5,a\n'), 'Replace sales');
+  await visitor.page.locator('#show-sql').click();
+  assert.ok(!(await visitor.editor.innerText()).includes('shop'));
+  await visitor.open(file('sales.csv', 'day,net\n2024-01-01,3\n'), 'Replace sales');
+  await visitor.page.locator('#show-sql').click();
+  await visitor.press('Run');
+  assert.match(await visitor.idle(), /^Ran/);
+  assert.equal(await visitor.value('SELECT total_net FROM sales_model'), '3');
+});
+
 visit('a preview says that it is one, stays out of the script, and downloads the whole table', async (visitor) => {
   const script = 'CREATE TABLE "order" AS SELECT value AS n FROM generate_series(1, 2500)';
   await visitor.run(script);

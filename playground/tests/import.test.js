@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { importCsv } from '../worker/csv_import';
-import { tablesOf } from '../worker/tables';
+import { remove, tablesOf } from '../worker/tables';
 import { open } from './built.js';
 
 /** @typedef {import('../library/almanac').Database} Database */
@@ -156,8 +156,33 @@ test('reports of every kind follow a table that is replaced', async () => {
     assert.deepEqual(db.run('SELECT pending, afresh FROM almanac_stored').flat(), [0n, null, 0n, null]);
     assert.deepEqual(db.run("SELECT name FROM pragma_index_list('sales')"), [['by_shop']]);
   }
-  assert.match(read(db, 'other\nx\n', { replace: true }).doubts.join(), /index by_shop was dropped.*kept/);
+  assert.match(
+    read(db, 'other\nx\n', { replace: true }).doubts.join(),
+    /^The index by_shop was dropped[^.]*\.,kept was not/,
+  );
   assert.equal(read(db, 'a\n1\n').table, 'sales_2');
+});
+
+test('a derived series follows a table that is replaced', async () => {
+  const db = await open();
+  const days = (/** @type {string} */ first) => `at,k,v\n2024-01-01 10:00,a,${first}\n2024-01-03 10:00,b,1\n`;
+  read(db, days('1'));
+  db.run(`CREATE VIRTUAL TABLE daily USING derive_series(input=sales, time_column=at, value_column=v, frequency=dd, value=(total='sum(?)'));
+    SELECT derive_series('daily')`);
+  for (const first of ['5', '7.5']) {
+    read(db, days(first), { replace: true });
+    db.run("SELECT derive_series('daily')");
+    assert.deepEqual(db.run('SELECT max(total) + 0.0 FROM daily'), [[Number(first)]]);
+  }
+});
+
+test('a table that is removed leaves none of its values in the file', async () => {
+  const db = await open();
+  read(db, 'name\nsecret\n');
+  db.run('CREATE VIRTUAL TABLE packed USING column_index(input=sales)');
+  for (const table of tablesOf(db).filter(({ name }) => name === 'sales')) remove(db, table);
+  assert.deepEqual(tablesOf(db), []);
+  assert.ok(!Buffer.from(db.serialize()).includes('secret'));
 });
 
 test('an import that fails or is stopped changes nothing', async () => {

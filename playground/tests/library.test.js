@@ -51,6 +51,27 @@ test('misuse is an error that says so', async () => {
   await assert.rejects(open('shop.db'), /bytes/);
 });
 
+test('an error tells where its token is, and double-quoted strings can be forbidden', async () => {
+  const db = await open();
+  const sql = `SELECT '😀é'; SELECT "typo"`;
+  assert.deepEqual(db.run(sql), [['typo']]);
+  db.forbidDoubleQuotedStrings();
+  assert.throws(() => db.run(sql), { offset: sql.indexOf('"') });
+  assert.throws(() => db.run('SELECT * FROM nowhere'), { offset: undefined });
+});
+
+test('the data version changes with a commit, and not with a read', async () => {
+  const first = await open();
+  first.run('CREATE TABLE t(n); CREATE VIRTUAL TABLE s USING squash(input=t, dimensions=(), summary=n)');
+  for (const db of [first, await open(first.serialize())]) {
+    const before = db.dataVersion;
+    db.run('SELECT * FROM s');
+    assert.equal(db.dataVersion, before);
+    db.run('INSERT INTO t VALUES (1)');
+    assert.notEqual(db.dataVersion, before);
+  }
+});
+
 test('a database goes through its bytes, and can grow afterwards', async () => {
   const first = await open();
   assert.deepEqual((await open(first.serialize())).run('SELECT count(*) FROM sqlite_schema'), [[0n]]);

@@ -49,7 +49,7 @@ visit('two tabs that change one database keep a version each', async (first) => 
   await second.page.bringToFront();
   await second.press('Remove database');
   await second.answer('Remove');
-  await second.idle();
+  assert.match(await second.idle(), /its version is kept/);
   assert.equal(await second.value('SELECT sum(n) FROM t'), '2');
 });
 

@@ -87,7 +87,7 @@ export class Visitor {
   async answer(name) {
     const dialog = await this.dialog.elementHandle();
     await this.dialog.getByRole('button', { name, exact: true }).click();
-    await this.page.waitForFunction((asked) => !asked?.isConnected, dialog);
+    await this.page.waitForFunction((asked) => !asked.isConnected, dialog);
   }
 
   /** Opens a database, or a CSV file as its preview proposes, and gives the answers to what is asked then.

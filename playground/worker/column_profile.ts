@@ -83,7 +83,7 @@ export class ColumnProfile {
     if (type !== 'TEXT' || !(numbers ?? looksLikeAmounts)) return undefined;
     const obstacle = this.#obstacle;
     const cause = obstacle ? `row ${String(obstacle.row)} holds ${literal(obstacle.text)}` : 'it has a unit';
-    const options = (numbers?.decimalMark ?? numbers?.unitMark) ? `, ${numberOptions(numbers ?? {})}` : '';
+    const options = numbers && (numbers.decimalMark ?? numbers.unitMark) ? `, ${numberOptions(numbers)}` : '';
     const remedy = numbers
       ? `In plain SQL, read it as almanac_number(${identifier(name)}${options}).`
       : 'Plain sum() would misread it. Correct the file, and open it again.';

@@ -6,6 +6,8 @@ import type { CsvPreview, Layout } from './messages';
 /** Of two that fit equally well, the earlier is taken: a comma is the likeliest to be part of a value. */
 const SEPARATORS = ['\t', ';', '|', ','];
 const SEPARATOR_LINE = /^"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)/i;
+/** Chromium has no longer strings. */
+const MOST_BYTES = 500e6;
 const SAMPLE_CHARACTERS = 1 << 18;
 const SAMPLE_ROWS = 200;
 const LETTER = /\p{L}/u;
@@ -15,6 +17,7 @@ export const isBlank = (fields: string[]): boolean => fields.every((field) => fi
 export const widthOf = (fields: string[]): number => fields.findLastIndex((field) => field.trim() !== '') + 1;
 
 function decode(bytes: Uint8Array, encoding: string): string {
+  if (bytes.length > MOST_BYTES) throw new Error('it is over 500 MB; split it, or use the sqlite3 shell');
   const advice = 'choose its encoding, or save a spreadsheet as "CSV UTF-8"';
   try {
     const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);

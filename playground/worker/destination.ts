@@ -2,7 +2,7 @@
 import type { Database } from '../library/almanac';
 import { isSqliteError, isStop } from './errors';
 import type { ImportedColumn } from './messages';
-import { tablesOf } from './tables';
+import { dropColumnIndexes, tablesOf } from './tables';
 import { quoted, spelled } from './text';
 
 /** A name from the file's that needs no quotes, unless it is a keyword, and is not of SQLite's or almanac's kind. */
@@ -68,6 +68,7 @@ export function clearTable(db: Database, table: string, columns: ImportedColumn[
        AND name NOT IN (SELECT name FROM temp.almanac_objects)`,
     [table],
   );
+  attached.push(...dropColumnIndexes(db, table, 'main').map((index) => ['column index', ...index]));
   db.run(`DROP TABLE main.${quoted(table)}`);
   createTable(db, table, columns);
   const steps = attached

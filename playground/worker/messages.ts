@@ -29,6 +29,8 @@ export interface Problem {
   level: 'error' | 'warning' | 'note';
   title: string;
   text: string;
+  /** It is a row of almanac_warnings, and may be of any operator. */
+  isLogged?: boolean;
 }
 
 export interface Table {

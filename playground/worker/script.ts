@@ -73,8 +73,10 @@ export function runScript(db: Database, sql: string, firstLine: number): Omit<Ou
   return outcome;
 }
 
-/** The schema is named so that a table of the user's cannot stand in for almanac's. */
-/** Each as a title that begins with its operator's name, and a text. */
+/**
+ * Each as a title that begins with its operator's name, and a text. The schema is named so that a table of the user's
+ * cannot stand in for almanac's.
+ */
 export const WARNINGS = `
   SELECT operator || ': ' || kind, message || iif(occurrences > 1, format(' (%,d in all)', occurrences), '')
   FROM temp.almanac_warnings WHERE kind <> 'suppressed'`;
@@ -84,5 +86,5 @@ export function warningOf([title = '', text = '']: Value[]): Problem {
 }
 
 export function warningsOf(db: Database): Problem[] {
-  return db.run(WARNINGS).map(warningOf);
+  return db.run(WARNINGS).map((row) => ({ ...warningOf(row), isLogged: true }));
 }

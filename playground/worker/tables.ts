@@ -62,8 +62,21 @@ export function csvOf(db: Database, table: Table): Blob {
   return csv.finish();
 }
 
-/** Its rows leave the file too, which is saved and may be passed on. */
+/** Drops a table's column indexes, and gives the name and the definition of each. */
+export function dropColumnIndexes(db: Database, table: string, schema: string): string[][] {
+  const sql = `SELECT name, sql FROM temp.almanac_stored JOIN ${quoted(schema)}.sqlite_schema USING (name)
+               WHERE schema = ? AND main_table = ? COLLATE NOCASE`;
+  const indexes = db
+    .run(sql, [schema, table])
+    .map((row) => row.map(spelled))
+    .filter(([name = '']) => operatorOf(db, name, schema) === 'column_index');
+  for (const [name = ''] of indexes) db.run(`DROP TABLE ${quoted(schema)}.${quoted(name)}`);
+  return indexes;
+}
+
+/** Its rows, and their copy in a column index, leave the file too, which is saved and may be passed on. */
 export function remove(db: Database, table: Table): void {
+  dropColumnIndexes(db, table.name, table.schema);
   db.run(`DROP ${table.kind === 'view' ? 'VIEW' : 'TABLE'} ${pathOf(table)}`);
   if (!db.inTransaction) db.run('VACUUM');
 }
