@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/bind/bind_context.h"
+#include "engine/bind/front_end.h"
 #include "engine/runtime/json.h"
 #include "engine/scan/execution_context.h"
 #include "values/text.h"
@@ -52,19 +53,41 @@ std::string_view type_name(const Column& column) {
   return kNames[static_cast<std::size_t>(column.usual_type())];
 }
 
-std::string describe_input(const Input& input, const Partitioning& partitioning, JsonWriter& json) {
+// The same for the model's own inputs, which can be cut only by columns that they hold themselves.
+Partitioning behind_model(const Partitioning& of_report) {
+  Partitioning made{.needs_key = true, .obstacle = of_report.obstacle};
+  for (const std::vector<InputColumn>& key : of_report.keys) {
+    std::vector<InputColumn> cells;
+    std::vector<const Input*> inputs;
+    for (const InputColumn part : key) {
+      const std::optional<InputColumn> cell = part.input->state().supplied->cell_behind(part.column);
+      if (cell && !cell->input->is_computed(cell->column)) inputs.push_back(cells.emplace_back(*cell).input);
+    }
+    if (cells.size() < key.size() || (!made.keys.empty() && inputs != made.divided)) continue;
+    made.divided = std::move(inputs);
+    made.keys.push_back(std::move(cells));
+  }
+  if (made.keys.empty() && made.obstacle.empty())
+    made.obstacle = "no dimension is a column of the facts themselves; add one that is, or use one database";
+  return made;
+}
+
+std::string describe_input(const Input& input, bool has_spans, const Partitioning& partitioning, JsonWriter& json) {
   const auto span = [](const Option& written) {
     const std::array ends{written.offset(), written.offset() + written.source().size()};
     return json_array(ends, [](std::size_t at) { return std::to_string(at); });
   };
   return json_object({{"table", json_text(json, input.name())},
-                      {"spans", json_array(input.state().written, span)},
+                      {"spans", has_spans ? json_array(input.state().written, span) : "[]"},
                       {"divided", json_boolean(std::ranges::count(partitioning.divided, &input) > 0)}});
 }
 
 std::string describe_operator(const Operator& definition, std::size_t options_end, JsonWriter& json) {
-  const Partitioning& partitioning = definition.schema().partitioning;
-  const auto& inputs = definition.inputs();
+  const Partitioning& own = definition.schema().partitioning;
+  const SuppliedRows* supplied = own.divided.empty() ? nullptr : own.divided[0]->state().supplied.get();
+  const Operator* model = supplied != nullptr ? supplied->front_end.get() : nullptr;
+  const Partitioning partitioning = model != nullptr ? behind_model(own) : own;
+  const auto& inputs = (model != nullptr ? *model : definition).inputs();
   const auto column = [&](const Column& each) {
     return json_object({{"name", json_text(json, each.name)},
                         {"type", json_text(json, type_name(each))},
@@ -75,9 +98,7 @@ std::string describe_operator(const Operator& definition, std::size_t options_en
     return json_object(
         {{"input", std::to_string(position)}, {"column", json_text(json, each.input->source_name(each.column))}});
   };
-  const auto is_supplied = [](const Input* input) { return input->state().supplied != nullptr; };
-  const bool is_silent = (partitioning.divided.empty() && partitioning.obstacle.empty()) ||
-                         std::ranges::any_of(partitioning.divided, is_supplied);
+  const bool is_silent = partitioning.divided.empty() && partitioning.obstacle.empty();
   ExecutionContext context(definition, /*listed=*/false);
   const std::optional<std::string> shared = definition.options_for_other_parts(context);
   return json_object(
@@ -85,7 +106,10 @@ std::string describe_operator(const Operator& definition, std::size_t options_en
        {"obstacle",
         json_text(json, is_silent ? "it needs all of its input at once; use one database" : partitioning.obstacle)},
        {"columns", json_array(definition.schema().columns, column)},
-       {"inputs", json_array(inputs, [&](const auto& input) { return describe_input(*input, partitioning, json); })},
+       {"model", json_text(json, model != nullptr ? model->identity().name : "")},
+       {"inputs",
+        json_array(inputs,
+                   [&](const auto& input) { return describe_input(*input, model == nullptr, partitioning, json); })},
        {"keys", json_array(partitioning.keys, [&](const auto& key) { return json_array(key, key_column); })},
        {"options_end", std::to_string(options_end)},
        {"needs_key", json_boolean(partitioning.needs_key)},

@@ -30,6 +30,10 @@ std::vector<Explanation> explanation_of(const Operator& definition) {
   sqlite::problem_of([&] { context.run({}, {}); });
   for (const std::unique_ptr<Input>& input : definition.inputs()) {
     if (std::ranges::count(explanation, input.get(), &Explanation::input) > 0) continue;
+    if (input->origin() && front_end_named(definition.connection(), *input->origin())) {
+      context.explain(input.get(), "It is a model, whose own tables are read.");
+      continue;
+    }
     if (input->missing()) {
       context.explain(input.get(), "It is missing: " + input->problem() + ".");
       continue;

@@ -44,15 +44,15 @@ class Answering {
         !same_name(options_.text("keep_blank_rows", ""), "selected") && options_.boolean("keep_blank_rows", false);
     if (question.measures.empty() || keeps_blank_rows_) needs_.facts.insert(0);
     for (const std::size_t field : question.grouped) {
-      names_.push_back(model.fields[field].name());
+      if (names_.size() + question.unlisted < question.grouped.size()) names_.push_back(model.fields[field].name());
       if (!is_unit(field)) dimensions_.push_back(field);
     }
     // What is joined to an interval may change from one window to the next.
     if (model.star.facts[0].holds_intervals && !options_.has("top"))
       std::ranges::copy(question.shown, std::back_inserter(dimensions_));
-    // A total of an input that lacks a dimension has its rows from the first.
-    if (needs_.has_totals && std::ranges::none_of(needs_.facts, [&](std::size_t fact) { return has_dimensions(fact); }))
-      needs_.facts.insert(0);
+    may_fill_ = std::ranges::any_of(question.measures, [&](std::size_t each) { return model.measures[each].may_fill; });
+    if (may_fill_ && std::ranges::none_of(needs_.facts, [&](std::size_t fact) { return has_dimensions(fact); }))
+      needs_.facts.insert(0);  // for the groups
     const Options values = values_in(model.options, options_.find("time_zone"), [&](std::size_t position) {
       const std::optional<OwnedValue>& bound = question.parameters[position];
       return bound ? std::optional(bound->get()) : std::nullopt;
@@ -209,7 +209,8 @@ class Answering {
 
   FrontEnd driver_for(const AskedTime& time, GroupingMask totalled, bool has_subtotals, bool is_one_row) const {
     DriverOptions driver(model_);
-    const auto periods = std::make_shared<const AskedPeriods>(time.periods());
+    const auto periods = std::make_shared<AskedPeriods>(time.periods());
+    periods->fills_periods = may_fill_ && periods->split && !question_.lists_facts && !options_.has("top");
     for (std::size_t fact = 0; fact < model_.tables.size(); ++fact) {
       SuppliedFacts& input = driver.add_input(fact);
       input.periods = periods;
@@ -336,7 +337,8 @@ class Answering {
       if ((level & mask_for(model_.fields.size() - 1)) != 0) row[ModelColumns::kFirstField + field] = {};
     }
     group_.clear();
-    for (const std::size_t field : question_.grouped) group_.push_back(row[ModelColumns::kFirstField + field]);
+    for (const std::size_t field : std::span(question_.grouped).first(names_.size()))
+      group_.push_back(row[ModelColumns::kFirstField + field]);
     row[columns_.dimensions()] = question_.shows_dimensions ? Value::of_text(json_.object(names_, group_)) : Value{};
     answer_.rows.add(row);
     if (std::cmp_greater(answer_.rows.size(), table_.settings().trace_after)) return;
@@ -353,6 +355,7 @@ class Answering {
   ModelColumns columns_;
   MeasureNeeds needs_;
   bool keeps_blank_rows_ = false;
+  bool may_fill_ = false;                // may a measure that the query names?
   std::vector<std::size_t> dimensions_;  // the driver's
   FieldTests grouped_tests_;
   TimeFormat format_;  // with the question's zone

@@ -53,6 +53,16 @@ const OptionList& model_options() {
   return options;
 }
 
+const std::vector<std::string>& unit_names() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all{"minute", "hour"};
+    for (auto unit = static_cast<int>(Unit::kDay); unit <= static_cast<int>(Unit::kFiscalYear); ++unit)
+      all.emplace_back(keyword(static_cast<Unit>(unit)));
+    return all;
+  }();
+  return names;
+}
+
 ModelDefinition::ModelDefinition(BindContext& context)
     : options(context.options()),
       schema(context.identity().schema),
@@ -66,7 +76,9 @@ ModelDefinition::ModelDefinition(BindContext& context)
     for (const Option& item : listed->items()) define_dimension(item);
   }
   const std::size_t dimensions = fields.size();
-  if (star.is_timed()) define_units();
+  for (const std::string& unit : unit_names()) {
+    if (star.is_timed()) fields.push_back({Field::Kind::kUnit, Column{unit, "TEXT"}, {}, grain_named(unit)});
+  }
   fields.push_back({Field::Kind::kRowId, Column{"row_id", "INTEGER"}});
   for (std::size_t field = 0; field < fields.size(); ++field) {
     const std::string& name = fields[field].name();
@@ -86,16 +98,10 @@ ModelDefinition::ModelDefinition(BindContext& context)
   for (Field& field : fields) describe_dimension(field);
 }
 
-void ModelDefinition::define_units() {
-  std::vector<std::string> names{"minute", "hour"};
-  for (auto unit = static_cast<int>(Unit::kDay); unit <= static_cast<int>(Unit::kFiscalYear); ++unit)
-    names.emplace_back(keyword(static_cast<Unit>(unit)));
-  for (const std::string& name : names)
-    fields.push_back({Field::Kind::kUnit, Column{name, "TEXT"}, {}, grain_named(name)});
-}
-
 // The model's own option is for the inputs whose times are instants.
 void ModelDefinition::define_zones(RowBinder& rows) {
+  if (options.has("time_zone_column") && std::ranges::none_of(star.facts, &Fact::has_instants))
+    options.required("time_zone_column").fail("needs an input that has a time and is no plan; give one time=...");
   for (std::size_t fact = 0; fact < tables.size(); ++fact) {
     const Fact& input = star.facts[fact];
     const Option* zone = input.has_instants() ? inherited("time_zone_column", input.record, options) : nullptr;
@@ -190,6 +196,9 @@ void ModelDefinition::describe_dimension(Field& field) const {
 }
 
 std::size_t ModelDefinition::field_named(std::string_view name) const {
+  const auto is_named = [&](const ModelMeasure& measure) { return same_name(measure.name, name); };
+  if (std::ranges::any_of(measures, is_named))
+    throw Error(std::string(name) + " is a measure, and no field; select it as a column");
   return position_named(fields, name, "field", &Field::name);
 }
 

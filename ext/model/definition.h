@@ -13,6 +13,8 @@
 namespace almanac::model {
 
 const OptionList& model_options();
+// The fields of a model that has times.
+const std::vector<std::string>& unit_names();
 
 struct ModelDefinition {
   explicit ModelDefinition(BindContext& context);
@@ -38,7 +40,6 @@ struct ModelDefinition {
   std::vector<ModelMeasure> measures;
 
  private:
-  void define_units();
   void define_zones(RowBinder& rows);
   void define_dimension(const Option& item);
   void define_tree(const std::string& name, const Option& written);

@@ -127,7 +127,7 @@ FrontEnd DriverOptions::finish() {
     if (const auto option = options_.find(name); option != options_.end()) values.add(name, option->second);
   }
 
-  std::vector<std::string> items;
+  std::vector<std::string> items = repeated_;
   std::map<std::string, InputState> states;  // by their sources
   for (const std::shared_ptr<SuppliedFacts>& input : inputs_) {
     for (std::size_t position = 0; position < model_.fields.size(); ++position) {

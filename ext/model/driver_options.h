@@ -26,6 +26,8 @@ class DriverOptions {
 
   // The first value that an option is given stands.
   void set(std::string_view name, const std::string& source);
+  // For one that may be repeated.
+  void add(std::string_view name, const std::string& source) { repeated_.push_back(std::string(name) + "=" + source); }
   // Does nothing for no fields.
   void set_fields(std::string_view name, std::span<const std::size_t> fields);
   // The model's own, with their names. Where one lifts a unit that is among `asked`, its period changes.
@@ -50,6 +52,7 @@ class DriverOptions {
 
   const ModelDefinition& model_;
   std::map<std::string, std::string, std::less<>> options_;
+  std::vector<std::string> repeated_;
   std::vector<std::shared_ptr<SuppliedFacts>> inputs_;
   std::vector<std::size_t> dimensions_;
 };

@@ -60,9 +60,7 @@ class FactScan {
            table_.columns[column].kind != FactColumn::Kind::kTime;
   }
 
-  bool is_own(std::size_t column) const {
-    return table_.columns[column].kind == FactColumn::Kind::kCell && !table_.columns[column].source.join;
-  }
+  bool is_own(std::size_t column) const { return supplied_.cell_behind(column).has_value(); }
 
   void want_columns() {
     for (const std::size_t column : request_.columns) {
@@ -93,11 +91,10 @@ class FactScan {
     interval_.emplace(fact_.record, values_, *fact_.table);
     layout_.emplace(*fact_.table, std::span<const std::size_t>(), interval_->columns());
     for (const std::size_t column : layout_->scan().columns) bound_positions_.push_back(rows_.want_own(column));
-    if (!request_.last_days && !request_.for_extent)
+    if (!request_.last_periods && !request_.for_extent)
       throw Error("the rows of " + fact_.alias + " are intervals, which count only on the days that a query asks for");
     rows_.want_times();
-    const std::vector<Day> days = request_.last_days.value_or(std::vector<Day>());
-    ends_.emplace(std::vector<Instant>(days.begin(), days.end()), supplied_.clock, interval_->format(),
+    ends_.emplace(request_.last_periods.value_or(std::vector<Instant>()), supplied_.clock, interval_->format(),
                   interval_->bounds() == Bounds::kClosed);
   }
 
@@ -316,6 +313,12 @@ SuppliedFacts::SuppliedFacts(const ModelDefinition& its_model, std::size_t its_f
   drops_rows = !std::ranges::all_of(filters, &FactFilter::is_slicer);
   has_slicers = std::ranges::any_of(filters, &FactFilter::is_slicer);
   parameters = model.parameters.size();
+}
+
+std::optional<InputColumn> SuppliedFacts::cell_behind(std::size_t column) const {
+  const FactColumn& shown = model.tables[fact].columns[column];
+  if (shown.kind != FactColumn::Kind::kCell || shown.source.join) return std::nullopt;
+  return InputColumn{model.star.facts[fact].table, shown.source.column};
 }
 
 void SuppliedFacts::scan(const ScanRequest& request, ExecutionContext& context, const BatchSink& sink) const {

@@ -20,11 +20,11 @@ class SuppliedFacts final : public SuppliedRows {
   SuppliedFacts(const ModelDefinition& its_model, std::size_t its_fact);
 
   void scan(const ScanRequest& request, ExecutionContext& context, const BatchSink& sink) const override;
+  std::optional<InputColumn> cell_behind(std::size_t column) const override;
 
   const ModelDefinition& model;
   std::size_t fact;
-  Options options;                    // for values_in(), with the driver's time_zone and parameters
-  std::shared_ptr<const void> owner;  // of the model, where the driver could outlive it
+  Options options;  // for values_in(), with the driver's time_zone and parameters
 
   bool reads_time = true;         // else the driver's time is kTimeColumn
   std::optional<Duration> clock;  // the driver's unit, if that is under a day

@@ -17,6 +17,22 @@ bool counts_repeats(const AggregateFunction& function, const Syntax& call) {
   return !call.distinct;
 }
 
+bool may_fill(const Syntax& node, const std::vector<ModelMeasure>& earlier) {
+  using enum Syntax::Kind;
+  if (node.kind == kLiteral) return !node.literal.get().is_null();
+  if (node.kind == kName) {
+    const auto measure =
+        std::ranges::find_if(earlier, [&](const ModelMeasure& each) { return same_name(each.name, node.name); });
+    return measure == earlier.end() || measure->may_fill;
+  }
+  if (node.kind == kAtAll || node.is(kOperator, "is")) return true;
+  if (node.kind == kPer || (node.kind == kCall && aggregate_called(node) != nullptr)) return false;
+  const auto fills = [&](const Syntax& operand) { return may_fill(operand, earlier); };
+  const bool chooses =
+      node.kind == kCase || node.is(kCall, "coalesce") || node.is(kCall, "ifnull") || node.is(kCall, "iif");
+  return chooses ? std::ranges::any_of(node.operands, fills) : std::ranges::all_of(node.operands, fills);
+}
+
 class MeasureBinder {
  public:
   MeasureBinder(const Star& star, const std::vector<Field>& fields, RowBinder& rows,
@@ -24,7 +40,7 @@ class MeasureBinder {
       : star_(star), fields_(fields), rows_(rows), earlier_(earlier), option_(std::move(option)) {}
 
   std::string bound(const Syntax& formula, MeasureNeeds& needs) {
-    return respelled(formula, [&](const Syntax& node, const Syntax* /*parent*/) { return bind(node, needs); });
+    return respelled(formula, [&](const Syntax& node, const Syntax* parent) { return bind(node, parent, needs); });
   }
 
  private:
@@ -33,9 +49,9 @@ class MeasureBinder {
     std::string bound;
   };
 
-  std::optional<std::string> bind(const Syntax& node, MeasureNeeds& needs) {
+  std::optional<std::string> bind(const Syntax& node, const Syntax* parent, MeasureNeeds& needs) {
     using enum Syntax::Kind;
-    if (node.kind == kName) return bind_name(node, needs);
+    if (node.kind == kName) return bind_name(node, parent, needs);
     if (node.kind == kFiltered) {
       MeasureNeeds own;
       const std::string measure = bound(node.operands[0], own);
@@ -71,7 +87,7 @@ class MeasureBinder {
     }
   }
 
-  std::string bind_name(const Syntax& name, MeasureNeeds& needs) const {
+  std::string bind_name(const Syntax& name, const Syntax* parent, MeasureNeeds& needs) const {
     const auto key =
         std::ranges::find_if(keys_, [&](const PerKey& each) { return same_name(each.written, name.name); });
     const bool is_measure =
@@ -82,8 +98,10 @@ class MeasureBinder {
     std::vector<std::string> names;
     for (const ModelMeasure& measure : earlier_) names.push_back(measure.name);
     const bool is_column = names.empty() || !facts_for({&name}).empty();
+    const bool is_called = is_column && parent != nullptr && parent->kind == Syntax::Kind::kCall;
     throw Error(
-        written + " is neither a dimension nor an earlier measure; " +
+        (is_called ? parent->name + " is no aggregate, and " : "") + written +
+        " is neither a dimension nor an earlier measure; " +
         (is_column ? "put a column inside an aggregate, as in sum(" + written + ")" : suggest(name.name, names)));
   }
 
@@ -261,7 +279,10 @@ std::vector<ModelMeasure> bind_measures(const Option* measures, const Star& star
   for (const auto& [name, formula] : measures->pairs()) {
     ModelMeasure measure{name, formula.text()};
     MeasureBinder binder(star, fields, rows, all, formula.name());
-    with_syntax(formula, [&](const Syntax& syntax) { measure.bound = binder.bound(syntax, measure.needs); });
+    with_syntax(formula, [&](const Syntax& syntax) {
+      measure.bound = binder.bound(syntax, measure.needs);
+      measure.may_fill = may_fill(syntax, all);
+    });
     measure.needs.measures.insert(all.size());
     all.push_back(std::move(measure));
   }

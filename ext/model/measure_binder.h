@@ -30,6 +30,7 @@ struct ModelMeasure {
   std::string written;
   std::string bound = {};
   MeasureNeeds needs = {};
+  bool may_fill = false;  // could it have a value where its group has no facts, as coalesce(revenue, 0) has?
 };
 
 // It sees the fields that `rows` has by then.

@@ -40,7 +40,7 @@ Model::Model(BindContext& context) : definition_(context) {
     throw Error("measures: the name " + measure.name + " is taken by a field or another column; choose another");
   }
   schema_.partitioning.obstacle =
-      "a model has no rows until it is asked a question; run squash or timeseries on its tables instead";
+      "a model has no rows until it is asked a question; pass it as a table, and run squash or timeseries on it";
   add_measures(context);
 }
 
@@ -107,7 +107,7 @@ std::unique_ptr<RowStream> Model::read(ExecutionContext& context) const {
 }
 
 FrontEnd Model::front_end_for(const Options& options, const OptionList& declared,
-                              const std::shared_ptr<const void>& self) const {
+                              const std::shared_ptr<const Operator>& self) const {
   return report_on_model(definition_, options, declared, self);
 }
 

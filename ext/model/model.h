@@ -20,7 +20,7 @@ class Model : public Operator, public FrontEndOperator {
   // Serves almanac_explain. Queries go through question_cursor.h.
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
   FrontEnd front_end_for(const Options& options, const OptionList& declared,
-                         const std::shared_ptr<const void>& self) const override;
+                         const std::shared_ptr<const Operator>& self) const override;
 
  private:
   void add_measures(BindContext& context);

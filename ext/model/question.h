@@ -50,6 +50,7 @@ struct Question {
   std::vector<std::size_t> measures;  // that the query names
   std::vector<std::size_t> shown;     // the fields that it reads of each fact, beside those that are grouped
   bool shows_dimensions = false;
+  std::size_t unlisted = 0;  // so many of the last grouped fields are left out of that column
 };
 
 }  // namespace almanac::model

@@ -8,21 +8,13 @@
 
 #include "engine/vtab/results.h"
 #include "engine/vtab/running_statements.h"
-#include "model/answer.h"
+#include "model/join_answers.h"
 #include "model/model.h"
 #include "model/question_plan.h"
 #include "values/checksum.h"
 
 namespace almanac::model {
 namespace {
-
-void add_to_key(KeyBuilder& key, std::size_t field, std::span<const FieldCondition> conditions) {
-  for (const FieldCondition& condition : conditions) {
-    for (const std::size_t number : {field, static_cast<std::size_t>(condition.kind), condition.values.size()})
-      key.add(Value::of_integer(static_cast<std::int64_t>(number)));
-    for (const OwnedValue& value : condition.values) add_exactly(key, value.get());
-  }
-}
 
 class QuestionCursor final : public sqlite::Cursor {
  public:
@@ -34,6 +26,7 @@ class QuestionCursor final : public sqlite::Cursor {
   ~QuestionCursor() override {
     const MemoryBudget::Counting counting(&memory_);
     kept_.reset();
+    answers_ = {};
     memory_.release();
   }
 
@@ -46,6 +39,7 @@ class QuestionCursor final : public sqlite::Cursor {
         plan_.emplace(table_.connection().db(), table_.declared(), plan);
         reads_.reset();
         kept_.reset();
+        answers_ = {};
       }
       ask(values);
       advance();
@@ -185,6 +179,7 @@ class QuestionCursor final : public sqlite::Cursor {
     KeyBuilder key;
     for (const std::optional<OwnedValue>& each : arguments_)
       add_exactly(key, each ? each->get() : Value::of_blob("unset"));
+    const KeyBuilder of_arguments = key;
     tests_.clear();
     for (const auto& [field, conditions] : question.conditions) {
       if (!only_chooses_rows(field)) add_to_key(key, field, conditions);
@@ -197,7 +192,7 @@ class QuestionCursor final : public sqlite::Cursor {
       if (is_repeated) std::erase_if(question.conditions, chooses);
       kept_.reset();
       kept_ = {std::string(key.bytes()), std::ranges::none_of(question.conditions, chooses),
-               answer(*definition_, model(), question)};
+               answers_.answer(*definition_, model(), question, of_arguments)};
     }
     row_.resize(table_.declared().columns.size());
     next_ = 0;
@@ -239,6 +234,7 @@ class QuestionCursor final : public sqlite::Cursor {
   std::vector<std::optional<OwnedValue>> arguments_;
   std::optional<Question> question_;
   std::map<std::size_t, FieldTest> tests_;  // of the grouped fields
+  JoinAnswers answers_;
   std::optional<KeptAnswer> kept_;
   std::vector<std::uint32_t> candidates_;
   std::size_t next_ = 0;

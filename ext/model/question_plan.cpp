@@ -64,10 +64,11 @@ class QuestionPlanner {
       for (int i = 0; i < info_.nConstraint; ++i) consider(i, fixes_value);
     }
     if (given_ != wanted_) return false;
-    // Equal costs keep SQLite from splitting an OR into several reads. A plan that leaves it a condition which may be
-    // on a field that is not grouped is the last resort.
-    info_.estimatedCost =
-        std::ranges::all_of(left_, [&](std::size_t column) { return is_grouped(column); }) ? 1e6 : 1e30;
+    if (tests_period_type_ && !wanted_.contains(schema_.leading_columns() + ModelColumns::kPeriodType))
+      throw Error("period_type has only the values that a query gives it; name them with = or IN");
+    // Equal costs keep SQLite from splitting an OR into several reads.
+    info_.estimatedCost = 1e6;
+    for (const std::size_t column : left_) info_.estimatedCost = std::max(info_.estimatedCost, cost_of_leaving(column));
     info_.estimatedRows = 100;
     info_.idxStr = sqlite3_mprintf("%s|%s", identity_.c_str(), constraints_.c_str());
     if (info_.idxStr == nullptr) throw std::bad_alloc();
@@ -89,6 +90,13 @@ class QuestionPlanner {
                                [&](const Token& name) { return same_name(name.unquoted(), column_at(column).name); });
   }
 
+  // To leave SQLite a condition on a field that may not be grouped is the last resort. One on a unit says how far open
+  // intervals reach.
+  double cost_of_leaving(std::size_t column) const {
+    if (!is_grouped(column)) return 1e30;
+    return std::ranges::count(unit_names(), column_at(column).name) > 0 ? 1e18 : 0;
+  }
+
   void consider(int i, bool fixes_value) {
     using enum FieldCondition::Kind;
     const auto& constraint = info_.aConstraint[i];
@@ -102,6 +110,7 @@ class QuestionPlanner {
 
     // For IN, SQLite makes one request for each value of an argument.
     if (column <= schema_.leading_columns() + ModelColumns::kPeriodType) {
+      tests_period_type_ |= column == schema_.leading_columns() + ModelColumns::kPeriodType;
       if (!fixes_value || !is_equality) return;
       wanted_.insert(column);
       if (constraint.usable == 0 || !given_.insert(column).second) return;
@@ -141,6 +150,7 @@ class QuestionPlanner {
   std::string identity_;
   std::string constraints_;
   int taken_ = 0;
+  bool tests_period_type_ = false;
 };
 
 std::uint64_t next_number(std::string_view& text) {

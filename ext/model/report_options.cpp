@@ -22,7 +22,7 @@ class ModelReport {
         has_windows_(std::ranges::count(declared, "period_types", &OptionSpec::name) > 0),
         driver_(model) {}
 
-  FrontEnd finish(const std::shared_ptr<const void>& owner) {
+  FrontEnd finish(const std::shared_ptr<const Operator>& owner) {
     refuse_columns();
     if (const Option* names = options_.find("dimensions")) {
       for (const std::string& name : names->names()) dimensions_.push_back(model_.field_named(name));
@@ -33,10 +33,12 @@ class ModelReport {
     if (const Option* top = options_.find("top")) add_top(*top);
     check_trees();
     for (const OptionSpec& each : declared_) {
-      const Option* given = each.name == "input" ? nullptr : options_.find(each.name);
+      const Option* given = each.name == "input" || each.repeated ? nullptr : options_.find(each.name);
       if (given != nullptr && (each.name != "dimensions" || !given->names().empty()))
         driver_.set(each.name, given->source());
     }
+    for (const Option& covers : has_windows_ ? options_.all("input_covers") : std::vector<Option>())
+      driver_.add("input_covers", covers.source());
     driver_.set_custom_types(needs_.types);
     if (!options_.has("custom_period_types") && !options_.has("period_types") &&
         std::ranges::any_of(needs_.types, [&](const std::string& type) { return driver_.is_custom_type(type); }))
@@ -48,8 +50,7 @@ class ModelReport {
  private:
   // Only the model knows which input a column is of, and how often a joined row counts.
   void refuse_columns() const {
-    std::vector<std::string_view> names{"time",     "input_unit",       "input_covers", "time_zone_column",
-                                        "adjacent", "fiscal_end_column"};
+    std::vector<std::string_view> names{"time", "input_unit", "time_zone_column", "adjacent", "fiscal_end_column"};
     for (const AggregateFunction* function : aggregate_functions()) names.push_back(function->option.name);
     for (const std::string_view name : names) {
       if (const Option* option = options_.find(name))
@@ -155,8 +156,20 @@ class ModelReport {
                 "and AT (ALL)");
   }
 
+  bool can_meet_where(std::size_t fact) const {
+    const Option* where = options_.find("where");
+    if (where == nullptr) return true;
+    bool has_names = true;
+    with_syntax(*where, [&](const Syntax& condition) {
+      condition.walk([&](const Syntax& node) {
+        return has_names &= node.kind != Syntax::Kind::kName || model_.tables[fact].find(node.name);
+      });
+    });
+    return has_names;
+  }
+
   // In timeseries the first input has its say in the periods, whatever the measures.
-  void add_inputs(const std::shared_ptr<const void>& owner) {
+  void add_inputs(const std::shared_ptr<const Operator>& owner) {
     if (!model_.star.is_timed()) throw Error("input: no input of the model has a time; use squash");
     for (const std::size_t field : needs_.lifted) {
       if (model_.fields[field].kind != Field::Kind::kUnit || std::ranges::count(dimensions_, field) > 0) continue;
@@ -167,6 +180,7 @@ class ModelReport {
         options_.has("unit") ? grain_of(options_.required("unit")).length : std::nullopt;
     for (std::size_t fact = 0; fact < model_.tables.size(); ++fact) {
       const Fact& own = model_.star.facts[fact];
+      if (fact > 0 && !needs_.facts.contains(fact) && !can_meet_where(fact)) continue;
       SuppliedFacts& input = add_input(fact, owner);
       input.clock = clock;
       input.reads_time = !clock || own.has_instants() || needs_.facts.contains(fact);
@@ -175,7 +189,7 @@ class ModelReport {
   }
 
   // It is the question that has no condition, and a row for each group of the inputs that its measures read.
-  void add_inputs_of_squash(const std::shared_ptr<const void>& owner) {
+  void add_inputs_of_squash(const std::shared_ptr<const Operator>& owner) {
     if (!needs_.types.empty())
       throw Error("measures: AT (" + *needs_.types.begin() +
                   ") needs windows of time; use timeseries, or ask the model");
@@ -185,8 +199,14 @@ class ModelReport {
                                  [&](std::size_t field) { return model_.column_of(fact, field).has_value(); });
     };
     if (std::ranges::none_of(needs_.facts, has_dimensions)) needs_.facts.insert(0);
-    for (const std::size_t fact : needs_.facts) {
+    std::vector facts(needs_.facts.begin(), needs_.facts.end());
+    // So that almanac_describe tells how to cut them too.
+    for (std::size_t fact = 0; fact < model_.tables.size(); ++fact) {
+      if (!needs_.facts.contains(fact) && can_meet_where(fact)) facts.push_back(fact);
+    }
+    for (const std::size_t fact : facts) {
       SuppliedFacts& input = add_input(fact, owner);
+      input.is_read = needs_.facts.contains(fact);
       input.periods = all_time;
       input.reads_time = needs_.reads_time || options_.has("where");
       input.counts_undated = true;
@@ -196,9 +216,9 @@ class ModelReport {
     driver_.set("keep_blank_rows", "true");
   }
 
-  SuppliedFacts& add_input(std::size_t fact, const std::shared_ptr<const void>& owner) {
+  SuppliedFacts& add_input(std::size_t fact, const std::shared_ptr<const Operator>& owner) {
     SuppliedFacts& input = driver_.add_input(fact);
-    input.owner = owner;
+    input.front_end = owner;
     input.grouped_trees = trees_;
     return input;
   }
@@ -219,7 +239,7 @@ class ModelReport {
 }  // namespace
 
 FrontEnd report_on_model(const ModelDefinition& model, const Options& options, const OptionList& declared,
-                         const std::shared_ptr<const void>& owner) {
+                         const std::shared_ptr<const Operator>& owner) {
   return ModelReport(model, options, declared).finish(owner);
 }
 

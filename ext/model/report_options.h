@@ -10,6 +10,6 @@ namespace almanac::model {
 
 // As FrontEndOperator::front_end_for.
 FrontEnd report_on_model(const ModelDefinition& model, const Options& options, const OptionList& declared,
-                         const std::shared_ptr<const void>& owner);
+                         const std::shared_ptr<const Operator>& owner);
 
 }  // namespace almanac::model

@@ -113,8 +113,8 @@ void Star::define_fact(BindContext& context, const Option& source) {
   for (const std::string_view name : {"plan", "input_unit"}) {
     if (!fact.time && record.has(name)) record.required(name).fail("needs the option time; add it");
   }
-  if (!fact.is_timed() && record.has("time_zone_column"))
-    record.required("time_zone_column").fail("needs the option time; add it");
+  if (!fact.has_instants() && record.has("time_zone_column"))
+    record.required("time_zone_column").fail("needs the option time, and no plan or input_unit; leave it out");
   facts.push_back(std::move(fact));
 }
 

@@ -212,7 +212,7 @@ bool needs_extent_first(const ReportDefinition& definition, const ReportRange& r
   if (range.as_of_last) return true;
   if (asked.split) {
     return !std::ranges::all_of(definition.types, is_plain) || definition.blank_rows == BlankRows::kKeep ||
-           reads_intervals(definition);
+           asked.fills_periods || reads_intervals(definition);
   }
   return std::ranges::any_of(definition.types, [&](const PeriodType& type) {
     const LiftedType lifted(type);

@@ -171,9 +171,8 @@ void ReportDefinition::check_clocks(const Options& options) const {
     unit.fail(
         "needs one clock for all groups, and time_zone_column gives several; use time_zone, which may be a parameter");
   for (const ReportInput& input : inputs) {
-    if (input.is_plan || input.unit || holds_intervals(input.table))
-      unit.fail(
-          "is finer than the days that a plan, an input_unit or a model's intervals stand for; use a day or more");
+    if (input.is_plan || input.unit)
+      unit.fail("is finer than the days that a plan or an input_unit stands for; use a day or more");
   }
   if (std::ranges::any_of(types, &PeriodType::counts_days))
     unit.fail("is finer than the days of a type such as R28D; count periods, as R24 does, or use a day or more");
@@ -199,7 +198,7 @@ void ReportDefinition::define_balances(const Options& options) {
     if (has_snapshots) edge = name == "opening" ? BalanceEdge::kOpening : BalanceEdge::kClosing;
     if (has_snapshots || (!call.key && !has_totals)) measures.drop_key(i, *find_aggregate(name + "_balance"));
   }
-  if (has_snapshots && std::ranges::none_of(snapshot_edges, &std::optional<BalanceEdge>::has_value)) {
+  if (has_snapshots && std::ranges::none_of(snapshot_edges, [](const auto& edge) { return edge.has_value(); })) {
     options.required("snapshots")
         .fail(
             "serves only opening_columns and closing_columns, or opening() and closing(); add one of them, or leave it "

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "engine/bind/front_end.h"
 #include "timeseries/comparison.h"
 
 namespace almanac::timeseries {
@@ -24,6 +25,8 @@ GroupRows::GroupRows(const ReportDefinition& definition, const MeasureDemand& de
       own_windows_(definition.columns.size()),
       missed_(demand.computed().size()),
       changes_(definition.columns.size()) {
+  const AskedPeriods* asked = asked_periods(definition.inputs[0].table);
+  fills_periods_ = asked != nullptr && asked->fills_periods;
   const std::size_t terms = definition.measures.terms().size() * definition.shown_types();
   most_rows_ = kMostValuesInBlock / (std::max(definition.columns.size(), terms) + 1) + 1;
   std::map<std::size_t, std::size_t> positions;  // by type
@@ -61,6 +64,10 @@ void GroupRows::choose_periods() {
     }
     periods_.insert(periods_.end(), each.periods.begin(), each.periods.end());
     merge_ascending(periods_, periods_.size() - each.periods.size());
+  }
+  if (fills_periods_ && (!periods_.empty() || definition_.dimensions.empty())) {
+    periods_.resize(run.to - run.from);
+    std::iota(periods_.begin(), periods_.end(), run.from);
   }
   if (only) std::erase_if(periods_, [&](std::uint32_t period) { return !std::ranges::binary_search(*only, period); });
 }
@@ -128,7 +135,7 @@ bool GroupRows::has_cells(std::size_t column, std::uint32_t period) const {
 // A column that the query does not show is worked out only while some row is still in doubt. What a formula makes of
 // empty windows keeps no row.
 void GroupRows::mark_rows_to_keep() {
-  kept_.assign(block_.size(), demand_.keepers().empty() ? 1 : 0);
+  kept_.assign(block_.size(), demand_.keepers().empty() || fills_periods_ ? 1 : 0);
   const auto is_in_doubt = [&](std::size_t column, std::size_t row) {
     return kept_[row] == 0 && has_cells(column, block_[row]);
   };

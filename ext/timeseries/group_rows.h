@@ -55,6 +55,7 @@ class GroupRows {
   InterruptCheck& interrupts_;
   std::vector<PeriodsWithCells> windows_;              // those of the keepers
   std::vector<std::vector<std::size_t>> own_windows_;  // among them, by column
+  bool fills_periods_;                                 // as AskedPeriods has it
   std::size_t most_rows_;
   std::vector<bool> missed_;
 

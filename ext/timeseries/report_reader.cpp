@@ -172,11 +172,15 @@ std::vector<ReportReader::InputBounds> ReportReader::bounds_for(ReportLayout& la
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     all.push_back(bounds_within(i, reach_of(definition_, layout, i, context_.interrupts())));
     if (!holds_intervals(definition_.inputs[i].table)) continue;
-    std::set<Day> days;
-    layout.windows[i].for_each(context_.interrupts(), [&](DayWindow window) {
-      if (!window.empty()) days.insert(window.from);
-    });
-    all[i].last_days.emplace(days.begin(), days.end());
+    std::set<Instant> starts;
+    for (std::size_t type = 0; type < definition_.types.size(); ++type) {
+      for (int fiscal_end = definition_.types[type].fiscal_column() ? 1 : 12; fiscal_end <= 12; ++fiscal_end) {
+        for (const Interval window : layout.windows[i].of(type, fiscal_end, context_.interrupts())) {
+          if (!window.empty()) starts.insert(window.from);
+        }
+      }
+    }
+    all[i].last_periods.emplace(starts.begin(), starts.end());
   }
   return all;
 }
@@ -251,7 +255,7 @@ std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const s
     builder.see_all_rows(
         context_.row_filter(definition_.inputs[input].table, definition_.cell_columns(input).dimensions));
   reader.request().condition = bounds.condition;
-  reader.request().last_days = bounds.last_days;
+  reader.request().last_periods = bounds.last_periods;
   // A sieve sees only the time, and not the row's zone.
   if (bounds.ignores_others && !definition_.inputs[input].zone_column)
     reader.request().sieve = builder.ignore_rows_out_of_reach();

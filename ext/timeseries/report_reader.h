@@ -31,7 +31,7 @@ class ReportReader {
     DayWindow reach = kAllDays;
     bool ignores_others = false;  // does nothing depend on the rows outside it?
     std::string condition = {};
-    std::optional<std::vector<Day>> last_days = {};  // of the windows, for intervals
+    std::optional<std::vector<Instant>> last_periods = {};  // of the windows, for intervals
   };
 
   std::unique_ptr<RowStream> scan_inputs();

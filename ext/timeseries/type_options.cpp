@@ -75,12 +75,16 @@ class TypeReader {
     return names;
   }
 
+  // The user of a front end has not written the option.
   PeriodType named_in(const Option& option, const std::string& name) {
+    const bool is_asked = asked_periods(inputs_[0].table) != nullptr;
     std::optional<PeriodType> type = named_type(name);
-    if (!type) option.fail("unknown period type " + name + "; " + suggest(name, known_names()));
-    if (is_finer(*type, grain_)) {
-      option.fail(type->name + " is finer than period_unit=" + std::string(keyword(grain_)) +
-                  "; use PERIOD or SPLY, or a finer unit");
+    if (!type || is_finer(*type, grain_)) {
+      const std::string problem = !type ? "unknown period type " + name + "; " + suggest(name, known_names())
+                                        : type->name + " is finer than " + (is_asked ? "a " : "period_unit=") +
+                                              std::string(keyword(grain_)) + "; use PERIOD or SPLY, or a finer unit";
+      if (is_asked) throw Error(problem);
+      option.fail(problem);
     }
     if (type->is_fiscal()) follow_table(*type);
     return *type;

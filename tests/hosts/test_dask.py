@@ -127,6 +127,41 @@ def test_frames_give_one_databases_rows(almanac, db, definition, seed):
     assert (list(result.rows.columns), rows_of(result.rows)) == in_one_database(db, definition, frames)
 
 
+MODEL = f"""model(input=(table=sales, time=day), input=(table=terms, {SPAN}, bounds=closed),
+  join=(table=shops, on=shop), dimensions=(k, town, even='k % 2 = 0'),
+  measures=(sold='sum(sales.amount)', owed='sum(terms.amount)', of_key='sold / sold AT (ALL town)', share='sold / sold AT (ALL)'))"""
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "squash(input=firm, dimensions=(town, k), measures=(sold, of_key))",
+        "squash(input=firm, dimensions=k, measures=(sold, owed))",
+        "timeseries(input=firm, dimensions=(even, k), measures=(sold, owed), period_types=(PP, YTD), start=last-20)",
+    ],
+)
+def test_a_report_on_a_model_gives_one_databases_rows(almanac, connect, definition):
+    frames, db = random_frames(0), connect()
+    result = almanac.run(definition, {**spread(frames), "firm": MODEL}, npartitions=3)
+    for name, frame in frames.items():
+        frame.to_sql(name, db, index=False)
+    db.execute(f"CREATE VIRTUAL TABLE firm USING {MODEL}")
+    assert (list(result.rows.columns), rows_of(result.rows)) == in_one_database(db, definition, {})
+
+
+@pytest.mark.parametrize(
+    ("definition", "cause"),
+    [
+        ("squash(input=firm, dimensions=(town, even), measures=sold)", "no dimension is a column of the facts"),
+        ("squash(input=firm, dimensions=k, measures=share)", "spans every dimension"),
+        (MODEL, "pass it as a table"),
+    ],
+)
+def test_a_model_that_cannot_be_cut_is_refused(almanac, definition, cause):
+    with pytest.raises(almanac.NotPartitionable, match=cause):
+        almanac.run(definition, {**spread(random_frames(0)), "firm": MODEL})
+
+
 @pytest.mark.parametrize(
     "definition",
     [

@@ -141,6 +141,37 @@ def test_period_types_of_a_stretch_of_minutes(db):
         }, query
 
 
+@pytest.mark.parametrize(("zone", "night"), NIGHTS)
+def test_intervals_count_at_the_end_of_each_hour(db, zone, night):
+    rng = random.Random(night)
+    hits = Hits(db, rng, zone, night)
+    visits = [
+        (start, rng.choice([None, start + rng.randrange(9) * HOUR / 3]))
+        for start in [hits.random_time() for _ in range(50)]
+    ]
+    db.execute("CREATE TABLE visit(since, until)")
+    db.executemany("INSERT INTO visit VALUES (?, ?)", [(str(start), end and str(end)) for start, end in visits])
+    options = f", time_zone='{zone}'" if zone else ""
+    day = names_of(hits.night, zone)[2]
+    db.executescript(f"""
+      CREATE VIRTUAL TABLE open USING model(input=(table=visit, from=since, to=until, bounds=half_open),
+        measures=(n='count(*)', before='n AT (PP)'){options});
+      CREATE VIRTUAL TABLE hourly USING timeseries(input=open, measures=(n, before), unit=hour, end={day})""")
+
+    def valid_before(time):
+        return sum(start < time and (end is None or time <= end) for start, end in visits) or None
+
+    quarters = [hits.night + n * HOUR / 4 for n in range(-120, 120)]
+    starts = [time for time in quarters if (names := names_of(time, zone))[0] == names[1] and names[2] == day]
+    expected = {names_of(time, zone)[1]: (valid_before(time + HOUR), valid_before(time)) for time in starts}
+    for query in (f"SELECT hour, n, before FROM open('hour') WHERE day = '{day}'", "SELECT * FROM hourly"):
+        assert {row[0]: row[1:] for row in db.execute(query)} == {hour: it for hour, it in expected.items() if any(it)}
+    minute = names_of(hits.night, zone)[0]
+    assert db.execute("SELECT n FROM open WHERE minute = ?", (minute,)).fetchone() == (
+        valid_before(hits.night + HOUR / 60),
+    )
+
+
 def test_rolling_types(db):
     rng = random.Random(0)
     days = [date(2023, 1, 1) + timedelta(rng.randrange(800)) for _ in range(900)]

@@ -24,6 +24,7 @@ namespace almanac {
 
 class Connection;
 class ExecutionContext;
+class Operator;
 struct Module;
 
 const Module& driver_module(const Connection& connection);
@@ -48,6 +49,7 @@ struct AskedPeriods {
   // For a measure's AT ("ALL month"): the periods if those units were neither grouped nor under a condition.
   std::function<AskedPeriods(std::span<const std::string> units)> without = {};
 
+  bool fills_periods = false;  // then a group that has a row in one period has one in each
   bool is_for_squash = false;  // then the result has just its groups, and the measures under their own names
 
   static constexpr std::string_view kLift = "ALL ";
@@ -58,9 +60,13 @@ class SuppliedRows {
   virtual ~SuppliedRows() = default;
   // The query's filters are not applied.
   virtual void scan(const ScanRequest& request, ExecutionContext& context, const BatchSink& sink) const = 0;
+  // The column of the front end's own input that this one shows as it is. Nothing for one that is joined or computed.
+  virtual std::optional<InputColumn> cell_behind(std::size_t column) const = 0;
+
+  std::shared_ptr<const Operator> front_end;  // null for a question, which does not outlive it
 
   bool is_read = true;           // else it has rows only for ScanRequest::for_extent
-  bool holds_intervals = false;  // a row comes once for each of ScanRequest::last_days on which it is valid
+  bool holds_intervals = false;  // a row comes once for each of ScanRequest::last_periods at whose end it is valid
   bool counts_undated = false;   // a row with no time counts in a window with no end
   bool drops_rows = false;       // has Input::relation() rows that have no say in the first and last day?
   bool has_slicers = false;      // has a plain scan fewer rows than one for the extent?
@@ -92,7 +98,7 @@ class FrontEndOperator {
   virtual ~FrontEndOperator() = default;
   // For a report that has been given `options`, out of those `declared`. `self` owns this object.
   virtual FrontEnd front_end_for(const Options& options, const OptionList& declared,
-                                 const std::shared_ptr<const void>& self) const = 0;
+                                 const std::shared_ptr<const Operator>& self) const = 0;
 };
 
 }  // namespace almanac

@@ -43,9 +43,10 @@ struct ScanRequest {
   // The operator's own SQL on Input::relation(), which every row must meet, and the values of its ?1, ?2, ...
   std::string condition = {};
   std::vector<OwnedValue> condition_values = {};
-  // For SuppliedRows. Does the operator only seek the first and last day? And on which days do its windows end?
+  // For SuppliedRows. Does the operator only seek the first and last day? And with which days, each as its midnight in
+  // UTC, or with which periods under a day do its windows end?
   bool for_extent = false;
-  std::optional<std::vector<Day>> last_days = {};
+  std::optional<std::vector<Instant>> last_periods = {};
 };
 
 // Takes one row, whose bytes last until it returns.

@@ -26,17 +26,19 @@ class Result:
 
 
 def run(
-    definition: str, tables: Mapping[str, dd.DataFrame | pd.DataFrame | Shards], *, npartitions: int | None = None
+    definition: str, tables: Mapping[str, dd.DataFrame | pd.DataFrame | Shards | str], *, npartitions: int | None = None
 ) -> Result:
     """Plans `definition`, such as "squash(input=sales, dimensions=region, summary=amount)", over the named tables.
 
+    A string among them is the definition of a model, "model(...)", on the others.
     Where rows must be brought together they go into `npartitions` partitions, by default as many as the largest
     table has. A fault in the definition is raised here, before any row is read.
     """
     if npartitions is not None and npartitions < 1:
         raise ValueError("npartitions must be at least 1")
-    sources = {fold(name): table_of(name, source) for name, source in tables.items()}
-    plan = make_plan(definition, sources)
+    models = {fold(name): source for name, source in tables.items() if isinstance(source, str)}
+    sources = {fold(name): table_of(name, source) for name, source in tables.items() if fold(name) not in models}
+    plan = make_plan(definition, sources, models)
     no_rows, no_warnings = rehearse(plan)
 
     whole = [sources[name].partitions[0] for name in plan.whole]

@@ -28,6 +28,11 @@ def create_table(db: sqlite3.Connection, schema: str, name: str, columns: Sequen
     db.execute(f"CREATE TABLE {schema}.{quote(name)}({', '.join(declared)})")
 
 
+def create_models(db: sqlite3.Connection, models: Mapping[str, str]) -> None:
+    for name, definition in models.items():
+        db.execute(f"CREATE VIRTUAL TABLE temp.{quote(name)} USING {definition}")
+
+
 def describe(db: sqlite3.Connection, definition: str) -> Mapping[str, Any]:
     description: Mapping[str, Any] = json.loads(db.execute("SELECT almanac_describe(?)", (definition,)).fetchone()[0])
     return description
@@ -60,6 +65,7 @@ class Job:
     definition: str
     options_end: int  # where more options may go, in bytes
     tables: Mapping[tuple[str, str], Sequence[Column]]  # by schema and name
+    models: Mapping[str, str]  # definitions, by name
     withheld: Sequence[str]  # the tables of which no partition has all
     types: Sequence[str | None]  # of the result's columns
 
@@ -72,6 +78,7 @@ class Job:
         for ((schema, name), columns), rows in zip(self.tables.items(), contents, strict=True):
             create_table(db, schema, name, columns)
             db.executemany(f"INSERT INTO {schema}.{quote(name)} VALUES ({', '.join('?' * len(columns))})", rows)
+        create_models(db, self.models)
         return db
 
     def shared_options(self, *contents: Rows) -> str:

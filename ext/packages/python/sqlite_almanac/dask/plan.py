@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from .partition import Job, connect, create_table, describe
+from .partition import Job, connect, create_models, create_table, describe
 from .tables import Table, fold, quote
 
 Description = Mapping[str, Any]
@@ -37,11 +37,12 @@ class Plan:
     shares_options: bool
 
 
-def description_of(definition: str, tables: Mapping[str, Table]) -> Description:
+def description_of(definition: str, tables: Mapping[str, Table], models: Mapping[str, str]) -> Description:
     with closing(connect()) as db:
         for name, table in tables.items():
             create_table(db, "main", name, table.columns)
         try:
+            create_models(db, models)
             return describe(db, definition)
         except sqlite3.OperationalError as error:
             if re.search("no such table|there is no operator|what follows USING|option input is missing", str(error)):
@@ -80,29 +81,39 @@ def schemas_of(parts: Sequence[Part]) -> dict[Part, str]:
     return {part: f"part{sum(it.table == part.table for it in parts[:at])}" for at, part in enumerate(parts)}
 
 
-def make_plan(definition: str, tables: Mapping[str, Table]) -> Plan:
-    description = description_of(definition, tables)
+def on_parts(definition: str, description: Description, schemas: Mapping[int, str]) -> str:
+    """The same, with the inputs at these positions in these schemas."""
+    inputs = description["inputs"]
+    spans = [(*span, position) for position in schemas for span in inputs[position]["spans"]]
+    text = definition.encode()
+    for start, end, position in sorted(spans, reverse=True):
+        text = text[:start] + f"{schemas[position]}.{quote(inputs[position]['table'])}".encode() + text[end:]
+    return text.decode()
+
+
+def make_plan(definition: str, tables: Mapping[str, Table], models: Mapping[str, str]) -> Plan:
+    description = description_of(definition, tables, models)
     try:
         cuts = cut_inputs(description, tables)
     except NotPartitionable as refusal:
         raise NotPartitionable(f"{description['operator']}: {refusal}") from None
     parts = list(dict.fromkeys(cuts.values()))
     schemas = schemas_of(parts)
-    names = [
-        (start, end, f"{schemas[part]}.{quote(description['inputs'][position]['table'])}")
-        for position, part in cuts.items()
-        for start, end in description["inputs"][position]["spans"]
-    ]
-    text = definition.encode()
-    for start, end, name in sorted(names, reverse=True):
-        text = text[:start] + name.encode() + text[end:]
+    by_position = {position: schemas[part] for position, part in cuts.items()}
+    text = on_parts(definition, description, by_position)
+    used = {
+        name: on_parts(model, description_of(model, tables, {}), by_position)
+        for name, model in models.items()
+        if name == fold(description["model"] or "")
+    }
     whole = [name for name, table in tables.items() if not table.is_distributed]
     places = [(schemas[part], part.table) for part in parts] + [("main", name) for name in whole]
     job = Job(
         operator=description["operator"],
-        definition=text.decode(),
-        options_end=description["options_end"] + len(text) - len(definition.encode()),
+        definition=text,
+        options_end=description["options_end"] + len(text.encode()) - len(definition.encode()),
         tables={place: tables[place[1]].columns for place in places},
+        models=used,
         withheld=[name for name in tables if name not in whole],
         types=[column["type"] for column in description["columns"] if not column["hidden"]],
     )
