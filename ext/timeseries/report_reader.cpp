@@ -259,7 +259,7 @@ std::unique_ptr<InputSummary> ReportReader::summarize(std::size_t input, const s
   // A sieve sees only the time, and not the row's zone.
   if (bounds.ignores_others && !definition_.inputs[input].zone_column)
     reader.request().sieve = builder.ignore_rows_out_of_reach();
-  reader.scan([&](const Batch& batch) { builder.add(batch); });
+  builder.scan(context_);
   // A question with no dimensions has its row whatever the facts.
   if (asked_ != nullptr && !asked_->is_for_squash && definition_.dimensions.empty()) summary->groups.insert({});
   return summary;
