@@ -24,8 +24,11 @@ bool moves_backdated_row(const Dimension& dimension, const KeyTimeline& timeline
   return implied != kBeginning && implied >= stretch.from;
 }
 
+// Is the edit with no end surely still in effect? Where another edit has cut it after its baseline, it may have given
+// way before the cut, to an input that has since come round to the same values.
 bool ends_with_edit(const Dimension& dimension, const KeyTimeline& timeline) {
   if (timeline.versions.empty() || timeline.edits.empty() || timeline.edits.back().empties()) return false;
+  if (timeline.baseline.front().instant() < timeline.edits.back().instant()) return false;
   const Version& newest = timeline.versions.back();
   return newest.validity() == Interval{timeline.edits.back().instant(), kForever} &&
          agree(newest.values, timeline.edits.back().values, dimension.type2);
@@ -273,9 +276,10 @@ void KeyRevision::read_for_edit(const Version& edit) {
   const Interval validity = edit.validity();
   read(edit.values, {.stretch = validity});
   const bool replaces = validity.to == kForever && !timeline_.baseline.empty();
-  const bool gave_way = replaces && !ends_with_edit(dimension_, timeline_);
-  if (timeline_.is_stretch && (gave_way || moves_backdated_row(dimension_, timeline_, validity))) read(edit.values, {});
-  if (gave_way) timeline_.edits = edits_in_effect(dimension_, timeline_, filled());
+  const bool may_have_given_way = replaces && !ends_with_edit(dimension_, timeline_);
+  if (timeline_.is_stretch && (may_have_given_way || moves_backdated_row(dimension_, timeline_, validity)))
+    read(edit.values, {});
+  if (may_have_given_way) timeline_.edits = edits_in_effect(dimension_, timeline_, filled());
   if (timeline_.outer_rows.empty()) timeline_.outer_rows = outer_rows_of(filled(), timeline_.versions);
 }
 
