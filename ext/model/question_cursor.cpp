@@ -6,8 +6,10 @@
 #include <string>
 #include <utility>
 
+#include "engine/vtab/compared_dates.h"
 #include "engine/vtab/results.h"
 #include "engine/vtab/running_statements.h"
+#include "model/asked_days.h"
 #include "model/join_answers.h"
 #include "model/model.h"
 #include "model/question_plan.h"
@@ -40,6 +42,7 @@ class QuestionCursor final : public sqlite::Cursor {
         reads_.reset();
         kept_.reset();
         answers_ = {};
+        check_compared_dates();
       }
       ask(values);
       advance();
@@ -127,6 +130,18 @@ class QuestionCursor final : public sqlite::Cursor {
     return reads_ && *reads_ && std::ranges::any_of(**reads_, [&](const ColumnRead& read) {
              return read.column == column && !(read.like_pattern && is_passed(*read.like_pattern));
            });
+  }
+
+  // For the comparisons that the plan was not offered.
+  void check_compared_dates() {
+    for (std::size_t position = 0; position < model().fields.size(); ++position) {
+      const Field& field = model().fields[position];
+      const std::size_t column = ModelColumns::kFirstField + position;
+      if (field.kind != Field::Kind::kUnit || field.grain.unit == Unit::kDay || !plan_->may_use(column)) continue;
+      std::vector<OwnedValue> dates =
+          compared_dates(table_.connection().db(), table_, column + table_.declared().leading_columns(), false);
+      check_unit_condition(field.grain.unit, {FieldCondition::Kind::kIn, Collation::kBinary, std::move(dates)});
+    }
   }
 
   // Waiting for SQLite to read a field is not enough: it may drop a row for its measures first, which are wrong if a
