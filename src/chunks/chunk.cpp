@@ -39,18 +39,21 @@ std::string encode_chunk(Row values) {
   return smallest;
 }
 
-Chunk::Chunk(std::string bytes, std::size_t rows, const Chunk* neighbour) : bytes_(std::move(bytes)) {
+Chunk::Chunk(std::string bytes, std::size_t rows) : own_bytes_(std::move(bytes)) {
+  LatestCodebook none;
+  open(own_bytes_, rows, none);
+}
+
+void Chunk::open(std::string_view bytes, std::size_t rows, LatestCodebook& latest) {
   assert(rows <= kMostChunkRows);
-  Deserializer in(bytes_);
-  encoding_ = in.integer(0, std::ssize(kEncodings) - 1);
+  Deserializer in(bytes);
+  const std::int64_t encoding = in.integer(0, std::ssize(kEncodings) - 1);
   const std::string_view parameters = in.bytes();
-  if (neighbour != nullptr && neighbour->encoding_ == encoding_ && *neighbour->parameters_ == parameters) {
-    parameters_ = neighbour->parameters_;
-    codebook_ = neighbour->codebook_;
-  } else {
-    parameters_ = std::make_shared<const std::string>(parameters);
-    codebook_ = kEncodings[static_cast<std::size_t>(encoding_)]->open(parameters_);
+  if (latest.encoding != encoding || *latest.parameters != parameters) {
+    const auto copy = std::make_shared<const std::string>(parameters);
+    latest = {encoding, copy, kEncodings[static_cast<std::size_t>(encoding)]->open(copy)};
   }
+  codebook_ = latest.codebook;
   bounds_.least = in.integer();
   bounds_.greatest = in.integer(bounds_.least, INT64_MAX);
   codes_ = PackedIntegers(in, rows);

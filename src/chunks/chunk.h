@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "chunks/encoding.h"
@@ -17,12 +18,20 @@ namespace almanac {
 // In the encoding that makes it smallest. Precondition: there are 1 to kMostChunkRows values.
 std::string encode_chunk(Row values);
 
+// The codebook of the chunk of a column that was opened last. The next one shares it, if it has the same.
+struct LatestCodebook {
+  std::int64_t encoding = -1;
+  CodebookBytes parameters;
+  std::shared_ptr<const Codebook> codebook;
+};
+
 // It trusts nothing in its bytes: any call may throw MalformedBytes. Any number of threads may read it.
 class Chunk {
  public:
-  // It shares the codebook of `neighbour`, a chunk of the same column, if that is the same. Precondition: `rows` is at
-  // most kMostChunkRows.
-  Chunk(std::string bytes, std::size_t rows, const Chunk* neighbour = nullptr);
+  // Precondition: `rows` is at most kMostChunkRows.
+  Chunk(std::string bytes, std::size_t rows);
+  // These bytes must outlive it.
+  Chunk(std::string_view bytes, std::size_t rows, LatestCodebook& latest) { open(bytes, rows, latest); }
   Chunk(const Chunk&) = delete;
   Chunk& operator=(const Chunk&) = delete;
   ~Chunk() = default;
@@ -36,6 +45,7 @@ class Chunk {
   void read_integers(std::size_t count, Vector& out) const;
 
  private:
+  void open(std::string_view bytes, std::size_t rows, LatestCodebook& latest);
   void read_exceptions(Deserializer& in, std::size_t rows);
   void decode(ChunkRows rows, Vector& out, DecodingSpace& space) const;
   void decode_values(ChunkRows rows, std::span<Value> out, DecodingSpace& space) const;
@@ -43,9 +53,7 @@ class Chunk {
   // A position in exceptions_.
   std::size_t first_exception_from(std::size_t row) const;
 
-  std::string bytes_;
-  std::int64_t encoding_ = 0;
-  CodebookBytes parameters_;
+  std::string own_bytes_;
   std::shared_ptr<const Codebook> codebook_;
   NumberBounds bounds_;
   PackedIntegers codes_;

@@ -1,9 +1,14 @@
 #include "chunks/directory.h"
 
 #include "chunks/chunk.h"
+#include "values/checksum.h"
 #include "values/serialization.h"
 
 namespace almanac {
+
+void ChunkEntry::check(std::string_view bytes) const {
+  if (almanac::checksum(bytes) != checksum) throw MalformedBytes();
+}
 
 std::size_t RowGroup::bytes() const {
   std::size_t sum = 0;

@@ -16,6 +16,9 @@ struct ChunkEntry {
   std::size_t size = 0;  // in bytes
   std::uint64_t checksum = 0;
   ZoneMap zone;
+
+  // Throws MalformedBytes unless these are the chunk's.
+  void check(std::string_view bytes) const;
 };
 
 struct RowGroup {

@@ -81,6 +81,30 @@ def test_damage_costs_only_time(db, seed):
     assert ask(db, "SELECT afresh FROM almanac_stored") == [(None,)]
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_only_the_damaged_groups_are_taken_from_the_table(db, threads):
+    db.execute("SELECT almanac_config('threads', ?)", [threads])
+    db.executescript("DELETE FROM sale WHERE id % 170 = 0; UPDATE sale SET amount = 0 WHERE id IN (201, 400, 401)")
+    for rowid in 205, 505:
+        change_unseen(db, "sale", "shop", rowid, b"SHOP")
+    expected = ask(db, PLAIN_TOTALS.replace("BY shop", "BY iif(id = 505, lower(shop), shop)"))
+    db.execute("UPDATE packed_chunks SET content = x'00' WHERE id IN (15, 20, 40)")  # amounts of three groups
+    assert [total for _, total in ask(db, "SELECT * FROM totals")] == [total for _, total in expected]
+
+
+def test_changed_rows_are_sought_by_all_columns_of_their_key(db):
+    db.executescript("""
+        CREATE TABLE reading(sensor INTEGER, taken TEXT, level, PRIMARY KEY (sensor, taken)) WITHOUT ROWID;
+        INSERT INTO reading SELECT 1, a.id || '.' || b.id, 1 FROM sale a, sale b WHERE b.id <= 20;
+        CREATE VIRTUAL TABLE reading_columns USING column_index(input=reading);
+        CREATE VIRTUAL TABLE levels USING squash(input=reading, summary=level);
+        UPDATE reading SET level = 3 WHERE taken = '500.5'; INSERT INTO reading VALUES (1, '7', 10)""")
+    thousands_of_steps = []
+    db.set_progress_handler(lambda: thousands_of_steps.append(1), 1000)
+    assert ask(db, "SELECT level FROM levels") == [(20_012,)]
+    assert len(thousands_of_steps) < 20
+
+
 def test_an_unknown_format_is_not_used(db):
     change_unseen(db, "sale", "shop", 5, b"SHOP")
     db.execute("UPDATE packed_meta SET value = 2 WHERE name = 'format'")

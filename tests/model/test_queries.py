@@ -171,7 +171,7 @@ def test_generated_queries(connect, tmp_path, seed):
         db.execute(f"CREATE VIEW q{number} AS {select}")
     if seed % 4 == 3:
         for table in "fdeg":
-            db.execute(f"CREATE VIRTUAL TABLE {table}_columns USING column_index(input={table})")
+            db.execute(f"CREATE VIRTUAL TABLE {table}_columns USING column_index(input={table}, group_rows=5)")
     db.execute("COMMIT")
     db.execute("SELECT almanac_config('batch_rows', ?)", [rng.choice([3, 16, 2048])])
     db.execute("SELECT almanac_config('parallel_scan', ?)", [seed % 4 != 2])

@@ -64,6 +64,9 @@ def test_rows_that_are_handed_over(connect, tmp_path, seed):
     rng, db = random.Random(seed), connect(tmp_path / "file.db")
     fill(db, rng)
     db.execute("SELECT almanac_config('batch_rows', ?)", [rng.choice([7, 2048])])
+    if seed % 2:
+        for table in "fact", "version":
+            db.execute(f"CREATE VIRTUAL TABLE {table}_columns USING column_index(input={table}, group_rows=4)")
     for inner in INNER:
         checks = rng.choice(["checks=normal", "checks=lenient, warn_limit=99"])
         db.execute(f"CREATE VIRTUAL TABLE temp.first USING {inner.format(join=rng.choice(['inner', 'left']), checks=checks)}")  # fmt: skip

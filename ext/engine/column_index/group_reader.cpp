@@ -110,13 +110,14 @@ void GroupReader::fetch(const RowGroup& group, GroupSlot& slot) {
 // It stops at the first batch of which a row is left, so a group that is wanted costs little more.
 bool GroupReader::passes_sieve(const RowGroup& group, std::string& bytes) {
   index_.chunks().fetch(group, std::span(distinct_).first(1), {&bytes, 1});
-  last_sifted_ = open_chunk(group, distinct_[0], bytes, last_sifted_.get());
+  group.chunks[distinct_[0]].check(bytes);
+  const Chunk chunk(bytes, group.rows, sifted_codebook_);
   DecodingSpace space;
   Vector cells;
   std::vector<std::uint32_t> left;
   for (std::size_t first = 0; first < group.rows && left.empty(); first += cells.size()) {
     space.bytes.clear();
-    last_sifted_->read(first, std::min(request_.batch_rows, group.rows - first), cells, space);
+    chunk.read(first, std::min(request_.batch_rows, group.rows - first), cells, space);
     select_all(cells.size(), left);
     sieve_->sift(cells, left);
     services_.interrupts.poll(cells.size());
@@ -130,13 +131,14 @@ std::size_t GroupReader::bytes(const GroupSlot& slot) {
   return total;
 }
 
-// The chunks get copies, so that the calling thread, which all others wait for, can fetch into the same memory again.
 bool GroupReader::open(GroupSlot& slot, StretchDecoder& decoder) const {
-  OpenChunks& opened = decoder.neighbours;
-  opened.resize(distinct_.size());
+  OpenChunks opened;
+  decoder.codebooks.resize(distinct_.size());
   try {
-    for (std::size_t i = 0; i < opened.size(); ++i)
-      opened[i] = open_chunk(*slot.group, distinct_[i], slot.bytes[i], opened[i].get());
+    for (std::size_t i = 0; i < distinct_.size(); ++i) {
+      slot.group->chunks[distinct_[i]].check(slot.bytes[i]);
+      opened.push_back(std::make_shared<const Chunk>(slot.bytes[i], slot.group->rows, decoder.codebooks[i]));
+    }
   } catch (const MalformedBytes&) {
     return false;
   }

@@ -58,7 +58,7 @@ class GroupReader {
     // It lasts until the next call.
     const Batch& decode(const Stretches& stretches, const OpenChunks& chunks, const Overlay& overlay, bool typed);
 
-    OpenChunks neighbours;  // the last that it opened, for each of distinct_
+    std::vector<LatestCodebook> codebooks;  // for each of distinct_
 
    private:
     void read(std::size_t position, Vector& out) override;
@@ -90,7 +90,7 @@ class GroupReader {
   const BatchSink& sink_;
   std::vector<std::size_t> distinct_;  // the request's positions, each once, and the sieve's first
   std::optional<RowSieve> sieve_;
-  std::shared_ptr<const Chunk> last_sifted_;
+  LatestCodebook sifted_codebook_;
   std::vector<StretchDecoder> decoders_;  // by thread
 
   std::size_t groups_taken_ = 0;

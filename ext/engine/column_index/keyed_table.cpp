@@ -85,7 +85,7 @@ void KeyedTable::scan(const std::vector<std::string>& columns, const std::string
   rows.pushable = has_rowid();
   rows.typed = typed;
   if (condition.empty()) return open_table_scan(rows, services)->read_batches(sink);
-  ScanQuery(std::move(rows), services).read_batches(sink);
+  open_sql_scan(std::move(rows), services)->read_batches(sink);
 }
 
 std::unique_ptr<RowSource> KeyedTable::pull(std::span<const std::string> columns, const ScanServices& services) const {

@@ -119,7 +119,7 @@ void JoinedTable::open(const std::vector<std::size_t>& columns, bool typed) {
         input_condition(hint, table.columns[hint.column], table.relation.columns[hint.column], plan.parameters);
     if (!term.empty()) plan.where += (plan.where.empty() ? " WHERE " : " AND ") + term;
   }
-  reader_ = std::make_unique<ScanQuery>(std::move(plan), services_);
+  reader_ = open_sql_scan(std::move(plan), services_);
 }
 
 void JoinedTable::load_dimensions() {

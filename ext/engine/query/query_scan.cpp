@@ -83,7 +83,7 @@ class QueryScan final : public ScanReader {
     } catch (const JoinedTable::LeansOnSql&) {
       rows_.reset();
     }
-    ScanQuery(plan_, services_).read_batches(sink);
+    open_sql_scan(plan_, services_)->read_batches(sink);
   }
 
  private:

@@ -76,17 +76,25 @@ class BatchRing {
 
   // An error comes after all the rows before it, however far ahead it was met.
   void run() {
-    for (read_ahead(); !ahead_.empty(); read_ahead()) {
-      RingEntry& entry = *ahead_.front();
-      workers_.finish(entry.task, interrupts_);
-      interrupts_.poll(entry.rows);
-      entry.later.run();
-      if (entry.failure) std::rethrow_exception(entry.failure);
-      bytes_ahead_ -= entry.bytes;
-      free_.push_back(&entry);
-      ahead_.pop_front();
-    }
+    for (read_ahead(); !ahead_.empty(); read_ahead()) deliver();
     if (failure_) std::rethrow_exception(failure_);
+  }
+
+  // In place of run() and take(), for a source that is handed its input: it fills next_slot() and calls push(), again
+  // and again, and at last flush().
+  Slot& next_slot() {
+    if (free_.empty()) free_.push_back(&entries_.emplace_back(*this));
+    return free_.back()->slot;
+  }
+  void push() {
+    submit();
+    if (threads_ == 1 || ++pushed_ < worth_a_thread_) return flush();
+    if (has_room()) return;
+    wake();
+    while (2 * ahead_.size() > most_ahead_ || !has_room()) deliver();
+  }
+  void flush() {
+    while (!ahead_.empty()) deliver();
   }
 
  private:
@@ -124,29 +132,49 @@ class BatchRing {
   }
 
   bool take() {
-    if (free_.empty()) free_.push_back(&entries_.emplace_back(*this));
-    RingEntry& entry = *free_.back();
+    Slot& slot = next_slot();
     try {
-      if (!source_.take(entry.slot)) return false;
+      if (!source_.take(slot)) return false;
     } catch (const Error&) {
       failure_ = std::current_exception();
       return false;
     }
+    submit();
+    return true;
+  }
+
+  void submit() {
+    RingEntry& entry = *free_.back();
     ahead_.push_back(&entry);
     free_.pop_back();
     entry.bytes = source_.bytes(entry.slot);
     bytes_ahead_ += entry.bytes;
     workers_.submit(entry.task);
-    return true;
   }
+
+  bool has_room() const { return ahead_.size() < most_ahead_ && bytes_ahead_ < kMostBytesAhead; }
 
   // It takes more once half the ring is free, since waking a thread costs as much as decoding a few hundred rows.
   void read_ahead() {
     if (is_at_end_ || 2 * ahead_.size() > most_ahead_) return;
-    while (!is_at_end_ && ahead_.size() < most_ahead_ && bytes_ahead_ < kMostBytesAhead) is_at_end_ = !take();
-    if (threads_ == 1 || (lanes_.empty() && is_at_end_ && ahead_.size() < worth_a_thread_)) return;
+    while (!is_at_end_ && has_room()) is_at_end_ = !take();
+    if (threads_ > 1 && (!lanes_.empty() || !is_at_end_ || ahead_.size() >= worth_a_thread_)) wake();
+  }
+
+  void wake() {
     while (std::ssize(lanes_) < threads_) lanes_.push_back(sink_.open_lane());
     workers_.wake();
+  }
+
+  void deliver() {
+    RingEntry& entry = *ahead_.front();
+    workers_.finish(entry.task, interrupts_);
+    interrupts_.poll(entry.rows);
+    entry.later.run();
+    if (entry.failure) std::rethrow_exception(entry.failure);
+    bytes_ahead_ -= entry.bytes;
+    free_.push_back(&entry);
+    ahead_.pop_front();
   }
 
   Source& source_;
@@ -161,6 +189,7 @@ class BatchRing {
   std::deque<RingEntry*> ahead_;
   std::vector<RingEntry*> free_;
   std::size_t bytes_ahead_ = 0;
+  std::size_t pushed_ = 0;
   bool is_at_end_ = false;
   std::exception_ptr failure_;
   Workers workers_;  // last, so that its threads end before what they work on

@@ -61,7 +61,7 @@ void SpoolReader::read_rows(const Sink& sink) {
 }
 
 void SpoolReader::read_batches(const BatchSink& sink) {
-  cut_into_batches(*this, width_, batch_rows_, /*typed=*/false, sink);
+  cut_into_batches(*this, {width_, batch_rows_, /*typed=*/false}, sink);
 }
 
 const Value* SpoolReader::next() {

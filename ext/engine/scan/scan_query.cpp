@@ -8,7 +8,6 @@
 #include "sqlite/barrier.h"
 #include "sqlite/pragma.h"
 #include "values/text.h"
-#include "vector/encoder.h"
 
 namespace almanac {
 namespace {
@@ -80,36 +79,10 @@ void SpellingWatch::look_at(const Batch& batch) {
   }
 }
 
-void cut_into_batches(ScanReader& reader, std::size_t width, std::size_t batch_rows, bool typed,
-                      const BatchSink& sink) {
-  BatchBuilder batch(width);
-  BatchEncoder encoder;
-  Batch encoded(width);
-  const auto give = [&] {
-    if (typed) encoder.encode(batch.batch(), encoded);
-    sink(typed ? encoded : batch.batch());
-    batch.clear();
-  };
-  reader.read_rows([&](Row row) {
-    batch.add(row);
-    if (batch.size() == batch_rows || batch.bytes() >= Batch::kMostBytes) give();
-  });
-  if (batch.size() > 0) give();
-}
-
-void split_into_rows(ScanReader& reader, std::size_t width, const Sink& sink) {
-  std::vector<Value> row(width);
-  reader.read_batches([&](const Batch& batch) {
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      batch.get(i, row);
-      sink(row);
-    }
-  });
-}
-
-ScanQuery::ScanQuery(ScanPlan plan, Services services)
+ScanQuery::ScanQuery(ScanPlan plan, Services services, int threads)
     : plan_(std::move(plan)),
       services_(services),
+      threads_(plan_.typed && plan_.traced.empty() ? threads : 1),
       fetched_(plan_.width + plan_.tested + plan_.traced.size()),
       row_(fetched_ + 1) {}  // never empty, so that next() has an address to give
 
@@ -139,7 +112,7 @@ void ScanQuery::read_rows(const Sink& sink) {
 }
 
 void ScanQuery::read_batches(const BatchSink& sink) {
-  cut_into_batches(*this, plan_.width, plan_.batch_rows, plan_.typed, sink);
+  cut_into_batches(*this, {plan_.width, plan_.batch_rows, plan_.typed, threads_}, sink);
 }
 
 void ScanQuery::deliver(const Sink& sink) {

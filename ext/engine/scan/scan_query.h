@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "engine/core/diagnostics.h"
+#include "engine/scan/batch_cutter.h"
 #include "engine/scan/scan_plan.h"
 #include "sqlite/database.h"
 
@@ -46,10 +47,6 @@ class SpellingWatch {
   std::vector<Spellings> seen_;
 };
 
-// ScanReader::read_batches(), for a reader that has its rows one by one; and the reverse.
-void cut_into_batches(ScanReader& reader, std::size_t width, std::size_t batch_rows, bool typed, const BatchSink& sink);
-void split_into_rows(ScanReader& reader, std::size_t width, const Sink& sink);
-
 class ScanQuery final : public ScanReader, public RowSource {
  public:
   // All of these outlive the query.
@@ -59,7 +56,8 @@ class ScanQuery final : public ScanReader, public RowSource {
     Diagnostics& diagnostics;
     ScanStatistics& statistics;
   };
-  ScanQuery(ScanPlan plan, Services services);
+  // With more threads than one, read_batches() may leave all but the SQL to the others.
+  ScanQuery(ScanPlan plan, Services services, int threads = 1);
   ScanQuery(const ScanQuery&) = delete;
   ScanQuery& operator=(const ScanQuery&) = delete;
   ~ScanQuery() override;
@@ -82,6 +80,7 @@ class ScanQuery final : public ScanReader, public RowSource {
 
   ScanPlan plan_;
   Services services_;
+  int threads_;
   std::size_t fetched_;  // how many values of each row
   std::string sql_;
   sqlite::Statement statement_;

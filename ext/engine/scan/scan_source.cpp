@@ -1,6 +1,7 @@
 #include "engine/scan/scan_source.h"
 
 #include <string_view>
+#include <utility>
 
 #include "engine/core/family.h"
 #include "engine/scan/page_scan.h"
@@ -27,8 +28,11 @@ std::unique_ptr<ScanReader> open_table_scan(const ScanPlan& plan, const ScanServ
              (pages ? " is read from its pages." : " is read through SQL" + reason);
     });
   }
-  if (pages) return pages;
-  return std::make_unique<ScanQuery>(plan, services);
+  return pages ? std::move(pages) : open_sql_scan(plan, services);
+}
+
+std::unique_ptr<ScanReader> open_sql_scan(ScanPlan plan, const ScanServices& services) {
+  return std::make_unique<ScanQuery>(std::move(plan), services, services.connection.config().threads);
 }
 
 }  // namespace almanac

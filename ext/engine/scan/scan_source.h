@@ -34,5 +34,7 @@ struct ScanSource {
 std::unique_ptr<ScanReader> open_scan(const ScanPlan& plan, const ScanServices& services);
 // Without asking the sources, for one of them that takes some rows from the table itself.
 std::unique_ptr<ScanReader> open_table_scan(const ScanPlan& plan, const ScanServices& services);
+// Through SQL in any case.
+std::unique_ptr<ScanReader> open_sql_scan(ScanPlan plan, const ScanServices& services);
 
 }  // namespace almanac

@@ -18,12 +18,6 @@ std::int64_t id_of_record(std::size_t number) { return -static_cast<std::int64_t
 
 }  // namespace
 
-std::shared_ptr<const Chunk> open_chunk(const RowGroup& group, std::size_t column, std::string bytes,
-                                        const Chunk* neighbour) {
-  if (checksum(bytes) != group.chunks[column].checksum) throw MalformedBytes();
-  return std::make_shared<const Chunk>(std::move(bytes), group.rows, neighbour);
-}
-
 void ChunkTable::reset(sqlite::Database db, const Identity& owner, std::string_view suffix) {
   db.execute("CREATE TABLE IF NOT EXISTS " + owner.companion_sql(suffix) + "(id INTEGER PRIMARY KEY, content BLOB)");
   require_ordinary_table(db, owner.schema, owner.companion(suffix));
@@ -58,7 +52,10 @@ OpenChunks ChunkTable::open(const RowGroup& group, std::span<const std::size_t> 
   std::vector<std::string> bytes(columns.size());
   fetch(group, columns, bytes);
   OpenChunks chunks;
-  for (const std::size_t column : columns) chunks.push_back(open_chunk(group, column, std::move(bytes[chunks.size()])));
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    group.chunks[columns[i]].check(bytes[i]);
+    chunks.push_back(std::make_shared<const Chunk>(std::move(bytes[i]), group.rows));
+  }
   return chunks;
 }
 

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,10 +14,6 @@
 #include "engine/core/connection.h"
 
 namespace almanac {
-
-// On any thread. `neighbour` is as for a Chunk. Throws MalformedBytes unless the bytes are those that were written.
-std::shared_ptr<const Chunk> open_chunk(const RowGroup& group, std::size_t column, std::string bytes,
-                                        const Chunk* neighbour = nullptr);
 
 // For reading. Each call throws MalformedBytes unless it finds what was written.
 class ChunkTable {
@@ -31,7 +26,7 @@ class ChunkTable {
   std::string record(std::size_t number) const;
   Directory directory(std::size_t number = 0) const { return Directory::deserialize(record(number)); }
   OpenChunks open(const RowGroup& group, std::span<const std::size_t> columns) const;
-  // The half of that which needs SQLite. The other is open_chunk().
+  // Their bytes, which have yet to be checked.
   void fetch(const RowGroup& group, std::span<const std::size_t> columns, std::span<std::string> bytes) const;
   // What has become of the rows of the overlay's next group.
   std::vector<RowStretch> stretches_of(const RowGroup& group, Overlay& overlay) const;

@@ -69,7 +69,7 @@ class OperatorScan final : public ScanReader {
     };
     const Handover handover{columns_, BatchSink(give, open_lane)};
     start(&handover);
-    cut_into_batches(*this, columns_.size(), batch_rows_, typed_, sink);
+    cut_into_batches(*this, {columns_.size(), batch_rows_, typed_}, sink);
   }
 
  private:

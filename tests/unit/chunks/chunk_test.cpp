@@ -127,8 +127,10 @@ TEST_F(ChunkTest, AnExceptionSlowsOnlyItsOwnStretch) {
 }
 
 TEST_F(ChunkTest, NeighboursWithTheSameValuesShareADictionary) {
-  const Chunk first(encode_chunk(column(500, makers()[12])), 500);
-  const Chunk second(encode_chunk(column(400, makers()[12])), 400, &first);
+  const std::vector bytes{encode_chunk(column(500, makers()[12])), encode_chunk(column(400, makers()[12]))};
+  LatestCodebook latest;
+  const Chunk first(bytes[0], 500, latest);
+  const Chunk second(bytes[1], 400, latest);
   DecodingSpace space;
   Vector one;
   Vector other;

@@ -51,6 +51,35 @@ TEST(IntervalIndex, FindsWhatAScanFinds) {
   }
 }
 
+TEST(IntervalIndex, FindsTheVersionsThatHoldManyDatesAtOnce) {
+  std::mt19937 random(4);
+  const auto below = [&](std::uint32_t end) { return static_cast<std::uint32_t>(random() % end); };
+  Entries entries;
+  for (std::uint32_t key = 0; key < 40; ++key) {
+    std::int64_t end = 0;
+    for (std::uint32_t versions = key % 8 * key; versions > 0; --versions) {
+      const std::int64_t from = end + below(2);
+      end = from + 1 + (key % 2 == 0 ? 2 : below(1 + below(20)));
+      const Instant to = versions == 1 && key % 3 == 0 ? kForever : tick(end);
+      entries.push_back({{tick(from), to}, key, static_cast<std::uint32_t>(entries.size())});
+    }
+  }
+  std::vector<std::uint32_t> keys{kNoKey, 3};
+  std::vector<KeyDates> dates{KeyDates::at(tick(5)), KeyDates::blank()};
+  while (keys.size() < 3000) {
+    keys.push_back(below(42));
+    const Instant first = tick(std::int64_t{below(1 + below(1500))} - 3);
+    dates.push_back({first, first + Duration{below(3)}});
+  }
+  InterruptCheck interrupts;
+  std::vector<std::uint32_t> rows = keys;
+  IntervalIndex(entries, interrupts).find_holding(rows, dates);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const std::set<std::uint32_t> holding = rows_meeting(entries, keys[i], dates[i].as_probe());
+    ASSERT_EQ(rows[i], holding.empty() ? kNoRow : *holding.begin()) << i;
+  }
+}
+
 TEST(IntervalIndex, StopsWhenAsked) {
   std::mt19937 random(2);
   InterruptCheck interrupts;
