@@ -7,12 +7,14 @@
 #include "derive/binding/subquery_views.h"
 #include "derive/rows/exports.h"
 #include "derive/rows/live.h"
+#include "derive/rows/ordered_rows.h"
 #include "derive/rows/row_editor.h"
 #include "derive/rows/series_store.h"
 #include "derive/upkeep/redefinition.h"
 #include "derive/upkeep/released_upkeep.h"
 #include "engine/tracking/released_tracking.h"
 #include "engine/vtab/filtering_operator.h"
+#include "engine/vtab/sorting_operator.h"
 #include "intervals/time_ranges.h"
 #include "values/text.h"
 
@@ -49,33 +51,43 @@ void filter_stored_times(const SeriesDefinition& definition, ExecutionContext& c
   context.note_filtered();
 }
 
-// The stored rows, then under live=true the others.
+// The stored rows, and after them those of live=true; or all in reverse.
 class SeriesRows : public RowStream {
  public:
-  SeriesRows(const SeriesTable& table, std::unique_ptr<RowSource> stored, const RowStore* unstored)
-      : definition_(table.definition()), stored_(std::move(stored)), unstored_(unstored) {}
+  SeriesRows(const SeriesTable& table, std::unique_ptr<RowSource> stored, RowStore unstored, SortDirection order)
+      : definition_(table.definition()),
+        stored_(std::move(stored)),
+        unstored_(std::move(unstored)),
+        is_reversed_(order == SortDirection::kDescending) {}
 
   bool next(std::span<Value> row) override {
-    const std::size_t width = definition_.target.columns.size();
-    if (const Value* stored = stored_->next()) {
-      std::copy_n(stored, width, row.begin());
-      if (definition_.converts_times()) convert(row[definition_.width()]);
-      if (definition_.live) row[width] = Value::of_integer(1);
-      if (definition_.target.rowid) row.back() = stored[width];
-      return true;
-    }
-    if (unstored_ == nullptr || next_ == unstored_->size()) return false;
-    unstored_->get(next_++, row.first(width + 1));
-    if (definition_.target.rowid) row.back() = Value::of_integer(INT64_MIN + next_);
-    return true;
+    return is_reversed_ ? next_unstored(row) || next_stored(row) : next_stored(row) || next_unstored(row);
   }
 
   bool rewind() override {
-    next_ = 0;
+    given_ = 0;
     return stored_->rewind();
   }
 
  private:
+  bool next_stored(std::span<Value> row) {
+    const std::size_t width = definition_.target.columns.size();
+    const Value* stored = stored_->next();
+    if (stored == nullptr) return false;
+    std::copy_n(stored, width, row.begin());
+    if (definition_.converts_times()) convert(row[definition_.width()]);
+    if (definition_.live) row[width] = Value::of_integer(1);
+    if (definition_.target.rowid) row.back() = stored[width];
+    return true;
+  }
+
+  bool next_unstored(std::span<Value> row) {
+    if (given_ == unstored_.size()) return false;
+    const std::uint32_t number = is_reversed_ ? unstored_.size() - ++given_ : given_++;
+    unstored_.get(number, row);
+    return true;
+  }
+
   void convert(Value& time) {
     const ParsedTime parsed = parse_time(time, {});
     if (parsed.outcome != Outcome::kOk) throw Damaged("a derived row has the time " + describe(time));
@@ -85,17 +97,36 @@ class SeriesRows : public RowStream {
   const SeriesDefinition& definition_;
   TimeWriter writer_;
   std::unique_ptr<RowSource> stored_;
-  const RowStore* unstored_;
-  std::uint32_t next_ = 0;
+  RowStore unstored_;
+  bool is_reversed_;
+  std::uint32_t given_ = 0;  // of those
 };
 
-class DerivedSeries final : public SeriesTable, public Storage, public FilteringOperator {
+// Null unless an index serves, and the rows are all of one series.
+std::unique_ptr<RowStream> read_in_order(const SeriesTable& table, const ScanRequest& scan, ExecutionContext& context) {
+  const SeriesDefinition& definition = table.definition();
+  std::optional<Groups> keys = stored_keys(table, context);
+  if (!keys || keys->size() > 1 || (definition.live && !definition.target.is_own)) return nullptr;
+  RowStore unstored = definition.live ? unstored_rows(table, context) : RowStore();
+  std::vector<Value> key(definition.width());
+  for (std::uint32_t row = 0; row < unstored.size(); ++row) {
+    unstored.get(row, key);
+    if (keys->insert(key).id > 0) return nullptr;
+  }
+  if (keys->size() == 0) return std::make_unique<RowList>();
+  keys->get(0, key);
+  return std::make_unique<SeriesRows>(table, ordered_rows(table, scan, key, context), std::move(unstored),
+                                      context.order());
+}
+
+class DerivedSeries final : public SeriesTable, public Storage, public FilteringOperator, public SortingOperator {
  public:
   explicit DerivedSeries(BindContext& context);
 
   std::unique_ptr<RowStream> read(ExecutionContext& context) const override;
   bool takes_filters_on(std::size_t column) const override { return column == definition().width(); }
   void check_again(std::span<const Filter> /*comparisons*/, Diagnostics& /*diagnostics*/) const override {}
+  std::size_t sorted_column() const override { return definition().width(); }
   bool computes_when_read() const override { return definition().live; }
   Storage* storage() override { return this; }
   void create() override;
@@ -122,12 +153,12 @@ DerivedSeries::DerivedSeries(BindContext& context) : SeriesTable(context) {
 std::unique_ptr<RowStream> DerivedSeries::read(ExecutionContext& context) const {
   editor_.reset();
   check_storage();
-  const RowStore* unstored =
-      definition().live ? &context.once<RowStore>(this, [&] { return unstored_rows(*this, context); }) : nullptr;
   ScanRequest scan{*definition().target.input, definition().target.columns};
   if (definition().target.rowid) scan.columns.push_back(*definition().target.rowid);
   if (definition().converts_times()) filter_stored_times(definition(), context, scan);
-  return std::make_unique<SeriesRows>(*this, context.pull(scan), unstored);
+  if (context.order() != SortDirection::kAny) return read_in_order(*this, scan, context);
+  RowStore unstored = definition().live ? unstored_rows(*this, context) : RowStore();
+  return std::make_unique<SeriesRows>(*this, context.pull(scan), std::move(unstored), SortDirection::kAny);
 }
 
 void DerivedSeries::create() {

@@ -52,7 +52,7 @@ class ProgressTable : public Operator {
     const SeriesDefinition& definition = table.definition();
     const std::string& input = definition.input->origin() ? definition.input->origin()->name : definition.input->name();
     const std::vector<std::string> names = definition.input->names(definition.columns.dimensions);
-    Deriver deriver(table, graph, context, false);
+    Deriver deriver(table, graph, context);
     JsonWriter json(table.db());
     Groups listed = deriver.store().key_set();
     const auto add = [&](Value row_key, std::optional<Instant> newest, std::optional<Instant> next) {

@@ -16,14 +16,14 @@ class LastKey {
  public:
   explicit LastKey(std::size_t width) : values_(width) {}
 
-  // The first row from `begin` on that does not start with exactly the values that were last noted. Reals never do.
+  // The first row from `begin` on that may not start with exactly the values that were last noted. Reals never do.
   std::size_t end_of_run(const Batch& batch, std::size_t begin) const {
     // In strides that grow, so that a column which stays the same is not searched to its end for each short run.
     for (std::size_t stride = 1; begin < batch.size(); stride *= 8) {
       const std::size_t limit = std::min(batch.size(), begin + stride);
       std::size_t end = limit;
       for (std::size_t i = 0; i < values_.size(); ++i)
-        end = begin + alike(values_[i].get(), batch.column(i).subspan(begin, end - begin));
+        end = end_of_value(values_[i].get(), batch.vector(i), begin, end);
       if (end < limit) return end;
       begin = end;
     }
@@ -34,13 +34,20 @@ class LastKey {
   }
 
  private:
-  // How many of `cells` are, from the first.
-  static std::size_t alike(Value last, Row cells) {
-    const auto other = std::ranges::find_if(cells, [last](Value value) {
+  static std::size_t end_of_value(Value last, const Vector& cells, std::size_t begin, std::size_t end) {
+    const auto differs = [last](Value value) {
       if (last.type() != value.type() || last.is_real()) return true;
       return last.has_bytes() ? last.bytes() != value.bytes() : last.integer() != value.integer();
-    });
-    return static_cast<std::size_t>(other - cells.begin());
+    };
+    const auto end_of_first = [&](auto all) {
+      if (begin == end || differs(cells.value(begin))) return begin;
+      while (begin + 1 < end && all[begin + 1] == all[begin]) ++begin;
+      return begin + 1;
+    };
+    if (cells.kind() == Vector::Kind::kCodes) return end_of_first(cells.codes());
+    if (cells.kind() == Vector::Kind::kIntegers && cells.types() == nullptr) return end_of_first(cells.numbers());
+    for (const Row all = cells.values(); begin < end && !differs(all[begin]);) ++begin;
+    return begin;
   }
 
   std::vector<OwnedValue> values_;
@@ -57,14 +64,6 @@ class LastDay {
     const int seconds = seconds_of_clock(cell.bytes().data() + date_.size());
     return seconds >= 0 ? midnight_ + std::chrono::seconds{seconds} : kForever;
   }
-  // The same for a vector of times. Precondition: takes() its shape.
-  Instant read_count(std::int64_t count) const {
-    const std::int64_t seconds = count - first_count_;
-    return seconds >= 0 && seconds < 86'400 ? midnight_ + std::chrono::seconds{seconds} : kForever;
-  }
-  bool takes(TimeShape shape) const {
-    return known_ && shape == TimeShape{TimeShape::LastDigit::kSecond, date_.back() == 'T'};
-  }
 
   // `time` is what `cell` was read as. Its clock must have one offset all that day.
   void note(Value cell, const Time& time) {
@@ -72,7 +71,6 @@ class LastDay {
     if (!known_) return;
     std::copy_n(cell.bytes().begin(), date_.size(), date_.begin());
     midnight_ = day_of(time.clock()) - std::chrono::seconds{time.offset_seconds};
-    first_count_ = std::chrono::sys_seconds{day_of(time.clock())}.time_since_epoch().count();
     known_ = (date_.back() == ' ' || date_.back() == 'T') && date_[4] == '-' && date_[7] == '-' &&
              read(cell) == time.instant;
   }
@@ -83,7 +81,6 @@ class LastDay {
   bool known_ = false;
   std::array<char, 11> date_{};
   Instant midnight_;
-  std::int64_t first_count_ = 0;
 };
 
 }  // namespace almanac::derive

@@ -252,6 +252,7 @@ class SeriesDefinitionParser {
       shown.type = stored.type;
       shown.collation = stored.collation;
       shown.filters = {{made_.target.input, made_.target.columns[i]}};
+      if (made_.live && i < made_.width()) shown.filters.push_back({&input_, made_.columns.dimensions[i]});
     }
     if (made_.converts_times()) {
       Column& time = schema_.columns[made_.width()];

@@ -100,24 +100,33 @@ TimedReading ReadingParser::reading_in(Row row, const Time& time, const RowSelec
   return reading;
 }
 
-std::size_t ReadingParser::take_plain(const Vector& times, const Vector& numbers, std::size_t begin, std::size_t end,
+void ReadingParser::start(const Batch& batch) {
+  const Vector& times = batch.vector(time_);
+  counted_ = plain_ && batch.size() > 0 && times.types() == nullptr ? CountedTimes::of(times, times_) : std::nullopt;
+  if (counted_) counted_style_ = style_of(times.value(0), counted_->time(times.numbers()[0]));
+}
+
+std::size_t ReadingParser::take_plain(const Batch& batch, std::size_t begin, std::size_t end,
                                       const RowSelection& selection, ParsedReadings& into) const {
   if (!plain_) return 0;
   const Interval wanted = usable_.shared_with(selection.times);
-  const LastDay day = into.last_day;
-  const auto take_while_plain = [&, values = numbers.values()](const auto& instant_at) {
+  const auto take_while_plain = [&, values = batch.column(time_ + 1)](const auto& instant_at) {
     std::size_t row = begin;
     for (; row < end && values[row].is_number(); ++row) {
       const Instant instant = instant_at(row);
       if (!wanted.contains(instant)) break;
-      into.readings.emplace_back(instant, values[row], selection.source);
+      const TimedReading reading(instant, values[row], selection.source);
+      into.readings.push_back(reading);
     }
     return row - begin;
   };
-  if (times.kind() != Vector::Kind::kTimes || times.types() != nullptr)
-    return take_while_plain([&, cells = times.values()](std::size_t row) { return day.read(cells[row]); });
-  if (!day.takes(times.shape())) return 0;
-  return take_while_plain([&, counts = times.numbers()](std::size_t row) { return day.read_count(counts[row]); });
+  if (!counted_)
+    return take_while_plain(
+        [day = into.last_day, cells = batch.column(time_)](std::size_t row) { return day.read(cells[row]); });
+  if (!mixed_ && (!into.style || into.style != counted_style_)) return 0;
+  return take_while_plain([counted = *counted_, counts = batch.vector(time_).numbers()](std::size_t row) {
+    return counted.time(counts[row]).instant;
+  });
 }
 
 void ReadingParser::take(Row row, const RowSelection& selection, ParsedReadings& into) {

@@ -10,6 +10,7 @@
 #include "derive/readings/reading_evaluator.h"
 #include "derive/shortcuts.h"
 #include "intervals/time_ranges.h"
+#include "vector/counted_times.h"
 
 namespace almanac::derive {
 
@@ -36,9 +37,11 @@ class ReadingParser {
   ReadingParser(const SeriesDefinition& definition, std::vector<std::string> names, std::size_t time, TimeFormat times,
                 ReadingEvaluator* where, Diagnostics& diagnostics);
 
-  // The usual rows, in short. Returns how many it took before it came to one for take().
-  std::size_t take_plain(const Vector& times, const Vector& numbers, std::size_t begin, std::size_t end,
-                         const RowSelection& selection, ParsedReadings& into) const;
+  // The usual rows of the batch that was last started, in short. Returns how many it took before it came to one for
+  // take().
+  void start(const Batch& batch);
+  std::size_t take_plain(const Batch& batch, std::size_t begin, std::size_t end, const RowSelection& selection,
+                         ParsedReadings& into) const;
   void take(Row row, const RowSelection& selection, ParsedReadings& into);
   // Puts the readings in order of time. They must have been taken in input order, if any is `repeated`.
   void finish(Row key, const RowSelection& selection, ParsedReadings& parsed);
@@ -71,6 +74,8 @@ class ReadingParser {
   Interval usable_;  // from min_time to max_future
   bool plain_;       // is a number taken as it is, with nothing else?
   Interval steady_{kForever, kBeginning};
+  std::optional<CountedTimes> counted_;  // of the batch
+  std::optional<TimeStyle> counted_style_;
   bool mixed_ = false;
   RowStore others_;
 };

@@ -26,11 +26,11 @@ ReadingSource::ReadingSource(const SeriesTable& table, ExecutionContext& context
     : table_(table),
       definition_(table.definition()),
       context_(context),
-      use_(use),
+      use_(std::move(use)),
       upstream_(upstream_of(table)),
       input_(definition_.input),
-      ids_(use.other_ids ? std::span<const OwnedValue>{} : definition_.source_ids),
-      width_(definition_.width() + (use.other_ids ? 1 : 0)),
+      ids_(use_.other_ids ? std::span<const OwnedValue>{} : definition_.source_ids),
+      width_(definition_.width() + (use_.other_ids ? 1 : 0)),
       index_width_(width_ + (ids_.empty() ? 0 : 1)),
       time_(index_width_ + (has_zones() ? 1 : 0)),
       fetched_(definition_.columns.dimensions),
@@ -45,19 +45,21 @@ ReadingSource::ReadingSource(const SeriesTable& table, ExecutionContext& context
   std::vector<std::string> names = input_->names(fetched_);
   keys_ = Groups(input_->collations(std::span(fetched_).first(width_)));
   const TimeFormat times = upstream_ ? read_stored_rows_of(*upstream_) : definition_.times;
-  parser_.emplace(definition_, std::move(names), time_, times, use.other_ids ? nullptr : &formulas,
+  parser_.emplace(definition_, std::move(names), time_, times, use_.other_ids ? nullptr : &formulas,
                   context.diagnostics());
   number_spellings();
   if (width_ == 0) find({});
   // A view has an order only while it is read whole.
   const bool needs_view_order = input_->relation().input_order.empty() && definition_.minds_ties();
-  if (!(use.all_rows && ids_.empty()) && !needs_view_order && !context.diagnostics().traces(true) &&
+  const bool is_narrowed = !ids_.empty() || (use_.filter && !use_.filter->admits_all());
+  if ((!use_.all_rows || is_narrowed) && !needs_view_order && !context.diagnostics().traces(true) &&
       can_seek_times(times, time_affinity(), canonical_)) {
     const std::vector key_columns(fetched_.begin(), fetched_.begin() + static_cast<std::ptrdiff_t>(index_width_));
     seeker_ = IndexSeeker::over(table.db(), *input_, key_columns, spellings_, fetched_[time_]);
   }
   if (seeker_ && find_keys()) {
     last_written_ = seeker_->last_written();
+    if (use_.filter && !use_.filter->admits_all()) context.note_filtered();
   } else {
     seeker_.reset();
     scan();
@@ -77,19 +79,21 @@ void ReadingSource::number_spellings() {
   }
 }
 
-// False if a source is spelled in two ways, and so lies in two places of the index.
+// False if a scan is cheaper, or a source is spelled in two ways, and so lies in two places of the index.
 bool ReadingSource::find_keys() {
   held_ids_.resize(ids_.size());
-  bool uniform = true;
-  seeker_->each_key([&](Row row) {
-    find(row);
-    const std::optional<std::uint16_t> source = ids_.empty() ? std::nullopt : source_of(row);
-    if (!source) return;
-    OwnedValue& held = held_ids_[*source];
-    uniform = uniform && (held.get().is_null() || held.get().is_text() == row[width_].is_text());
-    held.assign(row[width_]);
+  bool serves = true;
+  seeker_->each_key(use_.filter.value_or(RowFilter()), [&](Row row) {
+    const std::uint32_t known = size();
+    serves = find(row) < known || budget_.allows_series(*seeker_, size());
+    if (const std::optional<std::uint16_t> source = ids_.empty() ? std::nullopt : source_of(row)) {
+      OwnedValue& held = held_ids_[*source];
+      serves = serves && (held.get().is_null() || held.get().is_text() == row[width_].is_text());
+      held.assign(row[width_]);
+    }
+    return !serves;
   });
-  return uniform;
+  return serves;
 }
 
 // That goes through the upstream's index, and leaves out its live rows. Returns how their times are written.
@@ -164,20 +168,14 @@ bool ReadingSource::has_rows(std::int64_t count) {
 }
 
 void ReadingSource::expect_all() {
-  if (!seeker_ || !ids_.empty()) return;
+  if (seeker_ && ids_.empty()) stop_seeking();
+}
+
+void ReadingSource::stop_seeking() {
   for (std::uint32_t series = 0; series < size(); ++series) release(series);
   seeker_.reset();
   scan();
 }
-
-// A row costs some ten times as much to seek as to scan.
-void ReadingSource::limit_seeks(std::optional<std::int64_t> rows) {
-  constexpr std::int64_t kFewRows = 2000;
-  constexpr std::int64_t kRowsPerSought = 64;
-  rows_to_seek_ = rows && ids_.empty() ? std::optional(std::max(kFewRows, *rows / kRowsPerSought)) : std::nullopt;
-}
-
-bool ReadingSource::may_seek(std::int64_t rows) { return !rows_to_seek_ || (*rows_to_seek_ -= rows) >= 0; }
 
 void ReadingSource::agree_on_zone(std::uint32_t series, const std::string& zone) {
   std::optional<std::string>& known = series_[series].zone;
@@ -227,8 +225,10 @@ void ReadingSource::scan() {
     if (current->readings.empty()) current->readings.reserve(likely);
   };
   std::vector<Value> row(fetched_.size());
-  const ScanRequest all{.input = *input_, .columns = fetched_, .ordered = definition_.minds_ties(), .filtered = false};
+  const ScanRequest all{
+      .input = *input_, .columns = fetched_, .ordered = definition_.minds_ties(), .filtered = use_.filter.has_value()};
   context_.scan_batches(all, [&](const Batch& batch) {
+    parser_->start(batch);
     for (std::size_t next = 0; next < batch.size();) {
       std::size_t end = started ? last_key.end_of_run(batch, next) : next;
       if (end == next) {
@@ -237,7 +237,7 @@ void ReadingSource::scan() {
         end = last_key.end_of_run(batch, next + 1);
       }
       while (current != nullptr && next < end) {
-        next += parser_->take_plain(batch.vector(time_), batch.vector(time_ + 1), next, end, selection, *current);
+        next += parser_->take_plain(batch, next, end, selection, *current);
         if (next == end) break;
         batch.get(next++, row);
         parser_->take(row, selection, *current);
@@ -253,7 +253,7 @@ void ReadingSource::scan() {
 
 // False if it has given up, for a scan would cost less.
 bool ReadingSource::load(std::uint32_t series, Interval missing) {
-  constexpr std::int64_t kRowsPerRange = 4;
+  budget_.start_series(series, size());
   ParsedReadings& parsed = series_[series].parsed;
   std::vector<TimedReading> held = std::exchange(parsed.readings, {});
   const std::vector<TimedReading>& found = parsed.readings;
@@ -264,7 +264,7 @@ bool ReadingSource::load(std::uint32_t series, Interval missing) {
   for (std::uint16_t source = 0; source < std::max<std::size_t>(ids_.size(), 1); ++source) {
     const std::vector<Value> index_key = seek_key(series, source);
     for (const ValueRange& range : ranges) {
-      bool goes_on = may_seek(kRowsPerRange);
+      bool goes_on = budget_.allows_range(*seeker_);
       seeker_->fetch(index_key, range, fetched_, [&](Row row) {
         const std::size_t before = found.size();
         take(series, row, {source, missing, use_.reports}, parsed);
@@ -272,7 +272,7 @@ bool ReadingSource::load(std::uint32_t series, Interval missing) {
           if (found.size() == 1 || compare(row[time_], least.get(), collation) < 0) least.assign(row[time_]);
           if (compare(row[time_], greatest.get(), collation) > 0) greatest.assign(row[time_]);
         }
-        goes_on = goes_on && may_seek(1);
+        goes_on = goes_on && budget_.allows_row(*seeker_);
         return !goes_on;
       });
       if (!goes_on) return false;
@@ -310,7 +310,7 @@ bool ReadingSource::load_missing(std::uint32_t series, Interval wanted) {
 }
 
 Readings ReadingSource::readings(std::uint32_t series, Interval interval) {
-  if (seeker_ && !interval.empty() && !load_missing(series, whole_days(interval))) expect_all();
+  if (seeker_ && !interval.empty() && !load_missing(series, whole_days(interval))) stop_seeking();
   return within(series_[series].parsed.readings, interval);
 }
 

@@ -9,6 +9,7 @@
 
 #include "derive/binding/series_table.h"
 #include "derive/readings/reading_parser.h"
+#include "derive/readings/seek_budget.h"
 #include "engine/core/family.h"
 #include "engine/scan/index_seeker.h"
 #include "values/key.h"
@@ -40,6 +41,8 @@ struct SourceUse {
   bool reports = true;     // if not, doubtful and unreadable cells are passed over in silence
   bool all_rows = false;   // will every reading be needed, so that a scan is fastest?
   bool other_ids = false;  // read every series id as a series of its own, in place of the source ids
+  // For a query: its filter on the dimensions. The series that it rules out may be left out.
+  std::optional<RowFilter> filter = {};
 };
 
 class ReadingSource {
@@ -70,8 +73,8 @@ class ReadingSource {
 
   // Every reading is about to be needed, so a scan is faster than seeks, unless it would pass over other sources.
   void expect_all();
-  // Until it is called again with nothing, seeks give way to a scan once they have cost a fraction of one over `rows`.
-  void limit_seeks(std::optional<std::int64_t> rows);
+  // As SeekBudget::limit().
+  void limit_seeks(std::optional<std::int64_t> rows) { budget_.limit(ids_.empty() ? rows : std::nullopt); }
   // Has the input at least `count` rows of the sources? It costs no more than counting that many.
   bool has_rows(std::int64_t count);
 
@@ -101,12 +104,12 @@ class ReadingSource {
   void number_spellings();
   bool find_keys();
   void scan();
+  void stop_seeking();
   std::optional<std::uint16_t> source_of(Row row);
   void agree_on_zone(std::uint32_t series, const std::string& zone);
   void take(std::uint32_t series, Row row, const RowSelection& selection, ParsedReadings& into);
   bool load(std::uint32_t series, Interval missing);
   bool load_missing(std::uint32_t series, Interval wanted);
-  bool may_seek(std::int64_t rows);
   std::vector<Value> seek_key(std::uint32_t series, std::uint16_t source) const;
   std::optional<SourceExtent> index_ends(std::uint32_t series, std::uint16_t source, bool& trusted);
   bool has_zones() const { return definition_.columns.zone && !use_.other_ids; }
@@ -127,7 +130,7 @@ class ReadingSource {
   bool was_mixed_;
   std::optional<ReadingParser> parser_;
   std::optional<IndexSeeker> seeker_;
-  std::optional<std::int64_t> rows_to_seek_;  // that the limit leaves
+  SeekBudget budget_;
   std::optional<OwnedValue> last_written_;
   Groups keys_;
   KeyBuilder id_key_;

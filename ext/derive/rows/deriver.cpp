@@ -1,21 +1,32 @@
 #include "derive/rows/deriver.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "derive/series_id.h"
 
 namespace almanac::derive {
 
-Deriver::Deriver(const SeriesTable& table, SeriesGraph& graph, ExecutionContext& context, bool for_run, bool all_rows)
+Deriver::Deriver(const SeriesTable& table, SeriesGraph& graph, ExecutionContext& context, SourceUse use)
     : table_(table),
       definition_(table.definition()),
       graph_(graph),
       context_(context),
       store_(table),
       notes_(table, store_),
-      use_{.reports = for_run, .all_rows = all_rows || (for_run && store_.empty())},
-      marks_(table),
-      formulas_(table, context, for_run) {}
+      use_(std::move(use)),
+      formulas_(table, context, use_.reports),
+      marks_(table, filtered_series()) {
+  use_.all_rows |= use_.reports && store_.empty();
+}
+
+// The first dimension of each series that a query asks for. Nothing if that may be any.
+std::optional<std::vector<Value>> Deriver::filtered_series() {
+  if (!use_.filter || use_.filter->admits_all()) return std::nullopt;
+  std::vector<Value> values;
+  for (std::uint32_t series = 0; series < source().size(); ++series) values.push_back(source().key(series).front());
+  return values;
+}
 
 ReadingSource& Deriver::source() {
   return source_ ? *source_ : source_.emplace(table_, context_, formulas_.of_readings(), use_);
@@ -81,21 +92,23 @@ void Deriver::note_zone(const SeriesPosition& series) {
 
 // The definition's own rows in its input do not count, or they would keep it going.
 std::optional<Instant> Deriver::newest_in_input() {
-  if (newest_in_input_) return *newest_in_input_;
-  std::optional<ReadingSource> all_ids;
-  if (definition_.columns.series)
-    all_ids.emplace(table_, context_, formulas_.of_readings(), SourceUse{.reports = false, .other_ids = true});
-  ReadingSource& all = all_ids ? *all_ids : source();
-  std::optional<Instant> newest;
-  for (std::uint32_t series = 0; series < all.size(); ++series) {
-    context_.interrupts().poll();
-    if (all_ids && definition_.target.series &&
-        same_id(all.key(series).back(), definition_.target.series_id.get(), Collation::kBinary))
-      continue;
-    if (const auto ends = all.extent(series, 0, Exactness::kIndexEnds))
-      newest = std::max(newest, std::optional(ends->last));
-  }
-  return newest_in_input_.emplace(newest);
+  return context_.once<std::optional<Instant>>(&definition_.rules.max_wait, [&] {
+    const bool has_ids = definition_.columns.series.has_value();
+    std::optional<ReadingSource> wider;
+    if (has_ids || (use_.filter && context_.was_filtered()))
+      wider.emplace(table_, context_, formulas_.of_readings(), SourceUse{.reports = false, .other_ids = has_ids});
+    ReadingSource& all = wider ? *wider : source();
+    std::optional<Instant> newest;
+    for (std::uint32_t series = 0; series < all.size(); ++series) {
+      context_.interrupts().poll();
+      if (has_ids && definition_.target.series &&
+          same_id(all.key(series).back(), definition_.target.series_id.get(), Collation::kBinary))
+        continue;
+      if (const auto ends = all.extent(series, 0, Exactness::kIndexEnds))
+        newest = std::max(newest, std::optional(ends->last));
+    }
+    return newest;
+  });
 }
 
 SeriesExtent Deriver::extent(const SeriesPosition& series, Exactness exactness) {

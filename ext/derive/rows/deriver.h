@@ -47,8 +47,8 @@ struct DerivationPlan {
 
 class Deriver {
  public:
-  // `for_run` reports doubtful cells. `all_rows` is as for a ReadingSource, and is implied while nothing is stored.
-  Deriver(const SeriesTable& table, SeriesGraph& graph, ExecutionContext& context, bool for_run, bool all_rows = false);
+  // Where it reports, all rows are taken to be needed while none is stored.
+  Deriver(const SeriesTable& table, SeriesGraph& graph, ExecutionContext& context, SourceUse use = {.reports = false});
 
   const SeriesTable& table() const { return table_; }
   const SeriesDefinition& definition() const { return definition_; }
@@ -93,6 +93,7 @@ class Deriver {
  private:
   WindowSequence& windows_in(const std::string& zone);
   std::optional<Instant> newest_in_input();
+  std::optional<std::vector<Value>> filtered_series();
 
   const SeriesTable& table_;
   const SeriesDefinition& definition_;
@@ -101,11 +102,10 @@ class Deriver {
   SeriesStore store_;
   SeriesNotes notes_;
   SourceUse use_;
-  RetentionMarks marks_;
   SeriesEvaluator formulas_;
   std::map<std::string, WindowSequence> windows_;  // by the zone of time_zone_column; "" for the definition's
   std::optional<ReadingSource> source_;
-  std::optional<std::optional<Instant>> newest_in_input_;
+  RetentionMarks marks_;
   std::int64_t empty_windows_ = 0;
 };
 

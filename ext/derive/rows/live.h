@@ -6,7 +6,8 @@
 
 namespace almanac::derive {
 
-// Each is a row of the operator. It is complete if a run would store it now. The last one holds the newest reading.
+// Of the series that the query asks for. Each is a row of the operator, and is complete if a run would store it now.
+// The last of a series holds its newest reading.
 RowStore unstored_rows(const SeriesTable& table, ExecutionContext& context);
 
 }  // namespace almanac::derive

@@ -21,17 +21,16 @@ bool MarkList::exists() const {
   return true;
 }
 
-std::vector<StoredMark> MarkList::read() const {
+std::vector<StoredMark> MarkList::read(std::span<const Range> ranges) const {
   std::vector<StoredMark> all;
   if (!exists()) return all;
   JsonChecker json(db_);
   sqlite::Statement members = db_.prepare("SELECT key, value FROM json_each(?1)");
-  sqlite::Statement rows =
-      db_.prepare(is_series_ ? "SELECT substr(name, 9), value FROM " + holder_sql() +
-                                   " WHERE name > 'expired ' AND name < 'expired!'"
-                             : "SELECT series, deleted_before FROM " + holder_sql() + " WHERE input = ?1");
-  if (!is_series_) rows.bind(1, Value::of_text(table_.name));
-  while (rows.step()) {
+  sqlite::Statement rows = db_.prepare(is_series_ ? "SELECT substr(name, 9), value FROM " + holder_sql() +
+                                                        " WHERE name >= 'expired ' || ?2 AND name < 'expired ' || ?3"
+                                                  : "SELECT series, deleted_before FROM " + holder_sql() +
+                                                        " WHERE input = ?1 AND series >= ?2 AND series < ?3");
+  const auto add = [&] {
     const ParsedTime time = parse_time(rows.column(1), {});
     if (time.outcome != Outcome::kOk || !json.accepts(rows.column(0)))
       throw Damaged(holder_ + " holds a row for " + table_.name + " that cannot be read");
@@ -42,6 +41,9 @@ std::vector<StoredMark> MarkList::read() const {
       mark.names.push_back(members.text(0));
       mark.values.emplace_back(members.column(1));
     }
+  };
+  for (const auto& [from, to] : ranges) {
+    for (rows.with({Value::of_text(table_.name), Value::of_text(from), Value::of_text(to)}); rows.step();) add();
   }
   return all;
 }

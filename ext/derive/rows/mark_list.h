@@ -7,8 +7,11 @@
 // under 'expired <series>'.
 #pragma once
 
+#include <array>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/catalog/input.h"
@@ -29,7 +32,10 @@ class MarkList {
  public:
   MarkList(Connection& connection, Origin table);
 
-  std::vector<StoredMark> read() const;
+  // Those whose JSON lies in one of the ranges.
+  using Range = std::pair<std::string, std::string>;
+  std::vector<StoredMark> read(std::span<const Range> ranges) const;
+  std::vector<StoredMark> read() const { return read(std::array{Range{"", "~"}}); }
   void set(std::string_view series, Instant time);
   void remove(std::string_view series) const;
   // Takes over those that are under a name which the table had.

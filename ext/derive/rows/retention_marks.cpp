@@ -63,19 +63,36 @@ InputPart::InputPart(Row key, std::optional<Value> id) {
   if (id) values_.push_back(portable(*id));
 }
 
-RetentionMarks::RetentionMarks(const SeriesTable& table)
+RetentionMarks::RetentionMarks(const SeriesTable& table, const std::optional<std::vector<Value>>& only)
     : table_(table),
       definition_(table.definition()),
       input_marks_(InputPart::part_times(definition_)),
       output_marks_(output_parts(definition_)),
       direct_(can_expire(table.connection(), *definition_.input)),
       json_(table.db()) {
+  const bool seeks = only &&
+                     (*definition_.input)[definition_.columns.dimensions.front()].collation == Collation::kBinary &&
+                     table.schema().columns.front().collation == Collation::kBinary;
   const auto load = [&](const Origin& origin, PartTimes& into) {
-    for (const StoredMark& mark : MarkList(table.connection(), origin).read())
+    const MarkList list(table.connection(), origin);
+    for (const StoredMark& mark : seeks ? list.read(ranges_about(*only)) : list.read())
       into.note(mark.names, values_of(mark.values), mark.time);
   };
   for (const Origin& input : marked_inputs()) load(input, input_marks_);
   for (const Origin& output : marked_outputs()) load(output, output_marks_);
+}
+
+// The marks that begin with another column, and those that begin with one of the values, however it is spelled.
+std::vector<MarkList::Range> RetentionMarks::ranges_about(std::span<const Value> first_dimension) {
+  const std::string start = "{" + json_.value(Value::of_text(table_.schema().columns.front().name));
+  std::vector<MarkList::Range> ranges{{"", start + ":"}, {start + ";", "~"}};
+  for (const Value value : first_dimension) {
+    for (const OwnedValue& spelling : spellings_of(portable(value).get(), Affinity::kNone)) {
+      const std::string member = start + ":" + json_.value(spelling.get());
+      ranges.insert(ranges.end(), {{member + ",", member + "-"}, {member + "}", member + "~"}});
+    }
+  }
+  return ranges;
 }
 
 std::vector<Origin> RetentionMarks::marked_inputs() const {

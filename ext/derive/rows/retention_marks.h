@@ -31,7 +31,8 @@ class InputPart {
 
 class RetentionMarks {
  public:
-  explicit RetentionMarks(const SeriesTable& table);
+  // With `only`, it knows just of the series that have one of these values in their first dimension.
+  explicit RetentionMarks(const SeriesTable& table, const std::optional<std::vector<Value>>& only = {});
 
   bool any() const { return !input_marks_.empty(); }
   // Readings of the series before this time may have been deleted; kBeginning if none were.
@@ -58,6 +59,7 @@ class RetentionMarks {
   // The tables whose marks are those of the readings, each also under a name that it had.
   std::vector<Origin> marked_inputs() const;
   std::vector<Origin> marked_outputs() const;
+  std::vector<MarkList::Range> ranges_about(std::span<const Value> first_dimension);
   bool names_series(const StoredMark& mark, Row key, bool is_output) const;
   std::string former_name() const;
 

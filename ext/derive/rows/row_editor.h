@@ -11,7 +11,7 @@ namespace almanac::derive {
 class RowEditor {
  public:
   explicit RowEditor(const SeriesTable& table)
-      : table_(table), graph_(table.connection()), context_(table, false), deriver_(table, graph_, context_, false) {}
+      : table_(table), graph_(table.connection()), context_(table, false), deriver_(table, graph_, context_) {}
 
   void apply(const Change& change);
 

@@ -49,9 +49,16 @@ SeriesNotes::SeriesNotes(const SeriesTable& table, SeriesStore& store)
 std::string SeriesNotes::name_of(Note note, Row key) {
   const std::string kind = kNames[static_cast<std::size_t>(note)] + std::string(" ");
   if (note == Note::kZone) return kind + stored_name(key);  // as format 1 has it
+  key_.clear();
+  for (const Value value : key) key_.add(value);
+  if (named_key_ == key_.bytes()) return kind + named_;
+  const Row held = store_.held_key(key);
   std::vector<OwnedValue> spelled;
-  for (const Value value : store_.held_key(key)) spelled.push_back(folded(value, collations_[spelled.size()]));
-  return kind + json_.object(names_, values_of(spelled));
+  for (const Value value : held) spelled.push_back(folded(value, collations_[spelled.size()]));
+  named_ = json_.object(names_, values_of(spelled));
+  // Its first row may yet change how the key is spelled.
+  named_key_ = held.data() != key.data() ? std::optional<std::string>(key_.bytes()) : std::nullopt;
+  return kind + named_;
 }
 
 sqlite::Statement& SeriesNotes::of_kind(const char* verb, Note note) {

@@ -67,6 +67,9 @@ class SeriesNotes {
   std::vector<std::string> names_;
   std::vector<Collation> collations_;
   JsonWriter json_;
+  KeyBuilder key_;
+  std::optional<std::string> named_key_;  // the last that was asked about
+  std::string named_;
   StatementCache statements_;
   std::array<std::optional<bool>, kNames.size()> any_;
 };

@@ -104,8 +104,9 @@ void SeriesStore::each_key(const Sink& sink) {
 
 Row SeriesStore::held_key(Row key) {
   if (width_ == 0) return key;
-  const Resetting row(
-      prepared("SELECT " + join(std::span(columns_).first(width_)) + " FROM " + from_ + in_series()).with(key));
+  if (!key_query_)
+    key_query_ = db_.prepare("SELECT " + join(std::span(columns_).first(width_)) + " FROM " + from_ + in_series());
+  const Resetting row(key_query_.with(key));
   if (!row->step()) return key;
   held_key_.resize(width_);
   held_bytes_.clear();
@@ -122,9 +123,11 @@ void SeriesStore::verify() {
 
 std::optional<Instant> SeriesStore::edge(Row key, bool newest) {
   key_types_.check(key);
-  const Resetting row(prepared("SELECT " + columns_[width_] + " FROM " + from_ + in_series() + " ORDER BY 1" +
-                               (newest ? " DESC" : "") + " LIMIT 1")
-                          .with(key));
+  sqlite::Statement& query = newest ? newest_query_ : oldest_query_;
+  if (!query)
+    query = db_.prepare("SELECT " + columns_[width_] + " FROM " + from_ + in_series() + " ORDER BY 1" +
+                        (newest ? " DESC" : "") + " LIMIT 1");
+  const Resetting row(query.with(key));
   if (!row->step()) return std::nullopt;
   const Instant time = time_in(row->column(0));
   if (compare(row->column(0), written(time)) == 0) return time;

@@ -84,6 +84,9 @@ class SeriesStore {
   std::string own_rows_ = "1";  // a condition
   StatementCache statements_;
   TypeGuard key_types_;
+  sqlite::Statement key_query_;
+  sqlite::Statement newest_query_;
+  sqlite::Statement oldest_query_;
   sqlite::Statement insert_;
   sqlite::Statement insert_batch_;
   sqlite::Statement update_;

@@ -75,7 +75,7 @@ std::vector<SeriesKey> series_within(const SeriesTable& from, Row key, const Ser
 
 std::vector<SeriesKey> series_with_readings(const SeriesTable& table, SeriesGraph& graph) {
   ExecutionContext context(table, false);
-  Deriver deriver(table, graph, context, false);
+  Deriver deriver(table, graph, context);
   std::vector<SeriesKey> found;
   for (std::uint32_t id = 0; id < deriver.source().size(); ++id) {
     deriver.visit(id, [&](const SeriesPosition& series) {

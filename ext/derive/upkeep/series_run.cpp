@@ -68,12 +68,13 @@ SeriesRun::SeriesRun(const SeriesTable& table, SeriesGraph& graph, Warnings warn
       definition_(table.definition()),
       earlier_warnings_(warnings == Warnings::kAdd ? warnings_of(table) : nullptr),
       context_(table, warnings != Warnings::kIgnored),
-      deriver_(table, graph, context_, warnings != Warnings::kIgnored, all_rows),
+      deriver_(table, graph, context_, {.reports = warnings != Warnings::kIgnored, .all_rows = all_rows}),
       writer_(deriver_, context_.diagnostics()),
       tracking_(deriver_),
       frozen_(deriver_),
       starts_(deriver_, writer_, tracking_, context_.diagnostics()),
-      was_empty_(deriver_.store().empty()) {
+      was_empty_(deriver_.store().empty()),
+      is_uncounted_(has_flag(table, kUncounted)) {
   if (earlier_warnings_) context_.diagnostics().findings() = *earlier_warnings_;
   read_series_ = deriver_.source().size();
   if (table.is_released()) upgrade();
@@ -176,7 +177,7 @@ void SeriesRun::adopt(SeriesPosition& series, bool is_counted) {
   warn_of_stale_rows(deriver_.table(), series.key, stale, context_.diagnostics());
   if (is_counted) return;
   found_stale_rows_ = true;
-  set_flag(table_, kUncounted, true);
+  if (!std::exchange(is_uncounted_, true)) set_flag(table_, kUncounted, true);
 }
 
 void SeriesRun::follow_untracked(std::span<const UpstreamChanges> upstream) {
@@ -262,6 +263,7 @@ void SeriesRun::update(Interval times) {
   if (is_current_) {
     visit_stored([&](SeriesPosition& series) { rebuild(series); });
     is_unchecked_ = true;
+    is_uncounted_ = false;
     return set_flag(table_, kUncounted, false);
   }
   visit_stored([&](SeriesPosition& series) {
@@ -301,7 +303,7 @@ void SeriesRun::acknowledge() {
 std::vector<Instant> SeriesRun::count_before(SeriesPosition& series, Instant limit) {
   if (was_empty_) return {};
   if (!definition_.track_changes) starts_.mark_deletions(series);
-  if (limit > series.erased && (!definition_.track_changes || has_flag(table_, kUncounted))) {
+  if (limit > series.erased && (!definition_.track_changes || is_uncounted_)) {
     writer_.recompute(series, deriver_.frozen_by(series, limit));
   }
   std::vector<Instant> uncountable;

@@ -76,6 +76,7 @@ class SeriesRun {
   FrozenWindows frozen_;
   SeriesStarts starts_;
   bool was_empty_;
+  bool is_uncounted_;
   std::uint32_t read_series_ = 0;  // how many have readings; others are numbered after them
   bool is_current_ = false;        // are all tracked changes dealt with?
   bool is_unchecked_ = false;      // has the definition been upgraded or redefined since its last run?

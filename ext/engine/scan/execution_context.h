@@ -81,6 +81,7 @@ class ExecutionContext {
   std::span<const Filter> comparisons() const { return comparisons_; }
   // For a FilteringOperator, during Operator::read(). As always, SQLite tests each row again.
   std::vector<Filter> filters_on(std::size_t column) const;
+  SortDirection order() const { return pushdown_.order; }
   void note_filtered() { statistics_.filtered = true; }
   // During Operator::read(), for a column of whose values the rows that are asked for need all: from now on no filter
   // on it reaches an input.

@@ -34,7 +34,8 @@ std::string holds_parameter(const std::string& column, std::size_t position) {
 
 IndexSeeker::IndexSeeker(sqlite::Database db, const Input& input, std::vector<std::size_t> key_columns,
                          std::span<const OwnedValue> ids, std::size_t time)
-    : relation_(&input.relation()),
+    : input_(&input),
+      relation_(&input.relation()),
       key_columns_(std::move(key_columns)),
       levels_(key_columns_.size()),
       ids_(ids),
@@ -91,17 +92,29 @@ std::string IndexSeeker::select(std::span<const std::size_t> columns) const {
   return "SELECT " + join(names) + " FROM " + relation_->from;
 }
 
-void IndexSeeker::each_key(const Sink& sink) {
+void IndexSeeker::each_key(const RowFilter& filter, const std::function<bool(Row)>& enough) {
   std::vector<OwnedValue> key(levels_.size());
-  descend(0, key, sink);
+  descend(0, key, filter, enough);
 }
 
-// `key` is in the order of the levels.
-void IndexSeeker::descend(std::size_t level, std::vector<OwnedValue>& key, const Sink& sink) {
+// A term whose values the index can be asked for, if there is one.
+const Filter* IndexSeeker::listing(std::size_t position, const RowFilter& filter) const {
+  const Column& column = (*input_)[key_columns_[position]];
+  for (std::size_t i = 0; i < filter.terms().size(); ++i) {
+    const Filter& term = filter.terms()[i];
+    const bool may_be_converted = filter.has_text_affinity(i) && column.affinity() == Affinity::kNone;
+    if (term.column == position && term.collation == column.collation && !may_be_converted) return &term;
+  }
+  return nullptr;
+}
+
+// `key` is in the order of the levels. True once it is enough.
+bool IndexSeeker::descend(std::size_t level, std::vector<OwnedValue>& key, const RowFilter& filter,
+                          const std::function<bool(Row)>& enough) {
   if (level == levels_.size()) {
     std::vector<Value> row(level);
     for (std::size_t i = 0; i < level; ++i) row[levels_[i]] = key[i].get();
-    return sink(row);
+    return filter.admits(row) && enough(row);
   }
   const std::size_t column = key_columns_[levels_[level]];
   const auto find = [&](const std::string& test, std::size_t bound) {
@@ -111,18 +124,25 @@ void IndexSeeker::descend(std::size_t level, std::vector<OwnedValue>& key, const
     key[level].assign(row->column(0));
     return true;
   };
-  if (is_listed(levels_[level])) {
-    for (const OwnedValue& id : ids_) {
-      key[level] = id;
-      if (find(holds_parameter(name(column), level), level + 1)) descend(level + 1, key, sink);
+  std::string after = " AND " + name(column) + " > ?" + std::to_string(level + 1);
+  std::string first;
+  if (const Filter* term = listing(levels_[level], filter); term != nullptr || is_listed(levels_[level])) {
+    for (const OwnedValue& value : term != nullptr ? std::span(term->values) : ids_) {
+      key[level] = value;
+      if (find(holds_parameter(name(column), level), level + 1) && descend(level + 1, key, filter, enough)) return true;
     }
-    return;
+    // Text such as '007' may equal a number. It starts with a character below the colon.
+    if (term == nullptr || (*input_)[column].affinity() == Affinity::kNumeric ||
+        std::ranges::none_of(term->values, &Value::is_number, &OwnedValue::get))
+      return false;
+    after += " AND " + name(column) + " < ':'";
+    first = " AND " + name(column) + " >= '' AND " + name(column) + " < ':'";
   }
-  const std::string after = " AND " + name(column) + " > ?" + std::to_string(level + 1);
-  for (bool found = find("", level); found;) {
-    descend(level + 1, key, sink);
+  for (bool found = find(first, level); found;) {
+    if (descend(level + 1, key, filter, enough)) return true;
     found = key[level].get().is_null() ? find(" AND " + name(column) + " NOT NULL", level) : find(after, level + 1);
   }
+  return false;
 }
 
 void IndexSeeker::walk(Row key, bool backward, std::span<const std::size_t> columns,
@@ -145,8 +165,20 @@ sqlite::Statement& IndexSeeker::in_range(const std::string& head, Row key, const
   return statement;
 }
 
-bool IndexSeeker::has_rows(std::int64_t count) {
-  const std::string sql = "SELECT 1 FROM " + relation_->from + where(0) + among_ids() + " LIMIT 1 OFFSET ?1";
+bool IndexSeeker::has_rows(std::int64_t count) { return has_rows_where(among_ids(), count); }
+
+bool IndexSeeker::scans_more_than(std::int64_t count) {
+  if (relation_->kind != Relation::Kind::kRowidTable || relation_->input_order.empty())
+    return has_rows_where("", count);
+  const auto edge = [&](const std::string& which) {
+    return "(SELECT " + which + "(" + relation_->input_order + ") FROM " + relation_->from + ")";
+  };
+  const Resetting span(prepared("SELECT " + edge("max") + " - " + edge("min")));
+  return span->step() && span->integer(0) >= count;
+}
+
+bool IndexSeeker::has_rows_where(const std::string& condition, std::int64_t count) {
+  const std::string sql = "SELECT 1 FROM " + relation_->from + where(0) + condition + " LIMIT 1 OFFSET ?1";
   return Resetting(prepared(sql).with({Value::of_integer(count - 1)}))->step();
 }
 

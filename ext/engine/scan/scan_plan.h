@@ -30,6 +30,9 @@ enum class Probing : std::uint8_t {
   kBySpool,  // likewise, but each input is kept in memory and indexed there
 };
 
+// For a SortingOperator.
+enum class SortDirection : std::uint8_t { kAny, kAscending, kDescending };
+
 class Tripwire;
 
 // What the query offers to the scans of one read.
@@ -37,6 +40,7 @@ struct Pushdown {
   std::span<const Filter> filters = {};
   Probing probing = Probing::kByScan;
   Tripwire* tripwire = nullptr;  // to be set where an equality is held back
+  SortDirection order = SortDirection::kAny;
 };
 
 struct ScanSituation {

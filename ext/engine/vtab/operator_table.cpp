@@ -12,6 +12,7 @@
 #include "engine/vtab/companions.h"
 #include "engine/vtab/cursor.h"
 #include "engine/vtab/plan.h"
+#include "engine/vtab/sorting_operator.h"
 #include "sqlite/barrier.h"
 #include "sqlite/pragma.h"
 #include "values/text.h"
@@ -287,7 +288,9 @@ bool OperatorTable::plan(sqlite3_index_info& info) {
     planned_at_.mark(connection_->db());
   }
   connection_->activity().last_planned = this;
-  return module_.is_front_end() ? module_.plan(*this, info) : choose_plan(declared_, info);
+  if (module_.is_front_end()) return module_.plan(*this, info);
+  const auto* sorting = dynamic_cast<const SortingOperator*>(definition_.get());
+  return choose_plan(declared_, sorting != nullptr ? std::optional(sorting->sorted_column()) : std::nullopt, info);
 }
 
 // Any change of schema makes SQLite plan again, so there is nothing to check until it has.

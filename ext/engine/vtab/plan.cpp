@@ -15,7 +15,7 @@
 namespace almanac {
 namespace {
 
-// A plan is a list of numbers: colUsed, the length of ORDER BY, then one per constraint, which packs these.
+// A plan is a list of numbers: colUsed, what becomes of ORDER BY, then one per constraint, which packs these.
 struct PlanTerm {
   std::uint64_t declared_column;
   Comparison comparison;
@@ -77,16 +77,19 @@ std::optional<Collation> collation_named(std::string_view name) {
 // LIMIT is never taken: SQLite tests ordinary conditions again, and would drop rows that had been counted.
 class ConstraintPlanner {
  public:
-  ConstraintPlanner(const Schema& schema, sqlite3_index_info& info)
-      : schema_(schema), info_(info), text_(std::to_string(info.colUsed) + " " + std::to_string(info.nOrderBy) + " ") {}
+  ConstraintPlanner(const Schema& schema, sqlite3_index_info& info) : schema_(schema), info_(info) {}
 
-  bool run() {
+  bool run(std::optional<std::size_t> sorted_column) {
     // SQLite leaves only the first 16 constraints untested, so those on hidden columns go first.
     for (const bool hidden : {true, false}) {
       for (int i = 0; i < info_.nConstraint; ++i) consider(i, hidden);
     }
     if (timed_later_ || given_ != wanted_) return false;
     estimate();
+    const SortDirection order = sorted_column ? order_by(*sorted_column) : SortDirection::kAny;
+    info_.orderByConsumed = order != SortDirection::kAny ? 1 : 0;
+    const int sorting = static_cast<int>(order) << 1 | (info_.nOrderBy > 0 ? 1 : 0);
+    text_.insert(0, std::to_string(info_.colUsed) + " " + std::to_string(sorting) + " ");
     info_.idxStr = sqlite3_mprintf("%s", text_.c_str());
     if (info_.idxStr == nullptr) throw std::bad_alloc();
     info_.needToFreeIdxStr = 1;
@@ -95,6 +98,15 @@ class ConstraintPlanner {
 
  private:
   using Kind = DeclaredColumn::Kind;
+
+  SortDirection order_by(std::size_t column) const {
+    const auto declared = static_cast<int>(schema_.leading_columns() + column);
+    if (info_.nOrderBy != 1 || info_.aOrderBy[0].iColumn != declared) return SortDirection::kAny;
+    for (auto before = static_cast<int>(schema_.leading_columns()); before < declared; ++before) {
+      if (!fixed_.contains(before)) return SortDirection::kAny;
+    }
+    return info_.aOrderBy[0].desc != 0 ? SortDirection::kDescending : SortDirection::kAscending;
+  }
 
   void consider(int i, bool hidden) {
     const auto& constraint = info_.aConstraint[i];
@@ -130,6 +142,7 @@ class ConstraintPlanner {
                           sqlite3_vtab_rhs_value(&info_, i, &literal) == SQLITE_OK;
     if (sqlite3_vtab_in(&info_, i, 1) != 0) comparison = Comparison::kIn;
     if (is_equality(comparison)) ++equalities_;
+    if (is_equality(comparison) && comparison != Comparison::kIn) fixed_.insert(info_.aConstraint[i].iColumn);
     probes_ |= is_equality(comparison) && comparison != Comparison::kIn && !constant;
     append(i, {.comparison = comparison, .collation = collation, .constant = constant}, omit);
     if (!omit && !constant && (comparison == Comparison::kIn || comparison == Comparison::kEqual))
@@ -167,6 +180,7 @@ class ConstraintPlanner {
   sqlite3_index_info& info_;
   std::set<int> wanted_;  // the hidden columns that have a constraint
   std::set<int> given_;   // those that have a usable one
+  std::set<int> fixed_;   // the columns that are to equal one value
   std::string text_;
   int taken_ = 0;
   int equalities_ = 0;
@@ -207,7 +221,9 @@ bool check_part(const Column& column, int collation, sqlite3_value* value) {
 
 }  // namespace
 
-bool choose_plan(const Schema& schema, sqlite3_index_info& info) { return ConstraintPlanner(schema, info).run(); }
+bool choose_plan(const Schema& schema, std::optional<std::size_t> sorted_column, sqlite3_index_info& info) {
+  return ConstraintPlanner(schema, info).run(sorted_column);
+}
 
 void complete_plan(sqlite::Database db, std::string_view plan) {
   if (plan.find(kUnknown) == std::string_view::npos) return;
@@ -231,7 +247,9 @@ void complete_plan(sqlite::Database db, std::string_view plan) {
 
 void Selection::assign(const Schema& schema, std::string_view plan, sqlite::Arguments values) {
   declared_used = take_number(plan);
-  sorted = take_number(plan) > 0;
+  const std::uint64_t sorting = take_number(plan);
+  sorted = (sorting & 1) != 0;
+  order = static_cast<SortDirection>(sorting >> 1);
   arguments.assign(schema.arguments.size(), {});
   parameters.assign(schema.parameters.size(), std::nullopt);
   std::size_t filter_count = 0;

@@ -9,6 +9,7 @@
 
 #include "engine/catalog/schema.h"
 #include "engine/filter/filter.h"
+#include "engine/scan/scan_plan.h"
 #include "sqlite/database.h"
 #include "sqlite/virtual_table.h"
 
@@ -32,7 +33,8 @@ struct DeclaredColumn {
 };
 
 // Fills in `info`. False where a constraint that the table cannot do without is not usable.
-bool choose_plan(const Schema& schema, sqlite3_index_info& info);
+// `sorted_column` is that of a SortingOperator.
+bool choose_plan(const Schema& schema, std::optional<std::size_t> sorted_column, sqlite3_index_info& info);
 
 // The planner is not told the collation of IN (SELECT x COLLATE ...), nor which equalities are parts of a row value's
 // IN. This finds out at a plan's first use, and writes it into `plan`, which must be the text that SQLite keeps.
@@ -40,11 +42,12 @@ void complete_plan(sqlite::Database db, std::string_view plan);
 
 // One request for rows.
 struct Selection {
-  std::uint64_t declared_used = 0;    // SQLite's colUsed
-  bool sorted = false;                // will SQLite sort the rows by columns of this table?
-  std::vector<Filter> filters;        // on ordinary columns
-  std::vector<Filter> times;          // on valid_on; SQLite does not test these again
-  std::vector<std::size_t> retested;  // the filters whose rows need check_row()
+  std::uint64_t declared_used = 0;            // SQLite's colUsed
+  bool sorted = false;                        // will SQLite sort the rows by columns of this table?
+  SortDirection order = SortDirection::kAny;  // by the sorted column, where that is left to this table
+  std::vector<Filter> filters;                // on ordinary columns
+  std::vector<Filter> times;                  // on valid_on; SQLite does not test these again
+  std::vector<std::size_t> retested;          // the filters whose rows need check_row()
   std::vector<OwnedValue> arguments;
   std::vector<std::optional<OwnedValue>> parameters;  // nothing for one that is not bound
 

@@ -5,6 +5,7 @@
 
 #include "engine/vtab/read_ahead.h"
 #include "engine/vtab/running_statements.h"
+#include "engine/vtab/sorting_operator.h"
 #include "engine/vtab/zoom.h"
 
 namespace almanac {
@@ -245,6 +246,7 @@ void Results::select(const Selection& selection) {
   listed_ = false;
   timed_ = !selection.times.empty();
   times_.assign(selection.times, declared_.validity.value_or(Validity{}).format);
+  if (selection.order != SortDirection::kAny && stream_in_order(selection)) return;
 
   Part* part = whole_;
   if (part == nullptr) {
@@ -269,19 +271,38 @@ void Results::select(const Selection& selection) {
   if (!is_new && part->stream) restart(*part, selection);
   if (part->stream) keep(*part);
   look_up(*part, selection);
-  if (by_own_rowid_) sort_by_own_rowid();
+  if (by_own_rowid_) sort_by(row_.size() - 1, Collation::kBinary, SortDirection::kAscending);
+  if (selection.order == SortDirection::kAny) return;
+  const std::size_t column = dynamic_cast<const SortingOperator&>(*definition_).sorted_column();
+  sort_by(column, declared_.columns[column].collation, selection.order);
 }
 
-void Results::sort_by_own_rowid() {
-  std::vector<std::pair<std::int64_t, std::uint32_t>> order;
+// Such a request is mostly for a row or two, so nothing is kept for the next.
+bool Results::stream_in_order(const Selection& selection) {
+  is_first_request_ = false;
+  in_order_.reset();
+  if (!sorts_itself_ || context_.wasteful_runs() > 0 || !may_probe()) return false;
+  choose_filters(selection, Passing::kHarmless);
+  in_order_ = open({.filters = passed_, .order = selection.order}, selection);
+  stream_ = in_order_.get();
+  sorts_itself_ = stream_ != nullptr;
+  return sorts_itself_;
+}
+
+void Results::sort_by(std::size_t position, Collation collation, SortDirection order) {
+  std::vector<std::pair<Value, std::uint32_t>> rows;
   for (std::uint32_t i = range_.first; i < range_.last; ++i) {
     const std::uint32_t number = listed_ ? candidates_[i] : i;
     kept_.get(number, row_);
-    order.emplace_back(row_.back().integer(), number);
+    rows.emplace_back(row_[position], number);
   }
-  std::ranges::sort(order);
+  const int sign = order == SortDirection::kDescending ? -1 : 1;
+  std::ranges::stable_sort(rows, [&](const auto& a, const auto& b) {
+    interrupts_.poll();
+    return sign * compare(a.first, b.first, collation) < 0;
+  });
   candidates_.clear();
-  for (const auto& [rowid, number] : order) candidates_.push_back(number);
+  for (const auto& [value, number] : rows) candidates_.push_back(number);
   listed_ = true;
   range_ = {0, static_cast<std::uint32_t>(candidates_.size())};
 }

@@ -79,7 +79,8 @@ class Results {
   RowRange keep_rows(Part& part, const RowFilter& filter);
   void keep(Part& part);
   void look_up(Part& part, const Selection& selection);
-  void sort_by_own_rowid();
+  bool stream_in_order(const Selection& selection);
+  void sort_by(std::size_t position, Collation collation, SortDirection order);
   bool may_probe();
   bool is_valid_then();
 
@@ -106,6 +107,8 @@ class Results {
   Part* whole_ = nullptr;
   std::optional<bool> may_probe_;
   RowStore kept_;
+  bool sorts_itself_ = true;  // until a SortingOperator has declined
+  std::unique_ptr<RowStream> in_order_;
   std::vector<std::int64_t> positions_;  // of those, where rowids are positions
 
   // The request being answered: from a stream, a range, or a list of candidates.
