@@ -33,8 +33,7 @@ void HashGrouping::scan() {
     };
   };
   const bool has_lanes = aggregation.can_be_shared() && !results_.has_others();
-  aggregation.reader().scan(
-      {[this](const Batch& batch) { add(batch); }, has_lanes ? open_lane : BatchSink::OpenLane()});
+  aggregation.scan({[this](const Batch& batch) { add(batch); }, has_lanes ? open_lane : BatchSink::OpenLane()});
   for (; !lanes.empty(); lanes.pop_front()) lanes.front().merge(lanes.front().whole_groups(), details_.size());
   finish();
 }
@@ -125,16 +124,8 @@ bool HashGrouping::next(std::span<Value> row) {
 
 // Subtotals and `top` would take memory that nothing counts.
 bool HashGrouping::is_self_contained() const {
-  const MeasureSet& set = definition_.measures;
-  const auto may_warn_or_call = [](const FormulaNode& node) {
-    using enum FormulaNode::Kind;
-    return node.kind != kConstant && node.kind != kSlot && (node.kind < kAdd || node.kind > kDivide);
-  };
-  for (std::size_t i = 0; i < set.measures().size(); ++i) {
-    if (results_.used()[i] && set.terms().formulas().any_within(set.measures()[i].formula, may_warn_or_call))
-      return false;
-  }
-  return is_plain_ && definition_.levels.size() == 1 && !set.top();
+  return definition_.levels.size() == 1 && !definition_.measures.top() &&
+         MeasureEvaluator::are_self_contained(definition_.measures, results_.used());
 }
 
 bool HashGrouping::rewind() {

@@ -27,6 +27,10 @@ class EpisodeRows {
   void warn_of_similar_labels() const;
   // The episode's rows must be among rows(). The bytes last until the next call.
   void write(const Episode& episode, std::span<Value> row);
+  // Does write() raise no warning and run no SQL?
+  bool is_self_contained() const {
+    return MeasureEvaluator::are_self_contained(definition_.measures, arguments_.used_measures());
+  }
 
  private:
   void add(const Batch& batch, Grouper& series, Grouper& states);

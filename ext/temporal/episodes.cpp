@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "engine/vtab/read_ahead.h"
 #include "engine/vtab/retaining_operator.h"
 #include "options/formats.h"
 #include "temporal/episode_marks.h"
@@ -18,7 +19,7 @@ namespace {
 constexpr const char* kKeep = "keep";
 
 // The kept episodes, and then those of the input.
-class EpisodeStream : public RowStream {
+class EpisodeStream : public DetachableStream {
  public:
   EpisodeStream(const EpisodeDefinition& definition, const KeptEpisodes* kept, ExecutionContext& context)
       : definition_(definition), interrupts_(context.interrupts()), found_(definition, context) {
@@ -48,6 +49,8 @@ class EpisodeStream : public RowStream {
     rest_ = found_.rows();
     return !kept_ || kept_->rewind();
   }
+
+  bool is_self_contained() const override { return !marks_ && found_.is_self_contained(); }
 
  private:
   const EpisodeDefinition& definition_;

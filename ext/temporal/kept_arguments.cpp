@@ -16,6 +16,7 @@ KeptArguments::KeptArguments(const MeasureSet& set, std::size_t first_column, co
       aggregation_(set, 0, set.calls_for(used_measures_), leading, context),
       kept_(set.calls().size()) {
   aggregation_.grow(kState + 1);
+  reader().give_all_keys();
   for (std::size_t call = 0; call < kept_.size(); ++call) {
     if (aggregation_.states(call) == nullptr) continue;
     calls_.push_back(call);

@@ -135,7 +135,7 @@ void SummaryBuilder::scan(ExecutionContext& context) {
     SummaryLane& lane = lanes.emplace_back(summary_, grouper_, rule_, reach_, ignores_rows_out_of_reach_, context);
     return [&lane](const Batch& batch, DeferredWork& later) { return lane.add(batch, later); };
   };
-  summary_.aggregation.reader().scan(
+  summary_.aggregation.scan(
       {[this](const Batch& batch) { add(batch); }, can_have_lanes() ? open_lane : BatchSink::OpenLane()});
   for (; !lanes.empty(); lanes.pop_front()) lanes.front().merge();
 }

@@ -24,11 +24,14 @@ MEASURES = [
     "count(*) FILTER (WHERE k LIKE 'k1%')",
     "sum(x) / sum(x) AT (ALL)",
     "variance(y)",
+    "max(x)",
+    "avg(sum(x) PER j)",
 ]
 CONDITIONS = ["y >= 2 AND y <> 7", "t >= '2024-02-15' AND x < 15", "upper(j) <> 'J3'"]
 OPERATORS = [
     "squash(input=r, dimensions=k, {})",
     "squash(input=r, dimensions=(), {})",
+    "squash(input=r, dimensions=(j, y), {})",
     "squash(input=r, dimensions=(k, y), subtotals=rollup, {})",
     "squash(input=(SELECT *, doc ->> 'page' AS page FROM r WHERE y <> 4), dimensions=page, {})",
     "timeseries(input=r, time=t, dimensions=k, period_types=YTD, {})",
@@ -63,13 +66,15 @@ def outcome(db, name, threads, batch_rows):
     return found, db.execute("SELECT * FROM almanac_warnings").fetchall()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_several_threads_give_what_one_does(connect, tmp_path, seed):
     rng = random.Random(seed)
     db = connect(tmp_path / "lanes.db")
     db.executescript("PRAGMA synchronous = OFF; CREATE TABLE r(k COLLATE NOCASE, j, x, y, t, doc); BEGIN")
     db.executemany("INSERT INTO r VALUES (?, ?, ?, ?, ?, ?)", rows(rng, in_order=seed % 2))
     db.execute("COMMIT")
+    if seed % 4 >= 2:
+        db.execute("CREATE VIRTUAL TABLE r_columns USING column_index(input=r, group_rows=100)")
     answers = 0
     for number, operator in enumerate(OPERATORS):
         options = {f"m{i}": sql for i, sql in enumerate(rng.sample(MEASURES, 3))}

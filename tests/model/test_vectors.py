@@ -40,6 +40,8 @@ MEASURES = [
     "count(y)",
     "min(x + 0)",
     "max(t)",
+    "max(x)",
+    "min(y) FILTER (WHERE x > 0)",
     "variance(x)",
     "median(y)",
     "count(DISTINCT j)",

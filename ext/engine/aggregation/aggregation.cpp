@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "engine/aggregation/similar_labels.h"
+#include "engine/aggregation/update_queue.h"
 
 namespace almanac {
 
@@ -32,6 +33,21 @@ Aggregation::Aggregation(const MeasureSet& set, std::size_t input, const std::ve
   }
 }
 
+Aggregation::~Aggregation() = default;
+
+void Aggregation::scan(const BatchSink& sink) {
+  may_queue_ = context_.connection().config().threads > 1;
+  reader_.scan(sink);
+  may_queue_ = false;
+  if (queue_) queue_->finish();
+  queue_.reset();
+  grow(size_);
+}
+
+bool Aggregation::is_queued(std::size_t call) const {
+  return queue_ && UpdateQueue::takes(*set_.calls()[call].function);
+}
+
 StateId Aggregation::count_states(std::size_t call) const {
   const std::size_t split = set_.calls()[call].split;
   return split == kNoSplit ? size_ : splits_[split]->cells().size();
@@ -39,10 +55,14 @@ StateId Aggregation::count_states(std::size_t call) const {
 
 void Aggregation::grow(StateId count) {
   size_ = std::max(size_, count);
-  for (const std::size_t call : wanted_) states_[call]->grow(count_states(call));
+  for (const std::size_t call : wanted_) {
+    if (!is_queued(call)) states_[call]->grow(count_states(call));
+  }
 }
 
 void Aggregation::update(SelectionVector rows, std::span<const StateId> cells) {
+  constexpr std::size_t kManyBatches = 32;
+  const std::size_t many = kManyBatches * context_.connection().config().batch_rows;
   const auto rows_in = [&](std::size_t split) {
     return split == kNoSplit ? RowsInStates{rows, cells} : splits_[split]->batch();
   };
@@ -52,8 +72,14 @@ void Aggregation::update(SelectionVector rows, std::span<const StateId> cells) {
   }
   for (const std::size_t call : wanted_) {
     const RowsInStates own = rows_in(set_.calls()[call].split);
-    states_[call]->grow(count_states(call));
-    states_[call]->update(own.rows, own.states, reader_.batch_arguments(call));
+    if (may_queue_ && !queue_ && count_states(call) > many && UpdateQueue::takes(*set_.calls()[call].function))
+      queue_ = std::make_unique<UpdateQueue>(many, context_.interrupts());
+    if (is_queued(call)) {
+      queue_->add(*states_[call], count_states(call), own, reader_.batch_arguments(call).values);
+    } else {
+      states_[call]->grow(count_states(call));
+      states_[call]->update(own.rows, own.states, reader_.batch_arguments(call));
+    }
   }
 }
 

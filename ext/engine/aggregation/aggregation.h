@@ -14,13 +14,21 @@
 
 namespace almanac {
 
+class UpdateQueue;
+
 class Aggregation {
  public:
   // As for ArgumentReader.
   Aggregation(const MeasureSet& set, std::size_t input, const std::vector<bool>& wanted, const LeadingColumns& leading,
               ExecutionContext& context);
+  Aggregation(const Aggregation&) = delete;
+  Aggregation& operator=(const Aggregation&) = delete;
+  ~Aggregation();
 
   ArgumentReader& reader() { return reader_; }
+  // As reader().scan(), for a sink that touches the states only by grow() and update(), so that another thread may have
+  // them meanwhile. After an error they are of no use.
+  void scan(const BatchSink& sink);
   // Null for a call that is not wanted, or is on another input.
   AggregateStates* states(std::size_t call) const { return states_[call].get(); }
   // A call under PER has a state for each part of its split. Precondition: such a call is wanted.
@@ -57,6 +65,7 @@ class Aggregation {
   // These take the cell, or its part `depth` splits down on the way to the call's.
   void write_state(std::size_t call, std::size_t depth, StateId cell, Serializer& out);
   void read_state(std::size_t call, std::size_t depth, StateId into, Deserializer& in);
+  bool is_queued(std::size_t call) const;
   SplitCells& split_at(std::size_t call, std::size_t depth);
 
   const MeasureSet& set_;
@@ -73,6 +82,8 @@ class Aggregation {
   std::string scratch_;
   std::vector<std::uint32_t> rows_;
   std::vector<StateId> cells_;
+  bool may_queue_ = false;
+  std::unique_ptr<UpdateQueue> queue_;  // last, since its thread works on the states
 };
 
 }  // namespace almanac

@@ -47,6 +47,7 @@ ArgumentReader::ArgumentReader(const MeasureSet& set, std::size_t input, const s
       rows_(input_, request_.columns, leading.naming, set.schema(), context, set.parameters().values(context)),
       arguments_(input_, rows_, order_of(set, input), input_.dimensions),
       numbers_(set.calls().size()) {
+  arguments_.leave_out_plain_keys(true);
   for (std::size_t call = 0; call < numbers_.size(); ++call) {
     if (wanted[call] && set.calls()[call].input == input) numbers_[call] = arguments_.want(set.calls()[call]);
   }

@@ -52,6 +52,8 @@ class ArgumentReader {
   // Does read() do anything for this batch? And might it warn or throw?
   bool needs_rows() const { return arguments_.needs_rows(); }
   bool may_raise() const { return arguments_.may_raise(); }
+  // For a driver that keeps the arguments of many batches side by side.
+  void give_all_keys() { arguments_.leave_out_plain_keys(false); }
   // They hold nothing useful for the rows that were not read.
   AggregateInput arguments(std::size_t call) const { return arguments_.of(numbers_[call]); }
   AggregateBatch batch_arguments(std::size_t call) const { return arguments_.batch_of(numbers_[call]); }

@@ -41,6 +41,20 @@ void MeasureEvaluator::write(const std::vector<bool>& wanted, std::span<Value> o
   }
 }
 
+bool MeasureEvaluator::are_self_contained(const MeasureSet& set, const std::vector<bool>& wanted) {
+  const auto may_warn_or_call = [](const FormulaNode& node) {
+    using enum FormulaNode::Kind;
+    return node.kind != kConstant && node.kind != kSlot && (node.kind < kAdd || node.kind > kDivide);
+  };
+  for (std::size_t position = 0; position < wanted.size(); ++position) {
+    const Measure& measure = set.measures()[position];
+    if (wanted[position] &&
+        (!measure.is_plain() || set.terms().formulas().any_within(measure.formula, may_warn_or_call)))
+      return false;
+  }
+  return true;
+}
+
 Value MeasureEvaluator::slot(std::size_t position) {
   if (const std::optional<std::size_t> term = set_.terms().term_in(position)) return result_of_(set_.terms()[*term]);
   return position < parameters_.size() ? parameters_[position] : dimensions_[position - parameters_.size()];

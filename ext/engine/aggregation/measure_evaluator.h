@@ -34,6 +34,8 @@ class MeasureEvaluator final : OptionEvaluator {
   Value part(NodeId formula);
   // Writes each of the `wanted` measures at its position.
   void write(const std::vector<bool>& wanted, std::span<Value> out);
+  // Are those plain, and can they be written with no warning and no call of SQLite?
+  static bool are_self_contained(const MeasureSet& set, const std::vector<bool>& wanted);
 
  private:
   Value slot(std::size_t position) override;

@@ -34,14 +34,28 @@ void CallArguments::start(std::size_t rows) {
     column.values = &column.read;
     by_row_.push_back(&column);
   }
-  for (KeyColumn& column : keys_) column.keys.resize(rows);
+  reads_rows_ = !by_row_.empty();
+  for (KeyColumn& column : keys_) {
+    column.keys.resize(leaves_out_plain_keys_ && is_its_own_key(column) ? 0 : rows);
+    reads_rows_ |= !column.keys.empty();
+  }
   places_.resize(ordered_ ? rows : 0);
-  reads_rows_ = !by_row_.empty() || !keys_.empty();
+}
+
+// A pattern such as %d%m%Y makes dates of numbers.
+bool CallArguments::is_its_own_key(const KeyColumn& column) const {
+  const Vector& values = *values_[column.value_column].values;
+  const bool are_numbers =
+      values.kind() == Vector::Kind::kReals || (values.has_numbers() && values.own_type() != Type::kText);
+  return are_numbers && column.call->function->key == AggregateFunction::Key::kOrderOfValue &&
+         column.term.numbers.missing_values.empty() && !(column.term.times.rules && column.term.times.rules->pattern);
 }
 
 void CallArguments::read_row(std::size_t row) {
   for (ValueColumn* column : by_row_) column->to_read[row] = bytes_.keep(evaluator_.value_at(row, column->node));
-  for (KeyColumn& column : keys_) column.keys[row] = read_key(column, row);
+  for (KeyColumn& column : keys_) {
+    if (!column.keys.empty()) column.keys[row] = read_key(column, row);
+  }
 }
 
 Value CallArguments::read_key(KeyColumn& column, std::size_t row) {

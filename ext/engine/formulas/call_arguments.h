@@ -36,6 +36,9 @@ class CallArguments {
   std::size_t want(const AggregateCall& call);
   std::size_t want(NodeId value);
 
+  // Whether min and max get no keys for a vector of numbers, which is far quicker. They do get them at first.
+  void leave_out_plain_keys(bool leaves_out) { leaves_out_plain_keys_ = leaves_out; }
+
   // For the batch of `rows` that the evaluator has been started on.
   void start(std::size_t rows);
   void read(std::size_t row, RowPlace place) {
@@ -73,6 +76,7 @@ class CallArguments {
     std::optional<std::size_t> keys = {};
   };
 
+  bool is_its_own_key(const KeyColumn& column) const;
   void read_row(std::size_t row);
   Value read_key(KeyColumn& column, std::size_t row);
   void check_once(KeyColumn& column, std::size_t row, Value number);
@@ -86,6 +90,7 @@ class CallArguments {
   std::vector<ValueColumn> values_;
   std::vector<KeyColumn> keys_;
   bool ordered_ = false;
+  bool leaves_out_plain_keys_ = false;
 
   bool reads_rows_ = false;
   std::vector<ValueColumn*> by_row_;

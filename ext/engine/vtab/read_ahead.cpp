@@ -72,7 +72,10 @@ bool ReadAhead::next(std::span<Value> row) {
     return stream_->next(row);
   }
   if (!current_) {
-    row_.assign(row.begin(), row.end());
+    constexpr std::size_t kMargin = kApart / sizeof(Value);
+    room_.resize(row.size() + 2 * kMargin);
+    row_ = std::span(room_).subspan(kMargin, row.size());
+    std::ranges::copy(row, row_.begin());
     coming_ = std::make_unique<RowBlock>();
     workers_.emplace(2).submit(filling_);
     current_ = std::make_unique<RowBlock>();
@@ -80,6 +83,10 @@ bool ReadAhead::next(std::span<Value> row) {
   while (taken_ == current_->values.size()) {
     if (!take_block()) return false;
   }
+  // They are in the other processor's cache.
+  constexpr std::size_t kValuesAhead = 64;
+  const std::size_t end = std::min(taken_ + kValuesAhead + row.size(), current_->values.size());
+  for (std::size_t ahead = taken_ + kValuesAhead; ahead < end; ahead += 4) __builtin_prefetch(&current_->values[ahead]);
   std::copy_n(current_->values.begin() + static_cast<std::ptrdiff_t>(taken_), row.size(), row.begin());
   taken_ += row.size();
   return true;

@@ -5,6 +5,7 @@
 #include <exception>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/core/operator.h"
@@ -34,7 +35,10 @@ class ReadAhead final : public RowStream {
   void pause();
 
  private:
-  struct RowBlock {
+  // What one thread writes for each row must not share a cache line with what the other reads. Lines come in pairs.
+  static constexpr std::size_t kApart = 128;
+
+  struct alignas(kApart) RowBlock {
     std::vector<Value> values;
     Arena bytes;
     bool is_last = false;
@@ -47,11 +51,12 @@ class ReadAhead final : public RowStream {
   std::unique_ptr<RowStream> stream_;
   std::size_t block_rows_;
   InterruptCheck& interrupts_;
-  std::size_t direct_rows_ = 0;
-  std::vector<Value> row_;
-
-  std::unique_ptr<RowBlock> current_;
+  std::vector<Value> room_;
+  std::span<Value> row_;  // in the middle of that
   std::unique_ptr<RowBlock> coming_;
+
+  alignas(kApart) std::size_t direct_rows_ = 0;
+  std::unique_ptr<RowBlock> current_;
   std::size_t taken_ = 0;  // of the current block's values
   Workers::Task filling_{[this] { fill(*coming_); }};
   std::optional<Workers> workers_;

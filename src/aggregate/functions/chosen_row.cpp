@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "aggregate/small_states.h"
+#include "aggregate/sort_key.h"
 
 namespace almanac::aggregates {
 namespace {
@@ -12,6 +13,7 @@ template <Choice kChoice>
 class ChosenRow {
  public:
   void add(const AggregateInput& input, std::size_t row) {
+    if (kByKey && input.keys.empty()) return add_number(input.values[row], input.places[row]);
     if ((kByKey ? input.keys[row] : input.values[row]).is_null()) return;
     const std::string_view key = input.keys.empty() ? std::string_view() : input.keys[row].bytes();
     offer(input.values[row], key, input.places[row]);
@@ -38,6 +40,18 @@ class ChosenRow {
 
  private:
   static constexpr bool kByKey = kChoice == Choice::kLeastKey || kChoice == Choice::kGreatestKey;
+
+  // For min and max, where a number comes with no key. Most are beaten before one is made.
+  void add_number(Value number, const RowPlace& place) {
+    if (number.is_null()) return;
+    if (const Value held = value_.get(); held.is_number()) {
+      const int order = compare(number, held);
+      if (order == 0 ? place_ < place : (order < 0) != (kChoice == Choice::kLeastKey)) return;
+    }
+    SortKey key;
+    key.add(number, Collation::kBinary);
+    offer(number, key.bytes(), place);
+  }
 
   // First and last go by time, then order_by, then input order. Of rows with one key, the first is chosen.
   bool beats(std::string_view key, const RowPlace& place) const {

@@ -156,10 +156,11 @@ TEST(Threads, AggregateAsOneThreadDoes) {
       a='sum(amount)', b='median(amount)', c='count(DISTINCT buyer)', d='avg(doc ->> ''ms'')'));
     CREATE VIRTUAL TABLE months USING timeseries(input=(SELECT * FROM sales WHERE buyer LIKE '%1%'), time=day,
       dimensions=shop, start=2024-02, end=2024-05, summary=amount, dimcounts=buyer);
+    CREATE VIRTUAL TABLE many USING squash(input=sales, dimensions=(buyer, day), summary=amount, median_columns=amount);
     SELECT almanac_config('batch_rows', 32))");
   const auto expect_the_same = [&] {
     const char* query =
-        "DELETE FROM almanac_warnings; SELECT * FROM totals; SELECT * FROM months;"
+        "DELETE FROM almanac_warnings; SELECT * FROM totals; SELECT * FROM months; SELECT * FROM many;"
         "SELECT message FROM almanac_warnings";
     client.run("SELECT almanac_config('threads', 1)");
     const Rows alone = client.run(query);
@@ -167,7 +168,7 @@ TEST(Threads, AggregateAsOneThreadDoes) {
     for (int round = 0; round < rounds() / 30; ++round) EXPECT_EQ(client.run(query), alone);
   };
   expect_the_same();
-  client.run("CREATE VIRTUAL TABLE sales_columns USING column_index(input=sales)");
+  client.run("CREATE VIRTUAL TABLE sales_columns USING column_index(input=sales, group_rows=100)");
   expect_the_same();
 }
 
