@@ -6,6 +6,11 @@
 
 namespace almanac::timeseries {
 
+BatchBuckets::BatchBuckets(BucketRule& rule, CellNumbers& cells)
+    : rule_(rule), cells_(cells), are_kept_(kUnknown - kAfterAsOf + 1, 1) {
+  are_kept_[0] = 0;
+}
+
 void BatchBuckets::find(const Vector& times, Row zones) {
   times_ = &times;
   numbers_.resize(times.size());

@@ -21,7 +21,7 @@ class BatchBuckets {
   static constexpr std::uint32_t kDoubtful = UINT32_MAX - 1;  // BucketRule::locate() has something to say of the cell
 
   // Buckets get their numbers from `cells`. Both must outlive this object.
-  BatchBuckets(BucketRule& rule, CellNumbers& cells) : rule_(rule), cells_(cells) {}
+  BatchBuckets(BucketRule& rule, CellNumbers& cells);
 
   // It raises nothing. The vector must last as long as the results are used.
   // `zones` are the cells of time_zone_column, or none.
@@ -60,7 +60,7 @@ class BatchBuckets {
   std::int64_t first_day_ = 0;              // counted from kFirstDay
   std::vector<std::uint32_t> day_numbers_;  // from that on
 
-  std::vector<std::uint8_t> are_kept_{0, 1, 1};  // by number, counted from kAfterAsOf
+  std::vector<std::uint8_t> are_kept_;  // by number, counted from kAfterAsOf
 
   Interval latest_period_{kForever};  // under a day
   std::uint32_t latest_number_ = 0;
