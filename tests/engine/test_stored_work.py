@@ -123,3 +123,16 @@ def test_a_filter_on_many_cells_loses_none(db, collation):
     for where in FILTERS:
         expected = ask(db, f"SELECT * FROM copy WHERE {where.replace('tenant', 'tenant ' + collation)}")
         assert sorted(ask(db, f"SELECT * FROM kept WHERE {where}")) == sorted(expected), where
+
+
+@pytest.mark.parametrize("source", ["hits", "(SELECT tenant, n FROM hits JOIN kinds ON kinds.id = kind)"])
+def test_a_read_takes_the_table_where_an_index_makes_that_quicker(db, source):
+    db.executescript(f"""CREATE TABLE kinds(id INTEGER PRIMARY KEY); INSERT INTO kinds VALUES (1);
+        CREATE TABLE hits(tenant INTEGER, kind INTEGER, n); INSERT INTO hits VALUES (1, 1, 1), (1, 1, 2);
+        CREATE INDEX by_tenant ON hits(tenant);
+        CREATE VIRTUAL TABLE kept USING squash(input={source}, dimensions=tenant, summary=n, store=true);
+        INSERT INTO hits {NUMBERS.format(5000)} SELECT 2, 1, 1 FROM n""")
+    steps = []
+    db.set_progress_handler(lambda: steps.append(1), 100)
+    assert ask(db, "SELECT * FROM kept WHERE tenant = 1") == [(1, 3)]
+    assert len(steps) < 250  # counting the appended rows takes 150, and reading them 300 more

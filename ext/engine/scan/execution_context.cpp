@@ -81,6 +81,13 @@ std::unique_ptr<RowStream> ExecutionContext::run(Pushdown pushdown, std::span<co
   return stream;
 }
 
+void ExecutionContext::rehearse(const ScanTest& skips) const {
+  ExecutionContext rehearsal = unlisted();
+  const Diagnostics::Muted muted(rehearsal.diagnostics());
+  rehearsal.skips_ = &skips;
+  rehearsal.run({pushdown_.filters, pushdown_.probing}, {});
+}
+
 void ExecutionContext::explain(const Input* input, std::string sentence) {
   if (explanation_ != nullptr) explanation_->push_back({input, {std::move(sentence)}});
 }
@@ -164,8 +171,8 @@ std::unique_ptr<ScanReader> ExecutionContext::reader(const ScanRequest& scan) {
 }
 
 // Under almanac_explain a scan is opened, and gives no rows.
-bool ExecutionContext::only_explains(const ScanRequest& scan) {
-  if (explanation_ == nullptr) return false;
+bool ExecutionContext::skips_scan(const ScanRequest& scan) {
+  if (explanation_ == nullptr) return skips_ != nullptr && (*skips_)(plan(scan, false));
   ScanServices services = scan_services();
   services.explanation = &explanation_->emplace_back(Explanation{&scan.input}).sentences;
   open_scan(plan(scan, false), services);
@@ -173,12 +180,12 @@ bool ExecutionContext::only_explains(const ScanRequest& scan) {
 }
 
 void ExecutionContext::scan(const ScanRequest& scan, const Sink& sink) {
-  if (!only_explains(scan)) reader(scan)->read_rows(sink);
+  if (!skips_scan(scan)) reader(scan)->read_rows(sink);
 }
 
 void ExecutionContext::scan_batches(const ScanRequest& scan, const BatchSink& sink) {
   if (const SuppliedRows* supplied = scan.input.state().supplied.get()) return supplied->scan(scan, *this, sink);
-  if (!only_explains(scan)) reader(scan)->read_batches(sink);
+  if (!skips_scan(scan)) reader(scan)->read_batches(sink);
 }
 
 void ExecutionContext::scan_to_hand_over(const ScanRequest& scan, const BatchSink& sink) {

@@ -130,6 +130,11 @@ class ExecutionContext {
   // An operator's own sentence, on one of its inputs or on none.
   void explain(const Input* input, std::string sentence);
 
+  // During Operator::read(): reads again, unseen, with the same filters. The scans that `skips` takes give no rows.
+  using ScanTest = std::function<bool(const ScanPlan&)>;
+  void rehearse(const ScanTest& skips) const;
+  bool is_rehearsal() const { return skips_ != nullptr; }
+
   Diagnostics& diagnostics() { return diagnostics_; }
   InterruptCheck& interrupts() { return interrupts_; }
   StatementCache& statements() { return statements_; }
@@ -152,7 +157,7 @@ class ExecutionContext {
   std::unique_ptr<SpoolReader> from_spool(const ScanRequest& request);
   ScanServices scan_services();
   std::unique_ptr<ScanReader> reader(const ScanRequest& scan);
-  bool only_explains(const ScanRequest& scan);
+  bool skips_scan(const ScanRequest& scan);
 
   const Operator& definition_;
   ReadRequest request_;
@@ -170,6 +175,7 @@ class ExecutionContext {
   bool keeps_findings_ = false;
   const Handover* handover_ = nullptr;
   std::vector<Explanation>* explanation_ = nullptr;
+  const ScanTest* skips_ = nullptr;
 };
 
 }  // namespace almanac

@@ -21,6 +21,8 @@ namespace almanac {
 // Any call may throw MalformedBytes.
 class CellRuns {
  public:
+  static constexpr std::int64_t kCostOfReading = 250;  // a cell
+
   using CellVisit = std::function<void(const PartialCell&)>;
   using CellTest = std::function<bool(const PartialCell&)>;
 

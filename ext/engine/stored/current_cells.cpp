@@ -10,7 +10,11 @@
 namespace almanac {
 namespace {
 
-constexpr std::int64_t kCostOfCell = 250;
+std::int64_t count_cells(std::span<const RowGroup* const> groups) {
+  std::size_t count = 0;
+  for (const RowGroup* group : groups) count += group->rows;
+  return static_cast<std::int64_t>(count);
+}
 
 }  // namespace
 
@@ -24,9 +28,13 @@ CurrentCells::CurrentCells(const Operator& report, ChunkTable chunks, ExecutionC
 
 void CurrentCells::add(const StoredInput& input, InputRecord record, const PendingChanges& pending, WorkLimit limit) {
   InputCells& own = inputs_.emplace_back(
-      InputCells{input.input(), input.key(), std::move(record), input.runs(chunks_), RefreshScope(limit)});
-  own.changes = input.changes(pending, chunks_, own.record, own.scope,
-                              [&](const OutdatedCells& outdated) { return admitted_of(own, outdated); });
+      InputCells{input.input(), input.key(), std::move(record), input.runs(chunks_), RefreshScope(std::move(limit))});
+  StoredInput::Narrowing narrowing{[&](const OutdatedCells& outdated) { return admitted_of(own, outdated); }};
+  narrowing.cells = own.runs.directory().rows();
+  if (pending.count > 0 && narrowing.cells > 0 && is_selective_)
+    narrowing.share =
+        static_cast<double>(count_cells(groups_for(own, filter_of(own)))) / static_cast<double>(narrowing.cells);
+  own.changes = input.changes(pending, chunks_, own.record, own.scope, narrowing);
 }
 
 CellFilter CurrentCells::filter_of(const InputCells& own) {
@@ -62,9 +70,7 @@ OutdatedCells CurrentCells::admitted_of(const InputCells& own, const OutdatedCel
     if (outdated.has_tag(cell.tag) && filter.admits(cell.key)) tags.push_back(cell.tag);
     return false;
   };
-  for (const RowGroup& group : own.runs.directory().groups) {
-    if (own.runs.may_admit(group, filter)) own.runs.read(group, note, {});
-  }
+  for (const RowGroup* group : groups_for(own, filter)) own.runs.read(*group, note, {});
   return outdated.only(std::move(tags));
 }
 
@@ -85,15 +91,21 @@ void CurrentCells::limit_times(std::size_t input, std::int64_t least, std::int64
   own.greatest_time = greatest;
 }
 
-// Cells outside the times that are wanted may come too.
-void CurrentCells::for_each(InputCells& own, const CellFilter& filter, const CellRuns::CellVisit& visit) {
+std::vector<const RowGroup*> CurrentCells::groups_for(const InputCells& own, const CellFilter& filter) {
   std::vector<const RowGroup*> groups;
   for (const RowGroup& group : own.runs.directory().groups) {
     const bool is_in_time =
         own.greatest_time == INT64_MAX || CellRuns::may_have_times(group, own.least_time, own.greatest_time);
     if ((is_in_time || CellRuns::has_warnings(group)) && own.runs.may_admit(group, filter)) groups.push_back(&group);
-    if (is_in_time && filter.admits_all()) own.scope.limit.spend(static_cast<std::int64_t>(group.rows), kCostOfCell);
   }
+  return groups;
+}
+
+// Cells outside the times that are wanted may come too.
+void CurrentCells::for_each(InputCells& own, const CellFilter& filter, const CellRuns::CellVisit& visit) {
+  const std::vector<const RowGroup*> groups = groups_for(own, filter);
+  // Of most cells that a filter rules out, only the key is read.
+  own.scope.limit.spend(count_cells(groups), CellRuns::kCostOfReading / (filter.admits_all() ? 1 : 2));
   const auto is_admitted = [&](const PartialCell& cell) { return filter.admits(cell.key); };
   for (const RowGroup* group : groups) {
     context_.interrupts().poll(group->rows);

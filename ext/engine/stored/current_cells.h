@@ -61,6 +61,7 @@ class CurrentCells final : public CellSource {
 
   CellFilter filter_of(const InputCells& own);
   OutdatedCells admitted_of(const InputCells& own, const OutdatedCells& outdated);
+  static std::vector<const RowGroup*> groups_for(const InputCells& own, const CellFilter& filter);
   void for_each(InputCells& own, const CellFilter& filter, const CellRuns::CellVisit& visit);
   LoadedCells load(InputCells& own, const CellFilter& filter);
   std::vector<std::uint32_t> probe(InputCells& own, const RowFilter& filter);

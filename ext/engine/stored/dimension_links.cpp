@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/filter/filter.h"
+#include "engine/runtime/statement_cache.h"
 #include "engine/stored/cell_filter.h"
 #include "measures/sql_operations.h"
 #include "sqlite/barrier.h"
@@ -20,6 +21,8 @@ namespace {
 constexpr std::size_t kMostMissingKeys = 4000;
 constexpr std::size_t kValuesPerSearch = 800;
 constexpr std::size_t kMostSearches = 10;  // each may go through all of a table
+constexpr std::int64_t kCostOfSearchedRow = 150;
+constexpr std::int64_t kCostOfFoundRow = 500;
 
 std::string serialized(Row values) {
   std::string bytes;
@@ -284,7 +287,7 @@ void DimensionLinks::for_each_condition(const DimensionLink& link, const Keys& k
 }
 
 std::vector<std::int64_t> DimensionLinks::affected_rows(const PendingChanges& pending, std::vector<LinkRecord>& records,
-                                                        bool is_refresh) const {
+                                                        const SearchLimit& limit) const {
   const auto is_recorded = [&](const DimensionLink& link, const LinkRecord& record) {
     return record.table == tables_[link.table].origin.name && record.signature == signature_of(link);
   };
@@ -299,18 +302,23 @@ std::vector<std::int64_t> DimensionLinks::affected_rows(const PendingChanges& pe
     const Relation& naming = tables_[link.naming].relation;
     const auto onward = std::ranges::find(links_, link.naming, &DimensionLink::table);
     const std::string wanted = link.naming == main_ ? naming.input_order : join(key_columns(*onward));
-    for_each_condition(
-        link, {keys[link.table].begin(), keys[link.table].end()}, [&](const std::string& condition, Row parameters) {
-          sqlite::Statement found = db_.prepare("SELECT " + wanted + " FROM " + naming.from + " WHERE " + condition);
-          for (found.with(parameters); found.step();) {
-            if (link.naming == main_) {
-              rows.push_back(found.integer(0));
-            } else {
-              keys[link.naming].insert(serialized_row(found));
-            }
-          }
-          if (is_refresh) add_missing_keys(link, condition, parameters, records[i]);
-        });
+    for_each_condition(link, {keys[link.table].begin(), keys[link.table].end()},
+                       [&](const std::string& condition, Row parameters) {
+                         const std::string sql = "SELECT " + wanted + " FROM " + naming.from + " WHERE " + condition;
+                         if (link.naming == main_ && !StatementCache(db_).access_path(sql).seeks)
+                           limit.work.spend(limit.main_rows, kCostOfSearchedRow);
+                         std::int64_t count = 0;
+                         sqlite::Statement found = db_.prepare(sql);
+                         for (found.with(parameters); found.step(); ++count) {
+                           if (link.naming == main_) {
+                             rows.push_back(found.integer(0));
+                           } else {
+                             keys[link.naming].insert(serialized_row(found));
+                           }
+                         }
+                         limit.work.spend(count, kCostOfFoundRow);
+                         if (limit.is_refresh && count > 0) add_missing_keys(link, condition, parameters, records[i]);
+                       });
   }
   return rows;
 }

@@ -17,6 +17,7 @@
 #include "engine/core/operator.h"
 #include "engine/query/flat_query.h"
 #include "engine/stored/input_record.h"
+#include "engine/stored/work_limit.h"
 #include "engine/tracking/subscription.h"
 
 namespace almanac {
@@ -32,10 +33,14 @@ class DimensionLinks {
   // Call it before the input is read.
   std::vector<LinkRecord> start_records() const;
 
-  // Their rowids, in any order. Throws an Error if they are too many to look for. For a refresh it also brings the
-  // records up to date, with note_missing_keys().
+  struct SearchLimit {
+    WorkLimit& work;
+    std::int64_t main_rows;
+    bool is_refresh;  // then the records are brought up to date too, with note_missing_keys()
+  };
+  // Their rowids, in any order. Throws an Error if they are too many to look for.
   std::vector<std::int64_t> affected_rows(const PendingChanges& pending, std::vector<LinkRecord>& records,
-                                          bool is_refresh) const;
+                                          const SearchLimit& limit) const;
   // Of the rows that have changed, and those of the main table that lie above `floor`.
   void note_missing_keys(const PendingChanges& pending, std::optional<std::int64_t> floor,
                          std::vector<LinkRecord>& records) const;

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 
+#include "sqlite/pragma.h"
+#include "values/text.h"
+
 namespace almanac {
 namespace {
 
 constexpr std::int64_t kWorkUnderLock = 100 * WorkLimit::kMillisecond;
+// Folding has to read changed rows in one go, where a build lets writers in between its slices.
+constexpr std::int64_t kWorkWhileReading = 2000 * WorkLimit::kMillisecond;
 constexpr std::int64_t kRowsBuiltUnderLock = 100'000;
 
 ChunkWrites writes_for(const StoredCache& cache, std::int64_t highest_id, std::size_t most_held) {
@@ -15,6 +20,12 @@ ChunkWrites writes_for(const StoredCache& cache, std::int64_t highest_id, std::s
 
 std::size_t most_bytes_held(Connection& connection) {
   return static_cast<std::size_t>(std::clamp<std::int64_t>(connection.config().memory.limit() / 4, 1, 512 << 20));
+}
+
+bool blocks_writers(const Operator& owner) {
+  const OwnedValue mode =
+      sqlite::setting(owner.connection().db(), "PRAGMA " + quote(owner.identity().schema) + ".journal_mode");
+  return compare(mode.get(), Value::of_text("wal")) != 0;
 }
 
 bool has_many_rows(sqlite::Database db, const Dependency& table) {
@@ -82,8 +93,14 @@ void Refresh::compute() {
   try {
     connection.config().memory.run([&] {
       RefreshScope scope(connection.db(), cache_.owner().identity().schema, *successor_);
-      rebuilds_ = rebuilds_ || !fold(scope, most_bytes_held(connection));
-      if (!rebuilds_) return;
+      try {
+        if (blocks_writers(cache_.owner())) scope.limit = WorkLimit(kWorkWhileReading);
+        if (!rebuilds_ && fold(scope, most_bytes_held(connection))) return;
+      } catch (const TooMuchWork&) {
+        writes_.reset();
+      }
+      rebuilds_ = true;
+      scope.limit = {};
       writes_.emplace(writes_for(cache_, 0, most_bytes_held(connection)));
       problem_ = obstacle_in([&] { cache_.build(scope, *writes_); });
     });

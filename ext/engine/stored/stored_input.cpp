@@ -19,7 +19,6 @@ constexpr std::int64_t kShareForRead = 32;
 constexpr std::int64_t kShareForRefresh = 4;
 
 constexpr std::int64_t kCostOfFetchedRow = 1500;
-constexpr std::int64_t kCostOfAppendedRow = 500;
 
 void count_entries(std::span<const RowInCell> entries, std::int64_t change, InputRecord& record) {
   for (const RowInCell& entry : entries) {
@@ -236,10 +235,28 @@ struct StoredInput::ChangedRows {
   std::int64_t appended;
 };
 
-// Nothing where the stored cells are current.
+// Each changed row is taken to lie in a cell of its own. Unless that is little, the cells that follow count too.
+double StoredInput::cost_of_laying_over(const ChangedRows& changed, const InputRecord& record,
+                                        const Narrowing& read) const {
+  constexpr double kCostOfMappedRow = 15;
+  constexpr double kLittle = 5;
+  const auto rows = static_cast<double>(record.rows());
+  const auto noted = static_cast<double>(changed.noted.size());
+  const auto cells = static_cast<double>(read.cells);
+  const auto stretches =
+      static_cast<double>(std::max<std::int64_t>(record.stripes.count(), std::ssize(record.rows_by_time_class)));
+  const double mapped = std::min(rows, noted * RowMap::kGroupRows) + std::min(rows, noted * rows / stretches);
+  const double fetched = noted + read.share * rows * std::min(noted / (cells + 1), 1.0);
+  const double cost = mapped * kCostOfMappedRow + fetched * kCostOfFetchedRow +
+                      static_cast<double>(changed.appended) * static_cast<double>(cost_of_appended_row());
+  return std::min(kLittle * cost, cost + read.share * cells * CellRuns::kCostOfReading);
+}
+
+// Nothing where the stored cells are current. `read` is null for a refresh.
 std::optional<StoredInput::ChangedRows> StoredInput::changed_rows(const PendingChanges& pending,
                                                                   const ChunkTable& chunks, InputRecord& record,
-                                                                  bool is_refresh) const {
+                                                                  WorkLimit& limit, const Narrowing* read) const {
+  const bool is_refresh = read == nullptr;
   if (!record.plans.empty() && record.plans != std::to_string(checksum_of_plans(db_, own_dependencies()))) {
     throw Error(
         "the order of the rows matters, and SQLite now reads the input by another plan, or has other indexes for it");
@@ -257,12 +274,15 @@ std::optional<StoredInput::ChangedRows> StoredInput::changed_rows(const PendingC
   if (!main) throw Error("the changes to " + record.main_table + " cannot be followed through the input");
 
   ChangedRows changed{.main = std::move(*main), .noted = own->rows, .floor = own->mark, .appended = own->appended};
+  limit.spend(changed.appended, cost_of_appended_row());
   std::optional<DimensionLinks> links;
   if (has_linked_changes || (is_refresh && !record.links.empty())) {
     links.emplace(report_, input_, columns_read(), own->table, own_dependencies());
-    merge_rows(changed.noted, links->affected_rows(pending, record.links, is_refresh));
+    const DimensionLinks::SearchLimit search{limit, record.rows(), is_refresh};
+    merge_rows(changed.noted, links->affected_rows(pending, record.links, search));
     changed.noted.erase(std::ranges::upper_bound(changed.noted, own->mark), changed.noted.end());
   }
+  if (read != nullptr) limit.spend(cost_of_laying_over(changed, record, *read));
   if (!changed.noted.empty()) {
     const RowMap map(chunks, number_of(RecordKind::kRowMap));
     changed.entries = map.entries_of(changed.noted);
@@ -277,13 +297,13 @@ std::optional<StoredInput::ChangedRows> StoredInput::changed_rows(const PendingC
 CellChanges StoredInput::read_again(const ChangedRows& changed, const ChunkTable& chunks, InputRecord& record,
                                     WorkLimit& limit, const Narrowing& narrow, std::int64_t share) const {
   CellChanges changes{OutdatedCells(changed.entries, record.stripes), start_scan(record.in_order)};
-  const OutdatedCells needed = narrow && !changes.outdated.empty() ? narrow(changes.outdated) : changes.outdated;
+  const OutdatedCells needed =
+      narrow.needed && !changes.outdated.empty() ? narrow.needed(changes.outdated) : changes.outdated;
   std::vector<std::int64_t> wanted = changed.noted;
   if (!needed.empty()) merge_rows(wanted, RowMap(chunks, number_of(RecordKind::kRowMap)).rows_of(needed));
   wanted.erase(changed.floor ? std::ranges::upper_bound(wanted, *changed.floor) : wanted.begin(), wanted.end());
   if (std::ssize(wanted) > kFewRows + record.rows() / share) throw Error("the changed cells hold too many of the rows");
   limit.spend(std::ssize(wanted), kCostOfFetchedRow);
-  limit.spend(changed.appended, is_table() ? kCostOfAppendedRow : 2 * kCostOfAppendedRow);
 
   count_entries(changed.entries, -1, record);
   changes.fresh->stripes() = record.stripes;
@@ -300,7 +320,7 @@ CellChanges StoredInput::read_again(const ChangedRows& changed, const ChunkTable
 
 CellChanges StoredInput::changes(const PendingChanges& pending, const ChunkTable& chunks, InputRecord& record,
                                  RefreshScope& scope, const Narrowing& narrow) const {
-  const std::optional<ChangedRows> changed = changed_rows(pending, chunks, record, false);
+  const std::optional<ChangedRows> changed = changed_rows(pending, chunks, record, scope.limit, &narrow);
   if (!changed) return {};
   CellChanges changes = read_again(*changed, chunks, record, scope.limit, narrow, kShareForRead);
   scan_above(changed->main, changed->floor, *changes.fresh, record, scope, nullptr);
@@ -310,7 +330,7 @@ CellChanges StoredInput::changes(const PendingChanges& pending, const ChunkTable
 void StoredInput::fold(const PendingChanges& pending, const ChunkTable& chunks, RefreshScope& scope,
                        ChunkWrites& writes) const {
   InputRecord stored = record(chunks);
-  const std::optional<ChangedRows> changed = changed_rows(pending, chunks, stored, true);
+  const std::optional<ChangedRows> changed = changed_rows(pending, chunks, stored, scope.limit, nullptr);
   if (!changed) return;
   const bool has_rows = !changed->noted.empty() || changed->appended > 0;
   if (has_rows && checks_across_rows(measures_, position_)) throw Error("sum_once has to compare all the rows");

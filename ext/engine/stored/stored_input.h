@@ -30,8 +30,12 @@ struct CellChanges {
 class StoredInput {
  public:
   using MakeTimeReader = std::function<TimeReader(ExecutionContext&)>;
-  // Takes the outdated cells, and gives those that a read needs.
-  using Narrowing = std::function<OutdatedCells(const OutdatedCells&)>;
+  // What a query's filters leave of the stored cells.
+  struct Narrowing {
+    std::function<OutdatedCells(const OutdatedCells&)> needed = {};  // of the outdated ones; empty for all
+    double share = 1;
+    std::int64_t cells = 0;  // of all
+  };
 
   // `position` is among the inputs of `measures`.
   StoredInput(const Operator& report, const MeasureSet& measures, std::size_t position, CellColumns key,
@@ -66,6 +70,7 @@ class StoredInput {
   std::vector<std::size_t> columns_read() const { return start_scan(true)->reader().request().columns; }
   Collation leading_collation() const;
   std::int64_t rows_per_cell() const;
+  std::int64_t cost_of_appended_row() const { return is_table() ? 500 : 1000; }
   bool depends_on_order() const;
   std::optional<MainTable> choose_main_table(const Dependencies& dependencies, bool in_order, std::string& note) const;
   std::unique_ptr<PartialScan> scan_all(const std::optional<MainTable>& main, InputRecord& record, Directory& row_map,
@@ -75,7 +80,8 @@ class StoredInput {
   void scan_above(const MainTable& main, std::optional<std::int64_t> floor, PartialScan& into, InputRecord& record,
                   RefreshScope& scope, GroupWriter* row_map) const;
   std::optional<ChangedRows> changed_rows(const PendingChanges& pending, const ChunkTable& chunks, InputRecord& record,
-                                          bool is_refresh) const;
+                                          WorkLimit& limit, const Narrowing* read) const;
+  double cost_of_laying_over(const ChangedRows& changed, const InputRecord& record, const Narrowing& read) const;
   CellChanges read_again(const ChangedRows& changed, const ChunkTable& chunks, InputRecord& record, WorkLimit& limit,
                          const Narrowing& narrow, std::int64_t share) const;
   Dependencies own_dependencies() const { return dependencies_of(report_.connection(), view_.schema, {view_.name}); }

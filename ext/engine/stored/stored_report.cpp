@@ -5,8 +5,9 @@
 
 #include "engine/catalog/input_view.h"
 #include "engine/stored/cell_warnings.h"
+#include "engine/stored/cost_afresh.h"
 #include "engine/stored/current_cells.h"
-#include "engine/stored/index_files.h"
+#include "engine/tracking/backlog.h"
 #include "engine/tracking/released_tracking.h"
 #include "values/text.h"
 
@@ -19,17 +20,6 @@ constexpr const char* kMetaSuffix = "stored:meta";
 constexpr const char* kCellsSuffix = "stored:cells";
 // Only format 1 has it.
 constexpr const char* kReleasedRowsSuffix = "stored:rows";
-
-// What reading the input itself would cost, where that can be told.
-WorkLimit cost_afresh(const StoredInput& stored, const InputRecord& record, sqlite::Database db) {
-  constexpr std::int64_t kCostOfRow = 40;
-  constexpr std::int64_t kCostOfIndexedRow = 10;
-  if (!stored.is_table()) return {};
-  const Origin& table = *stored.input().origin();
-  const bool is_indexed = !indexes_on(db, table.schema, table.name).empty();
-  return WorkLimit(WorkLimit::kMillisecond + std::min<std::int64_t>(record.rows(), INT64_C(1) << 50) *
-                                                 (is_indexed ? kCostOfIndexedRow : kCostOfRow));
-}
 
 bool follows(const InputRecord& record, const std::string& table) {
   return record.main_table == table || std::ranges::count(record.links, table, &LinkRecord::table) > 0;
@@ -112,18 +102,24 @@ std::unique_ptr<CurrentCells> StoredReport::current_cells(ExecutionContext& cont
   auto unlisted = std::make_unique<ExecutionContext>(report_, false);
   const std::vector<StoredInput> inputs = stored_inputs(*unlisted);
   std::vector<InputRecord> records = usable_records(inputs);
+  WorkLimit limit;
+  if (weighs_work) {
+    std::vector<const Input*> read;
+    for (const StoredInput& input : inputs) read.push_back(&input.input());
+    limit = WorkLimit(
+        [afresh = std::make_shared<CostAfresh>(context, read, records)](double cost) { return afresh->allows(cost); });
+    limit.spend(cost_of_finding_changes(report_.connection().db(), report_.identity()));
+  }
   const PendingChanges pending = usable_changes(inputs, records);
   auto current = std::make_unique<CurrentCells>(report_, chunks(), context, std::move(unlisted), is_selective);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const WorkLimit limit = weighs_work ? cost_afresh(inputs[i], records[i], report_.connection().db()) : WorkLimit();
-    current->add(inputs[i], std::move(records[i]), pending, limit);
-  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) current->add(inputs[i], std::move(records[i]), pending, limit);
   return current;
 }
 
 // Any error is left for the plain computation to raise, which may not even meet it: it reads only the rows and the
 // columns that the query needs.
 std::unique_ptr<RowStream> StoredReport::read(ExecutionContext& context) const {
+  if (context.is_rehearsal()) return nullptr;
   // The probes of a join share the context.
   struct SharedByProbes {
     bool afresh;
@@ -142,8 +138,9 @@ std::unique_ptr<RowStream> StoredReport::read(ExecutionContext& context) const {
   std::string obstacle;
   try {
     obstacle = obstacle_in([&] {
-      const std::shared_ptr<CurrentCells> current =
-          shared.cells && context.is_spooling() ? shared.cells : current_cells(context, is_selective, true);
+      const std::shared_ptr<CurrentCells> current = shared.cells && context.is_spooling()
+                                                        ? shared.cells
+                                                        : current_cells(context, is_selective, !context.is_spooling());
       if (context.is_spooling()) shared.cells = current;
       rows = compute(*current, context);
     });

@@ -27,6 +27,7 @@ class Stripes {
   // Notes that the row's stripe has gained a cell, or with -1 that this was one which it had.
   void count_cell(std::int64_t row, int change);
   std::int64_t number_of(std::int64_t row) const;
+  std::int64_t count() const { return std::ssize(starts_) + 1; }
   // The lowest and the highest rowid in the row's stripe.
   std::int64_t start_of(std::int64_t row) const;
   std::int64_t end_of(std::int64_t row) const;

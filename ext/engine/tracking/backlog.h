@@ -14,5 +14,7 @@ struct Backlog {
 
 // Unlike Subscription::changes(), it costs the same however many notes there are.
 Backlog backlog_of(sqlite::Database db, const Identity& reader);
+// Roughly, the nanoseconds that Subscription::changes() would take to read the notes and count the appended rows.
+double cost_of_finding_changes(sqlite::Database db, const Identity& reader);
 
 }  // namespace almanac
