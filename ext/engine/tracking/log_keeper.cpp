@@ -35,6 +35,8 @@ ReaderPosition LogKeeper::join(ReaderPosition at) const {
   at.log = log_for(table).number();
   const bool has_rowids = !table.rowid().empty();
   at.followed = at.followed && table.obstacle().empty() && (has_rowids || !at.columns.empty());
+  // No trigger can tell whether a generated column changes: in NEW, those that it is made of may read as NULL.
+  at.ignores_other_columns &= std::ranges::none_of(at.columns, [&](const auto& it) { return table.is_generated(it); });
   for (const TrackedTable::KeyTerm& term : table.primary_key()) at.columns.push_back(term.field->name);
   std::vector<ReaderPosition> all = readers_.of_log(at.log);
   all.push_back(at);

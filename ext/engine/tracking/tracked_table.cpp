@@ -61,6 +61,10 @@ void TrackedTable::read_indexes() {
   if (order.by_rowid && obstacle_.empty()) rowid_ = order.terms[0].expression;
 }
 
+bool TrackedTable::is_generated(const std::string& column) const {
+  return std::ranges::any_of(fields_, [&](const TableField& it) { return it.generated && same_name(it.name, column); });
+}
+
 // With no WHERE, SQLite counts without decoding a row.
 std::int64_t TrackedTable::count(const std::string& condition) const {
   const OwnedValue rows =

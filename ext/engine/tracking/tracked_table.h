@@ -44,6 +44,7 @@ class TrackedTable {
   const UniqueKey& primary_key() const { return primary_key_; }
   // Through which REPLACE removes rows, and fires no DELETE trigger. The rowid is not among them.
   const std::vector<UniqueKey>& unique_keys() const { return unique_keys_; }
+  bool is_generated(const std::string& column) const;
   // May VACUUM or a dump change its rowids?
   bool may_be_renumbered() const { return primary_key_.empty() && !declares_rowid_; }
 
