@@ -230,3 +230,12 @@ def test_any_run_ties_all_the_readers_of_a_rebuilt_table(db, call):
     assert db.execute("SELECT count(*) FROM almanac_log_readers WHERE log > 0 GROUP BY log").fetchall() == [(3,)]
     db.execute("SELECT derive_series('op')")
     assert db.execute("SELECT amount FROM op ORDER BY day").fetchall() == [(7,), (50,)]
+
+
+@pytest.mark.parametrize("options", ["", ", store=true", ", where='n IN (SELECT 1)'"])
+def test_a_column_named_true(db, options):
+    db.executescript(f"""CREATE TABLE votes(n, "true"); INSERT INTO votes VALUES (1, 'a'), (1, 'a');
+        CREATE VIRTUAL TABLE packed USING column_index(input=votes);
+        CREATE VIRTUAL TABLE op USING squash(input=votes, dimensions="true", summary=n{options});
+        INSERT INTO votes VALUES (1, 'b')""")
+    assert rows(db) == [("a", 2), ("b", 1)]

@@ -73,6 +73,12 @@ std::vector<Column> columns_named(std::span<const std::string> names, std::span<
   return found;
 }
 
+// A view gives a column that is called true or false another name.
+void restore_names(sqlite::Database db, const Origin& table, std::span<Column> columns) {
+  sqlite::Statement declared = catalog::pragma(db, table.schema, "table_xinfo", table.name);
+  for (std::size_t i = 0; i < columns.size() && declared.step(); ++i) columns[i].name = declared.text(1);
+}
+
 bool holds_subquery(Tokens record) {
   const auto starts_query = [](const Token& token) { return is_one_of(token, {"select", "values"}); };
   return std::ranges::count_if(record, starts_query) > 1 || SqlReferences(record).tables.size() > 1;
@@ -133,6 +139,7 @@ void InputBinder::try_source(const Option& source) {
   try {
     catalog::DescribedSource described = describe_in_view(view_, "SELECT * FROM " + input_.source);
     input_.has_lasting_names = described.from == view_sql();
+    if (is_table()) restore_names(db_, *input_.origin, described.columns);
     adopt(std::move(described.columns));
   } catch (const sqlite::Failure& failure) {
     if (!failure.is_about_sql()) throw;
