@@ -7,8 +7,8 @@ namespace almanac::derive {
 
 bool SeekBudget::allows_series(IndexSeeker& seeker, std::uint32_t count) {
   constexpr std::int64_t kSeriesCost = 100;
-  const std::int64_t cost = count * kSeriesCost;
-  return cost < kSmallCost || !std::has_single_bit(count) || seeker.scans_more_than(cost);
+  constexpr std::uint32_t kFewSeries = 32;
+  return count < kFewSeries || !std::has_single_bit(count) || seeker.scans_more_than(count * kSeriesCost);
 }
 
 void SeekBudget::limit(std::optional<std::int64_t> table_rows) {
