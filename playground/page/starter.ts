@@ -1,7 +1,7 @@
 // The starter model for a file, with a dialog for each thing that its values leave open.
-import type { Query } from '../worker/messages';
+import type { Imported, Query } from '../worker/messages';
 import { ask } from './dialog';
-import { type ImportedFile, type Starter, writeStarter } from './starter/definition';
+import { type Starter, writeStarter } from './starter/definition';
 
 class Cancelled extends Error {}
 
@@ -12,7 +12,7 @@ async function choose(question: string, answers: string[]): Promise<number> {
 }
 
 /** Nothing if the user cancels. */
-export async function starterModel(query: Query, file: ImportedFile): Promise<Starter | undefined> {
+export async function starterModel(query: Query, file: Imported): Promise<Starter | undefined> {
   try {
     return await writeStarter(query, file, choose);
   } catch (error) {

@@ -170,6 +170,11 @@ test('a numeric code is a label', () => {
   assert.deepEqual(names, ['All columns', 'orders', 'sales']);
 });
 
+test('amounts of four digits are no years', () => {
+  const lines = chart('lines', 'month|this_year|last_year', '2024-01|2010|1990', '2024-02|2020|2000');
+  assert.deepEqual(lines.legend, ['this_year', 'last_year']);
+});
+
 test("one 'n/a' does not remove a chart, which says that it is left out", () => {
   const rows = ['2024-01|1', '2024-02|n/a', '2024-03|3', 'n/a|4'];
   assert.deepEqual(strokes('month|n', ...rows), ['1 / 3']);
@@ -226,7 +231,7 @@ test('a chart says what it leaves out', () => {
   const lines = chart('lines', 'shop|month|n', ...many(12, (n) => `s${n}|2024-01|${n}`), 's1|2024-02|1');
   assert.deepEqual([lines.legend[0], lines.leftOut], ['s4', ['the 3 smallest of 12 lines']]);
   const bars = chart('bars', 'shop|n', ...many(40, (n) => `s${n}|${n}`));
-  assert.deepEqual(bars.leftOut, ['the last 10 of 40 bars, among them the longest']);
+  assert.deepEqual(bars.leftOut, ['the last 20 of 40 bars, among them the longest']);
   const intervals = ['x|y|2024-03-01|2024-01-01', ...many(31, (n) => `w${n}|c${n}|2024-01-01|2024-02-01`)];
   const { leftOut } = chart('timeline', 'who|what|start|end', ...intervals);
   assert.deepEqual(leftOut, ['the last 2 of 32 lanes', '1 inverted interval', 'colours for what']);

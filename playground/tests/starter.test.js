@@ -3,27 +3,25 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { writeStarter } from '../page/starter/definition';
+import { importCsv } from '../worker/csv_import';
 import { quoted } from '../worker/text';
 import { open } from './built.js';
 import { linesOf, queryOf } from './querying.js';
 
 /**
- * Makes the table t from lines such as 'north|5', with plain numbers as numbers, and runs its starter twice.
+ * Imports the table t from lines such as 'north|5', and runs its starter twice.
  * @param {string[]} lines
- * @param {{answers?: number[], separator?: string, setup?: string}} how
+ * @param {{answers?: number[], decimalMark?: '.' | ',', setup?: string}} how
  */
-async function start(lines, { answers = [], separator = ',', setup = '' } = {}) {
+async function start(lines, { answers = [], decimalMark, setup = '' } = {}) {
   const db = await open();
-  const [names = [], ...rows] = lines.map((line) => line.split('|'));
-  db.run(`CREATE TABLE t(${names.map(quoted).join()}); ${setup}`);
-  const isWhole = names.map((_, at) => rows.every((row) => /^[1-9]\d*$/.test(row[at] ?? '')));
-  for (const row of rows) {
-    const values = row.map((cell, at) => (isWhole[at] ? BigInt(cell) : cell));
-    db.run(`INSERT INTO t VALUES (${names.map(() => '?').join()})`, values);
-  }
+  db.run(setup);
+  const text = lines.map((line) => line.split('|').map(quoted).join(';')).join('\n');
+  const imported = importCsv(db, 't.csv', Buffer.from(text), { separator: ';', headerRow: 1, decimalMark });
+  assert.ok(!('ambiguous' in imported));
   /** @type {string[]} */
   const asked = [];
-  const { model, sql } = await writeStarter(queryOf(db), { table: 't', separator }, (question, choices) => {
+  const { model, sql } = await writeStarter(queryOf(db), imported, (question, choices) => {
     asked.push([question, ...choices].join(' / '));
     return Promise.resolve(answers[asked.length - 1] ?? assert.fail(`it asked: ${question}`));
   });
@@ -34,19 +32,19 @@ async function start(lines, { answers = [], separator = ',', setup = '' } = {}) 
   const ask = (question) => linesOf(db.run(question));
   /** @param {string} kind */
   const fields = (kind) => ask(`SELECT name FROM almanac_fields WHERE kind = '${kind}'`);
-  return { db, model, sql, asked, ask, dimensions: fields('dimension'), measures: fields('measure') };
+  return { db, imported, model, sql, asked, ask, dimensions: fields('dimension'), measures: fields('measure') };
 }
 
 test('it has the time, the labels as dimensions, sums and a count, and a column index', async () => {
-  const { sql, ask } = await start(['id|sold|shop|zip|qty', '1|2024-01-05|a|01067|2', '2|2024-02-05|b|10115|3']);
+  const { sql, ask } = await start(['id|sold|shop|zip|qty', '1|2024-01-05|a|01067|2', '2|2024-02-05|a|10115|3']);
   assert.equal(
     sql,
-    `-- A first model of t. Change it, and run it again.
+    `-- A first model of the file. Change it, and run it again.
 CREATE VIRTUAL TABLE IF NOT EXISTS t_columns USING column_index(input=t);
 DROP TABLE IF EXISTS t_model;
 CREATE VIRTUAL TABLE t_model USING model(
   input=(table=t, time=sold),
-  dimensions=(id, shop, zip),
+  dimensions=(shop, id, zip),
   measures=(total_qty='sum(qty)', row_count='count(*)'));`,
   );
   assert.deepEqual(ask("SELECT month, total_qty, row_count FROM t_model('month')"), ['2024-01|2|1', '2024-02|3|1']);
@@ -99,29 +97,25 @@ test('numbers in text get their decimal mark and their units', async () => {
     [['$1,243.11', '-$5.00', 'n/a'], '1238.11', "decimal_mark='.', unit_marks=('$')"],
     [['969,44 €', '1.000 €'], '1969.44', "decimal_mark=',', unit_marks=('€')"],
     [['12 kg', '1 200 kg'], '1212', "unit_marks=('kg')"],
-    [['1.000', '2.500'], '3.5', "decimal_mark='.'"],
   ])) {
     const { ask, sql } = await start(['x', ...cells]);
     assert.deepEqual(ask(total), [sum]);
     assert.ok(sql.includes(option), sql);
   }
-  const asked = await start(['x', '1.000', '2.500', '-'], { separator: ';', answers: [1] });
-  const question = 'x holds 1.000. Which number is that? / 1: it marks decimals / 1000: it marks thousands';
-  assert.deepEqual([asked.asked, asked.ask(total)], [[question], ['3500']]);
-  assert.deepEqual((await start(['x|y', '1.000|2,5'], { separator: ';' })).ask(total), ['1000']);
-  assert.deepEqual((await start(['x|y', '1.5|2,5'])).ask('SELECT total_x, total_y FROM t_model'), ['1.5|2.5']);
+  assert.deepEqual((await start(['x', '1.000', '2.500', '-'], { decimalMark: ',' })).ask(total), ['3500']);
+  const mixed = await start(['x|y', '1.5|2,5', 'n/a|n/a']);
+  assert.deepEqual(mixed.ask('SELECT total_x, total_y FROM t_model'), ['1.5|2.5']);
 });
 
-test('codes are labels, and so are amounts that cannot be added, with the reason', async () => {
-  const { dimensions, measures, sql } = await start(['a|b|c|d|e', 'C5363|shop 7|007|$5|5k', 'C5364|shop 8|12|€6|7']);
+test('codes are labels, and so are amounts that cannot be added', async () => {
+  const { dimensions, measures } = await start(['a|b|c|d|e', 'C5363|shop 7|007|$5|5k', 'C5364|shop 8|12|€6|7']);
   assert.deepEqual([dimensions, measures], [['a', 'b', 'c', 'd', 'e'], ['row_count']]);
-  assert.match(sql, /^-- d is a label, since '€6'.*another unit.*\n-- e is a label, since '5k'/m);
   const stores = await start(['on|filiale|n', '2024-01-01|7|5', '2024-01-01|8|6', '2024-01-02|7|9']);
   assert.deepEqual(stores.dimensions, ['filiale']);
 });
 
 test('any name stays a name', async () => {
-  const labels = ['Month', 'dimensions', 'row_id', 'it\'s "x", y', 'a=b', 'select', 'total_at', 'cell', 'line\n-- two'];
+  const labels = ['Month', 'dimensions', 'row_id', 'it\'s "x", y', 'a=b', 'select', 'total_at', 'cell', 'a -- b'];
   const { ask, dimensions, measures } = await start([
     ['day', ...labels, 'at', 'Net Sales', 'grouping', 'true'].join('|'),
     ['2024-01-05', ...labels.map((_, at) => `v'${String(at)}`), '2', '3', '4', 'x'].join('|'),
@@ -135,9 +129,9 @@ test('any name stays a name', async () => {
 });
 
 test("it takes no other table's name, but that of an earlier starter", async () => {
-  const { db, model, ask } = await start(['n', '1'], { setup: 'CREATE TABLE T_MODEL AS SELECT 42' });
+  const { db, imported, model, ask } = await start(['n', '1'], { setup: 'CREATE TABLE T_MODEL AS SELECT 42' });
   assert.deepEqual([model, ask('SELECT * FROM t_model')], ['t_model_2', ['42']]);
-  const again = await writeStarter(queryOf(db), { table: 't', separator: ',' }, () => assert.fail());
+  const again = await writeStarter(queryOf(db), imported, () => assert.fail());
   assert.equal(again.model, 't_model_2');
 });
 

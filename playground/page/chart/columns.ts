@@ -1,4 +1,6 @@
 // A result by columns, and what its cells hold.
+import { max } from 'd3-array';
+
 import type { Value } from '../../worker/messages';
 import { NUMBER, spelled } from '../../worker/text';
 
@@ -28,10 +30,15 @@ export function numberOf(value: Value): number | null {
 }
 
 /** Whether each filled cell can be read, but for words in up to half of them. */
-export function holds({ values }: Column, canRead: (value: Value) => boolean): boolean {
-  const filled = values.filter((value) => !isBlank(value));
-  const others = filled.filter((value) => !canRead(value));
-  return filled.length > 0 && others.length * 2 <= filled.length && others.every(isWord);
+export function holds({ values }: Pick<Column, 'values'>, canRead: (value: Value) => boolean): boolean {
+  let [read, words] = [0, 0];
+  for (const value of values) {
+    if (isBlank(value)) continue;
+    if (canRead(value)) read++;
+    else if (isWord(value)) words++;
+    else return false;
+  }
+  return read > 0 && read >= words;
 }
 
 /** A name in lower case, with a space between its words. */
@@ -53,14 +60,20 @@ export function cellText({ values, write }: Column, row: number): string {
   return text.trim() === '' ? '(blank)' : text;
 }
 
-/** For each row, a text that it shares with just the rows that have its values in these columns. */
-export function rowKeys(columns: Column[], rowCount: number): string[] {
-  const keyOf = (value: Value) => (typeof value === 'string' ? JSON.stringify(value) : String(value));
-  return Array.from({ length: rowCount }, (_, row) => columns.map(({ values }) => keyOf(values[row] ?? null)).join());
+/** For each row, the number of its group by these columns. Groups are counted from 0, in the order of their first rows. */
+export function groupNumbers(columns: Column[], rowCount: number): number[] {
+  const numbered = (keys: Value[]) => {
+    const numbers = new Map<Value, number>();
+    return keys.map((key) => numbers.get(key) ?? numbers.set(key, numbers.size).size - 1);
+  };
+  return columns.reduce((groups, { values }) => {
+    const own = numbered(values.map((value) => (value instanceof Uint8Array ? spelled(value) : value)));
+    return numbered(groups.map((group, row) => group * rowCount + (own[row] ?? 0)));
+  }, new Array<number>(rowCount).fill(0));
 }
 
 export function distinctCount(...columns: Column[]): number {
-  return new Set(rowKeys(columns, columns[0]?.values.length ?? 1)).size;
+  return (max(groupNumbers(columns, columns[0]?.values.length ?? 1)) ?? -1) + 1;
 }
 
 export function columnsOf(names: string[], rows: Value[][]): Column[] {

@@ -2,6 +2,7 @@
 import type { TimeAxis } from './time_axis';
 
 export const MOST_COLOURS = 9;
+export const MOST_BARS = 20;
 export const MOST_LANES = 30;
 
 interface Caption {

@@ -74,21 +74,23 @@ export function rolesOf(given: Column[]): Roles {
     (column) =>
       given.includes(column) && holdsNumbers(column) && !(namesCodes(column.name) && holdsWholeNumbers(column)),
   );
-  const repeats = (column: Column) => distinctCount(column) < rowCount;
+  const counts = new Map(columns.map((column) => [column, distinctCount(column)]));
+  const countOf = (column: Column) => counts.get(column) ?? 0;
+  const repeats = (column: Column) => countOf(column) < rowCount;
 
   // Reports put their dimensions before the period, and their measures after it.
   const isAfterTime = (column: Column) => time !== undefined && columns.indexOf(column) > columns.indexOf(time);
   const isDimension = (column: Column) =>
     numbers.some(isAfterTime) && !isAfterTime(column) && holdsWholeNumbers(column) && repeats(column);
   const amounts = numbers.filter((column) => !isDimension(column));
-  const labels = others.filter((column) => !amounts.includes(column) && distinctCount(column) > 1);
+  const labels = others.filter((column) => !amounts.includes(column) && countOf(column) > 1);
 
   // A grouped query gives most of the pairs of two keys, where amounts that tell rows apart by chance give few.
   const [first] = time ? [time] : labels;
   const mayBeCode = (column: Column) =>
     holdsWholeNumbers(column) &&
     (first
-      ? repeats(column) && distinctCount(first, column) * 2 >= distinctCount(first) * distinctCount(column)
+      ? repeats(column) && distinctCount(first, column) * 2 >= countOf(first) * countOf(column)
       : column === columns[0] || repeats(column));
   const candidates = [...labels, ...times.filter((each) => each !== time), ...amounts.slice(0, -1).filter(mayBeCode)];
   const surely = time ? [time, ...labels.filter(repeats).slice(0, 1)] : labels.slice(0, 1);

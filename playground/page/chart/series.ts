@@ -2,8 +2,8 @@
 import { greatest, group, pairs, sum } from 'd3-array';
 
 import { counted } from '../../worker/text';
-import { cellText, type Column, isBlank, numberOf, rowKeys } from './columns';
-import { type Bars, type Choice, type Lines, MOST_COLOURS, MOST_LANES, type Point } from './kinds';
+import { cellText, type Column, isBlank, numberOf, groupNumbers } from './columns';
+import { type Bars, type Choice, type Lines, MOST_COLOURS, MOST_BARS, type Point } from './kinds';
 import type { Roles } from './roles';
 import { type TimeAxis, timeAxisOf } from './time_axis';
 
@@ -12,7 +12,8 @@ const namesOf = (columns: Column[]) => columns.map(({ name }) => name).join(', '
 
 /** The fields that a row totals over. Each bit of `grouping` is one of them, and a rollup takes the last first. */
 function totalledIn({ time, labels, grouping }: Roles, row: number): Column[] {
-  const count = BigInt(Math.abs(numberOf(grouping?.values[row] ?? null) ?? 0))
+  if (!grouping) return [];
+  const count = BigInt(Math.abs(numberOf(grouping.values[row] ?? null) ?? 0))
     .toString(2)
     .replaceAll('0', '').length;
   if (count === 0) return [];
@@ -55,7 +56,7 @@ function linesOf(roles: Roles, time: Column, axis: TimeAxis, measures: Column[])
   const all = [...time.values.keys()];
   const xOf = (row: number) => axis.positions[row] ?? NaN;
   const rows = all.filter((row) => !Number.isNaN(xOf(row)));
-  const keys = rowKeys([...roles.labels, ...(roles.grouping ? [roles.grouping] : [])], all.length);
+  const keys = groupNumbers([...roles.labels, ...(roles.grouping ? [roles.grouping] : [])], all.length);
   const groups = [...group(rows, (row) => keys[row]).values()].map((own) => own.sort((a, b) => xOf(a) - xOf(b)));
   const scattered = groups.some((own) => pairs(own).some(([a, b]) => xOf(a) === xOf(b)));
 
@@ -70,8 +71,8 @@ function linesOf(roles: Roles, time: Column, axis: TimeAxis, measures: Column[])
     .filter((each) => largest.includes(each))
     .map(({ measure, own }) => {
       const points = own.map((row) => {
-        const tip = [labelOf(roles, row), cellText(time, row), `${measure.name}: ${cellText(measure, row)}`];
-        return { x: xOf(row), y: heightOf(measure, row), tip: tip.join('\n').trim() };
+        const tip = `${labelOf(roles, row)}\n${cellText(time, row)}\n${measure.name}: ${cellText(measure, row)}`;
+        return { x: xOf(row), y: heightOf(measure, row), tip: tip.trimStart() };
       });
       const name = (isPlain ? '' : labelOf(roles, own[0] ?? 0)) || measure.name;
       return { name, strokes: strokesOf(points, scattered ? -1 : axis.step) };
@@ -105,7 +106,7 @@ function linesOf(roles: Roles, time: Column, axis: TimeAxis, measures: Column[])
 
 function barsOf(roles: Roles, measure: Column): Bars {
   const all = [...measure.values.keys()];
-  const rows = all.slice(0, MOST_LANES);
+  const rows = all.slice(0, MOST_BARS);
   const bars = rows.map((row) => ({
     label: labelOf(roles, row),
     value: heightOf(measure, row),
@@ -129,7 +130,7 @@ export function seriesChoices(roles: Roles): Choice[] {
   if (!axis || new Set(axis.positions.filter((x) => x !== null)).size < 2) {
     const categories = { ...roles, time: undefined, labels: [...labels, ...(time ? [time] : [])] };
     const rowCount = measures[0]?.values.length ?? 0;
-    if (categories.labels.length === 0 || rowCount < 2 || (unusedLabels && rowCount > MOST_LANES)) return [];
+    if (categories.labels.length === 0 || rowCount < 2 || (unusedLabels && rowCount > MOST_BARS)) return [];
     return measures.map((measure) => ({ name: measure.name, chart: () => barsOf(categories, measure) }));
   }
   const each = measures.map((measure) => ({ name: measure.name, chart: () => linesOf(roles, time, axis, [measure]) }));

@@ -132,21 +132,27 @@ function clockAxis(instants: (number | null)[]): TimeAxis {
   return { positions: instants, step: isRegular ? shortest : Infinity };
 }
 
-function mayHoldYears(column: Column): boolean {
-  const isLikely = (value: Value) => typeof value === 'string' && /^(19|20)\d\d$/.test(value);
-  return /(^| )(period|year|yr|fy)$/.test(wordsOf(column.name)) || holds(column, isLikely);
+/** Amounts may have four digits too, and a name such as last_year. */
+export function holdsYears(name: string, values: Value[]): boolean {
+  const isNamed = /(?<!(this|last|prior|previous|next|current|per|by))(^| )(period|year|yr|fy|jahr|année|año)$/;
+  const pattern = isNamed.test(wordsOf(name)) ? /^(1\d|2[01])\d\d$/ : undefined;
+  return holds(
+    { values },
+    (value) => pattern?.test(String(value)) ?? (typeof value === 'string' && /^(19|20)\d\d$/.test(value)),
+  );
 }
 
 /** Nothing if the column holds neither times nor the periods of one unit. */
 export function timeAxisOf(column: Column): TimeAxis | undefined {
   const { name, values } = column;
-  const units = [MONTH, WEEK, QUARTER, FISCAL_PERIOD, ...(mayHoldYears(column) ? [YEAR] : [])];
+  const units = [MONTH, WEEK, QUARTER, FISCAL_PERIOD, ...(name === 'year' || holdsYears(name, values) ? [YEAR] : [])];
   const unit = units.find((each) => holds(column, (value) => periodOf(value, each) !== null));
   if (unit) {
     const periods = values.map((value) => periodOf(value, unit));
     return periodAxis(unit, periods, name);
   }
-  if (!holds(column, (value) => instantOf(value) !== null)) return undefined;
-  const instants = values.map(instantOf);
+  const known = new Map([...new Set(values)].map((value) => [value, instantOf(value)]));
+  if (!holds(column, (value) => known.get(value) !== null)) return undefined;
+  const instants = values.map((value) => known.get(value) ?? null);
   return instants.every((at) => at === null || at % DAY === 0) ? dateAxis(instants, name) : clockAxis(instants);
 }

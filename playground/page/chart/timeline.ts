@@ -2,7 +2,7 @@
 import { pairs } from 'd3-array';
 
 import { counted } from '../../worker/text';
-import { cellText, type Column, holds, isBlank, isWord, namesCodes, rowKeys, wordsOf } from './columns';
+import { cellText, type Column, holds, isBlank, isWord, namesCodes, groupNumbers, wordsOf } from './columns';
 import { type Choice, MOST_COLOURS, MOST_LANES, type Timeline } from './kinds';
 import { holdsNumbers } from './roles';
 import { DAY, instantOf } from './time_axis';
@@ -50,8 +50,8 @@ function domainOf(ends: number[]): [number, number] {
 /** A column's distinct values in these rows, and for each row the position of its own among them. */
 function levelsOf(column: Column | undefined, rows: number[]): { names: string[]; of: (row: number) => number } {
   if (!column) return { names: [''], of: () => 0 };
-  const keys = rowKeys([column], column.values.length);
-  const positions = new Map<string | undefined, number>();
+  const keys = groupNumbers([column], column.values.length);
+  const positions = new Map<number | undefined, number>();
   const names: string[] = [];
   for (const row of rows) {
     if (!positions.has(keys[row])) positions.set(keys[row], names.push(cellText(column, row)) - 1);

@@ -73,11 +73,11 @@ function withSubtotals(lines: Line[], subtotals: Line[]): Line[] {
   });
 }
 
-async function warningsOf(query: Query, model: Model): Promise<Problem[]> {
+async function warningsOf(query: Query, { operator }: Model): Promise<Problem[]> {
   const { rows } = await query(
     `SELECT kind, message || iif(occurrences > 1, format(' (%,d in all)', occurrences), '')
-     FROM almanac_warnings WHERE kind <> 'suppressed' AND (operator = ?1 OR ?1 LIKE '%.' || operator)`,
-    [model.name],
+     FROM temp.almanac_warnings WHERE kind <> 'suppressed' AND operator = ?`,
+    [operator],
   );
   return rows.map(([title, text]) => ({ level: 'warning', title: String(title), text: String(text) }));
 }

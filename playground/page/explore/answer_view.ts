@@ -62,5 +62,5 @@ export function answerView(model: Model, question: Question, answer: Answer, act
     downloadButton(query, answer.detail.sql, `${model.name}.csv`),
   );
   const parts = [header, ...chartOf(question, answer, writers), ...table, sqlView(answer.statements, edit)];
-  return [element('article', { className: 'card' }, ...parts), ...answer.warnings.map(problemView)];
+  return [...answer.warnings.map(problemView), element('article', { className: 'card' }, ...parts)];
 }

@@ -1,4 +1,5 @@
 // What the modules that ask a model share.
+import { STOPPED } from '../../worker/errors';
 import type { Query, Rows, Value } from '../../worker/messages';
 import { messageOf } from '../../worker/text';
 
@@ -15,7 +16,7 @@ export async function firstRows(query: Query, sql: string, most = MOST_ROWS): Pr
   return { sql, columns, rows: rows.slice(0, most), hasMore: rows.length > most };
 }
 
-export const wasStopped = (error: unknown): boolean => /\binterrupted$/.test(messageOf(error));
+export const wasStopped = (error: unknown): boolean => messageOf(error) === STOPPED;
 
 /** Nothing if the model refuses the question. */
 export async function unlessRefused<Answer>(asked: Promise<Answer>): Promise<Answer | undefined> {

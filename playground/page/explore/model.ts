@@ -23,8 +23,10 @@ export interface Measure extends Field {
 }
 
 export interface Model {
+  /** With its schema, unless that goes without saying. */
   name: string;
-  /** Its name in SQL. */
+  /** Its name in warnings, and in SQL. */
+  operator: string;
   table: string;
   firstInput: string;
   isTimed: boolean;
@@ -43,7 +45,7 @@ function measureOf(field: Field, earlier: Measure[]): Measure {
   };
 }
 
-function modelOf(name: string, table: string, entries: Record<'name' | 'kind' | 'sql' | 'inputs', string>[]): Model {
+function modelOf(path: string[], entries: Record<'name' | 'kind' | 'sql' | 'inputs', string>[]): Model {
   const firstInput = entries.find(({ kind }) => kind === 'row')?.inputs ?? '';
   const fields = entries.map((entry) => ({
     ...entry,
@@ -52,8 +54,9 @@ function modelOf(name: string, table: string, entries: Record<'name' | 'kind' | 
   const measures: Measure[] = [];
   for (const field of fields.filter(({ kind }) => kind === 'measure')) measures.push(measureOf(field, measures));
   return {
-    name,
-    table,
+    name: path.join('.'),
+    operator: path.at(-1) ?? '',
+    table: path.map(identifier).join('.'),
     firstInput,
     isTimed: fields.some(({ kind }) => kind === 'time'),
     dimensions: fields
@@ -64,7 +67,9 @@ function modelOf(name: string, table: string, entries: Record<'name' | 'kind' | 
 }
 
 export async function modelsIn(query: Query): Promise<Model[]> {
-  const { rows } = await query("SELECT model_schema, model, name, kind, coalesce(sql, ''), inputs FROM almanac_fields");
+  const { rows } = await query(
+    "SELECT model_schema, model, name, kind, coalesce(sql, ''), inputs FROM temp.almanac_fields",
+  );
   const entries = rows.map((row) => {
     const [schema = '', model = '', name = '', kind = '', sql = '', inputs = ''] = row.map(String);
     return { schema, model, name, kind, sql, inputs };
@@ -72,8 +77,7 @@ export async function modelsIn(query: Query): Promise<Model[]> {
   const heads = entries.filter(({ kind }) => kind === 'row');
   return heads.map(({ schema, model }) => {
     const isPlain = schema === 'main' && heads.filter((head) => head.model === model).length === 1;
-    const path = isPlain ? [model] : [schema, model];
     const own = entries.filter((entry) => entry.schema === schema && entry.model === model);
-    return modelOf(path.join('.'), path.map(identifier).join('.'), own);
+    return modelOf(isPlain ? [model] : [schema, model], own);
   });
 }

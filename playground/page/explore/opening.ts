@@ -1,17 +1,18 @@
 // The question with which a model is first shown.
 import type { Query } from '../../worker/messages';
 import { MOST_COLOURS } from '../chart/kinds';
-import { firstRows, unlessRefused } from './asking';
+import { firstRows, MOST_ROWS, unlessRefused } from './asking';
 import type { Model } from './model';
 import { fitted, type Question, selectFrom } from './question';
 
 /** The grains to try, each with the fewest and the most periods that make a good first chart. */
 const GRAINS = [
+  ['year', 11, 10_000],
   ['month', 4, 120],
   ['day', 1, 120],
   ['week', 1, 520],
   ['quarter', 1, 80],
-  ['year', 1, 10_000],
+  ['year', 1, 10],
 ] as const;
 
 async function hasValues(query: Query, model: Model, field: string, fewest: number, most: number): Promise<boolean> {
@@ -31,7 +32,8 @@ async function grainFor(query: Query, model: Model): Promise<string> {
 export async function openingQuestion(query: Query, model: Model): Promise<Question> {
   const grain = await grainFor(query, model);
   const first = model.dimensions[0]?.name;
-  const isGrouped = first !== undefined && (grain === '' || (await hasValues(query, model, first, 2, MOST_COLOURS)));
+  const isGrouped =
+    first !== undefined && (await hasValues(query, model, first, 2, grain === '' ? MOST_ROWS : MOST_COLOURS));
   const groups = isGrouped ? [first] : [];
   return fitted({ measures: [], groups, grain, periodType: 'PERIOD', from: '', to: '', filters: [] }, model);
 }

@@ -70,10 +70,11 @@ export function answerTable(
   };
   const rowOf = (line: Line) => {
     const labels = [...line.keys.map(labelOf), 'Total'];
+    const classOf = (at: number) => (line.keys[at] === null ? 'null' : fields[at] === question.grain ? '' : 'label');
     return element(
       'tr',
       { className: line.keys.length < fields.length ? 'total' : '' },
-      ...fields.map((_, at) => element('td', { className: line.keys[at] === null ? 'null' : '' }, labels[at] ?? '')),
+      ...fields.map((_, at) => element('td', { className: classOf(at) }, labels[at] ?? '')),
       ...question.measures.map((measure, at) => numberOf(line, measure, at)),
     );
   };

@@ -1,18 +1,12 @@
 // Writes the SQL of a first model for a table that came from a file.
-import type { Query } from '../../worker/messages';
+import type { Imported, Query } from '../../worker/messages';
 import { identifier, literal, quoted } from '../../worker/text';
-import { columnsOf, namesCodes, wordsOf } from '../chart/columns';
+import { columnsOf } from '../chart/columns';
 import { rolesOf } from '../chart/roles';
 import { UNITS } from '../explore/model';
-import { type Choose, columnsIn, type FileColumn } from './column';
-import { type DecimalMark, numberOptions, numbersIn, settleDecimalMark, type TextNumbers } from './numbers';
+import { type Choose, fileColumn } from './column';
+import { holdsAmounts, measuresOf, readingOptions } from './measures';
 import { type SettledTime, settleTimes, type TimeColumn, timesIn } from './times';
-
-export interface ImportedFile {
-  table: string;
-  separator: string;
-  decimalMark?: DecimalMark | undefined;
-}
 
 export interface Starter {
   model: string;
@@ -21,12 +15,7 @@ export interface Starter {
 }
 
 const OWN_COLUMNS = [...UNITS, 'row_id', 'period_type', 'grouping', 'dimensions'];
-/** Their sum means little, so they get a mean too. */
-const NAMES_LEVELS =
-  /price|percent|%|temperature|humidity|pressure|(^| )(rate|ratio|score|speed|level|age|value|temp)$/;
 const LINE_WIDTH = 100;
-
-const isNumber = (value: unknown) => typeof value === 'number' || typeof value === 'bigint';
 
 /** Gives out names that differ from each other and from the taken ones, in any letter case. */
 function namer(taken: string[]): (wanted: string) => string {
@@ -50,14 +39,12 @@ async function tableNames(query: Query, table: string): Promise<{ model: string;
   return { model: free(`${table}_model`), index: free(`${table}_columns`) };
 }
 
-/** The whole numbers that tell the rows of one time apart, as the numbers of stores do. */
-async function keysAmong(query: Query, table: string, time: FileColumn, others: FileColumn[]): Promise<string[]> {
-  const names = [time, ...others].map(({ name }) => quoted(name));
-  const { columns, rows } = await query(`SELECT ${names.join(', ')} FROM main.${quoted(table)} LIMIT 2000`);
-  const [times, ...rest] = columnsOf(columns, rows);
+/** The columns that tell the rows of one time apart, as the numbers of stores do. */
+async function keysAmong(query: Query, table: string, time: string, others: string[]): Promise<string[]> {
   // As a label, the time serves in any spelling.
-  const labelled = times ? [{ ...times, values: times.values.map((value) => `at ${String(value)}`) }, ...rest] : [];
-  return rolesOf(labelled).labels.map(({ name }) => name);
+  const selected = [`'at ' || ${quoted(time)}`, ...others.map(quoted)];
+  const { columns, rows } = await query(`SELECT ${selected.join(', ')} FROM main.${quoted(table)} LIMIT 2000`);
+  return rolesOf(columnsOf(columns, rows)).labels.map(({ name }) => name);
 }
 
 function listed(option: string, items: string[]): string[] {
@@ -78,85 +65,56 @@ function inputOf(table: string, time: SettledTime | undefined): string {
   return `input=(${fields.join(', ')})`;
 }
 
-interface Sorted {
-  times: TimeColumn[];
-  amounts: FileColumn[];
-  textNumbers: TextNumbers[];
-  comments: string[];
-}
-
-async function sortColumns(columns: FileColumn[]): Promise<Sorted> {
-  const sorted: Sorted = { times: [], amounts: [], textNumbers: [], comments: [] };
-  for (const column of columns) {
-    const time = await timesIn(column);
-    if (time) sorted.times.push(time);
-    const hasFractions = column.sample.some((value) => typeof value === 'number' && !Number.isInteger(value));
-    if (time || column.sample.length === 0 || (namesCodes(column.name) && !hasFractions)) continue;
-    const numbers = column.sample.every(isNumber) ? 'stored' : await numbersIn(column);
-    if (numbers === 'stored' || typeof numbers === 'object') sorted.amounts.push(column);
-    else if (numbers !== undefined) sorted.comments.push(`${column.name} is a label, since ${numbers}.`);
-    if (typeof numbers === 'object') sorted.textNumbers.push(numbers);
+/** The options of the model, a line each. */
+async function optionsFor(query: Query, { table, columns }: Imported, choose: Choose): Promise<string[]> {
+  const names = columns.map(({ name }) => name);
+  const times: TimeColumn[] = [];
+  const varieties = new Map<string, number>();
+  for (const name of names) {
+    const column = await fileColumn(query, table, name);
+    varieties.set(name, new Set(column.sample).size || Infinity);
+    const found = await timesIn(column);
+    if (found) times.push(found);
   }
-  return sorted;
-}
-
-export async function writeStarter(query: Query, file: ImportedFile, choose: Choose): Promise<Starter> {
-  // A view, through which the model reads, cannot have a column of these two names.
-  const all = await columnsIn(query, file.table);
-  const columns = all.filter(({ name }) => !/^(true|false)$/i.test(name));
-  const { times, amounts, textNumbers, comments } = await sortColumns(columns);
-  const isWhole = columns.length === all.length;
-  if (!isWhole) comments.push('A column that is named true or false is left out. Rename it to use it.');
   const firstTime = times.find(({ unit }) => unit === undefined) ?? times[0];
   const time = firstTime && (await settleTimes(firstTime, choose));
-  const mark = await settleDecimalMark(textNumbers, file, choose);
-
-  // The time is a dimension only to show the time of day among the rows behind a number.
-  const others = columns.filter((column) => column !== time?.column);
-  const keys = time ? await keysAmong(query, file.table, time.column, others) : [];
-  const labels = others.filter((column) => !amounts.includes(column) || keys.includes(column.name));
-  if (time?.column.sample.some((value) => /\d:\d\d/.test(String(value)))) labels.push(time.column);
-
-  const free = namer([...OWN_COLUMNS, ...columns.map(({ name }) => name)]);
-  const named = (name: string, sql: string) => `${identifier(name)}=${literal(sql)}`;
-  const dimensions = labels.map(({ name }) =>
-    OWN_COLUMNS.includes(name.toLowerCase()) ? named(free(`${name}_in_file`), identifier(name)) : identifier(name),
+  const amounts = columns.filter(
+    (each) => holdsAmounts(each) && !times.some(({ column }) => column.name === each.name),
   );
-  const measures = amounts.flatMap((column) => {
-    const { name } = column;
-    const own = textNumbers.find((each) => each.column === column && mark && !each.marks.includes(mark));
-    const options = own && literal(numberOptions(own.marks[0], [own.unit]).join(', '));
-    const cell = options === undefined ? identifier(name) : `almanac_number(${identifier(name)}, ${options})`;
-    const measure = (word: string, sql: string) => ({
-      name: free(word + (name.includes(' ') ? ' ' : '_') + name),
-      sql,
-    });
-    const mean = NAMES_LEVELS.test(wordsOf(name)) ? [measure('average', `avg(${cell})`)] : [];
-    return [...mean, measure('total', `sum(${cell})`)];
-  });
-  measures.push({ name: free('row_count'), sql: 'count(*)' });
 
-  const units = textNumbers.map(({ unit }) => unit);
-  const reading = [
-    ...(time?.options ?? []),
-    ...numberOptions(mark, units),
-    ...(time?.isLenient ? ['checks=lenient'] : []),
-  ];
-  const options = [
-    inputOf(file.table, time),
+  const others = names.filter((name) => name !== time?.column.name);
+  const keys = time ? await keysAmong(query, table, time.column.name, others) : [];
+  const labels = others.filter((name) => keys.includes(name) || !amounts.some((amount) => amount.name === name));
+  // Those with few values are the likeliest groups, and Explore opens on the first.
+  labels.sort((a, b) => Number(varieties.get(a)) - Number(varieties.get(b)) || 0);
+  // This shows the time of day among the rows behind a number.
+  if (time?.column.sample.some((value) => /\d:\d\d/.test(String(value)))) labels.push(time.column.name);
+
+  const free = namer([...OWN_COLUMNS, ...names]);
+  const named = (name: string, sql: string) => `${identifier(free(name))}=${literal(sql)}`;
+  const dimensions = labels.map((name) =>
+    OWN_COLUMNS.includes(name.toLowerCase()) ? named(`${name}_in_file`, identifier(name)) : identifier(name),
+  );
+  const measures = measuresOf(amounts).map(([name, sql]) => named(name, sql));
+  const reading = [...(time?.options ?? []), ...readingOptions(amounts)];
+  return [
+    inputOf(table, time),
     ...(reading.length > 0 ? [reading.join(', ')] : []),
     ...listed('dimensions', dimensions),
-    ...listed(
-      'measures',
-      measures.map(({ name, sql }) => named(name, sql)),
-    ),
+    ...listed('measures', measures),
   ];
-  const { model, index } = await tableNames(query, file.table);
+}
+
+export async function writeStarter(query: Query, file: Imported, choose: Choose): Promise<Starter> {
+  // Operators read through a view, which cannot have a column of these two names.
+  const columns = file.columns.filter(({ name }) => !/^(true|false)$/i.test(name));
+  const isWhole = columns.length === file.columns.length;
   const indexed = isWhole ? '' : `, columns=(${columns.map(({ name }) => identifier(name)).join(', ')})`;
+  const options = await optionsFor(query, { ...file, columns }, choose);
+  const { model, index } = await tableNames(query, file.table);
   const lines = [
-    ...[`A first model of ${file.table}. Change it, and run it again.`, ...comments].map(
-      (comment) => `-- ${comment.replace(/\s+/g, ' ')}`,
-    ),
+    '-- A first model of the file. Change it, and run it again.',
+    ...(isWhole ? [] : ['-- A column that is named true or false is left out. Rename it to use it.']),
     `CREATE VIRTUAL TABLE IF NOT EXISTS ${identifier(index)} USING column_index(input=${identifier(file.table)}${indexed});`,
     `DROP TABLE IF EXISTS ${identifier(model)};`,
     `CREATE VIRTUAL TABLE ${identifier(model)} USING model(\n  ${options.join(',\n  ')});`,

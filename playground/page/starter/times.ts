@@ -3,6 +3,7 @@ import { least } from 'd3-array';
 
 import { counted, identifier, literal, spelled } from '../../worker/text';
 import { isBlank, wordsOf } from '../chart/columns';
+import { holdsYears } from '../chart/time_axis';
 import type { Choose, FileColumn } from './column';
 
 export interface TimeColumn {
@@ -16,12 +17,9 @@ export interface TimeColumn {
 export interface SettledTime extends TimeColumn {
   /** What a row must meet to count. */
   where?: string;
-  /** Some values cannot be read, and their rows count with no time. */
-  isLenient?: boolean;
 }
 
 const NAMES_TIMES = /date|datum|fecha|time|stamp|epoch|period|(^| )(day|month|ts|at|on|when|created)$/;
-const NAMES_YEARS = /(^| )(year|yr|fy|jahr|année|año|anno)$/;
 const [DAY_FIRST, MONTH_FIRST, ANY_CENTURY] = ['date_order=dmy', 'date_order=mdy', 'first_year=1950'];
 /** The ways to read text, with the fewest options first. The two of a pair differ in the order of day and month. */
 const READINGS = [
@@ -47,7 +45,7 @@ const hasDigit = (text: string) => /\d/.test(text);
 
 async function periodsIn(column: FileColumn): Promise<TimeColumn | undefined> {
   const texts = column.sample.map(spelled);
-  if (NAMES_YEARS.test(wordsOf(column.name)) && texts.every((text) => /^[12]\d{3}$/.test(text))) {
+  if (holdsYears(column.name, column.sample) && texts.every(hasDigit)) {
     return { column, unit: 'year', options: [] };
   }
   const unit = (['week', 'quarter'] as const).find(([initial = '']) => texts[0]?.includes(initial.toUpperCase()));
@@ -143,5 +141,5 @@ export async function settleTimes(time: TimeColumn, choose: Choose): Promise<Set
   const question = `${column.name} holds ${values}“${unreadable[0] ?? ''}”, which is no time. What of the rows with no time?`;
   return (await choose(question, ['Leave them out', 'Count them in totals'])) === 0
     ? { column, options, where: `almanac_time(${identifier(column.name)}, ${leniently(options)}) IS NOT NULL` }
-    : { column, options, isLenient: true };
+    : { column, options: [...options, 'checks=lenient'] };
 }
