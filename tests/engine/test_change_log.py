@@ -162,3 +162,17 @@ def test_readers_come_go_and_refresh_at_random(db, seed):
             )
         for each in present:
             assert_current(db, each, sources[each])
+
+
+def test_no_reader_misses_the_update_that_comes_after_too_many(db):
+    db.executescript("""CREATE TABLE sites(id PRIMARY KEY, land, town, place AS (land || town)) WITHOUT ROWID;
+        WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 10001)
+        INSERT INTO sites SELECT i, 1, NULL FROM n;
+        CREATE TABLE visits(site); INSERT INTO visits SELECT 0 FROM sites, (VALUES (1), (2));
+        CREATE VIRTUAL TABLE packed USING column_index(input=sites);
+        CREATE VIRTUAL TABLE towns USING squash(input=sites, dimensions=(), summary=town);
+        CREATE VIRTUAL TABLE places USING squash(input=(SELECT place FROM visits JOIN sites ON id = site),
+          dimensions=place, store=true);
+        UPDATE sites SET town = NULL WHERE id > 0;
+        UPDATE sites SET town = 7 WHERE id = 0""")
+    assert ask(db, "SELECT * FROM towns, places") == [(7, "17")]

@@ -211,3 +211,34 @@ def test_a_filter_on_a_numeric_time_reaches_the_index(db, instructions):
     query = "SELECT count(*) FROM d WHERE k = 1 AND t > 1577836800 AND t <= 1577836800 + 86400"
     assert db.execute(query).fetchone() == (24,)
     assert instructions(query) < 2000
+
+
+@pytest.mark.parametrize("erases", [False, True])
+def test_updates_that_are_too_many_to_note_are_followed_all_the_same(db, instructions, erases):
+    for name in ("d", "laggard"):
+        create(db, name, input="r", frequency="dd", label="start", **EPOCH)
+    run(db)
+    db.execute("UPDATE r SET v = v + 1 WHERE k = 3")
+    db.execute("UPDATE r SET v = v + 1 WHERE k < 3")
+    assert db.execute("SELECT count(*) FROM almanac_log_1").fetchone() == (10_001,)
+    db.execute("UPDATE r SET t = t + 86400 WHERE k = 0 AND t < 1577836800 + 86400")
+    db.execute("DELETE FROM r WHERE k = 1 AND t < 1577836800 + 3600")
+    if erases:
+        db.execute("SELECT derive_series_erase('d', 3)")
+    frozen = db.execute("SELECT * FROM d WHERE k = 1 AND t = 1577836800").fetchone()
+    run(db, "d")
+    assert kinds_of_warnings(db) == {"late_reading"}
+    create(db, "fresh", input="r", frequency="dd", label="start", **EPOCH)
+    run(db)
+    expected = [frozen if row[:2] == frozen[:2] else row for row in rows(db, "fresh")]
+    assert rows(db, "d") == expected
+    if not erases:  # which takes the laggard's place in the log
+        assert rows(db, "laggard") == expected
+
+
+def test_a_large_purge_and_a_few_updates_raise_nothing(db, instructions):
+    create(db, "d", input="r", frequency="dd", **EPOCH)
+    run(db)
+    db.executescript("DELETE FROM r WHERE rowid <= 30000; UPDATE r SET v = 0 WHERE rowid > 39000")
+    run(db)
+    assert not kinds_of_warnings(db)

@@ -145,9 +145,7 @@ void SeriesStarts::mark_deletions(SeriesPosition& series, std::span<const Interv
   if (mark == kBeginning) return;
   std::vector<Instant> uncounted;
   if (tracking_.knows_events()) {
-    for (const ReadingEvent& event : tracking_.events(series.id)) {
-      if (event.event == RowEvent::kPresent) uncounted.push_back(event.time);
-    }
+    uncounted = tracking_.written_times(series.id);
   } else {
     warn_at(definition_, series.key, WarningKind::kDeletedReading, mark, diagnostics_, [&] {
       return "the readings before " + timestamp_of(mark) +

@@ -37,7 +37,9 @@ std::optional<FollowedTable> table_behind_view(sqlite::Database db, const Input&
 Tracking::Tracking(Deriver& deriver)
     : deriver_(deriver), table_(deriver.table()), subscription_(table_.connection(), table_.identity()) {}
 
-const PendingChanges& Tracking::pending() { return pending_ ? *pending_ : pending_.emplace(subscription_.changes()); }
+const PendingChanges& Tracking::pending() {
+  return pending_ ? *pending_ : pending_.emplace(subscription_.changes(/*may_lack_updates=*/true));
+}
 
 bool Tracking::knows_events() {
   return table_.definition().track_changes && pending().unknown.empty() && !pending().followed.empty();
@@ -69,7 +71,8 @@ std::optional<ChangedTimes> Tracking::changed_times(bool at_any_cost) {
   ChangedTimes changes(table_.definition().frequency.step());
   if (pending().followed.empty() || pending().followed.front().empty()) return changes;
   const RowChanges& rows = pending().followed.front();
-  passed_over_ = rows.renumbered || (!at_any_cost && exceeds_scan(rows.appended * kAppendedRowWorth));
+  passed_over_ =
+      rows.renumbered || rows.lacks_updates || (!at_any_cost && exceeds_scan(rows.appended * kAppendedRowWorth));
   if (passed_over_) return std::nullopt;
   each_change([&](RowEvent /*event*/, const ReadingPlace& place) { changes.add(place.series, place.times); });
   return changes;
@@ -89,6 +92,18 @@ std::span<const ReadingEvent> Tracking::events(std::uint32_t series) {
     events_ = std::move(all);
   }
   return series < events_->size() ? std::span((*events_)[series]) : std::span<const ReadingEvent>{};
+}
+
+std::vector<Instant> Tracking::written_times(std::uint32_t series) {
+  std::vector<Instant> times;
+  if (pending().followed.front().lacks_updates) {
+    for (const TimedReading& reading : deriver_.source().readings(series, {})) times.push_back(reading.time());
+    return times;
+  }
+  for (const ReadingEvent& event : events(series)) {
+    if (event.event == RowEvent::kPresent) times.push_back(event.time);
+  }
+  return times;
 }
 
 void Tracking::acknowledge(bool anew) {

@@ -37,6 +37,8 @@ class Tracking {
   bool knows_events();
   // In order of time. Precondition: knows_events().
   std::span<const ReadingEvent> events(std::uint32_t series);
+  // Of the readings that may be new or changed. Precondition: knows_events().
+  std::vector<Instant> written_times(std::uint32_t series);
 
   // Forgets the changes up to now. With `anew`, also finds out again what the definition depends on.
   void acknowledge(bool anew = false);

@@ -129,9 +129,9 @@ bool ChangeLog::is_full() const {
               .step();
 }
 
-void ChangeLog::set_heading(std::int64_t mark, std::int64_t bound, bool notes_every_update) const {
+void ChangeLog::set_heading(std::int64_t mark, std::int64_t bound, std::int64_t updates_elsewhere) const {
   db_.execute("UPDATE " + sql() + " SET row = ?1, bound = ?2, kind = ?3 WHERE id = 0",
-              {Value::of_integer(mark), Value::of_integer(bound), Value::of_integer(notes_every_update ? 1 : 0)});
+              {Value::of_integer(mark), Value::of_integer(bound), Value::of_integer(updates_elsewhere)});
 }
 
 // SQLite empties a whole table by the page, many times faster than by the row.
@@ -189,9 +189,12 @@ std::vector<std::string> ChangeLog::places_of(std::span<const std::string> wante
   return places;
 }
 
+// Readers count the updates elsewhere, to know whether noting those has stopped.
 void ChangeLog::wipe(std::int64_t id) const {
-  db_.execute("UPDATE " + sql() + " SET kind = ?2, " + join(all_places(), " = NULL, ") + " = NULL WHERE id = ?1",
-              {Value::of_integer(id), Value::of_integer(static_cast<std::int64_t>(NoteKind::kWritten))});
+  const auto code = [](NoteKind kind) { return Value::of_integer(static_cast<std::int64_t>(kind)); };
+  db_.execute("UPDATE " + sql() + " SET kind = CASE kind WHEN ?3 THEN ?3 ELSE ?2 END, " +
+                  join(all_places(), " = NULL, ") + " = NULL WHERE id = ?1",
+              {Value::of_integer(id), code(NoteKind::kWritten), code(NoteKind::kUpdatedElsewhere)});
 }
 
 }  // namespace almanac

@@ -5,10 +5,10 @@
 //   almanac_log_<n>_seal                       a view, never run, with a checksum of the table's definition
 //
 // The row with the id 0 is the heading: `row` is the highest mark of any reader, `bound` the id at which noting stops,
-// `kind` whether any reader minds the columns that are not noted, and the values are the names of the columns that are
-// noted there. Rows above the mark cost no note. Every other row is a note: `row` is a rowid, the values are those that
-// the row had, and where it may have gone, `bound` is the next lower rowid. A log has all its columns from the start,
-// since no table can be altered inside a run.
+// `kind` how many more updates are noted that leave the noted columns as they are, and the values are the names of the
+// columns that are noted there. Rows above the mark cost no note. Every other row is a note: `row` is a rowid, the
+// values are those that the row had, and where it may have gone, `bound` is the next lower rowid. A log has all its
+// columns from the start, since no table can be altered inside a run.
 //
 // The seal is made last, so a trigger that comes later in sqlite_schema has been dropped and made again.
 #pragma once
@@ -53,7 +53,7 @@ class ChangeLog {
   std::int64_t end() const;
   // Has noting stopped for lack of room?
   bool is_full() const;
-  void set_heading(std::int64_t mark, std::int64_t bound, bool notes_every_update) const;
+  void set_heading(std::int64_t mark, std::int64_t bound, std::int64_t updates_elsewhere) const;
   // Deletes the notes up to that id. Once all are gone, ids start at 1 again.
   void trim(std::int64_t position) const;
 
@@ -63,7 +63,7 @@ class ChangeLog {
   void set_columns(const TrackedTable& table, std::span<const std::string> wanted) const;
   // The log's own columns that hold them.
   std::vector<std::string> places_of(std::span<const std::string> wanted) const;
-  // Leaves only the rowid of a note.
+  // Takes the values out of a note.
   void wipe(std::int64_t id) const;
 
  private:

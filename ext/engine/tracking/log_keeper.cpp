@@ -93,12 +93,14 @@ void LogKeeper::trim(const ChangeLog& log) const {
   log.trim(read_by_all);
   std::int64_t mark = INT64_MIN;
   std::int64_t bound = 0;
+  std::int64_t updates_elsewhere = 0;
   for (ReaderPosition& reader : current) {
     if (read_by_all == end && std::exchange(*reader.position, 0) != 0) readers_.update(reader);
     mark = std::max(mark, reader.mark);
     bound = std::max(bound, *reader.position + reader.capacity());
+    if (!reader.ignores_other_columns) updates_elsewhere = std::max(updates_elsewhere, reader.capacity_for_rowids());
   }
-  log.set_heading(mark, bound, !std::ranges::all_of(current, &ReaderPosition::ignores_other_columns));
+  log.set_heading(mark, bound, updates_elsewhere);
 }
 
 }  // namespace almanac

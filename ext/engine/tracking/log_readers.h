@@ -44,12 +44,10 @@ struct ReaderPosition {
     followed = ignores_other_columns = false;
     columns.clear();
   }
-  // How many notes are kept for it. A reader of values cannot find again in the table what they tell; to another, more
-  // are worth less than a look at all the rows.
-  std::int64_t capacity() const {
-    if (!columns.empty()) return 10'000 + 2 * (rows + churn);
-    return std::max<std::int64_t>(10'000, followed ? rows / 16 : 0);
-  }
+  // How many notes are kept for it. A reader of values cannot find again in the table what they tell.
+  std::int64_t capacity() const { return columns.empty() ? capacity_for_rowids() : 10'000 + 2 * (rows + churn); }
+  // How many of those that only say which row has changed. More are worth less than a look at all the rows.
+  std::int64_t capacity_for_rowids() const { return std::max<std::int64_t>(10'000, followed ? rows / 16 : 0); }
 };
 
 // Cheap to make.

@@ -49,7 +49,10 @@ class TriggerWriter {
     const std::string matters = moves + or_values_change();
     const std::string kind = "CASE WHEN " + matters + " THEN " + code(NoteKind::kUpdated) + " ELSE " +
                              code(NoteKind::kUpdatedElsewhere) + " END";
-    return {has_room("kind OR " + matters + or_collides(is_other)), note_if("1", kind, "OLD", bound) + rest};
+    const std::string count_down =
+        "UPDATE " + log_ + " SET kind = kind - 1 WHERE id = 0 AND NOT (" + matters + ") AND " + is_old("OLD") + "; ";
+    return {has_room("kind > 0 OR " + matters + or_collides(is_other)),
+            note_if("1", kind, "OLD", bound) + count_down + rest};
   }
 
   TriggerSql on_delete() const {

@@ -66,6 +66,14 @@ std::string LogView::is_noted() const {
   return "(" + join(key) + ") IN (" + noted_keys() + ")";
 }
 
+bool LogView::has_many_updates() const {
+  return db_.prepare("SELECT 1 FROM " + log_.sql() + " WHERE id > ?1 AND kind = ?2 LIMIT 1 OFFSET ?3 - 1")
+      .with({Value::of_integer(at_.position.value_or(0)),
+             Value::of_integer(static_cast<std::int64_t>(NoteKind::kUpdatedElsewhere)),
+             Value::of_integer(at_.capacity_for_rowids())})
+      .step();
+}
+
 std::string LogView::read_notes(RowChanges& changes) const {
   if (!at_.position && !at_.followed) return "the table " + at_.source + " has changed";
   const std::int64_t unread = log_.end() - at_.position.value_or(0);
@@ -73,6 +81,7 @@ std::string LogView::read_notes(RowChanges& changes) const {
     changes.notes = at_.position ? unread : at_.capacity();
     return "more rows have changed than the log holds";
   }
+  changes.lacks_updates = !at_.ignores_other_columns && unread >= at_.capacity_for_rowids() && has_many_updates();
   bool is_known = at_.checksum == table_.checksum_of_unnumbered();
   for (sqlite::Statement note = db_.prepare("SELECT kind, row" + from_unread()); note.step(); ++changes.notes) {
     is_known = is_known && kind_in(note) != NoteKind::kAnyRow;
@@ -200,7 +209,7 @@ ReaderPosition LogView::at_end() const {
 // Looking at the whole table is left until a good part of it has changed, so that its cost is spread.
 ReaderPosition LogView::after(const RowChanges& changes) const {
   const std::int64_t churn = at_.churn + changes.notes + changes.appended;
-  if (changes.renumbered || churn > at_.rows / 4) return at_end();
+  if (changes.renumbered || changes.lacks_updates || churn > at_.rows / 4) return at_end();
   ReaderPosition now = moved_on();
   now.churn = churn;
   now.steady = at_.steady && now.mark >= at_.mark && changes.appended == now.mark - at_.mark &&

@@ -29,6 +29,7 @@ class LogView {
 
  private:
   std::string read_notes(RowChanges& changes) const;
+  bool has_many_updates() const;
   bool survives_renumbering(const RowChanges& changes) const;
   bool has_kept_columns() const;
   void each_old(const std::function<void(RowEvent, Row)>& visit) const;

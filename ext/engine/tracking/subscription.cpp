@@ -158,7 +158,7 @@ void Subscription::rename(const std::string& name) const {
   }
 }
 
-PendingChanges Subscription::changes() const {
+PendingChanges Subscription::changes(bool may_lack_updates) const {
   const sqlite::Database db = connection_.db();
   const LogKeeper keeper(connection_, owner_.schema);
   const std::vector<ReaderPosition> positions = keeper.readers().of_reader(owner_.name);
@@ -170,6 +170,7 @@ PendingChanges Subscription::changes() const {
     if (at.log != 0 && unknown.empty()) {
       RowChanges changes{};
       unknown = LogView(db, owner_.schema, at).read(changes);
+      if (changes.lacks_updates && !may_lack_updates) unknown = "more rows have been updated than the log holds";
       pending.count += changes.notes + changes.appended;
       if (at.followed) pending.followed.push_back(std::move(changes));
     }

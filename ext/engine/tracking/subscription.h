@@ -39,8 +39,10 @@ struct RowChanges {
   // Only where values are wanted: VACUUM may have changed the rowids, so any row may be new, and those above mean
   // nothing.
   bool renumbered = false;
+  // Only from changes(true): any row may have been updated in its other columns, as too many were to note.
+  bool lacks_updates = false;
 
-  bool empty() const { return notes == 0 && appended == 0 && !renumbered; }
+  bool empty() const { return notes == 0 && appended == 0 && !renumbered && !lacks_updates; }
 };
 
 struct PendingChanges {
@@ -93,7 +95,7 @@ class Subscription {
   bool hand_over_to(const Subscription& successor) const;
 
   // Writes nothing. With no subscription, anything may have changed.
-  PendingChanges changes() const;
+  PendingChanges changes(bool may_lack_updates = false) const;
   // Gives the wanted columns of each row that has changed, some more than once: first the old values, in the order of
   // the changes, and then the present ones. `changes` are those of this moment, and all known.
   void each_change(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const;
