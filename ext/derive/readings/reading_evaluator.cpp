@@ -82,7 +82,7 @@ void ReadingEvaluator::start_batch(Readings readings, const RowStore& others) {
   readings_ = readings;
   timestamps_.clear();
   numbers_.resize(readings.size());
-  std::ranges::transform(readings, numbers_.begin(), &TimedReading::value);
+  std::ranges::transform(readings, numbers_.begin(), [](const TimedReading& reading) { return reading.value(); });
   for (std::vector<Value>& column : columns_) column.resize(readings.size());
   for (std::size_t row = 0; !columns_.empty() && row < readings.size(); ++row) {
     others.get(readings[row].row(), others_);
@@ -130,7 +130,7 @@ std::span<const AggregateInput> ReadingEvaluator::arguments(Readings readings, c
   for (std::size_t first = 0; first < readings.size(); first += kBatchSize) {
     context_.interrupts().poll();
     start_batch(readings.subspan(first, std::min(kBatchSize, readings.size() - first)), others);
-    for (std::size_t row = 0; row < readings_.size(); ++row) calls_.read(row, {});
+    for (std::size_t row = 0; calls_.may_raise() && row < readings_.size(); ++row) calls_.read(row, {});
     for (auto& [node, kept] : values_)
       keep(calls_.of(kept.wanted).values, expressions_.reading.formulas[node].is_number, kept.values);
     for (auto& [measure, kept] : keys_) keep(calls_.of(kept.wanted).keys, false, kept.values);

@@ -115,8 +115,7 @@ std::size_t ReadingParser::take_plain(const Batch& batch, std::size_t begin, std
     for (; row < end && values[row].is_number(); ++row) {
       const Instant instant = instant_at(row);
       if (!wanted.contains(instant)) break;
-      const TimedReading reading(instant, values[row], selection.source);
-      into.readings.push_back(reading);
+      into.readings.emplace_back(instant, values[row], selection.source);
     }
     return row - begin;
   };
