@@ -28,6 +28,11 @@ std::size_t column_named(const Schema& schema, std::string_view name) {
   return static_cast<std::size_t>(found - schema.columns.begin());
 }
 
+bool leaves_out_a_value(const FieldCondition& condition) {
+  using enum FieldCondition::Kind;
+  return (condition.kind == kNotEqual || condition.kind == kIsNot) && !condition.values[0].get().is_blank();
+}
+
 class Answering {
  public:
   Answering(const Operator& table, const ModelDefinition& model, const Question& question)
@@ -110,6 +115,13 @@ class Answering {
       const auto names_it = [&](std::size_t each) { return model_.measures[each].needs.grouped.contains(field); };
       throw Error("the measure " + model_.measures[*std::ranges::find_if(needs_.measures, names_it)].name + " names " +
                   model_.fields[field].name() + " outside its aggregates; group by that field");
+    }
+    for (const auto& [field, conditions] : question_.conditions) {
+      if (is_tree(field) && !question_.groups(field) && std::ranges::any_of(conditions, leaves_out_a_value)) {
+        const std::string& name = model_.fields[field].name();
+        throw Error(name + " is a tree, so a fact under the node that <> leaves out would pass by another; list the " +
+                    "nodes to keep with IN, or define a measure with FILTER (WHERE NOT " + name + " = ...)");
+      }
     }
     if (!model_.star.is_timed() && (!same_name(question_.period_type, "PERIOD") || options_.has("as_of")))
       throw Error("period types and as_of need times, and no input has any; give one time=...");

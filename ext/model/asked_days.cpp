@@ -34,12 +34,23 @@ Day first_day_where(const Periods& periods, const IsLate& is_late) {
   return low == end && periods.covers(kLastDay) ? kAllDays.to : periods.first_day(low);
 }
 
+// As text, do the names compare with this one as their periods do with its time? The start of a name lies before all
+// that begin so, and a day's timestamps lie after it.
+bool sorts_among_names(std::string_view text, FieldCondition::Kind kind, std::string_view example, Unit unit) {
+  using enum FieldCondition::Kind;
+  const auto fits = [](char c, char form) { return is_digit(form) ? is_digit(c) : c == form; };
+  if (!std::ranges::equal(text.substr(0, example.size()), example.substr(0, text.size()), fits)) return false;
+  if (text.size() < example.size()) return example[text.size()] == '-' && (kind == kLess || kind == kGreaterOrEqual);
+  return text.size() == example.size() || (unit == Unit::kDay && (kind == kLessOrEqual || kind == kGreater));
+}
+
 }  // namespace
 
-// The ranges that SQLite derives from a LIKE have the collation NOCASE.
 void check_unit_condition(Unit unit, const FieldCondition& condition) {
   if (condition.is_pattern() || condition.collation != Collation::kBinary) return;
   const std::string name(keyword(unit));
+  const Periods periods({}, unit);
+  const std::string example = periods.spell(periods.of(day_of(CivilDate{2024, 3, 5})));
   for (const OwnedValue& each : condition.values) {
     const Value value = each.get();
     if (value.is_blank()) continue;
@@ -48,12 +59,10 @@ void check_unit_condition(Unit unit, const FieldCondition& condition) {
       throw Error(name + " holds the names of periods, which are compared with the date " + describe(value) +
                   " as text, so periods can be lost; compare day with it, or " + name + " with a period's name");
     }
-    const bool begins_with_year = value.is_text() && std::ranges::all_of(value.bytes().substr(0, 4), is_digit);
-    if (value.is_number() ? months_in(unit) == 12 : begins_with_year || !condition.is_range()) continue;
-    const Periods periods({}, unit);
+    const std::string text = value.is_text() ? std::string(value.bytes()) : describe(value);
+    if (sorts_among_names(text, condition.kind, example, unit)) continue;
     throw Error(name + " is compared with " + describe(value) +
-                ", which is no name of one; write it in quotes, as in '" +
-                periods.spell(periods.of(day_of(CivilDate{2024, 3, 5}))) + "'");
+                ", which is no name of one; write it whole and in quotes, as in '" + example + "'");
   }
 }
 

@@ -85,13 +85,12 @@ bool FieldTest::meets(std::size_t position, Value cell) {
   if (!cell.is_text()) return truth;
 
   const FieldCondition& given = given_[position];
-  const Value number = given.may_have_affinity ? with_numeric_affinity(cell) : cell;
+  const Value number = given.may_be_of_numbers ? with_numeric_affinity(cell) : cell;
   if (number.is_number() && std::ranges::any_of(given.values, &Value::is_number, &OwnedValue::get) &&
       compares_true(given, number, given.collation) != truth) {
     throw Error(field_.name + " holds the text " + describe(cell) +
-                ", and SQLite does not tell whether the number that it is compared with makes that a number; compare "
-                "it with text, or define the dimension as CAST(" +
-                field_.name + " AS NUMERIC)");
+                ", and its comparison with a number depends on whether that counts as one; " +
+                (given.is_range() ? "" : "compare it with text, or ") + "define the dimension as CAST(... AS NUMERIC)");
   }
   for (const Collation other : {Collation::kBinary, Collation::kNoCase, Collation::kRTrim}) {
     if (!condition.may_have_collation || compares_true(condition, cell, other) == truth) continue;
@@ -129,11 +128,11 @@ std::vector<Filter> FieldTest::filters(std::size_t column) const {
   for (const FieldCondition& condition : converted_) {
     const std::optional<Comparison> comparison = filter_comparison(condition.kind);
     if (comparison && !condition.values.empty() && condition.collation != Collation::kLabel)
-      all.push_back({column, *comparison, condition.collation, !condition.may_have_affinity, condition.values});
+      all.push_back({column, *comparison, condition.collation, !condition.may_be_of_numbers, condition.values});
   }
   // The text that a number has become says nothing of the other numerals that may equal it.
   const auto may_match_numerals = [](const FieldCondition& condition) {
-    return condition.may_have_affinity && std::ranges::any_of(condition.values, &Value::is_number, &OwnedValue::get);
+    return condition.may_be_of_numbers && std::ranges::any_of(condition.values, &Value::is_number, &OwnedValue::get);
   };
   if (field_.affinity() == Affinity::kText && std::ranges::any_of(given_, may_match_numerals)) all.clear();
   return all;

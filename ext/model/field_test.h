@@ -31,9 +31,10 @@ struct FieldCondition {
   Kind kind;
   Collation collation = Collation::kBinary;
   std::vector<OwnedValue> values = {};  // one, except for kIn
-  // SQLite tells neither the affinity of a value that comes from a column, nor the collation of <>.
-  bool may_have_affinity = false;
-  bool may_have_collation = false;
+  // Then it is an error where the answer depends on whether the field's text counts as a number. SQLite does not tell
+  // the affinity of a value that comes from a column.
+  bool may_be_of_numbers = false;
+  bool may_have_collation = false;  // nor does it tell that of <>
 
   bool fixes_value() const { return kind == Kind::kEqual || kind == Kind::kIs; }
   bool is_range() const { return kind >= Kind::kLess && kind <= Kind::kGreaterOrEqual; }

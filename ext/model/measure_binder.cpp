@@ -216,6 +216,12 @@ class MeasureBinder {
     const std::size_t fact = fact_for(arguments, call.filter);
     const std::set<std::optional<std::size_t>> tables =
         rows_.reading(arguments, fact).value_or(RowBinder::Reading{}).tables;
+    const bool is_balance = function.name == "opening" || function.name == "closing";
+    if (is_balance && call.operands.size() == 1 &&
+        std::ranges::count(fields_, Field::Kind::kDimension, &Field::kind) > 0) {
+      throw Error(call.name + " needs a key, or a total would depend on how a question groups; name what has a " +
+                  "balance of its own, as in " + call.name + "(" + std::string(call.operands[0].source) + ", account)");
+    }
     needs.facts.insert(fact);
     needs.reads_time |= function.ordered || function.timed;
 

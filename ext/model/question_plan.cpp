@@ -229,9 +229,19 @@ FieldConditions QuestionPlan::conditions(const ModelDefinition& model, sqlite::A
         if (std::int64_t year = 0; value.get().is_real() && whole_number(value.get().real(), year))
           value.assign(Value::of_integer(year));
       }
-      if (!field.grain.length) check_unit_condition(field.grain.unit, condition);
+      // SQLite derives ranges of its own from a pattern.
+      const bool may_be_derived =
+          condition.is_range() && std::ranges::any_of(taken_, [&](const TakenConstraint& each) {
+            return each.declared_column == taken.declared_column && FieldCondition{each.kind}.is_pattern();
+          });
+      if (!field.grain.length && !may_be_derived) check_unit_condition(field.grain.unit, condition);
     } else {
-      condition.may_have_affinity = !taken.is_literal && !is_bound && field.column.affinity() != Affinity::kNumeric;
+      // SQL has '10' below 5 in a TEXT column, and '5' unlike 5 in an untyped one, which no question means.
+      const Affinity affinity = field.column.affinity();
+      const bool misses_numerals = (affinity != Affinity::kText || condition.is_range()) &&
+                                   std::ranges::any_of(condition.values, &Value::is_number, &OwnedValue::get);
+      condition.may_be_of_numbers =
+          affinity != Affinity::kNumeric && (misses_numerals || (!taken.is_literal && !is_bound));
       condition.may_have_collation =
           (taken.kind == kNotEqual || taken.kind == kIsNot) && !taken.is_literal && (!is_bound || mentions_collation());
     }

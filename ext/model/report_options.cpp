@@ -188,6 +188,21 @@ class ModelReport {
     }
   }
 
+  // Among the dimensions, or in where.
+  bool names_unit() const {
+    const auto is_unit = [&](std::size_t field) { return model_.fields[field].kind == Field::Kind::kUnit; };
+    bool found = std::ranges::any_of(dimensions_, is_unit);
+    if (const Option* where = options_.find("where")) {
+      with_syntax(*where, [&](const Syntax& condition) {
+        condition.walk([&](const Syntax& node) {
+          found |= node.kind == Syntax::Kind::kName && std::ranges::count(unit_names(), to_lower(node.name)) > 0;
+          return !found;
+        });
+      });
+    }
+    return found;
+  }
+
   // It is the question that has no condition, and a row for each group of the inputs that its measures read.
   void add_inputs_of_squash(const std::shared_ptr<const Operator>& owner) {
     if (!needs_.types.empty())
@@ -199,6 +214,11 @@ class ModelReport {
                                  [&](std::size_t field) { return model_.column_of(fact, field).has_value(); });
     };
     if (std::ranges::none_of(needs_.facts, has_dimensions)) needs_.facts.insert(0);
+    for (const std::size_t fact : needs_.facts) {
+      if (!model_.star.facts[fact].holds_intervals || !names_unit()) continue;
+      throw Error("the rows of " + model_.star.facts[fact].alias +
+                  " are intervals, which have no one time to group or filter by; use timeseries, or ask the model");
+    }
     std::vector facts(needs_.facts.begin(), needs_.facts.end());
     // So that almanac_describe tells how to cut them too.
     for (std::size_t fact = 0; fact < model_.tables.size(); ++fact) {
@@ -220,6 +240,11 @@ class ModelReport {
     SuppliedFacts& input = driver_.add_input(fact);
     input.front_end = owner;
     input.grouped_trees = trees_;
+    for (std::size_t position = 0; position < dimensions_.size(); ++position) {
+      const Field& field = model_.fields[dimensions_[position]];
+      if (field.kind == Field::Kind::kUnit && !field.grain.length && field.grain.unit != Unit::kDay)
+        input.period_dimensions.push_back(position);
+    }
     return input;
   }
 

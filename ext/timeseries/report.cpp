@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/aggregation/similar_labels.h"
+#include "engine/bind/front_end.h"
 #include "engine/scan/execution_context.h"
 #include "engine/vtab/compared_dates.h"
 #include "timeseries/report_reader.h"
@@ -70,12 +71,30 @@ void Report::check_comparisons(std::span<const Filter> comparisons, std::size_t 
                      "with period_start under period_bounds=true", diagnostics);
 }
 
+std::span<const std::size_t> Report::period_dimensions() const {
+  const SuppliedRows* supplied = definition_.inputs[0].table.state().supplied.get();
+  return supplied != nullptr ? std::span(supplied->period_dimensions) : std::span<const std::size_t>();
+}
+
+std::optional<std::size_t> Report::period_column() const {
+  if (definition_.grain != Unit::kDay) return definition_.period_position();
+  return period_dimensions().empty() ? std::nullopt : std::optional(period_dimensions()[0]);
+}
+
+void Report::check_periods(std::span<const Filter> comparisons, Diagnostics& diagnostics) const {
+  check_comparisons(comparisons, definition_.period_position(), diagnostics);
+  for (const std::size_t column : period_dimensions()) {
+    reject_whole_dates(comparisons, column, schema_.columns[column].name, definition_.times,
+                       "compare day in the option where", diagnostics);
+  }
+}
+
 void Report::check_again(std::span<const Filter> comparisons, Diagnostics& diagnostics) const {
-  if (diagnostics.rejects()) check_comparisons(comparisons, definition_.period_position(), diagnostics);
+  if (diagnostics.rejects()) check_periods(comparisons, diagnostics);
 }
 
 std::unique_ptr<RowStream> Report::read(ExecutionContext& context) const {
-  check_comparisons(context.comparisons(), definition_.period_position(), context.diagnostics());
+  check_periods(context.comparisons(), context.diagnostics());
   if (std::unique_ptr<RowStream> rows = stored_ ? stored_->read(context) : nullptr) return rows;
   const auto& reader = context.once<std::unique_ptr<ReportReader>>(
       &definition_, [&] { return std::make_unique<ReportReader>(definition_, settings().strictness, context); });

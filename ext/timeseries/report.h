@@ -4,6 +4,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/bind/bind_context.h"
@@ -23,9 +25,7 @@ class Report : public Operator, public FilteringOperator {
   Storage* storage() override { return stored_.get(); }
   std::optional<std::string> options_for_other_parts(ExecutionContext& context) const override;
   bool takes_filters_on(std::size_t column) const override { return column == definition_.period_position(); }
-  std::optional<std::size_t> period_column() const override {
-    return definition_.grain == Unit::kDay ? std::nullopt : std::optional(definition_.period_position());
-  }
+  std::optional<std::size_t> period_column() const override;
   void check_again(std::span<const Filter> comparisons, Diagnostics& diagnostics) const override;
 
   const ReportDefinition& definition() const { return definition_; }
@@ -33,6 +33,9 @@ class Report : public Operator, public FilteringOperator {
   void check_comparisons(std::span<const Filter> comparisons, std::size_t column, Diagnostics& diagnostics) const;
 
  private:
+  std::span<const std::size_t> period_dimensions() const;
+  void check_periods(std::span<const Filter> comparisons, Diagnostics& diagnostics) const;
+
   ReportDefinition definition_;
   std::unique_ptr<StoredReport> stored_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <initializer_list>
 #include <span>
 #include <utility>
 
@@ -82,6 +83,34 @@ bool takes_time(std::string_view function, std::size_t argument) {
   if (function == "strftime") return argument == 1;
   constexpr std::array<std::string_view, 5> kNames{"date", "time", "datetime", "julianday", "unixepoch"};
   return function == "timediff" || (argument == 0 && std::ranges::count(kNames, function) > 0);
+}
+
+// Does an argument after the time hold one of the words?
+bool has_modifier(const Syntax& call, std::size_t time, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(std::span(call.operands).subspan(time + 1), [&](const Syntax& modifier) {
+    const std::string text = to_lower(modifier.source);
+    return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != std::string::npos; });
+  });
+}
+
+// Does the call ask what a clock shows, and not for an instant? One that shifts by hours sees to the zone itself.
+bool reads_clock(const Syntax& call, std::size_t time) {
+  const auto is_literal = [](const Syntax& each) { return each.kind == Syntax::Kind::kLiteral; };
+  if (!std::ranges::all_of(std::span(call.operands).subspan(time + 1), is_literal) ||
+      has_modifier(call, time, {"hour", "minute", "second", ":", "localtime", "utc"}))
+    return false;
+  if (call.name != "strftime") return call.name == "date" || call.name == "time";
+  const std::string_view format = call.operands[0].source;
+  return is_literal(call.operands[0]) && format.find("%s") == std::string_view::npos &&
+         format.find_first_of("JZ") == std::string_view::npos;
+}
+
+// As in age / 10 * 10.
+bool is_meant_to_round(const Syntax& product) {
+  const Syntax& left = product.operands[0];
+  const Value factor = product.operands[1].literal.get();
+  return product.name == "*" && left.is(Syntax::Kind::kOperator, "/") && factor.is_integer() && factor.integer() > 1 &&
+         left.operands[1].source == product.operands[1].source;
 }
 
 bool gives_time(const FormulaNode& node) {
@@ -200,6 +229,10 @@ NodeId FormulaCompiler::operation(const Syntax& syntax) {
     return comparison(outcomes_of("is"), {falsity}, {sought});
   }
   if (outcomes_of(symbol) != 0) return against(symbol, 1);
+  if (!divides_as_sql_ && is_meant_to_round(syntax)) {
+    throw Error("/ never truncates, so " + std::string(syntax.source) + " rounds nothing; write CAST(" +
+                std::string(left.source) + " AS INTEGER) * " + std::string(right.source));
+  }
   for (const auto& [name, kind] : kNumericOperators) {
     if (name == symbol && !(divides_as_sql_ && kind == Operation::kDivide))
       return numeric(kind, {number(left), number(right)});
@@ -248,14 +281,28 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
     } else if (is_extreme) {
       if (!collation) collation = collation_of(sides[i]);
       operands[i] = formulas_.add({Operation::kNumberOrValue, {operands[i]}});
-    } else if (takes_time(name, i) && formulas_[operands[i]].is_column) {
-      operands[i] = formulas_.add({.kind = Operation::kIsoTime, .operands = {operands[i]}, .text = sides[i].label});
+    } else if (takes_time(name, i)) {
+      operands[i] = time_argument(syntax, i, sides[i]);
     } else {
       operands[i] = argument_of(name, i, operands[i]);
     }
   }
   const std::string list = join(std::vector<std::string>(operands.size(), "?")) + collate_clause(collation);
   return sql(quote(name) + "(" + list + ")", operands, of_numbers, is_deterministic);
+}
+
+NodeId FormulaCompiler::time_argument(const Syntax& call, std::size_t position, const Comparand& time) {
+  using enum FormulaNode::Role;
+  const FormulaNode& node = formulas_[time.node];
+  const bool is_in_utc = formulas_.any_within(time.node, [](const FormulaNode& part) { return part.role == kUtcTime; });
+  if (node.kind == Operation::kConstant || node.is_number || gives_time(node) || is_in_utc) return time.node;
+  const bool counts_time =
+      node.role == kTimeColumn && !has_modifier(call, position, {"unixepoch", "julianday", "auto"});
+  return formulas_.add({.kind = Operation::kIsoTime,
+                        .operands = {time.node},
+                        .detail = (reads_clock(call, position) ? FormulaNode::kByLocalClock : 0) |
+                                  (counts_time ? FormulaNode::kCountsTime : 0),
+                        .text = time.label});
 }
 
 // SQLite marks what a JSON function gives, and the mark is lost where a value leaves one statement for another. So such

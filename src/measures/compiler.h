@@ -66,6 +66,7 @@ class FormulaCompiler {
 
   NodeId operation(const Syntax& syntax);
   NodeId call(const Syntax& syntax);
+  NodeId time_argument(const Syntax& call, std::size_t position, const Comparand& time);
   NodeId as_json(NodeId node);
   void check_date_part(const Syntax& part);
   NodeId cast(const Syntax& syntax);

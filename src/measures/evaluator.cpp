@@ -3,6 +3,7 @@
 #include "measures/operations.h"
 #include "values/error.h"
 #include "values/number.h"
+#include "values/time_format.h"
 #include "values/time_parser.h"
 
 namespace almanac {
@@ -68,12 +69,18 @@ Value FormulaEvaluator::read(const FormulaNode& node) {
 // What is no time stays as it is, since SQLite also takes numbers, 'now' and times of day.
 Value FormulaEvaluator::iso_time(const FormulaNode& node) {
   const Value cell = value(node.operands[0]);
-  if (!cell.is_text() || starts_as_iso_date(cell.bytes()) || with_numeric_affinity(cell).is_number()) return cell;
+  const bool is_local = (node.detail & FormulaNode::kByLocalClock) != 0 && rules_of(times_.format()).local_zone;
+  if (with_numeric_affinity(cell).is_number()) {
+    if ((node.detail & FormulaNode::kCountsTime) == 0) return cell;
+  } else if (!cell.is_text() || (!is_local && starts_as_iso_date(cell.bytes()))) {
+    return cell;
+  }
   const ComparedTime read = times_.read(node, cell);
   if (read.kind == ComparedTime::Kind::kUnclear) unreadable_time(cell, node.text);
   const bool is_whole_date = read.kind == ComparedTime::Kind::kTime && read.time.precision >= Precision::kDay;
   if (!is_whole_date || infinite_time(cell)) return cell;
-  return Value::of_text(writers_[&node].timestamp(read.time.has_offset ? read.time.instant : read.time.clock()));
+  return Value::of_text(
+      writers_[&node].timestamp(read.time.has_offset && !is_local ? read.time.instant : read.time.clock()));
 }
 
 void FormulaEvaluator::set_times(const TimeFormat& times) {

@@ -50,6 +50,9 @@ struct FormulaNode {
   static constexpr std::size_t kInUtc = 2;         // whatever input_time_zone says
   static constexpr std::size_t kAmongPeriods = 4;  // only a whole date is a time, since 202405 may be a week
   static constexpr std::size_t kMayBeVersion = 8;  // such as 1.2.10
+  // Of a kIsoTime.
+  static constexpr std::size_t kByLocalClock = 16;  // where there is a time_zone
+  static constexpr std::size_t kCountsTime = 32;    // a number is in the time_format
   // Of a kNumberOrValue.
   static constexpr std::size_t kKeepsCodes = 1;  // such as '007'
 
@@ -66,6 +69,10 @@ struct FormulaNode {
   bool is_column = false;                   // a slot that holds the user's data
   Affinity affinity = Affinity::kNone;
   Role role = Role::kAnyValue;
+
+  bool goes_by_zone() const {
+    return kind == Kind::kCompareTimes || (kind == Kind::kIsoTime && (detail & kByLocalClock) != 0);
+  }
 };
 
 class Formulas {

@@ -21,6 +21,18 @@ std::vector<const PeriodType*> types_in_force(const PeriodType& type) {
   return all;
 }
 
+bool goes_by_days(const PeriodType& type) {
+  using enum PeriodType::Shape;
+  const std::vector<const PeriodType*> in_force = types_in_force(type);
+  return std::ranges::count(in_force, kDays, &PeriodType::shape) > 0 &&
+         std::ranges::count(in_force, kWholeSpan, &PeriodType::shape) == 0;
+}
+
+// The end of the days, or that of as_of where it is among them.
+Day end_by(const std::optional<AsOf>& as_of, DayWindow days) {
+  return as_of && days.contains(as_of->day) ? as_of->day + kOneDay : days.to;
+}
+
 bool begins_month(Day day) { return civil_date(day).day == 1; }
 
 int months_between(Day from, Day to) {
@@ -82,11 +94,6 @@ DayWindow PartWindows::of_part(const PeriodType& type, DayWindow part, DayWindow
   const std::vector<const PeriodType*> in_force = types_in_force(type);
   const PeriodType& last = *in_force.back();
   if (whole.empty() || std::ranges::count(in_force, kWholeSpan, &PeriodType::shape) > 0) return whole;
-  if (std::ranges::count(in_force, kDays, &PeriodType::shape) > 0) {
-    if (has_offsets(type))
-      throw Error(last.name + " cannot be moved by periods from a part of one; keep to whole periods");
-    return up_to(type, part.to, false);
-  }
   // A week may end in another month than its part does.
   if (last.shape == kToDate && !has_offsets(type) && (grain.unit() != Unit::kWeek || last.span != Unit::kYear))
     return up_to(type, part.to, false);
@@ -121,6 +128,13 @@ std::vector<DayWindow> PartWindows::of_parts(const PeriodType& type, std::span<c
       windows.push_back(cut[position]);
       continue;
     }
+    if (goes_by_days(type)) {
+      if (has_offsets(type))
+        throw Error(types_in_force(type).back()->name +
+                    " cannot be moved by periods from a part of one; keep to whole periods");
+      windows.push_back(up_to(type, end_by(periods_.as_of, part), true));
+      continue;
+    }
     DayWindow& window = windows.emplace_back(of_part(type, part, uncut[position]));
     if (cut[position] != uncut[position])
       window.to = cut[position].empty() ? window.from : std::min(window.to, cut[position].to);
@@ -133,7 +147,8 @@ DayWindow PartWindows::in_force(const PeriodType& type, DayWindow stretch, std::
   if (type.shape != PeriodType::Shape::kRange) {
     if (has_offsets(type)) refuse_for_stretch(type, "whole periods");
     if (!has_end && !newest) return {};
-    const Day end = has_end ? stretch.to : *newest + kOneDay;
+    Day end = has_end ? stretch.to : *newest + kOneDay;
+    if (type.shape == PeriodType::Shape::kDays) end = end_by(periods_.as_of, {stretch.from, end});
     const bool spans_months = months_between(stretch.from, end - kOneDay) > 0;
     if (type.shape == PeriodType::Shape::kWholeSpan && type.span == Unit::kMonth && spans_months)
       refuse_for_stretch(type, "days of one month");

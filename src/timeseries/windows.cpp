@@ -70,20 +70,22 @@ class WindowRule {
     if (input.whole_from && days->from < *input.whole_from && type_.shape != Shape::kInception) return std::nullopt;
     if (!input.is_plan) {
       days->to = std::min(days->to, cut_);
-    } else if (as_of_ && type_.is_to_date() && grain_.covers(as_of_->day) && grain_.of(as_of_->day) == period) {
+    } else if (as_of_ && type_.is_to_date() && holds(period, as_of_->day)) {
       days->to = std::min({days->to, cut_, as_of_->day + kOneDay});
     }
     return days->empty() ? std::nullopt : days;
   }
 
  private:
+  bool holds(Period period, Day day) const { return grain_.covers(day) && grain_.of(day) == period; }
+
   std::optional<DayWindow> in_periods(Period period) const {
     const std::optional<Period> moved = type_.years_back == 0 ? period : grain_.years_before(period, type_.years_back);
     if (!moved) return std::nullopt;
     if (type_.shape == Shape::kDays) {
-      const auto day_at = [&](int offset) {
-        return std::max(grain_.last_day(*moved) + offset * kOneDay, kBeforeAllDays);
-      };
+      Day last = grain_.last_day(*moved);
+      if (as_of_ && holds(period, as_of_->day)) last = std::min({last, as_of_->day, cut_ - kOneDay});
+      const auto day_at = [&](int offset) { return std::max(last + offset * kOneDay, kBeforeAllDays); };
       return DayWindow{day_at(type_.start_offset), day_at(type_.end_offset + 1)};
     }
     return DayWindow{type_.shape == Shape::kInception ? kBeforeAllDays : start_of(*moved + type_.start_offset),

@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION}
 SALES = """
     CREATE TABLE sales(shop, day TEXT, amount);
     INSERT INTO sales VALUES ('a', '2024-01-05', 1), ('b', '2024-01-06', 2), ('a', '2024-02-01', 4);
@@ -31,6 +31,14 @@ def test_an_authorizer_that_allows_only_reads(connect, tmp_path, source, factor,
         connect(tmp_path / "shop.db").execute("CREATE TABLE unrelated(x)")
     assert db.execute("SELECT * FROM op ORDER BY 1").fetchall() == [("a", 5 * factor), ("b", 2 * factor)]
     assert db.execute("SELECT amount FROM op WHERE shop = 'b'").fetchall() == [(2 * factor,)]
+
+
+def test_long_work_needs_no_more_rights(db):
+    db.execute("CREATE TABLE sales(shop)")
+    db.executemany("INSERT INTO sales VALUES (?)", [(n,) for n in range(20_000)])
+    db.execute("CREATE VIRTUAL TABLE op USING squash(input=sales, dimensions=shop, count_column=n)")
+    db.set_authorizer(only_reads)
+    assert db.execute("SELECT sum(n) FROM op").fetchall() == [(20_000,)]
 
 
 def test_a_pragma_that_is_needed_is_named(db):

@@ -121,12 +121,16 @@ def window(calendar, grain, name, period):
 
 def cut(calendar, grain, name, stretch, as_of):
     base, back = parts(name)
+    holding = calendar.holding(grain, as_of)
     if name in SPAN_BEFORE:
         by_month = by_whole_months(calendar, grain) and grain in ("month", "fiscal_period")
         days = [as_of, as_of.replace(day=1) - DAY] if by_month else [as_of]
         as_of = max(span_before(calendar, grain, SPANS[name], day).last for day in days)
     if back and base not in ("Y", "FY"):
         as_of = same_place(calendar, ruler(calendar, grain, SPANS.get(base)), as_of)
+    if re.fullmatch(r"P?R\d+D", base) and stretch != NOTHING and stretch == window(calendar, grain, name, holding):
+        early = max(0 * DAY, window(calendar, grain, "R1DLY" if back else "R1D", holding).last - as_of)
+        stretch = Stretch(stretch.first - early, stretch.last - early)
     return Stretch(stretch.first, min(stretch.last, as_of))
 
 

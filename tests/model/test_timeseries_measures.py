@@ -253,7 +253,7 @@ def test_actuals_against_a_plan(db, grain, units, as_of):
             whole = actual = planned = window(PLAIN, grain, name, period)
             if today:
                 actual = cut(PLAIN, grain, name, whole, today)
-                to_date = parts(name)[0] in [*TO_DATE, "ITD", "PWTD", "PMTD", "PQTD"]
+                to_date = parts(name)[0] in [*TO_DATE, "ITD", "PWTD", "PMTD", "PQTD", "R1D", "R28D", "PR28D"]
                 planned = actual if to_date and period.first <= today <= period.last else whole
             rows = [
                 row

@@ -393,9 +393,9 @@ std::optional<DateExpression> parse_date(const BindContext& context, const Optio
   return date;
 }
 
-bool compares_times(const Formulas& formulas) {
+bool goes_by_zone(const Formulas& formulas) {
   for (NodeId node = 0; node < formulas.size(); ++node) {
-    if (formulas[node].kind == Operation::kCompareTimes) return true;
+    if (formulas[node].goes_by_zone()) return true;
   }
   return false;
 }
@@ -433,7 +433,7 @@ SeriesExpressions parse_expressions(const BindContext& context, const Options& o
   rules.filters = made.where.has_value();
   made.start = parse_date(context, options.find("start_date"), made);
   made.end = parse_date(context, options.find("end_date"), made);
-  if (named.zone && (compares_times(made.reading.formulas) || compares_times(made.window))) {
+  if (named.zone && (goes_by_zone(made.reading.formulas) || goes_by_zone(made.window))) {
     made.zone = static_cast<std::size_t>(std::ranges::find(made.columns, *named.zone) - made.columns.begin());
     if (made.zone == made.columns.size()) made.columns.push_back(*named.zone);
   }

@@ -74,6 +74,7 @@ class SuppliedRows {
   // The names that AT (ALL ...) may lift, each with its condition if it has one.
   std::vector<std::pair<std::string, std::optional<Option>>> fields;
   std::shared_ptr<const AskedPeriods> periods;
+  std::vector<std::size_t> period_dimensions;  // those of the driver's that hold periods longer than a day
 };
 
 inline bool holds_intervals(const Input& input) {

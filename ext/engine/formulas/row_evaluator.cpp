@@ -27,7 +27,7 @@ RowEvaluator::RowEvaluator(const RowFormulas& row, std::span<const std::size_t> 
   if (row.zone_parameter) set_times(row.times_under(parameters_));
   zone_column_ = row.zone_column;
   for (NodeId node = 0; zone_column_ && !formats_ && node < row.formulas.size(); ++node) {
-    if (row.formulas[node].kind == FormulaNode::Kind::kCompareTimes) formats_.emplace(row.times_under(parameters_));
+    if (row.formulas[node].goes_by_zone()) formats_.emplace(row.times_under(parameters_));
   }
 }
 

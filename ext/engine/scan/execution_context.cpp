@@ -26,8 +26,7 @@ ReadRequest request_for_all(const Schema& schema) {
 void HostInterruptCheck::check() {
   if (Workers::poll_on_worker()) return;
   if (!statement_)
-    statement_ = db_.prepare(
-        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 16) SELECT max(i) FROM n");
+    statement_ = db_.prepare("WITH n AS (VALUES (1), (2), (3), (4)) SELECT count(*) FROM n AS a, n AS b, n AS c");
   statement_.run();
 }
 
