@@ -47,6 +47,23 @@ bool takes_numbers(const std::string& function) {
   return kNames.find(" " + function + " ") != std::string_view::npos;
 }
 
+// Does printf take this argument as a number? Only a format that is written out tells.
+bool prints_number(const Syntax& call, std::size_t argument) {
+  if (call.name != "printf" && call.name != "format") return false;
+  const Value written = call.operands[0].literal.get();
+  const std::string_view format = written.is_text() ? written.bytes() : "";
+  std::string conversions = "s";  // a letter for each argument
+  for (std::size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 1)) {
+    const std::size_t end = format.find_first_not_of("-+ #!,.0123456789*l", at + 1);
+    if (end == std::string_view::npos) break;
+    conversions.append(static_cast<std::size_t>(std::ranges::count(format.substr(at, end - at), '*')), 'd');
+    if (format[end] != '%' && format[end] != 'n') conversions += format[end];
+    at = end;
+  }
+  return argument < conversions.size() &&
+         std::string_view("diufeEgGxXo").find(conversions[argument]) != std::string_view::npos;
+}
+
 Collation collation_named(const std::string& name) {
   for (const Collation collation : {Collation::kBinary, Collation::kNoCase, Collation::kRTrim}) {
     if (same_name(name, keyword(collation))) return collation;
@@ -276,7 +293,7 @@ NodeId FormulaCompiler::call(const Syntax& syntax) {
       (is_extreme && std::ranges::any_of(operands, [&](NodeId n) { return formulas_[n].is_number; }));
   std::optional<Collation> collation;
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (of_numbers) {
+    if (of_numbers || prints_number(syntax, i)) {
       operands[i] = formulas_.number(operands[i], std::string(arguments[i].source));
     } else if (is_extreme) {
       if (!collation) collation = collation_of(sides[i]);

@@ -70,15 +70,17 @@ Value FormulaEvaluator::read(const FormulaNode& node) {
 Value FormulaEvaluator::iso_time(const FormulaNode& node) {
   const Value cell = value(node.operands[0]);
   const bool is_local = (node.detail & FormulaNode::kByLocalClock) != 0 && rules_of(times_.format()).local_zone;
+  const bool is_time_column = (node.detail & FormulaNode::kCountsTime) != 0;
   if (with_numeric_affinity(cell).is_number()) {
-    if ((node.detail & FormulaNode::kCountsTime) == 0) return cell;
+    if (!is_time_column) return cell;
   } else if (!cell.is_text() || (!is_local && starts_as_iso_date(cell.bytes()))) {
     return cell;
   }
   const ComparedTime read = times_.read(node, cell);
   if (read.kind == ComparedTime::Kind::kUnclear) unreadable_time(cell, node.text);
-  const bool is_whole_date = read.kind == ComparedTime::Kind::kTime && read.time.precision >= Precision::kDay;
-  if (!is_whole_date || infinite_time(cell)) return cell;
+  const bool is_sure =
+      read.kind == ComparedTime::Kind::kTime && (is_time_column || read.time.precision >= Precision::kDay);
+  if (!is_sure || infinite_time(cell)) return cell;
   return Value::of_text(
       writers_[&node].timestamp(read.time.has_offset && !is_local ? read.time.instant : read.time.clock()));
 }
