@@ -106,8 +106,8 @@ void ReadingParser::start(const Batch& batch) {
   if (counted_) counted_style_ = style_of(times.value(0), counted_->time(times.numbers()[0]));
 }
 
-std::size_t ReadingParser::take_plain(const Batch& batch, std::size_t begin, std::size_t end,
-                                      const RowSelection& selection, ParsedReadings& into) const {
+[[gnu::flatten]] std::size_t ReadingParser::take_plain(const Batch& batch, std::size_t begin, std::size_t end,
+                                                       const RowSelection& selection, ParsedReadings& into) const {
   if (!plain_) return 0;
   const Interval wanted = usable_.shared_with(selection.times);
   const auto take_while_plain = [&, values = batch.column(time_ + 1)](const auto& instant_at) {

@@ -9,9 +9,10 @@ namespace almanac {
 namespace {
 
 // One whose definition cannot be built says why when it is used.
-void add_strays(Connection& connection, const std::string& schema, const std::string& table, Strays& strays) {
+void add_strays(Connection& connection, const std::string& schema, const std::string& table,
+                const std::string& left_out, Strays& strays) {
   if (sqlite3_db_readonly(connection.db().handle(), schema.c_str()) != 0) return;
-  for (const Identity& reader : Subscription::strays(connection, schema, table)) {
+  for (const Identity& reader : Subscription::strays(connection, schema, table, left_out)) {
     sqlite::problem_of([&] {
       const bool is_cache = dynamic_cast<StoredCache*>(connection.find(reader)->storage()) != nullptr;
       std::vector<Identity>& list = is_cache ? strays.caches : strays.others;
@@ -24,7 +25,7 @@ void add_strays(Connection& connection, const std::string& schema, const std::st
 
 Strays Strays::all(Connection& connection) {
   Strays strays;
-  for (const std::string& schema : connection.db().schemas()) add_strays(connection, schema, "", strays);
+  for (const std::string& schema : connection.db().schemas()) add_strays(connection, schema, "", "", strays);
   return strays;
 }
 
@@ -32,11 +33,8 @@ Strays Strays::beside(const Operator& definition) {
   Strays strays;
   for (const auto& input : definition.inputs()) {
     if (const std::optional<Origin>& table = input->origin(); table && table->type == "table")
-      add_strays(definition.connection(), table->schema, table->name, strays);
+      add_strays(definition.connection(), table->schema, table->name, definition.identity().sql(), strays);
   }
-  const auto is_itself = [&](const Identity& reader) { return reader.sql() == definition.identity().sql(); };
-  std::erase_if(strays.caches, is_itself);
-  std::erase_if(strays.others, is_itself);
   return strays;
 }
 

@@ -47,8 +47,8 @@ ReaderPosition LogKeeper::join(ReaderPosition at) const {
 
 void LogKeeper::move(const ReaderPosition& at) const {
   cut_off_laggards(log_of(at));
-  if (at.rowid != 0) readers_.remove(at, connection_);
-  readers_.add(at);
+  if (at.renumbered()) readers_.remove(at, connection_);
+  at.rowid < 0 ? readers_.update(at) : readers_.add(at);
   trim(log_of(at));
 }
 
@@ -90,7 +90,7 @@ void LogKeeper::trim(const ChangeLog& log) const {
   const std::int64_t end = log.end();
   std::int64_t read_by_all = end;
   for (const ReaderPosition& reader : current) read_by_all = std::min(read_by_all, *reader.position);
-  log.trim(read_by_all);
+  if (end > 0) log.trim(read_by_all);
   std::int64_t mark = INT64_MIN;
   std::int64_t bound = 0;
   std::int64_t updates_elsewhere = 0;

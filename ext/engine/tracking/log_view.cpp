@@ -50,20 +50,20 @@ std::string LogView::is_above(std::int64_t rowid) const {
   return table_.rowid().empty() ? "0" : table_.rowid() + " > " + std::to_string(rowid);
 }
 
-std::string LogView::noted_keys() const {
+std::string LogView::noted_keys(const std::string& among) const {
   if (!at_.followed || !table_.rowid().empty()) return {};
   std::vector<std::string> key;
   for (const std::vector<std::string> noted = places(); width() + key.size() < noted.size();)
     key.push_back("+" + noted[width() + key.size()]);
-  return "SELECT " + join(key) + from_unread() + " AND " + key[0] + " NOTNULL";
+  return "SELECT " + join(key) + from_unread() + among + " AND " + key[0] + " NOTNULL";
 }
 
-std::string LogView::is_noted() const {
+std::string LogView::is_noted(const std::string& among) const {
   if (!at_.followed) return "0";
-  if (!table_.rowid().empty()) return table_.rowid() + " IN (SELECT row" + from_unread() + ")";
+  if (!table_.rowid().empty()) return table_.rowid() + " IN (SELECT row" + from_unread() + among + ")";
   std::vector<std::string> key;
   for (const TrackedTable::KeyTerm& term : table_.primary_key()) key.push_back(quote(term.field->name));
-  return "(" + join(key) + ") IN (" + noted_keys() + ")";
+  return "(" + join(key) + ") IN (" + noted_keys(among) + ")";
 }
 
 bool LogView::has_many_updates() const {
@@ -107,7 +107,7 @@ std::string LogView::read(RowChanges& changes) const {
     changes.renumbered = true;
     return {};
   }
-  return has_kept_columns() ? "" : "a column of " + at_.source + " may have been dropped and added again";
+  return has_kept_columns(changes) ? "" : "a column of " + at_.source + " may have been dropped and added again";
 }
 
 // Renumbering closes the gaps, so rows that are appended may then lie below the mark.
@@ -118,17 +118,18 @@ bool LogView::survives_renumbering(const RowChanges& changes) const {
 }
 
 // A row that has been written since may have got its value after the column came back.
-bool LogView::has_kept_columns() const {
+bool LogView::has_kept_columns(const RowChanges& changes) const {
   if (at_.filled == 0 || at_.schema_version == schema_version_of(db_, table_.origin().schema)) return true;
   const auto untouched_up_to = [&](std::int64_t top) { return "NOT " + is_above(top) + " AND NOT " + is_noted(); };
   return table_.is_filled_from(static_cast<std::size_t>(at_.filled),
-                               untouched_up_to(at_.steady ? at_.mark : lowest_top())) ||
+                               untouched_up_to(at_.steady ? at_.mark : lowest_top(changes))) ||
          !table_.has_row(untouched_up_to(at_.mark));
 }
 
 // The lowest that the highest rowid may have been since. Rows above it may have been appended with no note.
-std::int64_t LogView::lowest_top() const {
+std::int64_t LogView::lowest_top(const RowChanges& changes) const {
   std::int64_t top = at_.mark;
+  if (!std::ranges::binary_search(changes.rows, top)) return top;
   const std::string from_removals = from_unread() + " AND bound NOTNULL";
   if (!db_.prepare("SELECT 1" + from_removals + " AND row = " + std::to_string(top)).step()) return top;
   sqlite::Statement gone = db_.prepare("SELECT row, bound" + from_removals + " ORDER BY row DESC");
@@ -172,8 +173,9 @@ void LogView::each_present(const RowChanges& changes, const std::function<void(R
     }
   };
   if (changes.renumbered) return give("1");
-  if (changes.notes > 0) give(is_noted());
-  if (!table_.rowid().empty()) give(is_above(lowest_top()));
+  // A row that takes the place of a deleted one has a note of its own, or lies above the lowest top.
+  if (changes.notes > 0) give(is_noted(" AND kind IS NOT " + std::to_string(static_cast<int>(NoteKind::kDeleted))));
+  if (!table_.rowid().empty()) give(is_above(lowest_top(changes)));
 }
 
 std::vector<std::int64_t> LogView::notes_of(const std::function<bool(Row)>& is_erased) const {
@@ -217,7 +219,7 @@ ReaderPosition LogView::after(const RowChanges& changes) const {
                (changes.rows.empty() || table_.count(is_noted()) == std::ssize(changes.rows));
   auto filled = static_cast<std::size_t>(at_.filled);
   if (changes.notes > 0) filled = table_.last_filled_column(is_noted(), filled);
-  now.filled = static_cast<std::int64_t>(table_.last_filled_column(is_above(lowest_top()), filled));
+  now.filled = static_cast<std::int64_t>(table_.last_filled_column(is_above(lowest_top(changes)), filled));
   return now;
 }
 

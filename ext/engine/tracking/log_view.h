@@ -31,17 +31,17 @@ class LogView {
   std::string read_notes(RowChanges& changes) const;
   bool has_many_updates() const;
   bool survives_renumbering(const RowChanges& changes) const;
-  bool has_kept_columns() const;
+  bool has_kept_columns(const RowChanges& changes) const;
   void each_old(const std::function<void(RowEvent, Row)>& visit) const;
   void each_present(const RowChanges& changes, const std::function<void(RowEvent, Row)>& visit) const;
-  std::int64_t lowest_top() const;
+  std::int64_t lowest_top(const RowChanges& changes) const;
   ReaderPosition moved_on() const;
 
-  // SQL. The first two are conditions on a row of the table.
-  std::string is_noted() const;
+  // SQL. The first two are conditions on a row of the table. `among` narrows the notes, as " AND kind = 1" does.
+  std::string is_noted(const std::string& among = {}) const;
   std::string is_above(std::int64_t rowid) const;
   std::string from_unread() const;
-  std::string noted_keys() const;
+  std::string noted_keys(const std::string& among = {}) const;
   std::vector<std::string> places() const { return log_.places_of(at_.columns); }
   std::size_t width() const;
 

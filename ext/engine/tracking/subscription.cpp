@@ -57,12 +57,13 @@ std::string Subscription::obstacle_to_following(sqlite::Database db, const Origi
   return tracked.primary_key().empty() ? tracked.obstacle() : table.name + " has no rowid";
 }
 
-std::vector<Identity> Subscription::strays(Connection& connection, const std::string& schema,
-                                           const std::string& table) {
+std::vector<Identity> Subscription::strays(Connection& connection, const std::string& schema, const std::string& table,
+                                           const std::string& left_out) {
   const LogKeeper keeper(connection, schema);
   std::map<std::int64_t, bool> is_lost;  // by log
   std::vector<Identity> found;
   for (const ReaderPosition& at : keeper.readers().of_table(table)) {
+    if (same_name(sqlite::qualified(schema, at.reader), left_out)) continue;
     if (!is_lost.contains(at.log))
       is_lost[at.log] = !keeper.is_sound(at) && takes_triggers(connection.db(), schema, at);
     if (!is_lost[at.log] || std::ranges::count(found, at.reader, &Identity::name) > 0) continue;

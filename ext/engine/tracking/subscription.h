@@ -75,7 +75,9 @@ class Subscription {
   static std::string obstacle_to_following(sqlite::Database db, const Origin& table);
 
   // The readers that have lost the log of this table, as they do when it is rebuilt; of any table, for an empty name.
-  static std::vector<Identity> strays(Connection& connection, const std::string& schema, const std::string& table);
+  // One may be left out, by its Identity::sql().
+  static std::vector<Identity> strays(Connection& connection, const std::string& schema, const std::string& table,
+                                      const std::string& left_out);
 
   Subscription(Connection& connection, Identity owner) : connection_(connection), owner_(std::move(owner)) {}
 
