@@ -149,6 +149,18 @@ bool is_true_at(const Vector& truths, std::size_t row) {
   return static_cast<int>(truths.numbers()[row] != 0) > static_cast<int>(is_null_at(truths, row));
 }
 
+bool compare_reals(const Vector& reals, const Vector& exact, std::size_t outcomes, Vector& out) {
+  if (largest_size(exact) > kExactDoubles) return false;
+  std::transform(
+      reals.reals().begin(), reals.reals().end(), exact.numbers().begin(), make_truths(reals.size(), out).begin(),
+      [outcomes, scale = exact.scale()](double x, std::int64_t number) {
+        const double y = real_of_decimal(number, scale);
+        return static_cast<std::int64_t>(outcomes >> (static_cast<int>(x >= y) + static_cast<int>(x > y)) & 1);
+      });
+  combine_types(reals, exact, out, [](Type /*left*/, Type /*right*/) { return Type::kInteger; });
+  return true;
+}
+
 }  // namespace
 
 void repeat(Value value, std::size_t rows, Vector& out) {
@@ -208,9 +220,10 @@ void compare(RangeTest test, Vector& out) {
 }
 
 bool compare(const Vector& a, const Vector& b, std::size_t outcomes, Vector& out) {
+  if ((outcomes & FormulaNode::kNullsCompare) != 0 && (a.types() != nullptr || b.types() != nullptr)) return false;
+  if (a.kind() == Vector::Kind::kReals && is_exact(b)) return compare_reals(a, b, outcomes, out);
   const bool are_times = a.kind() == Vector::Kind::kTimes && b.kind() == a.kind() && a.shape() == b.shape();
   if (!are_times && !(is_exact(a) && is_exact(b))) return false;
-  if ((outcomes & FormulaNode::kNullsCompare) != 0 && (a.types() != nullptr || b.types() != nullptr)) return false;
   const CommonScale common(a, b);
   if (common.larger_size() > INT64_MAX) return false;
   combine_numbers(a, b, make_truths(a.size(), out), [&, outcomes](std::int64_t x, std::int64_t y) {

@@ -47,7 +47,7 @@ struct RangeTest {
   Value for_null;
 };
 void compare(RangeTest test, Vector& out);
-// Two exact vectors, or times of one shape.
+// Two exact vectors, reals and an exact one, or times of one shape.
 bool compare(const Vector& a, const Vector& b, std::size_t outcomes, Vector& out);
 
 // A truth vector is exact, and true where a row is neither NULL nor 0.
