@@ -81,7 +81,6 @@ class Episodes final : public EpisodeDefinition, public RetainingOperator {
             .collations = collations(dimensions),
             .time = time,
             .times = format,
-            .takes_all_rows = !measures.inputs()[0].where,
             .keeps = kept_.has_value()};
   }
   std::unique_ptr<HeldEpisodes> hold() const override { return hold_episodes(*this, kept()); }

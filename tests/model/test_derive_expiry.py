@@ -23,7 +23,7 @@ def batches(rng, count):
 
 def random_episodes(rng, keeps):
     shapes = ["input=r, dimensions=k", "input=seen, dimensions=site", "input=r, dimensions=(s, k)", "input=r"]
-    shapes += ["input=r, where='k = ''a'''", "input=(SELECT t, v FROM r WHERE s = 1)"] * keeps
+    shapes += ["input=r, where='k = ''a'''", "input=(SELECT t, v FROM r WHERE s = 1)"]
     rules = ["when='v > 2'", "when='v > 2', ends_when='v < 1'", "state=v", "max_gap='1 hour'"]
     limits = ["max_duration='2 hours'", "min_duration='30 minutes'"]
     options = [rng.choice(shapes), rng.choice(rules), *rng.sample(limits, rng.randint(0, 2))]

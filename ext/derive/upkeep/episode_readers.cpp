@@ -133,7 +133,6 @@ EpisodeHold::EpisodeHold(EpisodeReader reader, const SeriesDefinition& definitio
                   rules_of(use.times).input_zone.value_or(TimeZone()) == definition.input_zone() &&
                   use.times.encoding.kind != TimeEncoding::kNumber;
   keeps_ = use.keeps;
-  cuts_alike_ = !keeps_ && use.takes_all_rows && use.input.origin() && same_table(*use.input.origin(), table);
 
   std::vector<std::string> part_names;
   for (const std::size_t column : InputPart::columns(definition))
@@ -169,9 +168,10 @@ std::uint32_t EpisodeHold::group_of(Row values, std::span<const std::size_t> pos
 
 void EpisodeHold::add_part(Row values) { parts_.push_back(group_of(values, in_part_)); }
 
+// An episode that is not kept may have rows in any part of its group, so all of those are cut at one time.
 bool EpisodeHold::hold_back(std::span<Instant> limits) const {
   std::vector<Instant> common(spans_.size(), shares_clock_ ? kForever : kBeginning);
-  for (std::size_t part = 0; cuts_alike_ && part < parts_.size(); ++part)
+  for (std::size_t part = 0; !keeps_ && part < parts_.size(); ++part)
     common[parts_[part]] = std::min(common[parts_[part]], limits[part]);
   bool has_moved = false;
   for (std::size_t part = 0; part < parts_.size(); ++part) {

@@ -44,7 +44,6 @@ class EpisodeHold {
   std::unique_ptr<HeldEpisodes> held_;
   bool keeps_ = false;
   bool shares_clock_ = true;
-  bool cuts_alike_ = false;  // must the parts of a group lose their readings up to one time?
   std::vector<std::size_t> in_part_;
   std::vector<Collation> collations_;
   KeyTable groups_;

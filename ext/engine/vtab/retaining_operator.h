@@ -39,7 +39,6 @@ class RetainingOperator {
     std::vector<Collation> collations;  // that tell their values apart
     std::size_t time;
     const TimeFormat& times;
-    bool takes_all_rows;
     bool keeps;  // else an episode goes with its rows
   };
 
