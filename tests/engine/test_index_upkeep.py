@@ -97,7 +97,7 @@ def test_changed_rows_are_sought_by_all_columns_of_their_key(db):
         CREATE TABLE reading(sensor INTEGER, taken TEXT, level, PRIMARY KEY (sensor, taken)) WITHOUT ROWID;
         INSERT INTO reading SELECT 1, a.id || '.' || b.id, 1 FROM sale a, sale b WHERE b.id <= 20;
         CREATE VIRTUAL TABLE reading_columns USING column_index(input=reading);
-        CREATE VIRTUAL TABLE levels USING squash(input=reading, summary=level);
+        CREATE VIRTUAL TABLE levels USING squash(input=reading, dimensions=(), summary=level);
         UPDATE reading SET level = 3 WHERE taken = '500.5'; INSERT INTO reading VALUES (1, '7', 10)""")
     thousands_of_steps = []
     db.set_progress_handler(lambda: thousands_of_steps.append(1), 1000)

@@ -216,7 +216,7 @@ UPKEEP = [
     (
         {},
         "SELECT almanac_redefine('d', 'input=r, time_column=t, value_column=v, frequency=hh, value=(n=''count(?)'')')",
-        "keep it in value",
+        "keep it, or",
         """SELECT almanac_redefine('d', 'input=r, time_column=t, value_column=v, frequency=hh,
             value=(v=''sum(?)'', n=''count(?)'')')""",
         16,

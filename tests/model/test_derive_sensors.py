@@ -96,7 +96,9 @@ def test_a_tracked_series_equals_a_fresh_one(connect, seed):
         "UPDATE r SET v = 0 WHERE id = ?",
         "UPDATE r SET flag = iif(flag = 'ok', 'bad', 'ok'), hum = 7 WHERE id = ?",
         "UPDATE r SET v = 'down' WHERE id = ?",
-        "DELETE FROM r WHERE id = ? AND t >= '2024-03-31'",  # to delete a source's oldest reading is retention
+        # To delete a source's oldest reading is retention.
+        """DELETE FROM r WHERE id = ?
+           AND t > (SELECT min(t) FROM r AS own WHERE (k, s) = (r.k, r.s) AND t >= '2024-03-29 06:00')""",
         "UPDATE calibration SET factor = ? WHERE source = 1",
     ]
     for count, row in enumerate(random_rows(rng, 200, datetime(2024, 3, 29)), 1):
