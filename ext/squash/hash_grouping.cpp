@@ -28,7 +28,7 @@ void HashGrouping::scan() {
       if (!lane.start(batch, rows)) return false;
       groups.resize(rows.size());
       lane.find_groups(batch, rows, groups, later);
-      lane.update(rows, groups, lane.group_count(), later);
+      lane.update(rows, groups, lane.group_count(), lane.whole_groups(), later);
       return true;
     };
   };

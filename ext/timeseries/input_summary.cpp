@@ -49,28 +49,33 @@ class SummaryLane {
     batch_.find_times(batch.vector(whole_.groups.width()), {}, ignores_others_);
     if (!batch_.find_buckets()) return partial_.decline();
     partial_.find_groups(batch, batch_.rows, batch_.groups, later);
+    const StateId known = cells_.size();
     const std::span<const StateId> cells = batch_.find_cells(partial_.group_count());
-    partial_.update(batch_.rows, cells, cells_.size(), later);
+    std::vector<CellKey> new_cells;
+    for (StateId cell = known; cell < cells_.size(); ++cell) new_cells.push_back(cells_.key(cell));
+    if (!new_cells.empty()) later.add([this, keys = std::move(new_cells)] { meet_cells(keys); });
+    partial_.update(batch_.rows, cells, cells_.size(), whole_cells_, later);
     return true;
   }
 
   void merge() {
     whole_.times.extent.cover(extent_);
-    std::vector<std::uint32_t> whole_buckets(cells_.bucket_count());
-    for (std::uint32_t bucket = 0; bucket < whole_buckets.size(); ++bucket)
-      whole_buckets[bucket] = whole_.cells.bucket_number(cells_.bucket(bucket));
-    std::vector<std::uint32_t> groups(cells_.size());
-    std::vector<std::uint32_t> buckets(cells_.size());
-    std::vector<StateId> cells(cells_.size());
-    for (StateId cell = 0; cell < cells.size(); ++cell) {
-      groups[cell] = partial_.whole_groups()[cells_.key(cell).group];
-      buckets[cell] = whole_buckets[cells_.bucket_number_of(cell)];
-    }
-    whole_.cells.number_all(groups, whole_.groups.size(), buckets, cells);
-    partial_.merge(cells, whole_.cells.size());
+    partial_.merge(whole_cells_, whole_.cells.size());
   }
 
  private:
+  // On the calling thread.
+  void meet_cells(std::span<const CellKey> keys) {
+    std::vector<std::uint32_t> groups;
+    std::vector<std::uint32_t> buckets;
+    for (const CellKey& key : keys) {
+      groups.push_back(partial_.whole_groups()[key.group]);
+      buckets.push_back(whole_.cells.bucket_number(key.bucket));
+    }
+    whole_cells_.resize(whole_cells_.size() + keys.size());
+    whole_.cells.number_all(groups, whole_.groups.size(), buckets, std::span(whole_cells_).last(keys.size()));
+  }
+
   InputSummary& whole_;
   PartialAggregation partial_;
   BucketRule rule_;
@@ -78,6 +83,7 @@ class SummaryLane {
   CellNumbers cells_;
   InputExtent extent_;
   BatchCells batch_;
+  std::vector<StateId> whole_cells_;
 };
 
 }  // namespace

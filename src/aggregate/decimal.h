@@ -23,6 +23,10 @@ inline double rounded_millionths(double x) {
   return x * 1e6 + kRounder - kRounder;
 }
 
+inline bool may_be_short_decimal(double x) {
+  return !(std::abs(x) < kSmallDecimals) || rounded_millionths(x) / 1e6 == x;
+}
+
 // False for a real that is no short decimal. Every integer counts. Precondition: an integer or a real.
 inline bool millionths_of(Value number, Int128& millionths) {
   if (number.is_integer()) {

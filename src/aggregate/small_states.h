@@ -24,7 +24,9 @@ class SmallStates final : public StateArray<SmallStates<State>, State> {
  public:
   using Finalize = Value (*)(const State&);
   using StateArray<SmallStates, State>::at;
-  static constexpr bool kSkipsNulls = requires(State state) { state.add(Value{}); };
+  static constexpr bool kSkipsNulls = !requires(State state, AggregateInput input) {
+    state.add(input, std::size_t{0});
+  };
 
   SmallStates(const AggregateSettings& settings, Finalize result_of)
       : StateArray<SmallStates, State>(settings), finalize_(result_of) {}

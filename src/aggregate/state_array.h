@@ -50,7 +50,7 @@ template <class Derived, class State>
 class StateArray : public AggregateStates {
  public:
   // True in a `Derived` whose add_row() is State::add() of each value that is not NULL. A `State` that has
-  // add_any() does not look at the value.
+  // add_any() does not look at the value. Any other that has add(Value) gets the values of a batch with no keys so.
   static constexpr bool kSkipsNulls = false;
 
   explicit StateArray(AggregateSettings settings) : settings_(std::move(settings)) {}
@@ -73,6 +73,9 @@ class StateArray : public AggregateStates {
     if constexpr (Derived::kSkipsNulls) {
       add_values(picker_.without_nulls({rows, states}, batch.values), batch.values);
     } else {
+      if constexpr (requires(State state) { state.add(Value{}); }) {
+        if (batch.keys.empty()) return add_values(picker_.without_nulls({rows, states}, batch.values), batch.values);
+      }
       const AggregateInput input{batch.values.values(), batch.keys, batch.places};
       for_each({rows, states},
                [&](State& state, std::uint32_t row) { static_cast<Derived*>(this)->add_row(state, input, row); });
@@ -159,6 +162,9 @@ class StateArray : public AggregateStates {
                      unit = kMillion / kPowersOfTen[values.scale()]](State& state, std::uint32_t row) {
         state.add(ScaledDecimal{numbers[row], unit, scale, types != nullptr ? types[row] : Type::kReal});
       });
+    } else if (values.kind() == Vector::Kind::kReals) {
+      for_each(all,
+               [reals = values.reals()](State& state, std::uint32_t row) { state.add(Value::of_real(reals[row])); });
     } else {
       for_each(all, [cells = values.values()](State& state, std::uint32_t row) { state.add(cells[row]); });
     }

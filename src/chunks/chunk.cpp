@@ -8,15 +8,26 @@
 namespace almanac {
 namespace {
 
-// Their positions are stored. The last takes any values.
-constexpr std::array kEncodings{&kIntegerEncoding, &kDecimalEncoding,    &kRealEncoding, &kNumeralEncoding,
-                                &kTimeEncoding,    &kDictionaryEncoding, &kPlainEncoding};
+struct NumberedEncoding {
+  std::int64_t number;  // it is stored
+  const Encoding* encoding;
+};
 
-std::string chunk_of(std::size_t encoding, const CodedValues& coded, Row values) {
+// In the order in which they are tried, which has the costly ones last. The very last takes any values.
+constexpr std::array<NumberedEncoding, 8> kEncodings{{{0, &kIntegerEncoding},
+                                                      {1, &kDecimalEncoding},
+                                                      {2, &kRealEncoding},
+                                                      {3, &kNumeralEncoding},
+                                                      {4, &kTimeEncoding},
+                                                      {7, &kSerialEncoding},
+                                                      {5, &kDictionaryEncoding},
+                                                      {6, &kPlainEncoding}}};
+
+std::string chunk_of(std::int64_t encoding, const CodedValues& coded, Row values) {
   std::string bytes;
   Serializer out(bytes);
   const auto [least, greatest] = std::ranges::minmax(coded.codes);
-  out.integer(static_cast<std::int64_t>(encoding)).bytes(coded.parameters).integer(least).integer(greatest);
+  out.integer(encoding).bytes(coded.parameters).integer(least).integer(greatest);
   pack_integers(coded.codes, out);
   out.integer(coded.nulls.empty() ? 0 : 1);
   if (!coded.nulls.empty()) pack_integers(coded.nulls, out);
@@ -30,11 +41,11 @@ std::string chunk_of(std::size_t encoding, const CodedValues& coded, Row values)
 std::string encode_chunk(Row values) {
   assert(!values.empty() && values.size() <= kMostChunkRows);
   std::string smallest;
-  for (std::size_t encoding = 0; encoding < kEncodings.size(); ++encoding) {
+  for (const auto& [number, encoding] : kEncodings) {
     const std::size_t to_beat = smallest.empty() ? SIZE_MAX : smallest.size();
-    const std::optional<CodedValues> coded = kEncodings[encoding]->encode(values, to_beat);
+    const std::optional<CodedValues> coded = encoding->encode(values, to_beat);
     if (!coded) continue;
-    if (std::string bytes = chunk_of(encoding, *coded, values); bytes.size() < to_beat) smallest = std::move(bytes);
+    if (std::string bytes = chunk_of(number, *coded, values); bytes.size() < to_beat) smallest = std::move(bytes);
   }
   return smallest;
 }
@@ -51,7 +62,7 @@ void Chunk::open(std::string_view bytes, std::size_t rows, LatestCodebook& lates
   const std::string_view parameters = in.bytes();
   if (latest.encoding != encoding || *latest.parameters != parameters) {
     const auto copy = std::make_shared<const std::string>(parameters);
-    latest = {encoding, copy, kEncodings[static_cast<std::size_t>(encoding)]->open(copy)};
+    latest = {encoding, copy, std::ranges::find(kEncodings, encoding, &NumberedEncoding::number)->encoding->open(copy)};
   }
   codebook_ = latest.codebook;
   bounds_.least = in.integer();
@@ -117,7 +128,7 @@ void Chunk::read_integers(std::size_t count, Vector& out) const {
 
 void Chunk::decode_values(ChunkRows rows, std::span<Value> out, DecodingSpace& space) const {
   decode(rows, space.vector, space);
-  const bool must_keep = space.vector.has_numbers();  // the text of a time or a numeral is the vector's own
+  const bool must_keep = space.vector.has_numbers();  // the text that a number stands for is the vector's own
   std::ranges::transform(space.vector.values(), out.begin(),
                          [&](Value value) { return must_keep ? space.bytes.keep(value) : value; });
 }

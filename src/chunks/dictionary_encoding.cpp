@@ -15,6 +15,7 @@ namespace {
 
 // So that a few bytes cannot stand for very many.
 constexpr std::size_t kMostShared = 255;
+constexpr std::size_t kFewEntries = 4096;
 
 std::optional<CodedValues> encode_by_dictionary(Row values, std::size_t to_beat) {
   CodedValues coded;
@@ -44,6 +45,9 @@ std::optional<CodedValues> encode_by_dictionary(Row values, std::size_t to_beat)
     out.integer(shared).bytes(bytes.substr(static_cast<std::size_t>(shared)));
     previous = bytes;
   }
+  // Values that seldom repeat are read far quicker from where they lie, which is worth some bytes.
+  if (entries.size() > kFewEntries + values.size() / 2 && coded.parameters.size() > entry_bytes / 3 * 2)
+    return std::nullopt;
   for (std::int64_t& code : coded.codes) code = places[static_cast<std::size_t>(code)];
   return coded;
 }

@@ -164,6 +164,7 @@ extern const Encoding kDecimalEncoding;
 extern const Encoding kRealEncoding;
 extern const Encoding kNumeralEncoding;
 extern const Encoding kTimeEncoding;
+extern const Encoding kSerialEncoding;
 extern const Encoding kDictionaryEncoding;
 extern const Encoding kPlainEncoding;
 

@@ -101,11 +101,13 @@ void IntervalIndex::find_side_by_side(std::span<std::uint32_t> keys, std::span<c
   std::array<Search, kSideBySide> all;
   std::size_t count = 0;
   const std::uint32_t known_keys = this->keys();
+  for (const std::uint32_t key : keys) __builtin_prefetch(histories_.data() + std::min(key, known_keys));
   for (std::uint32_t probe = 0; probe < keys.size(); ++probe) {
     const std::uint32_t key = std::exchange(keys[probe], kNoRow);
     if (key >= known_keys || histories_[key].start == histories_[key + 1].start) continue;
     const std::uint32_t start = histories_[key].start;
-    all[count++] = {probe, start + guess(key, dates[probe].first), start, histories_[key + 1].start};
+    all[count] = {probe, start + guess(key, dates[probe].first), start, histories_[key + 1].start};
+    __builtin_prefetch(&entries_[all[count++].place]);
   }
   for (bool is_guess = true; count > 0; is_guess = false) {
     std::size_t open = 0;

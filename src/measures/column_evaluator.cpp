@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <string>
-#include <tuple>
 #include <utility>
 
 #include "measures/entry_results.h"
@@ -59,15 +58,14 @@ struct ColumnEvaluator::NodeBuffers {
   std::optional<OwnedValue> fixed;
   EntryResults entries;
   std::optional<kernels::ComparedNumbers> places;
-  std::tuple<Vector::Kind, int, TimeShape> placed;  // the vectors that those are for
+  Vector::Meaning placed;  // the vectors that those are for
   std::optional<JsonProperty> property;
   JsonDocuments documents;
   Arena bytes;
 
   const kernels::ComparedNumbers& places_in(const Vector& vector, const std::function<int(Value)>& order_of) {
-    const std::tuple meaning(vector.kind(), vector.scale(), vector.shape());
-    if (places && placed == meaning) return *places;
-    placed = meaning;
+    if (places && placed == vector.meaning()) return *places;
+    placed = vector.meaning();
     return places.emplace(domain_of(vector), [&](std::int64_t number) {
       std::array<char, 32> text{};
       if (vector.kind() == Vector::Kind::kIntegers) return order_of(Value::of_integer(number));
@@ -175,6 +173,7 @@ const Vector* ColumnEvaluator::compute(NodeId id, NodeBuffers& own) {
     kernels::repeat(cells.value(0), rows_, own.out);
     return &own.out;
   }
+  if (const Vector* cells = node.kind == kFilled ? if_none_is_blank(node.operands[0]) : nullptr) return cells;
   if (const Vector* codes = codes_for(id)) {
     const auto result_of = [&](Value entry) { return quiet_->try_cell(id, formulas_[facts_[id].slot].detail, entry); };
     return own.entries.evaluate(*codes, result_of, own.out) ? &own.out : nullptr;
@@ -228,6 +227,15 @@ const Vector* ColumnEvaluator::repeated(Value value, NodeBuffers& own) const {
   return &own.out;
 }
 
+// Most columns have no blank text, and looking for one costs far less than a result for each entry.
+const Vector* ColumnEvaluator::if_none_is_blank(NodeId node) {
+  if (formulas_[node].kind != FormulaNode::Kind::kSlot || !numbers_.missing_values.empty()) return nullptr;
+  const Vector* cells = vector(node);
+  if (cells == nullptr || cells->has_numbers()) return cells;
+  return std::ranges::none_of(cells->values(), [](Value cell) { return cell.is_text() && cell.is_blank(); }) ? cells
+                                                                                                             : nullptr;
+}
+
 // Of the one column that the node reads, if it has them or they are worth making.
 const Vector* ColumnEvaluator::codes_for(NodeId node) {
   const NodeId slot = facts_[node].slot;
@@ -239,7 +247,8 @@ const Vector* ColumnEvaluator::codes_for(NodeId node) {
   if (are_codes) return cells;
   const bool are_dates = cells->kind() == Vector::Kind::kTimes && cells->shape() == TimeShape{};
   const bool goes_by_rules = formulas_[node].kind == FormulaNode::Kind::kCompareTimes && quiet_->times().format().rules;
-  if (facts_[node].cost < kCostly && !(are_dates && goes_by_rules)) return nullptr;
+  const bool are_serials = cells->kind() == Vector::Kind::kSerials;  // which no kernel takes
+  if (facts_[node].cost < kCostly && !are_serials && !(are_dates && goes_by_rules)) return nullptr;
   NodeBuffers& own = *facts_[slot].buffers;
   if (!own.codes) own.codes = own.encoder.encode(*cells, own.as_codes);
   return *own.codes;

@@ -85,6 +85,7 @@ class ColumnEvaluator {
   const Vector* compute(NodeId id, NodeBuffers& own);
   std::optional<Value> fixed_value(NodeId node);
   const Vector* repeated(Value value, NodeBuffers& own) const;
+  const Vector* if_none_is_blank(NodeId node);
   const Vector* codes_for(NodeId node);
   // These two are vector(), typed if it can be, and as a truth vector.
   const Vector* numbers(NodeId node);

@@ -78,7 +78,7 @@ std::optional<Value> JsonProperty::settle(Value document, Value blob, const AskS
 }
 
 Row JsonDocuments::find(const JsonPath& path, Row documents, std::uint64_t batch) {
-  constexpr std::size_t kAhead = 4;
+  constexpr std::size_t kAhead = 8;
   const std::size_t rows = documents.size();
   const bool is_new = std::ranges::count(paths_, path) == 0;
   if (is_new && paths_.size() == kMostJsonPaths) paths_.clear();
@@ -89,8 +89,10 @@ Row JsonDocuments::find(const JsonPath& path, Row documents, std::uint64_t batch
     const std::span found = std::span(room).first(paths_.size());
     for (std::size_t row = 0; row < rows; ++row) {
       // Those of a dictionary lie anywhere.
-      if (row + kAhead < rows && documents[row + kAhead].is_text())
-        __builtin_prefetch(documents[row + kAhead].bytes().data());
+      if (const Value ahead = documents[std::min(row + kAhead, rows - 1)]; ahead.is_text()) {
+        __builtin_prefetch(ahead.bytes().data());
+        __builtin_prefetch(ahead.bytes().data() + ahead.size());
+      }
       search_json(documents[row], paths_, found);
       for (std::size_t i = 0; i < found.size(); ++i) found_[i * rows + row] = found[i];
     }

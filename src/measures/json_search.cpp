@@ -7,7 +7,9 @@
 #include <cstring>
 #include <string_view>
 
+#include "measures/sql_operations.h"
 #include "values/text.h"
+#include "vector/vector.h"
 
 namespace almanac {
 namespace {
@@ -81,13 +83,22 @@ class PropertySearch {
     for (; is_digit(peek(at)); ++at) size = size * 10 + static_cast<std::uint64_t>(*at - '0');
     const char* const whole_end = at;
     if (at == first || (*first == '0' && at - first > 1)) return nullptr;
-    if (peek(at) == '.') at = digits(at + 1);
-    if (at != nullptr && (peek(at) == 'e' || peek(at) == 'E'))
-      at = digits(at + (peek(at + 1) == '+' || peek(at + 1) == '-' ? 2 : 1));
+    if (peek(at) == '.') {
+      for (++at; is_digit(peek(at)); ++at) size = size * 10 + static_cast<std::uint64_t>(*at - '0');
+      if (at == whole_end + 1) return nullptr;
+    }
+    const char* const digits_end = at;
+    if (peek(at) == 'e' || peek(at) == 'E') at = digits(at + (peek(at + 1) == '+' || peek(at + 1) == '-' ? 2 : 1));
     if (at == nullptr) return nullptr;
-    const bool is_plain = at == whole_end && at - first <= kMostDigits && (size != 0 || first == start);
-    found = is_plain ? Value::of_integer(static_cast<std::int64_t>(size) * (first != start ? -1 : 1))
-                     : Value::of_blob({start, at});
+    found = Value::of_blob({start, at});
+    if (at != digits_end || at - first > kMostDigits || (size == 0 && first != start)) return at;
+    const std::int64_t number = static_cast<std::int64_t>(size) * (first != start ? -1 : 1);
+    if (at == whole_end) {
+      found = Value::of_integer(number);
+    } else if (const auto places = static_cast<int>(at - whole_end - 1);
+               places <= kSurePlaces && static_cast<std::size_t>(at - first) <= kSureDigits) {
+      found = Value::of_real(real_of_decimal(number, places));
+    }
     return at;
   }
 

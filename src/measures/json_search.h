@@ -19,7 +19,7 @@ using JsonPath = std::vector<std::string>;
 inline constexpr std::size_t kMostJsonPaths = 32;
 
 // Writes the value at each path, whose bytes are the document's. As JSON has no blobs, one stands for what SQLite must
-// be asked: the text of a number that is no plain integer, or else no bytes.
+// be asked: the text of a number that is long or has an exponent, or else no bytes.
 void search_json(Value document, std::span<const JsonPath> paths, std::span<Value> found);
 
 }  // namespace almanac

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -18,14 +20,6 @@ constexpr NumberBounds kTruths{0, 1};
 Int128 largest_size(const Vector& vector) {
   const NumberBounds bounds = vector.bounds();
   return -Int128{bounds.least} > bounds.greatest ? -Int128{bounds.least} : Int128{bounds.greatest};
-}
-
-Type type_at(const Vector& vector, std::size_t row) {
-  return vector.types() != nullptr ? vector.types()[row] : vector.own_type();
-}
-
-bool is_null_at(const Vector& vector, std::size_t row) {
-  return vector.types() != nullptr && vector.types()[row] == Type::kNull;
 }
 
 // Each row's type is type_of() the types that a and b have there.
@@ -119,8 +113,42 @@ bool divide(const Vector& a, const Vector& b, Vector& out) {
   if (a.types() == nullptr && b.types() == nullptr && std::ranges::count(b.numbers(), 0) == 0) return true;
   const std::span<Type> types = out.make_types();
   for (std::size_t row = 0; row < types.size(); ++row)
-    types[row] = is_null_at(a, row) || is_null_at(b, row) || b.numbers()[row] == 0 ? Type::kNull : Type::kReal;
+    types[row] = a.is_null_number(row) || b.is_null_number(row) || b.numbers()[row] == 0 ? Type::kNull : Type::kReal;
   return true;
+}
+
+std::vector<double> reals_of(const Vector& vector) {
+  if (vector.kind() == Vector::Kind::kReals) return {vector.reals().begin(), vector.reals().end()};
+  std::vector<double> reals(vector.size());
+  std::ranges::transform(vector.numbers(), reals.begin(),
+                         [scale = vector.scale()](std::int64_t number) { return real_of_decimal(number, scale); });
+  return reals;
+}
+
+// The processor's own result is right unless the reals are short decimals too, or there is none.
+void arithmetic_of_reals(FormulaNode::Kind kind, const Vector& a, const Vector& b, Vector& out) {
+  using enum FormulaNode::Kind;
+  const std::array sides{reals_of(a), reals_of(b)};
+  const std::span<double> results = out.make_reals(a.size());
+  const auto apply = [&](auto operation) { std::ranges::transform(sides[0], sides[1], results.begin(), operation); };
+  if (kind == kAdd) apply(std::plus<>());
+  if (kind == kSubtract) apply(std::minus<>());
+  if (kind == kMultiply) apply(std::multiplies<>());
+  if (kind == kDivide) apply(std::divides<>());
+  combine_types(a, b, out, type_of_result);
+  const std::span<const double> reals = (a.kind() == Vector::Kind::kReals ? a : b).reals();
+  std::vector<std::uint32_t> undefined;
+  for (std::uint32_t row = 0; row < results.size(); ++row) {
+    if (!may_be_short_decimal(reals[row]) && std::isfinite(results[row])) continue;
+    const Value result = operations::arithmetic(kind, a.value(row), b.value(row));
+    results[row] = result.is_null() ? 0 : result.real();
+    if (result.is_null() && !out.is_null_number(row)) undefined.push_back(row);
+  }
+  if (undefined.empty()) return;
+  const std::span<Type> types = out.make_types();
+  for (std::size_t row = 0; row < types.size(); ++row)
+    types[row] = a.is_null_number(row) || b.is_null_number(row) ? Type::kNull : Type::kReal;
+  for (const std::uint32_t row : undefined) types[row] = Type::kNull;
 }
 
 // The last number of the domain that is_before(), which holds up to some point; nothing if it never does.
@@ -146,7 +174,33 @@ void copy_nulls(const Vector& from, Vector& out) {
 }
 
 bool is_true_at(const Vector& truths, std::size_t row) {
-  return static_cast<int>(truths.numbers()[row] != 0) > static_cast<int>(is_null_at(truths, row));
+  return static_cast<int>(truths.numbers()[row] != 0) > static_cast<int>(truths.is_null_number(row));
+}
+
+// Without a branch, since the processor cannot foresee a condition.
+void choose_exact(const Vector& truths, const Vector& then, const Vector& otherwise, const CommonScale common,
+                  std::span<std::int64_t> numbers, Vector& out) {
+  std::vector<std::uint8_t> are_true(numbers.size());
+  std::ranges::transform(truths.numbers(), are_true.begin(), [](std::int64_t truth) { return truth != 0; });
+  if (const Type* types = truths.types()) {
+    std::transform(are_true.begin(), are_true.end(), types, are_true.begin(),
+                   [](std::uint8_t is_true, Type type) { return type == Type::kNull ? 0 : is_true; });
+  }
+  const std::span<const std::uint8_t> chosen = are_true;
+  const auto [first, second] = std::pair(then.numbers(), otherwise.numbers());
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    const std::int64_t mask = -std::int64_t{chosen[row]};
+    numbers[row] = (first[row] * common.left & mask) | (second[row] * common.right & ~mask);
+  }
+  if (then.kind() == otherwise.kind() && then.types() == nullptr && otherwise.types() == nullptr) return;
+  const std::span<Type> types = out.make_types();
+  const auto take_types = [=](const Vector& side, std::uint8_t where) {
+    const auto [own, all] = std::pair(side.own_type(), side.types());
+    for (std::size_t row = 0; row < types.size(); ++row)
+      types[row] = std::array{types[row], all != nullptr ? all[row] : own}[chosen[row] == where ? 1 : 0];
+  };
+  take_types(then, 1);
+  take_types(otherwise, 0);
 }
 
 bool compare_reals(const Vector& reals, const Vector& exact, std::size_t outcomes, Vector& out) {
@@ -180,12 +234,17 @@ void read_numerals(const Vector& numerals, Vector& out) {
   const std::span<Type> types = out.make_types();
   for (std::size_t row = 0; row < rows; ++row) {
     const Type type = numerals.numbers()[row] % kPowersOfTen[numerals.scale()] == 0 ? Type::kInteger : Type::kReal;
-    types[row] = is_null_at(numerals, row) ? Type::kNull : type;
+    types[row] = numerals.is_null_number(row) ? Type::kNull : type;
   }
 }
 
 bool arithmetic(FormulaNode::Kind kind, const Vector& a, const Vector& b, Vector& out) {
-  if (!is_exact(a) || !is_exact(b)) return false;
+  const auto is_number = [](const Vector& side) { return is_exact(side) || side.kind() == Vector::Kind::kReals; };
+  if (!is_number(a) || !is_number(b)) return false;
+  if (!is_exact(a) || !is_exact(b)) {
+    arithmetic_of_reals(kind, a, b, out);
+    return true;
+  }
   if (kind == FormulaNode::Kind::kMultiply) return multiply(a, b, out);
   if (kind == FormulaNode::Kind::kDivide) return divide(a, b, out);
   return add(a, b, kind == FormulaNode::Kind::kAdd ? 1 : -1, out);
@@ -216,7 +275,7 @@ void compare(RangeTest test, Vector& out) {
   std::ranges::transform(vector.numbers(), truths.begin(), [test](std::int64_t number) { return test.holds(number); });
   if (test.for_null.is_null()) return copy_nulls(vector, out);
   for (std::size_t row = 0; vector.types() != nullptr && row < truths.size(); ++row)
-    truths[row] = is_null_at(vector, row) ? test.for_null.integer() : truths[row];
+    truths[row] = vector.is_null_number(row) ? test.for_null.integer() : truths[row];
 }
 
 bool compare(const Vector& a, const Vector& b, std::size_t outcomes, Vector& out) {
@@ -256,18 +315,18 @@ void connect(const Vector& a, const Vector& b, bool deciding, Vector& out) {
   const std::span<Type> types = out.make_types();
   for (std::size_t row = 0; row < truths.size(); ++row) {
     const auto decides = [&](const Vector& side) {
-      return static_cast<int>((side.numbers()[row] != 0) == deciding) > static_cast<int>(is_null_at(side, row));
+      return static_cast<int>((side.numbers()[row] != 0) == deciding) > static_cast<int>(side.is_null_number(row));
     };
     const bool is_decided = std::max(decides(a), decides(b));
     truths[row] = is_decided == deciding ? 1 : 0;
-    types[row] = std::max(is_null_at(a, row), is_null_at(b, row)) > is_decided ? Type::kNull : Type::kInteger;
+    types[row] = std::max(a.is_null_number(row), b.is_null_number(row)) > is_decided ? Type::kNull : Type::kInteger;
   }
 }
 
 void are_filled(const Vector& vector, Vector& out) {
   const std::span<std::int64_t> truths = make_truths(vector.size(), out);
   if (vector.has_numbers()) {
-    for (std::size_t row = 0; row < truths.size(); ++row) truths[row] = is_null_at(vector, row) ? 0 : 1;
+    for (std::size_t row = 0; row < truths.size(); ++row) truths[row] = vector.is_null_number(row) ? 0 : 1;
   } else {
     std::ranges::transform(vector.values(), truths.begin(), [](Value value) { return !value.is_null(); });
   }
@@ -277,17 +336,7 @@ void choose(const Vector& truths, const Vector& then, const Vector& otherwise, V
   if (is_exact(then) && is_exact(otherwise)) {
     const CommonScale common(then, otherwise);
     const std::span<std::int64_t> numbers = make_exact(then, otherwise, common.scale, common.larger_size(), out);
-    for (std::size_t row = 0; row < numbers.size(); ++row) {
-      const std::array sides{otherwise.numbers()[row] * common.right, then.numbers()[row] * common.left};
-      numbers[row] = sides[is_true_at(truths, row) ? 1 : 0];
-    }
-    if (!numbers.empty()) {
-      if (then.kind() == otherwise.kind() && then.types() == nullptr && otherwise.types() == nullptr) return;
-      const std::span<Type> types = out.make_types();
-      for (std::size_t row = 0; row < types.size(); ++row)
-        types[row] = std::array{type_at(otherwise, row), type_at(then, row)}[is_true_at(truths, row) ? 1 : 0];
-      return;
-    }
+    if (!numbers.empty()) return choose_exact(truths, then, otherwise, common, numbers, out);
   }
   const std::array sides{otherwise.values(), then.values()};
   const std::span<Value> values = out.make_tagged(truths.size());

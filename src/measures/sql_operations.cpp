@@ -24,10 +24,6 @@ constexpr std::array<std::string_view, 12> kSqlOfOperations{
     "CAST(? AS TEXT)",
 };
 
-// With more digits or places than these, some versions of SQLite do not read text as the nearest real.
-constexpr std::size_t kSureDigits = 15;
-constexpr int kSurePlaces = 4;
-
 // The value as arithmetic reads it. Of text, only the likes of -12.50.
 std::optional<Value> as_number(Value value) {
   if (!value.has_bytes()) return value;

@@ -11,6 +11,10 @@
 
 namespace almanac {
 
+// With more digits or places than these, some versions of SQLite do not read text as the nearest real.
+inline constexpr std::size_t kSureDigits = 15;
+inline constexpr int kSurePlaces = 4;
+
 enum class SqlOperation : std::uint8_t {
   kAdd,
   kSubtract,

@@ -53,6 +53,34 @@ struct KeyEquality {
   bool operator()(KeptKey a, KeptKey b) const { return a.bytes() == b.bytes(); }
 };
 
+// Tells where a set has its buckets, so that they can be fetched ahead.
+struct BucketArray {
+  const char* start = nullptr;
+  std::size_t count = 1;
+  std::size_t bucket_size = 0;
+
+  void prefetch(std::size_t hash) const { __builtin_prefetch(start + (hash & (count - 1)) * bucket_size); }
+};
+
+template <class T>
+struct WatchedAllocator {
+  using value_type = T;
+
+  explicit WatchedAllocator(BucketArray* watcher) : latest(watcher) {}
+  template <class U>
+  WatchedAllocator(const WatchedAllocator<U>& other) : latest(other.latest) {}  // NOLINT(google-explicit-constructor)
+  bool operator==(const WatchedAllocator&) const = default;
+
+  T* allocate(std::size_t count) {
+    T* buckets = std::allocator<T>().allocate(count);
+    *latest = {reinterpret_cast<const char*>(buckets), count, sizeof(T)};
+    return buckets;
+  }
+  void deallocate(T* buckets, std::size_t count) { std::allocator<T>().deallocate(buckets, count); }
+
+  BucketArray* latest;
+};
+
 }  // namespace
 
 void KeyBuilder::add_each(Row row, std::span<const Collation> collations) {
@@ -76,9 +104,22 @@ void KeyList::hash() {
 }
 
 struct KeyTable::Table {
-  tsl::robin_set<KeptKey, KeyHash, KeyEquality, std::allocator<KeptKey>, /*StoreHash=*/true> set;
+  BucketArray buckets;
+  tsl::robin_set<KeptKey, KeyHash, KeyEquality, WatchedAllocator<KeptKey>, /*StoreHash=*/true> set{
+      WatchedAllocator<KeptKey>(&buckets)};
   std::vector<KeptKey> keys;
   Arena arena;
+
+  // `if_absent` gives the number of a key that is not there.
+  template <class IfAbsent>
+  void look_up(const KeyList& wanted, std::span<std::uint32_t> ids, const IfAbsent& if_absent) const {
+    constexpr std::size_t kKeysAhead = 16;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      buckets.prefetch(wanted.hash_of(std::min(i + kKeysAhead, ids.size() - 1)));
+      const auto found = set.find(wanted.key(i), wanted.hash_of(i));
+      ids[i] = found != set.end() ? found->id() : if_absent(wanted.key(i));
+    }
+  }
 };
 
 KeyTable::KeyTable() : table_(std::make_unique<Table>()) {}
@@ -88,6 +129,10 @@ KeyTable::~KeyTable() = default;
 
 KeyTable::Entry KeyTable::insert(std::string_view key) {
   if (const std::optional<std::uint32_t> id = find(key)) return {*id, false};
+  return {add(key), true};
+}
+
+std::uint32_t KeyTable::add(std::string_view key) {
   if (size() == UINT32_MAX - 1) throw Error("more than the limit of 4 billion groups in memory; filter the input");
   const std::array<std::uint32_t, 2> header{size(), static_cast<std::uint32_t>(key.size())};
   char* start = table_->arena.allocate(KeptKey::kHeader + key.size());
@@ -95,14 +140,15 @@ KeyTable::Entry KeyTable::insert(std::string_view key) {
   key.copy(start + KeptKey::kHeader, key.size());
   table_->keys.push_back({start});
   table_->set.insert(KeptKey{start});
-  return {header[0], true};
+  return header[0];
 }
 
 void KeyTable::insert_all(const KeyList& keys, std::span<std::uint32_t> ids) {
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    const auto found = table_->set.find(keys.key(i), keys.hash_of(i));
-    ids[i] = found != table_->set.end() ? found->id() : insert(keys.key(i)).id;
-  }
+  table_->look_up(keys, ids, [this](std::string_view key) { return add(key); });
+}
+
+void KeyTable::find_all(const KeyList& keys, std::span<std::uint32_t> ids) const {
+  table_->look_up(keys, ids, [](std::string_view /*key*/) { return kAbsent; });
 }
 
 std::optional<std::uint32_t> KeyTable::find(std::string_view key) const {

@@ -19,6 +19,7 @@ namespace almanac {
 class KeyBuilder {
  public:
   void clear() { size_ = 0; }
+  void shorten_to(std::size_t size) { size_ = size; }
   void add(Value value, Collation collation = Collation::kBinary) {
     if (is_own_key(value, collation)) {
       append(value);
@@ -65,8 +66,9 @@ class KeyList {
     builder_.clear();
     ends_.assign(1, 0);
   }
-  // A key is built in place, and then ended. Once all are, hash() is called.
+  // A key is built in place, and then dropped or ended. Once all are, hash() is called.
   KeyBuilder& builder() { return builder_; }
+  void drop_key() { builder_.shorten_to(ends_.back()); }
   void end_key() { ends_.push_back(builder_.bytes().size()); }
   void hash();
 
@@ -93,9 +95,10 @@ class KeyTable {
     bool is_new;
   };
   Entry insert(std::string_view key);
-  // One number for each key. Their cache misses overlap, which makes a large table
-  // several times faster.
+  // These two give a number for each key. Their cache misses overlap, which makes a large table several times faster.
   void insert_all(const KeyList& keys, std::span<std::uint32_t> ids);
+  void find_all(const KeyList& keys, std::span<std::uint32_t> ids) const;
+  static constexpr std::uint32_t kAbsent = UINT32_MAX;
   std::optional<std::uint32_t> find(std::string_view key) const;
   std::string_view key(std::uint32_t id) const;
   std::uint32_t size() const;
@@ -104,6 +107,8 @@ class KeyTable {
 
  private:
   struct Table;
+  std::uint32_t add(std::string_view key);
+
   std::unique_ptr<Table> table_;
 };
 

@@ -55,6 +55,8 @@ class Numbering {
   bool is_other(std::uint32_t number) const { return number < others_.size() && others_[number]; }
   std::uint64_t key(std::uint32_t number) const { return keys_[number]; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(keys_.size()); }
+  // How many keys lie outside the window.
+  std::size_t scattered() const { return scattered_.size(); }
 
   // Puts change(key) in the place of each key. Precondition: they stay distinct, and there are no others.
   template <class Change>

@@ -8,10 +8,9 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <tuple>
 
-#include "values/numbering.h"
 #include "vector/narrowing.h"
+#include "vector/value_memo.h"
 
 namespace almanac {
 namespace {
@@ -20,6 +19,7 @@ namespace {
 constexpr std::size_t kMostEntries = 32768;
 constexpr std::size_t kMostEntryBytes = 2 << 20;
 constexpr std::size_t kFewestEncodedRows = 32;
+constexpr int kMostMisses = 8;
 
 // All of a number or of a short text, in a form that compares at once. Of a longer text, its hash and its address.
 struct EntryKey {
@@ -76,10 +76,6 @@ struct EntryKeyHash {
   }
 };
 
-auto meaning_of_numbers(const Vector& vector) {
-  return std::tuple(vector.kind(), vector.scale(), vector.least_places(), vector.shape());
-}
-
 }  // namespace
 
 struct DictionaryEncoder::KnownEntries {
@@ -88,11 +84,8 @@ struct DictionaryEncoder::KnownEntries {
   std::size_t bytes = 0;
 
   tsl::robin_set<EntryKey, EntryKeyHash> keys;
-  // For vectors of numbers that mean the same.
-  decltype(meaning_of_numbers(Vector())) meaning = {};
-  Numbering numbers;
-  std::vector<Code> codes;  // by those numbers
-  std::optional<Code> null;
+  ValueMemo codes;  // of numbers
+  std::vector<std::uint32_t> all_rows;
 
   // Among n rows of d values, about n² / 2d repeat an earlier one. Rows in order repeat more.
   bool is_promising() const {
@@ -155,34 +148,24 @@ bool DictionaryEncoder::encode_values(Row values, std::span<Code> codes) {
 
 void DictionaryEncoder::encode_numbers(const Vector& in, std::span<Code> codes) {
   KnownEntries& known = *known_;
-  if (std::exchange(known.meaning, meaning_of_numbers(in)) != meaning_of_numbers(in)) {
-    known.numbers = {};
-    known.codes.clear();
-  }
-  const std::span<const std::int64_t> numbers = in.numbers();
-  const Type* types = in.types();
-  // A whole decimal may be an integer or a real.
-  const std::int64_t spread = in.kind() == Vector::Kind::kDecimals ? 2 : 1;
-  const auto key_of = [&](std::size_t row) {
-    return numbers[row] * spread + (spread > 1 && types != nullptr && types[row] == Type::kInteger ? 1 : 0);
-  };
-  known.numbers.number_all(codes, key_of);
-  known.codes.resize(known.numbers.size(), Numbering::kNone);
-  for (std::size_t row = 0; row < codes.size(); ++row) {
-    if (types != nullptr && types[row] == Type::kNull) {
-      if (!known.null) known.null = known.dictionary->add({});
-      codes[row] = *known.null;
-      continue;
-    }
-    Code& code = known.codes[codes[row]];
-    if (code == Numbering::kNone) code = known.dictionary->add(in.value(row));
-    codes[row] = code;
-  }
+  select_all(in.size(), known.all_rows);
+  known.codes.look_up(in, known.all_rows, codes, [&](Row values, std::span<Code> added) {
+    std::ranges::transform(values, added.begin(), [&](Value value) { return known.dictionary->add(value); });
+  });
+}
+
+bool BatchEncoder::ColumnEncoder::narrow_ids(Row values, Vector& out) {
+  if (ids && narrow_serials(values, *ids, out)) return true;
+  if (misses > kMostMisses) return false;
+  ids = SerialShape::guess(values);
+  if (ids && narrow_serials(values, *ids, out)) return true;
+  ++misses;
+  return false;
 }
 
 // Timestamps and amounts seldom repeat, whereas dates do.
 void BatchEncoder::encode(const Batch& in, Batch& out) {
-  dictionaries_.resize(in.width());
+  columns_.resize(in.width());
   out.resize(in.size());
   for (std::size_t i = 0; i < in.width(); ++i) {
     const Vector& column = in.vector(i);
@@ -195,7 +178,8 @@ void BatchEncoder::encode(const Batch& in, Batch& out) {
     const bool may_be_timestamps = values[0].size() > TimeShape{}.text_size();
     const bool is_typed = (!values[0].has_bytes() && narrow_numbers(values, typed)) ||
                           (may_be_timestamps && narrow_times(values, typed)) || narrow_numerals(values, typed) ||
-                          dictionaries_[i].encode(column, typed) != nullptr || narrow_times(values, typed);
+                          columns_[i].dictionary.encode(column, typed) != nullptr || narrow_times(values, typed) ||
+                          columns_[i].narrow_ids(values, typed);
     if (is_typed) {
       typed.set_values(values);
     } else {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "vector/batch.h"
@@ -38,7 +39,15 @@ class BatchEncoder {
   void encode(const Batch& in, Batch& out);
 
  private:
-  std::vector<DictionaryEncoder> dictionaries_;  // by column
+  struct ColumnEncoder {
+    DictionaryEncoder dictionary;
+    std::optional<SerialShape> ids;  // of the latest batch
+    int misses = 0;                  // batches that had none
+
+    bool narrow_ids(Row values, Vector& out);
+  };
+
+  std::vector<ColumnEncoder> columns_;
 };
 
 }  // namespace almanac

@@ -47,7 +47,7 @@ bool Grouper::number_by_dimensions(const Batch& batch, SelectionVector rows, std
     parts_[i] = numbers_[i];
     bounds_[i] = dimensions_[i].size();
     // Each such dimension costs a cache miss for each row, where one key of all of them costs one.
-    const bool is_many = bounds_[i] > kManyValues && batch.vector(i).kind() != Vector::Kind::kIntegers;
+    const bool is_many = bounds_[i] > kManyValues && !batch.vector(i).has_numbers();
     hashed += is_many ? 1 : 0;
   }
   if (hashed > 1 || !tuples_->widen(bounds_)) return false;

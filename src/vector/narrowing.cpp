@@ -137,4 +137,16 @@ bool narrow_times(Row values, Vector& out) {
   return true;
 }
 
+bool narrow_serials(Row values, const SerialShape& shape, Vector& out) {
+  const std::span<std::int64_t> numbers = out.make_serials(values.size(), shape);
+  bool has_nulls = false;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    has_nulls |= values[row].is_null();
+    numbers[row] = 0;
+    if (!values[row].is_null() && !shape.number_of(values[row], numbers[row])) return false;
+  }
+  if (has_nulls) copy_types(values, out);
+  return true;
+}
+
 }  // namespace almanac

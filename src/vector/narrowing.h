@@ -17,6 +17,8 @@ bool narrow_numbers(Row values, Vector& out);
 bool narrow_numerals(Row values, Vector& out);
 // Times of one shape.
 bool narrow_times(Row values, Vector& out);
+// Ids of that shape.
+bool narrow_serials(Row values, const SerialShape& shape, Vector& out);
 
 // For single values. False unless a decimal of this scale stands for the real, as none does for -0.0.
 bool scale_up(double real, int scale, std::int64_t& number);

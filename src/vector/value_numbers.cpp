@@ -1,7 +1,5 @@
 #include "vector/value_numbers.h"
 
-#include <algorithm>
-
 #include "values/packing.h"
 
 namespace almanac {
@@ -38,7 +36,7 @@ void ValueNumbers::clear() {
   numbering_ = {};
   others_.clear();
   other_numbers_.clear();
-  entries_.clear();
+  known_ = {};
 }
 
 void ValueNumbers::number_all(const Vector& values, SelectionVector rows, std::span<std::uint32_t> numbers) {
@@ -46,48 +44,24 @@ void ValueNumbers::number_all(const Vector& values, SelectionVector rows, std::s
     const std::int64_t* integers = values.numbers().data();
     return numbering_.number_all(numbers, [=](std::size_t i) { return integers[rows[i]]; });
   }
-  // A scan has already tried to encode what is still tagged.
-  const Vector* codes = values.kind() == Vector::Kind::kTagged ? nullptr : encoder_.encode(values, encoded_);
-  if (codes != nullptr) return number_codes(*codes, rows, numbers);
-  number_values(values.values(), rows, numbers);
-}
-
-void ValueNumbers::number_codes(const Vector& values, SelectionVector rows, std::span<std::uint32_t> numbers) {
-  const std::span<std::uint32_t> known = entries_.of(values.dictionary());
-  const Code* codes = values.codes().data();
-  const auto look_up_rows = [&] {
-    std::uint32_t greatest = 0;
-    for (std::size_t i = 0; i < rows.size(); ++i) greatest = std::max(greatest, numbers[i] = known[codes[rows[i]]]);
-    return greatest != Numbering::kNone;
-  };
-  if (look_up_rows()) return;
-  new_codes_.clear();
-  for (const std::uint32_t row : rows) {
-    if (known[codes[row]] != Numbering::kNone) continue;
-    known[codes[row]] = 0;
-    new_codes_.push_back(codes[row]);
-  }
-  new_numbers_.resize(new_codes_.size());
-  number_values(values.dictionary().entries, new_codes_, new_numbers_);
-  for (std::size_t i = 0; i < new_codes_.size(); ++i) known[new_codes_[i]] = new_numbers_[i];
-  look_up_rows();
+  known_.look_up(values, rows, numbers, [this](Row fresh, std::span<std::uint32_t> out) { number_values(fresh, out); });
 }
 
 // Those that are hashed have a loop of their own, so that their cache misses overlap.
-void ValueNumbers::number_values(Row values, SelectionVector rows, std::span<std::uint32_t> numbers) {
+void ValueNumbers::number_values(Row values, std::span<std::uint32_t> numbers) {
   keys_.clear();
   std::int64_t integer = 0;
-  for (const std::uint32_t row : rows) {
-    if (equals_integer(values[row], integer)) continue;
-    keys_.builder().add(values[row], collation_);
+  for (const Value value : values) {
+    if (equals_integer(value, integer)) continue;
+    keys_.builder().add(value, collation_);
     keys_.end_key();
   }
   ids_.resize(keys_.size());
   keys_.hash();
   others_.insert_all(keys_, ids_);
   const std::uint32_t* id = ids_.data();
-  for (std::size_t i = 0; i < rows.size(); ++i)
-    numbers[i] = equals_integer(values[rows[i]], integer) ? numbering_.number(integer) : number_of_other(*id++);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    numbers[i] = equals_integer(values[i], integer) ? numbering_.number(integer) : number_of_other(*id++);
 }
 
 }  // namespace almanac

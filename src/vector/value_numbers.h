@@ -6,7 +6,7 @@
 
 #include "values/key.h"
 #include "values/numbering.h"
-#include "vector/encoder.h"
+#include "vector/value_memo.h"
 #include "vector/vector.h"
 
 namespace almanac {
@@ -29,23 +29,18 @@ class ValueNumbers {
   void clear();
 
  private:
-  void number_codes(const Vector& values, SelectionVector rows, std::span<std::uint32_t> numbers);
-  void number_values(Row values, SelectionVector rows, std::span<std::uint32_t> numbers);
+  void number_values(Row values, std::span<std::uint32_t> numbers);
   std::uint32_t number_of_other(std::uint32_t id);
 
   Collation collation_;
   Numbering numbering_;  // its keys are the integers, and its others those of others_
   KeyTable others_;
   std::vector<std::uint32_t> other_numbers_;  // by id in others_
-  EntryMemo<std::uint32_t> entries_{Numbering::kNone};
-  DictionaryEncoder encoder_;
+  ValueMemo known_;
 
   // For the batch at hand.
-  Vector encoded_;
   KeyList keys_;
   std::vector<std::uint32_t> ids_;
-  std::vector<Code> new_codes_;
-  std::vector<std::uint32_t> new_numbers_;
 };
 
 }  // namespace almanac

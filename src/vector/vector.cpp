@@ -36,11 +36,6 @@ std::size_t write_numeral(std::int64_t number, int scale, int least_places, char
   return static_cast<std::size_t>(end - out);
 }
 
-Type Vector::own_type() const {
-  if (kind_ == Kind::kTimes || kind_ == Kind::kNumerals) return Type::kText;
-  return kind_ == Kind::kIntegers ? Type::kInteger : Type::kReal;
-}
-
 void select_all(std::size_t count, std::vector<std::uint32_t>& rows) {
   rows.resize(count);
   std::iota(rows.begin(), rows.end(), 0);
@@ -53,29 +48,40 @@ std::uint32_t look_up(std::span<const std::uint32_t> table, std::span<const Code
 }
 
 // Each row's text has a place of its own.
+Value Vector::text_value(std::size_t row) const {
+  const auto place = [&](std::size_t room) { return room_in(own_text_, size_ * room).data() + row * room; };
+  if (kind() == Kind::kSerials) {
+    char* text = place(serial_shape().longest_text());
+    return Value::of_text({text, serial_shape().write(numbers()[row], text)});
+  }
+  if (kind() == Kind::kNumerals) {
+    char* text = place(kLongestNumeral);
+    return Value::of_text({text, write_numeral(numbers()[row], scale(), least_places(), text)});
+  }
+  const std::size_t size = shape().text_size();
+  char* text = place(size);
+  shape().write(numbers()[row], text);
+  return Value::of_text({text, size});
+}
+
 Value Vector::typed_value(std::size_t row) const {
   const Type type = types_ != nullptr ? types_[row] : own_type();
   if (type == Type::kNull) return {};
-  if (type == Type::kText) {
-    const std::size_t room = kind_ == Kind::kTimes ? shape_.text_size() : kLongestNumeral;
-    char* text = room_in(own_text_, size_ * room).data() + row * room;
-    if (kind_ == Kind::kNumerals)
-      return Value::of_text({text, write_numeral(numbers()[row], scale_, least_places_, text)});
-    shape_.write(numbers()[row], text);
-    return Value::of_text({text, room});
-  }
-  if (kind_ == Kind::kReals) return Value::of_real(reals()[row]);
-  if (kind_ == Kind::kIntegers) return Value::of_integer(numbers()[row]);
-  const double real = real_of_decimal(numbers()[row], scale_);
+  if (type == Type::kText) return text_value(row);
+  if (kind() == Kind::kReals) return Value::of_real(reals()[row]);
+  if (kind() == Kind::kIntegers) return Value::of_integer(numbers()[row]);
+  const double real = real_of_decimal(numbers()[row], scale());
   return type == Type::kInteger ? Value::of_integer(static_cast<std::int64_t>(real)) : Value::of_real(real);
 }
 
 void Vector::make_values() const {
   const std::span<Value> out = room_in(own_values_, size_);
-  if (kind_ == Kind::kCodes) {
+  if (kind() == Kind::kCodes) {
     gather_rows(dictionary_.entries.data(), codes(), out);
-  } else if (kind_ == Kind::kIntegers && types_ == nullptr) {
+  } else if (kind() == Kind::kIntegers && types_ == nullptr) {
     std::ranges::transform(numbers(), out.begin(), Value::of_integer);
+  } else if (kind() == Kind::kReals && types_ == nullptr) {
+    std::ranges::transform(reals(), out.begin(), Value::of_real);
   } else {
     for (std::size_t row = 0; row < size_; ++row) out[row] = typed_value(row);
   }
@@ -91,11 +97,10 @@ NumberBounds Vector::bounds() const {
 }
 
 void Vector::reset(Kind kind, std::size_t size) {
-  kind_ = kind;
+  meaning_ = {kind};
   size_ = size;
   data_ = values_ = nullptr;
   types_ = nullptr;
-  scale_ = 0;
   bounds_.reset();
   if (kind != Kind::kCodes) dictionary_ = {};
 }
@@ -120,21 +125,27 @@ std::span<double> Vector::make_reals(std::size_t size) { return make(Kind::kReal
 std::span<std::int64_t> Vector::make_decimals(std::size_t size, int scale) {
   assert(scale >= 0 && scale <= kMostScale);
   const std::span<std::int64_t> out = make(Kind::kDecimals, size, own_numbers_);
-  scale_ = scale;
+  meaning_.scale = scale;
   return out;
 }
 
 std::span<std::int64_t> Vector::make_numerals(std::size_t size, int scale, int least_places) {
   assert(least_places >= 0 && least_places <= scale);
   const std::span<std::int64_t> out = make_decimals(size, scale);
-  kind_ = Kind::kNumerals;
-  least_places_ = least_places;
+  meaning_ = {Kind::kNumerals, scale, least_places};
   return out;
 }
 
 std::span<std::int64_t> Vector::make_times(std::size_t size, TimeShape shape) {
-  shape_ = shape;
-  return make(Kind::kTimes, size, own_numbers_);
+  const std::span<std::int64_t> out = make(Kind::kTimes, size, own_numbers_);
+  meaning_.time = shape;
+  return out;
+}
+
+std::span<std::int64_t> Vector::make_serials(std::size_t size, const SerialShape& shape) {
+  const std::span<std::int64_t> out = make(Kind::kSerials, size, own_numbers_);
+  meaning_.serial = shape;
+  return out;
 }
 
 std::span<Code> Vector::make_codes(std::size_t size, DictionaryView dictionary) {
@@ -143,7 +154,7 @@ std::span<Code> Vector::make_codes(std::size_t size, DictionaryView dictionary) 
 }
 
 std::span<Type> Vector::make_types() {
-  assert(has_numbers() || kind_ == Kind::kReals);
+  assert(has_numbers() || kind() == Kind::kReals);
   const std::span<Type> out = room_in(own_types_, size_);
   std::ranges::fill(out, own_type());
   types_ = out.data();
@@ -152,9 +163,7 @@ std::span<Type> Vector::make_types() {
 
 void Vector::describe_as(const Vector& source) {
   assert(&source != this);
-  scale_ = source.scale_;
-  least_places_ = source.least_places_;
-  shape_ = source.shape_;
+  meaning_ = source.meaning_;
   bounds_ = source.bounds_;
   dictionary_ = source.dictionary_;
 }
@@ -166,39 +175,39 @@ void Vector::borrow(Row values) {
 
 void Vector::borrow(const Vector& source, std::size_t begin, std::size_t size) {
   assert(begin + size <= source.size_);
-  if (source.kind_ == Kind::kTagged) return borrow(source.values().subspan(begin, size));
-  reset(source.kind_, size);
+  if (source.kind() == Kind::kTagged) return borrow(source.values().subspan(begin, size));
+  reset(source.kind(), size);
   describe_as(source);
-  data_ = static_cast<const char*>(source.data_) + begin * (kind_ == Kind::kCodes ? sizeof(Code) : sizeof(double));
+  data_ = static_cast<const char*>(source.data_) + begin * (kind() == Kind::kCodes ? sizeof(Code) : sizeof(double));
   if (source.types_ != nullptr) types_ = source.types_ + begin;
   if (source.values_ != nullptr) values_ = source.values_ + begin;
 }
 
 void Vector::copy(const Vector& source, Arena& bytes) {
-  if (source.kind_ == Kind::kTagged) {
+  if (source.kind() == Kind::kTagged) {
     std::ranges::transform(source.values(), make_tagged(source.size_).begin(),
                            [&](Value value) { return bytes.keep(value); });
     return;
   }
-  if (source.kind_ == Kind::kCodes) {
+  if (source.kind() == Kind::kCodes) {
     std::ranges::copy(source.codes(), make(Kind::kCodes, source.size_, own_codes_).begin());
-  } else if (source.kind_ == Kind::kReals) {
+  } else if (source.kind() == Kind::kReals) {
     std::ranges::copy(source.reals(), make_reals(source.size_).begin());
   } else {
-    std::ranges::copy(source.numbers(), make(source.kind_, source.size_, own_numbers_).begin());
+    std::ranges::copy(source.numbers(), make(source.kind(), source.size_, own_numbers_).begin());
   }
   describe_as(source);
   if (source.types_ != nullptr) std::copy_n(source.types_, size_, make_types().begin());
 }
 
 void Vector::gather(const Vector& source, SelectionVector rows) {
-  if (source.kind_ == Kind::kTagged) return gather_rows(source.values_, rows, make_tagged(rows.size()));
-  if (source.kind_ == Kind::kCodes) {
+  if (source.kind() == Kind::kTagged) return gather_rows(source.values_, rows, make_tagged(rows.size()));
+  if (source.kind() == Kind::kCodes) {
     gather_rows(source.codes().data(), rows, make(Kind::kCodes, rows.size(), own_codes_));
-  } else if (source.kind_ == Kind::kReals) {
+  } else if (source.kind() == Kind::kReals) {
     gather_rows(source.reals().data(), rows, make_reals(rows.size()));
   } else {
-    gather_rows(source.numbers().data(), rows, make(source.kind_, rows.size(), own_numbers_));
+    gather_rows(source.numbers().data(), rows, make(source.kind(), rows.size(), own_numbers_));
   }
   describe_as(source);
   if (source.types_ != nullptr) gather_rows(source.types_, rows, make_types());

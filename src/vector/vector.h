@@ -13,6 +13,7 @@
 #include "values/arena.h"
 #include "values/value.h"
 #include "vector/dictionary.h"
+#include "vector/serial_shape.h"
 #include "vector/time_shape.h"
 
 namespace almanac {
@@ -57,16 +58,27 @@ class Vector {
                 // least_places()
     kReals,     // reals(), of which none is NaN
     kTimes,     // numbers(), which stand for text as shape() writes it
+    kSerials,   // numbers(), which stand for text as serial_shape() writes it
     kCodes,     // codes() into dictionary()
+  };
+
+  // What numbers() stand for. Two vectors with the same have the same value for a number.
+  struct Meaning {
+    Kind kind = Kind::kTagged;
+    int scale = 0;
+    int least_places = 0;
+    TimeShape time = {};
+    SerialShape serial = {};
+    bool operator==(const Meaning&) const = default;
   };
 
   Vector() = default;
   Vector(Vector&&) = default;
   Vector& operator=(Vector&&) = default;
 
-  Kind kind() const { return kind_; }
+  Kind kind() const { return meaning_.kind; }
   std::size_t size() const { return size_; }
-  bool has_numbers() const { return kind_ != Kind::kTagged && kind_ != Kind::kReals && kind_ != Kind::kCodes; }
+  bool has_numbers() const { return kind() != Kind::kTagged && kind() != Kind::kReals && kind() != Kind::kCodes; }
 
   // Of any kind: they are made when first asked for, and last until the vector is set again.
   Row values() const {
@@ -76,20 +88,26 @@ class Vector {
   // One of them, without making the others.
   Value value(std::size_t row) const {
     if (values_ != nullptr) return values_[row];
-    return kind_ == Kind::kCodes ? dictionary_.entries[codes()[row]] : typed_value(row);
+    return kind() == Kind::kCodes ? dictionary_.entries[codes()[row]] : typed_value(row);
   }
 
   // A row that is NULL has a number or a real too, which means nothing but obeys the kind's rules and the bounds.
   std::span<const std::int64_t> numbers() const { return data<std::int64_t>(has_numbers()); }
-  std::span<const double> reals() const { return data<double>(kind_ == Kind::kReals); }
-  std::span<const Code> codes() const { return data<Code>(kind_ == Kind::kCodes); }
+  std::span<const double> reals() const { return data<double>(kind() == Kind::kReals); }
+  std::span<const Code> codes() const { return data<Code>(kind() == Kind::kCodes); }
   // The validity of numbers() and reals(): each row's type, or null if all have own_type(). The only others are kNull,
   // and kInteger for a whole decimal, as a NUMERIC column holds 5 beside 5.25.
   const Type* types() const { return types_; }
-  Type own_type() const;
-  int scale() const { return scale_; }  // 0 for integers
-  int least_places() const { return least_places_; }
-  TimeShape shape() const { return shape_; }
+  Type own_type() const {
+    if (kind() == Kind::kTimes || kind() == Kind::kNumerals || kind() == Kind::kSerials) return Type::kText;
+    return kind() == Kind::kIntegers ? Type::kInteger : Type::kReal;
+  }
+  bool is_null_number(std::size_t row) const { return types_ != nullptr && types_[row] == Type::kNull; }
+  const Meaning& meaning() const { return meaning_; }
+  int scale() const { return meaning_.scale; }  // 0 for integers
+  int least_places() const { return meaning_.least_places; }
+  TimeShape shape() const { return meaning_.time; }
+  const SerialShape& serial_shape() const { return meaning_.serial; }
   const DictionaryView& dictionary() const { return dictionary_; }
   // Of numbers(). They are found when first asked for, unless set_bounds() gave them.
   NumberBounds bounds() const;
@@ -101,6 +119,7 @@ class Vector {
   std::span<std::int64_t> make_numerals(std::size_t size, int scale, int least_places);
   std::span<double> make_reals(std::size_t size);
   std::span<std::int64_t> make_times(std::size_t size, TimeShape shape);
+  std::span<std::int64_t> make_serials(std::size_t size, const SerialShape& shape);
   std::span<Code> make_codes(std::size_t size, DictionaryView dictionary);
   // These may follow. The types start as own_type().
   std::span<Type> make_types();
@@ -131,14 +150,12 @@ class Vector {
   void describe_as(const Vector& source);
   void make_values() const;
   Value typed_value(std::size_t row) const;
+  Value text_value(std::size_t row) const;
 
-  Kind kind_ = Kind::kTagged;
+  Meaning meaning_;
   std::size_t size_ = 0;
   const void* data_ = nullptr;
   const Type* types_ = nullptr;
-  int scale_ = 0;
-  int least_places_ = 0;
-  TimeShape shape_;
   DictionaryView dictionary_;
   mutable std::optional<NumberBounds> bounds_;
   mutable const Value* values_ = nullptr;

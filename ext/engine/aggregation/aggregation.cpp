@@ -61,8 +61,6 @@ void Aggregation::grow(StateId count) {
 }
 
 void Aggregation::update(SelectionVector rows, std::span<const StateId> cells) {
-  constexpr std::size_t kManyBatches = 32;
-  const std::size_t many = kManyBatches * context_.connection().config().batch_rows;
   const auto rows_in = [&](std::size_t split) {
     return split == kNoSplit ? RowsInStates{rows, cells} : splits_[split]->batch();
   };
@@ -70,17 +68,17 @@ void Aggregation::update(SelectionVector rows, std::span<const StateId> cells) {
     if (SplitCells* own = splits_[split].get())
       own->add(rows_in(set_.splits()[split].parent), reader_.batch_arguments(own->key_call()).values);
   }
-  for (const std::size_t call : wanted_) {
-    const RowsInStates own = rows_in(set_.calls()[call].split);
-    if (may_queue_ && !queue_ && count_states(call) > many && UpdateQueue::takes(*set_.calls()[call].function))
-      queue_ = std::make_unique<UpdateQueue>(many, context_.interrupts());
-    if (is_queued(call)) {
-      queue_->add(*states_[call], count_states(call), own, reader_.batch_arguments(call).values);
-    } else {
-      states_[call]->grow(count_states(call));
-      states_[call]->update(own.rows, own.states, reader_.batch_arguments(call));
-    }
-  }
+  for (const std::size_t call : wanted_) update(call, rows_in(set_.calls()[call].split), reader_.batch_arguments(call));
+}
+
+void Aggregation::update(std::size_t call, RowsInStates rows, const AggregateBatch& batch) {
+  constexpr std::size_t kManyBatches = 32;
+  const std::size_t many = kManyBatches * context_.connection().config().batch_rows;
+  if (may_queue_ && !queue_ && count_states(call) > many && UpdateQueue::takes(*set_.calls()[call].function))
+    queue_ = std::make_unique<UpdateQueue>(many, context_.interrupts());
+  if (is_queued(call)) return queue_->add(*states_[call], count_states(call), rows, batch.values);
+  states_[call]->grow(count_states(call));
+  states_[call]->update(rows.rows, rows.states, batch);
 }
 
 void Aggregation::update(std::span<const StateId> cells) {
@@ -113,7 +111,9 @@ void Aggregation::prefetch(std::size_t split, std::span<const StateId> parts) {
 
 bool Aggregation::can_be_shared() const {
   return std::ranges::none_of(wanted_, [&](std::size_t call) {
-    return set_.calls()[call].split != kNoSplit || set_.calls()[call].function->ordered;
+    const AggregateFunction& function = *set_.calls()[call].function;
+    return set_.calls()[call].split != kNoSplit ||
+           (function.ordered && function.key != AggregateFunction::Key::kOrderOfValue);
   });
 }
 

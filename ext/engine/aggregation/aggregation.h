@@ -43,6 +43,8 @@ class Aggregation {
   void update(SelectionVector rows, std::span<const StateId> cells);
   // The same with a cell for each row of the batch, which is kNoState for a row that was not read.
   void update(std::span<const StateId> cells);
+  // The same for one call, with any arguments.
+  void update(std::size_t call, RowsInStates rows, const AggregateBatch& batch);
   // Precondition: no other cell holds anything, and there is no split.
   void reset_all(StateId count);
   // Raises similar_labels for the values that its distinct counts have seen, and for the keys of PER.

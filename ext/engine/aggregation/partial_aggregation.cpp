@@ -46,11 +46,7 @@ bool PartialAggregation::start(const Batch& batch, std::vector<std::uint32_t>& r
   ArgumentReader& reader = own_->reader();
   reader.start(batch);
   select_all(batch.size(), rows);
-  const auto is_order_free = [&](std::size_t call) {
-    return own_->states(call)->is_order_free(rows, reader.batch_arguments(call).values);
-  };
-  return (!reader.needs_rows() && reader.select(rows) && std::ranges::all_of(own_->wanted_calls(), is_order_free)) ||
-         decline();
+  return (!reader.needs_rows() && reader.select(rows)) || decline();
 }
 
 bool PartialAggregation::decline() {
@@ -69,10 +65,29 @@ void PartialAggregation::find_groups(const Batch& batch, SelectionVector rows, s
   later.add(new_groups_, meet_groups_);
 }
 
+void PartialAggregation::hand_over(std::size_t call, RowsInStates rows, const std::vector<StateId>& whole_cells,
+                                   DeferredWork& later) {
+  DeferredWork::Rows& kept = later.keep(own_->reader().batch_arguments(call).values, rows.rows);
+  kept.targets.assign(rows.states.begin(), rows.states.end());
+  later.add([this, call, &kept, &whole_cells] {
+    whole_.grow(look_up(whole_cells, kept.targets, kept.targets) + 1);
+    select_all(kept.targets.size(), handed_rows_);
+    whole_.update(call, {handed_rows_, kept.targets}, {kept.values});
+  });
+}
+
 void PartialAggregation::update(SelectionVector rows, std::span<const StateId> cells, StateId cell_count,
-                                DeferredWork& later) {
+                                const std::vector<StateId>& whole_cells, DeferredWork& later) {
   own_->grow(cell_count);
-  own_->update(rows, cells);
+  if (rows.empty()) return;
+  for (const std::size_t call : own_->wanted_calls()) {
+    const AggregateBatch batch = own_->reader().batch_arguments(call);
+    if (own_->states(call)->is_order_free(rows, batch.values)) {
+      own_->update(call, {rows, cells}, batch);
+    } else {
+      hand_over(call, {rows, cells}, whole_cells, later);
+    }
+  }
   for (std::size_t i = 0; i < meet_labels_.size(); ++i) {
     const std::vector<Value> labels = own_->states(own_->wanted_calls()[i])->take_new_labels();
     if (labels.empty()) continue;

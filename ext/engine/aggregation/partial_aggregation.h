@@ -1,7 +1,8 @@
 // One thread's share of an Aggregation, with groups and states of its own that are merged into the whole at the end.
 //
-// It takes only batches that raise nothing, and whose values add up to exactly the same in any order. The whole hears
-// of each new group and label in its turn, so it has them in input order, and in their first spelling.
+// It takes only batches that raise nothing. Values that would not add up to exactly the same in any order it hands to
+// the whole in their turn, with their cells. So it does each new group and label, which the whole thus has in input
+// order, and in their first spelling.
 //
 // For each batch a driver calls start(), find_groups() and update(), on that thread.
 #pragma once
@@ -34,16 +35,19 @@ class PartialAggregation {
   // As Grouper::insert_all().
   void find_groups(const Batch& batch, SelectionVector rows, std::span<std::uint32_t> groups, DeferredWork& later);
   std::uint32_t group_count() const { return groups_.size(); }
-  // Each cell is below `cell_count`.
-  void update(SelectionVector rows, std::span<const StateId> cells, StateId cell_count, DeferredWork& later);
+  // Each cell is below `cell_count`. By the turn of what `later` has so far, `whole_cells` has the whole's number for
+  // each.
+  void update(SelectionVector rows, std::span<const StateId> cells, StateId cell_count,
+              const std::vector<StateId>& whole_cells, DeferredWork& later);
 
-  // These are for the calling thread, after the scan. The whole's number for each group.
-  std::span<const std::uint32_t> whole_groups() const { return whole_groups_; }
-  // Takes the whole's number for each cell.
+  // The whole's number for each group whose turn has come. Only the calling thread may look into it.
+  const std::vector<std::uint32_t>& whole_groups() const { return whole_groups_; }
+  // For the calling thread, after the scan.
   void merge(std::span<const StateId> whole_cells, StateId whole_count);
 
  private:
   bool is_crowded() const;
+  void hand_over(std::size_t call, RowsInStates rows, const std::vector<StateId>& whole_cells, DeferredWork& later);
 
   Aggregation& whole_;
   ExecutionContext& context_;
@@ -62,6 +66,7 @@ class PartialAggregation {
   BatchSink meet_groups_;
   std::vector<BatchSink> meet_labels_;  // for each wanted call
   std::vector<std::uint32_t> whole_groups_;
+  std::vector<std::uint32_t> handed_rows_;
 };
 
 }  // namespace almanac

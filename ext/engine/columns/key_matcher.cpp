@@ -6,41 +6,14 @@
 namespace almanac {
 namespace {
 
-// `id_of` takes what gives the cells of one key.
-template <class IdOf>
-void identify_entries(const Vector& key, std::span<std::uint32_t> ids, KeyMemory& memory, const IdOf& id_of) {
-  const std::span<std::uint32_t> known = memory.entry_ids.of(key.dictionary());
-  std::ranges::transform(key.codes(), ids.begin(), [&](Code code) {
-    if (known[code] == KeyMemory::kUnknown)
-      known[code] = id_of([&](std::size_t) { return key.dictionary().entries[code]; });
-    return known[code];
+// `identify` takes cell(key, i) and the ids to write.
+template <class Identify>
+void identify_all(Vectors keys, std::span<std::uint32_t> ids, KeyMemory& memory, const Identify& identify) {
+  if (keys.size() != 1) return identify([&](std::size_t row, std::size_t i) { return keys[i]->values()[row]; }, ids);
+  select_all(ids.size(), memory.all_rows);
+  memory.known.look_up(*keys[0], memory.all_rows, ids, [&](Row values, std::span<std::uint32_t> found) {
+    identify([values](std::size_t key, std::size_t /*i*/) { return values[key]; }, found);
   });
-}
-
-template <class IdOf>
-void identify_counted_texts(const Vector& key, std::span<std::uint32_t> ids, KeyMemory::CountedTexts& texts,
-                            const IdOf& id_of) {
-  std::string spelling = std::to_string(key.scale()) + " " + std::to_string(key.least_places());
-  if (key.kind() == Vector::Kind::kTimes) {
-    spelling.resize(key.shape().text_size());
-    key.shape().write(0, spelling.data());
-  }
-  if (texts.spelling != spelling) texts = {std::move(spelling)};
-  texts.counts.number_all(ids, [counts = key.numbers()](std::size_t row) { return counts[row]; });
-  for (std::size_t row = 0; row < ids.size(); ++row) {
-    if (ids[row] == texts.ids.size()) texts.ids.push_back(id_of([&](std::size_t) { return key.value(row); }));
-    ids[row] = texts.ids[ids[row]];
-  }
-}
-
-template <class IdOf>
-void identify_all(Vectors keys, std::span<std::uint32_t> ids, KeyMemory& memory, const IdOf& id_of) {
-  if (keys.size() == 1 && keys[0]->kind() == Vector::Kind::kCodes)
-    return identify_entries(*keys[0], ids, memory, id_of);
-  if (keys.size() == 1 && keys[0]->own_type() == Type::kText && keys[0]->types() == nullptr)
-    return identify_counted_texts(*keys[0], ids, memory.texts, id_of);
-  for (std::size_t row = 0; row < ids.size(); ++row)
-    ids[row] = id_of([&](std::size_t i) { return keys[i]->values()[row]; });
 }
 
 }  // namespace
@@ -65,15 +38,48 @@ Value SqlCast::operator()(Value value) {
   return result_.get();
 }
 
-std::uint32_t KeyMatcher::insert_bytes() {
-  const auto [number, is_new] = others_.insert(inserting_.key.bytes());
-  if (is_new) append_per_row(other_ids_, numbers_.number_other(number));
+std::uint32_t KeyMatcher::id_of_other(std::uint32_t number) {
+  if (number == other_ids_.size()) append_per_row(other_ids_, numbers_.number_other(number));
   return other_ids_[number];
 }
 
-std::uint32_t KeyMatcher::find_bytes(const KeyBuilder& key) const {
-  const std::optional<std::uint32_t> number = others_.find(key.bytes());
-  return number ? other_ids_[*number] : kNoKey;
+template <class Cell>
+void KeyMatcher::list_keys(const Cell& cell, std::span<std::uint32_t> forms, KeyMemory& memory) const {
+  memory.listed.clear();
+  memory.integers.resize(forms.size());
+  for (std::size_t key = 0; key < forms.size(); ++key) {
+    const KeyForm form =
+        build([&](std::size_t i) { return cell(key, i); }, memory.integers[key], memory.listed.builder());
+    form == KeyForm::kBytes ? memory.listed.end_key() : memory.listed.drop_key();
+    forms[key] = static_cast<std::uint32_t>(form);
+  }
+  memory.listed.hash();
+  memory.numbers.resize(memory.listed.size());
+}
+
+template <class Cell>
+void KeyMatcher::insert_each(const Cell& cell, std::span<std::uint32_t> ids) {
+  list_keys(cell, ids, inserting_);
+  others_.insert_all(inserting_.listed, inserting_.numbers);
+  const std::uint32_t* other = inserting_.numbers.data();
+  for (std::size_t key = 0; key < ids.size(); ++key) {
+    const auto form = static_cast<KeyForm>(std::exchange(ids[key], kNoKey));
+    if (form == KeyForm::kInteger) ids[key] = numbers_.number(static_cast<std::uint64_t>(inserting_.integers[key]));
+    if (form == KeyForm::kBytes) ids[key] = id_of_other(*other++);
+  }
+}
+
+template <class Cell>
+void KeyMatcher::find_each(const Cell& cell, std::span<std::uint32_t> ids, KeyMemory& memory) const {
+  list_keys(cell, ids, memory);
+  others_.find_all(memory.listed, memory.numbers);
+  for (std::uint32_t& other : memory.numbers) other = other == KeyTable::kAbsent ? kNoKey : other_ids_[other];
+  const std::uint32_t* other = memory.numbers.data();
+  for (std::size_t key = 0; key < ids.size(); ++key) {
+    const auto form = static_cast<KeyForm>(std::exchange(ids[key], kNoKey));
+    if (form == KeyForm::kInteger) ids[key] = numbers_.find(static_cast<std::uint64_t>(memory.integers[key]));
+    if (form == KeyForm::kBytes) ids[key] = *other++;
+  }
 }
 
 bool KeyMatcher::are_integers(Vectors keys) const {
@@ -85,21 +91,24 @@ void KeyMatcher::insert_all(Vectors keys, std::span<std::uint32_t> ids) {
     return numbers_.number_all(ids, [integers = keys[0]->numbers()](std::size_t row) { return integers[row]; });
   // Keys that seldom repeat are not worth a second table.
   constexpr std::size_t kMostRemembered = 1 << 16;
-  if (inserting_.texts.ids.size() > kMostRemembered) inserting_.texts = {};
-  identify_all(keys, ids, inserting_, [&](const auto& cell) { return this->insert(cell); });
+  if (inserting_.known.size() > kMostRemembered) inserting_.known = {};
+  identify_all(keys, ids, inserting_,
+               [&](const auto& cell, std::span<std::uint32_t> out) { this->insert_each(cell, out); });
 }
 
 void KeyMatcher::find_all(Vectors keys, std::span<std::uint32_t> ids, KeyMemory& memory) const {
   if (!are_integers(keys)) {
     // Keys that match nothing could fill the memory.
     constexpr std::size_t kSpare = 1 << 16;
-    if (memory.texts.ids.size() > size() + kSpare) memory.texts = {};
-    return identify_all(keys, ids, memory, [&](const auto& cell) { return this->find(cell, memory); });
+    if (memory.known.size() > size() + kSpare) memory.known = {};
+    return identify_all(keys, ids, memory,
+                        [&](const auto& cell, std::span<std::uint32_t> out) { this->find_each(cell, out, memory); });
   }
   numbers_.find_all(ids, [integers = keys[0]->numbers()](std::size_t row) { return integers[row]; });
   const Type* types = keys[0]->types();
   if (types == nullptr) return;
-  const std::uint32_t of_null = find([](std::size_t) { return Value{}; }, memory);
+  std::uint32_t of_null = kNoKey;
+  find_each([](std::size_t /*key*/, std::size_t /*i*/) { return Value{}; }, {&of_null, 1}, memory);
   for (std::size_t row = 0; row < ids.size(); ++row) ids[row] = types[row] == Type::kNull ? of_null : ids[row];
 }
 

@@ -13,6 +13,7 @@
 #include "values/key.h"
 #include "values/number.h"
 #include "values/numbering.h"
+#include "vector/value_memo.h"
 #include "vector/vector.h"
 
 namespace almanac {
@@ -58,19 +59,14 @@ using Vectors = std::span<const Vector* const>;
 
 // What one thread keeps while it goes through the keys of a KeyMatcher.
 struct KeyMemory {
-  static constexpr std::uint32_t kUnknown = kNoKey - 1;
-  struct CountedTexts {
-    std::string spelling;
-    Numbering counts = {};
-    std::vector<std::uint32_t> ids = {};
-  };
+  ValueMemo known;  // the ids of keys of one column
 
-  // The key at hand.
-  std::int64_t integer = 0;
+  // The keys at hand.
   KeyBuilder key;
-  // What has been found before: for a dictionary's entries, and for the texts that numbers stand for.
-  EntryMemo<std::uint32_t> entry_ids{kUnknown};
-  CountedTexts texts;
+  KeyList listed;  // those that are no integers
+  std::vector<std::uint32_t> numbers;
+  std::vector<std::uint32_t> all_rows;
+  std::vector<std::int64_t> integers;
 };
 
 // Numbers the keys of one side 0, 1, 2, ..., and then finds those of the other. kNoKey stands for a key that matches
@@ -82,13 +78,22 @@ class KeyMatcher {
 
   template <class Cell>
   std::uint32_t insert(const Cell& cell) {
-    const KeyForm form = build(cell, inserting_);
+    inserting_.key.clear();
+    std::int64_t integer = 0;
+    const KeyForm form = build(cell, integer, inserting_.key);
     if (form == KeyForm::kNothing) return kNoKey;
-    return form == KeyForm::kInteger ? numbers_.number(static_cast<std::uint64_t>(inserting_.integer)) : insert_bytes();
+    if (form == KeyForm::kInteger) return numbers_.number(static_cast<std::uint64_t>(integer));
+    return id_of_other(others_.insert(inserting_.key.bytes()).id);
   }
   template <class Cell>
   std::uint32_t find(const Cell& cell) {
-    return find(cell, finding_);
+    finding_.key.clear();
+    std::int64_t integer = 0;
+    const KeyForm form = build(cell, integer, finding_.key);
+    if (form == KeyForm::kNothing) return kNoKey;
+    if (form == KeyForm::kInteger) return numbers_.find(static_cast<std::uint64_t>(integer));
+    const std::optional<std::uint32_t> number = others_.find(finding_.key.bytes());
+    return number ? other_ids_[*number] : kNoKey;
   }
   // The same for many rows, with a vector for each rule.
   void insert_all(Vectors keys, std::span<std::uint32_t> ids);
@@ -103,34 +108,33 @@ class KeyMatcher {
   // Most keys are one integer, which is looked up in an array.
   enum class KeyForm : std::uint8_t { kNothing, kInteger, kBytes };
 
+  // For any form but kBytes, what it has added to `bytes` is of no use.
   template <class Cell>
-  KeyForm build(const Cell& cell, KeyMemory& out) const {
-    out.key.clear();
+  KeyForm build(const Cell& cell, std::int64_t& integer, KeyBuilder& bytes) const {
     for (std::size_t i = 0; i < rules_.size(); ++i) {
       Value value = cell(i);
       const bool blank = blanks_ == BlankKeys::kAsInSql ? value.is_null() : value.is_blank();
       if (blank && blanks_ != BlankKeys::kMatchEachOther) return KeyForm::kNothing;
       value = blank ? Value{} : converted(value, rules_[i], as_text_);
       if (rules_.size() == 1 && value.is_integer()) {
-        out.integer = value.integer();
+        integer = value.integer();
         return KeyForm::kInteger;
       }
-      if (rules_.size() == 1 && value.is_real() && whole_number(value.real(), out.integer)) return KeyForm::kInteger;
-      out.key.add(value, rules_[i].collation);
+      if (rules_.size() == 1 && value.is_real() && whole_number(value.real(), integer)) return KeyForm::kInteger;
+      bytes.add(value, rules_[i].collation);
     }
     return KeyForm::kBytes;
   }
 
+  // These three take cell(key, i), for as many keys as there are `ids`.
   template <class Cell>
-  std::uint32_t find(const Cell& cell, KeyMemory& memory) const {
-    const KeyForm form = build(cell, memory);
-    if (form == KeyForm::kNothing) return kNoKey;
-    return form == KeyForm::kInteger ? numbers_.find(static_cast<std::uint64_t>(memory.integer))
-                                     : find_bytes(memory.key);
-  }
+  void list_keys(const Cell& cell, std::span<std::uint32_t> forms, KeyMemory& memory) const;
+  template <class Cell>
+  void insert_each(const Cell& cell, std::span<std::uint32_t> ids);
+  template <class Cell>
+  void find_each(const Cell& cell, std::span<std::uint32_t> ids, KeyMemory& memory) const;
 
-  std::uint32_t insert_bytes();
-  std::uint32_t find_bytes(const KeyBuilder& key) const;
+  std::uint32_t id_of_other(std::uint32_t number);
   bool are_integers(Vectors keys) const;
 
   std::vector<MatchRule> rules_;

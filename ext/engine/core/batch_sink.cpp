@@ -1,5 +1,6 @@
 #include "engine/core/batch_sink.h"
 
+#include <algorithm>
 #include <cassert>
 
 namespace almanac {
@@ -19,10 +20,22 @@ void DeferredWork::add(const Batch& batch, const BatchSink& sink) {
   add([&sink, kept = copy.get()] { sink(*kept); });
 }
 
+DeferredWork::Rows& DeferredWork::keep(const Vector& values, SelectionVector rows) {
+  if (used_kept_ == kept_.size()) kept_.emplace_back();
+  Rows& kept = kept_[used_kept_++];
+  if (values.kind() != Vector::Kind::kTagged) {
+    kept.values.gather(values, rows);
+  } else {
+    std::ranges::transform(rows, kept.values.make_tagged(rows.size()).begin(),
+                           [&](std::uint32_t row) { return bytes_.keep(values.value(row)); });
+  }
+  return kept;
+}
+
 void DeferredWork::run() {
   for (const std::function<void()>& work : work_) work();
   work_.clear();
-  used_copies_ = 0;
+  used_copies_ = used_kept_ = 0;
   bytes_.clear();
 }
 

@@ -9,6 +9,8 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <utility>
@@ -52,6 +54,12 @@ class DeferredWork {
   void add(std::function<void()> work) { work_.push_back(std::move(work)); }
   // Copies the batch. The sink must last until run(). Precondition: the batch has no check().
   void add(const Batch& batch, const BatchSink& sink);
+  // Some rows of a vector, and a number for each. They last until run() is over.
+  struct Rows {
+    Vector values;
+    std::vector<std::uint32_t> targets;
+  };
+  Rows& keep(const Vector& values, SelectionVector rows);
   // In the order in which it was added. The object can then be used again.
   void run();
 
@@ -59,6 +67,8 @@ class DeferredWork {
   std::vector<std::function<void()>> work_;
   std::vector<std::unique_ptr<Batch>> copies_;
   std::size_t used_copies_ = 0;
+  std::deque<Rows> kept_;
+  std::size_t used_kept_ = 0;
   Arena bytes_;
 };
 

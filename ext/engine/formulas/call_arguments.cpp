@@ -17,7 +17,7 @@ std::size_t CallArguments::want(const AggregateCall& call) {
   using enum AggregateFunction::Key;
   const AggregateFunction& function = *call.function;
   const std::size_t number = want(call.value);
-  ordered_ |= function.ordered;
+  ordered_ |= function.ordered && function.key != kOrderOfValue;
   if (!call.key && function.key != kIdentityInGroup && (function.key != kOrderBy || order_.empty())) return number;
   wanted_[number].keys = keys_.size();
   keys_.push_back({&call, wanted_[number].values, order_of_key(call, row_.numbers, row_.times)});
@@ -35,11 +35,13 @@ void CallArguments::start(std::size_t rows) {
     by_row_.push_back(&column);
   }
   reads_rows_ = !by_row_.empty();
+  bool needs_places = ordered_;
   for (KeyColumn& column : keys_) {
     column.keys.resize(leaves_out_plain_keys_ && is_its_own_key(column) ? 0 : rows);
     reads_rows_ |= !column.keys.empty();
+    needs_places |= !column.keys.empty() && column.call->function->ordered;
   }
-  places_.resize(ordered_ ? rows : 0);
+  places_.resize(needs_places ? rows : 0);
 }
 
 // A pattern such as %d%m%Y makes dates of numbers.

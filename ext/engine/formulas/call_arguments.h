@@ -89,7 +89,7 @@ class CallArguments {
   std::vector<CallColumns> wanted_;
   std::vector<ValueColumn> values_;
   std::vector<KeyColumn> keys_;
-  bool ordered_ = false;
+  bool ordered_ = false;  // min and max are so only while they get keys
   bool leaves_out_plain_keys_ = false;
 
   bool reads_rows_ = false;

@@ -23,32 +23,46 @@ ReadAhead::~ReadAhead() {
   const MemoryBudget::Counting uncounted(nullptr);
   current_.reset();
   coming_.reset();
+  draft_.reset();
 }
 
-void ReadAhead::fill(RowBlock& block) {
+void ReadAhead::draft() {
+  RowBlock& block = *draft_;
   block.values.clear();
-  block.bytes.clear();
+  block.bytes.resize(block.bytes.capacity());
+  std::size_t bytes = 0;
   try {
-    std::size_t bytes = 0;
-    for (std::size_t rows = 0; rows < block_rows_ && bytes < kMostBlockBytes; ++rows) {
+    for (std::size_t rows = 0; rows < block_rows_ && bytes + block.values.size() * sizeof(Value) < kMostBlockBytes;
+         ++rows) {
       block.is_last = !stream_->next(row_);
-      if (block.is_last) return;
-      std::size_t own = 0;
-      for (const Value value : row_) own += value.size();
-      bytes += own + row_.size() * sizeof(Value);
-      char* out = block.bytes.allocate(own + 1);
-      const std::size_t start = block.values.size();
-      block.values.insert(block.values.end(), row_.begin(), row_.end());
-      for (Value& value : std::span(block.values).subspan(start)) {
+      if (block.is_last) break;
+      for (const Value value : row_) {
         if (!value.has_bytes()) continue;
-        const Value original = std::exchange(value, Value::of_bytes(value.type(), {out, value.size()}));
-        out = packing::put_bytes(out, original.bytes());
+        if (bytes + value.size() >= block.bytes.size()) block.bytes.resize(2 * (bytes + value.size()) + 1);
+        packing::put_bytes(&block.bytes[bytes], value.bytes());
+        bytes += value.size();
       }
+      block.values.insert(block.values.end(), row_.begin(), row_.end());
     }
   } catch (...) {
     block.failure = std::current_exception();
     block.is_last = true;
   }
+  block.bytes.resize(std::min(bytes + 1, block.bytes.size()));  // so that empty text has an address too
+}
+
+// The block was last read by the other processor, which makes single writes wait. One long copy does not.
+void ReadAhead::fill(RowBlock& block) {
+  draft();
+  block.bytes = draft_->bytes;
+  const char* bytes = block.bytes.data();
+  for (Value& value : draft_->values) {
+    if (value.has_bytes()) value = Value::of_bytes(value.type(), {bytes, value.size()});
+    bytes += value.size();
+  }
+  block.values = draft_->values;
+  block.is_last = draft_->is_last;
+  block.failure = draft_->failure;
 }
 
 bool ReadAhead::take_block() {
@@ -76,6 +90,7 @@ bool ReadAhead::next(std::span<Value> row) {
     room_.resize(row.size() + 2 * kMargin);
     row_ = std::span(room_).subspan(kMargin, row.size());
     std::ranges::copy(row, row_.begin());
+    draft_ = std::make_unique<RowBlock>();
     coming_ = std::make_unique<RowBlock>();
     workers_.emplace(2).submit(filling_);
     current_ = std::make_unique<RowBlock>();

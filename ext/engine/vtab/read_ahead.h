@@ -10,7 +10,6 @@
 
 #include "engine/core/operator.h"
 #include "engine/runtime/workers.h"
-#include "values/arena.h"
 
 namespace almanac {
 
@@ -40,11 +39,12 @@ class ReadAhead final : public RowStream {
 
   struct alignas(kApart) RowBlock {
     std::vector<Value> values;
-    Arena bytes;
+    std::vector<char> bytes;
     bool is_last = false;
     std::exception_ptr failure;
   };
 
+  void draft();
   void fill(RowBlock& block);
   bool take_block();
 
@@ -52,7 +52,8 @@ class ReadAhead final : public RowStream {
   std::size_t block_rows_;
   InterruptCheck& interrupts_;
   std::vector<Value> room_;
-  std::span<Value> row_;  // in the middle of that
+  std::span<Value> row_;             // in the middle of that
+  std::unique_ptr<RowBlock> draft_;  // its values do not point to its bytes
   std::unique_ptr<RowBlock> coming_;
 
   alignas(kApart) std::size_t direct_rows_ = 0;

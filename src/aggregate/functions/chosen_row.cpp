@@ -1,4 +1,5 @@
 // The functions that give the value of one row: first, last, min, max, min_by and max_by.
+#include <cmath>
 #include <tuple>
 
 #include "aggregate/small_states.h"
@@ -7,13 +8,32 @@
 namespace almanac::aggregates {
 namespace {
 
-enum class Choice : std::uint8_t { kFirst, kLast, kLeastKey, kGreatestKey };
+enum class Choice : std::uint8_t { kFirst, kLast, kLeast, kGreatest, kLeastKey, kGreatestKey };
+
+// Of equal values, min and max give an integer before a real, and 0.0 before -0.0. So numbers need no places.
+int rank_among_equals(Value value) {
+  if (value.is_real()) return std::signbit(value.real()) ? 2 : 1;
+  return value.is_integer() ? 0 : 3;
+}
 
 template <Choice kChoice>
 class ChosenRow {
+  static constexpr bool kIsExtreme = kChoice == Choice::kLeast || kChoice == Choice::kGreatest;
+  static constexpr bool kByKey = kChoice != Choice::kFirst && kChoice != Choice::kLast;
+  static constexpr bool kWantsLeast = kChoice == Choice::kLeast || kChoice == Choice::kLeastKey;
+
  public:
+  // Only numbers come with no keys, and no other rows reach another thread.
+  static bool is_order_free(SelectionVector /*rows*/, const Vector& /*values*/) { return kIsExtreme; }
+
+  // Most numbers are beaten before a key is made.
+  void add(Value number) requires kIsExtreme {
+    if (!(kWantsLeast ? number.number() > bar_ : number.number() < bar_)) offer_number(number);
+  }
   void add(const AggregateInput& input, std::size_t row) {
-    if (kByKey && input.keys.empty()) return add_number(input.values[row], input.places[row]);
+    if constexpr (kIsExtreme) {
+      if (input.keys.empty()) return input.values[row].is_null() ? void() : add(input.values[row]);
+    }
     if ((kByKey ? input.keys[row] : input.values[row]).is_null()) return;
     const std::string_view key = input.keys.empty() ? std::string_view() : input.keys[row].bytes();
     offer(input.values[row], key, input.places[row]);
@@ -39,37 +59,36 @@ class ChosenRow {
   }
 
  private:
-  static constexpr bool kByKey = kChoice == Choice::kLeastKey || kChoice == Choice::kGreatestKey;
-
-  // For min and max, where a number comes with no key. Most are beaten before one is made.
-  void add_number(Value number, const RowPlace& place) {
-    if (number.is_null()) return;
-    if (const Value held = value_.get(); held.is_number()) {
-      const int order = compare(number, held);
-      if (order == 0 ? place_ < place : (order < 0) != (kChoice == Choice::kLeastKey)) return;
-    }
+  void offer_number(Value number) {
+    bar_ = number.number();
+    if (const Value held = value_.get();
+        held.is_number() && compare(number, held) == 0 && rank_among_equals(number) >= rank_among_equals(held))
+      return;
     SortKey key;
     key.add(number, Collation::kBinary);
-    offer(number, key.bytes(), place);
+    offer(number, key.bytes(), {});
   }
 
   // First and last go by time, then order_by, then input order. Of rows with one key, the first is chosen.
-  bool beats(std::string_view key, const RowPlace& place) const {
+  bool beats(Value value, std::string_view key, const RowPlace& place) const {
     const int order = key.compare(key_);
-    if (kByKey) return order == 0 ? place < place_ : (order < 0) == (kChoice == Choice::kLeastKey);
+    if (kIsExtreme && order == 0 && rank_among_equals(value) != rank_among_equals(value_.get()))
+      return rank_among_equals(value) < rank_among_equals(value_.get());
+    if (kByKey) return order == 0 ? place < place_ : (order < 0) == kWantsLeast;
     const bool earlier = std::tuple(place.time, place.nanoseconds, order, place.number) <
                          std::tuple(place_.time, place_.nanoseconds, 0, place_.number);
     return earlier == (kChoice == Choice::kFirst);
   }
 
   void offer(Value value, std::string_view key, const RowPlace& place) {
-    if (found_ && !beats(key, place)) return;
+    if (found_ && !beats(value, key, place)) return;
     found_ = true;
     value_.assign(value);
     key_.assign(key);
     place_ = place;
   }
 
+  double bar_ = NAN;  // the best of the numbers that came with no key
   bool found_ = false;
   RowPlace place_;
   std::string key_;
@@ -99,11 +118,11 @@ extern const AggregateFunction kLast =
     choosing<Choice::kLast>("last", AggregateFunction::Argument::kAnyValue, AggregateFunction::Key::kOrderBy,
                             {"last_columns", "Columns whose last value that is not blank to give, as Last x", "Last "});
 
-extern const AggregateFunction kMin = choosing<Choice::kLeastKey>("min", AggregateFunction::Argument::kNumberOrValue,
-                                                                  AggregateFunction::Key::kOrderOfValue);
+extern const AggregateFunction kMin =
+    choosing<Choice::kLeast>("min", AggregateFunction::Argument::kNumberOrValue, AggregateFunction::Key::kOrderOfValue);
 
-extern const AggregateFunction kMax = choosing<Choice::kGreatestKey>("max", AggregateFunction::Argument::kNumberOrValue,
-                                                                     AggregateFunction::Key::kOrderOfValue);
+extern const AggregateFunction kMax = choosing<Choice::kGreatest>("max", AggregateFunction::Argument::kNumberOrValue,
+                                                                  AggregateFunction::Key::kOrderOfValue);
 
 extern const AggregateFunction kMinBy =
     choosing<Choice::kLeastKey>("min_by", AggregateFunction::Argument::kAsItIs, AggregateFunction::Key::kOrderOfSecond);

@@ -50,10 +50,9 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
   bool is_order_free(SelectionVector /*rows*/, const Vector& /*values*/) const override { return true; }
   void absorb(AggregateStates& other, std::span<const StateId> into) override {
     auto& part = static_cast<DistinctStates&>(other);
-    std::vector<std::uint32_t> own_numbers(part.numbers_.size());
-    for (std::uint32_t number = 0; number < own_numbers.size(); ++number)
-      own_numbers[number] = numbers_.number(part.numbers_.value(number));
-    note_new_values();
+    std::vector<Value> values(part.numbers_.size());
+    for (std::uint32_t number = 0; number < values.size(); ++number) values[number] = part.numbers_.value(number);
+    const std::vector<std::uint32_t> own_numbers = number_all(values);
     for (StateId state = 0; state < into.size(); ++state) {
       NumberList added = std::move(part.at(state));
       look_up(own_numbers, added, added);
@@ -63,10 +62,7 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
     }
   }
   std::vector<Value> take_new_labels() override { return labels_from(std::exchange(taken_, numbers_.size())); }
-  void meet_labels(Row labels) override {
-    for (const Value label : labels) numbers_.number(label);
-    note_new_values();
-  }
+  void meet_labels(Row labels) override { number_all(labels); }
 
   void serialize(StateId state, Serializer& out) override {
     out.integer(std::ssize(weeded(at(state))));
@@ -134,6 +130,17 @@ class DistinctStates : public StateArray<DistinctStates, NumberList> {
       has_blanks_ |= blanks_.back() != 0;
     }
     marks_.resize(numbers_.size());
+  }
+
+  std::vector<std::uint32_t> number_all(Row values) {
+    Vector vector;
+    vector.borrow(values);
+    std::vector<std::uint32_t> rows;
+    select_all(values.size(), rows);
+    std::vector<std::uint32_t> numbers(values.size());
+    numbers_.number_all(vector, rows, numbers);
+    note_new_values();
+    return numbers;
   }
 
   void add_value(NumberList& list, Value value) {

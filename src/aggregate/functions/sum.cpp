@@ -9,9 +9,10 @@ namespace almanac {
 
 bool Sum::is_order_free(SelectionVector rows, const Vector& values) {
   if (values.has_numbers()) return true;
-  return std::ranges::all_of(rows, [cells = values.values()](std::uint32_t row) {
+  return std::ranges::all_of(rows, [&](std::uint32_t row) {
+    const Value cell = values.value(row);
     Int128 millionths = 0;
-    return cells[row].is_null() || millionths_of(cells[row], millionths);
+    return cell.is_null() || millionths_of(cell, millionths);
   });
 }
 

@@ -67,6 +67,8 @@ class ChunkTest : public testing::Test {
             [&] { return text("shop " + std::to_string(below(7))); },
             [&] { return text("note " + std::to_string(random_())); },
             [&] { return Value{}; },
+            [&] { return text("C" + std::to_string(1'000'000 + below(250'000)).substr(1)); },
+            [&] { return text("user" + std::to_string(below(65'000)) + "@example.com"); },
             [&] { return awkward(); }};
   }
 
@@ -108,7 +110,7 @@ TEST_F(ChunkTest, GivesBackAnyStretchToTheByteAndTheType) {
 
 TEST_F(ChunkTest, TakesTheBitsThatTheValuesNeed) {
   constexpr std::size_t kRows = 8192;
-  const std::vector<double> bits{10, 64, 56, 2, 10, 17, 19, 56, 19, 16, 11, 38, 3, 190, 0};
+  const std::vector<double> bits{10, 64, 56, 2, 10, 17, 19, 56, 19, 16, 11, 38, 3, 190, 0, 18, 16};
   const std::vector<Maker> all = makers();
   for (std::size_t i = 0; i < bits.size(); ++i) {
     const double taken = 8.0 * static_cast<double>(encode_chunk(column(kRows, all[i])).size()) / kRows;
@@ -144,7 +146,7 @@ TEST_F(ChunkTest, RefusesAChunkThatIsCutShortOrOfAnUnknownEncoding) {
     const std::string bytes = encode_chunk(column(40, make));
     for (std::size_t size = 0; size < bytes.size(); ++size)
       EXPECT_THROW(Chunk(bytes.substr(0, size), 40), MalformedBytes);
-    EXPECT_THROW(Chunk('\x0e' + bytes.substr(1), 40), MalformedBytes);
+    EXPECT_THROW(Chunk('\x10' + bytes.substr(1), 40), MalformedBytes);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
@@ -17,6 +18,11 @@ namespace almanac {
 // Tells apart what literal() does not: -0.0, and the last bit of a real.
 inline std::string exactly(Value value) {
   return value.is_real() ? "real " + std::to_string(std::bit_cast<std::uint64_t>(value.real())) : literal(value);
+}
+
+inline bool narrow_any_serials(Row values, Vector& out) {
+  const std::optional<SerialShape> shape = SerialShape::guess(values);
+  return shape && narrow_serials(values, *shape, out);
 }
 
 class RandomColumn {
@@ -41,6 +47,8 @@ class RandomColumn {
         texts({"0.00", "1.50", "-2.25", "12.00"}),
         texts({"0", "1.5", "-2.25", "12"}),
         texts({"a", "A", "a ", "", " ", "n/a", "007", "1", "a text that is longer than sixteen bytes"}),
+        texts({"C007", "C012", "C000", "C1234"}),
+        texts({"u7 ", "u0 ", "u12 ", "U12 ", "u999999999999999999 "}),
         texts({"2024-02-29", "2024-03-01", "0001-01-01", "1969-12-31"}),
         texts({"2024-03-01 00:00:00", "2024-02-29 23:59:59", "1969-12-31 12:00:00"}),
         texts({"2024-03-01T00:00:00.000Z", "2024-03-01T00:00:00.001Z", "2024-02-29T23:59:59.999Z"}),
@@ -53,8 +61,8 @@ class RandomColumn {
     values.resize(rows);
     for (Value& value : values) value = pool_[random_() % pool_.size()];
     const auto way = random_() % 4;
-    const bool is_narrowed =
-        way >= 2 && (narrow_numbers(values, typed_) || narrow_numerals(values, typed_) || narrow_times(values, typed_));
+    const bool is_narrowed = way >= 2 && (narrow_numbers(values, typed_) || narrow_numerals(values, typed_) ||
+                                          narrow_times(values, typed_) || narrow_any_serials(values, typed_));
     if (!is_narrowed) typed_.borrow(values);
     const Vector* codes = way % 2 == 1 ? encoder_.encode(typed_, codes_) : nullptr;
     out.borrow(codes != nullptr ? *codes : typed_);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "random_vectors.h"
 #include "vector/narrowing.h"
 
 namespace almanac {
@@ -71,6 +72,14 @@ TEST(Vector, TimesStandForTheValuesThatTheyWereMadeFrom) {
                                "1960-03-05 14:30:00.000", "2024-03-05 14:30:00.250", "2024-03-05 14:30:00.250000",
                                "2024-03-05 14:30:00.000001", "2024-03-05 14-30-00", "2024-03-05Z"})),
       500);
+}
+
+TEST(Vector, SerialsStandForTheValuesThatTheyWereMadeFrom) {
+  EXPECT_GT(
+      check_round_trips(narrow_any_serials, texts({"C7", "C07", "C007", "C0", "C00", "C1234", "c7", "C", "C-7", "C+7",
+                                                   "C7x", "C8x", "7", "C999999999999999999", "C9999999999999999999",
+                                                   "C1C2", "C 7", "", "a prefix that is too long to be kept 7"})),
+      800);
 }
 
 TEST(Vector, PricesBesideWholeNumbersAreDecimals) {
