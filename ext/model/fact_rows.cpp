@@ -109,9 +109,26 @@ void FactRows::load_joins() {
   for (std::size_t join = 0; join < joins_.size(); ++join) {
     WantedJoin& each = joins_[join];
     if (!each.is_wanted) continue;
-    each.loaded = std::make_unique<LoadedJoin>(
+    each.loaded = std::make_shared<LoadedJoin>(
         model_, position_, join, std::vector<std::size_t>(each.columns.begin(), each.columns.end()), values_, context_);
   }
+}
+
+bool FactRows::can_lead() const {
+  using enum FactColumn::Kind;
+  for (std::size_t position = 0; position < is_wanted_.size(); ++position) {
+    const FactColumn& column = table_.columns[position];
+    if (is_wanted_[position] && (column.kind == kField || column.kind == kUnderNode || column.as_number)) return false;
+  }
+  return !fact_.holds_intervals && !(reader_ && (table_.zone || fact_.unit)) &&
+         std::ranges::none_of(joins_, [](const WantedJoin& join) { return join.loaded && join.loaded->runs_sql(); });
+}
+
+void FactRows::follow(FactRows& leader) {
+  is_quiet_ = true;
+  if (reader_) reader_->keep_quiet();
+  for (std::size_t join = 0; join < joins_.size(); ++join) joins_[join].loaded = leader.joins_[join].loaded;
+  for (std::size_t i = 0; i < formulas_.size(); ++i) formulas_[i].evaluator->follow(*leader.formulas_[i].evaluator);
 }
 
 void FactRows::start(const Batch& batch) {
@@ -139,7 +156,7 @@ const Vector& FactRows::cells(StarColumn source) {
   if (source.join) {
     joined(*source.join).gather(source.column, found(*source.join), kept.vector);
   } else {
-    kept.vector.gather(batch_->vector(want_own(source.column)), lists_.facts);
+    batch_->gather(want_own(source.column), lists_.facts, kept.vector);
   }
   kept.version = version_;
   return kept.vector;
@@ -173,7 +190,7 @@ const std::vector<std::uint32_t>& FactRows::found(std::size_t join) {
   }
 
   std::vector<std::uint32_t> rows(size());
-  joined(join).find(keys, dates, rows);
+  joined(join).find(keys, dates, rows, joins_[join].memory);
   const auto several = joined(join).is_ambiguous() ? std::ranges::find(rows, kSeveralRows) : rows.end();
   if (several != rows.end()) {
     throw Error(table.alias + " has two rows for " + key_at(join, static_cast<std::size_t>(several - rows.begin())) +
@@ -236,7 +253,9 @@ RowEvaluator& FactRows::started(RowFormula& formula) {
 }
 
 void FactRows::select(std::size_t formula, std::vector<std::uint32_t>& positions) {
-  keep_meeting(started(formulas_[formula]), formulas_[formula].node, positions);
+  RowEvaluator& evaluator = started(formulas_[formula]);
+  if (!is_quiet_) return keep_meeting(evaluator, formulas_[formula].node, positions);
+  if (!evaluator.select(formulas_[formula].node, positions)) throw NeedsItsTurn();
 }
 
 void FactRows::select(std::size_t position, FieldTest& test, std::vector<std::uint32_t>& positions) {
@@ -278,6 +297,7 @@ void FactRows::compute(std::size_t position, KeptVector& out) {
   if (column.kind == kFormula) {
     RowEvaluator& evaluator = started(formulas_[formula_of_[position]]);
     if (const Vector* whole = evaluator.vector(column.node)) return out.vector.borrow(*whole);
+    if (is_quiet_) throw NeedsItsTurn();
     out.bytes.clear();
     const std::span<Value> values = out.vector.make_tagged(size());
     for (std::size_t row = 0; row < size(); ++row) values[row] = out.bytes.keep(evaluator.value_at(row, column.node));

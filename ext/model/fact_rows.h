@@ -49,6 +49,10 @@ class FactRows {
   void want_joined(std::size_t join, std::size_t column);
   // Then read the joined tables, and scan these columns of the input. The rowid, if it is wanted, comes after them.
   void load_joins();
+  // Or else, for a lane, take those of one that wants the same, and throw NeedsItsTurn in place of all that warns or
+  // calls SQLite. Precondition: leader.can_lead().
+  void follow(FactRows& leader);
+  bool can_lead() const;
   const std::vector<std::size_t>& own_columns() const { return own_columns_; }
   bool wants_row_ids() const { return wants_row_ids_; }
   LoadedJoin& joined(std::size_t join) { return *joins_[join].loaded; }
@@ -82,7 +86,8 @@ class FactRows {
   struct WantedJoin {
     bool is_wanted = false;
     std::set<std::size_t> columns = {};
-    std::unique_ptr<LoadedJoin> loaded = {};
+    std::shared_ptr<LoadedJoin> loaded = {};
+    KeyMemory memory = {};
   };
   struct RowFormula {
     NodeId node;
@@ -118,6 +123,7 @@ class FactRows {
   std::vector<bool> is_wanted_;  // by column
   std::vector<std::size_t> own_columns_;
   bool wants_row_ids_ = false;
+  bool is_quiet_ = false;
   std::vector<WantedJoin> joins_;
   std::deque<RowFormula> formulas_;
   std::map<std::size_t, std::size_t> formula_of_;  // by column

@@ -1,12 +1,15 @@
 #include "model/fact_scan.h"
 
 #include <algorithm>
+#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "engine/catalog/catalog.h"
 #include "engine/columns/interval_columns.h"
+#include "engine/scan/batch_stage.h"
 #include "engine/scan/scan_layout.h"
 #include "model/value_options.h"
 #include "model/window_ends.h"
@@ -14,23 +17,52 @@
 namespace almanac::model {
 namespace {
 
-class FactScan {
+// A test remembers what has passed, so each thread has its own.
+struct QuestionTests {
+  FieldTests picks;
+  FieldTests lifted;
+
+  QuestionTests fresh() const {
+    QuestionTests copy = *this;
+    for (FieldTests* tests : {&copy.picks, &copy.lifted}) {
+      for (auto& [field, test] : *tests) test = test ? std::make_shared<FieldTest>(test->fresh()) : nullptr;
+    }
+    return copy;
+  }
+  void absorb(const QuestionTests& other) const {
+    for (const auto part : {&QuestionTests::picks, &QuestionTests::lifted}) {
+      for (const auto& [field, test] : this->*part) {
+        if (test) test->absorb(*(other.*part).at(field));
+      }
+    }
+  }
+  bool run_sql() const {
+    const auto runs_sql = [](const auto& each) { return each.second && each.second->runs_sql(); };
+    return std::ranges::any_of(picks, runs_sql) || std::ranges::any_of(lifted, runs_sql);
+  }
+};
+
+class FactScan final : public BatchStage {
  public:
-  FactScan(const SuppliedFacts& supplied, const ScanRequest& request, ExecutionContext& context, const BatchSink& sink)
+  FactScan(const SuppliedFacts& supplied, QuestionTests tests, const ScanRequest& request, ExecutionContext& context,
+           const BatchSink& sink)
       : supplied_(supplied),
         model_(supplied.model),
         fact_(model_.star.facts[supplied.fact]),
         table_(model_.tables[supplied.fact]),
+        tests_(std::move(tests)),
         request_(request),
+        sieve_(request.sieve),
         context_(context),
         sink_(sink),
         values_(
             values_in(supplied.options, nullptr, [&](std::size_t position) { return context.parameter(position); })),
-        rows_(model_, supplied.fact, supplied.lifted, supplied.clock, values_, context),
-        out_(request.columns.size()) {}
+        rows_(model_, supplied.fact, tests_.lifted, supplied.clock, values_, context),
+        out_(request.columns.size()) {
+    want_columns();
+  }
 
   void run() {
-    want_columns();
     rows_.load_joins();
     std::optional<Input> with_row_ids = numbered_input();
     ScanRequest own{with_row_ids ? *with_row_ids : *fact_.table, rows_.own_columns(), request_.ordered};
@@ -45,7 +77,21 @@ class FactScan {
       if (sieve_position_) own.sieve = RowSieve{*sieve_position_, request_.sieve->sift};
       use_indexes(own);
     }
+    if (rows_.can_lead() && !tests_.run_sql()) return scan_in_lanes(own);
     context_.scan_batches(own, [&](const Batch& batch) { add(batch); });
+  }
+
+  // Precondition: each fact gives at most one row.
+  const Batch* pass(const Batch& batch) override {
+    try {
+      start(batch) && pick() ? fill() : out_.resize(0);
+      return is_quiet_ && out_.size() > 0 && out_.check() != nullptr ? nullptr : &out_;
+    } catch (const NeedsItsTurn&) {
+      return nullptr;
+    } catch (const Error&) {
+      if (is_quiet_) return nullptr;
+      throw;
+    }
   }
 
  private:
@@ -53,6 +99,18 @@ class FactScan {
     std::size_t formula;
     bool is_of_input;  // does it read no other table, nor the time?
   };
+
+  void scan_in_lanes(const ScanRequest& own) {
+    std::deque<QuestionTests> copies;
+    const auto make_quiet = [&] {
+      auto lane = std::make_unique<FactScan>(supplied_, copies.emplace_back(tests_.fresh()), request_, context_, sink_);
+      lane->is_quiet_ = true;
+      lane->rows_.follow(rows_);
+      return lane;
+    };
+    context_.scan_batches(own, through_stage(*this, make_quiet, sink_));
+    for (const QuestionTests& copy : copies) tests_.absorb(copy);
+  }
 
   // For the extent of a question's input, only the time counts.
   bool is_skipped(std::size_t column) const {
@@ -75,7 +133,7 @@ class FactScan {
     }
     if (fact_.holds_intervals) want_intervals();
     if (request_.for_extent) return;
-    for (const auto& [field, test] : supplied_.picks) {
+    for (const auto& [field, test] : tests_.picks) {
       const std::size_t column = model_.column_of(supplied_.fact, field).value_or(0);
       rows_.want(column);
       picks_.emplace(is_own(column) ? picks_.begin() : picks_.end(), field, test.get());
@@ -188,12 +246,17 @@ class FactScan {
     });
   }
 
-  void add(const Batch& batch) {
-    if (batch.size() == 0) return;
+  // This and pick() are false once no row is left.
+  bool start(const Batch& batch) {
     rows_.start(batch);
-    if (sieve_position_ && !narrow([&] { request_.sieve->sift(batch.vector(*sieve_position_), positions_); })) return;
-    if (!apply_filters(true)) return;
-    interval_ ? add_intervals(batch) : pick();
+    return (!sieve_position_ || narrow([&] { sieve_->sift(batch.vector(*sieve_position_), positions_); })) &&
+           apply_filters(true);
+  }
+
+  void add(const Batch& batch) {
+    if (batch.size() == 0 || !start(batch)) return;
+    if (interval_) return add_intervals(batch);
+    if (pick()) climb(0);
   }
 
   void add_intervals(const Batch& batch) {
@@ -207,7 +270,7 @@ class FactScan {
       RowLists copies = all.chosen(std::exchange(positions, {}));
       copies.times = std::exchange(times, {});
       rows_.set_lists(std::move(copies));
-      pick();
+      if (pick()) climb(0);
     };
     std::vector<Value> row(bound_positions_.size());
     for (std::uint32_t at = 0; at < all.facts.size(); ++at) {
@@ -225,17 +288,18 @@ class FactScan {
     if (!positions.empty()) flush();
   }
 
-  void pick() {
-    if (!apply_filters(false)) return;
-    for (const std::pair<std::size_t, FieldTest*>& each : picks_) {
-      if (!narrow([&] { rows_.select(each.first, *each.second, positions_); })) return;
-    }
-    climb(0);
+  bool pick() {
+    return apply_filters(false) && std::ranges::all_of(picks_, [&](const std::pair<std::size_t, FieldTest*>& each) {
+             return narrow([&] { rows_.select(each.first, *each.second, positions_); });
+           });
   }
 
   // Gives each fact a copy for each node above it, in the trees from this one on.
   void climb(std::size_t tree) {
-    if (tree == trees_.size()) return deliver();
+    if (tree == trees_.size()) {
+      fill();
+      return sink_(out_);
+    }
     const Field& field = model_.fields[trees_[tree]];
     const std::vector<std::uint32_t>& above = rows_.joined(field.join).parents(field);
     rows_.found(field.join);
@@ -261,7 +325,7 @@ class FactScan {
   }
 
   // A row that a join has not found is an error only once an aggregate reads it, as a FILTER or a CASE may not.
-  void deliver() {
+  void fill() {
     out_.resize(rows_.size());
     bool has_missing_rows = false;
     for (std::size_t i = 0; i < out_.width(); ++i) {
@@ -274,17 +338,19 @@ class FactScan {
       has_missing_rows = has_missing_rows || rows_.has_missing_rows(column);
     }
     out_.set_check(has_missing_rows ? &check_ : nullptr);
-    sink_(out_);
   }
 
   const SuppliedFacts& supplied_;
   const ModelDefinition& model_;
   const Fact& fact_;
   const FactTable& table_;
+  QuestionTests tests_;
   const ScanRequest& request_;
+  std::optional<RowSieve> sieve_;
   ExecutionContext& context_;
   const BatchSink& sink_;
 
+  bool is_quiet_ = false;
   Options values_;
   FactRows rows_;
   std::optional<std::size_t> sieve_position_;
@@ -323,7 +389,7 @@ std::optional<InputColumn> SuppliedFacts::cell_behind(std::size_t column) const 
 
 void SuppliedFacts::scan(const ScanRequest& request, ExecutionContext& context, const BatchSink& sink) const {
   if (request.for_extent ? model.star.facts[fact].is_timed() && reads_time : is_read)
-    FactScan(*this, request, context, sink).run();
+    FactScan(*this, {picks, lifted}, request, context, sink).run();
 }
 
 }  // namespace almanac::model

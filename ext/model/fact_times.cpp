@@ -4,6 +4,7 @@
 #include <string>
 
 #include "calendar/period_names.h"
+#include "values/time_parser.h"
 #include "vector/counted_times.h"
 
 namespace almanac::model {
@@ -33,6 +34,8 @@ const TimeFormat& FactTimes::format_in(Value zone) {
 FactTime FactTimes::read(Value cell, const TimeFormat& format) {
   const std::string& name = (*fact_.table)[fact_.time.value_or(0)].name;
   if (!input_unit_) {
+    if (is_quiet_ && !cell.is_null() && parse_time(cell, format, Months::kAllowed).outcome != Outcome::kOk)
+      throw NeedsItsTurn();
     const std::optional<Time> time = context_.diagnostics().time(cell, format, name, {}, Months::kAllowed);
     if (!time) return {};
     return {KeyDates::at(time->instant), {time->written_day(), last_day_of(*time) + kOneDay}, &format};

@@ -26,9 +26,15 @@ struct FactTime {
 
 void write_nulls(std::size_t size, Vector& out);
 
+// Thrown on another thread for a batch that only the calling one can go through.
+struct NeedsItsTurn {};
+
 class FactTimes {
  public:
   FactTimes(const ModelDefinition& model, std::size_t fact, const Options& values, ExecutionContext& context);
+
+  // From now on it throws NeedsItsTurn in place of a warning. Precondition: there is no zone column or input_unit.
+  void keep_quiet() { is_quiet_ = true; }
 
   // With the zone that a cell of time_zone_column names, or else with time_zone. It lasts as long as this object.
   const TimeFormat& format_in(Value zone);
@@ -56,6 +62,7 @@ class FactTimes {
   const Fact& fact_;
   const FactTable& table_;
   ExecutionContext& context_;
+  bool is_quiet_ = false;
   ZonedFormats formats_;
   std::optional<Periods> input_unit_;
   DictionaryEncoder encoder_;

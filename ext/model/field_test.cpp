@@ -107,10 +107,21 @@ bool FieldTest::passes(Value cell) {
   for (std::size_t position = 0; position < converted_.size(); ++position) {
     if (!meets(position, cell)) return false;
   }
-  if (!first_) first_.emplace(cell);
-  has_other_spellings_ |= cell.type() != first_->get().type() || compare(cell, first_->get()) != 0;
+  note_passed(cell);
   return true;
 }
+
+void FieldTest::note_passed(Value cell) {
+  if (!first_) first_.emplace(cell);
+  has_other_spellings_ |= cell.type() != first_->get().type() || compare(cell, first_->get()) != 0;
+}
+
+void FieldTest::absorb(const FieldTest& other) {
+  if (other.first_) note_passed(other.first_->get());
+  has_other_spellings_ |= other.has_other_spellings_;
+}
+
+bool FieldTest::runs_sql() const { return std::ranges::any_of(converted_, &FieldCondition::is_pattern); }
 
 void FieldTest::select(const Vector& cells, std::vector<std::uint32_t>& rows) {
   const Vector* coded = encoder_.encode(cells, encoded_);

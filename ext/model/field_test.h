@@ -47,6 +47,9 @@ class FieldTest {
 
   // Another that has seen no cell.
   FieldTest fresh() const { return {db_, field_, given_}; }
+  // Counts in the cells that such another has seen.
+  void absorb(const FieldTest& other);
+  bool runs_sql() const;
   bool passes(Value cell);
   // Keeps those of the rows whose cell passes.
   void select(const Vector& cells, std::vector<std::uint32_t>& rows);
@@ -61,6 +64,7 @@ class FieldTest {
   std::optional<Value> example() const { return first_ ? std::optional(first_->get()) : std::nullopt; }
 
  private:
+  void note_passed(Value cell);
   bool meets(std::size_t position, Value cell);
   bool matches(const FieldCondition& pattern, Value cell);
 

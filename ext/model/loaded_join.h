@@ -24,13 +24,16 @@ class LoadedJoin {
 
   std::uint32_t size() const { return rows_.size(); }
   // As ManyToOneJoin::find.
-  void find(Vectors keys, std::span<const KeyDates> dates, std::span<std::uint32_t> rows) {
-    rows_.find(keys, dates, rows);
+  void find(Vectors keys, std::span<const KeyDates> dates, std::span<std::uint32_t> rows, KeyMemory& memory) const {
+    rows_.find(keys, dates, rows, memory);
   }
+  bool runs_sql() const { return rows_.runs_sql(); }
   bool is_ambiguous() const { return rows_.is_ambiguous(); }
   // Is each bound of its versions a whole day?
   bool has_only_dates() const { return has_only_dates_; }
-  void gather(std::size_t column, SelectionVector rows, Vector& out) { rows_.gather(position_of(column), rows, out); }
+  void gather(std::size_t column, SelectionVector rows, Vector& out) const {
+    rows_.gather(position_of(column), rows, out);
+  }
   Value value(std::size_t column, std::uint32_t row) const { return rows_.value(position_of(column), row); }
 
   // For each row the one above it, or kNoRow. Throws for a cycle, and for a parent that is there twice.

@@ -7,6 +7,7 @@ import sqlite3
 import pytest
 
 SCALARS = ["0", "-0", "17", "-3", "1.5", "19.99", "1e3", "-2.5E-3", "999999999999999999", "9223372036854775808"]
+SCALARS += ["-0.0", "0.0", "-0.25", "2.50", "0.0001", "0.00001", "1234567890.1234", "123456789012345.6"]
 SCALARS += ["true", "false", "null", '""', '"plain"', '"é€"', r'"a\nb"', r'"\u00e9\""', '"longer than sixteen bytes"']
 NAMES = ['"a"', '"a"', '"b"', '"A"', '"ab"', r'"\u0061"', '""']
 CALLS = ["doc ->> 'a'", "doc ->> '$.a.b'", "json_extract(doc, '$.b')", "doc ->> 'a.b'", "doc -> 'a'"]

@@ -25,6 +25,8 @@ MEASURES = [
     "sum(x) / sum(x) AT (ALL)",
     "variance(y)",
     "max(x)",
+    "min(y * 1.0) + min(iif(y > 4, 2, 2.0))",
+    "sum(x / 7)",
     "avg(sum(x) PER j)",
 ]
 CONDITIONS = ["y >= 2 AND y <> 7", "t >= '2024-02-15' AND x < 15", "upper(j) <> 'J3'"]
@@ -56,11 +58,30 @@ def rows(rng, in_order):
         yield k, rng.choice("jJ") + str(label), x, rng.randrange(9), t, doc
 
 
-def outcome(db, name, threads, batch_rows):
+MODEL = """
+    CREATE TABLE label(j, kind, weight);
+    INSERT INTO label SELECT DISTINCT j, length(j), length(j) * 0.5 FROM r WHERE j <> 'J90';
+    CREATE TABLE rate(y, since, factor);
+    INSERT INTO rate SELECT DISTINCT y, substr(t, 1, 8) || '01', y + substr(t, 7, 1) FROM r WHERE t IS NOT NULL;
+    CREATE VIRTUAL TABLE m USING model(input=(table=r, time=t), join=(table=label, on=j),
+      join=(table=rate, on=y, time=since, optional=true), dimensions=(k, y, kind, big='x > 9', loud='upper(j)'),
+      measures=(n='count(*)', rated='sum(x * factor)', weighed='sum(y * weight)', share='n / n AT (ALL kind)'))"""
+QUESTIONS = [
+    "SELECT k, n, rated FROM m('k')",
+    "SELECT month, kind, rated FROM m('month, kind') WHERE y IN (1, 2, 5) AND period_type = 'YTD'",
+    "SELECT loud, n, share FROM m('loud') WHERE kind = 3 AND month = '2024-03'",
+    "SELECT big, n, kind FROM m('big') WHERE kind = 2",
+    "SELECT n, k FROM m WHERE k = 'k30'",
+    "SELECT y, n FROM m('y') WHERE loud LIKE 'J1%'",
+    "SELECT y, weighed FROM m('y') WHERE big = 1",
+]
+
+
+def outcome(db, query, threads, batch_rows):
     db.execute("SELECT almanac_config('threads', ?), almanac_config('batch_rows', ?)", (threads, batch_rows))
     db.execute("DELETE FROM almanac_warnings")
     try:
-        found = list(map(repr, db.execute(f"SELECT * FROM {name}")))
+        found = list(map(repr, db.execute(query)))
     except sqlite3.OperationalError as error:
         return str(error)
     return found, db.execute("SELECT * FROM almanac_warnings").fetchall()
@@ -83,11 +104,18 @@ def test_several_threads_give_what_one_does(connect, tmp_path, seed):
         checks = ", checks=strict" * (rng.random() < 0.15)
         text = operator.format(f"measures=({listed}), warn_limit=500{where}{checks}")
         db.execute(f"CREATE VIRTUAL TABLE op{number} USING {text}")
-        alone = outcome(db, f"op{number}", 1, 2048)
+        alone = outcome(db, f"SELECT * FROM op{number}", 1, 2048)
         answers += not isinstance(alone, str)
         for threads, batch_rows in [(2, 70), (4, 32)]:
-            assert outcome(db, f"op{number}", threads, batch_rows) == alone, (text, threads)
+            assert outcome(db, f"SELECT * FROM op{number}", threads, batch_rows) == alone, (text, threads)
     assert answers >= len(OPERATORS) // 2
+
+    db.executescript(MODEL)
+    for question in QUESTIONS:
+        alone = outcome(db, question, 1, 2048)
+        assert not isinstance(alone, str) or "label has no row" in alone or "is not grouped" in alone, alone
+        for threads, batch_rows in [(2, 70), (4, 32)]:
+            assert outcome(db, question, threads, batch_rows) == alone, (question, threads)
 
 
 def test_a_thread_with_too_many_groups_leaves_the_rest_to_the_calling_one(connect, tmp_path):
@@ -98,4 +126,4 @@ def test_a_thread_with_too_many_groups_leaves_the_rest_to_the_calling_one(connec
           SELECT i * 7919 % 50021 AS k, i AS x FROM n;
         CREATE VIRTUAL TABLE op USING squash(input=r, dimensions=k, summary=x)""")
     expected = db.execute("SELECT k, sum(x) FROM r GROUP BY k ORDER BY min(rowid)").fetchall()
-    assert outcome(db, "op", 64, 100)[0] == list(map(repr, expected))
+    assert outcome(db, "SELECT * FROM op", 64, 100)[0] == list(map(repr, expected))
