@@ -38,6 +38,15 @@ INSERT INTO reading
 SELECT 1 + (i - 1) / ({rows} / 50), datetime(1704067200 + (i - 1) % ({rows} / 50) * 300 + a % 20, 'unixepoch'), b % 4000 / 100.0
 FROM draws({rows});
 
+CREATE TABLE payment(reference TEXT, paid TEXT, account TEXT, method TEXT, amount REAL, risk REAL);
+INSERT INTO payment
+SELECT printf('%08x-%04x', b, i % 65536), datetime(1672531200 + a % 63000000, 'unixepoch'), printf('AC-%07d', 7 * (1 + c % ({rows} * 3 / 40))),
+       iif(b % 25 = 0, NULL, 'method ' || (b % 9)), iif(a % 50 = 0, NULL, (100 + b / 25 % 90000) / 100.0), c % 100003 / 100003.0
+FROM draws({rows});
+
+CREATE TABLE account(code TEXT PRIMARY KEY, segment TEXT);
+INSERT INTO account SELECT printf('AC-%07d', 7 * i), 'segment ' || (a % 20) FROM draws({rows} * 3 / 40);
+
 CREATE TABLE line(order_id INTEGER, part_id INTEGER, shipped TEXT, mode TEXT, qty INTEGER, price REAL, discount REAL);
 INSERT INTO line
 SELECT 1 + (i - 1) / 4, 1 + a % ({rows} / 10), date('2018-01-01', (b % 2500) || ' days'), 'mode ' || (c % 7), 1 + c / 7 % 50,
