@@ -227,7 +227,9 @@ void ReadingSource::scan() {
   std::vector<Value> row(fetched_.size());
   const ScanRequest all{
       .input = *input_, .columns = fetched_, .ordered = definition_.minds_ties(), .filtered = use_.filter.has_value()};
+  std::int64_t rows = 0;
   context_.scan_batches(all, [&](const Batch& batch) {
+    rows += static_cast<std::int64_t>(batch.size());
     parser_->start(batch);
     for (std::size_t next = 0; next < batch.size();) {
       std::size_t end = started ? last_key.end_of_run(batch, next) : next;
@@ -245,6 +247,7 @@ void ReadingSource::scan() {
       next = end;
     }
   });
+  scanned_rows_ = rows;
   for (std::uint32_t series = 0; series < size(); ++series) {
     context_.interrupts().poll();
     parser_->finish(key(series), selection, series_[series].parsed);
@@ -402,6 +405,7 @@ std::optional<SourceExtent> ReadingSource::extent(std::uint32_t series, std::uin
 }
 
 void ReadingSource::erase(std::span<const Interval> doomed, const std::function<bool(std::size_t, Instant)>& goes) {
+  scanned_rows_.reset();
   const std::size_t sources = definition_.sources();
   std::vector<Value> row(time_ + 1);
   ExpiryTest test = [&](const Call& call) {

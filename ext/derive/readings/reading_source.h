@@ -77,6 +77,8 @@ class ReadingSource {
   void limit_seeks(std::optional<std::int64_t> rows) { budget_.limit(ids_.empty() ? rows : std::nullopt); }
   // Has the input at least `count` rows of the sources? It costs no more than counting that many.
   bool has_rows(std::int64_t count);
+  // How many rows of the input a scan has gone through. Nothing if there was none, or erase() has been called since.
+  std::optional<std::int64_t> scanned_rows() const { return scanned_rows_; }
 
   // What is read: the input, or where that is another definition, its stored rows.
   const Input& input() const { return *input_; }
@@ -131,6 +133,7 @@ class ReadingSource {
   std::optional<ReadingParser> parser_;
   std::optional<IndexSeeker> seeker_;
   SeekBudget budget_;
+  std::optional<std::int64_t> scanned_rows_;
   std::optional<OwnedValue> last_written_;
   Groups keys_;
   KeyBuilder id_key_;

@@ -20,6 +20,7 @@ class SeriesStore {
   explicit SeriesStore(const SeriesTable& table);
 
   bool empty();
+  bool has_triggers() const;
   void each_key(const Sink& sink);
   // The key as the series' rows hold it: a column's type may have turned '7' into 7. It is `key` itself while there
   // are none, and lasts until the next call.
@@ -62,7 +63,6 @@ class SeriesStore {
   Value label(Instant time);                                          // the same, for a new row
   std::size_t row_width() const { return columns_.size() - width_; }  // without the key
   std::string insertion(std::size_t rows) const;
-  bool has_triggers() const;
   Row assemble(Row key, Value time, Row values);
   sqlite::Statement& prepared(const std::string& sql) { return statements_.get(sql); }
   // ?1 to ?n are the key; the time, the values and the rowid follow.

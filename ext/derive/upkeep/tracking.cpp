@@ -145,6 +145,10 @@ void Tracking::subscribe() {
       read.tables.push_back({table});
       followed = FollowedTable{table};
       for (const std::size_t column : columns) followed->columns.push_back(input.source_name(column));
+      // The run cannot have changed the input since its scan.
+      const bool is_whole = !upstream && input.relation().kind != Relation::Kind::kOther;
+      if (is_whole && definition.target.is_own && !deriver_.store().has_triggers())
+        followed->rows = deriver_.source().scanned_rows();
     }
   }
   if (!Subscription::obstacle_to_tracking(table_.db(), identity.schema, read).empty()) return subscription_.stop();

@@ -30,7 +30,7 @@ ChangeLog LogKeeper::log_for(const TrackedTable& table) const {
   return sound ? *sound : ChangeLog::open(db_, table, readers_.highest_log());
 }
 
-ReaderPosition LogKeeper::join(ReaderPosition at) const {
+ReaderPosition LogKeeper::join(ReaderPosition at, std::optional<std::int64_t> rows) const {
   const TrackedTable table(db_, Origin{schema_, at.source, "table"});
   at.log = log_for(table).number();
   const bool has_rowids = !table.rowid().empty();
@@ -41,7 +41,7 @@ ReaderPosition LogKeeper::join(ReaderPosition at) const {
   std::vector<ReaderPosition> all = readers_.of_log(at.log);
   all.push_back(at);
   if (!at.followed || columns_wanted_by(all).size() > ChangeLog::kValues) at.stop_following();
-  move(LogView(db_, schema_, at).at_end());
+  move(LogView(db_, schema_, at).at_end(rows));
   return at;
 }
 

@@ -1,7 +1,9 @@
 // Keeps the logs of one schema in step with their readers.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,8 +25,8 @@ class LogKeeper {
   // The table's one sound log, which may be new.
   ChangeLog log_for(const TrackedTable& table) const;
 
-  // `at` says who reads what. It is given a place at the end of the table's log.
-  ReaderPosition join(ReaderPosition at) const;
+  // `at` says who reads what. It is given a place at the end of the table's log. `rows` is as in FollowedTable.
+  ReaderPosition join(ReaderPosition at, std::optional<std::int64_t> rows) const;
   // Stores a position that is at the end of its log.
   void move(const ReaderPosition& at) const;
   // Returns where the reader was.

@@ -198,9 +198,9 @@ ReaderPosition LogView::moved_on() const {
   return now;
 }
 
-ReaderPosition LogView::at_end() const {
+ReaderPosition LogView::at_end(std::optional<std::int64_t> rows) const {
   ReaderPosition now = moved_on();
-  now.rows = table_.count();
+  now.rows = rows ? *rows : table_.count();
   now.churn = 0;
   now.steady = !table_.rowid().empty() && now.rows == std::max<std::int64_t>(now.mark, 0) &&
                !table_.has_row(table_.rowid() + " < 1");

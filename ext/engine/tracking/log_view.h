@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,7 @@ class LogView {
   std::vector<std::int64_t> notes_of(const std::function<bool(Row)>& is_erased) const;
 
   // The reader's position at this moment. The second is quicker, and takes what read() gave, if that was all.
-  ReaderPosition at_end() const;
+  ReaderPosition at_end(std::optional<std::int64_t> rows = {}) const;
   ReaderPosition after(const RowChanges& changes) const;
 
  private:

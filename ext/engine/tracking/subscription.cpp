@@ -97,13 +97,15 @@ void Subscription::start(const Dependencies& dependencies, std::span<const Follo
   }
   for (const Dependency& each : dependencies.tables) {
     ReaderPosition at{.reader = owner_.name, .source = each.origin.name, .names_rowid = dependencies.names_rowid};
+    std::optional<std::int64_t> rows;
     for (const FollowedTable& one : followed) {
       if (!same_table(one.table, each.origin)) continue;
+      rows = one.rows;
       at.ignores_other_columns = one.ignores_other_columns && (!at.followed || at.ignores_other_columns);
       at.followed = true;
       at.columns.insert(at.columns.end(), one.columns.begin(), one.columns.end());
     }
-    touched.push_back(keeper.join(std::move(at)));
+    touched.push_back(keeper.join(std::move(at), rows));
   }
   for (const ReaderPosition& at : touched) keeper.adapt(at);
   stop_successors();

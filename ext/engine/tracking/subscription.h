@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -21,7 +22,8 @@ struct FollowedTable {
   Origin table;
   // Whose values are wanted, under their present names. With none, only rowids are.
   std::vector<std::string> columns = {};
-  bool ignores_other_columns = false;  // so that an update which leaves these as they are is no change
+  bool ignores_other_columns = false;     // so that an update which leaves these as they are is no change
+  std::optional<std::int64_t> rows = {};  // how many it has at this moment, where that spares a count
 };
 
 // What has happened to a followed table. A note comes before its change, which may then have been ignored.
