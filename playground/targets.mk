@@ -2,7 +2,7 @@
 PORT ?= 8000
 PLAYGROUND_PACKAGES = playground/node_modules/.package-lock.json
 
-.PHONY: wasm wasm-module test-wasm site playground test-playground lint-playground picture
+.PHONY: wasm wasm-module test-wasm site playground test-playground test-charts bench-playground lint-playground picture
 
 wasm:
 	scripts/wasm dist
@@ -25,6 +25,14 @@ test-playground: site
 	@scripts/setup demo browser firefox spreadsheet
 	npm --prefix playground test -- $(filter-out %/library.test.js,$(abspath $(wildcard playground/tests/*.test.js)))
 	PLAYGROUND_BROWSER=firefox npm --prefix playground test -- $$(grep -l "'./visitor.js'" $(abspath playground/tests)/*.test.js)
+
+# These need neither the module nor a browser.
+test-charts: $(PLAYGROUND_PACKAGES)
+	npm --prefix playground --silent test -- --test-reporter=dot tests/chart.test.js
+
+bench-playground: site
+	@scripts/setup browser
+	node playground/tools/timing.js
 
 picture: site
 	@scripts/setup browser picture

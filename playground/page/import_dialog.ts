@@ -1,6 +1,6 @@
 // Shows how a CSV file will be read, and lets the user change that.
-import type { Ambiguous, CsvPreview, DecimalMark, ImportChoices, Layout } from '../worker/messages';
-import { messageOf } from '../worker/text';
+import type { Ambiguous, CsvPreview, ImportChoices, Layout, Totalled } from '../worker/messages';
+import { counted, messageOf } from '../worker/text';
 import { ask, Dialog } from './dialog';
 import { element } from './dom';
 import type { Engine } from './engine';
@@ -109,7 +109,7 @@ export async function askLayout(
 }
 
 /** Undefined if the user cancels. */
-export async function askDecimalMark(fileName: string, { ambiguous }: Ambiguous): Promise<DecimalMark | undefined> {
+export async function askDecimalMark(fileName: string, { ambiguous }: Ambiguous): Promise<ImportChoices | undefined> {
   const example = ambiguous[0]?.value ?? '';
   const [mark, other] = example.includes(',') ? ([',', '.'] as const) : (['.', ','] as const);
   const name = mark === ',' ? 'comma' : 'point';
@@ -125,5 +125,17 @@ export async function askDecimalMark(fileName: string, { ambiguous }: Ambiguous)
     answers,
   );
   if (answer === undefined) return undefined;
-  return answer === answers[0] ? other : mark;
+  return { decimalMark: answer === answers[0] ? other : mark };
+}
+
+/** Undefined if the user cancels. */
+export async function askKeepTotals(fileName: string, { totals }: Totalled): Promise<ImportChoices | undefined> {
+  const { count, firstRow, firstFields } = totals;
+  const more = count > 1 ? `, and so may ${counted(count - 1, 'later row')}` : '';
+  const body = [
+    `Row ${String(firstRow)} may add up other rows${more}. Sums would then count those twice.`,
+    element('p', { className: 'muted' }, firstFields.filter(Boolean).join(' · ')),
+  ];
+  const answer = await ask(`Does ${fileName} hold its own totals?`, body, ['Keep all rows', 'Leave out the totals']);
+  return answer && { keepTotals: answer === 'Keep all rows' };
 }

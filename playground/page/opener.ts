@@ -1,8 +1,8 @@
 // Opens the files that are picked or dropped, one after the other.
-import type { Imported, Problem } from '../worker/messages';
+import type { Ambiguous, Imported, Problem, Totalled } from '../worker/messages';
 import { counted, messageOf } from '../worker/text';
 import type { Desk } from './desk';
-import { askDecimalMark, askLayout } from './import_dialog';
+import { askDecimalMark, askKeepTotals, askLayout } from './import_dialog';
 
 const CANCELLED = 'it was cancelled';
 
@@ -101,15 +101,15 @@ export class Opener {
 
   async #import(file: File, stopped: AbortSignal): Promise<Imported> {
     const { current, engine } = this.#desk;
-    const choices = await askLayout(engine, file, await engine.call('destination', current.key, file.name), stopped);
+    let choices = await askLayout(engine, file, await engine.call('destination', current.key, file.name), stopped);
     for (;;) {
       stopped.throwIfAborted();
       if (!choices) throw new Error(CANCELLED);
-      const outcome = await engine.call('importCsv', current.key, file, choices);
-      if (!('ambiguous' in outcome)) return outcome;
+      const outcome: Imported | Ambiguous | Totalled = await engine.call('importCsv', current.key, file, choices);
+      if ('table' in outcome) return outcome;
       stopped.throwIfAborted();
-      choices.decimalMark = await askDecimalMark(file.name, outcome);
-      if (!choices.decimalMark) throw new Error(CANCELLED);
+      const more = await ('totals' in outcome ? askKeepTotals(file.name, outcome) : askDecimalMark(file.name, outcome));
+      choices = more && { ...choices, ...more };
     }
   }
 }

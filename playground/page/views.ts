@@ -45,6 +45,7 @@ export class Views {
     this.#switchTo('sql');
     let model = imported.replaced ? await this.#workingModelOf(imported.table) : undefined;
     if (model === undefined) {
+      desk.activity.status = `Making a model and an index of ${imported.table}…`;
       const starter = await starterModel(desk.query, imported);
       if (!starter) return;
       // An earlier definition may name columns that are gone, and would then end each run of the script.

@@ -126,6 +126,8 @@ test('a line breaks where its group lacks a period or a value', () => {
   assert.deepEqual(strokes('closes|n', '2024-01-31|1', '2024-02-29|2', '2024-04-30|4'), ['1 2 / 4']);
   assert.deepEqual(strokes('opens|n', '2024-01-01|1', '2024-04-01|2', '2024-10-01|4'), ['1 2 / 4']);
   assert.deepEqual(strokes('at|n', '2024-01-01 01:00|1', '2024-01-01 02:00|2', '2024-01-01 09:00|4'), ['1 2 / 4']);
+  const hours = ['01:00|1', '02:00|2', '05:00|3', '09:00|4'].map((line) => `2024-01-01 ${line}`);
+  assert.deepEqual(strokes('hour|n', ...hours), ['1 2 / 3 / 4']);
   const irregular = ['01:00|1', '01:07|2', '02:30|3', '09:00|4'].map((line) => `2024-01-01 ${line}`);
   assert.deepEqual(strokes('at|n', ...irregular), ['1 2 3 4']);
 });
@@ -178,6 +180,7 @@ test('amounts of four digits are no years', () => {
 test("one 'n/a' does not remove a chart, which says that it is left out", () => {
   const rows = ['2024-01|1', '2024-02|n/a', '2024-03|3', 'n/a|4'];
   assert.deepEqual(strokes('month|n', ...rows), ['1 / 3']);
+  assert.deepEqual(strokes('month|n', '2024-01|1', '2024-02|#DIV/0!', '2024-03|3'), ['1 / 3']);
   const leftOut = ['1 row with no month', '1 value with no number, such as n/a'];
   assert.deepEqual(chart('lines', 'month|n', ...rows).leftOut, leftOut);
   assert.deepEqual(chart('bars', 'name|n', 'a|1', 'b|n/a').leftOut, leftOut.slice(1));

@@ -22,6 +22,12 @@ visit('the preview lets the user choose the encoding, the separator and the head
   assert.deepEqual(await visitor.rows(), ['name|n,m', 'Café|1000']);
 });
 
+visit("a file's own total is not counted again", async (visitor) => {
+  await visitor.open(file('sums.csv', 'shop,amount\na,1\nb,2\nTotal,3\n'), 'Import', 'Leave out the totals');
+  assert.match(await visitor.problems(), /Read 2 rows into sums\. Left out 1 row of totals/);
+  assert.equal(await visitor.value('SELECT total_amount FROM sums_model'), '3');
+});
+
 visit('a bad or cancelled file changes nothing', async (visitor) => {
   assert.equal(await visitor.open(file('cut.db', `SQLite format 3\0${'x'.repeat(200)}`)), 'Opened 0 of 1 file.');
   assert.match(await visitor.problems(), /not a database/);

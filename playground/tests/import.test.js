@@ -12,7 +12,7 @@ import { open } from './built.js';
 /** @param {Database} db @param {string | Uint8Array} content @param {Choices} [choices] */
 function read(db, content, choices, name = 'sales.csv') {
   const outcome = importCsv(db, name, Buffer.from(content), choices);
-  assert.ok(!('ambiguous' in outcome), 'it asked');
+  assert.ok('table' in outcome, 'it asked');
   return outcome;
 }
 
@@ -78,15 +78,26 @@ test('the layout can be chosen, and the encoding must be', async () => {
 
 test('no field is lost, and what is in quotes stays as it is', async () => {
   const db = await open();
-  const { doubts } = read(db, 'n,,N\r\n" x, ""y""\r\nz",5" nail,""\nb\nc,d,e,extra\nTotal,f,g\n');
+  const { doubts } = read(db, 'n,,N\r\n" x, ""y""\r\nz",5" nail,""\nb\nc,d,e,extra\nf,g,h\n');
   assert.deepEqual(tablesOf(db)[0]?.columns, ['n_1', 'column_2', 'N_3', 'column_4']);
   assert.deepEqual(db.run('SELECT * FROM sales LIMIT 3'), [
     [' x, "y"\r\nz', '5" nail', '', null],
     ['b', null, null, null],
     ['c', 'd', 'e', 'extra'],
   ]);
-  assert.match(doubts.join('\n'), /1 row had fewer.*row 3.*\n1 row had more.*row 4.*\n1 row began with "Total"/);
+  assert.match(doubts.join('\n'), /1 row had fewer.*row 3.*\n1 row had more.*row 4/);
   assert.deepEqual((await tableOf('a,b\n1,2,3\n4,5,6'))[0], ['a', 'b', 'column_3']);
+});
+
+test('rows that may be totals are stored only if the user says so', async () => {
+  const content = 'total,id,n\nTotal Recall,1,5\n,Subtotal:,5\nb,2,7\nGrand Total,,12\n';
+  const db = await open();
+  const totals = { count: 2, firstRow: 3, firstFields: ['', 'Subtotal:', '5'] };
+  assert.deepEqual([importCsv(db, 'sales.csv', Buffer.from(content)), tablesOf(db)], [{ totals }, []]);
+  const { rowCount, notes } = read(db, content, { keepTotals: false });
+  assert.deepEqual([rowCount, notes], [2, ['Left out 2 rows of totals.']]);
+  assert.deepEqual(db.run('SELECT * FROM sales').flat(), ['Total Recall', 1n, 5n, 'b', 2n, 7n]);
+  assert.equal((await tableOf(content, { keepTotals: true })).length, 5);
 });
 
 test('a column whose every value is a number is stored as numbers', async () => {

@@ -162,8 +162,8 @@ test('a total that would mislead is left blank', async () => {
 });
 
 test('each period type works wherever it is offered, and its rows are those of its window', async () => {
-  const { table, facts } = await explore(SHOP);
-  for (const grain of ['', 'day', 'week', 'month', 'quarter', 'year', 'fiscal_week', 'fiscal_period', 'fiscal_year']) {
+  const { model, table, facts } = await explore(SHOP);
+  for (const grain of ['', ...model.units.filter((unit) => unit !== 'minute')]) {
     for (const timing of [
       { grain, from: '', to: '' },
       { grain, from: '2024-01-10', to: '2024-02-12' },
@@ -214,14 +214,21 @@ test("a filter offers every input's values, and finds them in any letter case", 
   assert.deepEqual([await found('éM'), await found('*'), await found("'[")], [['Émile*'], ['Émile*'], []]);
 });
 
+test('a model of months offers no hours, and a question by the hour gives them up', async () => {
+  const { model, questionOf } = await explore(`CREATE TABLE t AS SELECT '2024-01' AS m;
+    CREATE VIRTUAL TABLE m USING model(input=(table=t, time=m, input_unit=month), measures=(n='count(*)'))`);
+  assert.deepEqual([model.units.includes('hour'), questionOf({ grain: 'hour' }).grain], [false, '']);
+});
+
 test('a model opens at a grain that suits its span', async () => {
   for (const [days, grain] of /** @type {const} */ ([
+    [0.5, 'hour'],
     [20, 'day'],
     [400, 'month'],
     [20_000, 'year'],
   ])) {
     const { query, model } = await explore(`CREATE VIRTUAL TABLE m USING model(time=day, measures=(n='count(*)'),
-      input=(SELECT date('2000-01-01', value || ' days') AS day FROM generate_series(1, ${String(days)})))`);
+      input=(SELECT datetime('2000-01-01', (value * 3) || ' hours') AS day FROM generate_series(1, ${String(days * 8)})))`);
     assert.equal((await openingQuestion(query, model)).grain, grain);
   }
 });

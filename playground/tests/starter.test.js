@@ -18,7 +18,7 @@ async function start(lines, { answers = [], decimalMark, setup = '' } = {}) {
   db.run(setup);
   const text = lines.map((line) => line.split('|').map(quoted).join(';')).join('\n');
   const imported = importCsv(db, 't.csv', Buffer.from(text), { separator: ';', headerRow: 1, decimalMark });
-  assert.ok(!('ambiguous' in imported));
+  assert.ok('table' in imported);
   /** @type {string[]} */
   const asked = [];
   const { model, sql } = await writeStarter(queryOf(db), imported, (question, choices) => {
@@ -83,8 +83,8 @@ test('periods and counted times are times, but other numbers are not', async () 
   assert.deepEqual(measures, ['total_overtime', 'total_salary', 'total_stock', 'row_count']);
 });
 
-test('a last line of totals is counted only if the user says so', async () => {
-  const lines = ['day|n', '2024-01-01|1', '2024-01-02|2', 'Total|3'];
+test('a last line with no time is counted only if the user says so', async () => {
+  const lines = ['day|n', '2024-01-01|1', '2024-01-02|2', 'Both days|3'];
   assert.deepEqual((await start(lines, { answers: [0] })).ask('SELECT total_n FROM t_model'), ['3']);
   const counted = await start(lines, { answers: [1] });
   assert.deepEqual(counted.ask('SELECT total_n FROM t_model'), ['6']);
@@ -96,6 +96,7 @@ test('numbers in text get their decimal mark and their units', async () => {
   for (const [cells, sum, option] of /** @type {const} */ ([
     [['$1,243.11', '-$5.00', 'n/a'], '1238.11', "decimal_mark='.', unit_marks=('$')"],
     [['969,44 €', '1.000 €'], '1969.44', "decimal_mark=',', unit_marks=('€')"],
+    [['1.5', '#DIV/0!', '2'], '3.5', "missing_values=('#DIV/0!')"],
     [['12 kg', '1 200 kg'], '1212', "unit_marks=('kg')"],
   ])) {
     const { ask, sql } = await start(['x', ...cells]);
@@ -112,6 +113,8 @@ test('codes are labels, and so are amounts that cannot be added', async () => {
   assert.deepEqual([dimensions, measures], [['a', 'b', 'c', 'd', 'e'], ['row_count']]);
   const stores = await start(['on|filiale|n', '2024-01-01|7|5', '2024-01-01|8|6', '2024-01-02|7|9']);
   assert.deepEqual(stores.dimensions, ['filiale']);
+  const named = await start(['CUSTOMERID|order_id|paid|order', '12583|7.0|3|-2.5']);
+  assert.deepEqual(named.dimensions, ['CUSTOMERID', 'order_id']);
 });
 
 test('any name stays a name', async () => {
@@ -126,6 +129,18 @@ test('any name stays a name', async () => {
   assert.deepEqual(ask(`SELECT month, ${all} FROM t_model('row_id')`), [
     "2024-01|v'0|v'1|v'2|v'3|v'4|v'5|v'6|v'7|v'8|2|3|4|1",
   ]);
+});
+
+test('a column may have the name of any that a model has', async () => {
+  const { ask } = await start(['on', '2024-01-05']);
+  const own = ask(
+    "SELECT name FROM pragma_table_xinfo('t_model') WHERE name <> 'row_count' AND name NOT GLOB 'almanac:*'",
+  );
+  const { dimensions } = await start([['on', ...own].join('|'), ['2024-01-05', ...own.map(() => 'x')].join('|')]);
+  assert.deepEqual(
+    dimensions,
+    own.map((name) => `${name}_in_file`),
+  );
 });
 
 test("it takes no other table's name, but that of an earlier starter", async () => {

@@ -1,7 +1,7 @@
 // Learns whether a file's columns hold numbers, and how they are spelled. almanac_number does all the reading.
 import type { Database, Value } from '../library/almanac';
 import type { DecimalMark, ImportedColumn, NumberFormat } from './messages';
-import { identifier, literal } from './text';
+import { DIVISION_BY_ZERO, identifier, literal } from './text';
 
 const MARKS = ['.', ','] as const;
 const DIGIT = /\p{Nd}/u;
@@ -13,9 +13,16 @@ const UNIT = /(?<=\d\s)°?\p{L}+\.?$|^[A-Z]{3}(?=\s)/u;
 const PATIENCE = 20;
 
 /** The options with which almanac_number reads this format, as an SQL string. */
-export function numberOptions({ decimalMark, unitMark }: NumberFormat, ...more: string[]): string {
+export function numberOptions({ decimalMark, unitMark, missingValue }: NumberFormat, ...more: string[]): string {
   const option = (name: string, value?: string) => (value === undefined ? [] : [`${name}=${literal(value)}`]);
-  return literal([...option('decimal_mark', decimalMark), ...option('unit_marks', unitMark), ...more].join(', '));
+  return literal(
+    [
+      ...option('decimal_mark', decimalMark),
+      ...option('unit_marks', unitMark),
+      ...option('missing_values', missingValue),
+      ...more,
+    ].join(', '),
+  );
 }
 
 /**
@@ -39,6 +46,7 @@ export class ColumnProfile {
   readonly #kindsByShape = new Map<string, 'number' | 'misfit'>();
   readonly #makesReals = new Set<DecimalMark>();
   #unitMark: string | undefined;
+  #missingValue: string | undefined;
   #needsMark = false;
   #holdsCodes = false;
 
@@ -60,7 +68,8 @@ export class ColumnProfile {
     if (this.#counts.misfit > this.#counts.number + PATIENCE) return;
     const text = field.trim();
     if (text === '') return;
-    const kind = DIGIT.test(text) ? this.#kindOf(text) : 'word';
+    if (text === DIVISION_BY_ZERO) this.#missingValue = text;
+    const kind = DIGIT.test(text) && text !== DIVISION_BY_ZERO ? this.#kindOf(text) : 'word';
     this.#counts[kind]++;
     if (kind !== 'number') this.#obstacle ??= { text, row };
   }
@@ -70,7 +79,11 @@ export class ColumnProfile {
     if (!this.holdsNumbers) return { name, type: 'TEXT' };
     const decimalMark = this.twofold === undefined ? (this.marks[0] ?? '.') : preferred;
     const unitMark = this.#unitMark;
-    const numbers = { decimalMark: this.#needsMark || decimalMark === ',' ? decimalMark : undefined, unitMark };
+    const numbers = {
+      decimalMark: this.#needsMark || decimalMark === ',' ? decimalMark : undefined,
+      unitMark,
+      missingValue: this.#missingValue,
+    };
     if (this.#obstacle || (unitMark !== undefined && !SIGN.test(unitMark))) return { name, type: 'TEXT', numbers };
     return { name, type: this.#makesReals.has(decimalMark) ? 'REAL' : 'INTEGER', numbers };
   }
@@ -83,7 +96,7 @@ export class ColumnProfile {
     if (type !== 'TEXT' || !(numbers ?? looksLikeAmounts)) return undefined;
     const obstacle = this.#obstacle;
     const cause = obstacle ? `row ${String(obstacle.row)} holds ${literal(obstacle.text)}` : 'it has a unit';
-    const options = numbers && (numbers.decimalMark ?? numbers.unitMark) ? `, ${numberOptions(numbers)}` : '';
+    const options = numbers && Object.values(numbers).some(Boolean) ? `, ${numberOptions(numbers)}` : '';
     const remedy = numbers
       ? `In plain SQL, read it as almanac_number(${identifier(name)}${options}).`
       : 'Plain sum() would misread it. Correct the file, and open it again.';

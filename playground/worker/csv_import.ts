@@ -4,7 +4,7 @@ import { ColumnProfile, evidentMark, numberOptions } from './column_profile';
 import { CsvFile, widthOf } from './csv_layout';
 import { clearTable, createTable, destinationOf, refreshStored } from './destination';
 import { Stopped } from './errors';
-import type { Ambiguous, ImportChoices, Imported, ImportedColumn } from './messages';
+import type { Ambiguous, ImportChoices, Imported, ImportedColumn, Totalled } from './messages';
 import { counted, quoted } from './text';
 
 /** Is told how much of the work is done, from 0 to 1. */
@@ -13,7 +13,7 @@ export type Progress = (fraction: number) => void;
 const SURVEY_SHARE = 0.3;
 const ROWS_BETWEEN_REPORTS = 512;
 const VALUES_PER_INSERT = 4000;
-const TOTAL = /^(?:grand |sub)?totals?:?$/i;
+const TOTAL = /^(?:(?:grand |sub-?)?totals?|sum|(?:gesamt|zwischen)?summe|gesamt(?:ergebnis)?) ?:?$/i;
 
 /** A column of the table, with its place in the file's rows. */
 type Placed = ImportedColumn & { at: number };
@@ -46,25 +46,35 @@ function columnNames(header: string[]): string[] {
   }
 }
 
-function eachRow(db: Database, file: CsvFile, progress: Progress, visit: (fields: string[], row: number) => void) {
-  let visited = 0;
-  file.read((fields, row, fractionRead) => {
-    if (++visited % ROWS_BETWEEN_REPORTS === 0) {
-      if (db.shouldStop()) throw new Stopped();
-      progress(fractionRead);
-    }
-    visit(fields, row);
-  });
+/** Visits the header and the rows that are to be stored. It gives the totals that it left out. */
+type Pass = (visit: (fields: string[], row: number) => void) => Totalled['totals'] | undefined;
+
+function passOver(db: Database, file: CsvFile, keepTotals: boolean, progress: Progress): Pass {
+  return (visit) => {
+    let totals: Totalled['totals'] | undefined;
+    let visited = 0;
+    file.read((fields, row, fractionRead) => {
+      if (++visited % ROWS_BETWEEN_REPORTS === 0) {
+        if (db.shouldStop()) throw new Stopped();
+        progress(fractionRead);
+      }
+      if (keepTotals || row === file.layout.headerRow || !TOTAL.test(fields.find((field) => field !== '') ?? '')) {
+        visit(fields, row);
+      } else {
+        (totals ??= { count: 0, firstRow: row, firstFields: fields }).count++;
+      }
+    });
+    return totals;
+  };
 }
 
 /** The first pass. It finds every column that has a name or a value. */
-function survey(db: Database, file: CsvFile, progress: Progress) {
-  const { headerRow } = file.layout;
-  const [short, long, totals] = [new Tally(), new Tally(), new Tally()];
+function survey(db: Database, pass: Pass, headerRow: number) {
+  const [short, long] = [new Tally(), new Tally()];
   const profiles: ColumnProfile[] = [];
   let header: string[] = [];
   let rowCount = 0;
-  eachRow(db, file, progress, (fields, row) => {
+  const totals = pass((fields, row) => {
     while (profiles.length < fields.length) profiles.push(new ColumnProfile(db));
     if (row === headerRow) {
       header = fields;
@@ -73,7 +83,6 @@ function survey(db: Database, file: CsvFile, progress: Progress) {
     rowCount++;
     if (fields.length < header.length && fields.length < widthOf(header)) short.add(row);
     if (headerRow > 0 && fields.length > header.length && widthOf(fields) > header.length) long.add(row);
-    if (TOTAL.test(fields.find((field) => field !== '') ?? '')) totals.add(row);
     fields.forEach((field, at) => profiles[at]?.add(field, row));
   });
   const names = columnNames(profiles.map((_, at) => header[at] ?? ''));
@@ -87,16 +96,15 @@ function survey(db: Database, file: CsvFile, progress: Progress) {
       'had more fields than the header',
       'The extra ones are in columns of their own. A value that holds the separator must be in quotes.',
     ),
-    ...totals.report('began with "Total"', 'Delete such rows, or sums will count their amounts twice.'),
   ];
   if (headerRow > 0 && found.some(({ profile, name }) => profile.holdsNumbers && !/\p{L}/u.test(name))) {
     doubts.push(`Row ${String(headerRow)} gave the names. If it is data, open the file again with header row 0.`);
   }
-  return { found, rowCount, doubts };
+  return { found, rowCount, doubts, totals };
 }
 
 /** The second pass. Rows go in by the batch, since almanac_number parses its options once for each statement. */
-function insertRows(db: Database, file: CsvFile, table: string, columns: Placed[], progress: Progress): void {
+function insertRows(db: Database, pass: Pass, headerRow: number, table: string, columns: Placed[]): void {
   const values = columns.map(({ type, numbers = {} }, at) => {
     const value = `column${String(at + 1)}`;
     return type === 'TEXT' ? value : `almanac_number(${value}, ${numberOptions(numbers, 'checks=strict')})`;
@@ -109,8 +117,8 @@ function insertRows(db: Database, file: CsvFile, table: string, columns: Placed[
     db.run(`INSERT INTO main.${quoted(table)} SELECT ${values.join()} FROM (VALUES ${rows})`, batch);
     batch = [];
   };
-  eachRow(db, file, progress, (fields, at) => {
-    if (at === file.layout.headerRow) return;
+  pass((fields, at) => {
+    if (at === headerRow) return;
     for (const column of columns) batch.push(fields[column.at] ?? null);
     if (batch.length >= VALUES_PER_INSERT) flush();
   });
@@ -135,14 +143,17 @@ export function importCsv(
   bytes: Uint8Array,
   choices: ImportChoices = {},
   progress: Progress = () => undefined,
-): Imported | Ambiguous {
+): Imported | Ambiguous | Totalled {
   // A write that is stopped would roll back the whole transaction.
   if (db.inTransaction) throw new Error('a transaction is open; run COMMIT or ROLLBACK first');
   const file = new CsvFile(bytes, choices);
   const { separator, headerRow } = file.layout;
-  const { found, rowCount, doubts } = survey(db, file, (fraction) => {
-    progress(fraction * SURVEY_SHARE);
-  });
+  const passBetween = (from: number, to: number) =>
+    passOver(db, file, choices.keepTotals ?? false, (fraction) => {
+      progress(from + fraction * (to - from));
+    });
+  const { found, rowCount, doubts, totals } = survey(db, passBetween(0, SURVEY_SHARE), headerRow);
+  if (totals && choices.keepTotals === undefined) return { totals };
 
   const profiles = found.map(({ profile }) => profile);
   const mark = choices.decimalMark ?? evidentMark(profiles, separator);
@@ -152,6 +163,7 @@ export function importCsv(
   if (mark === undefined && ambiguous.length > 0) return { ambiguous };
 
   const notes = headerRow > 1 ? [`The header is row ${String(headerRow)}; what is above it was left out.`] : [];
+  if (totals) notes.push(`Left out ${counted(totals.count, 'row')} of totals.`);
   const columns = found.map(({ profile, name, at }): Placed => {
     const column = profile.column(name, mark ?? '.');
     const unitMark = column.type !== 'TEXT' && column.numbers?.unitMark;
@@ -167,9 +179,7 @@ export function importCsv(
   atomically(db, () => {
     if (replaced) doubts.push(...clearTable(db, table, columns));
     else createTable(db, table, columns);
-    insertRows(db, file, table, columns, (fraction) => {
-      progress(SURVEY_SHARE + fraction * (1 - SURVEY_SHARE));
-    });
+    insertRows(db, passBetween(SURVEY_SHARE, 1), headerRow, table, columns);
     if (replaced) doubts.push(...refreshStored(db));
   });
   return { table, rowCount, separator, decimalMark: mark, replaced, columns, notes, doubts };

@@ -82,6 +82,7 @@ export type DecimalMark = '.' | ',';
 export interface NumberFormat {
   decimalMark?: DecimalMark;
   unitMark?: string;
+  missingValue?: string;
 }
 
 export interface ImportedColumn {
@@ -96,6 +97,8 @@ export interface ImportChoices extends Partial<Layout> {
   replace?: boolean;
   /** For the columns whose values allow both. */
   decimalMark?: DecimalMark;
+  /** For the rows that begin with a word such as Total. */
+  keepTotals?: boolean;
 }
 
 export interface Imported {
@@ -115,4 +118,9 @@ export interface Imported {
 /** An import that did nothing, since it needs a decimal mark for these values. */
 export interface Ambiguous {
   ambiguous: { column: string; value: string }[];
+}
+
+/** An import that did nothing, since it needs to know whether these rows are data. */
+export interface Totalled {
+  totals: { count: number; firstRow: number; firstFields: string[] };
 }

@@ -3,7 +3,8 @@ import type { Database, SqliteError, Statement } from '../library/almanac';
 import { CsvWriter } from './csv_export';
 import { isSqliteError, isStop, Stopped } from './errors';
 import type { Outcome, Problem, Result, Value } from './messages';
-import { counted, spelled } from './text';
+import { counted } from './text';
+import { warningOf, WARNINGS } from './warnings';
 
 const KEPT_ROWS = 20_000;
 const KEPT_RESULTS = 30;
@@ -71,18 +72,6 @@ export function runScript(db: Database, sql: string, firstLine: number): Omit<Ou
     outcome.problems.push({ level: 'note', title: 'Many results', text });
   }
   return outcome;
-}
-
-/**
- * Each as a title that begins with its operator's name, and a text. The schema is named so that a table of the user's
- * cannot stand in for almanac's.
- */
-export const WARNINGS = `
-  SELECT operator || ': ' || kind, message || iif(occurrences > 1, format(' (%,d in all)', occurrences), '')
-  FROM temp.almanac_warnings WHERE kind <> 'suppressed'`;
-
-export function warningOf([title = '', text = '']: Value[]): Problem {
-  return { level: 'warning', title: spelled(title), text: spelled(text) };
 }
 
 export function warningsOf(db: Database): Problem[] {

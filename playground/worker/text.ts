@@ -5,6 +5,9 @@ import type { Value } from './messages';
 /** A number as any program would read it. */
 export const NUMBER = /[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?/.source;
 
+/** The one error of a spreadsheet that has a digit. Like the others, it stands for no value. */
+export const DIVISION_BY_ZERO = '#DIV/0!';
+
 export function quoted(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }

@@ -2,7 +2,7 @@
 import { max } from 'd3-array';
 
 import type { Value } from '../../worker/messages';
-import { NUMBER, spelled } from '../../worker/text';
+import { DIVISION_BY_ZERO, NUMBER, spelled } from '../../worker/text';
 
 export interface Column {
   name: string;
@@ -21,7 +21,8 @@ const NUMBERED_THINGS = new Set(
 export const isBlank = (value: Value): boolean => value === null || (typeof value === 'string' && value.trim() === '');
 
 /** Text with no digit, such as n/a, which almanac takes for no value. */
-export const isWord = (value: Value): boolean => typeof value === 'string' && !isBlank(value) && !/\d/.test(value);
+export const isWord = (value: Value): boolean =>
+  typeof value === 'string' && !isBlank(value) && (!/\d/.test(value) || value === DIVISION_BY_ZERO);
 
 /** Text with a leading zero is a code, and no number. */
 export function numberOf(value: Value): number | null {
@@ -52,7 +53,9 @@ export function wordsOf(name: string): string {
 
 /** Whether whole numbers under this name only tell things apart. */
 export function namesCodes(name: string): boolean {
-  return CODE_ENDING.test(wordsOf(name)) || NUMBERED_THINGS.has(wordsOf(name));
+  const words = wordsOf(name);
+  // CUSTOMERID has nothing to tell its words apart.
+  return CODE_ENDING.test(words) || NUMBERED_THINGS.has(words.replace(/(id|no|nr|key|code)$/, ''));
 }
 
 export function cellText({ values, write }: Column, row: number): string {

@@ -15,7 +15,7 @@ export interface Roles {
 }
 
 const MOST_LABELS = 4;
-const NAMES_PERIODS = /^(period|day|(fiscal_)?(week|period|month|quarter|year))$/i;
+const NAMES_PERIODS = /^(period|minute|hour|day|(fiscal_)?(week|period|month|quarter|year))$/i;
 
 export const holdsNumbers = (column: Column): boolean => holds(column, (value) => numberOf(value) !== null);
 const holdsWholeNumbers = (column: Column): boolean => holds(column, (value) => Number.isInteger(numberOf(value)));

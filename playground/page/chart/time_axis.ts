@@ -5,6 +5,12 @@ import type { Value } from '../../worker/messages';
 import { type Column, holds, wordsOf } from './columns';
 
 export const DAY = 86_400_000;
+/** A column that is named for one of these holds such periods. */
+const LENGTHS = new Map([
+  ['minute', 60_000],
+  ['hour', 3_600_000],
+  ['day', DAY],
+]);
 
 export interface TimeAxis {
   /** For each row: milliseconds since 1970, or with a calendar the count of its periods. */
@@ -113,7 +119,6 @@ function longestStep(positions: (number | null)[], steps: number[]): number {
 
 /** Dates may stand for weeks, or as first or last days for months, quarters or years. */
 function dateAxis(instants: (number | null)[], name: string): TimeAxis {
-  if (name === 'day') return { positions: instants, step: DAY };
   const allStartMonths = (shift: number) =>
     instants.every((at) => at === null || new Date(at + shift).getUTCDate() === 1);
   if (!allStartMonths(0) && !allStartMonths(DAY)) {
@@ -154,5 +159,7 @@ export function timeAxisOf(column: Column): TimeAxis | undefined {
   const known = new Map([...new Set(values)].map((value) => [value, instantOf(value)]));
   if (!holds(column, (value) => known.get(value) !== null)) return undefined;
   const instants = values.map((value) => known.get(value) ?? null);
+  const step = LENGTHS.get(name);
+  if (step && distancesOf(instants).every((distance) => distance >= step)) return { positions: instants, step };
   return instants.every((at) => at === null || at % DAY === 0) ? dateAxis(instants, name) : clockAxis(instants);
 }

@@ -1,6 +1,7 @@
 // Asks a question and its totals. Each total is a question of its own, since a condition on a grouped field would not
 // reach the model's subtotals.
 import type { Problem, Query, Value } from '../../worker/messages';
+import { warningOf, WARNINGS } from '../../worker/warnings';
 import { type FirstRows, firstRows, keyOf, unlessRefused } from './asking';
 import type { Model } from './model';
 import { conditionsAt, fieldsOf, type Question, questionSql, selectFrom } from './question';
@@ -73,15 +74,6 @@ function withSubtotals(lines: Line[], subtotals: Line[]): Line[] {
   });
 }
 
-async function warningsOf(query: Query, { operator }: Model): Promise<Problem[]> {
-  const { rows } = await query(
-    `SELECT kind, message || iif(occurrences > 1, format(' (%,d in all)', occurrences), '')
-     FROM temp.almanac_warnings WHERE kind <> 'suppressed' AND operator = ?`,
-    [operator],
-  );
-  return rows.map(([title, text]) => ({ level: 'warning', title: String(title), text: String(text) }));
-}
-
 /** Windows such as the year to date overlap, so they have no total over time. */
 export const hasTotal = ({ grain, periodType }: Question): boolean => grain === '' || periodType === 'PERIOD';
 
@@ -89,7 +81,7 @@ export const hasTotal = ({ grain, periodType }: Question): boolean => grain === 
 export async function answerTo(query: Query, model: Model, question: Question, remembering = query): Promise<Answer> {
   const depth = fieldsOf(question).length;
   const detail = await firstRows(query, questionSql(model, question));
-  const warnings = await warningsOf(query, model);
+  const warnings = (await query(`${WARNINGS} AND operator = ?`, [model.operator])).rows.map(warningOf);
   const none: Totals = { lines: [], statements: [] };
   const hasRows = detail.rows.length > 0;
   const subtotals = hasRows && depth > 1 ? await totalsAt(remembering, model, question, 1) : none;

@@ -3,7 +3,7 @@ import type { Query } from '../../worker/messages';
 import { element } from '../dom';
 import { valuesOf } from './field_values';
 import { filterView } from './filter_view';
-import { type Field, type Model, UNITS } from './model';
+import type { Field, Model } from './model';
 import { PERIOD_TYPES } from './period_types';
 import type { Filter, Question } from './question';
 
@@ -30,8 +30,10 @@ function chips(title: string, fields: Field[], picked: string[], changed: () => 
   return all.length > 0 ? [section(title, 'chips', ...all)] : [];
 }
 
-function timeControls(question: Question, changed: () => void): HTMLElement {
-  const units = UNITS.map((unit) => new Option(unit.charAt(0).toUpperCase() + unit.slice(1).replace('_', ' '), unit));
+function timeControls(model: Model, question: Question, changed: () => void): HTMLElement {
+  const units = model.units.map(
+    (unit) => new Option(unit.charAt(0).toUpperCase() + unit.slice(1).replace('_', ' '), unit),
+  );
   const grain = element('select', {}, new Option('All time', ''), ...units);
   const types = PERIOD_TYPES.map(({ name, label, suits }) => ({ option: new Option(label, name), suits }));
   const type = element('select', {}, ...types.map(({ option }) => option), new Option(OTHER));
@@ -93,7 +95,7 @@ export function controlsFor(query: Query, model: Model, question: Question, chan
   return [
     ...chips('Measures', model.measures, question.measures, changed),
     ...chips('Group by', model.dimensions, question.groups, changed),
-    ...(model.isTimed ? [timeControls(question, changed)] : []),
+    ...(model.units.length > 0 ? [timeControls(model, question, changed)] : []),
     ...(model.dimensions.length > 0 ? [filterControls(query, model, question, changed)] : []),
   ];
 }

@@ -33,7 +33,7 @@ export async function factsBehind(query: Query, model: Model, question: Question
   };
 
   // A fact may stand for a whole month and have no day, and some measures refuse one fact, or are NULL for it.
-  const times = model.isTimed ? [['day'], ['week'], ['month'], ['quarter'], ['year'], []] : [[]];
+  const times = model.units.length > 0 ? [['day'], ['week'], ['month'], ['quarter'], ['year'], []] : [[]];
   for (const measures of [[...new Set([cell.measure, ...plain.map(({ name }) => name)])], [cell.measure], []]) {
     for (const time of times) {
       const facts = await unlessRefused(firstRows(query, select(time, measures)));

@@ -2,11 +2,6 @@
 import type { Query } from '../../worker/messages';
 import { identifier } from '../../worker/text';
 
-export const UNITS = [
-  ...['day', 'week', 'month', 'quarter', 'year'],
-  ...['fiscal_week', 'fiscal_period', 'fiscal_quarter', 'fiscal_year'],
-];
-
 export interface Field {
   name: string;
   sql: string;
@@ -29,7 +24,8 @@ export interface Model {
   operator: string;
   table: string;
   firstInput: string;
-  isTimed: boolean;
+  /** The units of time that some input has, from the shortest. */
+  units: string[];
   dimensions: (Field & { isTree: boolean })[];
   measures: Measure[];
 }
@@ -58,7 +54,7 @@ function modelOf(path: string[], entries: Record<'name' | 'kind' | 'sql' | 'inpu
     operator: path.at(-1) ?? '',
     table: path.map(identifier).join('.'),
     firstInput,
-    isTimed: fields.some(({ kind }) => kind === 'time'),
+    units: fields.filter(({ kind, inputs }) => kind === 'time' && inputs !== '').map(({ name }) => name),
     dimensions: fields
       .filter(({ kind }) => kind === 'dimension' || kind === 'tree')
       .map((field) => ({ ...field, isTree: field.kind === 'tree' })),

@@ -9,7 +9,9 @@ import { fitted, type Question, selectFrom } from './question';
 const GRAINS = [
   ['year', 11, 10_000],
   ['month', 4, 120],
-  ['day', 1, 120],
+  ['day', 3, 120],
+  ['hour', 3, 48],
+  ['day', 1, 2],
   ['week', 1, 520],
   ['quarter', 1, 80],
   ['year', 1, 10],
@@ -22,10 +24,10 @@ async function hasValues(query: Query, model: Model, field: string, fewest: numb
 }
 
 async function grainFor(query: Query, model: Model): Promise<string> {
-  for (const [grain, fewest, most] of model.isTimed ? GRAINS : []) {
+  for (const [grain, fewest, most] of GRAINS.filter(([unit]) => model.units.includes(unit))) {
     if (await hasValues(query, model, grain, fewest, most)) return grain;
   }
-  return model.isTimed ? 'month' : '';
+  return model.units.length > 0 ? 'month' : '';
 }
 
 /** Its first measure over time, and by its first dimension if there are colours enough for that. */

@@ -3,12 +3,14 @@ import type { Question } from './question';
 
 type Timing = Pick<Question, 'grain' | 'from' | 'to'>;
 
-const LENGTHS = ['day', 'week', 'month', 'quarter', 'year'];
+const LENGTHS = ['minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'];
 
 const always = () => true;
 const hasGrain = ({ grain }: Timing) => grain !== '';
 const within = (unit: string) => (timing: Timing) =>
   LENGTHS.indexOf(timing.grain.replace('fiscal_', '').replace('period', 'month')) < LENGTHS.indexOf(unit);
+const ofDaysWithin = (unit: string) => (timing: Timing) =>
+  !['minute', 'hour'].includes(timing.grain) && within(unit)(timing);
 
 export const PERIOD_TYPES: { name: string; label: string; suits: (timing: Timing) => boolean }[] = [
   { name: 'PERIOD', label: 'The period', suits: always },
@@ -23,8 +25,8 @@ export const PERIOD_TYPES: { name: string; label: string; suits: (timing: Timing
   { name: 'ITD', label: 'Everything so far', suits: always },
   { name: 'R3', label: 'The last 3 periods', suits: hasGrain },
   { name: 'R12', label: 'The last 12 periods', suits: hasGrain },
-  { name: 'R7D', label: 'The last 7 days', suits: within('week') },
-  { name: 'R28D', label: 'The last 28 days', suits: within('month') },
+  { name: 'R7D', label: 'The last 7 days', suits: ofDaysWithin('week') },
+  { name: 'R28D', label: 'The last 28 days', suits: ofDaysWithin('month') },
 ];
 
 export function periodTypeLabel(type: string): string {

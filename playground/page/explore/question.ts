@@ -108,7 +108,8 @@ export function fitted(question: Question, model: Model): Question {
   const measures = question.measures.filter((name) => all.includes(name));
   return {
     ...question,
-    ...(!model.isTimed && { grain: '', periodType: 'PERIOD', from: '', to: '' }),
+    ...(question.grain !== '' && !model.units.includes(question.grain) && { grain: '', periodType: 'PERIOD' }),
+    ...(model.units.length === 0 && { periodType: 'PERIOD', from: '', to: '' }),
     measures: measures.length > 0 ? measures : all.slice(0, 1),
     groups: question.groups.filter(isDimension),
     filters: question.filters.filter(({ field }) => isDimension(field)),

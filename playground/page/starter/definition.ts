@@ -1,9 +1,8 @@
 // Writes the SQL of a first model for a table that came from a file.
-import type { Imported, Query } from '../../worker/messages';
+import type { Imported, ImportedColumn, Query } from '../../worker/messages';
 import { identifier, literal, quoted } from '../../worker/text';
 import { columnsOf } from '../chart/columns';
 import { rolesOf } from '../chart/roles';
-import { UNITS } from '../explore/model';
 import { type Choose, fileColumn } from './column';
 import { holdsAmounts, measuresOf, readingOptions } from './measures';
 import { type SettledTime, settleTimes, type TimeColumn, timesIn } from './times';
@@ -14,7 +13,9 @@ export interface Starter {
   sql: string;
 }
 
-const OWN_COLUMNS = [...UNITS, 'row_id', 'period_type', 'grouping', 'dimensions'];
+/** Every model has these. */
+const OWN_COLUMNS = `minute hour day week month quarter year fiscal_week fiscal_period fiscal_quarter fiscal_year
+  row_id period_type grouping dimensions`.split(/\s+/);
 const LINE_WIDTH = 100;
 
 /** Gives out names that differ from each other and from the taken ones, in any letter case. */
@@ -70,17 +71,17 @@ async function optionsFor(query: Query, { table, columns }: Imported, choose: Ch
   const names = columns.map(({ name }) => name);
   const times: TimeColumn[] = [];
   const varieties = new Map<string, number>();
-  for (const name of names) {
+  const amounts: ImportedColumn[] = [];
+  for (const imported of columns) {
+    const { name } = imported;
     const column = await fileColumn(query, table, name);
     varieties.set(name, new Set(column.sample).size || Infinity);
     const found = await timesIn(column);
     if (found) times.push(found);
+    else if (holdsAmounts(imported, column.sample)) amounts.push(imported);
   }
   const firstTime = times.find(({ unit }) => unit === undefined) ?? times[0];
   const time = firstTime && (await settleTimes(firstTime, choose));
-  const amounts = columns.filter(
-    (each) => holdsAmounts(each) && !times.some(({ column }) => column.name === each.name),
-  );
 
   const others = names.filter((name) => name !== time?.column.name);
   const keys = time ? await keysAmong(query, table, time.column.name, others) : [];

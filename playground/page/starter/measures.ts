@@ -1,6 +1,6 @@
 // The measures of a starter model, and the options under which almanac reads their columns.
 import { numberOptions } from '../../worker/column_profile';
-import type { ImportedColumn } from '../../worker/messages';
+import type { ImportedColumn, Value } from '../../worker/messages';
 import { identifier, literal } from '../../worker/text';
 import { namesCodes, wordsOf } from '../chart/columns';
 
@@ -8,9 +8,11 @@ import { namesCodes, wordsOf } from '../chart/columns';
 const NAMES_LEVELS =
   /price|percent|%|temperature|humidity|pressure|(^| )(rate|ratio|score|speed|level|age|value|temp)$/;
 
-export function holdsAmounts({ name, type, numbers }: ImportedColumn): boolean {
+/** Some programs write a code as 12583.0. */
+export function holdsAmounts({ name, numbers }: ImportedColumn, sample: Value[]): boolean {
   const hasMarks = (numbers?.decimalMark ?? numbers?.unitMark) !== undefined;
-  return numbers !== undefined && (type === 'REAL' || hasMarks || !namesCodes(name));
+  const hasFractions = sample.some((value) => Math.abs(Number(value) % 1) > 0);
+  return numbers !== undefined && (hasFractions || hasMarks || !namesCodes(name));
 }
 
 /** Columns that are stored as numbers count too, since the next file in their place may leave them as text. */
@@ -21,10 +23,14 @@ function decimalMarkOf(amounts: ImportedColumn[]): string | undefined {
 
 export function readingOptions(amounts: ImportedColumn[]): string[] {
   const mark = decimalMarkOf(amounts);
-  const units = new Set(amounts.flatMap(({ numbers }) => numbers?.unitMark ?? []));
+  const list = (option: string, part: 'unitMark' | 'missingValue') => {
+    const values = new Set(amounts.flatMap(({ numbers }) => numbers?.[part] ?? []));
+    return values.size > 0 ? [`${option}=(${[...values].map(literal).join(', ')})`] : [];
+  };
   return [
     ...(mark === undefined ? [] : [`decimal_mark=${literal(mark)}`]),
-    ...(units.size > 0 ? [`unit_marks=(${[...units].map(literal).join(', ')})`] : []),
+    ...list('unit_marks', 'unitMark'),
+    ...list('missing_values', 'missingValue'),
   ];
 }
 
