@@ -273,7 +273,7 @@ PROBES = [
         "derive-nothing-new", "a run with no new reading", 10_000_000, create(HOURLY + ")") + DERIVE, DERIVE + ITSELF
     ),
     Probe("locality", "derive-tracked-append", tracked_append),
-    *(tracked_corrections(one_in) for one_in in (1, 100, 1000)),
+    *(tracked_corrections(one_in) for one_in in (1, 10, 100, 1000, 10_000)),
     local(
         "derive-late-reading",
         "a run after one late reading",

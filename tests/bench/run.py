@@ -20,6 +20,7 @@ import key_probes
 import probes
 import report
 import report_probes
+import sensor_probes
 import stored
 from comparison import ENGINES, WITHOUT_ANSWER, WORKLOADS, Comparison, Workload, compare, prepare_data, run_once
 from engines import BenchError, DuckDb, Sample, Sqlite
@@ -28,7 +29,8 @@ from probes import Bench, Finding
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs/performance.md"
-PROBES = probes.PROBES + report_probes.PROBES + key_probes.PROBES + interrupt_probes.PROBES + stored.PROBES
+PROBES = probes.PROBES + report_probes.PROBES + key_probes.PROBES + sensor_probes.PROBES
+PROBES += interrupt_probes.PROBES + stored.PROBES
 NAMES = [f"jobs/{job.name}" for job in JOBS]
 NAMES += [f"workloads/{workload.name}" for workload in WORKLOADS] + [f"{probe.group}/{probe.name}" for probe in PROBES]
 

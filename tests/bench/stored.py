@@ -33,6 +33,22 @@ TILE = Workload(
 )
 NAMED = {workload.name: workload for workload in WORKLOADS}
 
+DASHBOARD = """timeseries(input=(SELECT tenant, day, amount, plan FROM events JOIN users ON users.id = user), time=day,
+    dimensions=(tenant, plan), summary=amount, period_types=YTD, start=2024-01, end=2024-12, column_names=snake"""
+# Of the 200 tenants, the first has a sixth of the events, and the last a thousandth.
+TENANTS = f"""CREATE TABLE users(id INTEGER PRIMARY KEY, plan TEXT, seen);
+    INSERT INTO users SELECT value, 'plan ' || (value % 10), NULL FROM generate_series(1, 20000);
+    CREATE TABLE events(id INTEGER PRIMARY KEY, tenant INTEGER, user INTEGER, day TEXT, amount);
+    INSERT INTO events SELECT value, (h % 1000) * (h % 1000) * (h % 1000) / 5000000, 1 + h / 1000 % 20000,
+      date('2022-01-01', (value / 913) || ' days'), h % 97
+    FROM (SELECT value, value * 48271 % 2147483647 AS h FROM generate_series(1, 1000000));
+    CREATE INDEX by_tenant ON events(tenant, day);
+    CREATE VIRTUAL TABLE kept USING {DASHBOARD}, store=true);
+    CREATE VIRTUAL TABLE fresh USING {DASHBOARD});"""
+SMALL_TENANT = "SELECT * FROM {} WHERE tenant = 199"
+GROWTH = "INSERT INTO events SELECT NULL, tenant, user, day, amount FROM events WHERE id > 950000"
+CORRECTIONS = "UPDATE events SET amount = amount + 1 WHERE id % 1000 = 7"
+
 
 def statements(workload: Workload) -> tuple[str, str]:
     """The workload's CREATE, made to store, and its query."""
@@ -52,6 +68,14 @@ def sales(bench: Bench) -> Iterator[Path]:
     with TemporaryDirectory(dir=bench.scratch) as folder:
         database = Path(folder, "sales.db")
         timed(bench, database, f"ATTACH '{source}' AS b; CREATE TABLE sales AS SELECT * FROM b.sales")
+        yield database
+
+
+@contextmanager
+def tenants(bench: Bench) -> Iterator[Path]:
+    with TemporaryDirectory(dir=bench.scratch) as folder:
+        database = Path(folder, "tenants.db")
+        bench.sqlite.execute(database, bench.sqlite.load() + TENANTS)
         yield database
 
 
@@ -98,7 +122,7 @@ def refreshing(workload: Workload) -> Callable[[Bench], Finding]:
                 refreshes.append(seconds)
         refresh = statistics.median(refreshes)
         detail = f"1,000 appended rows in {refresh * 1000:.0f} ms, CREATE in {creating * 1000:.0f} ms"
-        return Finding(detail, 100 * refresh / creating, 5, "% of CREATE")
+        return Finding(detail, 100 * refresh / creating, 2, "% of CREATE")
 
     return run
 
@@ -111,6 +135,45 @@ def appending(bench: Bench) -> Finding:
         rounds = [[timed(bench, database, append)[0] for database in (bare, watched)] for _ in range(bench.repeats)]
     without, under = map(statistics.median, zip(*rounds, strict=True))
     return Finding(f"100,000 rows in {under * 1000:.0f} ms, {without * 1000:.0f} ms without", under / without, 2.5, "×")
+
+
+def appending_under_many(bench: Bench) -> Finding:
+    source = prepare_data(bench.sqlite, bench.scratch) / "bench.db"
+    append = f"ATTACH '{source}' AS b; INSERT INTO main.sales SELECT * FROM b.sales LIMIT 100000"
+    report = statements(TILE)[0]
+    with sales(bench) as one, sales(bench) as many:
+        timed(bench, one, report)
+        timed(bench, many, column_indexes(["sales"]) + "".join(report.replace(" op ", f" op{i} ") for i in range(3)))
+        rounds = [[timed(bench, database, append)[0] for database in (one, many)] for _ in range(bench.repeats)]
+    under_one, under_all = map(statistics.median, zip(*rounds, strict=True))
+    detail = f"under an index and three reports {under_all * 1000:.0f} ms, under one report {under_one * 1000:.0f} ms"
+    return Finding(detail, under_all / under_one, 1.1, "×")
+
+
+def with_tenants(change: str, query: str) -> Callable[[Bench], Finding]:
+    """A stored read may take 2 ms or a fifth more than the unstored one."""
+
+    def run(bench: Bench) -> Finding:
+        with tenants(bench) as database:
+            timed(bench, database, change)
+            reads = [f"CREATE TEMP TABLE result AS {query.format(name)}" for name in ("kept", "fresh")]
+            check = "SELECT count(*), sum(ytd_amount) FROM result"
+            rounds = [[timed(bench, database, read, check) for read in reads] for _ in range(3 * bench.repeats)]
+        if rounds[0][0][1] != rounds[0][1][1]:
+            raise BenchError(f"the answers differ: {rounds[0][0][1]} and {rounds[0][1][1]}")
+        kept, fresh = (1000 * statistics.median(seconds for seconds, _ in runs) for runs in zip(*rounds, strict=True))
+        return Finding(f"{fresh:.1f} ms unstored", kept, max(fresh + 2, fresh * 1.2), "ms")
+
+    return run
+
+
+def signing_up(bench: Bench) -> Finding:
+    with tenants(bench) as database:
+        building, _ = timed(bench, database, "SELECT almanac_refresh('kept', 'rebuild')")
+        timed(bench, database, "INSERT INTO users(plan) VALUES ('new'); UPDATE users SET seen = 1 WHERE id < 1000")
+        refresh, _ = timed(bench, database, "SELECT almanac_refresh()")
+    detail = f"a new user and 1,000 logins in {refresh * 1000:.0f} ms, building in {building * 1000:.0f} ms"
+    return Finding(detail, 100 * refresh / building, 2, "% of building")
 
 
 def indexing(bench: Bench) -> tuple[float, float, float]:
@@ -138,7 +201,13 @@ BESIDE_DUCKDB = {
 ALONE = {
     "refresh-tile": refreshing(TILE),
     "refresh-timeseries": refreshing(NAMED["timeseries"]),
+    "refresh-sign-up": signing_up,
+    "small-tenant": with_tenants("", SMALL_TENANT),
+    "small-tenant-appended": with_tenants(GROWTH, SMALL_TENANT),
+    "small-tenant-corrected": with_tenants(CORRECTIONS, SMALL_TENANT),
+    "all-tenants-corrected": with_tenants(CORRECTIONS, "SELECT * FROM {}"),
     "append": appending,
+    "append-under-many": appending_under_many,
     "column-index": index_building,
 }
 PROBES = [Probe("stored", name, run) for name, run in ((BESIDE_DUCKDB if DUCKDB else {}) | ALONE).items()]
