@@ -9,7 +9,7 @@ from sample import DAYS, KEY_COLUMNS, KEYS, OPERATORS, STORES, define, fill
 
 # Only under checks=lenient may a report's period be compared with any value.
 CASES = [
-    (re.sub(r"^timeseries\(", "timeseries(checks=lenient, ", definition), load)
+    (re.sub(r"^(timeseries|temporal_squash|temporal_split)\(", r"\1(checks=lenient, ", definition), load)
     for definition, load in [(definition, "") for definition in OPERATORS] + STORES
 ]
 QUERIES_PER_DATABASE = 25
