@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "engine/stored/work_limit.h"
 #include "engine/tracking/subscription.h"
@@ -30,7 +31,7 @@ struct RowidRange {
 class RefreshScope {
  public:
   // For a read, or under the write lock.
-  explicit RefreshScope(WorkLimit work = {}) : limit(work) {}
+  explicit RefreshScope(WorkLimit work = {}) : limit(std::move(work)) {}
   // Outside it. Rows above the marks of `successor` are left to the next refresh.
   RefreshScope(sqlite::Database db, std::string schema, const Subscription& successor);
 

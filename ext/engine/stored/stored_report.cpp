@@ -105,6 +105,7 @@ std::unique_ptr<CurrentCells> StoredReport::current_cells(ExecutionContext& cont
   WorkLimit limit;
   if (weighs_work) {
     std::vector<const Input*> read;
+    read.reserve(inputs.size());
     for (const StoredInput& input : inputs) read.push_back(&input.input());
     limit = WorkLimit(
         [afresh = std::make_shared<CostAfresh>(context, read, records)](double cost) { return afresh->allows(cost); });

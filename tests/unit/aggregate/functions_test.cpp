@@ -191,6 +191,7 @@ TEST(HolisticFunctions, HeedInterruptsWithinOneLargeState) {
   std::vector<std::string> names;
   for (std::size_t row = 0; row < kRows; ++row) names.push_back(std::to_string(row));
   std::vector<Value> keys;
+  keys.reserve(kRows);
   for (const std::string& name : names) keys.push_back(Value::of_blob(name));
   const std::vector<Value> numbers(kRows, Value::of_integer(1));
   const std::vector<RowPlace> places(kRows);
