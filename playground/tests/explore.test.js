@@ -54,10 +54,16 @@ async function faultyLabels(part) {
   await part.locator('.plot svg').waitFor();
   return part.locator('.plot svg').evaluate((svg) => {
     const frame = svg.getBoundingClientRect();
-    const labels = [...svg.querySelectorAll('text')].map((text) => ({ text, box: text.getBoundingClientRect() }));
+    // Firefox pads the client rectangle of a text, but not that of its characters.
+    const labels = [...svg.querySelectorAll('text')].map((text) => {
+      const characters = new Range();
+      characters.selectNodeContents(text);
+      return { text, box: characters.getBoundingClientRect() };
+    });
     /** @param {DOMRect} a @param {DOMRect} b */
     const meet = (a, b) =>
       a !== b && a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+    if (labels.every(({ box }) => box.width === 0)) throw new Error('no label has a size');
     return labels
       .filter(
         ({ box }) =>
@@ -122,7 +128,7 @@ visit('a question outlives a change to its model, and an error says what is wron
   await visitor.page.locator('#show-explore').click();
   assert.deepEqual(await explorer.table(), ['year|days', '2023|365', '2024|366', 'Total|731']);
   await explorer.pick('Period type', 'Another…');
-  await explorer.view.getByLabel('Its name').fill('QTD');
+  await explorer.view.getByLabel('Its name').pressSequentially('QTD');
   await explorer.view.getByLabel('Its name').press('Enter');
   await explorer.table();
   assert.match(await explorer.view.getByRole('alert').innerText(), /QTD is finer/);
@@ -179,7 +185,7 @@ for (const width of [340, 1200]) {
       for (const grain of ['Day', 'Week', 'Quarter', 'All time']) {
         await explorer.pick('Grain', grain);
         assert.deepEqual(await faultyLabels(explorer.view), [], grain);
-        assert.equal(await visitor.page.evaluate(() => document.documentElement.scrollWidth), width);
+        assert.equal(await visitor.overflow(), 0);
       }
       for (const [columns, rows] of /** @type {const} */ ([
         ['day, n', "('2024-01-01', 12345678), ('2024-01-02', 12345680)"],

@@ -14,7 +14,7 @@ visit('the preview lets the user choose the encoding, the separator and the head
   await dialog.getByLabel('Separator').selectOption('Comma');
   await dialog.getByRole('cell', { name: 'Café;1.000' }).waitFor();
   await dialog.getByLabel('Separator').selectOption('Semicolon');
-  await dialog.getByLabel('Header row').fill('2');
+  await dialog.getByLabel('Header row').press('ArrowUp');
   await dialog.locator('.header').getByText('name', { exact: true }).waitFor();
   await visitor.answer('Import');
   await visitor.answer('The point groups thousands');

@@ -53,7 +53,7 @@ visit(
     for (const name of ['Greenhouse sensor', 'Flats and rents', 'Gauge pipeline']) {
       await visitor.choose(name);
       await visitor.chart('line');
-      assert.equal(await visitor.page.evaluate(() => document.documentElement.scrollWidth), 340, name);
+      assert.equal(await visitor.overflow(), 0, name);
       const chart = await visitor.result.locator('.plot svg').boundingBox();
       assert.ok(chart && chart.width > 280 && chart.x + chart.width < 340, name);
     }

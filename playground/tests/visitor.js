@@ -1,17 +1,20 @@
 // Uses the built page in a browser, as a person would.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 
-import { launch, serve } from '../tools/hosting.js';
+import { IS_FIREFOX, launch, serve } from '../tools/hosting.js';
 
 export const ENDLESS = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n';
 const server = await serve(0);
-const browser = await launch();
 export const folder = mkdtempSync(join(tmpdir(), 'playground-'));
+const downloads = mkdtempSync(join(folder, 'downloads-'));
+const browser = await launch(downloads);
+const PATIENCE = Number(process.env.PLAYGROUND_PATIENCE ?? 300) * 1000;
 after(async () => {
   await browser.close();
   await server.close();
@@ -26,6 +29,18 @@ export function file(name, content) {
 
 /** @param {string[]} words */
 export const sqlite3 = (...words) => execFileSync('sqlite3', words, { encoding: 'utf8', stdio: 'pipe' }).trim();
+
+/** Playwright does not hear of a link's download in Firefox, which first makes an empty file and a .part beside it. */
+async function arrivedFile() {
+  const signal = AbortSignal.timeout(PATIENCE);
+  for (;;) {
+    await setTimeout(50, undefined, { signal });
+    const [name, ...others] = readdirSync(downloads);
+    if (!name || others.length > 0 || name.endsWith('.part') || statSync(join(downloads, name)).size === 0) continue;
+    renameSync(join(downloads, name), join(folder, name));
+    return join(folder, name);
+  }
+}
 
 export class Visitor {
   /** @param {import('playwright-core').Page} page */
@@ -46,7 +61,13 @@ export class Visitor {
   async write(sql) {
     if (!(await this.editor.isVisible())) await this.page.locator('#show-sql').click();
     await this.editor.press('Control+a');
-    await this.page.keyboard.insertText(sql);
+    // Playwright's insertText leaves an empty line in Firefox.
+    await this.editor.evaluate((editor, text) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData('text/plain', text);
+      const event = new ClipboardEvent('paste', { bubbles: true, cancelable: true });
+      editor.dispatchEvent(Object.defineProperty(event, 'clipboardData', { value: clipboardData }));
+    }, sql);
   }
 
   /** @param {string} sql */
@@ -61,6 +82,11 @@ export class Visitor {
     return this.result
       .locator('tr')
       .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent).join('|')));
+  }
+
+  /** By how many pixels the page is too wide. */
+  overflow() {
+    return this.page.locator('html').evaluate((page) => page.scrollWidth - page.clientWidth);
   }
 
   problems() {
@@ -146,6 +172,7 @@ export class Visitor {
 
   /** @param {string} button */
   async download(button) {
+    if (IS_FIREFOX) return this.press(button).then(arrivedFile);
     const [download] = await Promise.all([this.page.waitForEvent('download'), this.press(button)]);
     const path = join(folder, download.suggestedFilename());
     await download.saveAs(path);
@@ -168,7 +195,7 @@ export function visit(name, steps, viewport = { width: 1200, height: 800 }) {
   test(name, async (context) => {
     const profile = await browser.newContext({ viewport });
     context.after(() => profile.close());
-    profile.setDefaultTimeout(Number(process.env.PLAYGROUND_PATIENCE ?? 300) * 1000);
+    profile.setDefaultTimeout(PATIENCE);
     const page = await profile.newPage();
     /** @type {string[]} */
     const faults = [];

@@ -7,6 +7,8 @@ import { chromium, firefox } from 'playwright-core';
 
 import { SITE } from './places.js';
 
+export const IS_FIREFOX = process.env.PLAYGROUND_BROWSER === 'firefox';
+
 /** @param {number} port 0 for any that is free */
 export async function serve(port) {
   const server = await context({ logLevel: 'silent' });
@@ -25,9 +27,10 @@ function locate(program, variable) {
 /**
  * The channel moz-firefox drives a Firefox that is not Playwright's own, by WebDriver BiDi. Playwright 1.66 sends a
  * command that Debian's does not know.
+ * @param {string} [downloadsPath]
  */
-export function launch() {
-  return process.env.PLAYGROUND_BROWSER === 'firefox'
-    ? firefox.launch({ channel: 'moz-firefox', executablePath: locate('firefox-esr', 'FIREFOX') })
+export function launch(downloadsPath) {
+  return IS_FIREFOX
+    ? firefox.launch({ downloadsPath, channel: 'moz-firefox', executablePath: locate('firefox-esr', 'FIREFOX') })
     : chromium.launch({ executablePath: locate('chromium', 'CHROMIUM'), args: ['--disable-gpu', '--disable-quic'] });
 }

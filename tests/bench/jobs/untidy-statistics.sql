@@ -1,6 +1,6 @@
 -- untidy: The mean, spread and extremes of reals that are no decimals, by a label with blanks
 -- define
-CREATE VIRTUAL TABLE op USING squash(input=payment, dimensions=method, keep_blank_rows=true,
+CREATE VIRTUAL TABLE op USING squash(input=payment, dimensions=method,
   measures=(mean='avg(risk)', spread='stdev(risk)', low='min(amount)', high='max(amount)'));
 -- almanac
 SELECT * FROM op
