@@ -176,7 +176,7 @@ AskedPeriods AskedDays::periods() {
   if (asks_for_undated_) {
     const bool all_agree = std::ranges::all_of(tests_, [](const UnitTest& each) { return each.test->passes({}); });
     return {.days = all_agree && !unit ? DayWindow{kLastDay, kAllDays.to} : DayWindow{},
-            .grain = {unit.value_or(Unit::kDay)},
+            .grain = Grain{unit.value_or(Unit::kDay)},
             .is_stretch = !unit};
   }
   const bool has_gaps = has_gaps_in_periods();
@@ -184,7 +184,7 @@ AskedPeriods AskedDays::periods() {
   for (UnitTest& each : tests_) {
     if (!days_.empty()) each.admits(days_.from);
   }
-  AskedPeriods asked{days_, ends_with_months_, {unit.value_or(Unit::kDay)}, !unit};
+  AskedPeriods asked{days_, ends_with_months_, Grain{unit.value_or(Unit::kDay)}, !unit};
   asked.has_gaps = has_gaps;
   if (grouped_.empty()) return asked;
   asked.split = [self = shared_from_this(), has_gaps](DayWindow within) { return self->split(within, has_gaps); };
