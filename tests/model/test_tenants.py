@@ -173,6 +173,19 @@ def test_a_view_computes_nothing_for_the_others(db, definition, options):
         db.execute("SELECT * FROM op WHERE tenant = 2").fetchall()
 
 
+@pytest.mark.parametrize(
+    ("condition", "tenants"),
+    [("tenant IN (1, 2.5)", [1.0, 1, 2.5]), ("tenant IS NULL", [None]), ("tenant IS 2.5", [2.5])],
+)
+def test_the_rows_that_a_view_skips_are_not_read_as_blank(db, condition, tenants):
+    db.executescript(f"""
+        CREATE TABLE stay(tenant, day DEFAULT '2024-01-05', upto DEFAULT '2024-01-09');
+        INSERT INTO stay(tenant) VALUES ('b'), (1.0), (NULL), (1), (2.5), ('7');
+        CREATE VIEW stays AS SELECT * FROM stay;
+        CREATE VIRTUAL TABLE op USING temporal_split(input=stays, dimensions=tenant, unit=month, {INTERVALS})""")
+    assert [tenant for _, tenant in db.execute(f"SELECT day, tenant FROM op WHERE {condition}")] == tenants
+
+
 def test_a_rowid_counts_the_other_tenants_in_silence(hits):
     query = "SELECT rowid, amount FROM op WHERE tenant = 3 AND shop = 'a'"
     hits.execute("INSERT INTO hit VALUES (3, 'a', 8)")

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import sqlite3
 
 import pytest
 from sample import DAYS, KEY_COLUMNS, KEYS, OPERATORS, STORES, define, fill
@@ -29,6 +30,19 @@ def copy_rows(db):
     db.execute(f"CREATE TABLE copy({', '.join(f'{name} {rest}' for name, rest in declared.items())})")
     db.execute("INSERT INTO copy SELECT * FROM op")
     return list(declared)
+
+
+def rows_by_index(db, columns, query, values):
+    """Older hosts turn `a COLLATE NOCASE = x OR a = y` into an IN of one collation, and so lose rows on any index."""
+    if sqlite3.sqlite_version_info >= (3, 53) or not re.search(r"COLLATE .* OR | OR .*COLLATE ", query):
+        return None
+    db.execute("SAVEPOINT bare")
+    for number, name in enumerate(columns):
+        db.execute(f"CREATE INDEX copy_{number} ON copy({name})")
+    rows = sorted(db.execute(query, values), key=repr)
+    db.execute("ROLLBACK TO bare")
+    db.execute("RELEASE bare")
+    return rows
 
 
 class Queries:
@@ -121,7 +135,8 @@ def test_a_query_gives_what_it_gives_on_a_copy(connect, case):
                 r"@ON\((.*?)\)", r"interval_overlaps(o.valid_from, o.valid_to, \1, \1)", query.replace("@T", "copy")
             )
             expected = sorted(db.execute(on_copy, values), key=repr)
-            assert sorted(db.execute(on_operator, values), key=repr) == expected, (
+            found = sorted(db.execute(on_operator, values), key=repr)
+            assert found == expected or found == rows_by_index(db, columns, on_copy, values), (
                 f"seed {seed}\n{definition}\n{on_operator}\n{values}"
             )
             answered += bool(expected)

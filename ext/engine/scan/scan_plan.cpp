@@ -69,7 +69,8 @@ std::vector<std::string> terms_for(const Filter& filter, const ScanRequest& requ
 }
 
 // A WHERE could change a view's order. This cannot, and keeps the view from computing, and perhaps failing on, the
-// columns of rows that an equality rules out.
+// columns of rows that an equality rules out. Those become all NULL, so that the row filter drops them even where it is
+// less exact than the SQL. Only a column that is to be NULL keeps its value.
 void guard_columns(const ScanRequest& request, const ScanSituation& situation, ScanPlan& plan) {
   std::vector<std::string> terms;
   for (const Filter& filter : situation.pushdown.filters) {
@@ -77,7 +78,10 @@ void guard_columns(const ScanRequest& request, const ScanSituation& situation, S
       std::ranges::move(terms_for(filter, request, situation.schema, plan.parameters), std::back_inserter(terms));
   }
   for (std::size_t position = 0; position < plan.columns.size() && !terms.empty(); ++position) {
-    if (std::ranges::count(plan.row_filter.terms(), position, &Filter::column) == 0)
+    const auto asks_for_null = [&](const Filter& term) {
+      return term.column == position && term.comparison == Comparison::kIs && term.values[0].get().is_null();
+    };
+    if (std::ranges::none_of(plan.row_filter.terms(), asks_for_null))
       plan.columns[position] = "CASE WHEN " + join(terms, " AND ") + " THEN " + plan.columns[position] + " END";
   }
 }

@@ -54,6 +54,7 @@ Results::Results(std::shared_ptr<Operator> definition, const Schema& declared, c
     if (definition_->settings().trace_after > 0) traced_.push_back(schema.columns[column].name);
   }
   for (std::size_t extra = schema.columns.size(); extra < row_.size(); ++extra) identifying_.push_back(extra);
+  if (by_position_ && dynamic_cast<const ZoomingOperator*>(filtering_) != nullptr) zoomed_positions_.emplace();
 }
 
 bool Results::may_probe() {
@@ -213,9 +214,20 @@ Results::Part& Results::register_part(Part part, bool is_filtered) {
   return added;
 }
 
+void Results::start_counting(const Part& part) {
+  position_ = part.first_position - 1;
+  if (zoomed_positions_) zoomed_positions_->start_result();
+}
+
 bool Results::produce(RowStream& stream) {
   interrupts_.poll();
   if (!stream.next(row_)) return false;
+  ++position_;
+  if (zoomed_positions_) {
+    KeyBuilder identity;
+    add_identity(identity);
+    position_ = zoomed_positions_->of(identity.bytes());
+  }
   if (context_.diagnostics().traces(false)) context_.diagnostics().trace(false, {traced_, row_});
   return true;
 }
@@ -223,12 +235,12 @@ bool Results::produce(RowStream& stream) {
 RowRange Results::keep_rows(Part& part, const RowFilter& filter) {
   const std::uint32_t first = kept_.size();
   std::vector<Value> wanted(row_.size());
-  for (std::int64_t position = part.first_position; produce(*part.stream); ++position) {
+  for (start_counting(part); produce(*part.stream);) {
     if (!filter.admits_all() && !filter.admits(row_)) continue;
     for (std::size_t i = 0; i < row_.size(); ++i)
       wanted[i] = i >= declared_.columns.size() || context_.uses(i) ? row_[i] : Value{};
     kept_.add(wanted);
-    if (by_position_) positions_.push_back(position);
+    if (by_position_) positions_.push_back(position_);
   }
   return {first, kept_.size()};
 }
@@ -262,7 +274,7 @@ void Results::select(const Selection& selection) {
   const bool is_new = parts_.size() > known_parts;
   if (part->is_silent) raise_for(selection);
   if (std::exchange(is_first_request_, false) && !by_own_rowid_) {
-    position_ = -1;
+    start_counting(*part);
     range_ = first_rows_.value_or(RowRange{});
     stream_ = first_rows_ ? nullptr : part->stream.get();
     return;
@@ -340,7 +352,6 @@ bool Results::next() {
   do {
     if (stream_ != nullptr) {
       if (!produce(*stream_)) return false;
-      ++position_;
     } else {
       if (range_.first == range_.last) return false;
       interrupts_.poll();
@@ -353,15 +364,19 @@ bool Results::next() {
   return true;
 }
 
+void Results::add_identity(KeyBuilder& key) const {
+  for (const std::size_t position : identifying_) {
+    if (declared_.key.empty()) add_exactly(key, row_[position]);
+    if (!declared_.key.empty()) key.add(row_[position]);
+  }
+}
+
 std::int64_t Results::rowid(RowNumbers& numbers) {
   if (declared_.own_rowid) return row_.back().integer();
   if (by_position_) return numbers.by_position(position_);
   key_.clear();
   key_.add(Value::of_integer(numbers.binding()));
-  for (const std::size_t position : identifying_) {
-    if (declared_.key.empty()) add_exactly(key_, row_[position]);
-    if (!declared_.key.empty()) key_.add(row_[position]);
-  }
+  add_identity(key_);
   return numbers.by_content(key_.bytes());
 }
 

@@ -74,7 +74,9 @@ class Results {
   Part* add_silent_part(const Selection& selection);
   void raise_for(const Selection& selection);
   std::unique_ptr<RowStream> open(Pushdown pushdown, const Selection& selection);
+  void start_counting(const Part& part);
   bool produce(RowStream& stream);
+  void add_identity(KeyBuilder& key) const;
   void restart(Part& part, const Selection& selection);
   RowRange keep_rows(Part& part, const RowFilter& filter);
   void keep(Part& part);
@@ -121,6 +123,7 @@ class Results {
   TimeSet times_;
   std::vector<Value> row_;
   std::int64_t position_ = 0;  // of the row, in the result
+  std::optional<FirstPositions> zoomed_positions_;
   bool is_first_request_ = true;
   std::optional<RowRange> first_rows_;  // for the first request, where its stream had to be read to the end
 };

@@ -46,4 +46,21 @@ class RowNumbers {
   std::uint32_t binding_ = 0;
 };
 
+// Positions for an operator whose filters change its result, so that there is no whole one to count in. The first
+// result is counted from 0, and a row that comes again in a later one has the position that it had.
+class FirstPositions {
+ public:
+  void start_result() { numbers_.start_request(0); }
+  std::int64_t of(std::string_view content) {
+    key_.clear();
+    key_.add(Value::of_integer(numbers_.by_content(content)));
+    return positions_.insert(key_.bytes()).id;
+  }
+
+ private:
+  RowNumbers numbers_;
+  KeyBuilder key_;
+  KeyTable positions_;
+};
+
 }  // namespace almanac
