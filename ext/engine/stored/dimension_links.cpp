@@ -136,9 +136,11 @@ void DimensionLinks::link(const FlatQuery& query, std::size_t table, std::size_t
   links_.push_back(std::move(found));
 }
 
-std::vector<FollowedTable> DimensionLinks::followed_tables() const {
+// The rows of one key come in the order of some index, which may be on any column.
+std::vector<FollowedTable> DimensionLinks::followed_tables(bool in_order) const {
   std::vector<FollowedTable> followed;
-  for (const DimensionLink& link : links_) followed.push_back({tables_[link.table].origin, link.used, true});
+  for (const DimensionLink& link : links_)
+    followed.push_back({tables_[link.table].origin, link.used, !in_order || is_on_primary_key(link)});
   return followed;
 }
 
@@ -166,21 +168,32 @@ std::int64_t DimensionLinks::checksum_of_key(const DimensionLink& link, Row key)
   return static_cast<std::int64_t>(checksum(bytes));
 }
 
-// Can no row name two? A numeric column finds '1' and '01' alike.
+// A numeric column finds '1' and '01' alike.
+bool DimensionLinks::converts_key(const DimensionLink& link, const LinkedColumns& pair) const {
+  return tables_[link.naming].columns[pair.naming].affinity() == Affinity::kNumeric &&
+         tables_[link.table].columns[pair.key].affinity() != Affinity::kNumeric;
+}
+
+bool DimensionLinks::is_on_primary_key(const DimensionLink& link) const {
+  const QueryTable& table = tables_[link.table];
+  const auto is_matched = [&](std::size_t column) {
+    return std::ranges::any_of(link.pairs, [&](const LinkedColumns& pair) {
+      return pair.key == column && pair.collation == Collation::kBinary && !converts_key(link, pair);
+    });
+  };
+  return std::ranges::any_of(link.pairs, [&](const LinkedColumns& pair) { return table.is_rowid(pair.key); }) ||
+         (!table.primary_key.empty() && std::ranges::all_of(table.primary_key, is_matched));
+}
+
+// Can no row name two?
 bool DimensionLinks::has_unique_keys(const DimensionLink& link) const {
+  if (is_on_primary_key(link)) return true;
   const QueryTable& table = tables_[link.table];
   std::vector<std::string> terms;
-  std::size_t of_primary_key = 0;
   for (const LinkedColumns& pair : link.pairs) {
-    if (table.is_rowid(pair.key)) return true;
     const std::string& key = table.relation.columns[pair.key];
-    const bool converts = tables_[link.naming].columns[pair.naming].affinity() == Affinity::kNumeric &&
-                          table.columns[pair.key].affinity() != Affinity::kNumeric;
-    terms.push_back(converts ? "CAST(" + key + " AS NUMERIC)" : collated(key, pair.collation));
-    if (!converts && pair.collation == Collation::kBinary && std::ranges::count(terms, terms.back()) == 1)
-      of_primary_key += static_cast<std::size_t>(std::ranges::count(table.primary_key, pair.key));
+    terms.push_back(converts_key(link, pair) ? "CAST(" + key + " AS NUMERIC)" : collated(key, pair.collation));
   }
-  if (of_primary_key > 0 && of_primary_key == table.primary_key.size()) return true;
   return !db_.prepare("SELECT 1 FROM " + table.relation.from + " WHERE " + join(key_columns(link), " NOTNULL AND ") +
                       " NOTNULL GROUP BY " + join(terms) + " HAVING count(*) > 1")
               .step();

@@ -29,7 +29,8 @@ class DimensionLinks {
   DimensionLinks(const Operator& report, const Input& input, const std::vector<std::size_t>& columns,
                  const Origin& main, const Dependencies& dependencies);
 
-  std::vector<FollowedTable> followed_tables() const;
+  // With `in_order`, the result depends on the order of the input's rows.
+  std::vector<FollowedTable> followed_tables(bool in_order) const;
   // Call it before the input is read.
   std::vector<LinkRecord> start_records() const;
 
@@ -67,6 +68,8 @@ class DimensionLinks {
   std::string signature_of(const DimensionLink& link) const;
   std::vector<std::string> key_columns(const DimensionLink& link) const;
   static std::int64_t checksum_of_key(const DimensionLink& link, Row key);
+  bool converts_key(const DimensionLink& link, const LinkedColumns& pair) const;
+  bool is_on_primary_key(const DimensionLink& link) const;
   bool has_unique_keys(const DimensionLink& link) const;
   void add_missing_keys(const DimensionLink& link, const std::string& condition, Row parameters,
                         LinkRecord& record) const;

@@ -122,10 +122,11 @@ std::optional<MainTable> StoredInput::choose_main_table(const Dependencies& depe
 
 std::vector<FollowedTable> StoredInput::followed_tables(const Dependencies& dependencies) const {
   std::string note;
-  const std::optional<MainTable> main = choose_main_table(dependencies, is_table() || depends_on_order(), note);
+  const bool in_order = is_table() || depends_on_order();
+  const std::optional<MainTable> main = choose_main_table(dependencies, in_order, note);
   if (!main) return {};
   std::vector<FollowedTable> followed =
-      DimensionLinks(report_, input_, columns_read(), main->table, own_dependencies()).followed_tables();
+      DimensionLinks(report_, input_, columns_read(), main->table, own_dependencies()).followed_tables(in_order);
   followed.push_back({main->table});
   return followed;
 }
