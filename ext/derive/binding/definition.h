@@ -84,7 +84,10 @@ struct SeriesDefinition {
   bool converts_times() const { return target.times.encoding != times.encoding; }
   bool deletes_input() const { return kept_duration || kept_windows; }
   // Can the order of readings at one time, or in a repeated hour, change a value?
-  bool minds_ties() const { return rules.minds_ties() || expressions.minds_order() || rules_of(times).input_zone; }
+  bool minds_ties() const {
+    return rules.minds_ties() || expressions.minds_order() || rules_of(times).input_zone ||
+           (outages && rules.borrows());
+  }
 };
 
 // Also fills in the operator's `schema`.
