@@ -154,9 +154,21 @@ class QuestionCursor final : public sqlite::Cursor {
       const bool has_conditions = conditions != question_->conditions.end();
       if (has_conditions && std::ranges::any_of(conditions->second, &FieldCondition::fixes_value)) continue;
       if (!has_conditions && plan_->is_told(column)) refuse(field);
-      if (!reads_) reads_ = columns_read(table_.connection().db(), plan_->identity());
-      if (is_read(field)) refuse(field);
+      refuse_if_read(field);
     }
+  }
+
+  // The same for a field under = whose facts turn out to spell its value in several ways.
+  void check_spellings() {
+    for (const auto& [field, test] : kept_->answer.tests) {
+      const bool is_fixed = std::ranges::any_of(test->conditions(), &FieldCondition::fixes_value);
+      if (is_fixed && !has_value(field) && !test->only_value()) refuse_if_read(field);
+    }
+  }
+
+  void refuse_if_read(std::size_t field) {
+    if (!reads_) reads_ = columns_read(table_.connection().db(), plan_->identity());
+    if (is_read(field)) refuse(field);
   }
 
   void read_question(sqlite::Arguments values) {
@@ -208,6 +220,7 @@ class QuestionCursor final : public sqlite::Cursor {
       kept_.reset();
       kept_ = {std::string(key.bytes()), std::ranges::none_of(question.conditions, chooses),
                answers_.answer(*definition_, model(), question, of_arguments)};
+      check_spellings();
     }
     row_.resize(table_.declared().columns.size());
     next_ = 0;

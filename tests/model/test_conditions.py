@@ -60,6 +60,14 @@ def test_the_rows_are_those_of_squash(db, seed):
     assert len(sizes) > 5
 
 
+def test_each_side_of_an_or_keeps_its_collation_under_an_index(db):
+    db.executescript("""CREATE TABLE facts(id INTEGER PRIMARY KEY, c COLLATE NOCASE, day DEFAULT '2024-01-01');
+        CREATE INDEX by_c ON facts(c); INSERT INTO facts(c) VALUES ('b'), ('b '), ('A'), ('B');
+        CREATE VIRTUAL TABLE op USING temporal_join(
+          input=(table=facts, key_date=day, where="c = 'b' COLLATE RTRIM OR c = 'a'"))""")
+    assert db.execute("SELECT id FROM op ORDER BY id").fetchall() == [(1,), (2,), (3,)]
+
+
 def test_a_time_column_compares_as_times_with_any_other(db):
     db.executescript("""CREATE TABLE stay(id, start, end, billed);
         INSERT INTO stay VALUES (1, '2/5/2024', '10/1/2024', '2024-03-01'), (2, '12/5/2023', '1/9/2024', '2024-03-01');

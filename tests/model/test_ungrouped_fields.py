@@ -128,6 +128,15 @@ def test_any_condition_is_right_or_an_error(db, seed):
     assert answered > len(CONDITIONS) // 2
 
 
+def test_a_field_with_two_spellings_is_refused_even_if_a_measure_drops_the_row(db):
+    db.executescript("""CREATE TABLE sale(channel, x); INSERT INTO sale VALUES ('web', 1), ('Web', 10), ('shop', 100);
+        CREATE VIRTUAL TABLE shop USING model(input=sale, dimensions=channel, measures=(total='sum(x)'))""")
+    query = "SELECT total FROM shop WHERE total <= ? AND channel = 'web' COLLATE NOCASE"
+    assert db.execute(query, [11]).fetchall() == [(11,)]
+    with pytest.raises(sqlite3.OperationalError, match="channel is not grouped"):
+        db.execute(f"{query} AND unicode(channel) > 96", [1]).fetchall()
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_field_that_is_selected_has_the_value_of_all_the_facts(db, seed):
     rng = random.Random(seed)
