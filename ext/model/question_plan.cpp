@@ -245,6 +245,9 @@ FieldConditions QuestionPlan::conditions(const ModelDefinition& model, sqlite::A
       condition.may_have_collation =
           (taken.kind == kNotEqual || taken.kind == kIsNot) && !taken.is_literal && (!is_bound || mentions_collation());
     }
+    // SQLite forgets this collation on a hidden column.
+    if (field.column.collation == Collation::kRTrim && taken.collation == Collation::kBinary && !mentions_collation())
+      condition.collation = Collation::kRTrim;
     if (model.merges_labels && field.kind == Field::Kind::kDimension && !condition.is_range()) {
       condition.collation = Collation::kLabel;
       condition.may_have_collation = false;

@@ -48,6 +48,9 @@ CONDITIONS = [
     "({f}, {g}) = ({a}, {c})",
     "({f}, {g}) > ({a}, {c})",
     "({f}, {g}) <> ({a}, {c})",
+    "{f} = upper({a})",
+    "{f} IN (upper({a}), {b})",
+    "upper({a}) <= {f}",
     "{f} = upper({a}) COLLATE NOCASE",
     "{f} COLLATE BINARY = upper({a})",
     "{f} COLLATE NOCASE IN (upper({a}), {b})",
@@ -126,6 +129,16 @@ def test_any_condition_is_right_or_an_error(db, seed):
             assert rows in (None, Counter(right)), (query, parameters)
             answered += rows is not None
     assert answered > len(CONDITIONS) // 2
+
+
+@pytest.mark.parametrize(("collation", "other"), [("NOCASE", "WEB"), ("RTRIM", "web ")])
+@pytest.mark.parametrize("fields", ["", "channel"])
+@pytest.mark.parametrize("condition", ["channel = :a", "channel IN (:a, 'x')", "channel BETWEEN :a AND :a"])
+def test_a_condition_compares_in_the_collation_of_its_field(db, collation, other, fields, condition):
+    db.executescript(f"""CREATE TABLE sale(channel TEXT COLLATE {collation}, x);
+        INSERT INTO sale VALUES ('web', 1), ('{other}', 10), ('shop', 100);
+        CREATE VIRTUAL TABLE shop USING model(input=sale, dimensions=channel, measures=(total='sum(x)'))""")
+    assert db.execute(f"SELECT total FROM shop('{fields}') WHERE {condition}", {"a": other}).fetchall() == [(11,)]
 
 
 def test_a_field_with_two_spellings_is_refused_even_if_a_measure_drops_the_row(db):

@@ -17,14 +17,20 @@ constexpr std::string_view kValidOn = "valid_on";
 // BLOB, so that SQLite converts nothing in `valid_on IN (...)` to a number.
 std::string validity_prefix(Bounds bounds) { return "BLOB " + std::string(keyword(bounds)) + " "; }
 
+// SQLite cuts the word out in place, and then looks for the column's collation right behind the shorter type. It finds
+// none if the word came last, and otherwise the type's last six letters.
+std::string hidden_type(const std::string& type, Collation collation) {
+  const std::string own = type.empty() ? "BLOB" : type;  // the word alone would give numeric affinity
+  return collation == Collation::kNoCase ? "HIDDEN " + own + " NOCASE" : own + " HIDDEN";
+}
+
 std::string declared(const Column& column) {
   std::string type = column.type;
   // SQLite would take the word for a request to hide the column.
   if (const std::size_t at = to_lower(type).find("hidden"); at != std::string::npos) {
     type = column.affinity() == Affinity::kNumeric ? "NUMERIC" : (column.affinity() == Affinity::kText ? "TEXT" : "");
   }
-  // On its own the word would give numeric affinity.
-  if (column.hidden) type = (type.empty() ? "BLOB" : type) + " HIDDEN";
+  if (column.hidden) type = hidden_type(type, column.collation);
   return quote(column.name) + (type.empty() ? "" : " " + enclose(type, '\'')) + " COLLATE " +
          (column.foreign_collation.empty() ? std::string(keyword(column.collation)) : quote(column.foreign_collation));
 }
