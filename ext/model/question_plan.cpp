@@ -245,12 +245,17 @@ FieldConditions QuestionPlan::conditions(const ModelDefinition& model, sqlite::A
       condition.may_have_collation =
           (taken.kind == kNotEqual || taken.kind == kIsNot) && !taken.is_literal && (!is_bound || mentions_collation());
     }
-    // SQLite forgets this collation on a hidden column.
-    if (field.column.collation == Collation::kRTrim && taken.collation == Collation::kBinary && !mentions_collation())
-      condition.collation = Collation::kRTrim;
     if (model.merges_labels && field.kind == Field::Kind::kDimension && !condition.is_range()) {
       condition.collation = Collation::kLabel;
       condition.may_have_collation = false;
+    }
+    // SQLite forgets RTRIM on a hidden column, and tells BINARY as if the query had asked for that.
+    if (field.column.collation == Collation::kRTrim && condition.collation == Collation::kBinary &&
+        !condition.is_pattern() && std::ranges::any_of(condition.values, &Value::is_text, &OwnedValue::get)) {
+      if (mentions_collation())
+        throw Error("SQLite does not tell under which collation " + field.name() +
+                    " is compared in a statement that says COLLATE; write " + field.name() + " COLLATE RTRIM");
+      condition.collation = Collation::kRTrim;
     }
     all[taken.declared_column - first_field].push_back(std::move(condition));
   }

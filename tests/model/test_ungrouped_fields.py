@@ -141,6 +141,17 @@ def test_a_condition_compares_in_the_collation_of_its_field(db, collation, other
     assert db.execute(f"SELECT total FROM shop('{fields}') WHERE {condition}", {"a": other}).fetchall() == [(11,)]
 
 
+def test_a_collation_elsewhere_in_the_statement_loses_no_fact_of_a_trimmed_field(db):
+    db.executescript("""CREATE TABLE sale(channel TEXT COLLATE RTRIM, x);
+        INSERT INTO sale VALUES ('web', 1), ('web ', 10), (NULL, 100);
+        CREATE VIRTUAL TABLE shop USING model(input=sale, dimensions=channel, measures=(total='sum(x)'))""")
+    query = "SELECT total FROM shop WHERE {} ORDER BY dimensions COLLATE NOCASE"
+    with pytest.raises(sqlite3.OperationalError, match="write channel COLLATE RTRIM"):
+        db.execute(query.format("channel = 'web'")).fetchall()
+    assert db.execute(query.format("channel COLLATE RTRIM = 'web'")).fetchall() == [(11,)]
+    assert db.execute(query.format("channel IS NULL")).fetchall() == [(100,)]
+
+
 def test_a_field_with_two_spellings_is_refused_even_if_a_measure_drops_the_row(db):
     db.executescript("""CREATE TABLE sale(channel, x); INSERT INTO sale VALUES ('web', 1), ('Web', 10), ('shop', 100);
         CREATE VIRTUAL TABLE shop USING model(input=sale, dimensions=channel, measures=(total='sum(x)'))""")
