@@ -31,7 +31,7 @@ constexpr int kMostAttempts = 8;
 std::optional<Filter> listing_filter(const ExecutionContext& context, KeyColumn column) {
   constexpr std::size_t kLongestList = 900;
   for (Filter& filter : context.filters_on(column)) {
-    const bool takes_null = filter.comparison == Comparison::kIs && filter.values[0].get().is_null();
+    const bool takes_null = filter.asks_for_null();
     if (is_equality(filter.comparison) && !takes_null && filter.collation == Collation::kBinary &&
         filter.values.size() <= kLongestList)
       return std::move(filter);

@@ -17,7 +17,7 @@ constexpr std::string_view kValidOn = "valid_on";
 // BLOB, so that SQLite converts nothing in `valid_on IN (...)` to a number.
 std::string validity_prefix(Bounds bounds) { return "BLOB " + std::string(keyword(bounds)) + " "; }
 
-// SQLite cuts the word out in place, and then looks for the column's collation right behind the shorter type. It finds
+// SQLite cuts HIDDEN out in place, and then looks for the column's collation right behind the shorter type. It finds
 // none if the word came last, and otherwise the type's last six letters.
 std::string hidden_type(const std::string& type, Collation collation) {
   const std::string own = type.empty() ? "BLOB" : type;  // the word alone would give numeric affinity

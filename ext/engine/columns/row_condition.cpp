@@ -47,7 +47,7 @@ std::string comparison_bound(const RowFormulas& row, const FormulaNode& comparis
   const std::string& column = row.input->relation().columns[slot.detail - row.first_column_slot];
   const Value value = right.constant.get();
   const std::size_t outcomes = comparison.detail & (FormulaNode::kLess | FormulaNode::kEqual | FormulaNode::kGreater);
-  // Of an OR of =, older hosts make an IN with one collation for all.
+  // IS, since of an OR of = older hosts make an IN with one collation for all.
   if (value.is_text() && outcomes == FormulaNode::kEqual && std::ranges::none_of(value.bytes(), is_digit))
     return column + collate_clause(comparison.collation) + " IS " + literal(value);
   const bool below = (outcomes & FormulaNode::kLess) != 0;

@@ -22,6 +22,8 @@ struct Filter {
   bool constant;                   // a literal, rather than a parameter or another table's column
   std::vector<OwnedValue> values;  // one, except for kIn
   bool bound = false;              // a parameter of the statement, which is nearly always the same throughout
+
+  bool asks_for_null() const { return comparison == Comparison::kIs && values[0].get().is_null(); }
 };
 
 // An SQL condition on `expression`, an input column described by `column`, that holds wherever the filter could, with

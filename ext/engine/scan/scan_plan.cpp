@@ -78,9 +78,7 @@ void guard_columns(const ScanRequest& request, const ScanSituation& situation, S
       std::ranges::move(terms_for(filter, request, situation.schema, plan.parameters), std::back_inserter(terms));
   }
   for (std::size_t position = 0; position < plan.columns.size() && !terms.empty(); ++position) {
-    const auto asks_for_null = [&](const Filter& term) {
-      return term.column == position && term.comparison == Comparison::kIs && term.values[0].get().is_null();
-    };
+    const auto asks_for_null = [&](const Filter& term) { return term.column == position && term.asks_for_null(); };
     if (std::ranges::none_of(plan.row_filter.terms(), asks_for_null))
       plan.columns[position] = "CASE WHEN " + join(terms, " AND ") + " THEN " + plan.columns[position] + " END";
   }

@@ -68,7 +68,7 @@ bool Results::takes(const Filter& filter) const {
   if (column.type != declared.type || column.collation != declared.collation) return false;
   if (context_.withholds_filters_on(filter.column)) return false;
   if (filter.comparison == Comparison::kNotEqual) return false;  // its collation is misreported
-  if (column.null_in_totals && filter.comparison == Comparison::kIs && filter.values[0].get().is_null()) return false;
+  if (column.null_in_totals && filter.asks_for_null()) return false;
   return !column.filters.empty() || (filtering_ != nullptr && filtering_->takes_filters_on(filter.column));
 }
 
